@@ -1,0 +1,1 @@
+"""The HTTP layer: it hands out stored cards and never imports Dagster."""

@@ -1,0 +1,1 @@
+"""What runs the product: the CLI, the supervisor, Dagster's definitions, migrations, benchmarks."""

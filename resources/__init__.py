@@ -1,0 +1,1 @@
+"""Settings, Postgres and shared mechanisms. Nothing here knows what a car is."""

@@ -1,0 +1,42 @@
+"""Settings from the environment or `.env`, validated once at start and then passed around."""
+
+from pathlib import Path
+from typing import Annotated
+
+from platformdirs import user_data_path
+from pydantic import AfterValidator, Field, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from resources.errors import UsageError
+
+Port = Annotated[int, Field(ge=1, le=65535)]
+AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="TAZZZ_",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        frozen=True,
+    )
+
+    home: AbsolutePath = Field(default_factory=lambda: user_data_path("tazzz"))
+    database_url: str | None = Field(default=None, repr=False)
+    api_host: str = "127.0.0.1"
+    api_port: Port = 8000
+    api_workers: int = Field(default=1, ge=1, le=32)
+    ui_host: str = "127.0.0.1"
+    ui_port: Port = 3000
+    # Set by `up` for the API: while this file exists, the import given to `up` has not finished.
+    loading_marker: Path | None = None
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        causes = (f"TAZZZ_{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors())
+        raise UsageError("; ".join(causes)) from error

@@ -1,0 +1,1 @@
+"""What starts work in Dagster."""

@@ -1,0 +1,1 @@
+"""What saving adds to a car: Latin names, Russian terms, a body class."""

@@ -1,0 +1,1 @@
+"""The one save function, and the import of files."""

@@ -1,0 +1,1 @@
+"""The car model, and the adapters that read each platform's formats into it."""

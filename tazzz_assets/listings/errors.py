@@ -1,0 +1,17 @@
+"""Why a record or a whole file gave no car. Each message is a cause that an operator can act on."""
+
+
+class BadListing(ValueError):
+    """One record is wrong. It is rejected and kept; the rest of its file is loaded."""
+
+
+class BadFile(ValueError):
+    """A file is damaged or past a limit. It is rejected; the other files are loaded."""
+
+
+class NoListings(Exception):
+    """A file holds no listings. It is named and skipped, which is no fault."""
+
+
+class Refusal(NoListings):
+    """The platform answered with an error or a challenge page. That never means "no cars"."""

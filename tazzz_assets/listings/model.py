@@ -1,0 +1,118 @@
+"""The one car model. Field names are the columns of `parsed_cars`; what is missing is None, never 0."""
+
+from datetime import date, datetime
+from decimal import Decimal
+
+from msgspec import Struct
+
+from tazzz_assets.listings.codes import (
+    BodyClass,
+    Drive,
+    Fuel,
+    Gearbox,
+    HybridKind,
+    PriceKind,
+    RecordKind,
+    SellerKind,
+    Status,
+    SteeringSide,
+    YearBasis,
+)
+from tazzz_assets.listings.history import AccidentRecord, Report
+
+
+class CarFacts(Struct, kw_only=True, omit_defaults=True):
+    """What a platform says about a car. Text stays in the platform's own language."""
+
+    platform: str
+    source_id: str  # The car's identity on its platform.
+    advert_ids: list[str] | None = None  # Only where one car can have several adverts.
+    status: Status | None = None
+    is_reserved: bool | None = None  # Under contract, but still advertised.
+    is_synthetic: bool = False
+
+    make_original: str | None = None
+    model_original: str | None = None
+    generation: str | None = None
+    trim: str | None = None
+    config_car_id: int | None = None  # DongCheDi's id of the trim, which names its spec sheet.
+
+    year: int | None = None
+    month: int | None = None
+    year_basis: YearBasis | None = None
+    model_year: int | None = None
+    mileage_km: int | None = None
+
+    price_kind: PriceKind | None = None
+    price_amount: Decimal | None = None  # Whole currency units with tax; a sale price or nothing.
+    price_currency: str | None = None
+    lease_monthly_amount: Decimal | None = None
+    lease_months_left: int | None = None
+
+    fuel: Fuel | None = None
+    hybrid_kind: HybridKind | None = None
+    hybrid_fuel: Fuel | None = None  # What a hybrid's engine burns.
+    displacement_cc: int | None = None
+    is_displacement_nominal: bool | None = None  # Litres x 1000, not an exact figure.
+    is_turbo: bool | None = None
+    power_hp: int | None = None  # Metric.
+    battery_kwh: float | None = None
+    gearbox: Gearbox | None = None
+    drive: Drive | None = None
+
+    body_type: str | None = None
+    color: str | None = None
+    seats_count: int | None = None
+    doors_count: int | None = None
+    steering_side: SteeringSide | None = None
+
+    country: str | None = None  # ISO 3166-1 alpha-2.
+    city: str | None = None
+    vin: str | None = None
+    owners_count: int | None = None
+    seller_kind: SellerKind | None = None
+
+    photos: list[str] | None = None
+    options: list[str] | None = None
+    description: str | None = None
+    accident_record: AccidentRecord | None = None
+    inspection: Report | None = None  # The statutory or the seller's report.
+    diagnosis: Report | None = None  # The platform's own check.
+
+    # For operators only: no card shows these.
+    site_url: str | None = None
+    dealer_url: str | None = None
+
+
+class Listing(CarFacts, kw_only=True, omit_defaults=True):
+    """The facts of one source record: a search row, a detail page, a table row or an attachment."""
+
+    kind: RecordKind
+    is_copy: bool = False  # A second advert of the car; the first one is believed over it.
+    raw: bytes = b""
+
+
+class Car(CarFacts, kw_only=True, omit_defaults=True):
+    """A row of `parsed_cars`: the merged facts, and what saving derived from them."""
+
+    id: int = 0
+    rev: int = 0
+    first_seen_at: datetime | None = None
+    source_rank: int = 0  # How full the fullest record merged so far was.
+
+    make: str | None = None
+    model: str | None = None
+    generation_ru: str | None = None
+    trim_ru: str | None = None
+    color_ru: str | None = None
+    city_ru: str | None = None
+    options_ru: list[str] | None = None
+    description_ru: str | None = None
+    inspection_ru: Report | None = None
+    diagnosis_ru: Report | None = None
+    body_class: BodyClass | None = None
+    untranslated_terms: list[str] | None = None  # Each is "domain:term".
+
+    price_rub: int | None = None
+    rate_rub: Decimal | None = None  # Rubles for one unit of `price_currency`.
+    rate_date: date | None = None

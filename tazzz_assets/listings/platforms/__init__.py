@@ -1,0 +1,1 @@
+"""One adapter per platform, and the registry that lists them."""

@@ -1,0 +1,41 @@
+"""What a platform's module implements. Adapters only parse: no files, no database, no translation."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+from tazzz_assets.listings.document import Document
+from tazzz_assets.listings.model import Listing
+
+# Heading -> trimmed cell text; an empty cell is "".
+Row = Mapping[str, str]
+RowParser = Callable[[Row], Listing]
+
+
+class Records(NamedTuple):
+    """A document's records, parsed one at a time so that a bad one costs only itself.
+
+    An item is a JSON value or a string of HTML, and is kept as the car's raw payload.
+    """
+
+    items: Sequence[Any]
+    parse: Callable[[Any], Listing]
+
+
+class PlatformAdapter:
+    """Recognises a platform's formats by content. A parser raises `BadListing` for a wrong record."""
+
+    code: ClassVar[str]
+    title: ClassVar[str]  # As a Russian buyer knows the platform.
+    country: ClassVar[str]  # Assumed for a car whose record names none.
+    currency: ClassVar[str]
+
+    def read_document(self, document: Document) -> Records | None:
+        """The records of one of this platform's documents, or None for anyone else's.
+
+        Raises `Refusal` for its error pages, and `NoListings` for its other documents.
+        """
+        return None
+
+    def row_parser(self, headings: Sequence[str], file_name: str) -> RowParser | None:
+        """A parser for the rows of one of this platform's exports, or None for any other table."""
+        return None

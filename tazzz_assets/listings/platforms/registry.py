@@ -1,0 +1,59 @@
+"""The list of platforms. A new one is a module beside this file and a line in `REGISTRY`."""
+
+from collections.abc import Iterable, Iterator
+
+from tazzz_assets.listings.platforms.adapter import PlatformAdapter
+from tazzz_assets.listings.platforms.avito import AvitoAdapter
+from tazzz_assets.listings.platforms.che168 import Che168Adapter
+from tazzz_assets.listings.platforms.dongchedi import DongchediAdapter
+from tazzz_assets.listings.platforms.drom import DromAdapter
+from tazzz_assets.listings.platforms.encar import EncarAdapter
+from tazzz_assets.listings.platforms.kbchachacha import KbChachachaAdapter
+from tazzz_assets.listings.platforms.mobile_de import MobileDeAdapter
+from tazzz_assets.listings.platforms.tazzz import TazzzAdapter
+
+
+class UnknownPlatform(ValueError):
+    pass
+
+
+class ScraperRegistry:
+    def __init__(self, adapters: Iterable[PlatformAdapter] = ()) -> None:
+        self._adapters: dict[str, PlatformAdapter] = {}
+        for adapter in adapters:
+            self.register(adapter)
+
+    def register(self, adapter: PlatformAdapter) -> None:
+        if adapter.code in self._adapters:
+            raise ValueError(f"platform {adapter.code!r} is already registered")
+        self._adapters[adapter.code] = adapter
+
+    def get(self, code: str) -> PlatformAdapter:
+        try:
+            return self._adapters[code]
+        except KeyError:
+            raise UnknownPlatform(f"unknown platform {code!r}; use one of {', '.join(self.codes)}") from None
+
+    @property
+    def codes(self) -> list[str]:
+        return list(self._adapters)
+
+    def __contains__(self, code: object) -> bool:
+        return code in self._adapters
+
+    def __iter__(self) -> Iterator[PlatformAdapter]:
+        return iter(self._adapters.values())
+
+
+REGISTRY = ScraperRegistry(
+    [
+        EncarAdapter(),
+        KbChachachaAdapter(),
+        Che168Adapter(),
+        DongchediAdapter(),
+        MobileDeAdapter(),
+        AvitoAdapter(),
+        DromAdapter(),
+        TazzzAdapter(),
+    ]
+)

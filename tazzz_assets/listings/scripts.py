@@ -1,0 +1,21 @@
+"""The scripts that no visitor may see: Chinese, Korean, Japanese and private-use characters."""
+
+import re
+
+_PRIVATE_USE = "\ue000-\uf8ff\U000f0000-\U0010ffff"
+_EAST_ASIAN = (
+    "\u1100-\u11ff"  # Hangul jamo
+    "\u2e80-\u9fff"  # Radicals, CJK punctuation, kana, compatibility jamo, ideographs
+    "\ua960-\ua97f\uac00-\ud7ff"  # Hangul
+    "\uf900-\ufaff\ufe30-\ufe4f"  # Compatibility ideographs and punctuation
+    "\uff00-\uffef"  # Full-width and half-width forms
+    "\U0001aff0-\U0001b2ff\U0001f200-\U0001f2ff"  # Rare kana, enclosed ideographs
+    "\U00020000-\U0003ffff"  # Rare ideographs
+)
+
+PRIVATE_USE = re.compile(f"[{_PRIVATE_USE}]")
+FOREIGN = re.compile(f"[{_EAST_ASIAN}{_PRIVATE_USE}]+")
+
+
+def has_foreign(text: str) -> bool:
+    return not text.isascii() and FOREIGN.search(text) is not None

@@ -1,0 +1,1 @@
+"""Generated cars for the demo, tests and benchmarks."""
