@@ -25,6 +25,8 @@ class Settings(BaseSettings):
 
     home: AbsolutePath = Field(default_factory=lambda: user_data_path("tazzz"))
     database_url: str | None = Field(default=None, repr=False)
+    # Where the embedded server's programs come from when none are installed: a name or a mirror's URL.
+    conda_channel: str = "conda-forge"
     api_host: str = "127.0.0.1"
     api_port: Port = 8000
     api_workers: int = Field(default=1, ge=1, le=32)

@@ -1,0 +1,98 @@
+"""Choosing Postgres's programs: those installed on the machine, else conda-forge's."""
+
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from platformdirs import site_cache_path, user_cache_path
+
+from resources.embedded.account import ServerAccount
+from resources.errors import OperatorError
+from resources.files import locked_folder
+
+OLDEST_MAJOR_VERSION = 15
+FETCHED_MAJOR_VERSION = 17
+# Where packages of Debian, Red Hat, Alpine, Homebrew and a source build put what is not on PATH.
+INSTALL_PATTERNS = (
+    "usr/lib/postgresql/*/bin",
+    "usr/pgsql-*/bin",
+    "usr/libexec/postgresql*",
+    "opt/homebrew/opt/postgresql*/bin",
+    "usr/local/opt/postgresql*/bin",
+    "usr/local/pgsql/bin",
+)
+
+
+def find_binaries(account: ServerAccount, major_version: int | None, channel: str) -> Path:
+    """The folder with `postgres` of the version that a home needs; for a new home, of the newest."""
+    installed: dict[int, Path] = {}
+    for folder in installed_folders():
+        if (version := _major_version(account, folder)) and version >= OLDEST_MAJOR_VERSION:
+            installed.setdefault(version, folder)
+    wanted = major_version or max(installed, default=FETCHED_MAJOR_VERSION)
+    return installed.get(wanted) or _fetched(account, wanted, channel)
+
+
+def installed_folders() -> Iterator[Path]:
+    for folder in os.get_exec_path():
+        if os.access(program := Path(folder, "postgres"), os.X_OK):
+            yield program.resolve().parent
+    for pattern in INSTALL_PATTERNS:
+        yield from Path("/").glob(pattern)
+
+
+def downloads_folder() -> Path:
+    """Not in the home: the server reads its programs by their real path, and root's home is closed to it."""
+    return site_cache_path("tazzz") if os.geteuid() == 0 else user_cache_path("tazzz")
+
+
+def _major_version(account: ServerAccount, folder: Path) -> int | None:
+    """None for a client-only installation, and for one that the account cannot run."""
+    if not all(os.access(folder / name, os.X_OK) for name in ("postgres", "initdb", "pg_ctl")):
+        return None
+    try:
+        reply = account.run([folder / "postgres", "--version"])
+    except OSError:
+        return None
+    version = re.match(rb"postgres \(PostgreSQL\) (\d+)", reply.stdout)
+    return int(version[1]) if version else None
+
+
+def _fetched(account: ServerAccount, major_version: int, channel: str) -> Path:
+    downloads = downloads_folder()
+    prefix = downloads / f"postgresql-{major_version}"
+    is_whole = prefix / ".complete"
+    try:
+        if not downloads.exists():
+            downloads.mkdir(parents=True, exist_ok=True)
+            downloads.chmod(0o755)
+        with locked_folder(downloads):
+            if not is_whole.exists():
+                _download(major_version, channel, prefix)
+                is_whole.touch()
+    except OSError as error:
+        raise OperatorError(f"Cannot put PostgreSQL in {downloads}: {error.strerror}.") from error
+    if _major_version(account, prefix / "bin") != major_version:
+        raise OperatorError(f"The PostgreSQL in {prefix} does not run; delete that folder and try again.")
+    return prefix / "bin"
+
+
+def _download(major_version: int, channel: str, prefix: Path) -> None:
+    print(f"Fetching PostgreSQL {major_version} into {prefix}…", file=sys.stderr)
+    script = Path(__file__).with_name("download.py")
+    child = subprocess.run(
+        [sys.executable, "-P", script, channel, f"postgresql={major_version}", prefix],
+        capture_output=True,
+        text=True,
+        umask=0o022,
+        check=False,
+    )
+    if child.returncode != 0:
+        cause = child.stderr.strip().partition("\n")[0].rstrip(".")
+        raise OperatorError(
+            f"PostgreSQL {major_version} is not installed and could not be fetched ({cause}); "
+            "install it, or set TAZZZ_CONDA_CHANNEL to a mirror or TAZZZ_DATABASE_URL to a server."
+        )

@@ -1,0 +1,81 @@
+"""Files in the home: private folders, atomic writes, locks that end with their holder, bounded logs."""
+
+import fcntl
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from resources.errors import OperatorError
+
+LOG_LIMIT_BYTES = 10 * 2**20
+
+
+def private_folder(path: Path) -> Path:
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise OperatorError(f"Cannot create the folder {path}: {error.strerror}.") from error
+    if not os.access(path, os.W_OK | os.X_OK):
+        raise OperatorError(f"This user cannot write to the folder {path}.")
+    return path
+
+
+def write_private(path: Path, text: str) -> None:
+    """Readable by its owner alone, and either whole or absent after a power cut."""
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
+        draft.write(text)
+        draft.flush()
+        os.fsync(draft.fileno())
+    Path(draft.name).replace(path)
+
+
+@contextmanager
+def opened_folder(path: Path) -> Iterator[int]:
+    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def locked_folder(path: Path) -> Iterator[None]:
+    """Waits for its turn. The kernel holds the lock, so no crash can leave it stale."""
+    with opened_folder(path) as descriptor:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+
+
+def try_lock(descriptor: int, *, shared: bool = False) -> bool:
+    try:
+        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def open_log(path: Path) -> BinaryIO:
+    """For a child's output. Append mode lets `trim_log` empty the file while the child writes."""
+    private_folder(path.parent)
+    trim_log(path)
+    return path.open("ab", buffering=0)
+
+
+def trim_log(path: Path, limit_bytes: int = LOG_LIMIT_BYTES) -> None:
+    """Once NAME.log is over the limit, moves its last `limit_bytes` to NAME.log.1 and empties it."""
+    if not path.exists() or path.stat().st_size <= limit_bytes:
+        return
+    with path.open("r+b") as log, path.with_name(f"{path.name}.1").open("wb") as older:
+        log.seek(-limit_bytes, os.SEEK_END)
+        shutil.copyfileobj(log, older)
+        log.truncate(0)
+
+
+def last_log_lines(path: Path) -> list[str]:
+    with path.open("rb") as log:
+        log.seek(max(0, path.stat().st_size - 8192))
+        return [line.strip() for line in log.read().decode(errors="replace").splitlines() if line.strip()]
