@@ -1,0 +1,79 @@
+"""A row of the table that a third party exported from Che168, with each trim's specifications."""
+
+from tazzz_assets.listings.codes import RecordKind
+from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.platforms import chinese_specs as specs
+from tazzz_assets.listings.platforms import chinese_values as read
+from tazzz_assets.listings.platforms.adapter import Row
+from tazzz_assets.listings.values import stable_id
+
+HEADINGS = frozenset(
+    {
+        "CID",
+        "厂商",
+        "名称",
+        "报价(万)",
+        "表显里程",
+        "年份",
+        "上牌时间",
+        "动力类型",
+        "最大功率(Ps)",
+        "排量(mL)",
+    }
+)
+# Only motors turn these cars' wheels; an engine, if any, is a generator, and its power is not the car's.
+_MOTOR_DRIVEN = frozenset({"纯电动", "增程式", "汽油电驱"})
+
+
+def parse_row(row: Row) -> Listing:
+    name = specs.car_name(row.get("名称"), "名称")
+    displacement_cc = read.positive(row.get("排量(mL)"), "排量(mL)")
+    power_heading = "电机总功率(Ps)" if row.get("动力类型") in _MOTOR_DRIVEN else "最大功率(Ps)"
+    aspiration = read.plain(row.get("进气形式"))
+    listing = Listing(
+        platform="che168",
+        source_id=read.advert_id(row["CID"], "CID") if read.plain(row.get("CID")) else "",
+        kind=RecordKind.EXPORT,
+        make_original=read.plain(row.get("厂商")),
+        **name.fields(model_year=row.get("年份")),
+        **read.registration(row.get("上牌时间"), "上牌时间"),
+        mileage_km=read.mileage_km(row.get("表显里程"), "表显里程"),
+        **read.price(row.get("报价(万)"), "报价(万)"),
+        **specs.fuel(row.get("动力类型")),
+        displacement_cc=displacement_cc,
+        is_displacement_nominal=False if displacement_cc else None,
+        is_turbo="涡轮" in aspiration if aspiration else None,
+        power_hp=read.positive(row.get(power_heading), power_heading),
+        battery_kwh=float(read.figure(row.get("电池容量(kWh)"), "电池容量(kWh)") or 0) or None,
+        gearbox=specs.gearbox(row.get("变速箱类型"), name.trim),
+        drive=specs.drive(row.get("驱动方式"), name.trim),
+        body_type=specs.body_type(name, row.get("级别")),
+        color=read.plain(row.get("颜色")),
+        city=read.plain(row.get("所在地")),
+        options=_options(row),
+    )
+    listing.source_id = listing.source_id or _stable_id(listing)
+    return listing
+
+
+def _options(row: Row) -> list[str] | None:
+    is_fitted = {
+        "快充功能": row.get("快充功能") == "支持",
+        "空气悬架": "空气" in row.get("前悬架类型", "") + row.get("后悬架类型", ""),
+    }
+    return [option for option, fitted in is_fitted.items() if fitted] or None
+
+
+def _stable_id(car: Listing) -> str:
+    """A new price is the same car, so the price counts only where no mileage tells cars apart."""
+    return stable_id(
+        car.model_original,
+        car.model_year,
+        car.trim,
+        car.year,
+        car.month,
+        car.mileage_km,
+        car.city,
+        car.color,
+        None if car.mileage_km else car.price_amount,
+    )
