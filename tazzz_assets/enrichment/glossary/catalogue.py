@@ -1,0 +1,90 @@
+"""The catalogue of makes and models: their canonical names and every spelling that leads to them."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from tazzz_assets.enrichment.glossary.tsv import BadGlossary, read_rows
+from tazzz_assets.listings.codes import BodyClass
+
+# People type `Х5` and `С-класс` with Cyrillic letters, so a key has one letter for both.
+LOOK_ALIKES = str.maketrans("авекмнорстух", "abekmhopctyx")
+_IGNORED = re.compile(r"[\W_]+")
+
+
+def name_key(text: str) -> str:
+    """What is left of a name when case, width, accents, punctuation and spaces do not count."""
+    if text.isascii():
+        return _IGNORED.sub("", text.lower())
+    plain = _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return plain.replace("э", "е").translate(LOOK_ALIKES)
+
+
+class Model(NamedTuple):
+    make: str
+    name: str
+    usual_body: BodyClass | None
+
+
+class ModelSpelling(NamedTuple):
+    model: Model
+    implied_generation: str  # What the spelling says beyond the model: the `L` of `A6L`.
+
+
+@dataclass(eq=False)
+class Make:
+    name: str
+    group: str  # Makes of one group are filed under each other: Haval under Great Wall.
+    spellings: dict[str, ModelSpelling] = field(default_factory=dict)
+    designations: list[tuple[re.Pattern[str], Model]] = field(default_factory=list)
+
+
+class Catalogue:
+    """Every mapping is by `name_key`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.makes: dict[str, Make] = {}
+        self.models: dict[str, list[ModelSpelling]] = {}  # Of all makes.
+        self.aliases: list[tuple[str, str]] = []  # (spelling as written, canonical name)
+        for place, (name, aliases, group) in read_rows(folder / "makes.tsv", required=1, optional=2):
+            self._add_make(place, Make(name, group or name), aliases)
+        for path in sorted(folder.glob("models.*.tsv")):
+            for place, (make, name, body, aliases) in read_rows(path, required=2, optional=2):
+                self._add_model(place, Model(make, name, BodyClass(body) if body else None), aliases)
+
+    def _add_make(self, place: str, make: Make, aliases: str) -> None:
+        for spelling in _spellings(make.name, aliases):
+            known = self.makes.setdefault(name_key(spelling), make)
+            if known is not make:
+                raise BadGlossary(f"{place}: {spelling!r} already stands for {known.name}")
+            self.aliases.append((spelling, make.name))
+
+    def _add_model(self, place: str, model: Model, aliases: str) -> None:
+        make = self.makes.get(name_key(model.make))
+        if make is None or make.name != model.make:
+            raise BadGlossary(f"{place}: {model.make!r} is not a name in makes.tsv")
+        for alias in _spellings(model.name, aliases):
+            text, _, generation = alias.partition(">")
+            key = name_key(text)
+            if text.endswith("#"):
+                make.designations.append((re.compile(rf"{key}\d{{2,3}}(?!\d)"), model))
+            elif key not in make.spellings:
+                make.spellings[key] = ModelSpelling(model, generation)
+                self.models.setdefault(key, []).append(make.spellings[key])
+                self.aliases.append((text, model.name))
+            elif make.spellings[key].model != model:
+                raise BadGlossary(f"{place}: {text!r} already stands for {make.spellings[key].model.name}")
+
+
+def _spellings(name: str, aliases: str) -> Iterator[str]:
+    yield name
+    yield from filter(None, map(str.strip, aliases.split(",")))
+
+
+@cache
+def shipped_catalogue() -> Catalogue:
+    return Catalogue(Path(__file__).parent / "names")

@@ -1,0 +1,79 @@
+"""The glossary's tables, and loading the shipped ones."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from tazzz_assets.enrichment.glossary.catalogue import Catalogue, shipped_catalogue
+from tazzz_assets.enrichment.glossary.tsv import BadGlossary, read_rows
+
+_SAYS_NOTHING = "-"
+
+
+class Domain(StrEnum):
+    MAKE = "make"  # An entry of these two domains respells a name before the catalogue sees it.
+    MODEL = "model"
+    TRIM = "trim"
+    COLOR = "color"
+    CITY = "city"
+    OPTION = "option"
+    INSPECTION = "inspection"
+    BODY = "body"
+
+
+class Entry(NamedTuple):
+    domain: Domain
+    term: str
+    value: str
+
+
+def term_key(text: str) -> str:
+    """What is left of a term when case, width, ё and white space do not count."""
+    return "".join(unicodedata.normalize("NFKC", text).casefold().replace("ё", "е").split())
+
+
+class Glossary:
+    """Never changes once made, so translations are cached under its identity."""
+
+    def __init__(self, catalogue: Catalogue, entries: Iterable[Entry] = ()) -> None:
+        self.catalogue = catalogue
+        self._entries = tuple(entries)
+        self._tables: dict[Domain, dict[str, str]] = {domain: {} for domain in Domain}
+        for domain, term, value in self._entries:
+            self._tables[domain][term_key(term)] = "" if value == _SAYS_NOTHING else value
+
+    def with_entries(self, entries: Iterable[Entry]) -> "Glossary":
+        """A new glossary in which these entries win over this one's."""
+        return Glossary(self.catalogue, (*self._entries, *entries))
+
+    def table(self, domain: Domain) -> Mapping[str, str]:
+        """Values by `term_key`; "" for a term that says nothing."""
+        return self._tables[domain]
+
+    def get(self, domain: Domain, term: str) -> str | None:
+        return self._tables[domain].get(term_key(term))
+
+
+def read_terms(folder: Path) -> list[Entry]:
+    """The entries of every `<domain>.<language>.tsv`. A term may have only one value in a domain."""
+    found: dict[tuple[Domain, str], tuple[Entry, str]] = {}
+    for path in sorted(folder.glob("*.tsv")):
+        try:
+            domain = Domain(path.name.partition(".")[0])
+        except ValueError:
+            raise BadGlossary(f"{path.name}: the name must start with one of {', '.join(Domain)}") from None
+        for place, (term, value) in read_rows(path, required=2):
+            first, first_place = found.setdefault(
+                (domain, term_key(term)), (Entry(domain, term, value), place)
+            )
+            if first.value != value:
+                raise BadGlossary(f"{place}: {term!r} is {value!r} here and {first.value!r} at {first_place}")
+    return [entry for entry, _ in found.values()]
+
+
+@cache
+def shipped_glossary() -> Glossary:
+    return Glossary(shipped_catalogue(), read_terms(Path(__file__).parent / "terms"))

@@ -1,0 +1,52 @@
+"""What a visitor means by a make, a model or a search word, in whatever script it was typed."""
+
+import re
+from functools import cache
+
+from anyascii import anyascii
+
+from tazzz_assets.enrichment.glossary.catalogue import LOOK_ALIKES, name_key, shipped_catalogue
+from tazzz_assets.enrichment.matching import find_make
+
+_WORD_BREAK = re.compile("[ -]")
+_RUSSIAN = re.compile("[а-яё]")
+
+
+def canonical_make(text: str) -> str | None:
+    make = find_make(shipped_catalogue(), text)
+    return make.name if make else None
+
+
+def canonical_model(text: str) -> str | None:
+    """None also for a spelling that different makes use for differently named models."""
+    key = name_key(text)
+    names = {spelling.model.name for spelling in shipped_catalogue().models.get(key, ())}
+    meant = {name for name in names if name_key(name) == key} or names
+    return meant.pop() if len(meant) == 1 else None
+
+
+def latin_spellings(word: str) -> list[str]:
+    """The lower-case Latin names that one search word may stand for, without the word itself."""
+    names = _names_by_word().get(name_key(word))
+    if names is None:
+        names = _transliterations(word) if _RUSSIAN.search(word) else [anyascii(word).lower()]
+    return [name for name in dict.fromkeys(names) if name and name != word]
+
+
+def _transliterations(word: str) -> list[str]:
+    by_sound = anyascii(word.replace("кс", "x")).lower().replace("'", "")
+    by_shape = word.translate(LOOK_ALIKES)
+    return [by_shape, by_sound] if by_shape.isascii() else [by_sound]
+
+
+@cache
+def _names_by_word() -> dict[str, list[str]]:
+    """Whole spellings, and the words of those that pair up with their name's: `ленд ровер`, `Land Rover`."""
+    index: dict[str, list[str]] = {}
+    for spelling, name in shipped_catalogue().aliases:
+        index.setdefault(name_key(spelling), []).append(name.lower())
+        words, name_words = _WORD_BREAK.split(spelling), _WORD_BREAK.split(name.lower())
+        if len(words) == len(name_words) > 1 and _RUSSIAN.search(spelling):
+            for word, name_word in zip(words, name_words, strict=True):
+                index.setdefault(name_key(word), []).append(name_word)
+    return index

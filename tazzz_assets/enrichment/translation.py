@@ -1,0 +1,64 @@
+"""Filling a car's Latin names and Russian columns from the glossary."""
+
+from urllib.parse import quote
+
+from msgspec.structs import replace
+
+from tazzz_assets.enrichment.glossary import Domain, Glossary
+from tazzz_assets.enrichment.terms import translate_term
+from tazzz_assets.enrichment.title import car_title
+from tazzz_assets.listings.history import Finding, Report
+from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.scripts import FOREIGN, has_foreign
+
+
+def translate_car(car: Car, glossary: Glossary) -> None:
+    """Reads only the source's fields, so a second call changes nothing. Free text is not its job."""
+    title = car_title(car, glossary)
+    car.make, car.model, car.generation_ru, car.trim_ru = (
+        title.make,
+        title.model,
+        title.generation,
+        title.trim,
+    )
+    translator = _Translator(glossary, set(title.missing))
+    car.color_ru = None if car.color is None else translator.term(Domain.COLOR, car.color)
+    car.city_ru = None if car.city is None else translator.term(Domain.CITY, car.city)
+    car.options_ru = None if car.options is None else translator.options(car.options)
+    car.inspection_ru = None if car.inspection is None else translator.report(car.inspection)
+    car.diagnosis_ru = None if car.diagnosis is None else translator.report(car.diagnosis)
+    car.untranslated_terms = sorted(translator.missing) or None
+
+
+class _Translator:
+    """Translates the terms of one car and collects those that the glossary lacks."""
+
+    def __init__(self, glossary: Glossary, missing: set[str]) -> None:
+        self._glossary = glossary
+        self.missing = missing
+
+    def term(self, domain: Domain, source: str) -> str:
+        text, missing = translate_term(self._glossary, domain, source)
+        if missing:
+            self.missing.update(missing)
+        return text
+
+    def options(self, sources: list[str]) -> list[str]:
+        return list(dict.fromkeys(filter(None, [self.term(Domain.OPTION, source) for source in sources])))
+
+    def report(self, report: Report) -> Report:
+        findings = map(self._finding, report.findings)
+        return replace(
+            report,
+            findings=[finding for finding in findings if finding.item],
+            photos=[FOREIGN.sub(lambda run: quote(run.group()), url) for url in report.photos],
+            comment=None if has_foreign(report.comment or "") else report.comment,
+        )
+
+    def _finding(self, finding: Finding) -> Finding:
+        return Finding(
+            None if finding.section is None else self.term(Domain.INSPECTION, finding.section),
+            self.term(Domain.INSPECTION, finding.item),
+            self.term(Domain.INSPECTION, finding.result),
+            finding.is_defect,
+        )
