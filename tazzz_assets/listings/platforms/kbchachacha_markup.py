@@ -1,0 +1,37 @@
+"""Reading text and figures out of KB Chachacha's HTML."""
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from tazzz_assets.listings.errors import BadListing
+from tazzz_assets.listings.values import number, text
+
+Markup = LexborHTMLParser | LexborNode
+
+
+def texts_at(markup: Markup, selector: str) -> list[str]:
+    return [line for node in markup.css(selector) if (line := text(node.text(separator=" ")))]
+
+
+def text_at(markup: Markup, selector: str) -> str | None:
+    return next(iter(texts_at(markup, selector)), None)
+
+
+def labelled(markup: Markup, labels_selector: str) -> dict[str, str]:
+    """Each `th` or `dt` with the text of the cell that follows it."""
+    facts = {}
+    for label in markup.css(labels_selector):
+        cell = label.next
+        while cell is not None and not cell.is_element_node:
+            cell = cell.next
+        if cell is not None and cell.tag in ("td", "dd") and (value := text(cell.text())):
+            facts[text(label.text()) or ""] = value
+    return facts
+
+
+def figure(label: str | None, meaning: str, limit: int = 10**7) -> int | None:
+    found = number(label)
+    if found is None:
+        return None
+    if not 0 <= found < limit:
+        raise BadListing(f"the {meaning} is out of range")
+    return int(found)
