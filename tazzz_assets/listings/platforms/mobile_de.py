@@ -1,6 +1,23 @@
-"""mobile.de."""
+"""mobile.de: finds the results in a search page, and recognises the feed of offers."""
 
-from tazzz_assets.listings.platforms.adapter import PlatformAdapter
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser
+
+from tazzz_assets.listings.document import Document
+from tazzz_assets.listings.errors import BadFile, NoListings, Refusal
+from tazzz_assets.listings.platforms.adapter import PlatformAdapter, Records, RowParser
+from tazzz_assets.listings.platforms.mobile_de_feed import FEED_HEADINGS, parse_feed_row
+from tazzz_assets.listings.platforms.mobile_de_search import parse_search_result
+from tazzz_assets.listings.values import dig
+
+_REFUSAL_TITLE = "Zugriff verweigert / Access denied"
+_SITE_ASSETS = "static.classistatic.de/"
+_CHUNK_CALL = "self.__next_f.push("
+_RESULTS_KEY = '"searchResults":'
+_DECODER = json.JSONDecoder()
 
 
 class MobileDeAdapter(PlatformAdapter):
@@ -8,3 +25,43 @@ class MobileDeAdapter(PlatformAdapter):
     title = "mobile.de"
     country = "DE"
     currency = "EUR"
+
+    def read_document(self, document: Document) -> Records | None:
+        if document.html is None:
+            return None
+        node = document.html.css_first("title")
+        title = node.text() if node else ""
+        if _REFUSAL_TITLE in title:
+            raise Refusal("mobile.de denied access")
+        if "mobile.de" not in title.lower() and _SITE_ASSETS not in document.text:
+            return None
+        results = _search_results(document.html)
+        if results is None:
+            raise Refusal("a mobile.de page without search results: a robot check, or another kind of page")
+        listings = dig(results, "listings")
+        if not isinstance(listings, list):
+            raise BadFile("the search results of this mobile.de page have no list of listings")
+        if not listings:
+            raise NoListings("a mobile.de search that found no cars")
+        return Records(listings, parse_search_result)
+
+    def row_parser(self, headings: Sequence[str], file_name: str) -> RowParser | None:
+        return parse_feed_row if FEED_HEADINGS.issubset(headings) else None
+
+
+def _search_results(page: LexborHTMLParser) -> Any:
+    try:
+        _, key, rest = "".join(_chunks(page)).partition(_RESULTS_KEY)
+        return _DECODER.raw_decode(rest.lstrip())[0] if key else None
+    except (ValueError, RecursionError) as error:
+        raise BadFile("the data in this mobile.de page is cut short or damaged") from error
+
+
+def _chunks(page: LexborHTMLParser) -> Iterator[str]:
+    """Next.js streams a page's data as one text, cut at arbitrary places into many scripts."""
+    for script in page.css("script"):
+        source = script.text().strip()
+        if source.startswith(_CHUNK_CALL):
+            match _DECODER.raw_decode(source, len(_CHUNK_CALL))[0]:
+                case [1, str(chunk)]:
+                    yield chunk
