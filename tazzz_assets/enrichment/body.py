@@ -15,9 +15,9 @@ _DEPARTURES = [
     (re.compile(rf"\b(?:{words})\b", re.IGNORECASE), body)
     for words, body in (
         # Each of these means different bodies on different models.
-        ("gran coup[eé]|gran turismo|gt|sportback|touring|tourer", None),
+        ("gran coup[eé]|4-дверное купе|gran turismo|gt|sportback|touring|tourer", None),
         ("cabrio|cabriolet|convertible|roadster|spyder|spider|кабриолет|родстер", BodyClass.CONVERTIBLE),
-        ("avant|variant|[ck]ombi|estate|wagon|sw|allroad|shooting brake|универсал", BodyClass.WAGON),
+        ("avant|variant|combi|estate|wagon|sw|allroad|shooting brake|универсал", BodyClass.WAGON),
         ("coup[eé]|купе", BodyClass.COUPE),
         ("hatchback|х[эе]тчбек", BodyClass.HATCHBACK),
         ("sedan|седан", BodyClass.SEDAN),
@@ -29,7 +29,7 @@ def classify_body(car: Car, glossary: Glossary) -> BodyClass | None:
     if car.body_type and (stated := _stated_body(glossary, car.body_type)):
         return stated
     title = car_title(car, glossary)
-    if title.usual_body not in _PASSENGER_BODIES:
+    if title.usual_body and title.usual_body not in _PASSENGER_BODIES:
         return title.usual_body
     return _version_body(title.usual_body, f"{title.generation or ''} {title.trim or ''}")
 

@@ -9,12 +9,15 @@ from typing import NamedTuple
 from tazzz_assets.enrichment.glossary.vocabulary import term_key
 from tazzz_assets.listings.scripts import FOREIGN, PRIVATE_USE
 
+FOREIGN_CHAR = FOREIGN.pattern.removesuffix("+")
+
 _MAX_FRAGMENT_TOKENS = 24
 _MARKS = r"()\[\],/;:"
 # Chinese and Korean need no spaces, so each character is a token; other text goes by whole words.
-_TOKEN = re.compile(rf"{FOREIGN.pattern.removesuffix('+')}|[{_MARKS}]|[^\s{_MARKS}{FOREIGN.pattern[1:-2]}]+")
+_TOKEN = re.compile(rf"{FOREIGN_CHAR}|[{_MARKS}]|(?:(?!{FOREIGN_CHAR})[^\s{_MARKS}])+")
 _HANGUL_WORD = re.compile("[가-힣]+")
 _EMPTY_BRACKETS = re.compile(r"\( ?\)|\[ ?\]")
+_TIGHT_BRACKET = re.compile(r"(?<=\w)(?=\( )")
 _LOOSE_SPACE = re.compile(r"(?<=[(\[]) | (?=[)\],;:])")
 
 
@@ -39,7 +42,8 @@ def clean(text: str) -> str:
 
 def join_words(words: list[str]) -> str:
     line = _EMPTY_BRACKETS.sub("", " ".join(filter(None, words)))
-    return _LOOSE_SPACE.sub("", " ".join(line.split())).strip(" ,;")
+    line = _TIGHT_BRACKET.sub(" ", " ".join(line.split()))
+    return _LOOSE_SPACE.sub("", line).strip(" ,;")
 
 
 def split_fragments(text: str, table: Mapping[str, str]) -> list[Piece]:

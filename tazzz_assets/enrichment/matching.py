@@ -1,13 +1,16 @@
 """Finding the catalogue's makes and models in a platform's text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from tazzz_assets.enrichment.glossary.catalogue import Catalogue, Make, Model, ModelSpelling, name_key
-from tazzz_assets.listings.scripts import FOREIGN, has_foreign
+from tazzz_assets.enrichment.fragments import FOREIGN_CHAR
+from tazzz_assets.enrichment.glossary.catalogue import Catalogue, Make, Model, name_key
+from tazzz_assets.listings.scripts import has_foreign
 
-_TOKEN = re.compile(rf"(?=\w){FOREIGN.pattern.removesuffix('+')}|(?:\d\.\d|[^\W_{FOREIGN.pattern[1:-2]}])+")
+_TOKEN = re.compile(rf"(?=\w){FOREIGN_CHAR}|(?:\d\.\d|(?!{FOREIGN_CHAR})[^\W_])+")
+# Chinese platforms list imported and electrified cars as series of their own. Neither is a generation.
+_NOT_GENERATION = re.compile("进口|新能源|[()]")
 _MAX_NAME_TOKENS = 12
 _MAX_TEXT_CHARS = 200  # A name further into the text than this is not what the text names.
 _DISTINCTIVE_LETTERS = 5
@@ -64,32 +67,33 @@ def leading_makes(catalogue: Catalogue, text: str) -> list[tuple[Make, str]]:
 
 
 def find_designation(make: Make, text: str) -> Model | None:
-    key = name_key(" ".join(text.split()[:2]) if text[1:2] == " " or text[:1].isalpha() else text)
-    first_word = name_key(text.partition(" ")[0])
-    for pattern, model in make.designations:
-        if pattern.match(first_word) or (first_word.isalpha() and pattern.match(key)):
-            return model
-    return None
+    keys = [span.key for span in leading_spans(text)]
+    return next((model for pattern, model in make.designations if any(map(pattern.match, keys))), None)
 
 
 def find_model(make: Make, text: str) -> ModelMatch | None:
-    found = [span for span in spans(text) if span.key in make.spellings and _may_be_name(text, span)]
-    best = max(found, key=lambda span: (len(span.key), -span.start), default=None)
+    best = _longest_name(text, make.spellings)
     is_whole_name = best is not None and best.key == name_key(text)
     if not is_whole_name and (model := find_designation(make, text)):
-        return ModelMatch(model, designation=text, matched_chars=len(text))
-    return _match(text, best, make.spellings[best.key]) if best else None
+        words = text.split()
+        designation = " ".join(word for word in words if not has_foreign(word))
+        return ModelMatch(model, " ".join(filter(has_foreign, words)), designation, len(text))
+    return _match(make, text, best) if best else None
 
 
 def find_model_of_any_make(catalogue: Catalogue, text: str) -> ModelMatch | None:
-    """Only a name that one make alone uses, and that is more than a number."""
-    known = (span for span in spans(text) if span.key in catalogue.models and _may_be_name(text, span))
-    best = max(known, key=lambda span: (len(span.key), -span.start), default=None)
+    """Only a name that one make alone uses, and that is more than a number or a short code."""
+    best = _longest_name(text, catalogue.models)
     if best is None or best.key.isdigit() or len(catalogue.models[best.key]) > 1:
         return None
-    is_whole_word = not text[best.end : best.end + 1].isalpha() or best.end - best.start > 1
-    is_telling = has_foreign(best.key) or len(best.key) > 2
-    return _match(text, best, catalogue.models[best.key][0]) if is_whole_word and is_telling else None
+    is_telling = best.end - best.start > (1 if has_foreign(best.key) else 2) or best.key == name_key(text)
+    make = catalogue.makes[name_key(catalogue.models[best.key][0].model.make)]
+    return _match(make, text, best) if is_telling else None
+
+
+def _longest_name(text: str, keys: Container[str]) -> Span | None:
+    found = (span for span in spans(text) if span.key in keys and _may_be_name(text, span))
+    return max(found, key=lambda span: (len(span.key), -span.start), default=None)
 
 
 def _may_be_name(text: str, span: Span) -> bool:
@@ -103,7 +107,11 @@ def _may_be_name(text: str, span: Span) -> bool:
     )
 
 
-def _match(text: str, span: Span, spelling: ModelSpelling) -> ModelMatch:
-    around = f"{text[: span.start].rstrip(' -·')} {spelling.implied_generation} {after(text, span)}"
-    generation = " ".join(around.replace("(", " ").replace(")", " ").split())
-    return ModelMatch(spelling.model, generation, matched_chars=span.end - span.start)
+def _match(make: Make, text: str, span: Span) -> ModelMatch:
+    spelling = make.spellings[span.key]
+    before = text[: span.start].rstrip(" -·")
+    # 쿠퍼 S 컨트리맨 is a Countryman, with another of the make's names in front.
+    if other := next((first for first in leading_spans(before) if first.key in make.spellings), None):
+        before = f"{make.spellings[other.key].model.name} {after(before, other)}"
+    around = _NOT_GENERATION.sub(" ", f"{before} {spelling.implied_generation} {after(text, span)}")
+    return ModelMatch(spelling.model, " ".join(around.split()), matched_chars=span.end - span.start)

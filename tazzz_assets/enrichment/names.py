@@ -46,19 +46,20 @@ def resolve_names(glossary: Glossary, make_original: str | None, model_original:
         if is_make_open or (make and other.group == make.group)
     ]
     match = _best_match(catalogue, make, named, model_text)
-    if match is None and not make_text and not named:
+    # `Jetta` alone is Volkswagen's model, though `Jetta VS5` starts with a make.
+    if match is None and not make_text and not any(rest for _, rest in named):
         match = find_model_of_any_make(catalogue, model_text)
     if match:
         return Names(*match.model, match.generation, match.designation)
 
-    if named and (named[0][1] or make is None):
-        make, model_text = named[0]
-    unknown = {Domain.MAKE: "" if make else make_text, Domain.MODEL: model_text}
-    return Names(
-        make.name if make else romanise(make_text).strip() or None,
-        romanise(model_text).strip() or None,
-        missing=tuple(f"{domain}:{text}" for domain, text in unknown.items() if has_foreign(text)),
-    )
+    make, model = named[0] if named else (make, model_text)
+    missing = []
+    if make is None and has_foreign(make_text):
+        missing.append(f"{Domain.MAKE}:{make_text}")
+    if has_foreign(model):
+        missing.append(f"{Domain.MODEL}:{model_text}")
+    make_name = make.name if make else romanise(make_text).strip()
+    return Names(make_name or None, romanise(model).strip() or None, missing=tuple(missing))
 
 
 def _respelled(glossary: Glossary, domain: Domain, original: str | None) -> str:
@@ -78,10 +79,7 @@ def _best_match(
         for candidate, rest in [*named, *([(make, text)] if make else [])]
         if (match := find_model(candidate, rest))
     ]
-    if make and not matches:
-        siblings = dict.fromkeys(other for other in catalogue.makes.values() if other.group == make.group)
-        if not named:
-            matches = [match for other in siblings if (match := find_model(other, text))]
-            matches = [match for match in matches if has_foreign(text) and not match.designation]
-        matches += [match for other, _ in named if other is not make and (match := find_model(other, text))]
+    if make and not matches and not text.isdigit():
+        siblings = [other for other, _ in named] or catalogue.groups[make.group]
+        matches = [match for other in siblings if (match := find_model(other, text))]
     return max(matches, key=lambda match: match.matched_chars, default=None)

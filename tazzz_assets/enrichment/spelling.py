@@ -7,9 +7,11 @@ from anyascii import anyascii
 
 from tazzz_assets.enrichment.glossary.catalogue import LOOK_ALIKES, name_key, shipped_catalogue
 from tazzz_assets.enrichment.matching import find_make
+from tazzz_assets.listings.scripts import has_foreign
 
 _WORD_BREAK = re.compile("[ -]")
 _RUSSIAN = re.compile("[а-яё]")
+_MAX_CODE_LETTERS = 3  # `хс` may be XC by its shape, but `москва` is not `mockba`.
 
 
 def canonical_make(text: str) -> str | None:
@@ -36,7 +38,8 @@ def latin_spellings(word: str) -> list[str]:
 def _transliterations(word: str) -> list[str]:
     by_sound = anyascii(word.replace("кс", "x")).lower().replace("'", "")
     by_shape = word.translate(LOOK_ALIKES)
-    return [by_shape, by_sound] if by_shape.isascii() else [by_sound]
+    is_code = len(word) <= _MAX_CODE_LETTERS or not word.isalpha()
+    return [by_shape, by_sound] if is_code and by_shape.isascii() else [by_sound]
 
 
 @cache
@@ -49,4 +52,5 @@ def _names_by_word() -> dict[str, list[str]]:
         if len(words) == len(name_words) > 1 and _RUSSIAN.search(spelling):
             for word, name_word in zip(words, name_words, strict=True):
                 index.setdefault(name_key(word), []).append(name_word)
-    return index
+    # A lone letter or digit would stand for too much.
+    return {key: names for key, names in index.items() if len(key) > 1 or has_foreign(key)}

@@ -7,13 +7,14 @@ from tazzz_assets.enrichment.caching import remembered
 from tazzz_assets.enrichment.fragments import clean, join_words
 from tazzz_assets.enrichment.glossary import Domain, Glossary
 from tazzz_assets.enrichment.glossary.catalogue import name_key
-from tazzz_assets.enrichment.matching import after, find_designation, leading_spans
+from tazzz_assets.enrichment.matching import after, find_designation, leading_makes, leading_spans
 from tazzz_assets.enrichment.names import Names, resolve_names
 from tazzz_assets.enrichment.terms import translate_term
 from tazzz_assets.listings.codes import BodyClass
 from tazzz_assets.listings.model import CarFacts
+from tazzz_assets.listings.scripts import has_foreign
 
-_MODEL_YEAR = re.compile(r"(?<!\d)(?:(?:19|20)?\d\d ?(?:款|년형|년식))")
+_MODEL_YEAR = re.compile(r"(?<!\d)(?:19|20)?\d\d ?(?:款|년형|년식)")
 
 
 class Title(NamedTuple):
@@ -54,6 +55,8 @@ def _title(
 
     generation_ru = translated(names.generation, generation)
     trim_ru = translated(names.designation, trim)
+    if generation_ru and trim_ru:
+        trim_ru = f"{trim_ru} ".removeprefix(f"{generation_ru} ").rstrip()
     return Title(names.make, names.model, generation_ru, trim_ru, names.usual_body, tuple(missing))
 
 
@@ -63,35 +66,36 @@ def _without_year(text: str, model_year: int | None) -> str:
 
 def _without_leading_names(glossary: Glossary, names: Names, text: str) -> str:
     make = glossary.catalogue.makes.get(name_key(names.make or ""))
+    if make is None:
+        return text
+    bare = next((rest for named, rest in leading_makes(glossary.catalogue, text) if named is make), text)
     model_key = name_key(names.model or "")
-    for span in leading_spans(text):
-        if span.key == name_key(names.make or "") or (
-            make and glossary.catalogue.makes.get(span.key) is make
-        ):
-            text = after(text, span)
-            break
-    if make and find_designation(make, text):
+    if find_designation(make, bare):
         # `E 300` stays whole beside `E-Class`; `NX300h` beside `NX` is `300h`.
-        return text[len(model_key) :].lstrip(" -") if text.lower().startswith(model_key) else text
-    for span in leading_spans(text):
-        spelling = make.spellings.get(span.key) if make else None
-        is_model = spelling and spelling.model.name == names.model and not spelling.implied_generation
-        if is_model or span.key == model_key:
-            return after(text, span)
-    return text
+        return bare[len(model_key) :].lstrip(" -") if bare.lower().startswith(model_key) else bare
+    for span in leading_spans(bare):
+        spelling = make.spellings.get(span.key)
+        # The `5` of `5 мест` is no MG 5, unless the make came just before it.
+        is_distinct = len(span.key) > 1 or has_foreign(span.key) or bare != text
+        if spelling and spelling.model.name == names.model and is_distinct:
+            return f"{spelling.implied_generation} {after(bare, span)}"
+    return bare
 
 
 def _without_names(names: Names, text: str) -> str:
     for name in (names.make, names.model):
         # Inside a trim, a number or a letter or two may well mean something else.
         if name and len(name) > 2 and not name.isdigit() and name.lower() in text.lower():
-            text = re.sub(rf"(?<!\S){re.escape(name)}(?!\S)", "", text, flags=re.IGNORECASE)
-    return join_words([text])
+            before, *rest = re.split(rf"(?<!\S){re.escape(name)}(?!\S)", text, flags=re.IGNORECASE)
+            # What followed the model's name must still follow it: `CLA 200 обновлённый`.
+            text = join_words([before, *rest] if before.isascii() else [*rest, before])
+    return text
 
 
-def _merged(first: str, second: str) -> str:
-    if name_key(second).startswith(name_key(first)):
-        return second
-    if any(span.key == name_key(second) for span in leading_spans(first)):
-        return first
-    return join_words([first, second])
+def _merged(from_model: str, stated: str) -> str:
+    """Adapters often state again what the model's text holds."""
+    if set(stated.lower().split()) <= set(from_model.lower().split()):
+        return from_model
+    if name_key(stated).startswith(name_key(from_model)) or set(from_model.split()) <= set(stated.split()):
+        return stated
+    return join_words([from_model, stated])

@@ -44,10 +44,11 @@ class Make:
 
 
 class Catalogue:
-    """Every mapping is by `name_key`."""
+    """Makes and models are held by the `name_key` of each spelling."""
 
     def __init__(self, folder: Path) -> None:
         self.makes: dict[str, Make] = {}
+        self.groups: dict[str, list[Make]] = {}
         self.models: dict[str, list[ModelSpelling]] = {}  # Of all makes.
         self.aliases: list[tuple[str, str]] = []  # (spelling as written, canonical name)
         for place, (name, aliases, group) in read_rows(folder / "makes.tsv", required=1, optional=2):
@@ -57,6 +58,7 @@ class Catalogue:
                 self._add_model(place, Model(make, name, BodyClass(body) if body else None), aliases)
 
     def _add_make(self, place: str, make: Make, aliases: str) -> None:
+        self.groups.setdefault(make.group, []).append(make)
         for spelling in _spellings(make.name, aliases):
             known = self.makes.setdefault(name_key(spelling), make)
             if known is not make:
@@ -71,7 +73,8 @@ class Catalogue:
             text, _, generation = alias.partition(">")
             key = name_key(text)
             if text.endswith("#"):
-                make.designations.append((re.compile(rf"{key}\d{{2,3}}(?!\d)"), model))
+                digits = "2" if key[-1].isdigit() else "2,3"  # `320` and `G 63`, but not BMW's `2002`.
+                make.designations.append((re.compile(rf"{key}\d{{{digits}}}(?!\d)"), model))
             elif key not in make.spellings:
                 make.spellings[key] = ModelSpelling(model, generation)
                 self.models.setdefault(key, []).append(make.spellings[key])
