@@ -8,11 +8,12 @@ from anyascii import anyascii
 
 _MAKE_NAMES = """
 Acura, Alfa Romeo, Aston Martin, Audi, BAIC, Belgee, Bentley, BMW, BYD, Cadillac, Changan, Chery, Chevrolet,
-Chrysler, Citroen, Daewoo, Daihatsu, Datsun, Dodge, Dongfeng, Exeed, FAW, Ferrari, Fiat, Ford, GAC, GAZ, Geely,
-Genesis, GMC, Great Wall, Haval, Honda, Hongqi, Hummer, Hyundai, Infiniti, Isuzu, JAC, Jaecoo, Jaguar, Jeep,
-Jetour, Kaiyi, Kia, Lada, Lamborghini, Land Rover, Lexus, Li Auto, Lifan, Lincoln, Maserati, Mazda,
-Mercedes-Benz, MINI, Mitsubishi, Moskvich, Nissan, Omoda, Opel, Peugeot, Porsche, Ravon, Renault, Rolls-Royce,
-Saab, SEAT, Skoda, Smart, SsangYong, Subaru, Suzuki, Tank, Tesla, Toyota, UAZ, Volkswagen, Volvo, Voyah, Zeekr
+Chrysler, Citroen, Daewoo, Daihatsu, Datsun, Dodge, Dongfeng, Exeed, FAW, Ferrari, Fiat, Ford, GAC, GAZ,
+Geely, Genesis, GMC, Great Wall, Haval, Honda, Hongqi, Hummer, Hyundai, Infiniti, Isuzu, JAC, Jaecoo,
+Jaguar, Jeep, Jetour, Kaiyi, Kia, Lada, Lamborghini, Land Rover, Lexus, Li Auto, Lifan, Lincoln, Maserati,
+Mazda, Mercedes-Benz, MINI, Mitsubishi, Moskvich, Nissan, Omoda, Opel, Peugeot, Porsche, Ravon, Renault,
+Rolls-Royce, Saab, SEAT, Skoda, Smart, SsangYong, Subaru, Suzuki, Tank, Tesla, Toyota, UAZ, Volkswagen,
+Volvo, Voyah, Zeekr
 """
 _WORD = re.compile(r"[a-z]+")
 # The prepositional ending -> what the name may end in: Одинцове, Казани, Химках, Сочи.

@@ -24,16 +24,18 @@ _TWO_WORD_MAKES = frozenset(
     {"alfaromeo", "astonmartin", "drmotor", "dsautomobiles", "landrover", "mercedesbenz", "rollsroyce"}
 )
 _TWO_WORD_MODELS = frozenset({"grandcalifornia", "rangerover", "yariscross"})
+_MINI_BODIES = frozenset({"Clubman", "Countryman"})
 _MAKE_NICKNAMES = frozenset({"mercedes", "vw"})
 _GENERATIONS = frozenset({"II", "III", "IV", "VI", "VII", "VIII"})
 # `2.0TDI` is two words and `xDrive30d` one; a hyphen parts words, so `S-Line` and `S line` are the same.
 _WORD = re.compile(r"\d[.,]\d(?!\d)|\d\d(?=T[DF])|[^\W_]+(?:&[^\W_]+)?")
 _LITRES = re.compile(r"[0-8][.,]\d")
 _ENGINE_BADGE = re.compile(r"[2-7][05] (?=tf?si|tdi)|[sx]drive\d\d[die]? |[bdpt]\d(?:\d0)? ")
-# Power, with or without its unit, doors and gears are fields of their own: they neither join a trim nor end it.
+# Power (even without its unit), doors and gears have their own fields: they neither join a trim nor end it.
 _NEUTRAL = re.compile(
-    r"(?:(?:\d{2,3} ){0,2}\d{2,3} ?(?:kw ps|kwh?|ps|cv)|\d{1,2} ?(?:v|gang|p|porte|turer|sitzer)|48v|[dhilt]|\d{2,3}"
-    r"|opf|scr|s&s|cat|aut|auto|autom|automatik|schaltgetriebe|benzin|diesel|elektro|elektromotor|\d?[am]t\d?) "
+    r"(?:(?:\d{2,3} ){0,2}\d{2,3} ?(?:kw ps|kwh?|ps|cv)|\d{1,2} ?(?:v|gang|p|porte|turer|sitzer)|\d{2,3}"
+    r"|[dhilt]|opf|scr|s&s|cat|benzin|diesel|elektro|elektromotor"
+    r"|aut|auto|autom|automatik|schaltgetriebe|\d?[am]t\d?) "
 )
 # BMW's `330` and Mercedes' `E 300` are filed as models, and the headline goes on with their letter.
 _BADGE_MODEL = {
@@ -67,8 +69,10 @@ def read_headline(make: str | None, model: str | None, headline: str) -> Names:
     rest = _WORD.findall(" ".join(words))
     while rest and _key(rest[0]) in repeats:
         del rest[0]
+    if _key("".join(rest[:2])) == _key(model):  # `RS 3`, filed as `RS3`.
+        del rest[:2]
     trim = []
-    if make in _BADGE_MODEL and (badge := _BADGE_MODEL[make].match(model)):
+    if make in _BADGE_MODEL and (badge := _BADGE_MODEL[make].fullmatch(model)):
         letter = rest[0].removeprefix(badge[0].split()[-1]) if rest else ""
         if letter in _BADGE_LETTERS:
             del rest[0]
@@ -86,6 +90,8 @@ def _first_name(words: list[str], two_word_names: frozenset[str]) -> str | None:
 
 
 def _unlisted_model(words: list[str]) -> str | None:
+    if mini_body := _MINI_BODIES.intersection(words):  # `Cooper D Countryman`
+        return min(mini_body)
     match words:
         case ["Serie", number, *_] if number[0].isdigit():
             return f"{number[0]} Series"
