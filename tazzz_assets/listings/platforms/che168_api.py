@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from tazzz_assets.listings.codes import RecordKind, SellerKind
+from tazzz_assets.listings.codes import RecordKind, SellerKind, Status
 from tazzz_assets.listings.history import AccidentRecord
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.platforms import chinese_specs as specs
@@ -31,6 +31,7 @@ def parse_search_row(row: Any) -> Listing:
     return Listing(
         **advert(source_id, row.get("dealerid")),
         kind=RecordKind.SEARCH,
+        status=Status.ACTIVE,
         make_original=make[0] if make else None,
         **name.fields(),
         **read.registration(row.get("firstregyear"), "firstregyear"),
@@ -40,7 +41,6 @@ def parse_search_row(row: Any) -> Listing:
         **engine,
         gearbox=specs.gearbox(name.trim),
         drive=specs.drive(name.trim),
-        body_type=specs.body_type(name),
         city=read.plain(row.get("cname")),
         owners_count=read.owners_count(transfers, "cartags"),
         photos=read.photos([row.get("imageurl")]),
@@ -65,7 +65,7 @@ def parse_detail(car: Any) -> Listing:
         battery_kwh=float(read.figure(car.get("batterypower"), "batterypower") or 0) or None,
         gearbox=specs.gearbox(car.get("gearbox"), name.trim),
         drive=specs.drive(car.get("drivingmode"), name.trim),
-        body_type=specs.body_type(name, car.get("levelname")),
+        body_type=read.plain(car.get("levelname")),
         color=read.plain(car.get("colorname")),
         city=read.plain(car.get("cname")),
         vin=read.plain(car.get("vincode")),

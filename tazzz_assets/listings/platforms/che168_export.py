@@ -47,7 +47,7 @@ def parse_row(row: Row) -> Listing:
         battery_kwh=float(read.figure(row.get("电池容量(kWh)"), "电池容量(kWh)") or 0) or None,
         gearbox=specs.gearbox(row.get("变速箱类型"), name.trim),
         drive=specs.drive(row.get("驱动方式"), name.trim),
-        body_type=specs.body_type(name, row.get("级别")),
+        body_type=read.plain(row.get("级别")),
         color=read.plain(row.get("颜色")),
         city=read.plain(row.get("所在地")),
         options=_options(row),

@@ -25,7 +25,7 @@ def parse_page(html: str) -> Listing:
     return Listing(
         **advert(source_id, hidden.get("car_dealerid")),
         kind=RecordKind.DETAIL,
-        status=Status.SOLD if hidden.get("car_isselled") == "1" else None,
+        status=Status.SOLD if hidden.get("car_isselled") == "1" else Status.ACTIVE,
         make_original=_make(page),
         **name.fields(),
         **read.registration(hidden.get("car_firstregtime"), "car_firstregtime"),
@@ -36,7 +36,7 @@ def parse_page(html: str) -> Listing:
         power_hp=specs.power_hp(facts.get("发动机")),
         gearbox=specs.gearbox(facts.get("变速箱"), name.trim),
         drive=specs.drive(facts.get("驱动方式"), name.trim),
-        body_type=specs.body_type(name, facts.get("车辆级别")),
+        body_type=read.plain(facts.get("车辆级别")),
         color=read.plain(facts.get("车身颜色")),
         city=read.plain(facts.get("所在地")),
         vin=read.plain(hidden.get("hidvincodepara")),

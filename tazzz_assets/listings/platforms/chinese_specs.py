@@ -49,16 +49,6 @@ _DRIVES = _patterns(
         "后驱|后轮驱动": Drive.REAR,
     }
 )
-_SHAPES = _patterns(
-    {
-        "敞篷|Cabrio|Spider|Spyder|Roadster|Boxster": "敞篷车",
-        "旅行(?:版|车|轿车)|猎装": "旅行车",
-        "掀背": "掀背车",
-        "两厢": "两厢车",
-        "三厢|轿车": "三厢车",
-        "(?<!四门)轿跑车": "轿跑车",
-    }
-)
 _MODEL_YEAR = re.compile(r"(?<!\d)((?:19|20)\d\d)款")
 _SEATS = re.compile(r"(?<!\d)([2-9二三四五六七八九])座")
 _NUMERALS = str.maketrans("二三四五六七八九", "23456789")
@@ -131,14 +121,6 @@ def gearbox(*terms: object) -> Gearbox | None:
 
 def drive(*terms: object) -> Drive | None:
     return _first_code(_DRIVES, *terms)
-
-
-def body_type(name: CarName, size_class: object = None) -> str | None:
-    """The size class (`中型SUV`); where that names no shape (`中型车`), the shape in the car's name."""
-    stated = plain(size_class)
-    if stated is None or stated.endswith(("型车", "跑车")):
-        return _first_code(_SHAPES, name.trim, name.series) or stated
-    return stated
 
 
 def _first_code(table: Sequence[tuple[re.Pattern[str], _Code]], *terms: object) -> _Code | None:

@@ -7,7 +7,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from tazzz_assets.listings.codes import RecordKind, SellerKind
+from tazzz_assets.listings.codes import RecordKind, SellerKind, Status
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.history import Finding, Report
 from tazzz_assets.listings.model import Listing
@@ -26,6 +26,7 @@ def parse_search_row(row: Any) -> Listing:
     return Listing(
         **_advert(source_id, name, row.get("car_year"), row.get("shop_id")),
         kind=RecordKind.SEARCH,
+        status=Status.ACTIVE,
         make_original=read.plain(row.get("brand_name")),
         config_car_id=_trim_id(row.get("car_id")),
         mileage_km=read.mileage_km(mileage, "car_mileage"),
@@ -96,7 +97,6 @@ def _advert(source_id: str, name: specs.CarName, model_year: object, shop_id: ob
     return name.fields(model_year=model_year) | {
         "platform": "dongchedi",
         "source_id": source_id,
-        "body_type": specs.body_type(name),
         "seller_kind": SellerKind.DEALER if read.optional_id(shop_id) else None,
         "site_url": f"https://www.dongchedi.com/usedcar/{source_id}",
     }
