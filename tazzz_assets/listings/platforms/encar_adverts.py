@@ -24,7 +24,8 @@ _ADVERT_URL = "https://fem.encar.com/cars/detail/{}"
 
 _CAR_ID_IN_PHOTO = re.compile(r"/([1-9][0-9]{0,11})_[^/]*$")
 _VIN = re.compile("[A-HJ-NPR-Z0-9]{17}")
-_GENERATION_ONLY = re.compile(r"\d{1,2}세대")
+_GENERATION = re.compile(r"\d{1,2}세대|(?=.*\d)[A-Z0-9]{2,4}")
+_KOREAN_MAKES = ("현대", "기아", "제네시스", "쉐보레", "르노", "KG")
 _NO_SUB_TRIM = "(세부등급 없음)"
 
 _STATUSES = {None: Status.ACTIVE, "ADVERTISE": Status.ACTIVE, "SOLD": Status.SOLD}
@@ -90,8 +91,7 @@ def parse_detail(record: Any) -> Listing:
     _set_detail_price(listing, advertisement)
     listing.mileage_km = spec.mileage or None
     listing.gearbox = GEARBOXES.get(spec.transmission_name or "")
-    # `bodyName` is mostly a size class, so a shape named in the trim says more.
-    listing.body_type = listing.body_type or text(spec.body_name)
+    listing.body_type = text(spec.body_name)
     listing.color = text(spec.color_name)
     listing.seats_count = spec.seat_count or listing.seats_count
     listing.city = city_of(contact.address)
@@ -137,11 +137,12 @@ def _set_names(listing: Listing, make: str, model: str, trim: str | None, sub_tr
     make_name, model_name = text(make), text(model)
     if not make_name or not model_name:
         raise BadListing("the make or the model is empty")
-    generation = sub_trim if _GENERATION_ONLY.fullmatch(sub_trim or "") else None
-    if generation or sub_trim == _NO_SUB_TRIM:
+    if sub_trim == _NO_SUB_TRIM:
         sub_trim = None
+    # An older import has its generation (3세대, C7, 958) where a Korean car has its grade (V3).
+    elif _GENERATION.fullmatch(sub_trim or "") and not make_name.startswith(_KOREAN_MAKES):
+        listing.generation, sub_trim = sub_trim, None
     set_names(listing, make_name, model_name, text(f"{trim or ''} {sub_trim or ''}"))
-    listing.generation = generation or listing.generation
 
 
 def _set_years(listing: Listing, year_month: int | None, model_year: int | str | None) -> None:

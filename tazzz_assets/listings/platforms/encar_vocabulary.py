@@ -33,19 +33,6 @@ _PLACEHOLDER_MAN = re.compile(r"(\d)\1{3,}|0|1")
 
 _PROVINCE = re.compile("경기|강원|충[북남청]|전[북남라]|경[북남상]|제주")
 
-# 더 뉴, 올 뉴 and the like stand before a model's name; the other marks of a generation follow it.
-_GENERATION_PREFIX = re.compile(
-    r"(?:(?:디|더) ?)?(?:(?:올|베리) ?)?뉴(?!요커|비틀)|더 ?넥스트|뷰티풀|어메이징 ?뉴"
-    r"|(?i:(?:the )?(?:all[ -])?new)\b|(?:LF|YF|NF|EF)(?= ?쏘나타)|G4(?= ?렉스턴)"
-)
-GENERATION_MARK = re.compile(
-    r"\((?P<code>[A-Z0-9]{1,6})\)"
-    r"|(?<!\d)\d{1,2}세대"
-    r"|(?<= )(?:[CHRVWX]\d{3}b?|AD|DH|DM|HD|HG|IG|MD|TG|TM|XD|XG|MQ4|NX4|CN7|DN8|GN7)(?!\S)"
-    r"|(?<= )(?:더 ?(?:볼드|프라임|마스터|브릴리언트)|디 ?엣지|뉴 ?라이즈"
-    r"|프리미어|마이스터|네오|노바|아머)(?![가-힣])"
-)
-
 _DRIVES = {
     Drive.ALL: re.compile(
         r"(?i)\b(?:AWD|4WD|ALL4|Q4|HTRAC)\b|4MATIC|xDrive|quattro|4 ?(?:motion|모션)|콰트로|4륜"
@@ -56,8 +43,6 @@ _DRIVES = {
 _TURBO = re.compile(r"(?i)터보|turbo|\d\.\d ?T\b|\b(?:T-?GDI|TF?SI|TDI|TCe|VGT|CDI|CRDi)\b|HDi\b")
 _SEATS = re.compile(r"(?<![\d.])([1-9]\d?)인승")
 _DOORS = re.compile(r"(?<![\d.])([2-5]) ?도어")
-# 쿠페 and 왜건 are left out: they also name a GLC and a Starex.
-_BODY = re.compile("세단|해치백|컨버터블|카브리올레|로드스터|슈팅브레이크")
 
 
 def set_price(listing: Listing, man: int | None) -> None:
@@ -97,7 +82,6 @@ def set_fuel(listing: Listing, label: str | None, displacement_cc: int | None = 
 def set_names(listing: Listing, make: str, model: str, trim: str | None) -> None:
     """Sets the names and what they state outright. The fuel comes first: a Taycan Turbo has no turbo."""
     listing.make_original, listing.model_original, listing.trim = make, model, trim
-    listing.generation = _generation_of(model)
     if trim is None:
         return
     listing.drive = next((drive for drive, words in _DRIVES.items() if words.search(trim)), None)
@@ -107,13 +91,11 @@ def set_names(listing: Listing, make: str, model: str, trim: str | None) -> None
         listing.seats_count = int(seats[1])
     if doors := _DOORS.search(trim):
         listing.doors_count = int(doors[1])
-    if body := _BODY.search(f"{model} {trim}"):
-        listing.body_type = body[0]
     if listing.fuel is Fuel.HYBRID:
-        listing.hybrid_kind = hybrid_kind_in(trim)
+        listing.hybrid_kind = _hybrid_kind_in(trim)
 
 
-def hybrid_kind_in(words: str) -> HybridKind | None:
+def _hybrid_kind_in(words: str) -> HybridKind | None:
     if "플러그인" in words or "PHEV" in words:
         return HybridKind.PLUG_IN
     return HybridKind.FULL if "HEV" in words.split() else None
@@ -133,10 +115,3 @@ def city_of(address: str | None) -> str | None:
 
 def _may_have_engine(listing: Listing) -> bool:
     return listing.fuel not in (Fuel.ELECTRIC, Fuel.HYDROGEN)
-
-
-def _generation_of(model: str) -> str | None:
-    """`더 뉴 CN7` from `더 뉴 아반떼 (CN7)`."""
-    prefix = _GENERATION_PREFIX.match(model)
-    marks = [mark["code"] or mark[0] for mark in GENERATION_MARK.finditer(model)]
-    return " ".join([prefix[0], *marks] if prefix else marks) or None

@@ -102,7 +102,7 @@ def parse_detail(html: str) -> Listing:
     _set_detail_price(listing, page, product)
     listing.mileage_km = figure(facts.get("주행거리"), "mileage") or None
     listing.gearbox = GEARBOXES.get(facts.get("변속기", ""))
-    listing.body_type = listing.body_type or facts.get("차종")
+    listing.body_type = facts.get("차종")
     listing.color = facts.get("색상")
     listing.city = _detail_city(page)
     if (text_at(page, ".dealer-cnt .name") or "").endswith("딜러"):

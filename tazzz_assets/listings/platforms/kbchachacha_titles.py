@@ -3,7 +3,6 @@
 import re
 
 from tazzz_assets.listings.errors import BadListing
-from tazzz_assets.listings.platforms.encar_vocabulary import GENERATION_MARK
 
 _MAX_TITLE_LENGTH = 300
 
@@ -16,11 +15,12 @@ _LEADING = re.compile(
 _TRAILING = re.compile(
     "하이브리드|플러그인|일렉트릭|EV|스포츠|칸|크로스오버|크로스컨트리|올스페이스|그란쿠페|액티브|투어러"
     "|컨트리맨|클럽맨|이보크|벨라|에어|클래스|시리즈|GT|ix|[CRW]|[2-9]"
+    # Generations and facelifts. A Mercedes chassis code (C118) never ends in 0, as its trims do (C200).
+    r"|\d{1,2}세대|[CHRVWX]\d\d[1-9]b?|AD|DH|DM|HD|HG|IG|MD|TG|TM|XD|XG|MQ4|NX4|CN7|DN8|GN7"
+    "|더 ?(?:볼드|프라임|마스터|브릴리언트)|디 ?엣지|뉴 ?라이즈|프리미어|마이스터|네오|노바|아머"
 )
 _TWO_WORD_MARKS = re.compile("(?<= )(더|디|뉴) (?=볼드|프라임|마스터|브릴리언트|엣지|라이즈)")
 _ENGINE_SIZE = re.compile(r"\d\.\d")
-# A Mercedes trim such as C200 looks like a chassis code such as C118; no such code ends in 0.
-_ROUND_TRIM = re.compile(r"[A-Z]\d\d0")
 _CODE_IN_BRACKETS = re.compile(r"\([A-Z0-9]{1,6}\)$")
 
 
@@ -46,12 +46,6 @@ def _model_length(words: list[str]) -> int:
     end = 1
     while end < len(words) and _LEADING.fullmatch(words[end - 1]):
         end += 1
-    while end < len(words) and _continues_model(words[end]):
+    while end < len(words) and _TRAILING.fullmatch(words[end]):
         end += 1
     return end
-
-
-def _continues_model(word: str) -> bool:
-    if _TRAILING.fullmatch(word):
-        return True
-    return GENERATION_MARK.fullmatch(f" {word}", 1) is not None and not _ROUND_TRIM.fullmatch(word)
