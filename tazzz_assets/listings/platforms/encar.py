@@ -1,6 +1,5 @@
 """Encar: telling the replies of its JSON API apart."""
 
-import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
@@ -18,8 +17,6 @@ from tazzz_assets.listings.platforms.encar_history import (
 )
 from tazzz_assets.listings.values import dig
 
-_LOGGED_CALL = re.compile(r'\s*\{\s*"method":\s*"GET",\s*"url":\s*"https://api\.encar\.com/')
-
 
 class EncarAdapter(PlatformAdapter):
     code = "encar"
@@ -28,9 +25,6 @@ class EncarAdapter(PlatformAdapter):
     currency = "KRW"
 
     def read_document(self, document: Document) -> Records | None:
-        # Asked before parsing, because a log of many lines is not one JSON value.
-        if _LOGGED_CALL.match(document.text):
-            raise NoListings("a log of calls to Encar, without their replies")
         reply = document.json
         if isinstance(reply, dict) and ("SearchResults" in reply or "iNav" in reply):
             return _search_results(reply)

@@ -8,6 +8,7 @@ import pytest
 
 from tazzz_assets.enrichment.glossary import Domain, shipped_glossary
 from tazzz_assets.enrichment.terms import translate_term
+from tazzz_assets.ingest.files.reader import read_file
 from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadFile, BadListing, NoListings
 from tazzz_assets.listings.history import Claim, Finding
@@ -268,12 +269,19 @@ def test_a_diagnosis():
         ({"Count": 9, "iNav": {"Nodes": []}}, "filters"),
         ([{"optionCd": "1001", "optionName": "매트"}], "paid options"),
         (RECORD | {"openData": False}, "closed"),
-        ({"method": "GET", "url": "https://api.encar.com/v1/readside/vehicle/1"}, "log of calls"),
     ],
 )
 def test_a_reply_without_listings_says_what_it_is(reply, cause):
     with pytest.raises(NoListings, match=cause):
         read(reply)
+
+
+def test_a_log_of_calls_is_skipped_whole(tmp_path):
+    call = json.dumps({"method": "GET", "url": "https://api.encar.com/v1/readside/vehicle/1", "status": 404})
+    log = tmp_path / "calls.jsonl"
+    log.write_text(f"{call}\n{call}\n")
+    with pytest.raises(NoListings):
+        list(read_file(log))
 
 
 def test_other_documents():
@@ -333,7 +341,7 @@ def test_every_option_has_a_translation():
 def recorded(shared_data):
     """The listings that the adapter finds in each recorded file, of any platform."""
     folder, found = shared_data / "listings", {}
-    for path in sorted([*folder.rglob("*.json*"), *folder.rglob("*.html")]):
+    for path in sorted([*folder.rglob("*.json"), *folder.rglob("*.html")]):
         with suppress(NoListings):
             if records := EncarAdapter().read_document(
                 Document(path.name, path.read_text("utf-8", "replace"))

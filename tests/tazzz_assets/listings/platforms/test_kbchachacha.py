@@ -157,7 +157,7 @@ def test_damaged_markup_is_read_or_rejected_and_never_crashes(parse, markup):
 def recorded(shared_data):
     """The listings that the adapter finds in each recorded file, of any platform."""
     folder, found = shared_data / "listings", {}
-    for path in [*folder.rglob("*.json*"), *folder.rglob("*.html")]:
+    for path in [*folder.rglob("*.json"), *folder.rglob("*.html")]:
         with suppress(NoListings):
             if listings := read(path.read_text("utf-8", "replace")):
                 found[path.relative_to(folder).as_posix()] = listings
