@@ -1,0 +1,198 @@
+"""The bounds of every stored value, and the step that makes any listing safe to store."""
+
+import re
+from collections.abc import Callable
+from datetime import date
+from decimal import Decimal
+from enum import Enum
+from functools import partial
+from types import UnionType
+from typing import Any, TypeVar, get_args, get_origin
+
+from msgspec import Struct
+from msgspec.structs import astuple, fields, replace
+
+from tazzz_assets.listings.codes import PriceKind
+from tazzz_assets.listings.errors import BadListing
+from tazzz_assets.listings.history import Finding
+from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.platforms.registry import REGISTRY
+
+_MAX_AMOUNT = 999_999_999_999  # What numeric(14, 2) holds.
+_MAX_BIGINT = 2**63 - 1
+
+# Inclusive. A lower bound above 0 is what turns a meaningless zero into None.
+BOUNDS = {
+    "config_car_id": (1, _MAX_BIGINT),
+    "year": (1886, 2100),
+    "month": (1, 12),
+    "model_year": (1886, 2100),
+    "mileage_km": (0, 5_000_000),
+    "price_amount": (1, _MAX_AMOUNT),
+    "lease_monthly_amount": (1, _MAX_AMOUNT),
+    "lease_months_left": (1, 240),
+    "displacement_cc": (50, 20_000),
+    "power_hp": (1, 3_500),
+    "battery_kwh": (0.1, 1_000),
+    "seats_count": (1, 99),
+    "doors_count": (1, 9),
+    "owners_count": (0, 99),
+}
+_HISTORY_BOUNDS = (0, _MAX_AMOUNT)
+
+# Indexed, and no car without them: a longer one rejects the record.
+_NAME_FIELDS = ("source_id", "make_original", "model_original")
+_MAX_NAME_CHARS = 200
+_MAX_LABEL_CHARS = 500
+_MAX_URL_CHARS = 2_000
+_MAX_CHARS = {
+    **dict.fromkeys((*_NAME_FIELDS, "advert_ids"), _MAX_NAME_CHARS),
+    **dict.fromkeys(("photos", "site_url", "dealer_url"), _MAX_URL_CHARS),
+    **dict.fromkeys(("description", "comment"), 50_000),
+}
+MAX_LIST_ITEMS = 500
+
+_UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
+_URL = re.compile(r"https?://[^\s/?#]\S*", re.IGNORECASE)
+_VIN = re.compile(r"(?!(.)\1{16})(?!.*X{6})[A-HJ-NPR-Z0-9]{17}")  # Not filler, and not masked.
+_CODE_PATTERNS = {"vin": _VIN, "country": re.compile("[A-Z]{2}")} | dict.fromkeys(
+    ("price_currency", "currency"), re.compile("[A-Z]{3}")
+)
+_CENT = Decimal("0.01")
+
+_Cleaner = Callable[[Any], Any]
+_Record = TypeVar("_Record", bound=Struct)
+
+
+def clean_listing(listing: Listing) -> Listing:
+    """A copy that Postgres and the card builder can take. A wrong optional value becomes None."""
+    for name in _NAME_FIELDS:
+        value = getattr(listing, name)
+        if isinstance(value, str) and len(value) > _MAX_NAME_CHARS:
+            raise BadListing(f"{name} is longer than {_MAX_NAME_CHARS} characters")
+    if listing.platform not in REGISTRY:
+        raise BadListing(f"unknown platform {listing.platform!r:.60}")
+    adapter = REGISTRY.get(listing.platform)
+
+    clean = _clean_listing_fields(listing)
+    if not clean.source_id:
+        raise BadListing("the record has no id")
+    if clean.year is None:
+        clean.month = clean.year_basis = None
+    clean.country = clean.country or adapter.country
+    if not listing.price_currency:  # A garbled currency must not become the platform's.
+        clean.price_currency = adapter.currency
+    _settle_price(clean)
+    return clean
+
+
+def max_chars(field: str) -> int:
+    """The longest text that a field, or each item of a list, may hold."""
+    return _MAX_CHARS.get(field, _MAX_LABEL_CHARS)
+
+
+def is_url(text: str) -> bool:
+    return _URL.fullmatch(text) is not None
+
+
+def full_vin(text: str) -> str | None:
+    return _clean_code(_VIN, text)
+
+
+def _settle_price(listing: Listing) -> None:
+    if listing.price_currency is None:
+        listing.price_amount = listing.lease_monthly_amount = None
+    if listing.price_kind in (None, PriceKind.SALE):
+        listing.price_kind = None if listing.price_amount is None else PriceKind.SALE
+    else:
+        listing.price_amount = None
+    if listing.price_amount is None and listing.lease_monthly_amount is None:
+        listing.price_currency = None
+
+
+def _clean_text(limit: int, value: object) -> str | None:
+    if type(value) is int:  # An id that JSON gave as a number.
+        value = str(value)
+    if not isinstance(value, str) or len(value) > limit:
+        return None
+    if not value.isprintable():
+        value = _UNSTORABLE.sub("", value)
+    return value.strip() or None
+
+
+def _clean_url(value: object) -> str | None:
+    text = _clean_text(_MAX_URL_CHARS, value)
+    return text if text and is_url(text) else None
+
+
+def _clean_code(pattern: re.Pattern[str], value: object) -> str | None:
+    code = (_clean_text(_MAX_LABEL_CHARS, value) or "").upper()
+    return code if pattern.fullmatch(code) else None
+
+
+def _clean_number(convert: _Cleaner, low: float, high: float, value: Any) -> Any:
+    if type(value) not in (int, float, Decimal) or (type(value) is Decimal and value.is_nan()):
+        return None
+    return convert(value) if low <= value <= high else None
+
+
+def _to_cents(value: float | Decimal) -> Decimal:
+    amount = Decimal(value)
+    return Decimal(int(amount)) if amount == int(amount) else amount.quantize(_CENT)
+
+
+def _clean_list(clean_item: _Cleaner, value: object) -> list[Any] | None:
+    if not isinstance(value, list | tuple):
+        return None
+    items = [item for item in map(clean_item, value) if item is not None]
+    if items and isinstance(items[0], str):
+        items = list(dict.fromkeys(items))
+    return items[:MAX_LIST_ITEMS] or None
+
+
+def _clean_nested(kind: type[Struct], clean_fields: _Cleaner, value: object) -> Struct | None:
+    if not isinstance(value, kind):
+        return None
+    clean: Struct = clean_fields(value)
+    if isinstance(clean, Finding):
+        return clean if clean.item and clean.result else None
+    return None if clean == kind() else clean
+
+
+def _cleaner(name: str, kind: Any) -> _Cleaner:
+    """Chosen by a field's type, so that a field added to the model is cleaned without a word here."""
+    if isinstance(kind, UnionType):
+        kind = get_args(kind)[0]
+    if get_origin(kind) is list:
+        return partial(_clean_list, _cleaner(name, get_args(kind)[0]))
+    if name in _CODE_PATTERNS:
+        return partial(_clean_code, _CODE_PATTERNS[name])
+    if kind is str:
+        return _clean_url if max_chars(name) == _MAX_URL_CHARS else partial(_clean_text, max_chars(name))
+    if kind in (int, float, Decimal):
+        conversions: dict[type, _Cleaner] = {int: round, float: float, Decimal: _to_cents}
+        return partial(_clean_number, conversions[kind], *BOUNDS.get(name, _HISTORY_BOUNDS))
+    if issubclass(kind, Enum):
+        members = {member.value: member for member in kind}
+        return lambda value: members.get(value) if isinstance(value, str) else None
+    if issubclass(kind, Struct):
+        return partial(_clean_nested, kind, _fields_cleaner(kind))
+    if kind in (bool, bytes, date):
+        return lambda value: value if type(value) is kind else None
+    raise TypeError(f"no rule cleans {name}: {kind}")
+
+
+def _fields_cleaner(kind: type[_Record]) -> Callable[[_Record], _Record]:
+    rules = [(field.name, _cleaner(field.name, field.type), get_origin(field.type)) for field in fields(kind)]
+
+    def clean_fields(record: _Record) -> _Record:
+        changes = {}
+        for (name, clean, origin), value in zip(rules, astuple(record), strict=True):
+            if value is not None and (cleaned := clean(value)) is not value:
+                changes[name] = [] if cleaned is None and origin is list else cleaned
+        return replace(record, **changes)
+
+    return clean_fields
+
+
+_clean_listing_fields = _fields_cleaner(Listing)
