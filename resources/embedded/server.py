@@ -56,6 +56,11 @@ class EmbeddedPostgres:
             raise OperatorError(f"Cannot read {error.filename}: {error.strerror}.") from error
         return f"postgresql://{USER}:{password}@{HOST}:{port}/{DATABASE}"
 
+    @property
+    def pid(self) -> int | None:
+        postmaster = self._postmaster()
+        return postmaster.pid if postmaster else None
+
     def is_running(self) -> bool:
         return self._postmaster() is not None
 

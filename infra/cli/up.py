@@ -1,0 +1,75 @@
+"""`tazzz up`."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+from platformdirs import user_data_path
+
+from infra.cli.common import JsonFlag, print_json
+from resources.errors import UsageError
+from resources.settings import Settings, load_settings
+
+DEMO_COMMAND = ("generate", "2000", "--seed", "1")
+
+
+def up(*paths: Path, demo: Annotated[bool, Parameter(negative=())] = False, json: JsonFlag = False) -> None:
+    """Start the database, Dagster and the API, and keep them running until Ctrl-C.
+
+    Parameters
+    ----------
+    paths
+        Files or folders of listings to import. Cards are served as they land.
+    demo
+        Add 2,000 generated cars, in a home of its own unless TAZZZ_HOME is set.
+    """
+    from infra.supervisor.loop import supervise
+
+    for path in paths:
+        try:
+            path.stat()
+        except OSError as error:
+            raise UsageError(f"Cannot import {path}: {error.strerror}.") from error
+    settings = _demo_settings(load_settings()) if demo else load_settings()
+    loads: list[tuple[str, ...]] = []
+    if paths:
+        loads.append(("import", *(str(path.absolute()) for path in paths)))
+    if demo:
+        loads.append(DEMO_COMMAND)
+    supervise(settings, loads, lambda: _print_addresses(settings, demo=demo, json=json))
+
+
+def _demo_settings(settings: Settings) -> Settings:
+    if "home" in settings.model_fields_set:
+        return settings
+    if settings.database_url:
+        raise UsageError(
+            "--demo would add generated cars to the database in TAZZZ_DATABASE_URL; "
+            "unset that, or set TAZZZ_HOME too if you mean it."
+        )
+    return settings.model_copy(update={"home": user_data_path("tazzz-demo")})
+
+
+def _print_addresses(settings: Settings, *, demo: bool, json: bool) -> None:
+    from infra.supervisor.programs import http_address
+
+    api_url = http_address(settings.api_host, settings.api_port)
+    ui_url = http_address(settings.ui_host, settings.ui_port)
+    logs = settings.home / "logs"
+    lines = [
+        "tazzz is up; Ctrl-C stops it.",
+        f"  Cards     {api_url}/cars",
+        f"  API docs  {api_url}/schema",
+        f"  Dagster   {ui_url}",
+        f"  Logs      {logs}",
+    ]
+    if demo:
+        lines.append(
+            f"To point other commands at the demo: export TAZZZ_HOME={shlex.quote(str(settings.home))}"
+        )
+    print("\n".join(lines), file=sys.stderr if json else sys.stdout)
+    if json:
+        print_json({"api_url": api_url, "ui_url": ui_url, "home": str(settings.home), "logs": str(logs)})
+    sys.stdout.flush()

@@ -1,0 +1,40 @@
+# Dagster's instance. `tazzz up` adds storage in Postgres; `dagster dev` reads it through the link at the root.
+telemetry:
+  enabled: false
+nux:
+  enabled: false
+
+run_queue:
+  dequeue_interval_seconds: 1
+  # A run that is due while the code server restarts goes back into the queue.
+  max_user_code_failure_retries: 5
+  user_code_failure_retry_delay: 5
+
+concurrency:
+  runs:
+    max_concurrent_runs: 8
+    # One of each, so that no kind of work can take the drain's place.
+    tag_concurrency_limits:
+      - { key: tazzz/kind, value: drain, limit: 1 }
+      - { key: tazzz/kind, value: backfill, limit: 1 }
+      - { key: tazzz/kind, value: import, limit: 1 }
+
+run_monitoring:
+  enabled: true
+  poll_interval_seconds: 15
+  start_timeout_seconds: 120
+  cancel_timeout_seconds: 60
+  max_runtime_seconds: 21600
+
+retention:
+  schedule:
+    purge_after_days: 30
+  sensor:
+    # A sensor that ticks every 5 s skips 17,000 times a day.
+    purge_after_days: { skipped: 1, started: 7, success: 7, failure: 30 }
+
+# The default costs two more processes a step, and files that nothing deletes. What a step prints goes
+# to the code server's log instead; what it sends to `context.log` is in the UI either way.
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager

@@ -1,0 +1,93 @@
+"""The life of `tazzz up`, from claiming the home to stopping the database."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from infra.dagster_instance import create_schema, dagster_environment, write_dagster_home
+from infra.database import prepare_database
+from infra.supervisor import programs
+from infra.supervisor.children import Children
+from infra.supervisor.claims import claimed_home, code_socket, require_free_ports
+from infra.supervisor.console import say
+from infra.supervisor.database import EmbeddedDatabase, GivenDatabase
+from infra.supervisor.signals import StopSignal
+from resources.database import connect
+from resources.files import trim_log
+from resources.settings import Settings
+from tazzz_assets.cards.versions import activate_builder
+
+TICK_SECONDS = 0.1
+
+
+def supervise(settings: Settings, loads: Sequence[Sequence[str]], on_serving: Callable[[], None]) -> None:
+    """Runs until a signal. `loads` are `tazzz` commands; `on_serving` is called when API and UI listen."""
+    stop = StopSignal()
+    with suppress(KeyboardInterrupt), ExitStack() as cleanup:
+        run_folder = cleanup.enter_context(claimed_home(settings.home))
+        given_url = settings.database_url
+        database = GivenDatabase(given_url) if given_url else EmbeddedDatabase(settings, run_folder)
+        cleanup.callback(database.stop)
+        require_free_ports(settings)
+        database.start()
+        with stop.interrupting():
+            _prepare(settings)
+
+        socket = cleanup.enter_context(code_socket(run_folder))
+        write_dagster_home(settings.home, socket)
+        tasks = programs.tasks(loads)
+        children = Children([*programs.services(settings, socket), *tasks], settings.home)
+        cleanup.callback(children.stop)
+        loading_marker = run_folder / "loading"
+        loading_marker.touch()
+        milestones: list[tuple[list[str], Callable[[], None]]] = [
+            ([task.name for task in tasks], lambda: loading_marker.unlink(missing_ok=True)),
+            ([programs.API], lambda: _announce_api(settings)),
+            ([programs.API, programs.UI], on_serving),
+        ]
+
+        url = database.url
+        environment = _environment(settings, url, loading_marker)
+        while not stop.has_come:
+            if database.tend():
+                if database.url != url:
+                    say("The database came back on another port; restarting everything that uses it.")
+                    children.stop()
+                    url = database.url
+                    environment = _environment(settings, url, loading_marker)
+                children.tend(environment)
+            for milestone in [each for each in milestones if children.are_ready(*each[0])]:
+                milestones.remove(milestone)
+                milestone[1]()
+            _trim_logs(settings.home)
+            time.sleep(TICK_SECONDS)
+        say("Stopping…")
+
+
+def _prepare(settings: Settings) -> None:
+    with connect(prepare_database(settings)) as conn:
+        activate_builder(conn)
+        create_schema(conn)
+
+
+def _environment(settings: Settings, database_url: str, loading_marker: Path) -> dict[str, str]:
+    """Children are given the URL, so that none of them starts the database behind the supervisor's back."""
+    return {
+        "TAZZZ_HOME": str(settings.home),
+        "TAZZZ_DATABASE_URL": database_url,
+        "TAZZZ_LOADING_MARKER": str(loading_marker),
+        **dagster_environment(settings.home, database_url),
+    }
+
+
+def _announce_api(settings: Settings) -> None:
+    address = programs.http_address(settings.api_host, settings.api_port)
+    say(f"Serving cards at {address}/cars while Dagster starts…")
+
+
+def _trim_logs(home: Path) -> None:
+    for log in (home / "logs").glob("*.log"):
+        # A full disk is no reason to stop serving.
+        with suppress(OSError):
+            trim_log(log)
