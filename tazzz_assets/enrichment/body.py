@@ -4,11 +4,11 @@ import re
 
 from tazzz_assets.enrichment.caching import remembered
 from tazzz_assets.enrichment.glossary import Domain, Glossary
+from tazzz_assets.enrichment.glossary.catalogue import BODY_CODES
 from tazzz_assets.enrichment.title import car_title
 from tazzz_assets.listings.codes import BodyClass
 from tazzz_assets.listings.model import Car
 
-_CODES = {body.value: body for body in BodyClass}
 _PASSENGER_BODIES = {BodyClass.SEDAN, BodyClass.HATCHBACK, BodyClass.LIFTBACK, BodyClass.COUPE}
 # Words by which a generation or trim departs from the model's usual body. The first match decides.
 _DEPARTURES = [
@@ -37,7 +37,7 @@ def classify_body(car: Car, glossary: Glossary) -> BodyClass | None:
 @remembered
 def _stated_body(glossary: Glossary, body_type: str) -> BodyClass | None:
     code = glossary.get(Domain.BODY, body_type)
-    return _CODES.get(body_type.strip().lower() if code is None else code)
+    return BODY_CODES.get(body_type.strip().lower() if code is None else code)
 
 
 @remembered

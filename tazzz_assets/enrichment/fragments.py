@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from itertools import groupby
 from typing import NamedTuple
 
+from tazzz_assets.enrichment.caching import MAX_TEXT_CHARS
 from tazzz_assets.enrichment.glossary.vocabulary import term_key
 from tazzz_assets.listings.scripts import FOREIGN, PRIVATE_USE
 
@@ -33,7 +34,8 @@ class _Span(NamedTuple):
 
 
 def clean(text: str) -> str:
-    """Plain-width text with single spaces and no private-use characters."""
+    """Plain-width text of a term's length, with single spaces and no private-use characters."""
+    text = text.strip()[:MAX_TEXT_CHARS]
     if not text.isascii():
         # Normalising all of it would also turn `№` into `No` and `³` into `3`.
         text = FOREIGN.sub(lambda run: unicodedata.normalize("NFKC", run.group()), PRIVATE_USE.sub("", text))

@@ -98,7 +98,7 @@ def _longest_name(text: str, keys: Container[str]) -> Span | None:
 
 def _may_be_name(text: str, span: Span) -> bool:
     """A short Latin name counts only at the start: the `3` of an unknown `MX-3` is no Mazda3."""
-    before = text[: span.start].strip(" (")
+    before = text[: span.start].strip(" (#")
     return (
         not before
         or has_foreign(before[-1] + span.key)
@@ -109,9 +109,10 @@ def _may_be_name(text: str, span: Span) -> bool:
 
 def _match(make: Make, text: str, span: Span) -> ModelMatch:
     spelling = make.spellings[span.key]
-    before = text[: span.start].rstrip(" -·")
+    before = text[: span.start].rstrip(" -·#")
     # 쿠퍼 S 컨트리맨 is a Countryman, with another of the make's names in front.
-    if other := next((first for first in leading_spans(before) if first.key in make.spellings), None):
+    other = next((first for first in leading_spans(before) if first.key in make.spellings), None)
+    if other and has_foreign(other.key):
         before = f"{make.spellings[other.key].model.name} {after(before, other)}"
     around = _NOT_GENERATION.sub(" ", f"{before} {spelling.implied_generation} {after(text, span)}")
     return ModelMatch(spelling.model, " ".join(around.split()), matched_chars=span.end - span.start)

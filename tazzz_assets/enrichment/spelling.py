@@ -21,10 +21,13 @@ def canonical_make(text: str) -> str | None:
 
 def canonical_model(text: str) -> str | None:
     """None also for a spelling that different makes use for differently named models."""
-    key = name_key(text)
-    names = {spelling.model.name for spelling in shipped_catalogue().models.get(key, ())}
-    meant = {name for name in names if name_key(name) == key} or names
-    return meant.pop() if len(meant) == 1 else None
+    names = {spelling.model.name for spelling in shipped_catalogue().models.get(name_key(text), ())}
+    # The closest reading that leaves one name: `rx-8` is Mazda's RX-8, and `rx8` Roewe's RX8.
+    for fold in (str.strip, str.casefold, name_key):
+        meant = [name for name in names if fold(name) == fold(text)]
+        if len(meant) == 1:
+            return meant[0]
+    return names.pop() if len(names) == 1 else None
 
 
 def latin_spellings(word: str) -> list[str]:

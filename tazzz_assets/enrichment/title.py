@@ -1,6 +1,7 @@
 """The four parts of a car's title (make, model, generation, trim), with nothing said twice."""
 
 import re
+from itertools import groupby
 from typing import NamedTuple
 
 from tazzz_assets.enrichment.caching import remembered
@@ -55,8 +56,8 @@ def _title(
 
     generation_ru = translated(names.generation, generation)
     trim_ru = translated(names.designation, trim)
-    if generation_ru and trim_ru:
-        trim_ru = f"{trim_ru} ".removeprefix(f"{generation_ru} ").rstrip()
+    if trim_ru:
+        trim_ru = _without_echoes(trim_ru, generation_ru or (names.model or "").rpartition(" ")[2])
     return Title(names.make, names.model, generation_ru, trim_ru, names.usual_body, tuple(missing))
 
 
@@ -90,6 +91,13 @@ def _without_names(names: Names, text: str) -> str:
             # What followed the model's name must still follow it: `CLA 200 обновлённый`.
             text = join_words([before, *rest] if before.isascii() else [*rest, before])
     return text
+
+
+def _without_echoes(trim: str, preceding: str) -> str:
+    """Two source words can have one translation, and a trim can start with what precedes it in the title."""
+    if not preceding.isdigit():
+        trim = f"{trim} ".removeprefix(f"{preceding} ")
+    return " ".join(word for word, _ in groupby(trim.split()))
 
 
 def _merged(from_model: str, stated: str) -> str:

@@ -13,6 +13,7 @@ from tazzz_assets.listings.codes import BodyClass
 
 # People type `Х5` and `С-класс` with Cyrillic letters, so a key has one letter for both.
 LOOK_ALIKES = str.maketrans("авекмнорстух", "abekmhopctyx")
+BODY_CODES = {body.value: body for body in BodyClass}
 _IGNORED = re.compile(r"[\W_]+")
 
 
@@ -55,7 +56,9 @@ class Catalogue:
             self._add_make(place, Make(name, group or name), aliases)
         for path in sorted(folder.glob("models.*.tsv")):
             for place, (make, name, body, aliases) in read_rows(path, required=2, optional=2):
-                self._add_model(place, Model(make, name, BodyClass(body) if body else None), aliases)
+                if body and body not in BODY_CODES:
+                    raise BadGlossary(f"{place}: {body!r} is not a body class")
+                self._add_model(place, Model(make, name, BODY_CODES.get(body)), aliases)
 
     def _add_make(self, place: str, make: Make, aliases: str) -> None:
         self.groups.setdefault(make.group, []).append(make)
