@@ -1,0 +1,19 @@
+"""Structured logs: one JSON object a line on stderr, so that stdout stays a command's own."""
+
+import sys
+
+import structlog
+from structlog.typing import FilteringBoundLogger
+
+
+def get_logger() -> FilteringBoundLogger:
+    logger: FilteringBoundLogger = structlog.wrap_logger(
+        structlog.PrintLogger(sys.stderr),
+        processors=[
+            structlog.processors.add_log_level,
+            structlog.processors.TimeStamper(fmt="iso"),
+            structlog.processors.format_exc_info,
+            structlog.processors.JSONRenderer(ensure_ascii=False),
+        ],
+    )
+    return logger
