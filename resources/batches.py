@@ -1,0 +1,132 @@
+"""The batch runner: long work over a table in id order, in short transactions that let others through."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar
+
+import psycopg
+
+from resources.database import Connection
+from resources.queries import load_queries
+
+QUERIES = load_queries(__file__)
+MAX_BATCH_ROWS = 500
+MAX_BATCH_BYTES = 16 * 2**20
+ATTEMPTS_PER_BATCH = 5
+PAUSE_STEP_SECONDS = 0.5
+_CONTENTION = (psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected, psycopg.errors.QueryCanceled)
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+PauseReason = Callable[[Connection], str | None]
+
+
+@dataclass(frozen=True)
+class Throttle:
+    rows_per_second: float = 3000
+    max_load_per_core: float = 1.5
+    # A pause slows the work and never stops it: a machine can stay busy for days.
+    max_pause_seconds: float = 2.0
+    batch_rows: int = MAX_BATCH_ROWS
+
+
+class Progress(NamedTuple):
+    done_rows: int
+    pause_reason: str | None = None
+
+
+def chunks(
+    items: Iterable[Item], weigh_bytes: Callable[[Item], int] = lambda item: 0
+) -> Iterator[list[Item]]:
+    """Batches, cut by weight as well as by count, since rows may be large."""
+    chunk, chunk_bytes = [], 0
+    for item in items:
+        chunk.append(item)
+        chunk_bytes += weigh_bytes(item)
+        if len(chunk) == MAX_BATCH_ROWS or chunk_bytes >= MAX_BATCH_BYTES:
+            yield chunk
+            chunk, chunk_bytes = [], 0
+    if chunk:
+        yield chunk
+
+
+@contextmanager
+def short_transaction(conn: Connection) -> Iterator[None]:
+    """One that can neither wait long, run long, nor keep its locks when its process freezes."""
+    with conn.transaction():
+        conn.execute(QUERIES["set_timeouts"])
+        yield
+
+
+def commit_batch(conn: Connection, work: Callable[[], Outcome]) -> Outcome:
+    """Runs `work` in a short transaction, and again if it lost out to another transaction."""
+    for attempt in range(1, ATTEMPTS_PER_BATCH):
+        try:
+            with short_transaction(conn):
+                return work()
+        except _CONTENTION:
+            time.sleep(attempt * PAUSE_STEP_SECONDS)
+    with short_transaction(conn):
+        return work()
+
+
+@dataclass(frozen=True)
+class BatchRunner:
+    """`conn` is in autocommit mode: the runner commits each batch."""
+
+    conn: Connection
+    throttle: Throttle = Throttle()
+    on_progress: Callable[[Progress], None] = lambda progress: None
+
+    def run(
+        self,
+        next_ids: Callable[[int, int], Sequence[int]],
+        process: Callable[[Sequence[int]], Outcome],
+        *,
+        after_id: int = -1,
+        checkpoint: str | None = None,
+        yield_to: PauseReason = lambda conn: None,
+    ) -> Iterator[Outcome]:
+        """Yields the outcome of each committed batch.
+
+        `next_ids(after_id, limit)` gives ascending ids. Work with a `checkpoint` name resumes where
+        it was interrupted.
+        """
+        resumed = self.conn.execute(QUERIES["read_checkpoint"], {"name": checkpoint}).fetchone()
+        last_id = resumed[0] if resumed else after_id
+        done_rows = 0
+        while ids := next_ids(last_id, min(self.throttle.batch_rows, MAX_BATCH_ROWS)):
+            if done_rows:
+                self._pause_while_needed(yield_to, done_rows)
+            earliest_end = time.monotonic() + len(ids) / self.throttle.rows_per_second
+            yield self._commit(process, ids, checkpoint)
+            last_id = ids[-1]
+            done_rows += len(ids)
+            self.on_progress(Progress(done_rows))
+            time.sleep(max(0.0, earliest_end - time.monotonic()))
+        self.conn.execute(QUERIES["delete_checkpoint"], {"name": checkpoint})
+
+    def _commit(
+        self, process: Callable[[Sequence[int]], Outcome], ids: Sequence[int], checkpoint: str | None
+    ) -> Outcome:
+        def work() -> Outcome:
+            if checkpoint:
+                self.conn.execute(QUERIES["write_checkpoint"], {"name": checkpoint, "last_id": ids[-1]})
+            return process(ids)
+
+        return commit_batch(self.conn, work)
+
+    def _pause_while_needed(self, yield_to: PauseReason, done_rows: int) -> None:
+        deadline = time.monotonic() + self.throttle.max_pause_seconds
+        while time.monotonic() < deadline and (reason := yield_to(self.conn) or self._overload()):
+            self.on_progress(Progress(done_rows, reason))
+            time.sleep(min(PAUSE_STEP_SECONDS, self.throttle.max_pause_seconds))
+
+    def _overload(self) -> str | None:
+        load_per_core = os.getloadavg()[0] / (os.cpu_count() or 1)
+        if load_per_core > self.throttle.max_load_per_core:
+            return f"the load is {load_per_core:.1f} a core, over {self.throttle.max_load_per_core}"
+        return None

@@ -1,0 +1,15 @@
+-- name: set_timeouts
+SELECT set_config('lock_timeout', '5s', true),
+       set_config('statement_timeout', '60s', true),
+       set_config('idle_in_transaction_session_timeout', '30s', true)
+
+-- name: read_checkpoint
+-- Whoever starts the same work a day later means all of it.
+SELECT last_id FROM batch_checkpoints WHERE name = %(name)s AND reached_at > now() - interval '1 day'
+
+-- name: write_checkpoint
+INSERT INTO batch_checkpoints (name, last_id) VALUES (%(name)s, %(last_id)s)
+ON CONFLICT (name) DO UPDATE SET last_id = excluded.last_id, reached_at = now()
+
+-- name: delete_checkpoint
+DELETE FROM batch_checkpoints WHERE name = %(name)s

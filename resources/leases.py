@@ -1,0 +1,48 @@
+"""Proof of life. Work is alive while it renews its lease, whatever its last recorded status says."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import psycopg
+
+from resources.database import Connection, connect
+from resources.errors import OperatorError
+from resources.queries import load_queries
+
+QUERIES = load_queries(__file__)
+LEASE_SECONDS = 20.0
+RENEWALS_PER_LEASE = 4
+
+
+@contextmanager
+def hold_lease(url: str, holder: str, kind: str, seconds: float = LEASE_SECONDS) -> Iterator[None]:
+    """Renews from a thread. The last term is left to run out, which covers the holder's winding up."""
+    stopping = threading.Event()
+
+    def renew() -> None:
+        with connect(url) as conn:
+            conn.execute(QUERIES["renew"], {"holder": holder, "kind": kind, "seconds": seconds})
+
+    def keep_renewing() -> None:
+        while not stopping.wait(seconds / RENEWALS_PER_LEASE):
+            with suppress(OperatorError, psycopg.OperationalError):  # The database may be restarting.
+                renew()
+
+    renew()
+    thread = threading.Thread(target=keep_renewing, name="lease", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join()
+
+
+def read_leases(conn: Connection) -> dict[str, bool]:
+    """Whether each recent holder is alive."""
+    return dict(conn.execute(QUERIES["read_all"]).fetchall())
+
+
+def is_kind_alive(conn: Connection, kind: str) -> bool:
+    return conn.execute(QUERIES["find_alive"], {"kind": kind}).fetchone() is not None

@@ -1,0 +1,13 @@
+-- name: renew
+WITH forgotten AS (
+    DELETE FROM work_leases WHERE expires_at < now() - interval '1 hour' AND holder <> %(holder)s
+)
+INSERT INTO work_leases (holder, kind, expires_at)
+VALUES (%(holder)s, %(kind)s, now() + make_interval(secs => %(seconds)s))
+ON CONFLICT (holder) DO UPDATE SET expires_at = excluded.expires_at
+
+-- name: read_all
+SELECT holder, expires_at > now() FROM work_leases
+
+-- name: find_alive
+SELECT holder FROM work_leases WHERE kind = %(kind)s AND expires_at > now() LIMIT 1
