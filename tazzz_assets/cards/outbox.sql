@@ -1,0 +1,34 @@
+-- name: claim
+-- An entry whose car a writer holds is left for later, so one long transaction delays one card.
+SELECT entry.id, entry.car_id, entry.failed_attempts
+FROM card_rebuild_outbox AS entry
+JOIN parsed_cars AS car ON car.id = entry.car_id
+WHERE entry.not_before IS NULL OR entry.not_before <= now()
+ORDER BY entry.id
+LIMIT %(limit)s
+FOR UPDATE OF entry SKIP LOCKED
+FOR NO KEY UPDATE OF car SKIP LOCKED
+
+-- name: delete_orphans
+DELETE FROM card_rebuild_outbox
+WHERE id IN (
+    SELECT id FROM card_rebuild_outbox AS entry
+    WHERE NOT EXISTS (SELECT FROM parsed_cars WHERE id = entry.car_id)
+    FOR UPDATE SKIP LOCKED
+)
+
+-- name: retry
+INSERT INTO card_rebuild_outbox (car_id, failed_attempts, not_before)
+VALUES (%(car_id)s, %(attempts)s, now() + make_interval(secs => %(delay)s))
+
+-- name: park
+INSERT INTO card_dead_letters (car_id, error)
+SELECT id, %(error)s FROM parsed_cars WHERE id = %(car_id)s FOR KEY SHARE
+ON CONFLICT (car_id) DO UPDATE SET error = excluded.error, parked_at = now()
+
+-- name: lag_seconds
+SELECT extract(epoch FROM clock_timestamp() - queued_at)::float8
+FROM card_rebuild_outbox
+WHERE not_before IS NULL OR not_before <= now()
+ORDER BY id
+LIMIT 1

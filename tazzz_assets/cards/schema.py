@@ -1,0 +1,142 @@
+"""The fields of the two cards. Text meant for people is Russian; codes are English and stable."""
+
+from datetime import date
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from tazzz_assets.listings.codes import (
+    BodyClass,
+    Drive,
+    Fuel,
+    Gearbox,
+    HybridKind,
+    PriceKind,
+    SellerKind,
+    Status,
+    SteeringSide,
+    YearBasis,
+)
+
+
+class Money(Struct):
+    amount: int | float
+    currency: str
+
+
+class FeedCard(Struct, kw_only=True):
+    id: int
+    platform: str
+    platform_title: str
+    status: Status
+    title: str
+    subtitle: Annotated[str | None, Meta(description="The generation and the trim.")]
+    summary: Annotated[str | None, Meta(description="Mileage, engine, gearbox and drive in one line.")]
+    make: str | None
+    model: str | None
+    year: Annotated[int | None, Meta(description="Of first registration, or of manufacture.")]
+    model_year: int | None
+    mileage_km: int | None
+    fuel: Fuel | None
+    displacement_cc: int | None
+    power_hp: int | None
+    gearbox: Gearbox | None
+    drive: Drive | None
+    body_class: BodyClass | None
+    color: str | None
+    price: Annotated[Money | None, Meta(description="The seller's price; null unless it is a sale price.")]
+    price_kind: PriceKind | None
+    price_text: Annotated[str, Meta(description="The price in words, or why there is none.")]
+    price_rub: int | None
+    rate_date: Annotated[date | None, Meta(description="The day of the rate behind price_rub.")]
+    landed_price_rub: Annotated[int | None, Meta(description="Always null: not computed yet.")]
+    country: Annotated[str | None, Meta(description="ISO 3166-1 alpha-2.")]
+    city: str | None
+    photo: str | None
+    preview_photos: Annotated[list[str], Meta(description="The few photos after the first.")]
+    photo_count: int
+    badges: list[str]
+    is_synthetic: bool
+
+
+class Spec(Struct):
+    label: str
+    value: str
+
+
+class Lease(Struct):
+    monthly_fee: Money | None
+    months_left: int | None
+
+
+class ClaimLine(Struct, kw_only=True):
+    occurred_on: date | None
+    title: str
+    payout: Money | None
+    parts: Money | None
+    labour: Money | None
+    paint: Money | None
+
+
+class AccidentSection(Struct, kw_only=True):
+    summary: list[str]
+    damage_count: int | None
+    damage_cost: Money | None
+    caused_damage_count: int | None
+    caused_damage_cost: Money | None
+    total_loss_count: int | None
+    flood_count: int | None
+    theft_count: int | None
+    owner_change_dates: list[date]
+    claims: list[ClaimLine]
+
+
+class CheckLine(Struct):
+    item: str
+    result: str
+    is_defect: bool
+
+
+class CheckGroup(Struct):
+    title: str | None
+    checks: list[CheckLine]
+
+
+class ReportSection(Struct, kw_only=True):
+    summary: list[str]
+    inspected_on: date | None
+    mileage_km: int | None
+    has_accident: bool | None
+    has_minor_repair: bool | None
+    has_flood_damage: bool | None
+    defect_count: int
+    groups: list[CheckGroup]
+    photos: list[str]
+    comment: str | None
+
+
+class FullCard(FeedCard, kw_only=True):
+    generation: str | None
+    trim: str | None
+    config_car_id: int | None
+    month: int | None
+    year_basis: YearBasis | None
+    rate_rub: Annotated[float | None, Meta(description="Rubles for one unit of the price's currency.")]
+    price_note: str | None
+    lease: Lease | None
+    is_displacement_nominal: Annotated[bool | None, Meta(description="True where it is only litres x 1000.")]
+    hybrid_kind: HybridKind | None
+    battery_kwh: float | None
+    seats_count: int | None
+    doors_count: int | None
+    steering_side: SteeringSide | None
+    vin: str | None
+    owners_count: int | None
+    seller_kind: SellerKind | None
+    specs: Annotated[list[Spec], Meta(description="The known facts as a table, ready to show.")]
+    photos: list[str]
+    options: list[str]
+    description: str | None
+    accident_record: AccidentSection | None
+    inspection: Annotated[ReportSection | None, Meta(description="The statutory or the seller's report.")]
+    diagnosis: Annotated[ReportSection | None, Meta(description="The platform's own check.")]

@@ -1,0 +1,104 @@
+"""Reading and writing rows of `parsed_cars`. A row travels as JSON, the same way everywhere."""
+
+from collections.abc import Sequence
+
+import msgspec
+from psycopg.sql import SQL, Composable, Identifier
+
+from resources.database import Connection
+from resources.queries import load_queries
+from tazzz_assets.listings.model import Car
+
+QUERIES = load_queries(__file__)
+SAVED_COLUMNS = tuple(name for name in Car.__struct_fields__ if name not in ("id", "rev", "first_seen_at"))
+
+CarKey = tuple[str, str]  # The platform and the source id.
+
+_decoder = msgspec.json.Decoder(Car)
+
+
+def decode_car(row_json: str | bytes) -> Car:
+    return _decoder.decode(row_json)
+
+
+def read_rows(conn: Connection, car_ids: Sequence[int]) -> dict[int, str]:
+    """Undecoded, so that one malformed row costs only itself."""
+    return dict(conn.execute(QUERIES["read_rows"], {"ids": list(car_ids)}, binary=True).fetchall())
+
+
+def lock_rows(conn: Connection, keys: Sequence[CarKey]) -> dict[CarKey, str]:
+    """Locks the keys, also those that have no car yet, and returns the rows there are."""
+    conn.execute(QUERIES["lock_keys"], key_arrays(keys))
+    rows = conn.execute(QUERIES["lock_rows"], key_arrays(keys), binary=True)
+    return {(platform, source_id): row_json for platform, source_id, row_json in rows}
+
+
+def key_arrays(keys: Sequence[CarKey]) -> dict[str, list[str]]:
+    return {"platforms": [key[0] for key in keys], "source_ids": [key[1] for key in keys]}
+
+
+def insert_cars(conn: Connection, cars: Sequence[Car]) -> None:
+    """Gives each its `id` and `rev`."""
+    if not cars:
+        return
+    statement = QUERIES["insert"].format(columns=_listed(SAVED_COLUMNS), values=_values(SAVED_COLUMNS))
+    by_key = {(car.platform, car.source_id): car for car in cars}
+    for platform, source_id, car_id, rev in conn.execute(statement, {"cars": _encode(cars)}):
+        car = by_key[platform, source_id]
+        car.id, car.rev = car_id, rev
+
+
+def update_cars(conn: Connection, cars: Sequence[Car], columns: Sequence[str] = SAVED_COLUMNS) -> list[Car]:
+    """Writes the cars whose `rev` still stands and returns them, with their new `rev`.
+
+    The derived values must fit the facts: this counts as a save.
+    """
+    if not cars:
+        return []
+    statement = QUERIES["update"].format(columns=_listed(columns), values=_values(columns))
+    rows = conn.execute(statement, {"cars": _encode(cars), "ids": [car.id for car in cars]})
+    revs: dict[int, int] = dict(rows.fetchall())
+    written = [car for car in cars if car.id in revs]
+    for car in written:
+        car.rev = revs[car.id]
+    return written
+
+
+def mark_seen(conn: Connection, car_ids: Sequence[int]) -> None:
+    if car_ids:
+        conn.execute(QUERIES["mark_seen"], {"ids": list(car_ids)})
+
+
+def next_car_ids(conn: Connection, after_id: int, limit: int, last_id: int | None = None) -> list[int]:
+    parameters = {"after_id": after_id, "last_id": last_id, "limit": limit}
+    return [car_id for (car_id,) in conn.execute(QUERIES["next_ids"], parameters)]
+
+
+def count_by_platform(conn: Connection) -> dict[str, int]:
+    return dict(conn.execute(QUERIES["count_by_platform"]).fetchall())
+
+
+def refresh_statistics(conn: Connection, changed_rows: int) -> None:
+    """After a bulk write, so that the first pages are not planned for the table as it was."""
+    ((known_rows,),) = conn.execute(QUERIES["estimate_rows"]).fetchall()
+    if changed_rows >= max(known_rows / 10, 1000):
+        conn.execute(QUERIES["analyze"])
+
+
+def _encode(cars: Sequence[Car]) -> str:
+    return msgspec.json.encode(cars).decode()
+
+
+def _listed(columns: Sequence[str]) -> Composable:
+    return SQL(", ").join(map(Identifier, columns))
+
+
+def _values(columns: Sequence[str]) -> Composable:
+    """A field at its default is left out of the JSON, so the columns that cannot be null need theirs."""
+    defaults = {"is_synthetic": "false", "source_rank": "0", "status": "'active'"}
+    return SQL(", ").join(
+        SQL("coalesce({}, {})").format(Identifier("given", name), SQL(defaults[name]))
+        if name in defaults
+        else Identifier("given", name)
+        for name in columns
+    )
