@@ -1,0 +1,42 @@
+"""Importing Bank of Russia files, and repricing the cars that they move."""
+
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+
+from msgspec import Struct
+
+from resources.batches import BatchRunner
+from tazzz_assets.cards.repricing import reprice_all
+from tazzz_assets.ingest.files import find_files
+from tazzz_assets.ingest.importer import FileNote
+from tazzz_assets.ingest.journal import storable
+from tazzz_assets.money.rate_files import BadRatesFile, NoRates, read_rates_file
+from tazzz_assets.money.rates import rates_date, store_rates
+
+
+class RatesReport(Struct):
+    days: int = 0
+    stored: int = 0  # Rates that were new or different.
+    rejected: int = 0
+    skipped_files: int = 0
+    in_force_from: date | None = None
+    repriced: int = 0
+    skipped: list[FileNote] = []
+    first_rejects: list[FileNote] = []
+
+
+def import_rates(runner: BatchRunner, paths: Sequence[Path]) -> RatesReport:
+    report = RatesReport()
+    for path in find_files(paths):
+        try:
+            report.stored += store_rates(runner.conn, read_rates_file(path))
+            report.days += 1
+        except NoRates as reason:
+            report.skipped.append(FileNote(storable(str(path)), str(reason)))
+        except BadRatesFile as error:
+            report.first_rejects.append(FileNote(storable(str(path)), str(error)))
+    report.skipped_files, report.rejected = len(report.skipped), len(report.first_rejects)
+    report.in_force_from = rates_date(runner.conn)
+    report.repriced = reprice_all(runner)
+    return report

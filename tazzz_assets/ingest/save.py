@@ -1,0 +1,112 @@
+"""The one way for listings to become cars: merge, derive, write, and build the cards, all together."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from copy import copy
+
+import msgspec
+
+from resources.compression import compress
+from resources.database import Connection
+from resources.queries import load_queries
+from tazzz_assets.cards.projections import project_cars
+from tazzz_assets.enrichment.body import classify_body
+from tazzz_assets.enrichment.glossary import Glossary, shipped_glossary
+from tazzz_assets.enrichment.translation import translate_car
+from tazzz_assets.ingest.merge import attach, merge_facts
+from tazzz_assets.ingest.sightings import Sighting, fold, key_of
+from tazzz_assets.listings import storage
+from tazzz_assets.listings.codes import Status
+from tazzz_assets.listings.model import Car, Listing
+from tazzz_assets.money.pricing import price_car
+from tazzz_assets.money.rates import Rates, rates_in_force
+
+QUERIES = load_queries(__file__)
+
+
+def save_listings(conn: Connection, listings: Iterable[Listing]) -> Counter[str]:
+    """Saves a batch in the caller's transaction.
+
+    Counts cars: `created`, `updated`, `unchanged`, and `waiting` where only attachments are known.
+    """
+    return save_sightings(conn, fold(listings))
+
+
+def save_sightings(conn: Connection, sightings: Sequence[Sighting]) -> Counter[str]:
+    rows = storage.lock_rows(conn, [sighting.key for sighting in sightings])
+    stored = {key: storage.decode_car(row_json) for key, row_json in rows.items()}
+    early = [sighting for sighting in sightings if sighting.facts is None and sighting.key not in stored]
+    _keep_waiting(conn, early)
+    present = [sighting for sighting in sightings if sighting.facts is not None or sighting.key in stored]
+    _add_waiting(conn, present)
+
+    cars = [_merged(stored.get(sighting.key), sighting) for sighting in present]
+    created = [car for car in cars if not car.id]
+    changed = [car for car in cars if car.id and car != stored[car.platform, car.source_id]]
+    glossary, rates = shipped_glossary(), rates_in_force(conn)
+    for car in created + changed:
+        derive(car, glossary, rates)
+    storage.mark_seen(conn, [car.id for car in cars if car.id])
+    storage.insert_cars(conn, created)
+    written = storage.update_cars(conn, changed)
+    updated = [car for car in written if car.rev != stored[car.platform, car.source_id].rev]
+    _keep_raw_payloads(conn, cars, present)
+    project_cars(conn, created + updated)
+    unchanged = len(cars) - len(created) - len(updated)
+    return Counter(created=len(created), updated=len(updated), unchanged=unchanged, waiting=len(early))
+
+
+def derive(car: Car, glossary: Glossary, rates: Rates) -> None:
+    translate_car(car, glossary)
+    car.body_class = classify_body(car, glossary)
+    price_car(car, rates)
+
+
+def _merged(stored: Car | None, sighting: Sighting) -> Car:
+    platform, source_id = sighting.key
+    facts = sighting.facts
+    car = copy(stored) or Car(platform=platform, source_id=source_id)
+    if facts is not None:
+        if car.status in (None, Status.REMOVED):
+            car.status = Status.ACTIVE
+        merge_facts(car, facts, is_thinner=sighting.rank < car.source_rank)
+        car.source_rank = max(car.source_rank, sighting.rank)
+        car.is_synthetic = facts.is_synthetic
+    for attachment in sighting.attachments:
+        attach(car, attachment)
+    if stored is not None and car.description != stored.description:
+        car.description_ru = None
+    return car
+
+
+def _keep_waiting(conn: Connection, sightings: Sequence[Sighting]) -> None:
+    rows = [
+        (*key_of(attachment), attachment.kind.value, msgspec.json.encode(attachment))
+        for sighting in sightings
+        for attachment in sighting.attachments
+    ]
+    if rows:
+        conn.cursor().executemany(QUERIES["keep_waiting"], rows)
+
+
+def _add_waiting(conn: Connection, sightings: Sequence[Sighting]) -> None:
+    by_key = {sighting.key: sighting for sighting in sightings}
+    for (listing_json,) in conn.execute(QUERIES["take_waiting"], storage.key_arrays(list(by_key))):
+        attachment = msgspec.json.decode(listing_json, type=Listing)
+        by_key[key_of(attachment)].records.setdefault(attachment.kind, attachment)
+
+
+def _keep_raw_payloads(conn: Connection, cars: Sequence[Car], sightings: Sequence[Sighting]) -> None:
+    records = [
+        (car.id, record)
+        for car, sighting in zip(cars, sightings, strict=True)
+        for record in sighting.records.values()
+        if record.raw
+    ]
+    parameters = {
+        "car_ids": [car_id for car_id, _ in records],
+        "kinds": [record.kind.value for _, record in records],
+        "copies": [record.is_copy for _, record in records],
+        "payloads": [compress(record.raw) for _, record in records],
+    }
+    conn.execute(QUERIES["keep_raw_payloads"], parameters)
