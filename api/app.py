@@ -1,0 +1,24 @@
+"""The application factory."""
+
+from litestar import Litestar
+from litestar.datastructures import State
+
+from api.cars import CarsController
+from api.openapi import openapi_config, page_assets
+from api.problems import EXCEPTION_HANDLERS
+from api.service import ServiceController
+from resources.pool import ReadPool
+from resources.settings import Settings
+
+
+def create_app(settings: Settings, database_url: str) -> Litestar:
+    pool = ReadPool(database_url)
+    return Litestar(
+        route_handlers=[CarsController, ServiceController, page_assets()],
+        state=State({"settings": settings, "pool": pool}),
+        on_startup=[pool.open],
+        on_shutdown=[pool.close],
+        exception_handlers=EXCEPTION_HANDLERS,
+        openapi_config=openapi_config(),
+        logging_config=None,
+    )

@@ -1,0 +1,71 @@
+"""The OpenAPI document and its page, which loads nothing from outside."""
+
+from dataclasses import dataclass
+from importlib.metadata import distribution, version
+from typing import Any
+
+import msgspec
+from litestar import Router
+from litestar.openapi import OpenAPIConfig
+from litestar.openapi.plugins import SwaggerRenderPlugin
+from litestar.openapi.spec import OpenAPIType, Operation, Parameter, Schema
+from litestar.static_files import create_static_files_router
+
+from tazzz_assets.cards.query import PageQuery
+
+_ASSETS = "/schema-assets"
+
+
+@dataclass
+class PageOperation(Operation):
+    """Describes the parameters from the struct that validates them, so the two cannot part."""
+
+    def __post_init__(self) -> None:
+        _, definitions = msgspec.json.schema_components([PageQuery], ref_template="{name}")
+        self.parameters = [
+            Parameter(name, "query", _inlined(field, definitions), field.get("description"))
+            for name, field in definitions[PageQuery.__name__]["properties"].items()
+        ]
+
+
+@dataclass
+class FullCardOperation(Operation):
+    """The route takes the id as text only to name it in an error."""
+
+    def __post_init__(self) -> None:
+        self.parameters = [Parameter("id", "path", Schema(type=OpenAPIType.INTEGER), required=True)]
+
+
+def _inlined(field: dict[str, Any], definitions: dict[str, Any]) -> Schema:
+    """A query parameter is absent and never null, so only the first type of a union counts."""
+    known = field | field.get("anyOf", [{}])[0] | definitions.get(field.get("$ref", ""), {})
+    return Schema(
+        type=OpenAPIType(known.get("type", "string")),
+        enum=known.get("enum"),
+        items=_inlined(known["items"], definitions) if "items" in known else None,
+        default=known.get("default") or None,
+        minimum=known.get("minimum"),
+        maximum=known.get("maximum"),
+        max_length=known.get("maxLength"),
+        max_items=known.get("maxItems"),
+    )
+
+
+def openapi_config() -> OpenAPIConfig:
+    page = SwaggerRenderPlugin(
+        js_url=f"{_ASSETS}/swagger-ui-bundle.js",
+        css_url=f"{_ASSETS}/swagger-ui.css",
+        standalone_preset_js_url=f"{_ASSETS}/swagger-ui-standalone-preset.js",
+        favicon="<link rel='icon' href='data:,'>",
+    )
+    return OpenAPIConfig(
+        title="tazzz",
+        version=version("tazzz"),
+        description="Used cars from Korea, China, Germany and Russia, as finished Russian cards.",
+        render_plugins=[page],
+    )
+
+
+def page_assets() -> Router:
+    folder = distribution("swagger-ui-py").locate_file("swagger_ui/static")
+    return create_static_files_router(_ASSETS, directories=[str(folder)])
