@@ -1,0 +1,79 @@
+"""What the commands share: flags, output, progress and the database."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import msgspec
+from cyclopts import Parameter
+from rich.console import Console
+from rich.progress import Progress as ProgressBar
+from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
+
+from infra.database import prepare_database
+from resources.batches import BatchRunner, Progress
+from resources.database import Connection, connect
+from resources.errors import UsageError
+from resources.settings import load_settings
+
+JsonFlag = Annotated[bool, Parameter(name="--json", negative=(), help="Print one JSON document.")]
+YesFlag = Annotated[bool, Parameter(name=["--yes", "-y"], negative=(), help="Go ahead without asking.")]
+
+
+def print_json(document: Any) -> None:
+    print(msgspec.json.format(msgspec.json.encode(document, enc_hook=str)).decode(), flush=True)
+
+
+def print_line(text: str, *, is_aside: bool = False) -> None:
+    """Users' text must not steer the terminal."""
+    shown = "".join(each if each.isprintable() or each == "\u00a0" else repr(each)[1:-1] for each in text)
+    print(shown, file=sys.stderr if is_aside else sys.stdout)
+
+
+def print_result(result: msgspec.Struct | Mapping[str, Any], *, json: bool) -> None:
+    """As JSON, or as aligned lines of its plain values."""
+    if json:
+        print_json(result)
+        return
+    fields = msgspec.structs.asdict(result) if isinstance(result, msgspec.Struct) else result
+    plain = {
+        name.replace("_", " "): value for name, value in fields.items() if not isinstance(value, list | dict)
+    }
+    for name, value in plain.items():
+        shown = f"{value:,}" if type(value) is int else "none" if value is None else value
+        print_line(f"{name:<{max(map(len, plain))}}  {shown}")
+
+
+def confirm(question: str, *, yes: bool) -> None:
+    if yes:
+        return
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise UsageError("Nothing was changed. Answer y, or pass --yes.")
+
+
+@contextmanager
+def open_database() -> Iterator[Connection]:
+    with connect(prepare_database(load_settings())) as conn:
+        yield conn
+
+
+@contextmanager
+def progress_line() -> Iterator[Callable[[str], None]]:
+    """A line that rewrites itself on a terminal, and is silent elsewhere."""
+    columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn())
+    is_hidden = not sys.stderr.isatty()
+    with ProgressBar(*columns, console=Console(stderr=True), transient=True, disable=is_hidden) as bar:
+        task = bar.add_task("Starting")
+        yield lambda text: bar.update(task, description=text)
+
+
+@contextmanager
+def batch_runner(conn: Connection) -> Iterator[BatchRunner]:
+    def describe(progress: Progress) -> str:
+        pause = f"; paused: {progress.pause_reason}" if progress.pause_reason else ""
+        return f"{progress.done_rows:,} cars{pause}"
+
+    with progress_line() as show:
+        yield BatchRunner(conn, on_progress=lambda progress: show(describe(progress)))

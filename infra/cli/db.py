@@ -1,0 +1,36 @@
+"""`tazzz db`."""
+
+from infra.cli.common import JsonFlag, print_json, print_result
+from infra.database import migrate_database, prepare_database
+from resources.database import connect, database_url
+from resources.embedded import EmbeddedPostgres
+from resources.settings import load_settings
+from tazzz_assets.cards.versions import BUILDER_VERSION, activate_builder
+
+
+def url(*, json: JsonFlag = False) -> None:
+    """Print a libpq URL, as in: psql "$(tazzz db url)"."""
+    found = prepare_database(load_settings())
+    if json:
+        print_json({"url": found})
+    else:
+        print(found)
+
+
+def migrate(*, json: JsonFlag = False) -> None:
+    """Apply this release's migrations and make its card builder the active one."""
+    with connect(database_url(load_settings())) as conn:
+        applied = migrate_database(conn)
+        activate_builder(conn)
+    print_result({"applied": len(applied), "builder_version": BUILDER_VERSION}, json=json)
+
+
+def stop(*, json: JsonFlag = False) -> None:
+    """Stop this home's embedded database. A database named by TAZZZ_DATABASE_URL is left alone."""
+    server = EmbeddedPostgres(load_settings().home)
+    was_running = server.is_running()
+    server.stop()
+    if json:
+        print_json({"stopped": was_running})
+    else:
+        print("Stopped the embedded database." if was_running else "The embedded database was not running.")

@@ -1,0 +1,81 @@
+"""The `tazzz` command. Each subcommand's module loads only when it is used."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import NoReturn
+
+import psycopg
+from cyclopts import App, CycloptsError
+
+from infra.cli.common import print_json, print_line
+from resources.errors import OperatorError, UsageError
+
+GROUPS = {
+    "cars": "Look at a car, or at rejected rows.",
+    "cards": "Rebuild and check the stored cards.",
+    "rates": "Exchange rates.",
+    "glossary": "Translations.",
+    "db": "The database.",
+}
+COMMANDS = {
+    "up": ("up:up", "Start the database, Dagster and the API."),
+    "import": ("listings:import_listings", "Load files or folders of listings."),
+    "generate": ("listings:generate", "Add synthetic cars, or take them out."),
+    "status": ("cards:status", "Health at a glance."),
+    "bench": ("bench:bench", "Run benchmarks on a scratch database."),
+    "cars show": ("cars:show", "A car with its source link and stored card."),
+    "cars rejects": ("cars:rejects", "Rejected rows, with their file, line and cause."),
+    "cards rebuild": ("cards:rebuild", "Bring every stored card up to date."),
+    "cards verify": ("cards:verify", "Compare every stored card with a fresh build."),
+    "rates import": ("listings:import_rate_files", "Load Bank of Russia daily files."),
+    "glossary missing": ("glossary:missing", "Untranslated terms, most frequent first."),
+    "db url": ("db:url", "Print a libpq URL."),
+    "db migrate": ("db:migrate", "Bring the database up to this release."),
+    "db stop": ("db:stop", "Stop the embedded database."),
+}
+
+
+def build_app() -> App:
+    app = App(
+        name="tazzz",
+        help="Car listings in, finished Russian cards out.",
+        version=lambda: version("tazzz"),
+        result_action="return_value",
+    )
+    for group, help_text in GROUPS.items():
+        app.command(App(name=group, help=help_text))
+    for words, (target, help_text) in COMMANDS.items():
+        group, _, name = words.rpartition(" ")
+        (app[group] if group else app).command(f"infra.cli.{target}", name=name, help=help_text)
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """The exit status: 0 done, 1 rejected something or found a fault, 2 wrong usage."""
+    try:
+        return int(build_app()(arguments, exit_on_error=False, print_error=False) or 0)
+    except CycloptsError as error:
+        fault: OperatorError = UsageError(" ".join(str(error).split()))
+    except OperatorError as error:
+        fault = error
+    except psycopg.OperationalError as error:
+        fault = OperatorError(f"The database failed: {str(error).splitlines()[0]}. What was saved is kept.")
+    print_line(f"tazzz: {fault}", is_aside=True)
+    if "--json" in arguments:
+        print_json({"error": str(fault)})
+    return fault.exit_status
+
+
+def main() -> NoReturn:
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = 128 + signal.SIGINT
+    except BrokenPipeError:  # As under `| head`. Python would complain again while flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 128 + signal.SIGPIPE
+    sys.exit(status)

@@ -1,0 +1,50 @@
+import dagster as dg
+import msgspec
+from pydantic import Field
+
+from resources.orchestration import KIND_TAG, Database, logging_runner
+from tazzz_assets.cards import reconcile
+from tazzz_assets.cards.assets import card_projections
+from tazzz_assets.cards.drain import drain_outbox
+from tazzz_assets.cards.outbox import DRAIN_KIND
+
+BACKFILL_KIND = "backfill"
+
+
+class Drain(dg.Config):
+    linger_seconds: float = Field(
+        default=30, description="How long to wait for more work, since a new run takes seconds to start."
+    )
+
+
+@dg.op
+def build_queued_cards(context: dg.OpExecutionContext, config: Drain, database: Database) -> None:
+    context.add_output_metadata(dict(drain_outbox(database, config.linger_seconds)))
+
+
+@dg.op
+def compare_cards(context: dg.OpExecutionContext, database: Database) -> None:
+    result = reconcile.verify_cards(logging_runner(database, context.log))
+    if result.has_faults:
+        context.log.warning(f"Found and repaired what could be: {result}")
+    context.add_output_metadata(msgspec.to_builtins(result))
+
+
+@dg.job(run_tags={KIND_TAG: DRAIN_KIND, "dagster/priority": "10"})
+def drain_cards() -> None:
+    """Builds the cards of changed cars from the outbox, and stays while changes keep coming."""
+    build_queued_cards()
+
+
+@dg.job(run_tags={KIND_TAG: BACKFILL_KIND})
+def verify_cards() -> None:
+    """Compares every stored card with a fresh build and repairs it, as `tazzz cards verify` does."""
+    compare_cards()
+
+
+rebuild_cards = dg.define_asset_job(
+    "rebuild_cards",
+    [card_projections],
+    description="The backfill, by range of car ids. `tazzz cards rebuild` does the same for all of them.",
+    run_tags={KIND_TAG: BACKFILL_KIND},
+)
