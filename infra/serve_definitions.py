@@ -6,16 +6,13 @@ Runs are its child processes. It starts before the UI and the daemon, so it also
 import sys
 
 import dagster
-from dagster import DagsterInstance, DagsterRunStatus, RunsFilter
+from dagster import DagsterInstance
 from dagster._cli import cli
-from dagster._core.storage.tags import GRPC_INFO_TAG
 from psycopg import sql
 
 from infra.dagster_instance import LOCATION_NAME, SCHEMA
 from resources.database import Connection, connect, database_url
 from resources.settings import load_settings
-
-IN_PROGRESS = [DagsterRunStatus.STARTING, DagsterRunStatus.STARTED, DagsterRunStatus.CANCELING]
 
 
 def prepare_storage(conn: Connection) -> None:
@@ -40,18 +37,9 @@ def _drop_half_made_tables(conn: Connection) -> None:
         conn.execute(sql.SQL("DROP TABLE {} CASCADE").format(sql.Identifier(SCHEMA, table)))
 
 
-def fail_abandoned_runs(instance: DagsterInstance) -> None:
-    """The runs of the last code server ended with it, but each still holds the one slot of its kind."""
-    for run in instance.get_runs(RunsFilter(statuses=IN_PROGRESS)):
-        if GRPC_INFO_TAG in run.tags:
-            instance.report_run_failed(run, "The code server stopped while this run was in progress.")
-
-
 def main(socket: str) -> None:
     with connect(database_url(load_settings())) as conn:
         prepare_storage(conn)
-    with DagsterInstance.get() as instance:
-        fail_abandoned_runs(instance)
     target = ["--module-name=infra.definitions", "--attribute=defs", "--empty-working-directory"]
     cli(["api", "grpc", f"--socket={socket}", f"--location-name={LOCATION_NAME}", *target])
 

@@ -55,7 +55,7 @@ def connection_parameters(url: str) -> dict[str, str]:
         raise malformed from None
     # An unescaped @ or / spills the rest of the password into the host, the port or the name.
     has_spilled = (
-        "@" in parameters.get("host", "")[1:]
+        re.match(r"[^/@]+@", parameters.get("host", ""))
         or re.search(r"[^\d,]", parameters.get("port", ""))
         or ("user" not in parameters and "@" in parameters.get("dbname", ""))
     )

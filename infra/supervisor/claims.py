@@ -11,8 +11,8 @@ from infra.supervisor.console import say
 from infra.supervisor.processes import end_processes
 from resources.errors import OperatorError, UsageError
 from resources.files import opened_folder, private_folder, try_lock, write_private
-from resources.ports import bind_error
 from resources.settings import Settings
+from resources.system import bind_error
 
 SOCKET_NAME = "code.sock"
 

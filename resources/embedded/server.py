@@ -28,7 +28,7 @@ from resources.files import (
     try_lock,
     write_private,
 )
-from resources.ports import bind_error
+from resources.system import bind_error, is_alive
 
 # Below the range of outgoing connections, one of which could take the port while the server restarts.
 PORTS = range(20_000, 32_000)
@@ -90,7 +90,7 @@ class EmbeddedPostgres:
             for stop_signal in (signal.SIGINT, signal.SIGQUIT):
                 with suppress(psutil.NoSuchProcess):
                     postmaster.send_signal(stop_signal)
-                if _wait(lambda: not self._is_in_use(), STOP_TIMEOUT_SECONDS):
+                if _wait(lambda: not (self._is_in_use() or is_alive(postmaster)), STOP_TIMEOUT_SECONDS):
                     return True
         raise OperatorError(f"The database (process {postmaster.pid}) does not stop; see {self.log}.")
 
@@ -157,7 +157,7 @@ class EmbeddedPostgres:
     def _named_process(self) -> psutil.Process | None:
         try:
             process = psutil.Process(int(self._pid_file_lines()[0]))
-            return None if process.status() == psutil.STATUS_ZOMBIE else process
+            return process if is_alive(process) else None
         except (IndexError, ValueError, psutil.Error):
             return None
 

@@ -1,13 +1,11 @@
-import json
 import secrets
 from urllib.parse import quote, urlsplit
 
 import pytest
 from dagster import DagsterInstance, DagsterRun, DagsterRunStatus
-from dagster._core.storage.tags import GRPC_INFO_TAG
 
 from infra.dagster_instance import create_schema, dagster_environment, write_dagster_home
-from infra.serve_definitions import fail_abandoned_runs, prepare_storage
+from infra.serve_definitions import prepare_storage
 from resources.database import connect
 from resources.errors import OperatorError
 
@@ -36,8 +34,8 @@ def tenant(db, tenant_url):
         yield conn
 
 
-def add_run(instance, status, tags=None):
-    return instance.add_run(DagsterRun(job_name="drain", status=status, tags=tags)).run_id
+def add_run(instance, status):
+    return instance.add_run(DagsterRun(job_name="drain", status=status)).run_id
 
 
 def test_storage_has_a_schema_of_its_own_and_shows_no_password(tenant, db, tmp_path):
@@ -76,16 +74,3 @@ def test_history_survives_a_new_release_of_dagster(tenant):
     prepare_storage(tenant)
     assert tenant.execute("SELECT run_id FROM runs").fetchall() == [(run_id,)]
     assert tenant.execute("SELECT dagster_version FROM prepared_by").fetchone() != ("1.0.0",)
-
-
-def test_only_the_runs_of_a_dead_code_server_are_failed(tenant):
-    launched = {GRPC_INFO_TAG: json.dumps({"host": "localhost", "socket": "gone.sock"})}
-    with DagsterInstance.get() as instance:
-        runs = [
-            add_run(instance, DagsterRunStatus.STARTED, launched),
-            add_run(instance, DagsterRunStatus.SUCCESS, launched),
-            add_run(instance, DagsterRunStatus.STARTED),
-        ]
-        fail_abandoned_runs(instance)
-        statuses = [instance.get_run_by_id(run_id).status.value for run_id in runs]
-    assert statuses == ["FAILURE", "SUCCESS", "STARTED"]

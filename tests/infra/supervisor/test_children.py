@@ -8,7 +8,8 @@ from infra.supervisor.backoff import Backoff
 from infra.supervisor.children import Children, Program
 from infra.supervisor.processes import end_processes, marked_processes, marks
 from resources.errors import OperatorError
-from tests.fixtures.processes import eventually, is_alive
+from resources.system import is_alive
+from tests.fixtures.processes import eventually
 
 SLEEP = "import time; time.sleep(600)"
 LEAVE_A_GRANDCHILD = f"import subprocess; subprocess.Popen(['sleep', '600'], start_new_session=True); {SLEEP}"

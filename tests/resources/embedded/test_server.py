@@ -16,7 +16,8 @@ from resources.embedded import EmbeddedPostgres
 from resources.embedded.account import ServerAccount
 from resources.errors import OperatorError
 from resources.files import opened_folder
-from tests.fixtures.processes import eventually, is_alive
+from resources.system import is_alive
+from tests.fixtures.processes import eventually
 
 
 def ask(url, query):
@@ -84,7 +85,7 @@ def test_stop_ends_every_process_and_start_brings_back_the_same_database(server)
         busy.execute("DELETE FROM kept")
         assert server.stop()
         busy.close()
-    eventually(lambda: not any(map(is_alive, processes)))
+    assert not any(map(is_alive, processes))
     assert not server.is_running()
     assert not server.stop()
     assert server.start()

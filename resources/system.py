@@ -1,6 +1,8 @@
-"""Whether a TCP port can be listened on."""
+"""Questions to the operating system about ports and processes."""
 
 import socket
+
+import psutil
 
 
 def bind_error(host: str, port: int) -> OSError | None:
@@ -13,3 +15,10 @@ def bind_error(host: str, port: int) -> OSError | None:
     except OSError as error:
         return error
     return None
+
+
+def is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
