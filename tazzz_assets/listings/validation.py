@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from datetime import date
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from enum import Enum
 from functools import partial
@@ -20,13 +20,14 @@ from tazzz_assets.listings.platforms.registry import REGISTRY
 
 _MAX_AMOUNT = 999_999_999_999  # What numeric(14, 2) holds.
 _MAX_BIGINT = 2**63 - 1
+_YEARS = (1886, datetime.now(UTC).year + 2)  # Model years run ahead of the calendar.
 
 # Inclusive. A lower bound above 0 is what turns a meaningless zero into None.
 BOUNDS = {
     "config_car_id": (1, _MAX_BIGINT),
-    "year": (1886, 2100),
+    "year": _YEARS,
     "month": (1, 12),
-    "model_year": (1886, 2100),
+    "model_year": _YEARS,
     "mileage_km": (0, 5_000_000),
     "price_amount": (1, _MAX_AMOUNT),
     "lease_monthly_amount": (1, _MAX_AMOUNT),

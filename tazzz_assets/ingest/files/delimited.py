@@ -32,7 +32,7 @@ def read_delimited(head: list[Line], rest: Iterator[Line], source: Source) -> It
     if not candidates:
         raise NoListings(NO_HEADER)
     separator, header, first_row_line = max(candidates, key=lambda candidate: len(candidate[1].cells))
-    if any(_MARKDOWN.match(line.text) for line in head if line.number <= (first_row_line or 0)):
+    if any(_MARKDOWN.match(line.text) for line in head[1:] if line.number <= (first_row_line or 0)):
         raise NoListings("a Markdown document")
     rows = iter(_Splitter(chain(head, rest), separator, header))
     return read_table(_rejoin_units(rows, separator), source)

@@ -35,7 +35,6 @@ _SINGLE_BYTE = {"cp1251": _RUSSIAN, "cp1252": _WESTERN} | dict.fromkeys(
     ("koi8_r", "cp866", "mac_cyrillic"), _RUSSIAN
 )
 _MIN_PLAUSIBLE_SHARE = 0.7
-_CAPITALS_WEIGHT = 0.85  # KOI8-R and windows-1251 read each other's small letters as capitals.
 
 
 class Line(NamedTuple):
@@ -120,7 +119,7 @@ def _guess_legacy(sample: bytes) -> str:
 
     def plausible_share(encoding: str) -> float:
         found = _SINGLE_BYTE[encoding].findall(sample.decode(encoding, errors="replace"))
-        return sum(len(part) * (_CAPITALS_WEIGHT if part.isupper() else 1) for part in found) / high_count
+        return sum(map(len, found)) / high_count
 
     best = max(_SINGLE_BYTE, key=plausible_share)
     if plausible_share(best) < _MIN_PLAUSIBLE_SHARE:

@@ -9,8 +9,9 @@ from typing import BinaryIO
 from resources.errors import UsageError
 from tazzz_assets.ingest.files import packed
 from tazzz_assets.ingest.files.delimited import read_delimited
-from tazzz_assets.ingest.files.documents import is_json_lines, read_document, read_json_lines
+from tazzz_assets.ingest.files.documents import read_document
 from tazzz_assets.ingest.files.encoding import Line, detect_encoding, read_lines
+from tazzz_assets.ingest.files.json_lines import is_json_lines, read_json_lines
 from tazzz_assets.ingest.files.limits import MAX_DOCUMENT_BYTES, MAX_ROW_CHARS, MB
 from tazzz_assets.ingest.files.records import Outcome, Source
 from tazzz_assets.listings.errors import BadFile, NoListings

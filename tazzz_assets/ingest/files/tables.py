@@ -18,9 +18,9 @@ from tazzz_assets.listings.platforms.registry import REGISTRY
 
 NO_HEADER = "no row of headings names a make and a year, mileage, price or VIN"
 
-_TOTAL = re.compile(r"(?:итого?|всего|среднее|(?:sub|grand )?total|sum|average)\b", re.IGNORECASE)
+_TOTAL = re.compile(r"(?:итого?|всего|среднее|(?:sub|grand )?total|sum|average)\b.{0,24}", re.IGNORECASE)
 _NOTE = re.compile(
-    r"[#*©(]|//|[-=_]{3}|(?:источник|примечани|выгру[жз]|сформирован|обновлен|страница|конец"
+    r"[#*©(]|//|```|(?:источник|примечани|выгру[жз]|сформирован|обновлен|страница|конец"
     r"|source|note|generated|exported|updated|page|end of|\d+ (?:rows|records))",
     re.IGNORECASE,
 )
@@ -35,6 +35,7 @@ class Header(NamedTuple):
     cells: list[str]
     headings: list[str]  # The cells, made unique.
     parse: RowParser
+    width: int  # With the columns on the right that have no heading.
 
 
 def cell_text(value: Any) -> str:
@@ -51,6 +52,7 @@ def cell_text(value: Any) -> str:
 
 def header_of(cells: Sequence[str], source: Source) -> Header | None:
     """A platform's own export is recognised before the plain table, whose headings it may share."""
+    width = len(cells)
     cells = _without_empty_tail([cell.strip() for cell in cells])
     if len(cells) < 2:
         return None
@@ -59,7 +61,7 @@ def header_of(cells: Sequence[str], source: Source) -> Header | None:
     parse = next(filter(None, parsers), None) or plain_table.recognise(headings, source.default_platform)
     if parse and len(cells) > MAX_COLUMNS:
         raise BadFile(f"the table has more than {MAX_COLUMNS:,} columns")
-    return Header(cells, headings, parse) if parse else None
+    return Header(cells, headings, parse, width) if parse else None
 
 
 def find_header(rows: Iterable[Cells | RejectedRow], source: Source) -> Header | None:
@@ -80,23 +82,28 @@ def read_table(rows: Iterator[Cells | RejectedRow], source: Source) -> Iterator[
             yield row
             continue
         cells = _without_empty_tail([value.strip() for value in row.values])
-        if not cells or cells == header.cells or _TOTAL.match(next(filter(None, cells))):
+        if not cells or cells == header.cells:
             continue
         outcome = _read_row(header, cells, row.line)
         if isinstance(outcome, RejectedRow):
             if next_header := _next_header(header, cells, source):
                 header = next_header
                 continue
-            if _is_note(cells):
+            if _is_total_or_note(cells):
                 continue
+        elif _TOTAL.fullmatch(outcome.make_original or ""):
+            continue
         yield outcome
 
 
 def _read_row(header: Header, cells: list[str], line: int) -> Outcome:
-    if len(cells) > len(header.headings):
-        cause = f"the row has {len(cells)} cells under {len(header.headings)} headings"
+    if len(cells) > header.width:
+        cause = f"the row has {len(cells)} cells under {header.width} headings"
         return rejected(line, f"{cause}; quote a value that holds the separator", msgspec.json.encode(cells))
-    return parse_record(header.parse, dict(zip_longest(header.headings, cells, fillvalue="")), line)
+    headings = header.headings
+    if len(cells) > len(headings):
+        headings = _unique(header.cells + [""] * (len(cells) - len(headings)))
+    return parse_record(header.parse, dict(zip_longest(headings, cells, fillvalue="")), line)
 
 
 def _next_header(header: Header, cells: list[str], source: Source) -> Header | None:
@@ -105,13 +112,14 @@ def _next_header(header: Header, cells: list[str], source: Source) -> Header | N
     if all(not cell or plain_table.is_unit_of(heading, cell) for heading, cell in pairs):
         cells = [f"{heading}, {unit}" if unit else heading for heading, unit in pairs]
     with suppress(BadFile):
-        return header_of(cells, source)
+        return header_of(cells + [""] * (header.width - len(cells)), source)
     return None
 
 
-def _is_note(cells: list[str]) -> bool:
+def _is_total_or_note(cells: list[str]) -> bool:
     first, *others = filter(None, cells)
-    return not others and _NOTE.match(first) is not None
+    is_rule = not "".join(cells).strip("-–—=_")
+    return is_rule or bool(_TOTAL.fullmatch(first) or (not others and _NOTE.match(first)))
 
 
 def _without_empty_tail(cells: list[str]) -> list[str]:

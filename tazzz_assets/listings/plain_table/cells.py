@@ -50,6 +50,8 @@ def read_make_and_model(cell: str) -> Facts:
 
 def read_id(cell: str) -> Facts:
     """Undoes what a spreadsheet does to a number, as far as it kept the digits."""
+    if cell.isdigit():
+        return {"source_id": _fitting("source_id", cell)}
     line = " ".join(cell.split())
     if _GROUPED_ID.fullmatch(line):
         line = line.replace(" ", "").replace(",", "")

@@ -87,7 +87,7 @@ _UNITS: dict[str, tuple[str | None, frozenset[str]]] = {
     ),
 }
 _MAX_HEADING_CHARS = 80
-_CAMEL_HUMP = re.compile(r"(?<=[a-zа-я])(?=[A-ZА-Я])")
+_CAMEL_HUMP = re.compile(r"(?<=[a-zа-я]{2})(?=[A-ZА-Я])")  # `priceRub`, but not `kW`.
 _LATIN_TWINS = str.maketrans("aceopxykmtbh", "асеорхукмтвн")
 
 
@@ -138,4 +138,6 @@ def read_heading(heading: str) -> Heading | None:
 def is_unit_of(heading: str, text: str) -> bool:
     """Whether `text` is a unit that was parted from its heading, by a comma or by a row of its own."""
     joined = read_heading(f"{heading}, {text}")
-    return joined is not None and joined.unit is not None and unit_of(text) not in (None, Unit())
+    if not heading.strip() or joined is None or joined.unit is None or unit_of(text) in (None, Unit()):
+        return False
+    return (read_heading(text) or joined).field == joined.field  # In `Двери,Мест`, each is a column.

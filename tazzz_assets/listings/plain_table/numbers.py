@@ -44,6 +44,8 @@ def read_quantity(cell: str, heading_unit: Unit, measures: Collection[str]) -> t
     if scale == 1000 and _MONEY & set(measures) and _ONE_MARK.fullmatch(digits):
         raise BadListing("is ambiguous in thousands; group its digits with a space, or write it in full")
     number = Decimal(_with_decimal_point(digits, is_fraction) + (found["exponent"] or "")) * scale
+    if heading_unit.scale and scale == 1 and 0 < number < 10 * heading_unit.scale:
+        raise BadListing("is ambiguous: its heading names thousands or millions, and the cell does not")
     return (-number if found["sign"] in ("-", "−") else number), measure
 
 

@@ -38,6 +38,11 @@ def read_mileage(unit: Unit, cell: str) -> Facts:
     return {"mileage_km": 0} if cell.casefold() in NEW_CAR else read_whole("mileage_km", unit, cell)
 
 
+def read_owners(unit: Unit, cell: str) -> Facts:
+    """The sites' `4+` is no mistake, and no count either."""
+    return {} if cell.endswith(("+", "более", "больше")) else read_whole("owners_count", unit, cell)
+
+
 def read_battery(unit: Unit, cell: str) -> Facts:
     number = _stored_quantity("battery_kwh", unit, cell)
     return {"battery_kwh": float(within_bounds("battery_kwh", number))} if number else {}

@@ -23,6 +23,7 @@ _CAR_COLUMNS = frozenset(
     {"year", "registration_year", "manufacture_year", "mileage_km", "price_amount", "vin"}
 )
 _CAR_FACTS = ("year", "mileage_km", "price_amount", "price_kind", "vin", "status")
+_FILLS = {"registration_year": "year", "manufacture_year": "year"}
 _LIST_FIELDS = frozenset({"photos", "options"})
 # Stored cars depend on this list and its order: it must never change.
 _IDENTITY = (
@@ -34,7 +35,7 @@ _IDENTITY = (
 # Most columns repeat a few short values, which are read once.
 _MAX_CACHED_CHARS = 40
 _MAX_CACHED_CELLS = 20_000
-_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]|\x1b\\[[\\d;]{0,20}m")
 _KEPT_AS_TEXT = re.compile(r"""="([^"]*)"|'([-=+@\d].*)""", re.DOTALL)
 _SPREADSHEET_ERROR = re.compile(
     r"#(?:DIV/0!|VALUE!|REF!|NAME\?|NUM!|ДЕЛ/0!|ЗНАЧ!|ССЫЛКА!|ИМЯ\?|ЧИСЛО!|#{3,})"
@@ -44,6 +45,7 @@ _SPREADSHEET_ERROR = re.compile(
 class _Column(NamedTuple):
     heading: str
     meaning: Heading
+    field: str  # Once this is known, the column need not be read.
     read: CellReader
 
 
@@ -51,8 +53,15 @@ class PlainTable:
     def __init__(self, meanings: dict[str, Heading], default_platform: str) -> None:
         self._default_platform = default_platform
         self._columns = [
-            _Column(heading, meaning, _shared_reader(meaning.field, meaning.unit))
-            for heading, meaning in sorted(meanings.items(), key=lambda pair: pair[1].rank)
+            _Column(
+                heading,
+                meaning,
+                _FILLS.get(meaning.field, meaning.field),
+                _shared_reader(meaning.field, meaning.unit),
+            )
+            for heading, meaning in sorted(
+                meanings.items(), key=lambda pair: (pair[1].rank, pair[1].unit != Unit())
+            )
             if meaning.unit is not None
         ]
 
@@ -71,24 +80,23 @@ class PlainTable:
 
     def _read_facts(self, row: Row) -> Facts:
         facts: Facts = {}
-        last_read = None
-        for column in self._columns:
-            heading, meaning, read = column
+        last_meaning = None
+        for heading, meaning, field, read in self._columns:
             cell = row.get(heading)
             if not cell:
                 continue
-            is_twin = last_read is not None and last_read.meaning == meaning
-            if meaning.field in facts and not is_twin and meaning.field not in _LIST_FIELDS:
+            is_twin = meaning == last_meaning
+            if field in facts and not is_twin and field not in _LIST_FIELDS:
                 continue
             try:
                 stated = _read_cached(read, cell) if len(cell) <= _MAX_CACHED_CHARS else _read(read, cell)
                 if stated.keys().isdisjoint(facts):
                     facts.update(stated)
                 else:
-                    _add_to_known(facts, stated, meaning.field, is_twin)
+                    _add_to_known(facts, stated, field, is_twin)
             except BadListing as error:
                 raise BadListing(f"column {heading!r}: {_shortened(cell)!r} {error}") from None
-            last_read = column
+            last_meaning = meaning
         return facts
 
 
@@ -113,7 +121,10 @@ def _shared_reader(field: str, unit: Unit) -> CellReader:
 
 
 def _read(read: CellReader, cell: str) -> Facts:
-    cell = _INVISIBLE.sub("", cell).strip()
+    if cell.isdigit():
+        return read(cell)
+    if not cell.isprintable():
+        cell = _INVISIBLE.sub("", cell).strip()
     if guarded := _KEPT_AS_TEXT.fullmatch(cell):
         cell = (guarded[1] or guarded[2] or "").strip()
     if not cell or cell.lower() in ABSENT:
