@@ -35,6 +35,10 @@ class Settings(BaseSettings):
     # Set by `up` for the API: while this file exists, the import given to `up` has not finished.
     loading_marker: Path | None = None
 
+    @classmethod
+    def variable_names(cls) -> set[str]:
+        return {str(field.alias or f"TAZZZ_{name}").upper() for name, field in cls.model_fields.items()}
+
 
 def load_settings() -> Settings:
     try:

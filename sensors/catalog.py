@@ -32,9 +32,8 @@ def _table_events(conn: Connection) -> list[dg.AssetMaterialization]:
     cards = table_metadata(conn, "card_projections")
     return [
         *(
-            dg.AssetMaterialization(spec.key, metadata={"dagster/row_count": counts[code]})
+            dg.AssetMaterialization(spec.key, metadata={"dagster/row_count": counts.get(code, 0)})
             for code, spec in platforms.items()
-            if code in counts
         ),
         *(
             dg.AssetMaterialization(key, metadata=table_metadata(conn, key.path[-1]))

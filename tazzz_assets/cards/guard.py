@@ -18,12 +18,14 @@ _LINK = re.compile(
     r"|(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}\.[\w.-]+",
     re.IGNORECASE,
 )
-_DIGIT_RUN = re.compile(r"(?:\+ ?\(?|\()?(?<!\d)\d(?:[ \u00a0()./\-‐‑–—]{0,3}\d){6,}")
+_VIN_OR_DIGIT_RUN = re.compile(
+    r"(?P<vin>\b(?=\d?[A-Z])[A-HJ-NPR-Z\d]{17}\b)|(?:\+ ?\(?|\()?(?<!\d)\d(?:[ \u00a0()./\-‐‑–—]{0,3}\d){6,}"
+)
 _LOCAL_PHONE = re.compile(r"\d{3}-\d\d-\d\d")
-# Dates, years, round amounts and engine sizes that happen to stand side by side.
+# Dates, years, round amounts, engine and tyre sizes that happen to stand side by side.
 _ORDINARY = (
     r"(?:\d\d?[./]\d\d[./](?:\d\d){1,2}|(?:\d\d[./])?(?:19|20)\d\d"
-    r"|[1-9]\d{0,2}(?:[ \u00a0.]?\d{3}){0,2}[ \u00a0.]?\d00|\d\.\d)"
+    r"|[1-9]\d{0,2}(?:[ \u00a0.]?\d{3}){0,2}[ \u00a0.]?\d00|\d\.\d|\d\d5/\d[05](?:/\d\d)?)"
 )
 _ORDINARY_RUN = re.compile(rf"\(?{_ORDINARY}(?:[ \u00a0()./\-–—]{{1,3}}{_ORDINARY}){{0,3}}")
 _CYRILLIC = re.compile("[а-яё]+", re.IGNORECASE)
@@ -60,7 +62,7 @@ def photo_urls(urls: list[str] | None) -> list[str]:
 
 
 def _without_contacts(text: str) -> str:
-    return _DIGIT_RUN.sub(_hide_phone, _LINK.sub(HIDDEN, text))
+    return _VIN_OR_DIGIT_RUN.sub(_hide_phone, _LINK.sub(HIDDEN, text))
 
 
 def _hide_phone(run: re.Match[str]) -> str:
@@ -71,7 +73,7 @@ def _hide_phone(run: re.Match[str]) -> str:
         or (digits >= 9 and text.startswith("+"))
         or (digits >= 10 and not _is_ordinary(text))
     )
-    return HIDDEN if is_phone else text
+    return HIDDEN if is_phone and not run["vin"] else text
 
 
 def _is_ordinary(run: str) -> bool:

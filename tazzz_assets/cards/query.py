@@ -37,9 +37,7 @@ class Sort(StrEnum):
 class CarFilter(Struct, kw_only=True, frozen=True):
     q: Annotated[
         Name | None,
-        Meta(
-            description="Words of the make, model, trim, year, colour or city, in Latin or Cyrillic."
-        ),
+        Meta(description="Words of the make, model, trim, year, colour or city, in Latin or Cyrillic."),
     ] = None
     platform: Annotated[tuple[str, ...], Meta(description=f"{', '.join(REGISTRY.codes)}. {_ANY_OF}")] = ()
     make: Annotated[

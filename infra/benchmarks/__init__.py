@@ -1,0 +1,1 @@
+"""`tazzz bench`: the real commands and the real API, measured from outside on a scratch home."""

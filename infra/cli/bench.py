@@ -1,0 +1,47 @@
+"""`tazzz bench`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from infra.benchmarks.loading import first_card, import_rate
+from infra.benchmarks.reading import page_latency
+from infra.benchmarks.scratch import scratch_home
+from infra.benchmarks.workload import Workload
+from infra.cli.common import JsonFlag, print_json, print_result, progress_line
+from resources.errors import UsageError
+from resources.settings import load_settings
+
+BENCHMARKS = {"first-card": first_card, "import": import_rate, "page": page_latency}
+
+
+def bench(
+    *names: Annotated[str, Parameter(name="NAME")],
+    cars: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 20_000,
+    listings: Annotated[Path | None, Parameter(validator=validators.Path(exists=True))] = None,
+    json: JsonFlag = False,
+) -> None:
+    """Run benchmarks, each on a scratch home that is deleted afterwards.
+
+    Parameters
+    ----------
+    names
+        first-card, import, page. All of them if none is named.
+    cars
+        How many cars to generate.
+    listings
+        A file or folder to use in place of generated cars.
+    """
+    if unknown := [name for name in names if name not in BENCHMARKS]:
+        raise UsageError(f"There is no benchmark {unknown[0]!r}; use {', '.join(BENCHMARKS)}.")
+    results = {}
+    for name in names or BENCHMARKS:
+        with progress_line() as show, scratch_home(load_settings()) as scratch:
+            show(f"Measuring {name}")
+            results[name] = BENCHMARKS[name](scratch, Workload(cars, listings))
+        if not json:
+            print(f"== {name}")
+            print_result(results[name], json=False)
+    if json:
+        print_json(results)

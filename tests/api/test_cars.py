@@ -1,0 +1,90 @@
+import base64
+
+import msgspec
+import psycopg
+import pytest
+
+from api.schemas import CarInFull, CarPage
+from tests.fixtures.cars import RECORD, REPORT, listing, save, save_many
+
+PROMISED = {
+    "id", "platform", "title", "make", "model", "year", "mileage_km", "fuel", "price", "price_rub",
+    "landed_price_rub", "city", "photo", "is_favorite", "is_new",
+}  # fmt: skip
+
+
+def cursor(text):
+    return base64.urlsafe_b64encode(text.encode()).decode().rstrip("=")
+
+
+def test_a_page_and_a_full_card_are_what_openapi_describes(db, api):
+    save_many(db, 31, inspection=REPORT, accident_record=RECORD)
+    first, full = api.get("/cars"), api.get("/cars/1")
+    for reply, schema in ((first, CarPage), (full, CarInFull)):
+        assert reply.headers["content-type"] == "application/json"
+        assert msgspec.json.encode(msgspec.json.decode(reply.content, type=schema)) == reply.content
+    feed = first.json()["items"][0]
+    assert feed.keys() >= PROMISED
+    assert feed.items() < full.json().items()
+    assert feed["price"] == {"amount": 30_000_000, "currency": "KRW"}
+    last = api.get("/cars", params={"cursor": first.json()["next_cursor"]}).json()
+    assert ([card["id"] for card in last["items"]], last["next_cursor"]) == ([31], None)
+
+
+def test_a_page_is_one_statement_with_fresh_or_stale_cards(db, api, monkeypatch):
+    save_many(db, 5)
+    db.execute("UPDATE parsed_cars SET mileage_km = 1 WHERE id = 2")
+    statements = []
+    execute = psycopg.AsyncCursor.execute
+
+    async def counting(self, query, *arguments, **options):
+        statements.append(query)
+        return await execute(self, query, *arguments, **options)
+
+    monkeypatch.setattr(psycopg.AsyncCursor, "execute", counting)
+    assert len(api.get("/cars").json()["items"]) == 5
+    assert len([each for each in statements if not each.startswith("SET ")]) == 1
+
+
+def test_a_sold_car_leaves_the_list_at_once_and_keeps_its_card(db, api):
+    save(db, listing())
+    db.execute("UPDATE parsed_cars SET status = 'sold'")
+    assert api.get("/cars").json() == {"items": [], "next_cursor": None}
+    assert api.get("/cars/1").json()["badges"][0] == "Продан"
+
+
+def test_a_damaged_stored_card_is_built_live(db, api):
+    save(db, listing())
+    whole = api.get("/cars/1").content
+    db.execute("UPDATE card_projections SET card_full = 'junk'")
+    assert api.get("/cars/1").content == whole
+
+
+def test_a_bad_parameter_gets_a_400_that_names_it(api):
+    wrong = [
+        *("limit=0", "limit=101", "limit=many", "limit=1&limit=2", "sort=cheapest", "mkae=Kia"),
+        *("platform=ebay", "fuel=coal", "body_class=tank", "q=%00", f"q={'a' * 201}", f"make={'a' * 201}"),
+        *("year_min=x", "year_max=-1", "price_rub_min=1.5", f"mileage_km_max={10**30}", "power_hp_min=NaN"),
+        *("year_min=2021&year_max=2020", "cursor=abc", "cursor=%D1%8F"),
+        *(f"cursor={cursor(text)}" for text in ("[1]", '["newest",5,1]', '["price_asc",5,1]')),
+        "cursor=" + cursor(f'["price_asc",{10**30},1]') + "&sort=price_asc",
+    ]
+    for query in wrong:
+        reply, name = api.get(f"/cars?{query}"), query.partition("=")[0]
+        assert (reply.status_code, reply.headers["content-type"]) == (400, "application/problem+json"), query
+        assert reply.json()["detail"].startswith(f"{name}: ")
+        assert reply.json()["parameter"] == name
+
+
+def test_blank_form_fields_and_cache_busters_are_ignored(db, api):
+    save(db, listing())
+    assert len(api.get("/cars?make=&year_min=&cursor=&q=+&_=123").json()["items"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "status"), [("/cars/7", 404), (f"/cars/{10**30}", 404), ("/cars/x", 400), ("/x", 404)]
+)
+def test_errors_are_problem_details(api, path, status):
+    reply = api.get(path)
+    assert (reply.status_code, reply.headers["content-type"]) == (status, "application/problem+json")
+    assert reply.json()["status"] == status

@@ -1,0 +1,62 @@
+from dagster import DagsterRunStatus
+
+from sensors import runs
+from tazzz_assets.cards.assets import ID_RANGES
+from tazzz_assets.cards.health import read_health
+from tazzz_assets.synthetic.population import generate_cars
+from tests.fixtures.cars import listing, save, save_many, stored_card
+
+LEASE = "INSERT INTO work_leases VALUES (%s, 'drain', now() + %s * interval '1 minute')"
+
+
+def test_a_change_starts_one_drain_and_an_idle_system_starts_none(dagster, db):
+    save(db, listing())
+    assert not dagster.tick("outbox_has_work").run_requests
+    assert not dagster.tick("cards_need_backfill").run_requests
+    db.execute("UPDATE parsed_cars SET mileage_km = 1")
+    assert len(dagster.tick("outbox_has_work").run_requests) == 1
+    assert not dagster.tick("cards_need_backfill").run_requests, "a queued change is the drain's"
+    dagster.run("drain_cards", build_queued_cards={"linger_seconds": 0.2})
+    assert stored_card(db)["mileage_km"] == 1
+
+
+def test_a_dead_drain_is_failed_and_replaced_and_a_live_one_is_not(dagster, db):
+    save(db, listing())
+    db.execute("UPDATE parsed_cars SET mileage_km = 1")
+    run_id = dagster.add_run("drain_cards", DagsterRunStatus.STARTED)
+    db.execute(LEASE, [run_id, 5])
+    dagster.tick("dead_runs")
+    assert not dagster.tick("outbox_has_work").run_requests
+    db.execute("UPDATE work_leases SET expires_at = now()")
+    dagster.tick("dead_runs")
+    assert dagster.instance.get_run_by_id(run_id).status is DagsterRunStatus.FAILURE
+    assert dagster.tick("outbox_has_work").run_requests
+
+
+def test_a_run_has_time_to_take_its_first_lease(dagster, db, monkeypatch):
+    run_id = dagster.add_run("drain_cards", DagsterRunStatus.STARTING)
+    assert runs.fail_dead_runs(dagster.instance, db) == []
+    monkeypatch.setattr(runs, "FIRST_LEASE_SECONDS", -1)
+    assert runs.fail_dead_runs(dagster.instance, db) == [run_id]
+
+
+def test_missing_and_outdated_cards_start_a_backfill_of_their_range(dagster, db):
+    save_many(db, 2)
+    db.execute("ALTER TABLE parsed_cars ALTER id RESTART 40000")
+    save(db, listing("far"))
+    db.execute("DELETE FROM card_projections WHERE car_id = 1")
+    db.execute("UPDATE card_projections SET builder_version = 0 WHERE car_id = 2")
+    dagster.tick("tables_changed")
+    assert dagster.instance.get_dynamic_partitions(ID_RANGES) == ["0000000-0019999", "0040000-0059999"]
+    (request,) = dagster.tick("cards_need_backfill").run_requests
+    dagster.run("rebuild_cards", request.partition_key)
+    assert (read_health(db).cards, read_health(db).stale_cards) == (3, 0)
+
+
+def test_an_import_by_command_shows_in_the_catalog_once(dagster, db):
+    dagster.tick("tables_changed")
+    generate_cars(db, 10, seed=1)
+    events = {event.asset_key.path[-1]: event for event in dagster.tick("tables_changed").asset_events}
+    assert events["parsed_cars"].metadata["dagster/row_count"].value == 10
+    assert events["card_projections"].partition == "0000000-0019999"
+    assert not dagster.tick("tables_changed").asset_events

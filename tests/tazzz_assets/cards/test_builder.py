@@ -1,0 +1,196 @@
+import hashlib
+import json
+from datetime import date
+from decimal import Decimal
+
+import msgspec
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tazzz_assets.cards import guard, russian
+from tazzz_assets.cards.builder import build_card
+from tazzz_assets.cards.versions import BUILDER_VERSION
+from tazzz_assets.listings import codes
+from tazzz_assets.listings.codes import PriceKind
+from tazzz_assets.listings.history import AccidentRecord, Finding, Report
+from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.scripts import has_foreign
+from tests.fixtures.cars import RECORD, REPORT
+
+# Add a line for each new version; never change one.
+PINNED = {1: "990a8bbd6fddc473"}
+
+FULL = Car(
+    id=7,
+    platform="encar",
+    source_id="secret-id",
+    make="Hyundai",
+    model="Grandeur",
+    generation_ru="GN7",
+    trim="2.5 캘리그래피",
+    year=2023,
+    month=5,
+    model_year=2024,
+    mileage_km=52_000,
+    price_amount=Decimal("30000000.00"),
+    price_currency="KRW",
+    price_rub=1_530_339,
+    rate_rub=Decimal("0.0510113"),
+    rate_date=date(2026, 4, 25),
+    displacement_cc=2497,
+    is_turbo=True,
+    power_hp=198,
+    battery_kwh=1.5,
+    color="白色",
+    city_ru="Сеул",
+    country="KR",
+    seats_count=5,
+    doors_count=4,
+    vin="KMHL341ABPA000001",
+    owners_count=1,
+    is_reserved=True,
+    options_ru=["Люк"],
+    photos=[f"https://photos.example/{number}.jpg" for number in range(8)],
+    accident_record=RECORD,
+    inspection=REPORT,
+    diagnosis=Report(has_accident=True, has_flood_damage=True),
+    config_car_id=3,
+    description="Один хозяин, звоните +7 916 123-45-67 или на dealer.ru",
+    site_url="https://adverts.example/7",
+    dealer_url="https://dealers.example/7",
+)
+CODED = {
+    "status": codes.Status,
+    "price_kind": codes.PriceKind,
+    "year_basis": codes.YearBasis,
+    "fuel": codes.Fuel,
+    "gearbox": codes.Gearbox,
+    "drive": codes.Drive,
+    "body_class": codes.BodyClass,
+    "steering_side": codes.SteeringSide,
+    "seller_kind": codes.SellerKind,
+}
+
+
+def changed(**fields):
+    return msgspec.structs.replace(FULL, **fields)
+
+
+def full(**fields):
+    return json.loads(build_card(changed(**fields)).full)
+
+
+def test_the_output_is_pinned_to_the_builder_version():
+    cars = [
+        Car(platform="tazzz", source_id="bare"),
+        changed(accident_record=AccidentRecord(damage_count=0), diagnosis=None, is_synthetic=True),
+        changed(price_kind=PriceKind.LEASE, lease_monthly_amount=Decimal(490_000), lease_months_left=48),
+        *(changed(fuel=codes.Fuel.HYBRID, hybrid_kind=kind) for kind in codes.HybridKind),
+        *(changed(**{name: code}) for name, enum in CODED.items() for code in enum),
+    ]
+    digest = hashlib.sha256(b"".join(card.feed + card.full for card in map(build_card, cars))).hexdigest()
+    assert PINNED.get(BUILDER_VERSION) == digest[:16], "cards changed: raise BUILDER_VERSION and pin it"
+
+
+def test_the_feed_card_is_cut_from_the_full_card():
+    card = build_card(FULL)
+    assert json.loads(card.feed).items() < json.loads(card.full).items()
+
+
+def test_a_card_reads_as_russian():
+    card = json.loads(build_card(changed(fuel=codes.Fuel.PETROL)).full.replace("\u00a0".encode(), b" "))
+    assert card["title"] == "Hyundai Grandeur, 2023"
+    assert card["summary"] == "52 000 км · 2,5 л · 198 л.с. · бензин"
+    assert card["price_text"] == "1 530 339 ₽ (30 000 000 ₩)"
+    assert card["accident_record"]["summary"][0] == "Ремонт по страховке: 2 случая на 1 500 000 ₩"
+
+
+def test_a_card_leads_to_neither_the_advert_nor_the_seller():
+    text = build_card(FULL).full.decode()
+    assert not any(trace in text for trace in ("adverts.", "dealers.", "secret-id", "916", "dealer.ru"))
+    assert "Один хозяин" in text
+
+
+@pytest.mark.parametrize("kind", [PriceKind.LEASE, PriceKind.PLACEHOLDER, PriceKind.ON_REQUEST])
+def test_only_a_sale_price_is_shown(kind):
+    card = full(price_kind=kind, price_rub=None)
+    assert card["price"] is None
+    assert "30" not in card["price_text"]
+
+
+def test_silence_earns_no_reassuring_badge():
+    assert (
+        "Без страховых выплат"
+        in full(accident_record=AccidentRecord(damage_count=0), diagnosis=None)["badges"]
+    )
+    for record in (None, AccidentRecord(), AccidentRecord(damage_count=0, has_insurance_gaps=True)):
+        assert "Без страховых выплат" not in full(accident_record=record, diagnosis=None)["badges"]
+
+
+TEXT_FIELDS = [field.name for field in msgspec.structs.fields(Car) if field.type in (str, str | None)]
+mixed = st.text(st.sampled_from("车轿현대ㅋᄀカ㈜，Ａ\ue463\U000f0001\U00020000 автомобиль1a"), max_size=12)
+
+
+@given(text=mixed)
+def test_no_foreign_script_gets_into_a_card_through_any_field(text):
+    report = Report(findings=[Finding(text, text, text)], photos=[f"https://{text}"], comment=text)
+    lists = {"options": [text], "options_ru": None, "photos": [f"https://photos.example/{text}"]}
+    record = AccidentRecord(currency=text, damage_count=1, damage_amount=1)
+    car = changed(**dict.fromkeys(TEXT_FIELDS, text), **lists, inspection=report, accident_record=record)
+    assert not has_foreign(build_card(car).full.decode())
+
+
+def test_the_guard_romanises_names_and_leaves_foreign_prose_out():
+    card = full(make="현대", description="무사고 차량입니다")
+    assert card["make"].isascii()
+    assert len(card["make"]) > 3
+    assert card["description"] is None
+    assert full(description="Top Zustand, erste Hand")["description"] is None
+    assert full(description="무사고", description_ru="Без аварий")["description"] == "Без аварий"
+
+
+@pytest.mark.parametrize(
+    "contact",
+    [
+        "+7 (916) 123-45-67",
+        "89161234567",
+        "8 916 123 45 67",
+        "8-800-100-2000",
+        "8 800 100 2000",
+        "916.123.45.67",
+        "(495) 123-45-67",
+        "123-45-67",
+        "010-1234-5678",
+        "+49 171 2345678",
+        "0171/2345678",
+        "13812345678",
+        "https://dealer.example/a?b=1",
+        "www.dealer.example",
+        "auto-salon.ru/bmw",
+        "салон.рф",
+        "t.me/dealer",
+        "sales@dealer.example",
+        "@dealer_bot",
+    ],
+)
+def test_contacts_are_hidden(contact):
+    assert (
+        guard.free_text(f"Пишите или звоните {contact} до вечера") == "Пишите или звоните [скрыто] до вечера"
+    )
+
+
+@pytest.mark.parametrize(
+    "fact",
+    [
+        "1 250 000 руб.", "900 000 - 950 000", "12.03.2020 150 000 км", "2015-2016-2017", "225/45 R17",
+        "2019 120 000 км", "VIN XTA21099012345678", "т.д.Ru", "пробег 125000. 2.0 TDI", "275/40/20 315/35/20",
+    ],
+)  # fmt: skip
+def test_ordinary_numbers_and_words_are_not_taken_for_contacts(fact):
+    assert guard.free_text(f"Хорошая машина {fact}") == f"Хорошая машина {fact}"
+
+
+def test_counts_agree_with_their_nouns():
+    counted = [russian.counted(count, "случай", "случая", "случаев") for count in (1, 3, 5, 11, 21, 112)]
+    assert counted == ["1 случай", "3 случая", "5 случаев", "11 случаев", "21 случай", "112 случаев"]

@@ -1,0 +1,96 @@
+"""The plans of the hot statement, on a table large enough for a bad one to show."""
+
+import pytest
+
+from resources.database import connect
+from tazzz_assets.cards.cursors import Position, encode_cursor
+from tazzz_assets.cards.query import PageQuery, Sort
+from tazzz_assets.cards.reading import page_statement
+from tazzz_assets.cards.selection import ORDERS
+from tazzz_assets.cards.versions import BUILDER_VERSION
+from tests.fixtures.cars import value
+
+CARS = 20_000
+# Hashes do not compress, so long descriptions go to TOAST. Sort keys have long ties and many nulls.
+FILL = f"""
+INSERT INTO parsed_cars
+    (platform, source_id, first_seen_at, make, model, year, price_rub, mileage_km, description)
+SELECT CASE WHEN n % 200 = 0 THEN 'drom' ELSE 'encar' END, n, now() - n / 5000 * interval '1 day',
+       'Make' || n % 150, 'Model' || n % 400, 2000 + nullif(n % 3, 0), nullif(n % 3, 0) * (n % 1000),
+       nullif(n % 3, 0) * n,
+       CASE WHEN n % 10 <> 1 THEN repeat('x', 600)
+            ELSE (SELECT string_agg(md5(n || '/' || part), '') FROM generate_series(1, 80) part) END
+FROM generate_series(1, {CARS}) n;
+INSERT INTO card_projections (car_id, rev, builder_version, card_feed, card_full)
+SELECT id, rev, {BUILDER_VERSION}, json_build_object('title', repeat('x', 1400)),
+       convert_to(description, 'UTF8')
+FROM parsed_cars;
+ANALYZE
+"""
+TOAST_READS = "SELECT pg_stat_get_xact_blocks_fetched(reltoastrelid) FROM pg_class WHERE relname = %s"
+
+
+@pytest.fixture(scope="module")
+def large(clone_database):
+    with connect(clone_database()) as conn:
+        conn.execute(FILL)
+        yield conn
+
+
+def scans(conn, query):
+    sql, parameters = page_statement(query)
+    pending = [conn.execute(f"EXPLAIN (ANALYZE, FORMAT json) {sql}", parameters).fetchone()[0][0]["Plan"]]
+    found = []
+    while pending:
+        node = pending.pop()
+        pending += node.get("Plans", [])
+        if "Scan" in node["Node Type"] and node["Actual Loops"]:
+            rows = (node["Actual Rows"] + node.get("Rows Removed by Filter", 0)) * node["Actual Loops"]
+            found.append((node["Node Type"], node.get("Index Name"), rows))
+    return found
+
+
+def cursor_at(conn, sort, offset):
+    column, direction = ORDERS[sort]
+    statement = (
+        f"SELECT {column}, id FROM parsed_cars ORDER BY 1 {direction} NULLS LAST, id OFFSET {offset} LIMIT 1"
+    )
+    return encode_cursor(Position(sort, *conn.execute(statement).fetchone()))
+
+
+@pytest.mark.parametrize("sort", Sort)
+def test_a_page_reads_as_many_rows_as_it_shows_at_any_depth(large, sort):
+    for cursor in (None, *(cursor_at(large, sort, offset) for offset in (3000, 13_320, 17_000))):
+        found = scans(large, PageQuery(sort=sort, cursor=cursor))
+        assert "Seq Scan" not in [kind for kind, _, _ in found], found
+        assert max(rows for _, _, rows in found) <= 150, found
+
+
+@pytest.mark.parametrize(
+    ("wanted", "index"),
+    [
+        ({}, "cars_by_newest"),
+        ({"platform": ("drom",)}, "cars_by_platform"),
+        ({"make": ("make7",)}, "cars_by_make"),
+        ({"model": ("model7",)}, "cars_by_model"),
+        ({"q": "model399"}, "cars_by_words"),
+        ({"price_rub_min": 1900, "sort": Sort.PRICE_ASC}, "cars_by_price_asc"),
+    ],
+)
+def test_a_narrow_filter_uses_its_index(large, wanted, index):
+    found = scans(large, PageQuery(**wanted))
+    assert {index, "card_projections_pkey"} <= {name for _, name, _ in found}, found
+    assert max(rows for _, _, rows in found) <= 150, found
+
+
+def test_a_page_of_fresh_cards_reads_no_toast(large):
+    def toast_reads(query):
+        before = [value(large, TOAST_READS, table) for table in ("parsed_cars", "card_projections")]
+        assert large.execute(*page_statement(query)).fetchall()
+        return [value(large, TOAST_READS, table) for table in ("parsed_cars", "card_projections")] != before
+
+    with large.transaction(force_rollback=True):
+        queries = [PageQuery(sort=sort) for sort in Sort] + [PageQuery(q="make1"), PageQuery(make=("make1",))]
+        assert not any(map(toast_reads, queries))
+        large.execute("UPDATE parsed_cars SET power_hp = 1 WHERE id = 1")
+        assert toast_reads(PageQuery()), "the probe must notice the live build of a stale card"

@@ -1,0 +1,95 @@
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+
+import pytest
+
+from tazzz_assets.ingest.rate_import import import_rates
+from tazzz_assets.listings.codes import PriceKind
+from tazzz_assets.money.rate_files import BadRatesFile, NoRates, parse_rates, read_rates_file
+from tazzz_assets.money.rates import rates_in_force
+from tests.fixtures.cars import car, listing, queued, save, stored_card, unthrottled
+
+
+def daily(day="01.05.2026", value="60,0000", nominal="1000", code="KRW"):
+    return (
+        f'<?xml version="1.0" encoding="windows-1251"?><ValCurs Date="{day}"><Valute>'
+        f"<CharCode>{code}</CharCode><Nominal>{nominal}</Nominal><Name>Вон</Name><Value>{value}</Value>"
+        "</Valute></ValCurs>"
+    )
+
+
+def import_daily(db, folder, **fields):
+    path = folder / "daily.xml"
+    path.write_text(daily(**fields), encoding="cp1251")
+    return import_rates(unthrottled(db), [path])
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8", "utf-8-sig", "utf-16"])
+def test_the_rate_is_the_value_over_the_nominal_however_the_file_was_saved(encoding):
+    rates = parse_rates(("\r\n" + daily().replace("><", ">\r\n  <")).encode(encoding))
+    assert rates == (date(2026, 5, 1), {"KRW": Decimal("0.06")})
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("<ValCurs>Error in parameters</ValCurs>", "the bank answered 'Error in parameters'"),
+        (daily()[:-5], "broken XML"),
+        (daily(day="2026-05-01"), "Date is '2026-05-01'"),
+        (daily(value="NaN"), "Value of KRW"),
+        (daily(nominal="0"), "Nominal of KRW"),
+        (daily(code="won"), "CharCode"),
+        ('<!DOCTYPE a [<!ENTITY a "b">]><ValCurs/>', "DOCTYPE"),
+        pytest.param(daily() + " " * 10**6, "larger than", id="large"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(text, cause):
+    with pytest.raises(BadRatesFile, match=cause):
+        parse_rates(text.encode())
+
+
+def test_another_kind_of_file_holds_no_rates():
+    with pytest.raises(NoRates):
+        parse_rates(b"# Notes on <ValCurs>")
+
+
+def test_the_recorded_files_and_the_shipped_rates_agree(db, shared_data):
+    assert read_rates_file(shared_data / "rates/XML_daily_2022-07-23.xml").rub_per_unit["CNY"] == Decimal(
+        "8.58282"
+    )
+    recorded = read_rates_file(shared_data / "rates/XML_daily_2026-04-25.xml")
+    for currency, rate in rates_in_force(db).items():
+        assert rate == (recorded.rub_per_unit[currency], recorded.effective_on)
+    report = import_rates(unthrottled(db), [shared_data / "rates"])
+    assert (report.days, report.skipped_files, report.rejected) == (4, 1, 0)
+
+
+def test_a_first_run_has_ruble_prices_and_shows_their_date(db):
+    save(db, listing())
+    card = stored_card(db)
+    assert (card["price_rub"], card["rate_date"]) == (1_530_339, "2026-04-25")
+    assert "25.04.2026" in card["price_note"]
+
+
+def test_new_rates_reprice_the_cars_with_their_cards(db, tmp_path):
+    lease = listing(3, price_kind=PriceKind.LEASE, price_amount=None)
+    save(db, listing(1), listing(2, price_currency="RUB"), lease, listing(4, price_currency="EUR"))
+    assert import_daily(db, tmp_path).repriced == 1
+    assert (stored_card(db)["price_rub"], stored_card(db)["rate_date"]) == (1_800_000, "2026-05-01")
+    assert queued(db) == []
+    assert import_daily(db, tmp_path).repriced == 0
+
+
+def test_a_small_move_an_older_day_and_a_future_day_change_no_price(db, tmp_path):
+    save(db, listing())
+    later = (datetime.now(UTC) + timedelta(days=2)).strftime("%d.%m.%Y")
+    for fields in ({"value": "51,3"}, {"day": "01.01.2020"}, {"day": later}):
+        assert import_daily(db, tmp_path, **fields).repriced == 0
+    assert car(db).price_rub == 1_530_339
+
+
+def test_a_currency_without_a_rate_gets_rubles_when_its_rate_comes(db, tmp_path):
+    save(db, listing(price_currency="PLN", price_amount=Decimal("100.5")))
+    assert stored_card(db)["price_rub"] is None
+    import_daily(db, tmp_path, code="PLN", nominal="1", value="21")
+    assert stored_card(db)["price_rub"] == 2111, "2110.5 rounds up"
