@@ -1,35 +1,144 @@
-"""The records of one generated car."""
+"""The records of one generated car: a pure function of a seed and a number."""
 
 from decimal import Decimal
-from random import Random
+from hashlib import blake2b
 
-from tazzz_assets.listings.codes import Fuel, PriceKind, RecordKind, Status
+from tazzz_assets.cards.builder import PREVIEW_PHOTOS
+from tazzz_assets.listings.codes import Drive, PriceKind, RecordKind, Status
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.synthetic import condition, links
+from tazzz_assets.synthetic.dice import TODAY, Dice
+from tazzz_assets.synthetic.facts import fill_facts
+from tazzz_assets.synthetic.payloads import encar
+from tazzz_assets.synthetic.prose import description
+from tazzz_assets.synthetic.sites import Site, site_of
 
-_MODELS = (("Toyota", "Camry"), ("Kia", "Sportage"), ("BMW", "X5"), ("Hyundai", "Tucson"))
-_PRICES = {"KRW": 25_000_000, "CNY": 130_000, "EUR": 22_000, "RUB": 2_500_000}
+# A gallery grows until the full card reaches the smallest size of a production card. The other figures
+# are a little under what each part adds to a card, so the estimate errs towards one more photo.
+_MIN_CARD_BYTES = 7_000
+_BARE_CARD_BYTES = 1_950
+_OPTION_BYTES = 38
+_FINDING_BYTES = 95
 
 
 def synthetic_listings(seed: int, number: int) -> list[Listing]:
-    rng = Random(f"{seed}/{number}")
-    adapters = list(REGISTRY)
-    adapter = adapters[number % len(adapters)]
-    make, model = rng.choice(_MODELS)
-    listing = Listing(
+    """A detail record, then the car's attachments if its platform has any."""
+    site = site_of(number)
+    adapter = REGISTRY.get(site.platform)
+    source_id = f"synthetic-{_short(seed)}-{_short(number)}"
+    dice = Dice(source_id)
+    advert = dice.digits(8)
+    car = Listing(
         kind=RecordKind.DETAIL,
-        platform=adapter.code,
-        source_id=f"synthetic-{seed}-{number}",
+        platform=site.platform,
+        source_id=source_id,
         is_synthetic=True,
         status=Status.ACTIVE,
-        make_original=make,
-        model_original=model,
-        year=rng.randint(2012, 2025),
-        mileage_km=rng.randint(5_000, 200_000),
-        fuel=Fuel.PETROL,
-        price_kind=PriceKind.SALE,
-        price_amount=Decimal(_PRICES[adapter.currency] * rng.randint(50, 150) // 100),
-        price_currency=adapter.currency,
         country=adapter.country,
+        price_currency=adapter.currency,
+        site_url=f"https://www.{links.host(site.platform)}/cars/detail/{advert}",
+        dealer_url=f"https://www.{links.host(site.platform)}/dealer/{dice.digits(6)}",
     )
-    return [listing]
+    fill_facts(dice, car, adapter.country)
+    _round_figures(site, car)
+    _choose_price_kind(dice, site, car)
+    car.description = description(dice, car, adapter.country)
+    attachments = _add_history(dice, car, advert)
+    _leave_unsaid(dice, site, car)
+    photo_count = _photo_count(dice, site, [car, *attachments], advert)
+    car.photos = [site.photo_url(dice, advert, place) for place in range(1, photo_count + 1)]
+    car.raw = site.payload(dice, car, advert)
+    return [car, *attachments]
+
+
+def _short(value: int) -> str:
+    """An id has a limited length, and an integer has none."""
+    if value.bit_length() <= 64:
+        return str(value)
+    return "x" + blake2b(hex(value).encode(), digest_size=16).hexdigest()
+
+
+def _round_figures(site: Site, car: Listing) -> None:
+    step_km = site.mileage_step_km
+    car.mileage_km = max((car.mileage_km or 0) // step_km, 1) * step_km
+    if car.displacement_cc and site.states_litres:
+        car.displacement_cc, car.is_displacement_nominal = round(car.displacement_cc, -2), True
+
+
+def _choose_price_kind(dice: Dice, site: Site, car: Listing) -> None:
+    is_young = TODAY.year - (car.year or 0) <= 5
+    # About half the cars are young enough to be still on lease.
+    if is_young and dice.chance(2 * site.lease_share):
+        car.price_kind = PriceKind.LEASE
+        car.lease_months_left = dice.between(6, 48)
+        car.lease_monthly_amount = Decimal(round(int(car.price_amount or 0) // dice.between(40, 60), -4))
+    elif dice.chance(site.placeholder_share):
+        car.price_kind, car.price_currency = PriceKind.PLACEHOLDER, None
+    elif dice.chance(site.on_request_share):
+        car.price_kind, car.price_currency = PriceKind.ON_REQUEST, None
+    if car.price_kind is not PriceKind.SALE:
+        car.price_amount = None
+
+
+def _leave_unsaid(dice: Dice, site: Site, car: Listing) -> None:
+    is_all_wheel = car.drive is Drive.ALL
+    for field, share in site.missing_shares.items():
+        if dice.chance(share):
+            setattr(car, field, None)
+    if is_all_wheel:  # The trim's name tells.
+        car.drive = Drive.ALL
+
+
+def _add_history(dice: Dice, car: Listing, advert: int) -> list[Listing]:
+    """Encar serves a car's history as records of their own; elsewhere it is part of the detail."""
+    if car.platform == "encar":
+        car.is_reserved = dice.chance(0.03)
+        return _encar_attachments(dice, car, advert)
+    if car.platform == "kbchachacha":
+        car.inspection = condition.kbchachacha_history(condition.accident_record(dice, car))
+    elif car.platform == "dongchedi" and dice.chance(0.5):
+        car.inspection = condition.dongchedi_inspection(dice, car, advert)
+    return []
+
+
+def _encar_attachments(dice: Dice, car: Listing, advert: int) -> list[Listing]:
+    attachments = []
+
+    def attach(kind: RecordKind, raw: bytes) -> Listing:
+        attachment = Listing(
+            kind=kind,
+            platform=car.platform,
+            source_id=car.source_id,
+            is_synthetic=True,
+            country=car.country,
+            raw=raw,
+        )
+        attachments.append(attachment)
+        return attachment
+
+    record = condition.accident_record(dice, car)
+    if dice.chance(0.82):
+        insurers = attach(RecordKind.ACCIDENT_RECORD, encar.accident_record(dice, car, record))
+        insurers.accident_record, insurers.owners_count = record, car.owners_count
+    if dice.chance(0.75):
+        report = condition.statutory_inspection(dice, car, record)
+        attach(RecordKind.INSPECTION, encar.inspection(dice, car, report, advert)).inspection = report
+        if not report.has_accident and dice.chance(0.2):
+            diagnosis = condition.encar_diagnosis(dice, report)
+            attach(RecordKind.DIAGNOSIS, encar.diagnosis(dice, diagnosis, advert)).diagnosis = diagnosis
+    return attachments
+
+
+def _photo_count(dice: Dice, site: Site, records: list[Listing], advert: int) -> int:
+    car = records[0]
+    card_bytes = _BARE_CARD_BYTES + _OPTION_BYTES * len(car.options or ())
+    card_bytes += sum(
+        _FINDING_BYTES * len(record.inspection.findings) for record in records if record.inspection
+    )
+    if car.country == "RU":  # Only Russian prose reaches a card.
+        card_bytes += len((car.description or "").encode())
+    photo_bytes = len(site.photo_url(dice, advert, 1)) + len('"",')
+    usual_count = round(site.usual_photo_count * dice.lognormvariate(0, 0.35))
+    # The previews repeat photos of the gallery.
+    return max(usual_count, (_MIN_CARD_BYTES - card_bytes) // photo_bytes - PREVIEW_PHOTOS)
