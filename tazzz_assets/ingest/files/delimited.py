@@ -93,7 +93,10 @@ class _Splitter:
         header = self._header
         if header is None or line.fault or line.text.count(self._separator) < len(header.cells) - 1:
             return False
-        row = dict(zip(header.headings, map(str.strip, self._split([line.text], strict=False)), strict=False))
+        cells = self._split([line.text], strict=False)
+        if cells[0].endswith('"'):  # The end of a value in the first column, then the rest of its row.
+            return False
+        row = dict(zip(header.headings, map(str.strip, cells), strict=False))
         return not isinstance(parse_record(header.parse, row, line.number), RejectedRow)
 
     def _whole_row(self, line: Line, cells: list[str]) -> Cells | RejectedRow:

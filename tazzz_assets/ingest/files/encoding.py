@@ -27,7 +27,7 @@ _DECLARABLE = {
 }
 _SIGNS = "[\u00a0№«»—–€£³“”’…]"
 _RUSSIAN = re.compile(
-    rf"(?<![^\W\d_])(?:[А-ЯЁ]?[а-яё]{{2,}}|[А-ЯЁ][а-яё]|[А-ЯЁ]{{2,}}|[а-яё](?=[. ]))(?![^\W\d_])|{_SIGNS}"
+    rf"(?<![^\W\d_])(?:[А-ЯЁ]*+[а-яё]*+(?<=[А-яЁё]{{2}})|[а-яё](?=[. ]))(?![^\W\d_])|{_SIGNS}"
 )
 _WESTERN = re.compile(rf"(?<=[A-Za-z])[À-ÿŠšŽž]|[À-ÿŠšŽž](?=[A-Za-z])|{_SIGNS}")
 # What text looks like when it is decoded rightly. Of equals, the first wins.

@@ -18,6 +18,7 @@ from tazzz_assets.listings.platforms.registry import REGISTRY
 
 NO_HEADER = "no row of headings names a make and a year, mileage, price or VIN"
 
+_DASHES = "-–—=_"
 _TOTAL = re.compile(r"(?:итого?|всего|среднее|(?:sub|grand )?total|sum|average)\b.{0,24}", re.IGNORECASE)
 _NOTE = re.compile(
     r"[#*©(]|//|```|(?:источник|примечани|выгру[жз]|сформирован|обновлен|страница|конец"
@@ -56,9 +57,9 @@ def header_of(cells: Sequence[str], source: Source) -> Header | None:
     cells = _without_empty_tail([cell.strip() for cell in cells])
     if len(cells) < 2:
         return None
-    headings = _unique(cells)
-    parsers = (adapter.row_parser(headings, source.file_name) for adapter in REGISTRY)
-    parse = next(filter(None, parsers), None) or plain_table.recognise(headings, source.default_platform)
+    headings = _unique(cells[:MAX_COLUMNS])
+    found = _platform_export(headings, source)
+    headings, parse = found or (headings, plain_table.recognise(headings, source.default_platform))
     if parse and len(cells) > MAX_COLUMNS:
         raise BadFile(f"the table has more than {MAX_COLUMNS:,} columns")
     return Header(cells, headings, parse, width) if parse else None
@@ -96,19 +97,28 @@ def read_table(rows: Iterator[Cells | RejectedRow], source: Source) -> Iterator[
         yield outcome
 
 
+def _platform_export(headings: list[str], source: Source) -> tuple[list[str], RowParser] | None:
+    """With `km_age` retyped as `Km Age`, an export would pass for a plain table and change its platform."""
+    for spelling in (headings, ["_".join(heading.lower().split()) for heading in headings]):
+        for adapter in REGISTRY:
+            if parse := adapter.row_parser(spelling, source.file_name):
+                return spelling, parse
+    return None
+
+
 def _read_row(header: Header, cells: list[str], line: int) -> Outcome:
     if len(cells) > header.width:
         cause = f"the row has {len(cells)} cells under {header.width} headings"
         return rejected(line, f"{cause}; quote a value that holds the separator", msgspec.json.encode(cells))
     headings = header.headings
     if len(cells) > len(headings):
-        headings = _unique(header.cells + [""] * (len(cells) - len(headings)))
+        headings = headings + [f"column {index + 1}" for index in range(len(headings), len(cells))]
     return parse_record(header.parse, dict(zip_longest(headings, cells, fillvalue="")), line)
 
 
 def _next_header(header: Header, cells: list[str], source: Source) -> Header | None:
-    """A row that is no car may be the headings' units, or begin another table."""
-    pairs = list(zip_longest(header.cells, cells, fillvalue=""))
+    """A row that is no car may be the headings' units or a rule of dashes, or begin another table."""
+    pairs = list(zip_longest(header.cells, (cell.strip(_DASHES) for cell in cells), fillvalue=""))
     if all(not cell or plain_table.is_unit_of(heading, cell) for heading, cell in pairs):
         cells = [f"{heading}, {unit}" if unit else heading for heading, unit in pairs]
     with suppress(BadFile):
@@ -118,8 +128,7 @@ def _next_header(header: Header, cells: list[str], source: Source) -> Header | N
 
 def _is_total_or_note(cells: list[str]) -> bool:
     first, *others = filter(None, cells)
-    is_rule = not "".join(cells).strip("-–—=_")
-    return is_rule or bool(_TOTAL.fullmatch(first) or (not others and _NOTE.match(first)))
+    return bool(_TOTAL.fullmatch(first) or (not others and _NOTE.match(first)))
 
 
 def _without_empty_tail(cells: list[str]) -> list[str]:

@@ -137,7 +137,9 @@ def read_heading(heading: str) -> Heading | None:
 
 def is_unit_of(heading: str, text: str) -> bool:
     """Whether `text` is a unit that was parted from its heading, by a comma or by a row of its own."""
+    if not heading.strip() or len(text) > _MAX_HEADING_CHARS or unit_of(text) in (None, Unit()):
+        return False
     joined = read_heading(f"{heading}, {text}")
-    if not heading.strip() or joined is None or joined.unit is None or unit_of(text) in (None, Unit()):
+    if joined is None or joined.unit is None:
         return False
     return (read_heading(text) or joined).field == joined.field  # In `Двери,Мест`, each is a column.

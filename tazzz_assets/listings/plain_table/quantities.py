@@ -7,7 +7,7 @@ from tazzz_assets.listings.codes import PriceKind, YearBasis
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.plain_table.cells import Facts, fuel_facts, meaning_in
 from tazzz_assets.listings.plain_table.headings import measures_of
-from tazzz_assets.listings.plain_table.labels import NEW_CAR, PRICE_KINDS
+from tazzz_assets.listings.plain_table.labels import MONTHS, NEW_CAR, PRICE_KINDS
 from tazzz_assets.listings.plain_table.numbers import read_quantity, within_bounds
 from tazzz_assets.listings.plain_table.units import FACTORS, Unit
 from tazzz_assets.listings.validation import BOUNDS, max_chars
@@ -16,7 +16,12 @@ _MAX_LITRES = 20
 _BASES = {"registration_year": YearBasis.REGISTRATION, "manufacture_year": YearBasis.MANUFACTURE}
 _TIME = r"(?:[ T]\d\d?:[\d:.+Z]+)?"
 _YEAR_FIRST = re.compile(rf"(?P<year>\d{{4}})(?:-|[./](?=\d\d(?<!00)))(?P<month>\d\d?)(?:[-./]\d\d?{_TIME})?")
-_YEAR_LAST = re.compile(rf"(?:(?P<day>\d\d?)([-./]))?(?P<month>\d\d?)[-./](?P<year>\d{{4}}){_TIME}")
+_YEAR_LAST = re.compile(
+    rf"(?:(?P<first>\d\d?)(?P<mark>[-./]))?(?P<second>\d\d?)[-./](?P<year>\d{{4}}){_TIME}"
+)
+_NAMED_MONTH = re.compile(
+    r"(?:\d\d?[- ])?(?P<name>[^\W\d]{3})[^\W\d]*\.?(?: \d\d?,)?[- ](?P<year>\d{4})(?: ?г\.?)?"
+)
 _LITRES_IN_TEXT = re.compile(
     r"(?<![\d.,])\d[.,]\d(?![\d.,])|(?<![\d.,])\d(?= ?[лl](?![.\s]*с)\b)", re.IGNORECASE
 )
@@ -88,19 +93,23 @@ def read_engine(unit: Unit, cell: str) -> Facts:
 def read_year(column_field: str, unit: Unit, cell: str) -> Facts:
     """A year, or a date of which the year and the month count."""
     facts: Facts = {"year_basis": _BASES[column_field]} if column_field in _BASES else {}
-    date = _YEAR_FIRST.fullmatch(cell) or _YEAR_LAST.fullmatch(cell)
-    if date is None:
-        year = read_whole("year", unit, cell)
-        return year and facts | year
-    facts |= read_whole("year", unit, date["year"])
-    if not _is_month_in_doubt(date):
-        facts |= read_whole("month", Unit(), date["month"])
-    return facts
+    year, month = _year_and_month(cell)
+    stated = read_whole("year", unit, year)
+    return stated and facts | stated | read_whole("month", Unit(), month)
 
 
-def _is_month_in_doubt(date: re.Match[str]) -> bool:
-    """`03/05/2020` is in March for some and in May for others; with dots, the day is always first."""
-    return bool(date.groupdict().get("day")) and date[2] != "."
+def _year_and_month(cell: str) -> tuple[str, str]:
+    """The month is "0" where the cell has none, or where it is in doubt, as in `03/05/2020`."""
+    if date := _YEAR_FIRST.fullmatch(cell):
+        return date["year"], date["month"]
+    if date := _YEAR_LAST.fullmatch(cell):
+        if date["mark"] in (None, ".") or date["first"] == date["second"] or int(date["first"]) > 12:
+            return date["year"], date["second"]
+        return date["year"], date["first"] if int(date["second"]) > 12 else "0"
+    date = _NAMED_MONTH.fullmatch(cell)
+    if date and (month := MONTHS.get(date["name"].casefold())):
+        return date["year"], month
+    return cell, "0"
 
 
 def _stored_quantity(field: str, unit: Unit, cell: str) -> Decimal:

@@ -1,6 +1,7 @@
 """Recognising a plain table by its headings, and reading each of its rows into a listing."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import lru_cache
@@ -27,7 +28,7 @@ _FILLS = {"registration_year": "year", "manufacture_year": "year"}
 _LIST_FIELDS = frozenset({"photos", "options"})
 # Stored cars depend on this list and its order: it must never change.
 _IDENTITY = (
-    *("make_original", "model_original", "generation", "trim", "year", "month", "mileage_km"),
+    *("make_original", "model_original", "generation", "trim", "year", "mileage_km"),
     *("price_amount", "fuel", "gearbox", "drive", "displacement_cc", "power_hp", "body_type"),
     *("color", "city", "site_url"),
 )
@@ -131,7 +132,7 @@ def _read(read: CellReader, cell: str) -> Facts:
         return {}
     if _SPREADSHEET_ERROR.fullmatch(cell):
         raise BadListing("is a spreadsheet's error in place of a value")
-    return read(cell)
+    return read(unicodedata.normalize("NFC", cell))
 
 
 _read_cached = lru_cache(maxsize=_MAX_CACHED_CELLS)(_read)

@@ -1,6 +1,7 @@
 """The units that a heading (`Пробег, тыс. км`) or a cell (`1,2 млн ₽`) may name."""
 
 import re
+import unicodedata
 from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
@@ -37,7 +38,7 @@ _MEASURES = CURRENCIES | lookup(
         "km": "km|kms|км|километров|километрах|kilometres|kilometers|公里",
         "mi": "mi|mile|miles|миль|мили|милях",
         "l": "l|л|литр|литра|литров|литры|литрах|litre|litres|liter|liters",
-        "cc": "cc|ccm|cm3|cm³|см3|см³|кубсм|смкуб|ml|мл",
+        "cc": "cc|ccm|cm3|см3|кубсм|смкуб|ml|мл",
         "hp": "hp|ps|лс",
         "kw": "kw|квт",
         "kwh": "kwh|квтч",
@@ -59,13 +60,13 @@ class Unit(NamedTuple):
 
 
 def words_of(text: str) -> list[str]:
-    return _WORD.findall(text.casefold().replace("ё", "е"))
+    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold().replace("ё", "е"))
 
 
 @lru_cache(maxsize=1024)
 def unit_of(text: str) -> Unit | None:
     """None for anything but a scale, a measure or both. Empty text is a unit that says nothing."""
-    words = words_of(text)
+    words = list(dict.fromkeys(words_of(text)))  # `price_eur` may have `EUR` under it.
     if len(words) > _MAX_UNIT_WORDS:
         return None
     if words and words[0] in _PREPOSITIONS:

@@ -45,7 +45,7 @@ FORMS = {
     ],
     "row of units": lambda rows: [
         [*rows[0][:3], "Пробег", *rows[0][4:]],
-        [None, None, None, "тыс. км", "руб."],
+        [None, None, "-", "тыс. км", "руб."],
         *([*row[:3], row[3] / 1000, *row[4:]] for row in rows[1:]),
     ],
     "Russian numbers": lambda rows: [
@@ -97,6 +97,12 @@ def test_a_description_may_have_lines_with_as_many_commas_as_a_row(read):
     [car], rejected = read(f'{HEADER}1,Kia,2019,5000,"Has:\nABS, ESP, GPS, A/C, roof"\n')
 
     assert (car.description, rejected) == ("Has:\nABS, ESP, GPS, A/C, roof", [])
+
+
+def test_the_first_column_may_have_several_lines(read):
+    [car], rejected = read('description,make,year\n"a\nb",Kia,2019\n')
+
+    assert (car.description, rejected) == ("a\nb", [])
 
 
 def test_sloppy_but_complete_quotes_are_read(read):

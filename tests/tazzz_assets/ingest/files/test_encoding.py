@@ -2,7 +2,7 @@ import pytest
 
 from tazzz_assets.ingest.files import decode_text
 
-RUSSIAN = ["Лада,Веста,Орёл", "Kia,Rio,Уфа", "ВАЗ,2107,МОСКВА", "бензин,автомат"]
+RUSSIAN = ["Лада,Веста,Орёл", "Kia,Rio,Уфа", "Kia,Rio,СПб", "ВАЗ,2107,МОСКВА", "бензин,автомат"]
 
 
 @pytest.mark.parametrize("text", RUSSIAN)

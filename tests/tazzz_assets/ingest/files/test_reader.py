@@ -95,7 +95,7 @@ def test_the_platform_goes_to_rows_that_name_none(read):
     "text",
     [
         '{"lots": [{"lot": "7"}]}',
-        "Title\nlot;make;year\n7;Kia;2019\n",
+        "Title\nLot;Make;Year\n7;Kia;2019\n",
         '{"lots": [{"lot": "7"}]}\n{"lots": []}',
     ],
 )
