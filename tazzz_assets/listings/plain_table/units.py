@@ -66,7 +66,8 @@ def words_of(text: str) -> list[str]:
 @lru_cache(maxsize=1024)
 def unit_of(text: str) -> Unit | None:
     """None for anything but a scale, a measure or both. Empty text is a unit that says nothing."""
-    words = list(dict.fromkeys(words_of(text)))  # `price_eur` may have `EUR` under it.
+    # Each meaning once: `price_eur` may have `€` in a row of units under it.
+    words = list({_MEASURES.get(word, word): word for word in words_of(text)}.values())
     if len(words) > _MAX_UNIT_WORDS:
         return None
     if words and words[0] in _PREPOSITIONS:
