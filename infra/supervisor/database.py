@@ -51,7 +51,7 @@ class EmbeddedDatabase:
         if not self._was_running and self._backoff.is_due(time.monotonic()):
             try:
                 self.start()
-            except OperatorError as error:
+            except (OperatorError, OSError) as error:
                 self._note_death(str(error))
         return self._was_running
 

@@ -14,6 +14,7 @@ from infra.supervisor.console import say
 from infra.supervisor.database import EmbeddedDatabase, GivenDatabase
 from infra.supervisor.signals import StopSignal
 from resources.database import connect
+from resources.errors import OperatorError
 from resources.files import trim_log
 from resources.settings import Settings
 from tazzz_assets.cards.versions import activate_builder
@@ -30,7 +31,12 @@ def supervise(settings: Settings, loads: Sequence[Sequence[str]], on_serving: Ca
         database = GivenDatabase(given_url) if given_url else EmbeddedDatabase(settings, run_folder)
         cleanup.callback(database.stop)
         require_free_ports(settings)
-        database.start()
+        try:
+            database.start()
+        except OperatorError:
+            # Ctrl-C reaches initdb too, and its failure is then no news.
+            if not stop.has_come:
+                raise
         with stop.interrupting():
             _prepare(settings)
 

@@ -122,10 +122,10 @@ class EmbeddedPostgres:
             raise OperatorError(f"{self.data} is not a Postgres data folder; move it away.") from error
 
     def _choose_port(self) -> int:
-        candidates = random.SystemRandom().sample(PORTS, 100)
         with suppress(OSError, ValueError):
-            candidates.insert(0, int(self._port_file.read_text()))
-        for port in candidates:
+            if bind_error(HOST, port := int(self._port_file.read_text())) is None:
+                return port
+        for port in random.SystemRandom().sample(PORTS, 100):
             if bind_error(HOST, port) is None:
                 write_private(self._port_file, str(port))
                 return port
