@@ -4,7 +4,9 @@ from litestar import Litestar
 from litestar.datastructures import State
 
 from api.cars import CarsController
+from api.metrics import MetricsController
 from api.openapi import openapi_config, page_assets
+from api.photos import PhotosController
 from api.problems import EXCEPTION_HANDLERS
 from api.service import ServiceController
 from resources.pool import ReadPool
@@ -14,7 +16,13 @@ from resources.settings import Settings
 def create_app(settings: Settings, database_url: str) -> Litestar:
     pool = ReadPool(database_url)
     return Litestar(
-        route_handlers=[CarsController, ServiceController, page_assets()],
+        route_handlers=[
+            CarsController,
+            PhotosController,
+            ServiceController,
+            MetricsController,
+            page_assets(),
+        ],
         state=State({"settings": settings, "pool": pool}),
         on_startup=[pool.open],
         on_shutdown=[pool.close],

@@ -15,9 +15,9 @@ concurrency:
     max_concurrent_runs: 8
     # One of each, so that no kind of work can take the drain's place.
     tag_concurrency_limits:
-      - { key: tazzz/kind, value: drain, limit: 1 }
-      - { key: tazzz/kind, value: backfill, limit: 1 }
-      - { key: tazzz/kind, value: import, limit: 1 }
+      - { key: tazzz/kind, value: { applyLimitPerUniqueValue: true }, limit: 1 }
+      # A backfill that is launched from an asset's page carries no job's tags.
+      - { key: dagster/backfill, limit: 1 }
 
 run_monitoring:
   enabled: true

@@ -2,23 +2,33 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
+from importlib import import_module
+from importlib.util import find_spec
+from pkgutil import iter_modules
+from typing import Any
 
 import dagster as dg
+from dagster._core.definitions.unresolved_asset_job_definition import UnresolvedAssetJobDefinition
 
+import sensors
+import tazzz_assets
+from infra.batches import build_runner
 from infra.database import prepare_database
+from resources.batches import BatchRunner
 from resources.database import Connection, connect
 from resources.leases import hold_lease
-from resources.orchestration import KIND_TAG
+from resources.orchestration import KIND_TAG, progress_logger
 from resources.settings import Settings, load_settings
-from sensors.cards import cards_need_backfill, outbox_has_work
-from sensors.catalog import tables_changed
-from sensors.runs import dead_runs
-from tazzz_assets.cards import assets as card_assets
-from tazzz_assets.cards import jobs as card_jobs
-from tazzz_assets.ingest import assets as ingest_assets
-from tazzz_assets.ingest import jobs as ingest_jobs
-from tazzz_assets.listings.assets import platforms
-from tazzz_assets.synthetic import jobs as synthetic_jobs
+
+
+def _defined(*kinds: type) -> list[Any]:
+    """Those that stand, alone or in a list, in a capability's `assets.py` or `jobs.py` or in `sensors`."""
+    packages = [each.name for each in iter_modules(tazzz_assets.__path__, "tazzz_assets.")]
+    names = [f"{package}.{module}" for package in packages for module in ("assets", "jobs")]
+    names += [each.name for each in iter_modules(sensors.__path__, "sensors.")]
+    values = [value for name in names if find_spec(name) for value in vars(import_module(name)).values()]
+    members = [each for value in values for each in (value if isinstance(value, list) else [value])]
+    return list({id(each): each for each in members if isinstance(each, kinds)}.values())
 
 
 def build_definitions(settings: Callable[[], Settings] = load_settings) -> dg.Definitions:
@@ -29,26 +39,26 @@ def build_definitions(settings: Callable[[], Settings] = load_settings) -> dg.De
         with lease, connect(url) as conn:
             yield conn
 
+    @dg.resource(
+        required_resource_keys={"database"}, description="The batch runner, throttled by the settings."
+    )
+    def runner(context: dg.InitResourceContext) -> BatchRunner:
+        return build_runner(context.resources.database, settings(), progress_logger(dg.get_dagster_logger()))
+
+    checks = _defined(dg.AssetChecksDefinition)
     return dg.Definitions(
-        assets=[
-            *platforms.values(),
-            ingest_assets.exchange_rates,
-            ingest_assets.parsed_cars,
-            card_assets.card_rebuild_outbox,
-            card_assets.card_projections,
-        ],
-        jobs=[
-            ingest_jobs.import_listings,
-            ingest_jobs.import_rates,
-            card_jobs.drain_cards,
-            card_jobs.rebuild_cards,
-            card_jobs.verify_cards,
-            synthetic_jobs.generate_synthetic_cars,
-            synthetic_jobs.remove_synthetic_cars,
-        ],
-        sensors=[outbox_has_work, cards_need_backfill, tables_changed, dead_runs],
+        assets=[each for each in _defined(dg.AssetSpec, dg.AssetsDefinition) if each not in checks],
+        asset_checks=checks,
+        jobs=_defined(dg.JobDefinition, UnresolvedAssetJobDefinition),
+        sensors=_defined(dg.SensorDefinition),
+        schedules=_defined(dg.ScheduleDefinition),
         # Results live in our tables, so no step's output needs a file.
-        resources={"database": database, "io_manager": dg.mem_io_manager},
+        resources={
+            "database": database,
+            "runner": runner,
+            "settings": dg.resource(lambda context: settings()),
+            "io_manager": dg.mem_io_manager,
+        },
         # A process for each step would cost seconds and gain nothing: steps wait on Postgres in turn.
         executor=dg.in_process_executor,
     )

@@ -80,28 +80,30 @@ class BatchRunner:
     conn: Connection
     throttle: Throttle = Throttle()
     on_progress: Callable[[Progress], None] = lambda progress: None
+    yield_to: PauseReason = lambda conn: None
 
     def run(
         self,
         next_ids: Callable[[int, int], Sequence[int]],
         process: Callable[[Sequence[int]], Outcome],
         *,
+        prepare: Callable[[Sequence[int]], None] = lambda ids: None,
         after_id: int = -1,
         checkpoint: str | None = None,
-        yield_to: PauseReason = lambda conn: None,
     ) -> Iterator[Outcome]:
         """Yields the outcome of each committed batch.
 
-        `next_ids(after_id, limit)` gives ascending ids. Work with a `checkpoint` name resumes where
-        it was interrupted.
+        `next_ids(after_id, limit)` gives ascending ids. `prepare` comes before each transaction, for what
+        is slow. Work with a `checkpoint` name resumes where it was interrupted.
         """
         resumed = self.conn.execute(QUERIES["read_checkpoint"], {"name": checkpoint}).fetchone()
         last_id = resumed[0] if resumed else after_id
         done_rows = 0
         while ids := next_ids(last_id, min(self.throttle.batch_rows, MAX_BATCH_ROWS)):
             if done_rows:
-                self._pause_while_needed(yield_to, done_rows)
+                self._pause_while_needed(done_rows)
             earliest_end = time.monotonic() + len(ids) / self.throttle.rows_per_second
+            prepare(ids)
             yield self._commit(process, ids, checkpoint)
             last_id = ids[-1]
             done_rows += len(ids)
@@ -119,9 +121,9 @@ class BatchRunner:
 
         return commit_batch(self.conn, work)
 
-    def _pause_while_needed(self, yield_to: PauseReason, done_rows: int) -> None:
+    def _pause_while_needed(self, done_rows: int) -> None:
         deadline = time.monotonic() + self.throttle.max_pause_seconds
-        while time.monotonic() < deadline and (reason := yield_to(self.conn) or self._overload()):
+        while time.monotonic() < deadline and (reason := self.yield_to(self.conn) or self._overload()):
             self.on_progress(Progress(done_rows, reason))
             time.sleep(min(PAUSE_STEP_SECONDS, self.throttle.max_pause_seconds))
 

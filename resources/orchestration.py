@@ -1,5 +1,7 @@
 """What assets, jobs and sensors share. The only module under `resources` that imports Dagster."""
 
+import logging
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import dagster as dg
@@ -8,12 +10,16 @@ from psycopg.sql import SQL, Identifier
 from resources.batches import BatchRunner, Progress
 from resources.catalog import table_columns
 from resources.database import Connection
+from resources.settings import Settings
 
 # The instance lets one run of each kind go at a time.
 KIND_TAG = "tazzz/kind"
 
 # A connection in autocommit mode. While a run holds it, the run's lease is renewed.
 Database: TypeAlias = dg.ResourceParam[Connection]
+# The batch runner, on that connection.
+Runner: TypeAlias = dg.ResourceParam[BatchRunner]
+ProductSettings: TypeAlias = dg.ResourceParam[Settings]
 
 
 def table_metadata(conn: Connection, table: str) -> dict[str, Any]:
@@ -30,7 +36,7 @@ def table_metadata(conn: Connection, table: str) -> dict[str, Any]:
     }
 
 
-def logging_runner(conn: Connection, log: dg.DagsterLogManager) -> BatchRunner:
+def progress_logger(log: logging.Logger) -> Callable[[Progress], None]:
     """Logs each 5,000 rows and the start of each pause: a line a batch would swell the event log."""
     last = Progress(0)
 
@@ -42,4 +48,4 @@ def logging_runner(conn: Connection, log: dg.DagsterLogManager) -> BatchRunner:
             log.info(f"{progress.done_rows:,} rows done.")
         last = progress
 
-    return BatchRunner(conn, on_progress=report)
+    return report

@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.progress import Progress as ProgressBar
 from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
 
+from infra.batches import build_runner
 from infra.database import prepare_database
 from resources.batches import BatchRunner, Progress
 from resources.database import Connection, connect
@@ -76,4 +77,4 @@ def batch_runner(conn: Connection) -> Iterator[BatchRunner]:
         return f"{progress.done_rows:,} cars{pause}"
 
     with progress_line() as show:
-        yield BatchRunner(conn, on_progress=lambda progress: show(describe(progress)))
+        yield build_runner(conn, load_settings(), lambda progress: show(describe(progress)))

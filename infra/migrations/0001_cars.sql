@@ -52,6 +52,7 @@ CREATE TABLE parsed_cars (
     is_displacement_nominal boolean,
     is_turbo boolean,
     power_hp integer,
+    estimated_power_hp integer,
     battery_kwh double precision,
     gearbox text CHECK (gearbox IN ('manual', 'automatic', 'robot', 'cvt', 'single_speed')),
     drive text CHECK (drive IN ('front', 'rear', 'all')),
@@ -74,6 +75,7 @@ CREATE TABLE parsed_cars (
     generation_ru text,
     "trim" text,
     trim_ru text,
+    trim_canonical text,
     color text,
     color_ru text,
     city text,
@@ -84,11 +86,15 @@ CREATE TABLE parsed_cars (
     description_ru text,
     inspection jsonb,
     inspection_ru jsonb,
+    inspection_comment_ru text,
     diagnosis jsonb,
     diagnosis_ru jsonb,
+    diagnosis_comment_ru text,
     untranslated_terms text[],
     accident_record jsonb,
     photos text[],
+    images_local_json jsonb,
+    corrections jsonb,
     advert_ids text[],
     site_url text,
     dealer_url text,
@@ -133,6 +139,7 @@ CREATE STATISTICS car_names ON lower(make), lower(model) FROM parsed_cars;
 
 -- A derived value must not outlive its source. Saving derives everything itself and says so by
 -- setting `saved_at`; any other writer loses the derived values that it left behind.
+-- tazzz_assets/listings/derived.py lists the same pairs.
 CREATE FUNCTION forget_outdated_values() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     IF (NEW.price_amount, NEW.price_currency, NEW.price_kind)
@@ -143,29 +150,41 @@ BEGIN
         NEW.rate_rub := NULL;
         NEW.rate_date := NULL;
     END IF;
-    IF NEW.generation IS DISTINCT FROM OLD.generation AND NEW.generation_ru = OLD.generation_ru THEN
-        NEW.generation_ru := NULL;
+    IF (NEW.make, NEW.model, NEW.trim, NEW.year, NEW.model_year, NEW.fuel, NEW.displacement_cc, NEW.power_hp)
+        IS DISTINCT FROM
+        (OLD.make, OLD.model, OLD.trim, OLD.year, OLD.model_year, OLD.fuel, OLD.displacement_cc, OLD.power_hp)
+    THEN
+        NEW.estimated_power_hp := nullif(NEW.estimated_power_hp, OLD.estimated_power_hp);
     END IF;
-    IF NEW.trim IS DISTINCT FROM OLD.trim AND NEW.trim_ru = OLD.trim_ru THEN
-        NEW.trim_ru := NULL;
+    IF NEW.generation IS DISTINCT FROM OLD.generation THEN
+        NEW.generation_ru := nullif(NEW.generation_ru, OLD.generation_ru);
     END IF;
-    IF NEW.color IS DISTINCT FROM OLD.color AND NEW.color_ru = OLD.color_ru THEN
-        NEW.color_ru := NULL;
+    IF NEW.trim IS DISTINCT FROM OLD.trim THEN
+        NEW.trim_ru := nullif(NEW.trim_ru, OLD.trim_ru);
+        NEW.trim_canonical := nullif(NEW.trim_canonical, OLD.trim_canonical);
     END IF;
-    IF NEW.city IS DISTINCT FROM OLD.city AND NEW.city_ru = OLD.city_ru THEN
-        NEW.city_ru := NULL;
+    IF NEW.color IS DISTINCT FROM OLD.color THEN
+        NEW.color_ru := nullif(NEW.color_ru, OLD.color_ru);
     END IF;
-    IF NEW.options IS DISTINCT FROM OLD.options AND NEW.options_ru = OLD.options_ru THEN
-        NEW.options_ru := NULL;
+    IF NEW.city IS DISTINCT FROM OLD.city THEN
+        NEW.city_ru := nullif(NEW.city_ru, OLD.city_ru);
     END IF;
-    IF NEW.description IS DISTINCT FROM OLD.description AND NEW.description_ru = OLD.description_ru THEN
-        NEW.description_ru := NULL;
+    IF NEW.options IS DISTINCT FROM OLD.options THEN
+        NEW.options_ru := nullif(NEW.options_ru, OLD.options_ru);
     END IF;
-    IF NEW.inspection IS DISTINCT FROM OLD.inspection AND NEW.inspection_ru = OLD.inspection_ru THEN
-        NEW.inspection_ru := NULL;
+    IF NEW.description IS DISTINCT FROM OLD.description THEN
+        NEW.description_ru := nullif(NEW.description_ru, OLD.description_ru);
     END IF;
-    IF NEW.diagnosis IS DISTINCT FROM OLD.diagnosis AND NEW.diagnosis_ru = OLD.diagnosis_ru THEN
-        NEW.diagnosis_ru := NULL;
+    IF NEW.inspection IS DISTINCT FROM OLD.inspection THEN
+        NEW.inspection_ru := nullif(NEW.inspection_ru, OLD.inspection_ru);
+        NEW.inspection_comment_ru := nullif(NEW.inspection_comment_ru, OLD.inspection_comment_ru);
+    END IF;
+    IF NEW.diagnosis IS DISTINCT FROM OLD.diagnosis THEN
+        NEW.diagnosis_ru := nullif(NEW.diagnosis_ru, OLD.diagnosis_ru);
+        NEW.diagnosis_comment_ru := nullif(NEW.diagnosis_comment_ru, OLD.diagnosis_comment_ru);
+    END IF;
+    IF NEW.photos IS DISTINCT FROM OLD.photos THEN
+        NEW.images_local_json := nullif(NEW.images_local_json, OLD.images_local_json);
     END IF;
     RETURN NEW;
 END
@@ -221,7 +240,11 @@ COMMENT ON COLUMN parsed_cars.price_amount IS 'The sale price with tax, in price
 COMMENT ON COLUMN parsed_cars.price_rub IS 'price_amount at rate_rub, to the ruble.';
 COMMENT ON COLUMN parsed_cars.rate_rub IS 'Bank of Russia rubles for one unit of price_currency on rate_date.';
 COMMENT ON COLUMN parsed_cars.is_displacement_nominal IS 'True where displacement_cc is only litres x 1000.';
-COMMENT ON COLUMN parsed_cars.power_hp IS 'Metric horsepower.';
+COMMENT ON COLUMN parsed_cars.power_hp IS 'Metric horsepower, as stated.';
+COMMENT ON COLUMN parsed_cars.estimated_power_hp IS 'From similar cars, where no power is stated and they agree.';
+COMMENT ON COLUMN parsed_cars.trim_canonical IS 'The one name of the equipment grade; empty where the trim names none.';
+COMMENT ON COLUMN parsed_cars.images_local_json IS 'Each mirrored photo''s URL, and its path on the API.';
+COMMENT ON COLUMN parsed_cars.corrections IS 'An operator''s values by column, which every writer keeps.';
 COMMENT ON COLUMN parsed_cars.untranslated_terms IS 'domain:term for each term that the glossary lacks.';
 COMMENT ON COLUMN parsed_cars.site_url IS 'The source advert. No card shows it.';
 COMMENT ON COLUMN parsed_cars.dealer_url IS 'The dealer''s page. No card shows it.';

@@ -38,7 +38,7 @@ def full_card(car: Car) -> FullCard:
     trim = guard.translated(car.trim_ru, car.trim)
     platform = guard.term(car.platform) or ""
     price = prices.sale_price(car)
-    photos = guard.photo_urls(car.photos)
+    photos = guard.photo_urls(car.photos, car.images_local_json)
     options = car.options if car.options_ru is None else car.options_ru
     return FullCard(
         id=car.id,
@@ -55,7 +55,8 @@ def full_card(car: Car) -> FullCard:
         mileage_km=car.mileage_km,
         fuel=car.fuel,
         displacement_cc=car.displacement_cc,
-        power_hp=car.power_hp,
+        power_hp=car.power_hp or car.estimated_power_hp,
+        is_power_estimated=not car.power_hp and bool(car.estimated_power_hp),
         gearbox=car.gearbox,
         drive=car.drive,
         body_class=car.body_class,
@@ -75,6 +76,7 @@ def full_card(car: Car) -> FullCard:
         is_synthetic=car.is_synthetic,
         generation=generation,
         trim=trim,
+        trim_canonical=guard.term(car.trim_canonical),
         config_car_id=car.config_car_id,
         month=car.month,
         year_basis=car.year_basis,
@@ -95,8 +97,8 @@ def full_card(car: Car) -> FullCard:
         options=list(filter(None, map(guard.term, options or ()))),
         description=guard.free_text(car.description_ru or car.description),
         accident_record=history.accident_section(car.accident_record),
-        inspection=history.report_section(car.inspection_ru or car.inspection),
-        diagnosis=history.report_section(car.diagnosis_ru or car.diagnosis),
+        inspection=history.report_section(car.inspection_ru or car.inspection, car.inspection_comment_ru),
+        diagnosis=history.report_section(car.diagnosis_ru or car.diagnosis, car.diagnosis_comment_ru),
     )
 
 

@@ -10,6 +10,7 @@ from tazzz_assets.cards import outbox
 from tazzz_assets.cards.projections import build_cards, delete_entries, outdated_among, store_cards
 from tazzz_assets.cards.repricing import reprice_among
 from tazzz_assets.cards.versions import is_builder_active
+from tazzz_assets.enrichment.queue import queue_enrichment
 from tazzz_assets.listings.storage import read_rows
 
 # Small, because a writer of one of these cars waits for the batch.
@@ -26,6 +27,7 @@ def drain_batch(conn: Connection, limit: int = BATCH_ENTRIES) -> Counter[str]:
     repriced = reprice_among(conn, car_ids)
     builds = build_cards(read_rows(conn, outdated_among(conn, car_ids)))
     stored = store_cards(conn, builds.cards)
+    queue_enrichment(conn, car_ids)
     delete_entries(conn, [entry.id for entry in entries])
     parked = outbox.retry_or_park(conn, entries, builds.errors)
     for car_id in parked:

@@ -10,7 +10,7 @@ def summary(car: Car) -> str | None:
     parts = (
         russian.quantity(car.mileage_km, "км"),
         _litres(car),
-        russian.quantity(car.power_hp, "л.с."),
+        _power(car),
         _fuel(car),
         car.gearbox and russian.GEARBOXES[car.gearbox],
         car.drive and f"{russian.DRIVES[car.drive]} привод",
@@ -61,7 +61,7 @@ def specs(car: Car) -> list[Spec]:
         "Двигатель": _fuel(car),
         "Объём": exact_cc or _litres(car),
         "Наддув": "есть" if car.is_turbo else None,
-        "Мощность": russian.quantity(car.power_hp, "л.с."),
+        "Мощность": _power(car),
         "Батарея": russian.quantity(car.battery_kwh, "кВт·ч"),
         "Коробка": car.gearbox and russian.GEARBOXES[car.gearbox],
         "Привод": car.drive and russian.DRIVES[car.drive],
@@ -89,6 +89,12 @@ def _litres(car: Car) -> str | None:
         return None
     tenths = (car.displacement_cc + 50) // 100
     return f"{tenths // 10},{tenths % 10}{russian.NO_BREAK}л"
+
+
+def _power(car: Car) -> str | None:
+    if car.power_hp or not car.estimated_power_hp:
+        return russian.quantity(car.power_hp, "л.с.")
+    return f"≈{russian.quantity(car.estimated_power_hp, 'л.с.')} (оценка)"
 
 
 def _fuel(car: Car) -> str | None:

@@ -56,8 +56,9 @@ def free_text(text: str | None) -> str | None:
     return _without_contacts(romanise(text) if foreign else text).strip() or None
 
 
-def photo_urls(urls: list[str] | None) -> list[str]:
-    shown = (url for url in urls or () if url.startswith(("https://", "http://")))
+def photo_urls(urls: list[str] | None, mirrored: dict[str, str] | None = None) -> list[str]:
+    paths = mirrored or {}
+    shown = (paths.get(url) or url for url in urls or () if url.startswith(("https://", "http://")))
     return [url if url.isascii() else quote(url, safe="%/:?#[]@!$&'()*+,;=~") for url in shown]
 
 

@@ -37,7 +37,7 @@ def accident_section(record: AccidentRecord | None) -> AccidentSection | None:
     )
 
 
-def report_section(report: Report | None) -> ReportSection | None:
+def report_section(report: Report | None, comment_ru: str | None) -> ReportSection | None:
     if report is None:
         return None
     groups: dict[str | None, list[CheckLine]] = {}
@@ -61,7 +61,7 @@ def report_section(report: Report | None) -> ReportSection | None:
         defect_count=defect_count,
         groups=[CheckGroup(title, checks) for title, checks in groups.items()],
         photos=guard.photo_urls(report.photos),
-        comment=guard.free_text(report.comment),
+        comment=guard.free_text(comment_ru or report.comment),
     )
 
 

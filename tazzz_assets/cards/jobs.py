@@ -2,7 +2,7 @@ import dagster as dg
 import msgspec
 from pydantic import Field
 
-from resources.orchestration import KIND_TAG, Database, logging_runner
+from resources.orchestration import KIND_TAG, Database, Runner
 from tazzz_assets.cards import reconcile
 from tazzz_assets.cards.assets import card_projections
 from tazzz_assets.cards.drain import drain_outbox
@@ -23,8 +23,8 @@ def build_queued_cards(context: dg.OpExecutionContext, config: Drain, database: 
 
 
 @dg.op
-def compare_cards(context: dg.OpExecutionContext, database: Database) -> None:
-    result = reconcile.verify_cards(logging_runner(database, context.log))
+def compare_cards(context: dg.OpExecutionContext, runner: Runner) -> None:
+    result = reconcile.verify_cards(runner)
     if result.has_faults:
         context.log.warning(f"Found and repaired what could be: {result}")
     context.add_output_metadata(msgspec.to_builtins(result))

@@ -57,7 +57,6 @@ def _reconcile(runner: BatchRunner, id_range: IdRange | None, checkpoint: str | 
         partial(reconcile_batch, conn),
         after_id=id_range.first_id - 1 if id_range else -1,
         checkpoint=checkpoint,
-        yield_to=outbox.drain_is_behind,
     )
     return Reconciled(**sum(batches, Counter[str]()))
 

@@ -1,17 +1,13 @@
 """Bringing `price_rub` up to the rates in force, cards included."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
-
-import msgspec
 
 from resources.batches import BatchRunner
 from resources.database import Connection
 from resources.queries import load_queries
-from tazzz_assets.cards.outbox import drain_is_behind
 from tazzz_assets.cards.projections import project_cars
-from tazzz_assets.listings.storage import decode_car, read_rows, update_cars
+from tazzz_assets.listings.storage import decode_cars, update_cars
 from tazzz_assets.money.pricing import MAX_RATE_DRIFT, MONEY_COLUMNS, price_car
 from tazzz_assets.money.rates import Rates, rates_in_force
 
@@ -26,7 +22,7 @@ def reprice_all(runner: BatchRunner) -> int:
     def next_ids(after_id: int, limit: int) -> list[int]:
         return _mispriced(conn, rates, after_id=after_id, limit=limit)
 
-    return sum(runner.run(next_ids, lambda ids: _reprice(conn, ids, rates), yield_to=drain_is_behind))
+    return sum(runner.run(next_ids, lambda ids: _reprice(conn, ids, rates)))
 
 
 def reprice_among(conn: Connection, car_ids: Sequence[int]) -> int:
@@ -47,10 +43,7 @@ def _mispriced(conn: Connection, rates: Rates, **scope: Any) -> list[int]:
 
 
 def _reprice(conn: Connection, car_ids: Sequence[int], rates: Rates) -> int:
-    cars = []
-    for row_json in read_rows(conn, car_ids).values():
-        with suppress(msgspec.DecodeError):  # The drain parks a malformed row, with its error.
-            cars.append(decode_car(row_json))
+    cars = decode_cars(conn, car_ids)
     for car in cars:
         price_car(car, rates)
     repriced = update_cars(conn, cars, MONEY_COLUMNS)

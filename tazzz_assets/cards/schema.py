@@ -40,6 +40,7 @@ class FeedCard(Struct, kw_only=True):
     fuel: Fuel | None
     displacement_cc: int | None
     power_hp: int | None
+    is_power_estimated: Annotated[bool, Meta(description="True where power_hp comes from similar cars.")]
     gearbox: Gearbox | None
     drive: Drive | None
     body_class: BodyClass | None
@@ -118,6 +119,7 @@ class ReportSection(Struct, kw_only=True):
 class FullCard(FeedCard, kw_only=True):
     generation: str | None
     trim: str | None
+    trim_canonical: Annotated[str | None, Meta(description="The equipment grade, named one way everywhere.")]
     config_car_id: int | None
     month: int | None
     year_basis: YearBasis | None

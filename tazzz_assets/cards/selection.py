@@ -27,6 +27,7 @@ ORDERS = {
     Sort.YEAR_DESC: Order("year", "DESC"),
     Sort.MILEAGE_ASC: Order("mileage_km", "ASC"),
 }
+_AS_SHOWN = {"power_hp": "coalesce(power_hp, estimated_power_hp)"}
 
 
 def order_by(sort: Sort) -> str:
@@ -76,7 +77,7 @@ def filter_conditions(wanted: CarFilter) -> Statement:
     for column in RANGE_COLUMNS:
         for end, operator in (("min", ">="), ("max", "<=")):
             if (bound := getattr(wanted, f"{column}_{end}")) is not None:
-                conditions.append(f"{column} {operator} {bind(bound)}")
+                conditions.append(f"{_AS_SHOWN.get(column, column)} {operator} {bind(bound)}")
     if wanted.q:
         tsquery = to_tsquery(wanted.q)
         conditions.append(f"search_words @@ {bind(tsquery)}::tsquery" if tsquery else "false")

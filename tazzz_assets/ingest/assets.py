@@ -6,10 +6,10 @@ import dagster as dg
 import msgspec
 from pydantic import Field
 
-from resources.orchestration import Database, logging_runner, table_metadata
+from resources.orchestration import Database, Runner, table_metadata
 from tazzz_assets.ingest.importer import ImportReport, import_paths
 from tazzz_assets.ingest.rate_import import RatesReport, import_rates
-from tazzz_assets.listings.assets import platforms
+from tazzz_assets.listings.assets import platform_specs
 
 
 class Files(dg.Config):
@@ -25,14 +25,14 @@ class ListingFiles(Files):
 
 @dg.asset(group_name="money", kinds={"postgres"})
 def exchange_rates(
-    context: dg.AssetExecutionContext, config: Files, database: Database
+    context: dg.AssetExecutionContext, config: Files, runner: Runner
 ) -> dg.MaterializeResult[None]:
     """Bank of Russia daily rates. Materialise it to import XML_daily files and reprice the cars."""
-    report = import_rates(logging_runner(database, context.log), config.resolve())
-    return _result(context, report, table_metadata(database, "exchange_rates"))
+    report = import_rates(runner, config.resolve())
+    return _result(context, report, table_metadata(runner.conn, "exchange_rates"))
 
 
-@dg.asset(deps=[*platforms.values(), exchange_rates], group_name="cars", kinds={"postgres"})
+@dg.asset(deps=[*platform_specs, exchange_rates], group_name="cars", kinds={"postgres"})
 def parsed_cars(
     context: dg.AssetExecutionContext, config: ListingFiles, database: Database
 ) -> dg.MaterializeResult[None]:

@@ -11,12 +11,15 @@ from resources.database import Connection
 from resources.queries import load_queries
 from tazzz_assets.cards.projections import project_cars
 from tazzz_assets.enrichment.body import classify_body
-from tazzz_assets.enrichment.glossary import Glossary, shipped_glossary
+from tazzz_assets.enrichment.glossary import Glossary
+from tazzz_assets.enrichment.operator_glossary import current_glossary
+from tazzz_assets.enrichment.queue import queue_enrichment
 from tazzz_assets.enrichment.translation import translate_car
 from tazzz_assets.ingest.merge import attach, merge_facts
 from tazzz_assets.ingest.sightings import Sighting, fold, key_of
 from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import Status
+from tazzz_assets.listings.derived import apply_corrections, forget_outdated
 from tazzz_assets.listings.model import Car, Listing
 from tazzz_assets.money.pricing import price_car
 from tazzz_assets.money.rates import Rates, rates_in_force
@@ -33,6 +36,7 @@ def save_listings(conn: Connection, listings: Iterable[Listing]) -> Counter[str]
 
 
 def save_sightings(conn: Connection, sightings: Sequence[Sighting]) -> Counter[str]:
+    glossary, rates = current_glossary(conn), rates_in_force(conn)
     rows = storage.lock_rows(conn, [sighting.key for sighting in sightings])
     stored = {key: storage.decode_car(row_json) for key, row_json in rows.items()}
     early = [sighting for sighting in sightings if sighting.facts is None and sighting.key not in stored]
@@ -43,22 +47,26 @@ def save_sightings(conn: Connection, sightings: Sequence[Sighting]) -> Counter[s
     cars = [_merged(stored.get(sighting.key), sighting) for sighting in present]
     created = [car for car in cars if not car.id]
     changed = [car for car in cars if car.id and car != stored[car.platform, car.source_id]]
-    glossary, rates = shipped_glossary(), rates_in_force(conn)
     for car in created + changed:
-        derive(car, glossary, rates)
+        derive(car, stored.get((car.platform, car.source_id)), glossary, rates)
     storage.mark_seen(conn, [car.id for car in cars if car.id])
     storage.insert_cars(conn, created)
     written = storage.update_cars(conn, changed)
     updated = [car for car in written if car.rev != stored[car.platform, car.source_id].rev]
     _keep_raw_payloads(conn, cars, present)
     project_cars(conn, created + updated)
+    queue_enrichment(conn, [car.id for car in created + updated], is_saved=True)
     unchanged = len(cars) - len(created) - len(updated)
     return Counter(created=len(created), updated=len(updated), unchanged=unchanged, waiting=len(early))
 
 
-def derive(car: Car, glossary: Glossary, rates: Rates) -> None:
+def derive(car: Car, stored: Car | None, glossary: Glossary, rates: Rates) -> None:
+    """Brings every derived column in line with the facts; what cannot be derived here is forgotten."""
     translate_car(car, glossary)
     car.body_class = classify_body(car, glossary)
+    apply_corrections(car)
+    if stored is not None:
+        forget_outdated(car, stored)
     price_car(car, rates)
 
 
@@ -74,8 +82,7 @@ def _merged(stored: Car | None, sighting: Sighting) -> Car:
         car.is_synthetic = facts.is_synthetic
     for attachment in sighting.attachments:
         attach(car, attachment)
-    if stored is not None and car.description != stored.description:
-        car.description_ru = None
+    apply_corrections(car)
     return car
 
 

@@ -12,3 +12,4 @@ platforms = {
     )
     for adapter in REGISTRY
 }
+platform_specs = list(platforms.values())

@@ -2,6 +2,7 @@
 
 from datetime import date, datetime
 from decimal import Decimal
+from typing import Any
 
 from msgspec import Struct
 
@@ -92,6 +93,13 @@ class Listing(CarFacts, kw_only=True, omit_defaults=True):
     raw: bytes = b""
 
 
+class Correction(Struct):
+    """An operator's value for one column, and the value that it hides. Both are plain JSON."""
+
+    value: Any
+    was: Any = None
+
+
 class Car(CarFacts, kw_only=True, omit_defaults=True):
     """A row of `parsed_cars`: the merged facts, and what saving derived from them."""
 
@@ -104,14 +112,20 @@ class Car(CarFacts, kw_only=True, omit_defaults=True):
     model: str | None = None
     generation_ru: str | None = None
     trim_ru: str | None = None
+    trim_canonical: str | None = None
     color_ru: str | None = None
     city_ru: str | None = None
     options_ru: list[str] | None = None
     description_ru: str | None = None
     inspection_ru: Report | None = None
+    inspection_comment_ru: str | None = None
     diagnosis_ru: Report | None = None
+    diagnosis_comment_ru: str | None = None
     body_class: BodyClass | None = None
     untranslated_terms: list[str] | None = None  # Each is "domain:term".
+    estimated_power_hp: int | None = None
+    images_local_json: dict[str, str] | None = None  # A photo's URL -> its path on the API.
+    corrections: dict[str, Correction] | None = None  # By column.
 
     price_rub: int | None = None
     rate_rub: Decimal | None = None  # Rubles for one unit of `price_currency`.

@@ -1,6 +1,7 @@
 """Reading and writing rows of `parsed_cars`. A row travels as JSON, the same way everywhere."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import msgspec
 from psycopg.sql import SQL, Composable, Identifier
@@ -24,6 +25,19 @@ def decode_car(row_json: str | bytes) -> Car:
 def read_rows(conn: Connection, car_ids: Sequence[int]) -> dict[int, str]:
     """Undecoded, so that one malformed row costs only itself."""
     return dict(conn.execute(QUERIES["read_rows"], {"ids": list(car_ids)}, binary=True).fetchall())
+
+
+def decode_cars(conn: Connection, car_ids: Sequence[int]) -> list[Car]:
+    """Without the malformed rows, which the drain parks with their error."""
+    cars = []
+    for row_json in read_rows(conn, car_ids).values():
+        with suppress(msgspec.DecodeError):
+            cars.append(decode_car(row_json))
+    return cars
+
+
+def lock_revs(conn: Connection, car_ids: Sequence[int]) -> dict[int, int]:
+    return dict(conn.execute(QUERIES["lock_revs"], {"ids": list(car_ids)}).fetchall())
 
 
 def lock_rows(conn: Connection, keys: Sequence[CarKey]) -> dict[CarKey, str]:
@@ -51,12 +65,13 @@ def insert_cars(conn: Connection, cars: Sequence[Car]) -> None:
 def update_cars(conn: Connection, cars: Sequence[Car], columns: Sequence[str] = SAVED_COLUMNS) -> list[Car]:
     """Writes the cars whose `rev` still stands and returns them, with their new `rev`.
 
-    The derived values must fit the facts: this counts as a save.
+    Writing all the columns counts as a save, so the derived values must then fit the facts.
     """
     if not cars:
         return []
     statement = QUERIES["update"].format(columns=_listed(columns), values=_values(columns))
-    rows = conn.execute(statement, {"cars": _encode(cars), "ids": [car.id for car in cars]})
+    parameters = {"cars": _encode(cars), "ids": [car.id for car in cars], "is_save": columns is SAVED_COLUMNS}
+    rows = conn.execute(statement, parameters)
     revs: dict[int, int] = dict(rows.fetchall())
     written = [car for car in cars if car.id in revs]
     for car in written:

@@ -1,6 +1,9 @@
 -- name: read_rows
 SELECT id, to_json(car)::text FROM parsed_cars AS car WHERE id = ANY(%(ids)s::bigint[]) ORDER BY id
 
+-- name: lock_revs
+SELECT id, rev FROM parsed_cars WHERE id = ANY(%(ids)s::bigint[]) ORDER BY id FOR NO KEY UPDATE
+
 -- name: lock_keys
 SELECT pg_advisory_xact_lock(lock_id)
 FROM (
@@ -32,7 +35,8 @@ RETURNING platform, source_id, id, rev
 WITH locked AS (
     SELECT id FROM parsed_cars WHERE id = ANY(%(ids)s::bigint[]) ORDER BY id FOR NO KEY UPDATE
 )
-UPDATE parsed_cars AS car SET (saved_at, {columns}) = (clock_timestamp(), {values})
+UPDATE parsed_cars AS car
+SET (saved_at, {columns}) = (CASE WHEN %(is_save)s THEN clock_timestamp() ELSE car.saved_at END, {values})
 FROM json_populate_recordset(NULL::parsed_cars, %(cars)s) AS given
 WHERE car.id = ANY(ARRAY(SELECT id FROM locked)) AND car.id = given.id AND car.rev = given.rev
 RETURNING car.id, car.rev

@@ -1,7 +1,7 @@
 import dagster as dg
 from pydantic import Field
 
-from resources.orchestration import KIND_TAG, Database, logging_runner
+from resources.orchestration import KIND_TAG, Database, Runner
 from tazzz_assets.synthetic.population import MAX_CARS, generate_cars, remove_generated
 
 
@@ -16,8 +16,8 @@ def add_synthetic_cars(context: dg.OpExecutionContext, config: Generation, datab
 
 
 @dg.op
-def delete_synthetic_cars(context: dg.OpExecutionContext, database: Database) -> None:
-    context.add_output_metadata({"removed": remove_generated(logging_runner(database, context.log))})
+def delete_synthetic_cars(context: dg.OpExecutionContext, runner: Runner) -> None:
+    context.add_output_metadata({"removed": remove_generated(runner)})
 
 
 @dg.job(run_tags={KIND_TAG: "import"})

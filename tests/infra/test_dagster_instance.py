@@ -45,7 +45,7 @@ def test_storage_has_a_schema_of_its_own_and_shows_no_password(tenant, db, tmp_p
         assert not instance.telemetry_enabled
         assert instance.run_monitoring_enabled
         limits = instance.get_concurrency_config().run_queue_config.tag_concurrency_limits
-    assert {each["value"]: each["limit"] for each in limits} == {"drain": 1, "backfill": 1, "import": 1}
+    assert {"key": "tazzz/kind", "value": {"applyLimitPerUniqueValue": True}, "limit": 1} in limits
     assert tenant.info.user not in shown
     assert db.execute("SELECT count(*) FROM tazzz_dagster.event_logs").fetchone() == (1,)
     assert db.execute("SELECT to_regclass('public.runs')").fetchone() == (None,)

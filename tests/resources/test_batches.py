@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import psycopg
 import pytest
 
@@ -44,7 +46,7 @@ def test_a_pause_names_its_reason_and_ends_with_it(db, sleeps):
     runner = BatchRunner(
         db, Throttle(max_load_per_core=10**6, max_pause_seconds=600, batch_rows=1), seen.append
     )
-    list(runner.run(ids_up_to(2), len, yield_to=lambda conn: next(reasons, None)))
+    list(replace(runner, yield_to=lambda conn: next(reasons, None)).run(ids_up_to(2), len))
     assert seen == [(1, None), (1, "the queue is long"), (1, "the queue is long"), (2, None)]
 
 

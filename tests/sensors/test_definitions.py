@@ -23,7 +23,10 @@ def test_an_import_run_reports_rows_and_columns_and_holds_a_lease(dagster, db, t
     }
     assert (metadata["dagster/row_count"], metadata["created"], metadata["rejected"]) == (1, 1, 1)
     columns = {column.name: column for column in metadata["dagster/column_schema"].columns}
-    assert (columns["power_hp"].type, columns["power_hp"].description) == ("integer", "Metric horsepower.")
+    assert (columns["power_hp"].type, columns["power_hp"].description) == (
+        "integer",
+        "Metric horsepower, as stated.",
+    )
     assert value(db, "SELECT holder FROM work_leases") == result.run_id
 
 

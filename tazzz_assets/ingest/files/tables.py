@@ -90,7 +90,7 @@ def read_table(rows: Iterator[Cells | RejectedRow], source: Source) -> Iterator[
             if next_header := _next_header(header, cells, source):
                 header = next_header
                 continue
-            if _is_total_or_note(cells):
+            if _is_total_or_note(cells) or _is_only_numbered(header, cells):
                 continue
         elif _TOTAL.fullmatch(outcome.make_original or ""):
             continue
@@ -129,6 +129,11 @@ def _next_header(header: Header, cells: list[str], source: Source) -> Header | N
 def _is_total_or_note(cells: list[str]) -> bool:
     first, *others = filter(None, cells)
     return bool(_TOTAL.fullmatch(first) or (not others and _NOTE.match(first)))
+
+
+def _is_only_numbered(header: Header, cells: list[str]) -> bool:
+    """An empty row as pandas saves it: its index under a blank heading, and perhaps a zero."""
+    return not header.cells[0] and cells[0].isdigit() and set(cells[1:]) <= {"", "0"}
 
 
 def _without_empty_tail(cells: list[str]) -> list[str]:

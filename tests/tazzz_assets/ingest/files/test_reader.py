@@ -194,7 +194,7 @@ def test_the_real_recordings(shared_data):
         except NoListings:
             skipped.add(name)
 
-    assert {name for name, kind in counts if kind is RejectedRow} <= {"drom/export_bmw.csv"}
+    assert not [name for name, kind in counts if kind is RejectedRow]
     assert (counts["avito/export.csv", Listing], counts["mobile_de/feed.csv", Listing]) == (16_679, 750)
     assert {
         "FORMATS.md",

@@ -5,15 +5,19 @@ from typing import Annotated
 
 from platformdirs import user_data_path
 from pydantic import AfterValidator, Field, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import SettingsConfigDict
 
 from resources.errors import UsageError
+from resources.settings.ingest import IngestSettings
+from resources.settings.operations import OperationsSettings
+from resources.settings.outbound import OutboundSettings
+from resources.settings.rollout import RolloutSettings
 
 Port = Annotated[int, Field(ge=1, le=65535)]
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
-class Settings(BaseSettings):
+class Settings(IngestSettings, OperationsSettings, OutboundSettings, RolloutSettings):
     model_config = SettingsConfigDict(
         env_prefix="TAZZZ_",
         env_file=".env",
@@ -21,6 +25,7 @@ class Settings(BaseSettings):
         env_ignore_empty=True,
         extra="ignore",
         frozen=True,
+        populate_by_name=True,
     )
 
     home: AbsolutePath = Field(default_factory=lambda: user_data_path("tazzz"))
@@ -32,17 +37,26 @@ class Settings(BaseSettings):
     api_workers: int = Field(default=1, ge=1, le=32)
     ui_host: str = "127.0.0.1"
     ui_port: Port = 3000
+    batch_rows_per_second: float = Field(default=3000, gt=0)
+    batch_max_load_per_core: float = Field(default=1.5, gt=0)
     # Set by `up` for the API: while this file exists, the import given to `up` has not finished.
     loading_marker: Path | None = None
 
     @classmethod
     def variable_names(cls) -> set[str]:
-        return {str(field.alias or f"TAZZZ_{name}").upper() for name, field in cls.model_fields.items()}
+        prefixed = {f"TAZZZ_{name.upper()}" for name in cls.model_fields}
+        return prefixed | set(map(_variable_name, cls.model_fields))
+
+
+def _variable_name(field_or_alias: str) -> str:
+    """A field with an alias, such as CARD_PROJECTION, goes without the prefix."""
+    field = Settings.model_fields.get(field_or_alias)
+    return (field_or_alias if field is None else field.alias or f"TAZZZ_{field_or_alias}").upper()
 
 
 def load_settings() -> Settings:
     try:
         return Settings()
     except ValidationError as error:
-        causes = (f"TAZZZ_{str(each['loc'][0]).upper()}: {each['msg']}" for each in error.errors())
+        causes = (f"{_variable_name(str(each['loc'][0]))}: {each['msg']}" for each in error.errors())
         raise UsageError("; ".join(causes)) from error

@@ -1,0 +1,7 @@
+"""Imports that run by themselves."""
+
+from pydantic_settings import BaseSettings
+
+
+class IngestSettings(BaseSettings):
+    pass

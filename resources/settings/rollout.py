@@ -1,0 +1,7 @@
+"""Whether each surface serves stored cards."""
+
+from pydantic_settings import BaseSettings
+
+
+class RolloutSettings(BaseSettings):
+    pass

@@ -1,0 +1,22 @@
+"""What starts the enrichers."""
+
+import dagster as dg
+
+from resources.orchestration import Database, ProductSettings
+from sensors.runs import unfinished_runs
+from tazzz_assets.enrichment.jobs import ENRICHERS_BY_JOB, enrichment_jobs
+from tazzz_assets.enrichment.queue import follow_settings, has_work
+
+
+@dg.sensor(jobs=enrichment_jobs, minimum_interval_seconds=10, default_status=dg.DefaultSensorStatus.RUNNING)
+def cars_need_enriching(
+    context: dg.SensorEvaluationContext, database: Database, settings: ProductSettings
+) -> list[dg.RunRequest] | dg.SkipReason:
+    """Starts exactly the enrichers that have cars waiting, or whose inputs have changed."""
+    follow_settings(database, settings)
+    requests = []
+    for job_name, enrichers in ENRICHERS_BY_JOB.items():
+        due = [dg.AssetKey(each.name) for each in enrichers if has_work(database, each, settings)]
+        if due and not unfinished_runs(context.instance, job_name):
+            requests.append(dg.RunRequest(job_name=job_name, asset_selection=due))
+    return requests or dg.SkipReason("No enricher has work that is not under way.")

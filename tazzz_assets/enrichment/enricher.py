@@ -1,0 +1,32 @@
+"""What an enricher is: a writer that fills some columns of the cars that need them, through the outbox."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from resources.batches import MAX_BATCH_ROWS
+from resources.database import Connection
+from resources.settings import Settings
+from tazzz_assets.listings.model import Car
+
+# Changes the cars in place, outside any transaction. Returns the ids of those to try again later, if any.
+# It assigns new values and never edits a list or a report, and raises OperatorError for an outage.
+Enrich = Callable[[Sequence[Car]], Collection[int] | None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Enricher:
+    name: str
+    description: str
+    columns: tuple[str, ...]  # All that it may write.
+    # An SQL condition on `parsed_cars`. A car that meets it is queued when it changes, and by a sweep.
+    needed_where: str
+    # Called once a run, to load what the work needs.
+    start: Callable[[Connection, Settings], Enrich]
+    # What its results depend on besides the car. When this text changes, a sweep queues every needy car.
+    inputs: Callable[[Connection, Settings], str] = lambda conn, settings: ""
+    is_enabled: Callable[[Settings], bool] = lambda settings: True
+    # Saving runs the same function, so a car that was just saved need not be queued.
+    runs_on_save: bool = False
+    # It waits for another server, so it runs apart and holds no other enricher up.
+    is_slow: bool = False
+    batch_rows: int = MAX_BATCH_ROWS

@@ -1,0 +1,3 @@
+from tazzz_assets.enrichment.enricher import Enricher
+
+ENRICHERS: tuple[Enricher, ...] = ()

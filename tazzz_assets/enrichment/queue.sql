@@ -1,0 +1,27 @@
+-- name: queue_needy
+WITH turned_on AS (SELECT name FROM enrichers FOR KEY SHARE)
+INSERT INTO enrichment_queue (enricher, car_id)
+SELECT need.enricher, id
+FROM parsed_cars, LATERAL (VALUES {needs}) AS need (enricher, is_needed)
+WHERE id = ANY(%(ids)s::bigint[]) AND need.is_needed
+ORDER BY id
+ON CONFLICT DO NOTHING
+
+-- name: turn_on_only
+WITH turned_off AS (DELETE FROM enrichers WHERE name <> ALL(%(names)s::text[]))
+INSERT INTO enrichers (name) SELECT unnest(%(names)s::text[]) ON CONFLICT DO NOTHING
+
+-- name: turn_on
+INSERT INTO enrichers (name) VALUES (%(name)s) ON CONFLICT DO NOTHING
+
+-- name: swept_inputs
+SELECT swept_inputs FROM enrichers WHERE name = %(name)s
+
+-- name: next_due_ids
+SELECT car_id FROM enrichment_queue
+WHERE enricher = %(name)s AND car_id > %(after_id)s AND not_before <= now()
+ORDER BY car_id
+LIMIT %(limit)s
+
+-- name: resting
+SELECT FROM enrichers WHERE name = %(name)s AND resting_until > now()

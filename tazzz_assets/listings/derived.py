@@ -1,0 +1,37 @@
+"""Two rules for every writer: a derived value dies with its source, and a correction always wins."""
+
+import msgspec
+
+from tazzz_assets.listings.model import Car
+
+# The columns that saving cannot derive, with their sources. The trigger forget_outdated_values does the
+# same for other writers.
+SOURCES = {
+    "description_ru": ("description",),
+    "inspection_comment_ru": ("inspection",),
+    "diagnosis_comment_ru": ("diagnosis",),
+    "images_local_json": ("photos",),
+    "estimated_power_hp": (
+        "make",
+        "model",
+        "trim",
+        "year",
+        "model_year",
+        "fuel",
+        "displacement_cc",
+        "power_hp",
+    ),
+}
+COLUMN_TYPES = {field.name: field.type for field in msgspec.structs.fields(Car)}
+
+
+def forget_outdated(car: Car, stored: Car) -> None:
+    for column, sources in SOURCES.items():
+        is_outdated = any(getattr(car, source) != getattr(stored, source) for source in sources)
+        if is_outdated and column not in (car.corrections or ()):
+            setattr(car, column, None)
+
+
+def apply_corrections(car: Car) -> None:
+    for column, correction in (car.corrections or {}).items():
+        setattr(car, column, msgspec.convert(correction.value, COLUMN_TYPES[column]))
