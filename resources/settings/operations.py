@@ -1,7 +1,16 @@
 """Alerts, retention and budgets."""
 
+from pydantic import Field, HttpUrl
 from pydantic_settings import BaseSettings
 
 
 class OperationsSettings(BaseSettings):
-    pass
+    # The size of one API worker's pool.
+    api_connections: int = Field(default=6, ge=2, le=100)
+    alert_lag_seconds: float = Field(default=300, gt=0)
+    # Such an address usually holds its own secret.
+    alert_webhook_url: HttpUrl | None = Field(default=None, repr=False)
+    min_free_disk_mb: int = Field(default=1024, ge=0)
+    keep_runs_days: int = Field(default=14, ge=1, le=36_500)
+    keep_metrics_days: int = Field(default=30, ge=1, le=36_500)
+    keep_imports_days: int = Field(default=365, ge=1, le=36_500)
