@@ -69,10 +69,7 @@ class _Visitor:
 
 
 def page_latency(scratch: Scratch, workload: Workload) -> Figures:
-    if workload.listings:
-        scratch.command("import", workload.listings.absolute())
-    else:
-        scratch.command("generate", workload.cars, "--seed", SEED)
+    workload.load(scratch)
     with scratch.running("infra.serve_api"), closing(scratch.connect()) as client:
         wait_until(lambda: scratch.get("/ready"), "the API")
         visitor = _Visitor(client)

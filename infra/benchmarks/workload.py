@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from infra.benchmarks.scratch import Scratch
 from tazzz_assets.synthetic.listings import synthetic_listings
 
 SEED = 1
@@ -22,6 +23,12 @@ Figures = dict[str, float | int | bool]
 class Workload:
     cars: int
     listings: Path | None
+
+    def load(self, scratch: Scratch) -> None:
+        if self.listings:
+            scratch.command("import", self.listings.absolute())
+        else:
+            scratch.command("generate", self.cars, "--seed", SEED)
 
     def listing_files(self, folder: Path) -> Path:
         """The operator's files, or else generated cars as a plain table in JSON Lines."""

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
+from infra.benchmarks.faults import faults, freshness
 from infra.benchmarks.loading import first_card, import_rate
 from infra.benchmarks.reading import page_latency
 from infra.benchmarks.scratch import scratch_home
@@ -13,7 +14,13 @@ from infra.cli.common import JsonFlag, print_json, print_result, progress_line
 from resources.errors import UsageError
 from resources.settings import load_settings
 
-BENCHMARKS = {"first-card": first_card, "import": import_rate, "page": page_latency}
+BENCHMARKS = {
+    "first-card": first_card,
+    "import": import_rate,
+    "page": page_latency,
+    "freshness": freshness,
+    "faults": faults,
+}
 
 
 def bench(
@@ -21,13 +28,13 @@ def bench(
     cars: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 20_000,
     listings: Annotated[Path | None, Parameter(validator=validators.Path(exists=True))] = None,
     json: JsonFlag = False,
-) -> None:
+) -> int:
     """Run benchmarks, each on a scratch home that is deleted afterwards.
 
     Parameters
     ----------
     names
-        first-card, import, page. All of them if none is named.
+        first-card, import, page, freshness, faults. All of them if none is named.
     cars
         How many cars to generate.
     listings
@@ -45,3 +52,4 @@ def bench(
             print_result(results[name], json=False)
     if json:
         print_json(results)
+    return int(any(each.get("wrong_replies") or each.get("lost_changes") for each in results.values()))

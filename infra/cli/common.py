@@ -20,6 +20,8 @@ from resources.settings import load_settings
 
 JsonFlag = Annotated[bool, Parameter(name="--json", negative=(), help="Print one JSON document.")]
 YesFlag = Annotated[bool, Parameter(name=["--yes", "-y"], negative=(), help="Go ahead without asking.")]
+# For a command that loses nothing and so asks nothing, but that a script may still answer.
+NeedlessYes = Annotated[bool, Parameter(name="--yes", negative=(), show=False)]
 
 
 def print_json(document: Any) -> None:

@@ -6,7 +6,6 @@ from tazzz_assets.cards import guard, russian
 from tazzz_assets.cards.schema import Lease, Money
 from tazzz_assets.listings.codes import PriceKind
 from tazzz_assets.listings.model import Car
-from tazzz_assets.money.pricing import sale_amount
 
 
 def money(amount: int | Decimal | None, currency: str | None) -> Money | None:
@@ -21,7 +20,7 @@ def in_words(price: Money) -> str:
 
 
 def sale_price(car: Car) -> Money | None:
-    return money(sale_amount(car), car.price_currency)
+    return money(car.sale_amount, car.price_currency)
 
 
 def lease(car: Car) -> Lease | None:

@@ -84,6 +84,12 @@ class CarFacts(Struct, kw_only=True, omit_defaults=True):
     site_url: str | None = None
     dealer_url: str | None = None
 
+    @property
+    def sale_amount(self) -> Decimal | None:
+        """The price to show and sort by. A row typed by hand may state an amount and no kind."""
+        is_sale = self.price_kind in (None, PriceKind.SALE)
+        return self.price_amount if is_sale and self.price_currency and (self.price_amount or 0) > 0 else None
+
 
 class Listing(CarFacts, kw_only=True, omit_defaults=True):
     """The facts of one source record: a search row, a detail page, a table row or an attachment."""

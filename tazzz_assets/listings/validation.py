@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from enum import Enum
@@ -9,7 +10,7 @@ from functools import partial
 from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin
 
-from msgspec import Struct
+from msgspec import Struct, ValidationError, convert
 from msgspec.structs import astuple, fields, replace
 
 from tazzz_assets.listings.codes import PriceKind
@@ -59,6 +60,7 @@ _VIN = re.compile(r"(?!(.)\1{16})(?!.*X{6})[A-HJ-NPR-Z0-9]{17}")  # Not filler, 
 _CODE_PATTERNS = {"vin": _VIN, "country": re.compile("[A-Z]{2}")} | dict.fromkeys(
     ("price_currency", "currency"), re.compile("[A-Z]{3}")
 )
+_CODE_RULES = {"vin": "a full VIN", "country": "a two-letter code", "price_currency": "a three-letter code"}
 _CENT = Decimal("0.01")
 
 _Cleaner = Callable[[Any], Any]
@@ -85,6 +87,22 @@ def clean_listing(listing: Listing) -> Listing:
         clean.price_currency = adapter.currency
     _settle_price(clean)
     return clean
+
+
+def parse_typed(field: str, kind: Any, text: str) -> Any:
+    """One value as an operator typed it. The ValueError says what would be right."""
+    plain = get_args(kind)[0] if isinstance(kind, UnionType) else kind
+    if issubclass(plain, Enum):
+        text, rule = text.strip().lower(), f"one of {', '.join(member.value for member in plain)}"
+    elif field in BOUNDS:
+        noun = "a whole number" if plain is int else "a number"
+        text, rule = "".join(text.split()), "{} from {:,} to {:,}".format(noun, *BOUNDS[field])
+    else:
+        rule = _CODE_RULES.get(field, f"text of at most {max_chars(field):,} characters")
+    with suppress(ValidationError):
+        if (value := _cleaner(field, kind)(convert(text, plain, strict=False))) is not None:
+            return value
+    raise ValueError(f"{text[:50]!r} is not {rule}")
 
 
 def max_chars(field: str) -> int:
@@ -131,10 +149,10 @@ def _clean_code(pattern: re.Pattern[str], value: object) -> str | None:
     return code if pattern.fullmatch(code) else None
 
 
-def _clean_number(convert: _Cleaner, low: float, high: float, value: Any) -> Any:
+def _clean_number(to_kind: _Cleaner, low: float, high: float, value: Any) -> Any:
     if type(value) not in (int, float, Decimal) or (type(value) is Decimal and value.is_nan()):
         return None
-    return convert(value) if low <= value <= high else None
+    return to_kind(value) if low <= value <= high else None
 
 
 def _to_cents(value: float | Decimal) -> Decimal:

@@ -2,8 +2,7 @@
 
 from decimal import ROUND_HALF_UP, Decimal
 
-from tazzz_assets.listings.codes import PriceKind
-from tazzz_assets.listings.model import Car, CarFacts
+from tazzz_assets.listings.model import Car
 from tazzz_assets.money.rates import Rates
 
 MONEY_COLUMNS = ("price_rub", "rate_rub", "rate_date")
@@ -11,16 +10,10 @@ MONEY_COLUMNS = ("price_rub", "rate_rub", "rate_date")
 MAX_RATE_DRIFT = Decimal("0.01")
 
 
-def sale_amount(car: CarFacts) -> Decimal | None:
-    """The price to show and sort by. A row typed by hand may state an amount and no kind."""
-    is_sale = car.price_kind in (None, PriceKind.SALE)
-    return car.price_amount if is_sale and car.price_currency and (car.price_amount or 0) > 0 else None
-
-
 def price_car(car: Car, rates: Rates) -> None:
     """Sets the money columns; they stay null without a sale price or a rate for its currency."""
     car.price_rub = car.rate_rub = car.rate_date = None
-    amount = sale_amount(car)
+    amount = car.sale_amount
     if amount is None:
         return
     if car.price_currency == "RUB":
