@@ -17,6 +17,7 @@ GROUPS = {
     "cars": "Look at a car, or at rejected rows.",
     "cards": "Rebuild and check the stored cards.",
     "rates": "Exchange rates.",
+    "delivery": "Delivery inside Russia.",
     "glossary": "Translations.",
     "db": "The database.",
 }
@@ -36,6 +37,8 @@ COMMANDS = {
     "cards retry": ("cards:retry", "Replay the parked cars."),
     "cards gate": ("rollout:gate", "The verdict of the shadow comparison."),
     "rates import": ("listings:import_rate_files", "Load Bank of Russia daily files."),
+    "rates reprice": ("money:reprice", "Recompute the prices that have expired or drifted."),
+    "delivery import": ("money:import_delivery", "Load carriers' prices by city."),
     "glossary import": ("glossary:import_entries", "Add translations."),
     "glossary missing": ("glossary:missing", "Untranslated terms, most frequent first."),
     "db url": ("db:url", "Print a libpq URL."),

@@ -9,6 +9,7 @@ from pydantic_settings import SettingsConfigDict
 
 from resources.errors import UsageError
 from resources.settings.ingest import IngestSettings
+from resources.settings.money import MoneySettings
 from resources.settings.operations import OperationsSettings
 from resources.settings.outbound import OutboundSettings
 from resources.settings.rollout import RolloutSettings
@@ -17,7 +18,7 @@ Port = Annotated[int, Field(ge=1, le=65535)]
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
-class Settings(IngestSettings, OperationsSettings, OutboundSettings, RolloutSettings):
+class Settings(IngestSettings, MoneySettings, OperationsSettings, OutboundSettings, RolloutSettings):
     model_config = SettingsConfigDict(
         env_prefix="TAZZZ_",
         env_file=".env",
