@@ -5,17 +5,18 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from litestar import Controller, MediaType, Request, Response, get
-from litestar.datastructures import State
-from litestar.exceptions import NotFoundException
+from litestar.exceptions import InternalServerException, NotFoundException
 from litestar.openapi import ResponseSpec
 from litestar.params import FromPath
 
+from api.cards import read_cards
 from api.openapi import FullCardOperation, PageOperation
 from api.problems import documented
 from api.schemas import CarInFull, CarPage
-from resources.pool import ReadPool
+from resources.settings.rollout import Surface
 from tazzz_assets.cards.query import BadParameter, parse_query
-from tazzz_assets.cards.reading import full_card_statement, page_statement, render_full_card, render_page
+from tazzz_assets.cards.reading import Form
+from tazzz_assets.cards.selection import next_cursor, select_car, select_page
 
 _FAULTS = documented(
     BAD_REQUEST="A parameter is wrong.", SERVICE_UNAVAILABLE="The database is not answering."
@@ -33,10 +34,10 @@ class CarsController(Controller):
         operation_class=PageOperation,
         responses={200: ResponseSpec(CarPage, description="Feed cards.", generate_examples=False), **_FAULTS},
     )
-    async def list_cars(self, request: Request[Any, Any, Any], state: State) -> Response[bytes]:
+    async def list_cars(self, request: Request[Any, Any, Any]) -> Response[bytes]:
         query = parse_query(parse_qsl(request.scope["query_string"].decode(errors="replace")))
-        rows = await state.pool.fetch(*page_statement(query))
-        return Response(render_page(query, rows), media_type=MediaType.JSON)
+        cards = await read_cards(request, select_page(query), Surface.LIST, Form.FEED)
+        return Response(cards.as_page(next_cursor(query, cards.continues_after)), media_type=MediaType.JSON)
 
     @get(
         "/{id:str}",
@@ -49,10 +50,14 @@ class CarsController(Controller):
             **_FAULTS,
         },
     )
-    async def get_car(self, id: FromPath[str], state: State) -> Response[bytes]:
+    async def get_car(self, id: FromPath[str], request: Request[Any, Any, Any]) -> Response[bytes]:
         car_id = _car_id(id)
-        card = await _full_card(state.pool, car_id) or await _full_card(state.pool, car_id, is_live=True)
-        return Response(card or b"", media_type=MediaType.JSON)
+        cards = await read_cards(request, select_car(car_id), Surface.FULL, Form.FULL)
+        if cards.unbuildable_ids:
+            raise InternalServerException(f"The card of car {car_id} cannot be built.")
+        if not cards.items:
+            raise NotFoundException(f"There is no car {car_id}.")
+        return Response(cards.items[0], media_type=MediaType.JSON)
 
 
 def _car_id(text: str) -> int:
@@ -61,10 +66,3 @@ def _car_id(text: str) -> int:
     if abs(int(text)) > _MAX_ID:
         raise NotFoundException(f"There is no car {text}.")
     return int(text)
-
-
-async def _full_card(pool: ReadPool, car_id: int, *, is_live: bool = False) -> bytes | None:
-    rows = await pool.fetch(*full_card_statement(car_id, is_live=is_live))
-    if not rows:
-        raise NotFoundException(f"There is no car {car_id}.")
-    return render_full_card(rows[0])

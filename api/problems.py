@@ -12,7 +12,6 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from resources.logs import get_logger
 from resources.pool import DatabaseUnavailable
 from tazzz_assets.cards.query import BadParameter
-from tazzz_assets.cards.reading import UnbuildableCard
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -51,8 +50,6 @@ def _from_exception(request: Request[Any, Any, Any], error: Exception) -> Respon
             return _problem(error.status_code, error.detail, headers=error.headers)
         case DatabaseUnavailable():
             return _problem(HTTPStatus.SERVICE_UNAVAILABLE, "The database is not answering.")
-        case UnbuildableCard():
-            return _problem(HTTPStatus.INTERNAL_SERVER_ERROR, str(error))
     get_logger().error("request_failed", path=request.url.path, exc_info=error)
     return _problem(HTTPStatus.INTERNAL_SERVER_ERROR, "The cause is in the server's log.")
 

@@ -2,25 +2,19 @@
 
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, defstruct, structs
 
+from tazzz_assets.cards.overlays import Overlays
 from tazzz_assets.cards.schema import FeedCard, FullCard
 
-IsNew = Annotated[bool, Meta(description="First seen within 24 hours.")]
-
-
-class CarInList(FeedCard, kw_only=True):
-    is_favorite: bool
-    is_new: IsNew
-
-
-class CarInFull(FullCard, kw_only=True):
-    is_favorite: bool
-    is_new: IsNew
+# A struct can inherit fields from only one base.
+_OVERLAYS = [(field.name, field.type) for field in structs.fields(Overlays)]
+CarInList = defstruct("CarInList", _OVERLAYS, bases=(FeedCard,), kw_only=True, module=__name__)
+CarInFull = defstruct("CarInFull", _OVERLAYS, bases=(FullCard,), kw_only=True, module=__name__)
 
 
 class CarPage(Struct):
-    items: list[CarInList]
+    items: list[CarInList]  # type: ignore[valid-type]
     next_cursor: Annotated[str | None, Meta(description="Null on the last page.")]
 
 

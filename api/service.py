@@ -27,7 +27,8 @@ class ServiceController(Controller):
         responses=documented(SERVICE_UNAVAILABLE="Not yet; the detail says why."),
     )
     async def ready(self, state: State) -> ServiceState:
-        if await state.pool.fetch("SELECT to_regclass('card_projections') IS NULL", {}) == [(True,)]:
+        # Not card_projections, without which CARD_PROJECTION=off still serves.
+        if await state.pool.fetch("SELECT to_regclass('card_builder') IS NULL", {}) == [(True,)]:
             raise ServiceUnavailableException("The database is not migrated.")
         if state.settings.loading_marker and state.settings.loading_marker.exists():
             raise ServiceUnavailableException("The first import has not finished.")

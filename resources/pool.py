@@ -1,7 +1,7 @@
 """The API's connections: a small async pool that fails fast in an outage and recovers by itself."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, TypeAlias, TypeVar
 
 import psycopg
 from psycopg.abc import QueryNoTemplate
@@ -10,17 +10,20 @@ from psycopg_pool import AsyncConnectionPool, PoolTimeout
 
 WAIT_SECONDS = 2.0
 
+_Connection: TypeAlias = psycopg.AsyncConnection[TupleRow]
+_Result = TypeVar("_Result")
+
 
 class DatabaseUnavailable(Exception):
     pass
 
 
-async def _limit_statements(conn: psycopg.AsyncConnection[TupleRow]) -> None:
+async def _limit_statements(conn: _Connection) -> None:
     await conn.execute("SET statement_timeout = '5s'")
 
 
 class ReadPool:
-    def __init__(self, url: str, max_connections: int = 6) -> None:
+    def __init__(self, url: str, max_connections: int) -> None:
         self._pool = AsyncConnectionPool(
             url,
             min_size=2,
@@ -47,23 +50,39 @@ class ReadPool:
         await self._pool.close()
 
     async def fetch(self, statement: QueryNoTemplate, parameters: Mapping[str, Any]) -> list[TupleRow]:
+        async def read(conn: _Connection) -> list[TupleRow]:
+            cursor = await conn.execute(statement, parameters, binary=True)
+            return await cursor.fetchall()
+
+        return await self._run(read)
+
+    async def write(self, statement: QueryNoTemplate, parameters: Mapping[str, Any]) -> None:
+        """For bookkeeping. It gives up on a lock well before a read would give up on its connection."""
+
+        async def commit(conn: _Connection) -> None:
+            async with conn.transaction():
+                await conn.execute("SET LOCAL lock_timeout = '250ms'")
+                await conn.execute(statement, parameters)
+
+        await self._run(commit)
+
+    async def _run(self, work: Callable[[_Connection], Awaitable[_Result]]) -> _Result:
         try:
             try:
-                return await self._fetch_once(statement, parameters)
-            except (PoolTimeout, psycopg.errors.QueryCanceled):
+                return await self._run_once(work)
+            except (PoolTimeout, psycopg.errors.QueryCanceled, psycopg.errors.LockNotAvailable):
                 raise
             except psycopg.OperationalError:
                 # After a restart every pooled connection is dead; replace them all, not one a request.
                 await self._pool.drain()
-                return await self._fetch_once(statement, parameters)
+                return await self._run_once(work)
         except psycopg.OperationalError as error:
             raise DatabaseUnavailable from error
 
-    async def _fetch_once(self, statement: QueryNoTemplate, parameters: Mapping[str, Any]) -> list[TupleRow]:
+    async def _run_once(self, work: Callable[[_Connection], Awaitable[_Result]]) -> _Result:
         # Not `with pool.connection()`, whose commit on leaving is wasted in autocommit mode.
         conn = await self._pool.getconn()
         try:
-            cursor = await conn.execute(statement, parameters, binary=True)
-            return await cursor.fetchall()
+            return await work(conn)
         finally:
             await self._pool.putconn(conn)

@@ -1,7 +1,34 @@
 """Whether each surface serves stored cards."""
 
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
 from pydantic_settings import BaseSettings
 
 
+class ProjectionMode(StrEnum):
+    OFF = "off"
+    SHADOW = "shadow"
+    ON = "on"
+
+
+class Surface(StrEnum):
+    LIST = "list"
+    PERSONAL = "personal"
+    SNAPSHOTS = "snapshots"
+    FULL = "full"
+
+
+_TypedMode = Annotated[ProjectionMode, BeforeValidator(lambda text: str(text).strip().lower())]
+
+
 class RolloutSettings(BaseSettings):
-    pass
+    card_projection: _TypedMode = Field(default=ProjectionMode.ON, alias="CARD_PROJECTION")
+    card_projection_list: _TypedMode | None = Field(default=None, alias="CARD_PROJECTION_LIST")
+    card_projection_personal: _TypedMode | None = Field(default=None, alias="CARD_PROJECTION_PERSONAL")
+    card_projection_snapshots: _TypedMode | None = Field(default=None, alias="CARD_PROJECTION_SNAPSHOTS")
+    card_projection_full: _TypedMode | None = Field(default=None, alias="CARD_PROJECTION_FULL")
+
+    def projection_mode(self, surface: Surface) -> ProjectionMode:
+        return getattr(self, f"card_projection_{surface}") or self.card_projection

@@ -1,87 +1,116 @@
-"""Reading cards: one statement, then a splice. The caller runs the statement, in sync or async code.
+"""Reading the cards of any selection: one statement, then a splice. The caller runs the statement.
 
 A stale or missing card is built live from the row that the same statement read, so lag costs speed
 and never truth.
 """
 
 from collections.abc import Sequence
+from enum import StrEnum
 from typing import Any, NamedTuple
+
+import msgspec
 
 from resources.compression import DamagedFrame, decompress
 from resources.logs import get_logger
 from resources.queries import load_queries
-from tazzz_assets.cards.builder import BuiltCard
-from tazzz_assets.cards.cursors import Position, encode_cursor
+from resources.settings.rollout import ProjectionMode
+from tazzz_assets.cards import overlays
 from tazzz_assets.cards.projections import build_cards
-from tazzz_assets.cards.query import PageQuery
-from tazzz_assets.cards.selection import Statement, order_by, select_page
+from tazzz_assets.cards.read_statistics import Tally
+from tazzz_assets.cards.selection import Selection, Statement
 from tazzz_assets.cards.versions import BUILDER_VERSION
 
 QUERIES = {name: query.as_string() for name, query in load_queries(__file__).items()}
 
-_OVERLAYS = {
-    True: b',"is_favorite":false,"is_new":true}',
-    False: b',"is_favorite":false,"is_new":false}',
+
+class Form(StrEnum):
+    FEED = "feed"
+    FULL = "full"
+
+
+_STORED_SQL = {
+    # The column's type vouches for valid JSON, so these ends make it an object that overlays can extend.
+    Form.FEED: {
+        "stored_bytes": "convert_to(card_feed::text, 'UTF8')",
+        "is_usable": """substr(card.bytes, 1, 2) = '{"' AND substr(card.bytes, length(card.bytes)) = '}'""",
+    },
+    Form.FULL: {"stored_bytes": "card_full", "is_usable": "true"},
 }
 
 
-class UnbuildableCard(Exception):
-    pass
+class DamagedCard(Exception):
+    """A full card shows its damage only once unpacked. Read again, `with_every_row`."""
 
 
-class CardRow(NamedTuple):
-    car_id: int
-    sort_key: Any
-    is_new: bool
-    stored: bytes | None
-    row_json: str | None  # Only where the stored card will not do.
+class Cards(NamedTuple):
+    items: list[bytes]  # In the selection's order, with overlays.
+    unbuildable_ids: list[int]  # Left out of the items, so that a list still answers.
+    continues_after: tuple[Any, int] | None  # The last car's sort key and id, if more follow the limit.
+    tally: Tally
+
+    def as_page(self, next_cursor: str | None) -> bytes:
+        return b'{"items":[%b],"next_cursor":%b}' % (b",".join(self.items), msgspec.json.encode(next_cursor))
 
 
-def page_statement(query: PageQuery) -> Statement:
-    picked = select_page(query)
-    sql = QUERIES["page"].format(picked=picked.sql, order=order_by(query.sort))
-    return Statement(sql, picked.parameters | {"version": BUILDER_VERSION})
+class CardRead(NamedTuple):
+    selection: Selection
+    form: Form
+    mode: ProjectionMode
 
-
-def render_page(query: PageQuery, rows: Sequence[tuple[Any, ...]]) -> bytes:
-    """A car whose card cannot be built is left out, and the list still answers."""
-    page = [CardRow(*row) for row in rows[: query.limit]]
-    live = _build_live(page)
-    feeds = ((row, live[row.car_id].feed if row.car_id in live else row.stored) for row in page)
-    items = b",".join(_with_overlays(feed, row) for row, feed in feeds if feed)
-    next_cursor = b"null"
-    if len(rows) > query.limit:
-        next_cursor = (
-            b'"%b"' % encode_cursor(Position(query.sort, page[-1].sort_key, page[-1].car_id)).encode()
+    def statement(self, *, with_every_row: bool = False) -> Statement:
+        # A statement locks every table that it names, so "off" has one without card_projections.
+        sql = QUERIES["live" if self.mode is ProjectionMode.OFF else "stored"].format(
+            picked=self.selection.sql,
+            order=self.selection.order,
+            overlay_inputs=", ".join(overlays.INPUTS),
+            **_STORED_SQL[self.form],
         )
-    return b'{"items":[%b],"next_cursor":%b}' % (items, next_cursor)
+        wants_every_row = with_every_row or self.mode is ProjectionMode.SHADOW
+        own = {"builder_version": BUILDER_VERSION, "wants_every_row": wants_every_row}
+        return Statement(sql, self.selection.parameters | own)
+
+    def finish(self, rows: Sequence[tuple[Any, ...]]) -> Cards:
+        shown = rows[: self.selection.limit]
+        cards = Cards([], [], (shown[-1][1], shown[-1][0]) if len(rows) > len(shown) else None, Tally())
+        for car_id, _, stored, row_json, *overlay_inputs in shown:
+            if stored is not None and self.form is Form.FULL:
+                stored = _unpack(car_id, stored, can_rebuild=row_json is not None)
+            card = stored if stored and self.mode is ProjectionMode.ON else self._build(car_id, row_json)
+            if card is None:
+                cards.unbuildable_ids.append(car_id)
+            else:
+                cards.items.append(overlays.with_overlays(card, *overlay_inputs))
+            if self.mode is not ProjectionMode.OFF:
+                self._count(cards.tally, car_id, stored, card)
+        return cards
+
+    def _build(self, car_id: int, row_json: str) -> bytes | None:
+        builds = build_cards({car_id: row_json})
+        if builds.errors:
+            get_logger().error("card_unbuildable", car_id=car_id, error=builds.errors[car_id])
+            return None
+        return builds.cards[0].feed if self.form is Form.FEED else builds.cards[0].full
+
+    def _count(self, tally: Tally, car_id: int, stored: bytes | None, served: bytes | None) -> None:
+        is_shadow = self.mode is ProjectionMode.SHADOW
+        if stored and is_shadow:
+            tally.compare(car_id, stored, served)
+        if served:
+            tally.counts["served"] += 1
+            if not stored:
+                tally.counts.update(fallbacks=1, uncompared=int(is_shadow))
 
 
-def full_card_statement(car_id: int, *, is_live: bool = False) -> Statement:
-    return Statement(QUERIES["full_card"], {"id": car_id, "version": None if is_live else BUILDER_VERSION})
-
-
-def render_full_card(found: tuple[Any, ...]) -> bytes | None:
-    """None when the stored bytes are damaged; read the car again with `is_live`."""
-    row = CardRow(*found)
-    if row.stored is None:
-        live = _build_live([row])
-        if not live:
-            raise UnbuildableCard(f"The card of car {row.car_id} cannot be built.")
-        return _with_overlays(live[row.car_id].full, row)
+def _unpack(car_id: int, frame: bytes, *, can_rebuild: bool) -> bytes | None:
     try:
-        return _with_overlays(decompress(row.stored), row)
-    except DamagedFrame as error:
-        get_logger().error("card_damaged", car_id=row.car_id, error=str(error))
-        return None
-
-
-def _build_live(rows: Sequence[CardRow]) -> dict[int, BuiltCard]:
-    builds = build_cards({row.car_id: row.row_json for row in rows if row.row_json})
-    for car_id, error in builds.errors.items():
-        get_logger().error("card_unbuildable", car_id=car_id, error=error)
-    return {card.car_id: card for card in builds.cards}
-
-
-def _with_overlays(card: bytes, row: CardRow) -> bytes:
-    return card[:-1] + _OVERLAYS[row.is_new]
+        card = decompress(frame)
+        msgspec.json.decode(card.decode(), type=msgspec.Raw)
+        if card.startswith(b'{"') and card.endswith(b"}"):
+            return card
+        cause = "it is not a JSON object with fields"
+    except (DamagedFrame, UnicodeError, msgspec.DecodeError, RecursionError) as error:
+        cause = str(error)
+    if not can_rebuild:
+        raise DamagedCard
+    get_logger().error("card_damaged", car_id=car_id, error=cause)
+    return None

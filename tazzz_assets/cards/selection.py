@@ -1,9 +1,10 @@
-"""The SQL that picks a page's cars by keyset. Only constants are spliced; values are parameters."""
+"""The SQL that picks which cars to show. Only constants are spliced; values are parameters."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from tazzz_assets.cards.cursors import decode_cursor
+from tazzz_assets.cards import overlays
+from tazzz_assets.cards.cursors import Position, decode_cursor, encode_cursor
 from tazzz_assets.cards.query import RANGE_COLUMNS, CarFilter, PageQuery, Sort
 from tazzz_assets.cards.text_search import to_tsquery
 from tazzz_assets.enrichment.spelling import canonical_make, canonical_model
@@ -19,6 +20,15 @@ class Statement(NamedTuple):
     parameters: dict[str, Any]
 
 
+class Selection(NamedTuple):
+    """Its SQL starts with `select_cars` and admits only cars that the reader may see."""
+
+    sql: str
+    parameters: dict[str, Any]
+    order: str = "sort_key, id"
+    limit: int | None = None  # A row beyond it is not shown, and says that more follow.
+
+
 # Each has an index of its own on (column direction NULLS LAST, id).
 ORDERS = {
     Sort.NEWEST: Order("first_seen_at", "DESC"),
@@ -30,12 +40,18 @@ ORDERS = {
 _AS_SHOWN = {"power_hp": "coalesce(power_hp, estimated_power_hp)"}
 
 
-def order_by(sort: Sort) -> str:
-    return f"sort_key {ORDERS[sort].direction} NULLS LAST, id"
+def select_cars(sort_key: str) -> str:
+    """The start of every selection; joins, conditions and a limit follow it."""
+    columns = ", ".join(f"car.{name}" for name in ("id", "rev", *overlays.CAR_COLUMNS))
+    return f"SELECT {columns}, {sort_key} AS sort_key FROM parsed_cars AS car"
 
 
-def select_page(query: PageQuery) -> Statement:
-    """Gives `id`, `rev`, `first_seen_at` and `sort_key`, for one car more than the page holds."""
+def select_car(car_id: int) -> Selection:
+    """Whatever its status."""
+    return Selection(f"{select_cars('car.id')} WHERE id = %(car_id)s", {"car_id": car_id})
+
+
+def select_page(query: PageQuery) -> Selection:
     where, parameters = filter_conditions(query)
     column, direction = ORDERS[query.sort]
     stretches = ["true"]
@@ -43,11 +59,16 @@ def select_page(query: PageQuery) -> Statement:
         _, key, car_id = decode_cursor(query.cursor, query.sort)
         parameters |= {"key": key, "car_id": car_id}
         stretches = _stretches_after(column, direction, has_key=key is not None)
-    ending = f"ORDER BY {order_by(query.sort)} LIMIT {query.limit + 1:d}"
-    select = f"SELECT id, rev, first_seen_at, {column} AS sort_key FROM parsed_cars"
+    order = f"sort_key {direction} NULLS LAST, id"
+    ending = f"ORDER BY {order} LIMIT {query.limit + 1:d}"
+    select = select_cars(column)
     branches = [f"({select} WHERE {where} AND {stretch} {ending})" for stretch in stretches]
     sql = branches[0] if len(branches) == 1 else f"{' UNION ALL '.join(branches)} {ending}"
-    return Statement(sql, parameters)
+    return Selection(sql, parameters, order, query.limit)
+
+
+def next_cursor(query: PageQuery, continues_after: tuple[Any, int] | None) -> str | None:
+    return encode_cursor(Position(query.sort, *continues_after)) if continues_after else None
 
 
 def _stretches_after(column: str, direction: str, *, has_key: bool) -> list[str]:

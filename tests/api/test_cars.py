@@ -5,11 +5,13 @@ import psycopg
 import pytest
 
 from api.schemas import CarInFull, CarPage
+from resources.settings.rollout import ProjectionMode
+from tests.fixtures.api import serving
 from tests.fixtures.cars import RECORD, REPORT, listing, save, save_many
 
 PROMISED = {
     "id", "platform", "title", "make", "model", "year", "mileage_km", "fuel", "price", "price_rub",
-    "landed_price_rub", "city", "photo", "is_favorite", "is_new",
+    "landed_price_rub", "city", "photo", "is_favorite", "is_new", "cache_age_days", "data_freshness",
 }  # fmt: skip
 
 
@@ -31,9 +33,20 @@ def test_a_page_and_a_full_card_are_what_openapi_describes(db, api):
     assert ([card["id"] for card in last["items"]], last["next_cursor"]) == ([31], None)
 
 
-def test_a_page_is_one_statement_with_fresh_or_stale_cards(db, api, monkeypatch):
+def test_openapi_describes_the_overlays_of_both_cards(api):
+    schemas = api.get("/schema/openapi.json").json()["components"]["schemas"]
+    assert schemas["Freshness"]["enum"] == ["fresh", "aging", "stale"]
+    for name in ("CarInList", "CarInFull"):
+        assert set(schemas[name]["required"]) >= PROMISED
+        assert "days" in schemas[name]["properties"]["cache_age_days"]["description"]
+
+
+@pytest.mark.parametrize("mode", ProjectionMode)
+def test_a_page_is_one_statement_with_fresh_stale_or_tampered_cards(db, database_url, monkeypatch, mode):
     save_many(db, 5)
     db.execute("UPDATE parsed_cars SET mileage_km = 1 WHERE id = 2")
+    db.execute("UPDATE card_projections SET card_feed = '[]' WHERE car_id = 3")
+    monkeypatch.setattr("api.read_recorder.FLUSH_SECONDS", 3600)
     statements = []
     execute = psycopg.AsyncCursor.execute
 
@@ -42,8 +55,9 @@ def test_a_page_is_one_statement_with_fresh_or_stale_cards(db, api, monkeypatch)
         return await execute(self, query, *arguments, **options)
 
     monkeypatch.setattr(psycopg.AsyncCursor, "execute", counting)
-    assert len(api.get("/cars").json()["items"]) == 5
-    assert len([each for each in statements if not each.startswith("SET ")]) == 1
+    with serving(database_url, card_projection=mode) as api:
+        assert len(api.get("/cars").json()["items"]) == 5
+        assert len([each for each in statements if not each.startswith("SET ")]) == 1
 
 
 def test_a_sold_car_leaves_the_list_at_once_and_keeps_its_card(db, api):
@@ -53,11 +67,11 @@ def test_a_sold_car_leaves_the_list_at_once_and_keeps_its_card(db, api):
     assert api.get("/cars/1").json()["badges"][0] == "Продан"
 
 
-def test_a_damaged_stored_card_is_built_live(db, api):
+def test_a_full_card_that_cannot_be_built_is_a_500_that_says_so(db, api):
     save(db, listing())
-    whole = api.get("/cars/1").content
-    db.execute("UPDATE card_projections SET card_full = 'junk'")
-    assert api.get("/cars/1").content == whole
+    db.execute("UPDATE parsed_cars SET inspection_ru = '7'")
+    reply = api.get("/cars/1")
+    assert (reply.status_code, reply.json()["detail"]) == (500, "The card of car 1 cannot be built.")
 
 
 def test_a_bad_parameter_gets_a_400_that_names_it(api):

@@ -3,10 +3,11 @@
 import pytest
 
 from resources.database import connect
+from resources.settings.rollout import ProjectionMode
 from tazzz_assets.cards.cursors import Position, encode_cursor
 from tazzz_assets.cards.query import PageQuery, Sort
-from tazzz_assets.cards.reading import page_statement
-from tazzz_assets.cards.selection import ORDERS
+from tazzz_assets.cards.reading import CardRead, Form
+from tazzz_assets.cards.selection import ORDERS, select_car, select_page
 from tazzz_assets.cards.versions import BUILDER_VERSION
 from tests.fixtures.cars import value
 
@@ -37,8 +38,12 @@ def large(clone_database):
         yield conn
 
 
-def scans(conn, query):
-    sql, parameters = page_statement(query)
+def page_statement(query, mode=ProjectionMode.ON):
+    return CardRead(select_page(query), Form.FEED, mode).statement()
+
+
+def scans(conn, statement):
+    sql, parameters = statement
     pending = [conn.execute(f"EXPLAIN (ANALYZE, FORMAT json) {sql}", parameters).fetchone()[0][0]["Plan"]]
     found = []
     while pending:
@@ -59,9 +64,10 @@ def cursor_at(conn, sort, offset):
 
 
 @pytest.mark.parametrize("sort", Sort)
-def test_a_page_reads_as_many_rows_as_it_shows_at_any_depth(large, sort):
+@pytest.mark.parametrize("mode", ProjectionMode)
+def test_a_page_reads_as_many_rows_as_it_shows_at_any_depth(large, sort, mode):
     for cursor in (None, *(cursor_at(large, sort, offset) for offset in (3000, 13_320, 17_000))):
-        found = scans(large, PageQuery(sort=sort, cursor=cursor))
+        found = scans(large, page_statement(PageQuery(sort=sort, cursor=cursor), mode))
         assert "Seq Scan" not in [kind for kind, _, _ in found], found
         assert max(rows for _, _, rows in found) <= 150, found
 
@@ -78,9 +84,15 @@ def test_a_page_reads_as_many_rows_as_it_shows_at_any_depth(large, sort):
     ],
 )
 def test_a_narrow_filter_uses_its_index(large, wanted, index):
-    found = scans(large, PageQuery(**wanted))
+    found = scans(large, page_statement(PageQuery(**wanted)))
     assert {index, "card_projections_pkey"} <= {name for _, name, _ in found}, found
     assert max(rows for _, _, rows in found) <= 150, found
+
+
+@pytest.mark.parametrize("mode", ProjectionMode)
+def test_a_full_card_reads_one_row_of_each_table(large, mode):
+    found = scans(large, CardRead(select_car(7), Form.FULL, mode).statement())
+    assert {rows for _, _, rows in found} == {1}, found
 
 
 def test_a_page_of_fresh_cards_reads_no_toast(large):

@@ -1,11 +1,29 @@
+import json
+from collections import Counter
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tazzz_assets.cards.query import Sort
+from resources.settings.rollout import ProjectionMode
+from tazzz_assets.cards.overlays import Overlays
+from tazzz_assets.cards.query import PageQuery, Sort
+from tazzz_assets.cards.reading import CardRead, Form
+from tazzz_assets.cards.selection import Selection, select_cars, select_page
 from tazzz_assets.cards.text_search import search_words
 from tazzz_assets.listings.codes import Fuel, PriceKind
-from tests.fixtures.cars import RECORD, REPORT, listing, page, page_bytes, queued, save, save_many, value
+from tests.fixtures.cars import (
+    RECORD,
+    REPORT,
+    listing,
+    page,
+    page_bytes,
+    queued,
+    save,
+    save_many,
+    stored_card,
+    value,
+)
 
 FILL = """
 INSERT INTO parsed_cars (platform, source_id, first_seen_at, price_rub, year, mileage_km)
@@ -49,7 +67,7 @@ def test_stored_and_live_cards_are_the_same_bytes_and_a_read_queues_nothing(db):
 def test_a_current_card_is_served_as_stored(db):
     save(db, listing())
     db.execute("""UPDATE card_projections SET card_feed = '{"b": 1,  "a": 2}'""")
-    assert b'{"b": 1,  "a": 2,"is_favorite":false,"is_new":true}' in page_bytes(db)
+    assert b'{"b": 1,  "a": 2,"is_favorite":false,"is_new":true,' in page_bytes(db)
 
 
 def test_a_car_is_new_for_24_hours(db):
@@ -147,3 +165,98 @@ def test_q_in_latin_or_cyrillic(lot):
 def test_python_and_postgres_cut_words_alike_and_any_q_is_valid(db, text):
     assert search_words(text) == value(db, "SELECT search_words_v1(%s)", text)
     assert ids(db, q=text) == []
+
+
+def read(conn, mode, selection=None, form=Form.FEED):
+    reading = CardRead(selection or select_page(PageQuery()), form, mode)
+    return reading.finish(conn.execute(*reading.statement()).fetchall())
+
+
+@pytest.mark.parametrize("form", Form)
+def test_any_selection_gives_the_same_bytes_in_every_mode(db, form):
+    save_many(db, 5, inspection=REPORT, accident_record=RECORD)
+    db.execute("UPDATE parsed_cars SET status = 'sold' WHERE id = 2")
+    db.execute("UPDATE parsed_cars SET mileage_km = 7 WHERE id = 3")
+    db.execute("DELETE FROM card_projections WHERE car_id = 4")
+    given_ids = Selection(
+        f"{select_cars('position')} JOIN unnest(%(ids)s::bigint[]) WITH ORDINALITY AS given (id, position)"
+        " USING (id) WHERE status = 'active'",
+        {"ids": [4, 99, 1, 2, 5, 3]},
+    )
+    off, shadow, on = (read(db, mode, given_ids, form) for mode in ProjectionMode)
+    assert off.items == shadow.items == on.items
+    assert [json.loads(card)["id"] for card in on.items] == [4, 1, 5, 3]
+    assert off.tally.counts == Counter()
+    assert on.tally.counts == Counter(served=4, fallbacks=2)
+    assert shadow.tally.counts == Counter(served=4, fallbacks=2, uncompared=2, compared=2)
+
+
+def test_a_feed_card_that_overlays_cannot_extend_is_built_live(db):
+    tampered = ["{}", "{ }", "[]", '[{"a": 1}]', "null", "7", '"{\\"}"', '{"a": 1} ', ' {"a": 1}']
+    save_many(db, len(tampered))
+    whole = page_bytes(db)
+    db.execute("UPDATE card_projections SET card_feed = (%s::text[])[car_id]::json", [tampered])
+    assert page_bytes(db) == whole
+
+
+@pytest.mark.parametrize("mode", ProjectionMode)
+def test_a_car_that_cannot_be_built_leaves_the_list_answering(db, mode):
+    save_many(db, 3)
+    db.execute("UPDATE parsed_cars SET inspection_ru = '7' WHERE id = 2")
+    cards = read(db, mode, select_page(PageQuery(limit=2)))
+    assert (len(cards.items), cards.unbuildable_ids, cards.continues_after[1]) == (1, [2], 2)
+
+
+def test_shadow_serves_the_live_card_and_names_what_differed(db):
+    save_many(db, 12)
+    live = read(db, ProjectionMode.OFF).items
+    for cars, feed in {
+        "<= 7": "replace(card_feed::text, '52000', '1')::json",
+        "= 8": """(card_feed::jsonb - 'rate_date' - 'landed_price_rub' || '{"x": 1, "y": 2}')::json""",
+        "= 9": "card_feed::jsonb::json",
+        "= 10": """'{"id": 1e999}'""",
+    }.items():
+        db.execute(f"UPDATE card_projections SET card_feed = {feed} WHERE car_id {cars}")
+    items, _, _, tally = read(db, ProjectionMode.SHADOW)
+    assert items == live
+    assert tally.counts == Counter(served=12, compared=12, mismatched=10)
+    assert tally.mismatched_by_field["mileage_km"] == 7
+    assert tally.samples_by_field == {
+        "mileage_km": [1, 2, 3, 4, 5],
+        "rate_date": [8],
+        "landed_price_rub": [8],
+        "(unknown field)": [8],
+        "(encoding)": [9],
+        "(whole card)": [10],
+    }
+
+
+def test_a_stored_card_of_an_unbuildable_car_is_a_mismatch(db):
+    save(db, listing())
+    db.execute("UPDATE parsed_cars SET inspection_ru = '7'")
+    db.execute("UPDATE card_projections SET rev = (SELECT rev FROM parsed_cars)")
+    items, _, _, tally = read(db, ProjectionMode.SHADOW)
+    assert (items, tally.counts) == ([], Counter(compared=1, mismatched=1))
+
+
+def test_freshness_follows_the_last_sighting_and_is_never_stored(db):
+    expected = {
+        "now() + interval '48 hours'": (0, "fresh"),
+        "'infinity'": (0, "fresh"),
+        "now() - interval '71 hours'": (2, "fresh"),
+        "now() - interval '72 hours'": (3, "aging"),
+        "now() - interval '335 hours'": (13, "aging"),
+        "now() - interval '336 hours'": (14, "stale"),
+        "now() - interval '9600 hours'": (400, "stale"),
+    }
+    save(db, listing())
+    for seen_at, overlays in expected.items():
+        db.execute(f"UPDATE parsed_cars SET last_seen_at = {seen_at}")
+        for form in Form:
+            cards = read(db, ProjectionMode.ON, form=form)
+            card = json.loads(cards.items[0])
+            assert (card["cache_age_days"], card["data_freshness"]) == overlays
+            assert cards.tally.counts == Counter(served=1)
+    db.execute("UPDATE parsed_cars SET last_seen_at = '-infinity'")
+    assert page(db)["items"][0]["data_freshness"] == "stale"
+    assert not stored_card(db).keys() & set(Overlays.__struct_fields__)
