@@ -8,6 +8,7 @@ pytest_plugins = [
     "tests.fixtures.database",
     "tests.fixtures.api",
     "tests.fixtures.commands",
+    "tests.fixtures.servers",
 ]
 
 settings.register_profile(
