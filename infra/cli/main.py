@@ -19,6 +19,8 @@ GROUPS = {
     "rates": "Exchange rates.",
     "delivery": "Delivery inside Russia.",
     "glossary": "Translations.",
+    "listings": "Moderate visitors' listings.",
+    "keys": "Developer keys.",
     "db": "The database.",
 }
 COMMANDS = {
@@ -41,6 +43,14 @@ COMMANDS = {
     "delivery import": ("money:import_delivery", "Load carriers' prices by city."),
     "glossary import": ("glossary:import_entries", "Add translations."),
     "glossary missing": ("glossary:missing", "Untranslated terms, most frequent first."),
+    "export": ("export:export", "Write cars to a Parquet or CSV file."),
+    "token": ("visitors:token", "Issue a visitor's JWT."),
+    "listings pending": ("visitors:pending", "Listings that wait for moderation."),
+    "listings approve": ("visitors:approve", "Approve a listing."),
+    "listings reject": ("visitors:reject", "Reject a listing."),
+    "keys create": ("keys:create", "Create a developer key."),
+    "keys list": ("keys:list_keys", "List the developer keys."),
+    "keys revoke": ("keys:revoke", "Revoke a developer key."),
     "db url": ("db:url", "Print a libpq URL."),
     "db migrate": ("db:migrate", "Bring the database up to this release."),
     "db stop": ("db:stop", "Stop the embedded database."),

@@ -20,7 +20,7 @@ CREATE TABLE parsed_cars (
     rev bigint NOT NULL DEFAULT 0,
     platform text NOT NULL,
     source_id text NOT NULL,
-    status text NOT NULL DEFAULT 'active' CHECK (status IN ('active', 'sold', 'removed')),
+    status text NOT NULL DEFAULT 'active' CHECK (status IN ('active', 'sold', 'removed', 'draft')),
     first_seen_at timestamptz NOT NULL DEFAULT now() CHECK (isfinite(first_seen_at)),
     last_seen_at timestamptz NOT NULL DEFAULT now(),
     saved_at timestamptz,

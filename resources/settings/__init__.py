@@ -8,17 +8,29 @@ from pydantic import AfterValidator, Field, ValidationError
 from pydantic_settings import SettingsConfigDict
 
 from resources.errors import UsageError
+from resources.settings.analysts import AnalystSettings
+from resources.settings.developers import DeveloperSettings
 from resources.settings.ingest import IngestSettings
 from resources.settings.money import MoneySettings
 from resources.settings.operations import OperationsSettings
 from resources.settings.outbound import OutboundSettings
 from resources.settings.rollout import RolloutSettings
+from resources.settings.visitors import VisitorSettings
 
 Port = Annotated[int, Field(ge=1, le=65535)]
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
-class Settings(IngestSettings, MoneySettings, OperationsSettings, OutboundSettings, RolloutSettings):
+class Settings(
+    AnalystSettings,
+    DeveloperSettings,
+    VisitorSettings,
+    IngestSettings,
+    MoneySettings,
+    OperationsSettings,
+    OutboundSettings,
+    RolloutSettings,
+):
     model_config = SettingsConfigDict(
         env_prefix="TAZZZ_",
         env_file=".env",

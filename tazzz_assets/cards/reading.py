@@ -14,7 +14,7 @@ from resources.compression import DamagedFrame, decompress
 from resources.logs import get_logger
 from resources.queries import load_queries
 from resources.settings.rollout import ProjectionMode
-from tazzz_assets.cards import overlays
+from tazzz_assets.cards import full_overlays, overlays
 from tazzz_assets.cards.projections import build_cards
 from tazzz_assets.cards.read_statistics import Tally
 from tazzz_assets.cards.selection import Selection, Statement
@@ -62,7 +62,9 @@ class CardRead(NamedTuple):
         sql = QUERIES["live" if self.mode is ProjectionMode.OFF else "stored"].format(
             picked=self.selection.sql,
             order=self.selection.order,
-            overlay_inputs=", ".join(overlays.INPUTS),
+            overlay_inputs=", ".join(
+                overlays.INPUTS + (full_overlays.INPUTS if self.form is Form.FULL else ())
+            ),
             **_STORED_SQL[self.form],
         )
         wants_every_row = with_every_row or self.mode is ProjectionMode.SHADOW
@@ -79,10 +81,15 @@ class CardRead(NamedTuple):
             if card is None:
                 cards.unbuildable_ids.append(car_id)
             else:
-                cards.items.append(overlays.with_overlays(card, *overlay_inputs))
+                cards.items.append(self._with_overlays(card, overlay_inputs))
             if self.mode is not ProjectionMode.OFF:
                 self._count(cards.tally, car_id, stored, card)
         return cards
+
+    def _with_overlays(self, card: bytes, inputs: list[Any]) -> bytes:
+        common = len(overlays.INPUTS)
+        card = overlays.with_overlays(card, *inputs[:common])
+        return full_overlays.with_full_overlays(card, *inputs[common:]) if self.form is Form.FULL else card
 
     def _build(self, car_id: int, row_json: str) -> bytes | None:
         builds = build_cards({car_id: row_json})

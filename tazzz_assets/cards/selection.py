@@ -37,6 +37,8 @@ ORDERS = {
     Sort.YEAR_DESC: Order("year", "DESC"),
     Sort.MILEAGE_ASC: Order("mileage_km", "ASC"),
 }
+# Lists show active cars alone; by its id, anyone may also see a car that is sold or removed.
+IS_VISIBLE = "car.status <> 'draft'"
 _AS_SHOWN = {"power_hp": "coalesce(power_hp, estimated_power_hp)"}
 
 
@@ -47,8 +49,7 @@ def select_cars(sort_key: str) -> str:
 
 
 def select_car(car_id: int) -> Selection:
-    """Whatever its status."""
-    return Selection(f"{select_cars('car.id')} WHERE id = %(car_id)s", {"car_id": car_id})
+    return Selection(f"{select_cars('car.id')} WHERE id = %(car_id)s AND {IS_VISIBLE}", {"car_id": car_id})
 
 
 def select_page(query: PageQuery) -> Selection:

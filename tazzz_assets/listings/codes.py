@@ -7,6 +7,7 @@ class Status(StrEnum):
     ACTIVE = "active"
     SOLD = "sold"
     REMOVED = "removed"
+    DRAFT = "draft"  # A visitor's listing that is not published. Only its owner may see it.
 
 
 class PriceKind(StrEnum):

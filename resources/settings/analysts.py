@@ -1,0 +1,7 @@
+"""Read-only access."""
+
+from pydantic_settings import BaseSettings
+
+
+class AnalystSettings(BaseSettings):
+    pass

@@ -1,0 +1,7 @@
+"""Visitors' tokens and limits."""
+
+from pydantic_settings import BaseSettings
+
+
+class VisitorSettings(BaseSettings):
+    pass

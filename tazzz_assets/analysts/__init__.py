@@ -1,0 +1,1 @@
+"""Exports and read-only access."""

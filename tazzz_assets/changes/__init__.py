@@ -1,0 +1,1 @@
+"""The log of changes, and what follows it: the developer feed and alerts."""

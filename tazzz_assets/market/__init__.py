@@ -1,0 +1,1 @@
+"""What cars say of each other: similar ones, snapshots, filters and market prices."""

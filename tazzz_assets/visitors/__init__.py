@@ -1,0 +1,1 @@
+"""A visitor's own data: favourites, history and listings."""
