@@ -1,7 +1,17 @@
 """Visitors' tokens and limits."""
 
+from pydantic import Field
 from pydantic_settings import BaseSettings
+
+# RFC 7518 wants an HS256 key to be as long as the hash.
+MIN_JWT_KEY_CHARS = 32
 
 
 class VisitorSettings(BaseSettings):
-    pass
+    jwt_key: str | None = Field(default=None, min_length=MIN_JWT_KEY_CHARS, repr=False)
+    jwt_issuer: str = "tazzz"
+    jwt_audience: str | None = None
+    jwt_user_claim: str = "sub"
+    max_favorites: int = Field(default=1000, ge=1)
+    max_viewed_cars: int = Field(default=200, ge=1)
+    max_own_listings: int = Field(default=50, ge=1)
