@@ -12,12 +12,16 @@ run_queue:
 
 concurrency:
   runs:
-    max_concurrent_runs: 8
+    # More than there are kinds. The connection budget counts on this number.
+    max_concurrent_runs: 16
     # One of each, so that no kind of work can take the drain's place.
     tag_concurrency_limits:
       - { key: tazzz/kind, value: { applyLimitPerUniqueValue: true }, limit: 1 }
       # A backfill that is launched from an asset's page carries no job's tags.
       - { key: dagster/backfill, limit: 1 }
+
+# Each thread of the daemon may hold a connection.
+backfills: { use_threads: false }
 
 run_monitoring:
   enabled: true
@@ -26,6 +30,7 @@ run_monitoring:
   cancel_timeout_seconds: 60
   max_runtime_seconds: 21600
 
+# Ticks only; the job prune_history deletes old runs and events.
 retention:
   schedule:
     purge_after_days: 30

@@ -2,9 +2,10 @@
 
 import dagster as dg
 
-from resources.orchestration import Database
-from sensors.runs import unfinished_runs
+from resources.orchestration import Database, ProductSettings
+from sensors.runs import rest_after_cancelling, rest_after_failures, unfinished_runs
 from tazzz_assets.cards.assets import ID_RANGES
+from tazzz_assets.cards.disk import disk_shortage
 from tazzz_assets.cards.health import coverage_by_range
 from tazzz_assets.cards.jobs import drain_cards, rebuild_cards
 from tazzz_assets.cards.outbox import lag_seconds
@@ -12,6 +13,9 @@ from tazzz_assets.cards.versions import is_builder_active
 
 RUNNING = dg.DefaultSensorStatus.RUNNING
 INACTIVE = dg.SkipReason("Another version of the card builder is the active one.")
+# Short, since a change must be stored within a minute of the fault's end.
+MAX_DRAIN_REST_SECONDS = 40
+MAX_BACKFILL_REST_SECONDS = 3600
 
 
 @dg.sensor(job=drain_cards, minimum_interval_seconds=5, default_status=RUNNING)
@@ -23,22 +27,38 @@ def outbox_has_work(context: dg.SensorEvaluationContext, database: Database) -> 
         return INACTIVE
     if unfinished_runs(context.instance, drain_cards.name):
         return dg.SkipReason("A drain is under way.")
-    return dg.RunRequest()
+    return rest_after_failures(context.instance, drain_cards.name, MAX_DRAIN_REST_SECONDS) or dg.RunRequest()
 
 
 @dg.sensor(job=rebuild_cards, minimum_interval_seconds=30, default_status=RUNNING)
 def cards_need_backfill(
-    context: dg.SensorEvaluationContext, database: Database
+    context: dg.SensorEvaluationContext, database: Database, settings: ProductSettings
 ) -> dg.SensorResult | dg.SkipReason:
-    """Backfills the ranges whose cards are missing or were built by another version of the builder."""
+    """Backfills the ranges whose cards are missing or were built by another version of the builder.
+
+    It starts one range at a time, so that cancelling one run stops the backfill.
+    """
     if not is_builder_active(database):
         return INACTIVE
-    if unfinished_runs(context.instance, rebuild_cards.name):
-        return dg.SkipReason("A backfill is under way.")
-    keys = [id_range.key for id_range, coverage in coverage_by_range(database).items() if coverage.neglected]
+    if rest := _backfill_rest(context.instance):
+        return rest
+    neglected = {each.key: found.neglected for each, found in coverage_by_range(database).items()}
+    keys = [key for key, cards in neglected.items() if cards]
     if not keys:
         return dg.SkipReason("Every card is current or queued.")
+    if shortage := disk_shortage(settings, sum(neglected.values())):
+        return dg.SkipReason(shortage)
+    # In turn, so that a range that keeps failing does not hold up those after it.
+    key = next((each for each in keys if each > (context.cursor or "")), keys[0])
     return dg.SensorResult(
-        run_requests=[dg.RunRequest(partition_key=key) for key in keys],
+        run_requests=[dg.RunRequest(partition_key=key)],
         dynamic_partitions_requests=[dg.AddDynamicPartitionsRequest(ID_RANGES, keys)],
+        cursor=key,
     )
+
+
+def _backfill_rest(instance: dg.DagsterInstance) -> dg.SkipReason | None:
+    if unfinished_runs(instance, rebuild_cards.name):
+        return dg.SkipReason("A backfill is under way.")
+    cancelled = rest_after_cancelling(instance, rebuild_cards.name, MAX_BACKFILL_REST_SECONDS)
+    return cancelled or rest_after_failures(instance, rebuild_cards.name, MAX_BACKFILL_REST_SECONDS)

@@ -1,6 +1,7 @@
-"""Which runs are unfinished, and failing those that have died."""
+"""Which runs are unfinished, when a job should rest, and failing those that have died."""
 
 import time
+from itertools import takewhile
 
 import dagster as dg
 
@@ -12,11 +13,40 @@ Status = dg.DagsterRunStatus
 UNDER_WAY = [Status.STARTING, Status.STARTED, Status.CANCELING]
 # A run takes its first lease only once its process has loaded the code.
 FIRST_LEASE_SECONDS = 40
+FIRST_REST_SECONDS = 40
+COUNTED_FAILURES = 10
 
 
 def unfinished_runs(instance: dg.DagsterInstance, job_name: str) -> list[dg.DagsterRun]:
     statuses = [Status.NOT_STARTED, Status.QUEUED, *UNDER_WAY]
     return list(instance.get_runs(dg.RunsFilter(job_name=job_name, statuses=statuses)))
+
+
+def rest_after_failures(
+    instance: dg.DagsterInstance, job_name: str, max_seconds: float
+) -> dg.SkipReason | None:
+    """One failure is retried at once; each further one in a row doubles the time between launches."""
+    records = instance.get_run_records(dg.RunsFilter(job_name=job_name), limit=COUNTED_FAILURES)
+    failures = len(list(takewhile(lambda record: record.dagster_run.status is Status.FAILURE, records)))
+    if failures < 2:
+        return None
+    rest_seconds = min(FIRST_REST_SECONDS * 2 ** (failures - 2), max_seconds)
+    left_seconds = records[0].create_timestamp.timestamp() + rest_seconds - time.time()
+    if left_seconds <= 0:
+        return None
+    return dg.SkipReason(f"The last {failures} runs failed; the next starts in {left_seconds:.0f} s.")
+
+
+def rest_after_cancelling(
+    instance: dg.DagsterInstance, job_name: str, seconds: float
+) -> dg.SkipReason | None:
+    for record in instance.get_run_records(dg.RunsFilter(job_name=job_name), limit=1):
+        left_minutes = (record.update_timestamp.timestamp() + seconds - time.time()) / 60
+        if record.dagster_run.status is Status.CANCELED and left_minutes > 0:
+            return dg.SkipReason(
+                f"The last run was cancelled. Re-execute it to go on, or wait {left_minutes:.0f} minutes."
+            )
+    return None
 
 
 def fail_dead_runs(instance: dg.DagsterInstance, conn: Connection) -> list[str]:

@@ -4,27 +4,48 @@ import math
 from typing import Annotated
 
 from cyclopts import Parameter
+from msgspec.structs import asdict
 
-from infra.cli.common import JsonFlag, batch_runner, open_database, print_result
+from infra.cli.common import JsonFlag, batch_runner, open_database, print_line, print_result
+from resources.settings import load_settings
+from tazzz_assets.cards.disk import require_free_disk
 from tazzz_assets.cards.drain import drain_outbox
 from tazzz_assets.cards.health import read_health
-from tazzz_assets.cards.reconcile import rebuild_cards, verify_cards
+from tazzz_assets.cards.reconcile import rebuild_cards, retry_parked, verify_cards
+from tazzz_assets.monitoring.alerts import open_alerts
+from tazzz_assets.monitoring.metrics import read_metrics
+
+STATUS_METRICS = (
+    "card_fallback_ratio",
+    "outbox_dead_rows",
+    "oldest_snapshot_age_seconds",
+    "database_connections",
+    "monitor_age_seconds",
+    "open_alerts",
+)
 
 # Cards are derived, so nothing is lost by rewriting them and no question is asked.
 NeedlessYes = Annotated[bool, Parameter(name="--yes", negative=(), show=False)]
 
 
 def status(*, json: JsonFlag = False) -> None:
-    """Health at a glance: cars, cards, and what waits in the outbox."""
+    """Health at a glance: cars, cards, what waits in the outbox, and open alerts."""
     with open_database() as conn:
-        print_result(read_health(conn), json=json)
+        health, metrics, alerts = read_health(conn), read_metrics(conn), open_alerts(conn)
+    print_result(
+        asdict(health) | {name: metrics[name] for name in STATUS_METRICS} | {"alerts": alerts}, json=json
+    )
+    for alert in () if json else alerts:
+        print_line(f"ALERT {alert.name} since {alert.raised_at:%Y-%m-%d %H:%M %Z}: {alert.message}")
 
 
 def rebuild(*, yes: NeedlessYes = False, json: JsonFlag = False) -> int:
     """Drain the outbox, then backfill. Safe on a live system; resumes where it was interrupted."""
     with open_database() as conn, batch_runner(conn) as runner:
+        require_free_disk(conn, load_settings(), _warn)
         drained = drain_outbox(conn, max_seconds=math.inf)
         result = rebuild_cards(runner)
+        drained += drain_outbox(conn)  # The cars that it unparked.
     counts = {"checked": result.checked, "rebuilt": drained["built"] + result.repaired}
     print_result(counts | {"unbuildable": result.unbuildable}, json=json)
     return int(result.unbuildable > 0)
@@ -33,6 +54,21 @@ def rebuild(*, yes: NeedlessYes = False, json: JsonFlag = False) -> int:
 def verify(*, yes: NeedlessYes = False, json: JsonFlag = False) -> int:
     """Compare every stored card with a fresh build, and repair those that differ."""
     with open_database() as conn, batch_runner(conn) as runner:
+        require_free_disk(conn, load_settings(), _warn)
         result = verify_cards(runner)
     print_result(result, json=json)
     return int(result.has_faults)
+
+
+def retry(*, yes: NeedlessYes = False, json: JsonFlag = False) -> int:
+    """Build the cards of the parked cars again. Those that still fail stay parked, with their new error."""
+    with open_database() as conn, batch_runner(conn) as runner:
+        result = retry_parked(runner)
+    print_result(result, json=json)
+    for car in result.first_errors:
+        _warn(f"Car {car.car_id}: {car.error}")
+    return int(result.parked_again > 0)
+
+
+def _warn(sentence: str) -> None:
+    print_line(sentence, is_aside=True)

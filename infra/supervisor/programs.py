@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from infra.connection_budget import UI_POOL_OVERFLOW
 from infra.dagster_instance import dagster_home
 from infra.supervisor.children import Program
 from resources.settings import Settings
@@ -13,6 +14,7 @@ API = "api"
 CODE_SERVER = "dagster-code"
 UI = "dagster-ui"
 DAEMON = "dagster-daemon"
+MONITOR = "monitor"
 PROBE_TIMEOUT_SECONDS = 0.5
 
 
@@ -27,6 +29,7 @@ def services(settings: Settings, code_socket: Path) -> list[Program]:
             ["-m", "infra.serve_api"],
             is_serving=partial(_port_answers, settings.api_host, settings.api_port),
         ),
+        Program(MONITOR, ["-m", "infra.monitor"], after=[API]),
         Program(
             CODE_SERVER,
             ["-m", "infra.serve_definitions", str(code_socket)],
@@ -41,6 +44,7 @@ def services(settings: Settings, code_socket: Path) -> list[Program]:
                 workspace,
                 f"--host={settings.ui_host}",
                 f"--port={settings.ui_port}",
+                f"--db-pool-max-overflow={UI_POOL_OVERFLOW}",
             ],
             after=[CODE_SERVER],
             is_serving=partial(_port_answers, settings.ui_host, settings.ui_port),

@@ -1,6 +1,6 @@
 """Alerts, retention and budgets."""
 
-from pydantic import Field, HttpUrl
+from pydantic import DirectoryPath, Field, HttpUrl
 from pydantic_settings import BaseSettings
 
 
@@ -11,6 +11,8 @@ class OperationsSettings(BaseSettings):
     # Such an address usually holds its own secret.
     alert_webhook_url: HttpUrl | None = Field(default=None, repr=False)
     min_free_disk_mb: int = Field(default=1024, ge=0)
+    # A folder on the volume of an outside database, where that is on this machine.
+    database_volume: DirectoryPath | None = None
     keep_runs_days: int = Field(default=14, ge=1, le=36_500)
     keep_metrics_days: int = Field(default=30, ge=1, le=36_500)
     keep_imports_days: int = Field(default=365, ge=1, le=36_500)

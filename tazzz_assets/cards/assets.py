@@ -3,7 +3,9 @@
 import dagster as dg
 import msgspec
 
-from resources.orchestration import Runner, table_metadata
+from resources.orchestration import Database, ProductSettings, Runner, table_metadata
+from tazzz_assets.cards import checks
+from tazzz_assets.cards.disk import require_free_disk
 from tazzz_assets.cards.ranges import IdRange
 from tazzz_assets.cards.reconcile import rebuild_cards
 from tazzz_assets.cards.versions import BUILDER_VERSION
@@ -27,14 +29,46 @@ card_rebuild_outbox = dg.AssetSpec(
     kinds={"postgres"},
     metadata={"builder_version": BUILDER_VERSION},
 )
-def card_projections(context: dg.AssetExecutionContext, runner: Runner) -> dg.MaterializeResult[None]:
+def card_projections(
+    context: dg.AssetExecutionContext, runner: Runner, settings: ProductSettings
+) -> dg.MaterializeResult[None]:
     """The finished Russian card of each car, as the API serves it. Imports and the drain keep it current.
 
     Materialise partitions (ranges of car ids) to backfill: only cards that differ are written.
     """
-    result = rebuild_cards(runner, IdRange.from_key(context.partition_key))
+    id_range = IdRange.from_key(context.partition_key)
+    require_free_disk(runner.conn, settings, context.log.warning, id_range)
+    result = rebuild_cards(runner, id_range)
     return dg.MaterializeResult(
         metadata=table_metadata(runner.conn, "card_projections")
         | msgspec.to_builtins(result)
         | {"dagster/partition_row_count": result.checked - result.unbuildable}
     )
+
+
+def _check_result(verdict: checks.Verdict) -> dg.AssetCheckResult:
+    return dg.AssetCheckResult(passed=verdict.has_passed, metadata=msgspec.to_builtins(verdict))
+
+
+@dg.asset_check(asset=card_projections)
+def coverage(database: Database) -> dg.AssetCheckResult:
+    """Every car has a stored card, or waits in the outbox for one."""
+    return _check_result(checks.check_coverage(database))
+
+
+@dg.asset_check(asset=card_projections)
+def freshness(database: Database, settings: ProductSettings) -> dg.AssetCheckResult:
+    """Every stale card waits in the outbox, and none for longer than the alert allows."""
+    return _check_result(checks.check_freshness(database, settings.alert_lag_seconds))
+
+
+@dg.asset_check(asset=card_projections)
+def parity(database: Database) -> dg.AssetCheckResult:
+    """In a sample, each current card equals a fresh build, byte for byte."""
+    return _check_result(checks.check_parity(database))
+
+
+@dg.asset_check(asset=card_projections)
+def foreign_script(database: Database) -> dg.AssetCheckResult:
+    """In a sample, no stored card holds a Chinese, Korean, Japanese or private-use character."""
+    return _check_result(checks.check_foreign_script(database))

@@ -36,6 +36,13 @@ def read_health(conn: Connection) -> Health:
     )
 
 
+def count_outdated(conn: Connection, id_range: IdRange | None = None) -> int:
+    """Cars whose card is missing or stale."""
+    bounds = (id_range or IdRange(0, 2**63 - 1))._asdict()
+    ((count,),) = conn.execute(QUERIES["count_outdated"], bounds, prepare=False).fetchall()
+    return int(count)
+
+
 def coverage_by_range(conn: Connection) -> dict[IdRange, RangeCoverage]:
     rows = conn.execute(QUERIES["coverage_by_range"], {"range_ids": RANGE_IDS}, prepare=False)
     return {IdRange.numbered(number): RangeCoverage(cards, neglected) for number, cards, neglected in rows}

@@ -7,17 +7,27 @@ SELECT count(*),
 FROM parsed_cars AS car
 LEFT JOIN card_projections AS card ON card.car_id = car.id
 
+-- name: count_outdated
+SELECT count(*)
+FROM parsed_cars AS car
+LEFT JOIN card_projections AS card ON card.car_id = car.id AND card.car_id BETWEEN %(first_id)s AND %(last_id)s
+WHERE car.id BETWEEN %(first_id)s AND %(last_id)s
+  AND (card.rev, card.builder_version) IS DISTINCT FROM (car.rev, (SELECT version FROM card_builder))
+
 -- name: coverage_by_range
+-- A car that another builder parked is owed an attempt by this one, whatever the state of its card.
 SELECT car.id / %(range_ids)s,
        count(card.car_id),
        count(*) FILTER (
-           WHERE (card.rev, card.builder_version) IS DISTINCT FROM (car.rev, (SELECT version FROM card_builder))
-             AND attended.car_id IS NULL
+           WHERE queued.car_id IS NULL AND coalesce(
+               parked.parked_at < (SELECT activated_at FROM card_builder),
+               (card.rev, card.builder_version) IS DISTINCT FROM (car.rev, (SELECT version FROM card_builder))
+           )
        )
 FROM parsed_cars AS car
 LEFT JOIN card_projections AS card ON card.car_id = car.id
-LEFT JOIN (SELECT car_id FROM card_rebuild_outbox UNION SELECT car_id FROM card_dead_letters) AS attended
-    ON attended.car_id = car.id
+LEFT JOIN (SELECT DISTINCT car_id FROM card_rebuild_outbox) AS queued ON queued.car_id = car.id
+LEFT JOIN card_dead_letters AS parked ON parked.car_id = car.id
 WHERE car.id >= 0
 GROUP BY 1
 ORDER BY 1

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from resources.database import Connection
 from resources.leases import is_kind_alive
 from resources.queries import load_queries
@@ -18,6 +20,11 @@ class Entry(NamedTuple):
     id: int
     car_id: int
     failed_attempts: int
+
+
+class ParkedCar(Struct):
+    car_id: int
+    error: str
 
 
 def claim_entries(conn: Connection, limit: int) -> list[Entry]:
@@ -43,8 +50,23 @@ def retry_or_park(conn: Connection, entries: Sequence[Entry], errors: Mapping[in
     return parked
 
 
-def park(conn: Connection, car_id: int, error: str) -> None:
-    conn.execute(QUERIES["park"], {"car_id": car_id, "error": error})
+def park(conn: Connection, car_id: int, error: str, rev: int | None = None) -> None:
+    """Whoever does not hold the car's lock gives the `rev` that failed: the car may be mended by now."""
+    conn.execute(QUERIES["park"], {"car_id": car_id, "error": error, "rev": rev})
+
+
+def unpark(conn: Connection, car_ids: Sequence[int]) -> None:
+    if car_ids:
+        conn.execute(QUERIES["unpark"], {"ids": list(car_ids)})
+
+
+def next_parked_ids(conn: Connection, after_id: int, limit: int) -> list[int]:
+    rows = conn.execute(QUERIES["next_parked_ids"], {"after_id": after_id, "limit": limit})
+    return [car_id for (car_id,) in rows]
+
+
+def list_parked(conn: Connection, limit: int) -> list[ParkedCar]:
+    return [ParkedCar(*row) for row in conn.execute(QUERIES["list_parked"], {"limit": limit})]
 
 
 def lag_seconds(conn: Connection) -> float | None:

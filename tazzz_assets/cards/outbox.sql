@@ -23,10 +23,22 @@ VALUES (%(car_id)s, %(attempts)s, now() + make_interval(secs => %(delay)s))
 
 -- name: park
 INSERT INTO card_dead_letters (car_id, error)
-SELECT id, %(error)s FROM parsed_cars WHERE id = %(car_id)s FOR KEY SHARE
+SELECT id, %(error)s FROM parsed_cars WHERE id = %(car_id)s AND rev = coalesce(%(rev)s, rev) FOR KEY SHARE
 ON CONFLICT (car_id) DO UPDATE SET error = excluded.error, parked_at = now()
 
+-- name: unpark
+-- The drain passed these cars by, and has yet to price them and hand them to the enrichers.
+WITH unparked AS (DELETE FROM card_dead_letters WHERE car_id = ANY(%(ids)s::bigint[]) RETURNING car_id)
+INSERT INTO card_rebuild_outbox (car_id) SELECT car_id FROM unparked
+
+-- name: next_parked_ids
+SELECT car_id FROM card_dead_letters WHERE car_id > %(after_id)s ORDER BY car_id LIMIT %(limit)s
+
+-- name: list_parked
+SELECT car_id, error FROM card_dead_letters ORDER BY car_id LIMIT %(limit)s
+
 -- name: lag_seconds
+-- It takes no locks, so it sees an entry that the drain keeps passing over.
 SELECT extract(epoch FROM clock_timestamp() - queued_at)::float8
 FROM card_rebuild_outbox
 WHERE not_before IS NULL OR not_before <= now()

@@ -1,8 +1,10 @@
-"""Compares stored cards with fresh builds and repairs those that differ: the backfill and the check."""
+"""Compares stored cards with fresh builds and repairs those that differ: backfill, verify and retry."""
 
 from collections import Counter
 from collections.abc import Sequence
+from datetime import datetime
 from functools import partial
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -13,12 +15,14 @@ from resources.errors import OperatorError
 from resources.queries import load_queries
 from tazzz_assets.cards import outbox
 from tazzz_assets.cards.builder import BuiltCard
+from tazzz_assets.cards.drain import drain_outbox
 from tazzz_assets.cards.projections import build_cards, store_cards
 from tazzz_assets.cards.ranges import IdRange
-from tazzz_assets.cards.versions import BUILDER_VERSION, active_builder
+from tazzz_assets.cards.versions import BUILDER_VERSION
 from tazzz_assets.listings.storage import next_car_ids
 
 QUERIES = load_queries(__file__)
+SHOWN_ERRORS = 20
 
 
 class Reconciled(Struct):
@@ -34,24 +38,80 @@ class Reconciled(Struct):
         return self.mismatched + self.missing > self.queued or self.unbuildable > 0
 
 
+class Retried(Struct):
+    replayed: int
+    parked_again: int
+    first_errors: list[outbox.ParkedCar]
+
+
+class Pair(NamedTuple):
+    """A car and its stored card, whose fields are None where it is missing."""
+
+    car_id: int
+    car_rev: int
+    row_json: str
+    is_queued: bool
+    is_parked: bool
+    rev: int | None
+    builder_version: int | None
+    feed: str | None
+    full_zstd: bytes | None
+
+    @property
+    def is_current(self) -> bool:
+        return (self.rev, self.builder_version) == (self.car_rev, BUILDER_VERSION)
+
+    def full(self) -> bytes | None:
+        try:
+            return decompress(self.full_zstd) if self.full_zstd else None
+        except DamagedFrame:
+            return None
+
+    def matches(self, card: BuiltCard) -> bool:
+        return self.is_current and self.feed == card.feed.decode() and self.full() == card.full
+
+
 def rebuild_cards(runner: BatchRunner, id_range: IdRange | None = None) -> Reconciled:
     """The backfill. It writes only what differs, and resumes where it was interrupted."""
-    scope = id_range.key if id_range else "all"
-    return _reconcile(runner, id_range, checkpoint=f"cards/v{BUILDER_VERSION}/{scope}")
+    # Progress made before the builder was switched, and switched back, no longer counts.
+    activation = require_active_builder(runner.conn).timestamp()
+    return _reconcile(runner, id_range, f"cards/{activation}/{id_range.key if id_range else 'all'}")
 
 
 def verify_cards(runner: BatchRunner) -> Reconciled:
     """Always starts from the first car, so that its counts cover them all."""
+    require_active_builder(runner.conn)
     return _reconcile(runner, None, checkpoint=None)
+
+
+def retry_parked(runner: BatchRunner) -> Retried:
+    conn = runner.conn
+    batches = runner.run(partial(outbox.next_parked_ids, conn), partial(reconcile_batch, conn))
+    counts = sum(batches, Counter[str]())
+    if counts["checked"] > counts["unbuildable"]:
+        drain_outbox(conn)
+    return Retried(counts["checked"], counts["unbuildable"], outbox.list_parked(conn, SHOWN_ERRORS))
+
+
+def require_active_builder(conn: Connection) -> datetime:
+    """Returns when this builder became the active one."""
+    activated_at: datetime
+    ((version, activated_at),) = conn.execute(QUERIES["activation"]).fetchall()
+    if version != BUILDER_VERSION:
+        raise OperatorError(
+            f"The active card builder is version {version} and this is version {BUILDER_VERSION}; "
+            "`tazzz up` or `tazzz db migrate` switches to it."
+        )
+    return activated_at
+
+
+def read_pairs(conn: Connection, car_ids: Sequence[int]) -> dict[int, Pair]:
+    rows = conn.execute(QUERIES["read_pairs"], {"ids": list(car_ids)}, binary=True)
+    return {row[0]: Pair(*row) for row in rows}
 
 
 def _reconcile(runner: BatchRunner, id_range: IdRange | None, checkpoint: str | None) -> Reconciled:
     conn = runner.conn
-    if (active := active_builder(conn)) != BUILDER_VERSION:
-        raise OperatorError(
-            f"The active card builder is version {active} and this is version {BUILDER_VERSION}; "
-            "`tazzz up` or `tazzz db migrate` switches to it."
-        )
     batches = runner.run(
         partial(next_car_ids, conn, last_id=id_range.last_id if id_range else None),
         partial(reconcile_batch, conn),
@@ -62,27 +122,18 @@ def _reconcile(runner: BatchRunner, id_range: IdRange | None, checkpoint: str | 
 
 
 def reconcile_batch(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
-    rows = conn.execute(QUERIES["read_pairs"], {"ids": list(car_ids)}, binary=True).fetchall()
-    builds = build_cards({car_id: row_json for car_id, row_json, *_ in rows})
-    stored = {car_id: rest for car_id, _, *rest in rows}
-    counts = Counter(checked=len(rows), unbuildable=len(builds.errors))
-    wrong = []
-    for card in builds.cards:
-        is_queued, rev, version, feed, full_zstd = stored[card.car_id]
-        if (rev, version) != (card.rev, BUILDER_VERSION) or not _has_bytes(card, feed, full_zstd):
-            wrong.append(card)
-            counts["missing" if rev is None else "mismatched"] += 1
-            counts["queued"] += is_queued
+    require_active_builder(conn)
+    pairs = read_pairs(conn, car_ids)
+    builds = build_cards({car_id: pair.row_json for car_id, pair in pairs.items()})
+    counts = Counter(checked=len(pairs), unbuildable=len(builds.errors))
+    wrong = [card for card in builds.cards if not pairs[card.car_id].matches(card)]
+    for pair in (pairs[card.car_id] for card in wrong):
+        counts["missing" if pair.rev is None else "mismatched"] += 1
+        counts["queued"] += pair.is_queued
     if wrong:
         conn.execute(QUERIES["delete_impossible"], {"ids": [card.car_id for card in wrong]})
+    outbox.unpark(conn, [card.car_id for card in builds.cards if pairs[card.car_id].is_parked])
     counts["repaired"] = len(store_cards(conn, wrong))
     for car_id, error in builds.errors.items():
-        outbox.park(conn, car_id, error)
+        outbox.park(conn, car_id, error, pairs[car_id].car_rev)
     return counts
-
-
-def _has_bytes(card: BuiltCard, feed: str, full_zstd: bytes) -> bool:
-    try:
-        return feed.encode() == card.feed and decompress(full_zstd) == card.full
-    except DamagedFrame:
-        return False

@@ -1,12 +1,16 @@
 -- name: read_pairs
 -- One snapshot for the car, its card and its queue entry.
-SELECT car.id, to_json(car)::text,
+SELECT car.id, car.rev, to_json(car)::text,
        car.id IN (SELECT car_id FROM card_rebuild_outbox WHERE car_id = ANY(%(ids)s::bigint[])),
+       car.id IN (SELECT car_id FROM card_dead_letters WHERE car_id = ANY(%(ids)s::bigint[])),
        card.rev, card.builder_version, card.card_feed::text, card.card_full
 FROM parsed_cars AS car
 LEFT JOIN card_projections AS card ON card.car_id = car.id AND card.car_id = ANY(%(ids)s::bigint[])
 WHERE car.id = ANY(%(ids)s::bigint[])
 ORDER BY car.id
+
+-- name: activation
+SELECT version, activated_at FROM card_builder
 
 -- name: delete_impossible
 -- A card cannot be newer than its car. One that claims so was tampered with, and would block every write.

@@ -1,0 +1,13 @@
+-- name: connection_limit
+-- A limit of -1 is none, and none binds a superuser. reserved_connections came with Postgres 16.
+SELECT CASE WHEN rolsuper THEN current_setting('max_connections')::int ELSE least(
+    current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int
+        - coalesce(current_setting('reserved_connections', true)::int, 0),
+    nullif(rolconnlimit, -1),
+    nullif(datconnlimit, -1)
+) END
+FROM pg_roles, pg_database
+WHERE rolname = session_user AND datname = current_database()
+
+-- name: outdated_cards
+SELECT cars - cards + stale_cards FROM card_census

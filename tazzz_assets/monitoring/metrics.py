@@ -1,0 +1,57 @@
+"""The metrics. Each is read from the database, so every API worker and the monitor report the same."""
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+from resources.database import Connection
+from resources.queries import load_queries
+from tazzz_assets.cards import health, outbox
+
+QUERIES = load_queries(__file__)
+TAKE_CENSUS = QUERIES["take_census"].format(counts=health.QUERIES["counts"])
+READ_METRICS = QUERIES["read"].format(lag_seconds=outbox.QUERIES["lag_seconds"])
+CENSUS_SECONDS = 60
+
+# A value is None until it is first known.
+Metrics: TypeAlias = Mapping[str, float | None]
+
+_KEPT = {
+    "outbox_lag_seconds": "How long the oldest due entry of the outbox has waited.",
+    "outbox_pending": "Entries in the outbox.",
+    "parked_cars": "Cars whose card could not be built.",
+    "cars": "Cars, as of the last census.",
+    "card_coverage_ratio": "The share of cars whose stored card is current, as of the last census.",
+    "card_fallback_ratio": "Of the cards served in the last 5 minutes, the share built live.",
+    "outbox_dead_rows": "Deleted entries that vacuum has not removed yet.",
+    "oldest_snapshot_age_seconds": "The age of the oldest transaction that holds vacuum back.",
+    "oldest_snapshot_age_transactions": "The same in transactions, replicas included.",
+    "database_connections": "Connections to this database.",
+    "open_alerts": "Alerts that have not recovered.",
+}
+DESCRIPTIONS = _KEPT | {
+    "census_age_seconds": "Time since all cars and cards were counted.",
+    "monitor_age_seconds": "Time since the monitor recorded its metrics.",
+}
+
+
+def read_metrics(conn: Connection) -> Metrics:
+    metrics: Metrics
+    ((metrics,),) = conn.execute(READ_METRICS, prepare=False).fetchall()
+    return metrics
+
+
+def record_metrics(conn: Connection, keep_days: int) -> Metrics:
+    """Takes a census, stores a point of each metric, and deletes expired points."""
+    conn.execute(TAKE_CENSUS, {"max_age_seconds": 0}, prepare=False)
+    points = {name: float(value or 0) for name, value in read_metrics(conn).items() if name in _KEPT}
+    parameters = {"names": list(points), "values": list(points.values()), "keep_days": keep_days}
+    conn.execute(QUERIES["record"], parameters)
+    return points
+
+
+def prometheus_text(metrics: Metrics) -> str:
+    return "".join(
+        f"# HELP tazzz_{name} {description}\n# TYPE tazzz_{name} gauge\ntazzz_{name} {metrics[name]}\n"
+        for name, description in DESCRIPTIONS.items()
+        if metrics[name] is not None
+    )

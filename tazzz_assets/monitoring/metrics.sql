@@ -1,0 +1,59 @@
+-- name: take_census
+-- Of those who find it too old, one counts and the others go on with the last count.
+UPDATE card_census SET taken_at = now(), (cars, cards, stale_cards, outbox_pending, parked_cars) = (
+    {counts}
+)
+WHERE is_only_row = (
+    SELECT is_only_row FROM card_census
+    WHERE taken_at <= now() - make_interval(secs => %(max_age_seconds)s)
+    FOR UPDATE SKIP LOCKED
+)
+RETURNING taken_at
+
+-- name: read
+-- The queues are counted live up to 10,000 rows, and beyond that by the census.
+SELECT json_build_object(
+    'outbox_lag_seconds', round(greatest((
+        {lag_seconds}
+    ), 0)::numeric, 3),
+    'outbox_pending', CASE WHEN pending < 10000 THEN pending ELSE greatest(pending, outbox_pending) END,
+    'parked_cars', CASE WHEN parked < 10000 THEN parked ELSE greatest(parked, parked_cars) END,
+    'cars', cars,
+    'card_coverage_ratio', coalesce((cards - stale_cards)::float8 / nullif(cars, 0), 1),
+    'card_fallback_ratio', (
+        SELECT coalesce(sum(fallbacks) / nullif(sum(served), 0), 0)::float8
+        FROM card_reads WHERE minute > now() - interval '5 minutes'
+    ),
+    'outbox_dead_rows', pg_stat_get_dead_tuples('card_rebuild_outbox'::regclass),
+    'oldest_snapshot_age_seconds', (
+        SELECT greatest(round(extract(epoch FROM now() - min(xact_start)), 3), 0) FROM pg_stat_activity
+        WHERE datname = current_database() AND backend_type = 'client backend'
+          AND coalesce(backend_xmin, backend_xid) IS NOT NULL
+    ),
+    -- This one also sees other users' sessions, replicas and prepared transactions.
+    'oldest_snapshot_age_transactions', greatest(
+        (SELECT max(greatest(age(backend_xmin), age(backend_xid))) FROM pg_stat_activity
+         WHERE datname = current_database() OR datname IS NULL),
+        (SELECT max(age(xmin)) FROM pg_replication_slots),
+        (SELECT max(age(transaction)) FROM pg_prepared_xacts WHERE database = current_database()),
+        0
+    ),
+    'database_connections', (SELECT numbackends FROM pg_stat_database WHERE datname = current_database()),
+    'open_alerts', (SELECT count(*) FROM admin_alerts WHERE recovered_at IS NULL),
+    'census_age_seconds', greatest(round(extract(epoch FROM now() - taken_at)), 0),
+    'monitor_age_seconds', (SELECT round(extract(epoch FROM now() - max(measured_at))) FROM admin_metric_points)
+)
+FROM card_census,
+     (SELECT count(*) AS pending FROM (SELECT FROM card_rebuild_outbox LIMIT 10000) AS entries) AS outbox,
+     (SELECT count(*) AS parked FROM (SELECT FROM card_dead_letters LIMIT 10000) AS letters) AS dead
+
+-- name: record
+WITH expired AS (
+    DELETE FROM admin_metric_points WHERE (measured_at, name) IN (
+        SELECT measured_at, name FROM admin_metric_points
+        WHERE measured_at < now() - make_interval(days => %(keep_days)s)
+        ORDER BY measured_at
+        LIMIT 5000
+    )
+)
+INSERT INTO admin_metric_points SELECT now(), * FROM unnest(%(names)s::text[], %(values)s::float8[])

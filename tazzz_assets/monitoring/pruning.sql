@@ -1,0 +1,51 @@
+-- name: next_ids
+SELECT id FROM {table} AS old WHERE id > %(after_id)s AND {condition} ORDER BY id LIMIT %(limit)s
+
+-- name: delete
+DELETE FROM {table} AS old WHERE id = ANY(%(ids)s::bigint[]) AND {condition}
+
+-- name: runs
+-- The UI links to the last run of each job, asset, partition and check. Dagster's times are UTC.
+status IN ('SUCCESS', 'FAILURE', 'CANCELED') AND update_timestamp < %(cutoff)s AT TIME ZONE 'UTC'
+AND id NOT IN (SELECT max(id) FROM {schema}.runs GROUP BY pipeline_name)
+AND run_id NOT IN (
+    SELECT run_id FROM {schema}.event_logs WHERE id IN ({latest_asset_events})
+    UNION ALL
+    SELECT run_id FROM {schema}.asset_check_executions WHERE id IN ({latest_checks}) AND run_id IS NOT NULL
+)
+
+-- name: latest_asset_events
+SELECT max(id) FROM {schema}.event_logs WHERE asset_key IS NOT NULL GROUP BY asset_key, partition, dagster_event_type
+
+-- name: latest_checks
+SELECT max(id) FROM {schema}.asset_check_executions GROUP BY asset_key, check_name, partition, execution_status
+
+-- name: event_logs
+-- Those of deleted runs, and those that sensors reported without a run.
+timestamp < %(cutoff)s AT TIME ZONE 'UTC'
+AND NOT EXISTS (SELECT FROM {schema}.runs WHERE run_id = old.run_id)
+AND id NOT IN ({latest_asset_events})
+
+-- name: asset_event_tags
+NOT EXISTS (SELECT FROM {schema}.event_logs WHERE id = old.event_id)
+
+-- name: asset_check_executions
+create_timestamp < %(cutoff)s AT TIME ZONE 'UTC'
+AND NOT EXISTS (SELECT FROM {schema}.runs WHERE run_id = old.run_id)
+AND id NOT IN ({latest_checks})
+
+-- name: job_ticks
+-- Dagster purges a sensor's ticks as it ticks, so never those of one that is stopped or gone.
+timestamp < %(cutoff)s AT TIME ZONE 'UTC'
+
+-- name: import_rejects
+import_id IN (SELECT id FROM imports WHERE started_at < %(cutoff)s)
+
+-- name: imports
+started_at < %(cutoff)s AND NOT EXISTS (SELECT FROM import_rejects WHERE import_id = old.id)
+
+-- name: admin_alerts
+recovered_at < %(cutoff)s
+
+-- name: alert_deliveries
+queued_at < %(cutoff)s

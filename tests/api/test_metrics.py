@@ -1,0 +1,78 @@
+import re
+
+from tazzz_assets.cards import outbox
+from tazzz_assets.monitoring.metrics import DESCRIPTIONS, READ_METRICS, read_metrics, record_metrics
+from tests.fixtures.api import serving
+from tests.fixtures.cars import save_many, value
+from tests.fixtures.faults import fall_behind
+
+
+def scrape(api):
+    reply = api.get("/metrics")
+    assert reply.headers["content-type"].startswith("text/plain; version=0.0.4")
+    family = r"# HELP tazzz_(\w+) .+\n# TYPE tazzz_\1 gauge\ntazzz_\1 (\S+)\n"
+    assert re.fullmatch(f"(?:{family})+", reply.text)
+    return {name: float(number) for name, number in re.findall(family, reply.text)}
+
+
+def test_an_empty_system_is_healthy_and_every_metric_is_described(api, db):
+    assert read_metrics(db).keys() == DESCRIPTIONS.keys()
+    found = scrape(api)
+    assert (found["outbox_lag_seconds"], found["card_coverage_ratio"], found["card_fallback_ratio"]) == (
+        0,
+        1,
+        0,
+    )
+    assert "monitor_age_seconds" not in found
+    record_metrics(db, keep_days=1)
+    assert "monitor_age_seconds" in scrape(api)
+
+
+def test_lag_is_live_and_workers_share_one_census_even_without_a_monitor(api, db, database_url):
+    save_many(db, 4)
+    db.execute("DELETE FROM card_projections WHERE car_id = 4")
+    outbox.park(db, 4, "broken")
+    db.execute(
+        "INSERT INTO card_reads (minute, surface, served, fallbacks)"
+        " VALUES (now(), 'list', 90, 0), (now(), 'full', 10, 10),"
+        " (now() - interval '1 hour', 'list', 500, 500)"
+    )
+    found = scrape(api)
+    assert (found["card_coverage_ratio"], found["card_fallback_ratio"], found["parked_cars"]) == (
+        0.75,
+        0.1,
+        1,
+    )
+    fall_behind(db, 400)
+    with serving(database_url) as other_worker:
+        found = scrape(other_worker)
+    assert (found["outbox_lag_seconds"] >= 400, found["outbox_pending"]) == (True, 1)
+    assert found["card_coverage_ratio"] == 0.75
+    db.execute("UPDATE card_census SET taken_at = now() - interval '3 minutes'")
+    assert scrape(api)["card_coverage_ratio"] == 0.5
+
+
+def test_a_scrape_reads_no_car_and_only_part_of_a_long_outbox(db):
+    db.execute("INSERT INTO card_rebuild_outbox (car_id) SELECT generate_series(1, 30000)")
+    db.execute("ANALYZE card_rebuild_outbox")
+    assert record_metrics(db, keep_days=1)["outbox_pending"] == 30_000
+    plan = "\n".join(line for (line,) in db.execute(f"EXPLAIN ANALYZE {READ_METRICS.as_string()}"))
+    assert not re.search("parsed_cars|card_projections", plan)
+    assert max(map(int, re.findall(r"actual .*rows=(\d+)", plan))) == 10_000
+
+
+def test_an_old_snapshot_and_the_dead_rows_that_it_keeps_are_visible(db, other_db):
+    dead_rows = "outbox_dead_rows"
+    with other_db.transaction():
+        other_db.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        began = value(other_db, "SELECT now()")
+        db.execute("INSERT INTO card_rebuild_outbox (car_id) SELECT generate_series(1, 50)")
+        db.execute("DELETE FROM card_rebuild_outbox")
+        db.execute("SELECT pg_stat_force_next_flush()")
+        db.execute("VACUUM card_rebuild_outbox")
+        open_seconds = value(db, "SELECT round(extract(epoch FROM now() - %s), 3)::float8", began)
+        found = read_metrics(db)
+    assert (found[dead_rows], found["oldest_snapshot_age_transactions"] >= 2) == (50, True)
+    assert found["oldest_snapshot_age_seconds"] >= open_seconds > 0
+    db.execute("VACUUM card_rebuild_outbox")
+    assert (read_metrics(db)[dead_rows], read_metrics(db)["oldest_snapshot_age_seconds"]) == (0, 0)

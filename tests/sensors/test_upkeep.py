@@ -1,0 +1,97 @@
+from pathlib import Path
+
+import dagster as dg
+import yaml
+from dagster import DagsterRunStatus
+
+from infra.definitions import defs
+from resources.compression import compress
+from resources.orchestration import KIND_TAG
+from tazzz_assets.cards import checks
+from tests.fixtures.cars import save_many, value
+from tests.fixtures.faults import fall_behind
+
+
+def requests(dagster, schedule_name):
+    context = dg.build_schedule_context(dagster.instance, resources=dagster.definitions.resources)
+    with context:
+        return dagster.definitions.resolve_schedule_def(schedule_name).evaluate_tick(context).run_requests
+
+
+def faulty_by_check(dagster):
+    evaluations = dagster.run("check_cards").get_asset_check_evaluations()
+    assert [each.asset_key.path for each in evaluations] == [["card_projections"]] * 4
+    return {
+        each.check_name: each.metadata["first_faulty_ids"].value for each in evaluations if not each.passed
+    }
+
+
+def test_each_check_finds_its_fault_and_a_change_on_its_way_is_none(dagster, db):
+    save_many(db, 7)
+    fall_behind(db, 1)
+    db.execute("INSERT INTO parsed_cars (platform, source_id) VALUES ('drom', 'new')")
+    assert faulty_by_check(dagster) == {}
+    db.execute("UPDATE card_rebuild_outbox SET queued_at = now() - interval '6 minutes' WHERE car_id = 1")
+    db.execute("DELETE FROM card_projections WHERE car_id = 2")
+    db.execute("UPDATE card_projections SET builder_version = 0 WHERE car_id = 3")
+    db.execute("UPDATE card_projections SET card_full = 'junk' WHERE car_id = 4")
+    db.execute("""UPDATE card_projections SET card_feed = '{"city": "서울"}' WHERE car_id = 5""")
+    db.execute("UPDATE card_projections SET card_full = %s WHERE car_id = 6", [compress('"北京"'.encode())])
+    expected = {"coverage": [2], "freshness": [1, 3], "parity": [4, 5, 6], "foreign_script": [5, 6]}
+    assert faulty_by_check(dagster) == expected
+
+
+def test_the_sample_is_bounded_and_holds_the_last_changed_cars(db, monkeypatch):
+    save_many(db, 30)
+    db.execute("UPDATE card_projections SET card_feed = '{}' WHERE rev = (SELECT max(rev) FROM parsed_cars)")
+    monkeypatch.setattr(checks, "SAMPLE_CARDS", 1)
+    verdict = checks.check_parity(db)
+    assert (verdict.checked <= 2, verdict.faulty) == (True, 1)
+
+
+def test_the_checks_run_only_after_a_change(dagster, db):
+    def write(statement):
+        db.execute(statement)
+        db.execute("SELECT pg_stat_force_next_flush()")
+
+    save_many(db, 1)
+    for change in ("SELECT", "UPDATE card_projections SET card_feed = '{}'", "TRUNCATE card_projections"):
+        write(change)
+        (request,) = requests(dagster, "hourly_card_checks")
+        dagster.instance.add_run_tags(dagster.add_run("check_cards", DagsterRunStatus.SUCCESS), request.tags)
+        assert not requests(dagster, "hourly_card_checks")
+
+
+def test_no_schedule_starts_a_run_on_an_empty_system(dagster):
+    for name in ("weekly_reconcile", "hourly_card_checks", "daily_pruning"):
+        assert defs.resolve_schedule_def(name).default_status is dg.DefaultScheduleStatus.RUNNING
+        assert not requests(dagster, name)
+
+
+def test_the_weekly_reconcile_does_not_pile_up(dagster, db):
+    save_many(db, 1)
+    assert requests(dagster, "weekly_reconcile")
+    dagster.add_run("verify_cards", DagsterRunStatus.STARTED)
+    assert not requests(dagster, "weekly_reconcile")
+
+
+def test_old_imports_go_with_their_rejects(dagster, db):
+    db.execute(
+        "INSERT INTO imports (source, started_at)"
+        " VALUES ('old', now() - interval '366 days'), ('kept', now() - interval '364 days')"
+    )
+    db.execute(
+        "INSERT INTO import_rejects (fingerprint, import_id, file, cause, raw)"
+        " SELECT source::bytea, id, source, '', '' FROM imports"
+    )
+    assert requests(dagster, "daily_pruning")
+    dagster.run("prune_history")
+    assert value(db, "SELECT array_agg(source) FROM imports") == ["kept"]
+    assert value(db, "SELECT array_agg(file) FROM import_rejects") == ["kept"]
+    assert not requests(dagster, "daily_pruning")
+
+
+def test_a_run_of_every_kind_and_a_backfill_from_the_ui_leave_the_drain_its_place():
+    kinds = {job.run_tags.get(KIND_TAG) for job in defs.resolve_all_job_defs()} - {None}
+    instance = yaml.safe_load((Path(__file__).parents[2] / "infra/dagster.yaml").read_text())
+    assert instance["concurrency"]["runs"]["max_concurrent_runs"] > len(kinds)
