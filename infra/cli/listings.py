@@ -1,10 +1,12 @@
-"""`tazzz import`, `tazzz generate` and `tazzz rates import`."""
+"""`tazzz import`, `tazzz cars reparse`, `tazzz generate` and `tazzz rates import`."""
 
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter, validators
+from msgspec.structs import asdict
 
+from infra.batches import build_runner
 from infra.cli.common import (
     JsonFlag,
     YesFlag,
@@ -16,27 +18,74 @@ from infra.cli.common import (
     progress_line,
 )
 from resources.errors import UsageError
-from tazzz_assets.ingest.importer import ImportReport, import_paths
+from resources.settings import load_settings
+from tazzz_assets.ingest.importer import ImportReport, check_platform, import_paths
 from tazzz_assets.ingest.rate_import import RatesReport, import_rates
+from tazzz_assets.ingest.reparse import ReparseReport, reparse_cars
+from tazzz_assets.ingest.retirement import Complete
 from tazzz_assets.synthetic.population import MAX_CARS, generate_cars, remove_generated
 
 Paths = Annotated[Path, Parameter(name="PATH")]
 
 
-def import_listings(*paths: Paths, platform: str | None = None, json: JsonFlag = False) -> int:
+def import_listings(
+    *paths: Paths,
+    platform: str | None = None,
+    complete: Annotated[bool, Parameter(negative=())] = False,
+    max_retired_share: float | None = None,
+    yes: YesFlag = False,
+    json: JsonFlag = False,
+) -> int:
     """Load files or folders of listings, recognised by their content.
 
     Parameters
     ----------
     platform
-        The platform of plain-table rows that name none.
+        The platform of plain-table rows that name none, and the only one that --complete retires cars of.
+    complete
+        The files hold all of their platforms' cars: retire the active cars that are absent.
+    max_retired_share
+        The share of a platform's cars that --complete may retire, from 0 to 1, for this once.
     """
     _require(paths)
+    settings = load_settings()
+    share = settings.max_retired_share if max_retired_share is None else max_retired_share
+    if max_retired_share is not None and not (complete and 0 <= share <= 1):
+        raise UsageError("--max-retired-share goes with --complete, and takes a share from 0 to 1.")
+    if share > settings.max_retired_share:
+        confirm(f"Retire up to {share:.0%} of a platform's active cars?", yes=yes)
     with open_database() as conn, progress_line() as show:
-        report = import_paths(conn, paths, platform, show)
+        runner = build_runner(conn, settings, lambda progress: show(f"Retiring: {progress.done_rows:,} cars"))
+        report = import_paths(
+            conn, paths, platform, show, complete=Complete(runner, share) if complete else None
+        )
     _print_report(report, json=json)
     if report.rejected:
         print_line("`tazzz cars rejects` lists what was rejected.", is_aside=True)
+    if report.not_complete:
+        print_line(f"Loaded, but nothing was retired: {report.not_complete}.", is_aside=True)
+    return int(bool(report.rejected or report.not_complete))
+
+
+def reparse(
+    *car_ids: Annotated[int, Parameter(name="ID")],
+    platform: str | None = None,
+    yes: YesFlag = False,
+    json: JsonFlag = False,
+) -> int:
+    """Read the stored source records of some cars, or of all, with today's adapters.
+
+    Parameters
+    ----------
+    platform
+        Only this platform's cars.
+    """
+    check_platform(platform)
+    if not car_ids:
+        confirm(f"Read the records of every car{f' of {platform}' if platform else ''} again?", yes=yes)
+    with open_database() as conn, batch_runner(conn) as runner:
+        report = reparse_cars(runner, car_ids, platform)
+    _print_report(report, json=json)
     return int(report.rejected > 0)
 
 
@@ -86,9 +135,11 @@ def _require(paths: tuple[Path, ...]) -> None:
         raise UsageError("Give at least one file or folder.")
 
 
-def _print_report(report: ImportReport | RatesReport, *, json: bool) -> None:
-    for verb, notes in (("Skipped", report.skipped), ("Rejected", report.first_rejects)):
+def _print_report(report: ImportReport | RatesReport | ReparseReport, *, json: bool) -> None:
+    skipped = [] if isinstance(report, ReparseReport) else report.skipped
+    for verb, notes in (("Skipped", skipped), ("Rejected", report.first_rejects)):
         for note in notes:
             line = f", line {note.line}" if note.line else ""
             print_line(f"{verb} {note.file}{line}: {note.cause}", is_aside=True)
-    print_result(report, json=json)
+    counts = {name: each for name, each in asdict(report).items() if name != "not_complete"}
+    print_result(report if json else counts, json=json)

@@ -1,14 +1,17 @@
 """The tables that imports fill. Materialising one imports the paths in its config."""
 
+import logging
 from pathlib import Path
 
 import dagster as dg
 import msgspec
 from pydantic import Field
 
-from resources.orchestration import Database, Runner, table_metadata
+from resources.orchestration import ProductSettings, Runner, table_metadata
 from tazzz_assets.ingest.importer import ImportReport, import_paths
 from tazzz_assets.ingest.rate_import import RatesReport, import_rates
+from tazzz_assets.ingest.reparse import ReparseReport
+from tazzz_assets.ingest.retirement import Complete
 from tazzz_assets.listings.assets import platform_specs
 
 
@@ -21,6 +24,13 @@ class Files(dg.Config):
 
 class ListingFiles(Files):
     platform: str | None = Field(default=None, description="The platform of plain-table rows that name none.")
+    complete: bool = Field(
+        default=False,
+        description="The files hold all of their platforms' cars: retire those that are absent.",
+    )
+    max_retired_share: float | None = Field(
+        default=None, ge=0, le=1, description="For this run, in place of TAZZZ_MAX_RETIRED_SHARE."
+    )
 
 
 @dg.asset(group_name="money", kinds={"postgres"})
@@ -34,16 +44,27 @@ def exchange_rates(
 
 @dg.asset(deps=[*platform_specs, exchange_rates], group_name="cars", kinds={"postgres"})
 def parsed_cars(
-    context: dg.AssetExecutionContext, config: ListingFiles, database: Database
+    context: dg.AssetExecutionContext, config: ListingFiles, runner: Runner, settings: ProductSettings
 ) -> dg.MaterializeResult[None]:
     """One row a car: merged, translated and priced on saving. Materialise it to import listing files."""
-    report = import_paths(database, config.resolve(), config.platform)
-    return _result(context, report, table_metadata(database, "parsed_cars"))
+    share = settings.max_retired_share if config.max_retired_share is None else config.max_retired_share
+    complete = Complete(runner, share) if config.complete else None
+    report = import_paths(runner.conn, config.resolve(), config.platform, complete=complete)
+    result = _result(context, report, table_metadata(runner.conn, "parsed_cars"))
+    if report.not_complete:
+        raise dg.Failure(
+            f"Loaded, but nothing was retired: {report.not_complete}.", msgspec.to_builtins(report)
+        )
+    return result
+
+
+def log_rejects(log: logging.Logger, report: ImportReport | RatesReport | ReparseReport) -> None:
+    for note in report.first_rejects:
+        log.warning(f"Rejected {note.file}{f', line {note.line}' if note.line else ''}: {note.cause}")
 
 
 def _result(
     context: dg.AssetExecutionContext, report: ImportReport | RatesReport, table: dict[str, object]
 ) -> dg.MaterializeResult[None]:
-    for note in report.first_rejects:
-        context.log.warning(f"Rejected {note.file}{f', line {note.line}' if note.line else ''}: {note.cause}")
+    log_rejects(context.log, report)
     return dg.MaterializeResult(metadata=table | msgspec.to_builtins(report))

@@ -1,7 +1,19 @@
-import dagster as dg
+from collections import Counter
+from functools import partial
 
-from resources.orchestration import KIND_TAG
-from tazzz_assets.ingest.assets import exchange_rates, parsed_cars
+import dagster as dg
+import msgspec
+from pydantic import Field
+
+from resources.batches import chunks, commit_batch
+from resources.orchestration import KIND_TAG, Database, ProductSettings, Runner
+from tazzz_assets.ingest import inbox, reparse
+from tazzz_assets.ingest.assets import exchange_rates, log_rejects, parsed_cars
+from tazzz_assets.ingest.inbox_folder import Inbox
+from tazzz_assets.ingest.status import set_status
+from tazzz_assets.listings.codes import Status
+
+LOGGED_FILES = 100  # A line for each of thousands would swell the event log.
 
 import_listings = dg.define_asset_job(
     "import_listings",
@@ -15,3 +27,79 @@ import_rates = dg.define_asset_job(
     description="Loads Bank of Russia daily files and reprices the cars, as `tazzz rates import` does.",
     run_tags={KIND_TAG: "import"},
 )
+
+
+class Reparsing(dg.Config):
+    car_ids: list[int] = Field(default=[], description="Without any, every car.")
+    platform: str | None = None
+
+
+class StatusChange(dg.Config):
+    car_ids: list[int]
+    status: str = Field(description=f"One of {', '.join(Status)}.", pattern=f"^({'|'.join(Status)})$")
+
+
+@dg.op
+def import_dropped_files(
+    context: dg.OpExecutionContext, database: Database, settings: ProductSettings
+) -> None:
+    files, cars = Counter[str](), Counter[str]()
+    error = None
+    for name, shelf, note, report in inbox.import_inbox(database, Inbox(settings)):
+        verdict = shelf or "postponed"
+        files[f"{verdict}_files"] += 1
+        cars.update(report.counts if report else {})
+        if files[f"{verdict}_files"] <= LOGGED_FILES:
+            context.log.info(f"{name}: {verdict}: {note}")
+        if shelf is None:
+            error = f"{name} will be tried again: {note}"
+    if error:
+        raise dg.Failure(error, {**files, **cars})
+    context.add_output_metadata({**files, **cars})
+
+
+@dg.op
+def read_records_again(context: dg.OpExecutionContext, config: Reparsing, runner: Runner) -> None:
+    _show(context, reparse.reparse_cars(runner, config.car_ids, config.platform))
+
+
+@dg.op
+def read_outdated_records(context: dg.OpExecutionContext, runner: Runner) -> None:
+    _show(context, reparse.reparse_outdated(runner))
+
+
+@dg.op
+def write_status(context: dg.OpExecutionContext, config: StatusChange, database: Database) -> None:
+    changed = 0
+    for car_ids in chunks(sorted(set(config.car_ids))):
+        changed += len(commit_batch(database, partial(set_status, database, car_ids, Status(config.status))))
+    context.add_output_metadata({"changed": changed})
+
+
+@dg.job(run_tags={KIND_TAG: "inbox"})
+def import_inbox() -> None:
+    """Imports each finished file in the home's inbox folder, and moves it to done, skipped or failed."""
+    import_dropped_files()
+
+
+@dg.job(run_tags={KIND_TAG: "reparse"})
+def reparse_cars() -> None:
+    """Reads stored source records with today's adapters, as `tazzz cars reparse` does."""
+    read_records_again()
+
+
+@dg.job(run_tags={KIND_TAG: "reparse"})
+def reparse_outdated_cars() -> None:
+    """Reads again the source records that an older version of their adapter read."""
+    read_outdated_records()
+
+
+@dg.job(run_tags={KIND_TAG: "status"})
+def set_car_status() -> None:
+    """Marks cars as active, sold or removed, and builds their cards. A later record may say otherwise."""
+    write_status()
+
+
+def _show(context: dg.OpExecutionContext, report: reparse.ReparseReport) -> None:
+    log_rejects(context.log, report)
+    context.add_output_metadata(msgspec.to_builtins(report))

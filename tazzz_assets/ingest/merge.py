@@ -2,6 +2,7 @@
 
 from tazzz_assets.listings.codes import PriceKind, RecordKind
 from tazzz_assets.listings.model import CarFacts, Listing
+from tazzz_assets.listings.platforms.registry import REGISTRY
 
 # Fields that only make sense together. The first leads: when it changes, the others go with it.
 PRICE = ("price_kind", "price_amount", "price_currency", "lease_monthly_amount", "lease_months_left")
@@ -19,7 +20,7 @@ NOMINAL_TOLERANCE_CC = 100
 
 _DEPTHS = {RecordKind.SEARCH: 1, RecordKind.EXPORT: 2, RecordKind.DETAIL: 3}
 _APART = {"platform", "source_id", "is_synthetic", "advert_ids"}.union(*GROUPS)
-_SINGLE = tuple(name for name in CarFacts.__struct_fields__ if name not in _APART)
+SINGLE = tuple(name for name in CarFacts.__struct_fields__ if name not in _APART)
 
 
 def rank_of(listing: Listing) -> int:
@@ -27,10 +28,13 @@ def rank_of(listing: Listing) -> int:
     return 2 * _DEPTHS.get(listing.kind, 0) + (not listing.is_copy)
 
 
-def merge_facts(known: CarFacts, incoming: CarFacts, *, is_thinner: bool) -> None:
+def merge_facts(known: CarFacts, incoming: Listing, *, is_thinner: bool) -> None:
     """Changes `known`. What `incoming` leaves unsaid always stays."""
-    for name in _SINGLE:
-        _take(known, incoming, name, overwrite=not is_thinner or name in MOVING)
+    for name in SINGLE:
+        if name == "country":
+            _take(known, incoming, name, overwrite=_moves_country(known, incoming, is_thinner))
+        else:
+            _take(known, incoming, name, overwrite=not is_thinner or name in MOVING)
     for group in GROUPS:
         if group is PRICE:
             _take_group(known, incoming, group, overwrite=not is_thinner or _moves_price(known, incoming))
@@ -41,7 +45,7 @@ def merge_facts(known: CarFacts, incoming: CarFacts, *, is_thinner: bool) -> Non
 
 
 def attach(known: CarFacts, attachment: Listing) -> None:
-    for name in _SINGLE:
+    for name in SINGLE:
         _take(known, attachment, name, overwrite=name in ATTACHED[attachment.kind])
 
 
@@ -64,6 +68,15 @@ def _take_group(known: CarFacts, incoming: CarFacts, group: tuple[str, ...], *, 
 def _moves_price(known: CarFacts, incoming: CarFacts) -> bool:
     """A list may show a lease's total as if it were a price; the detail page knew better."""
     return incoming.price_kind is PriceKind.SALE and known.price_kind is not PriceKind.LEASE
+
+
+def _moves_country(known: CarFacts, incoming: Listing, is_thinner: bool) -> bool:
+    """The platform's own country is only an assumption, which any stated one replaces."""
+    if incoming.is_country_assumed:
+        return False
+    return not is_thinner or (
+        known.platform in REGISTRY and known.country == REGISTRY.get(known.platform).country
+    )
 
 
 def _only_rounds(known: CarFacts, incoming: CarFacts) -> bool:

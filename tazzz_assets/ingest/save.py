@@ -1,7 +1,7 @@
 """The one way for listings to become cars: merge, derive, write, and build the cards, all together."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 
 import msgspec
@@ -16,11 +16,13 @@ from tazzz_assets.enrichment.operator_glossary import current_glossary
 from tazzz_assets.enrichment.queue import queue_enrichment
 from tazzz_assets.enrichment.translation import translate_car
 from tazzz_assets.ingest.merge import attach, merge_facts
+from tazzz_assets.ingest.revision import pack_marks
 from tazzz_assets.ingest.sightings import Sighting, fold, key_of
 from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.derived import apply_corrections, forget_outdated
 from tazzz_assets.listings.model import Car, Listing
+from tazzz_assets.listings.platforms.registry import REGISTRY
 from tazzz_assets.money.pricing import price_car
 from tazzz_assets.money.rates import Rates, rates_in_force
 
@@ -36,7 +38,6 @@ def save_listings(conn: Connection, listings: Iterable[Listing]) -> Counter[str]
 
 
 def save_sightings(conn: Connection, sightings: Sequence[Sighting]) -> Counter[str]:
-    glossary, rates = current_glossary(conn), rates_in_force(conn)
     rows = storage.lock_rows(conn, [sighting.key for sighting in sightings])
     stored = {key: storage.decode_car(row_json) for key, row_json in rows.items()}
     early = [sighting for sighting in sightings if sighting.facts is None and sighting.key not in stored]
@@ -45,19 +46,29 @@ def save_sightings(conn: Connection, sightings: Sequence[Sighting]) -> Counter[s
     _add_waiting(conn, present)
 
     cars = [_merged(stored.get(sighting.key), sighting) for sighting in present]
+    # An attachment outlives its advert, so it is no sign that the car is still on sale.
+    seen = [car for car, sighting in zip(cars, present, strict=True) if sighting.facts is not None]
+    storage.mark_seen(conn, [car.id for car in seen if car.id])
+    counts = write_cars(conn, cars, stored)
+    _keep_raw_payloads(conn, cars, present)
+    counts["waiting"] = len(early)
+    return counts
+
+
+def write_cars(conn: Connection, cars: Sequence[Car], stored: Mapping[storage.CarKey, Car]) -> Counter[str]:
+    """Derives and writes those that differ from their locked rows in `stored`, with their cards."""
+    glossary, rates = current_glossary(conn), rates_in_force(conn)
     created = [car for car in cars if not car.id]
     changed = [car for car in cars if car.id and car != stored[car.platform, car.source_id]]
     for car in created + changed:
         derive(car, stored.get((car.platform, car.source_id)), glossary, rates)
-    storage.mark_seen(conn, [car.id for car in cars if car.id])
     storage.insert_cars(conn, created)
     written = storage.update_cars(conn, changed)
     updated = [car for car in written if car.rev != stored[car.platform, car.source_id].rev]
-    _keep_raw_payloads(conn, cars, present)
     project_cars(conn, created + updated)
     queue_enrichment(conn, [car.id for car in created + updated], is_saved=True)
     unchanged = len(cars) - len(created) - len(updated)
-    return Counter(created=len(created), updated=len(updated), unchanged=unchanged, waiting=len(early))
+    return Counter(created=len(created), updated=len(updated), unchanged=unchanged)
 
 
 def derive(car: Car, stored: Car | None, glossary: Glossary, rates: Rates) -> None:
@@ -105,15 +116,20 @@ def _add_waiting(conn: Connection, sightings: Sequence[Sighting]) -> None:
 
 def _keep_raw_payloads(conn: Connection, cars: Sequence[Car], sightings: Sequence[Sighting]) -> None:
     records = [
-        (car.id, record)
+        (car, record)
         for car, sighting in zip(cars, sightings, strict=True)
         for record in sighting.records.values()
         if record.raw
     ]
     parameters = {
-        "car_ids": [car_id for car_id, _ in records],
+        "car_ids": [car.id for car, _ in records],
         "kinds": [record.kind.value for _, record in records],
         "copies": [record.is_copy for _, record in records],
         "payloads": [compress(record.raw) for _, record in records],
+        "platforms": [car.platform for car, _ in records],
+        # No adapter read a synthetic car's payloads, and none could.
+        "versions": [None if car.is_synthetic else REGISTRY.get(car.platform).version for car, _ in records],
+        "file_names": [record.file_name for _, record in records],
+        "marks": [None if car.is_synthetic else pack_marks(record) for car, record in records],
     }
     conn.execute(QUERIES["keep_raw_payloads"], parameters)

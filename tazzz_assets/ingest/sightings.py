@@ -32,6 +32,7 @@ class Sighting:
             self.facts = copy(listing)
         else:
             merge_facts(self.facts, listing, is_thinner=False)
+            self.facts.is_country_assumed &= listing.is_country_assumed
 
     @property
     def raw_bytes(self) -> int:

@@ -20,6 +20,7 @@ from tazzz_assets.listings.codes import (
     YearBasis,
 )
 from tazzz_assets.listings.history import AccidentRecord, Report
+from tazzz_assets.listings.landed import Landing
 
 
 class CarFacts(Struct, kw_only=True, omit_defaults=True):
@@ -96,7 +97,9 @@ class Listing(CarFacts, kw_only=True, omit_defaults=True):
 
     kind: RecordKind
     is_copy: bool = False  # A second advert of the car; the first one is believed over it.
+    is_country_assumed: bool = False  # The record names none, so `country` is its platform's.
     raw: bytes = b""
+    file_name: str | None = None  # Kept with `raw`, since it may tell an id or a make.
 
 
 class Correction(Struct):
@@ -136,3 +139,7 @@ class Car(CarFacts, kw_only=True, omit_defaults=True):
     price_rub: int | None = None
     rate_rub: Decimal | None = None  # Rubles for one unit of `price_currency`.
     rate_date: date | None = None
+    landed_price_rub: int | None = None
+    landing: Landing | None = None
+    price_valid_until: date | None = None
+    price_basis: str | None = None

@@ -29,12 +29,14 @@ class Source(NamedTuple):
 def parse_record(parse: Callable[[Any], Listing], record: Any, line: int) -> Outcome:
     raw = _payload(record)
     try:
-        listing = clean_listing(parse(record))
+        parsed = parse(record)
+        listing = clean_listing(parsed)
     except BadListing as error:
         return rejected(line, str(error), raw)
     except Exception as error:  # A shape that no adapter foresaw must not cost the rest of the file.
         return rejected(line, f"the record has an unexpected shape: {error!r:.200}", raw)
     listing.raw = raw
+    listing.is_country_assumed = str(parsed.country).strip().upper() != listing.country
     return listing
 
 

@@ -28,6 +28,10 @@ class PlatformAdapter:
     title: ClassVar[str]  # As a Russian buyer knows the platform.
     country: ClassVar[str]  # Assumed for a car whose record names none.
     currency: ClassVar[str]
+    # The only hosts that its photos are mirrored from; * stands for any characters.
+    photo_hosts: ClassVar[tuple[str, ...]] = ()
+    # Raise it when the same record would be read differently: the stored records are then read again.
+    version: ClassVar[int] = 1
 
     def read_document(self, document: Document) -> Records | None:
         """The records of one of this platform's documents, or None for anyone else's.

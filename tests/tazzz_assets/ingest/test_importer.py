@@ -60,3 +60,17 @@ def test_a_file_name_that_is_not_utf8_is_no_obstacle(db, tmp_path):
 def test_an_unknown_platform_is_wrong_usage(db, tmp_path):
     with pytest.raises(UsageError, match="unknown platform 'ebay'"):
         import_paths(db, [tmp_path], "ebay")
+
+
+@pytest.mark.parametrize("is_one_import", [True, False])
+@pytest.mark.parametrize(
+    ("cells", "country"), [(["KZ", ""], "KZ"), (["", "KZ"], "KZ"), (["KZ", "RU"], "RU"), (["", ""], "RU")]
+)
+def test_the_platforms_country_never_replaces_a_stated_one(db, tmp_path, cells, country, is_one_import):
+    for number, cell in enumerate(cells):
+        (tmp_path / f"{number}.csv").write_text(f"id,make,year,country\n1,Kia,2020,{cell}\n")
+        if not is_one_import:
+            import_paths(db, [tmp_path / f"{number}.csv"])
+    if is_one_import:
+        import_paths(db, [tmp_path])
+    assert value(db, "SELECT country FROM parsed_cars") == country

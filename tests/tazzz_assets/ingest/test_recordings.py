@@ -6,10 +6,12 @@ import re
 from resources.compression import decompress
 from tazzz_assets.cards.reconcile import verify_cards
 from tazzz_assets.ingest.importer import import_paths
+from tazzz_assets.ingest.reparse import reparse_cars
 from tazzz_assets.listings.scripts import has_foreign
 from tests.fixtures.cars import car, page, stored_card, unthrottled, value
 
 COMPARED = ("year", "mileage_km", "price", "displacement_cc", "power_hp", "fuel")
+MARKS = "SELECT car_id, platform, kind, fact_marks FROM raw_payloads ORDER BY car_id, kind"
 
 
 def test_the_recordings_become_clean_cards_once(db, shared_data):
@@ -38,6 +40,10 @@ def test_the_recordings_become_clean_cards_once(db, shared_data):
     assert (checked.checked, checked.mismatched, checked.missing) == (report.created, 0, 0)
 
     last_rev = value(db, "SELECT max(rev) FROM parsed_cars")
+    marks = db.execute(MARKS).fetchall()
+    reparsed = reparse_cars(unthrottled(db))
+    assert (reparsed.first_rejects, reparsed.updated, reparsed.unchanged) == ([], 0, report.created)
+    assert db.execute(MARKS).fetchall() == marks, "a record reads the same without its file"
     assert import_paths(db, [folder]).unchanged == report.created
     assert value(db, "SELECT max(rev) FROM parsed_cars") == last_rev
 

@@ -44,6 +44,7 @@ def test_saving_again_only_notes_the_sighting(db):
     after = db.execute(state).fetchone()
     assert after[:3] == before[:3]
     assert after[3] > before[3]
+    assert queued(db) == []
 
 
 @pytest.mark.parametrize("is_thin_first", [True, False])
@@ -113,6 +114,13 @@ def test_attachments_join_their_car_in_any_order(db):
         outcomes.add(msgspec.json.encode(view["card"] | {"id": 0}))
     assert len(outcomes) == 1
     assert value(db, "SELECT count(*) FROM waiting_attachments") == 0
+
+
+def test_an_attachment_is_no_sighting_of_the_advert(db):
+    save(db, listing(status=Status.REMOVED))
+    seen_at = value(db, "SELECT last_seen_at FROM parsed_cars")
+    assert save(db, bare(RecordKind.INSPECTION, inspection=REPORT)) == {"updated": 1}
+    assert (car(db).status, value(db, "SELECT last_seen_at FROM parsed_cars")) == ("removed", seen_at)
 
 
 def test_an_attachment_alone_makes_no_car(db):

@@ -1,0 +1,53 @@
+"""Reading a stored record again, without the file that it came in."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from tazzz_assets.ingest.files.documents import table_records
+from tazzz_assets.ingest.files.records import Outcome, Source, parse_record
+from tazzz_assets.listings.codes import RecordKind
+from tazzz_assets.listings.document import Document
+from tazzz_assets.listings.errors import BadFile, BadListing, NoListings
+from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.platforms import (
+    avito_advert,
+    che168_api,
+    dongchedi_records,
+    encar_adverts,
+    mobile_de_search,
+)
+from tazzz_assets.listings.platforms.registry import REGISTRY
+
+# JSON records that an adapter knows only by the reply or page around them, which is not kept.
+_UNWRAPPED: dict[tuple[str, RecordKind], Callable[[Any], Listing]] = {
+    ("avito", RecordKind.DETAIL): avito_advert.parse_advert,
+    ("che168", RecordKind.SEARCH): che168_api.parse_search_row,
+    ("che168", RecordKind.DETAIL): che168_api.parse_detail,
+    ("dongchedi", RecordKind.SEARCH): dongchedi_records.parse_search_row,
+    ("dongchedi", RecordKind.DETAIL): dongchedi_records.parse_detail,
+    ("encar", RecordKind.SEARCH): encar_adverts.parse_search_row,
+    ("mobile_de", RecordKind.SEARCH): mobile_de_search.parse_search_result,
+}
+
+
+def read_payload(raw: bytes, platform: str, kind: RecordKind, file_name: str) -> Outcome:
+    parse = partial(_parse, Source(file_name, platform), kind)
+    return parse_record(parse, raw.decode(errors="replace"), 1)
+
+
+def _parse(source: Source, kind: RecordKind, text: str) -> Listing:
+    # As a list of one, since that is the form in which an adapter knows the rows of its JSON export.
+    document = Document(source.file_name, f"[{text}]" if kind is RecordKind.EXPORT else text)
+    try:
+        parse = _UNWRAPPED.get((source.default_platform, kind))
+        if parse and document.json is not None:
+            return parse(document.json)
+        records = REGISTRY.get(source.default_platform).read_document(document)
+        if records is None and kind is RecordKind.EXPORT:
+            records = table_records(document, source)
+    except (BadFile, NoListings) as error:
+        raise BadListing(str(error)) from error
+    if not (records and records.items):
+        raise BadListing("no adapter recognises the record")
+    return records.parse(records.items[0])

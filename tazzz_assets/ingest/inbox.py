@@ -1,0 +1,108 @@
+"""Importing the files that were dropped into the inbox, one by one, so that each has its own outcome."""
+
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from resources.database import Connection
+from tazzz_assets.ingest import journal
+from tazzz_assets.ingest.importer import FileNote, ImportReport, import_paths
+from tazzz_assets.ingest.inbox_folder import Claim, Inbox, Shelf, is_open_for_writing
+from tazzz_assets.ingest.journal import Reject, storable
+
+MAX_ATTEMPTS = 3
+
+
+class FileOutcome(NamedTuple):
+    name: str  # From the inbox down.
+    shelf: Shelf | None  # None: it met an error, and will be tried again.
+    note: str
+    report: ImportReport | None = None
+
+
+def import_inbox(conn: Connection, inbox: Inbox) -> Iterator[FileOutcome]:
+    """Stays while files keep coming, but not after an error. `conn` is in autocommit mode."""
+    with inbox.locked():
+        while True:
+            shelves = set()
+            for outcome in _Round(conn, inbox).run():
+                shelves.add(outcome.shelf)
+                yield outcome
+            if not shelves or None in shelves:
+                return
+            time.sleep(inbox.quiet_seconds)
+
+
+class _Round:
+    def __init__(self, conn: Connection, inbox: Inbox) -> None:
+        self._conn = conn
+        self._inbox = inbox
+        self._batch = datetime.now(UTC).strftime("%Y-%m-%dT%H-%M-%SZ")
+
+    def run(self) -> Iterator[FileOutcome]:
+        """An interrupted file keeps its place before newer ones. After a second crash it goes last."""
+        interrupted = self._inbox.due_claims()
+        suspects = [claim for claim in interrupted if claim.attempts > 1]
+        for claim in interrupted:
+            if claim not in suspects:
+                yield from self._attempt(claim)
+        for path in self._inbox.finished_files():
+            try:
+                taken = self._inbox.claim(path)
+            except OSError as error:
+                name = storable(str(path.relative_to(self._inbox.path)))
+                yield FileOutcome(name, None, f"it cannot be moved: {error.strerror}")
+            else:
+                yield from self._attempt(taken) if taken else ()
+        for claim in suspects:
+            yield from self._attempt(claim)
+
+    def _attempt(self, claim: Claim) -> Iterator[FileOutcome]:
+        if claim.attempts >= MAX_ATTEMPTS:
+            yield self._give_up(claim, "the run was interrupted")
+            return
+        claim.set_attempts(claim.attempts + 1)  # Beforehand: a killed process counts nothing.
+        before = _size_and_time(claim.path)
+        try:
+            report = import_paths(self._conn, [claim.path], name_of=lambda _: self._inbox.path / claim.name)
+        except Exception as error:
+            if self._conn.closed:  # An outage must not use up the other files' attempts.
+                raise
+            cause = storable(f"{error!r:.300}")
+            if claim.attempts < MAX_ATTEMPTS:
+                yield FileOutcome(storable(str(claim.name)), None, cause)
+            else:
+                yield self._give_up(claim, cause)
+            return
+        if _size_and_time(claim.path) == before and not is_open_for_writing(claim.path):
+            yield self._shelve(claim, report)
+        else:  # Its writer had only paused. It is due again once it is finished.
+            claim.set_attempts(claim.attempts - 1)
+
+    def _give_up(self, claim: Claim, last_cause: str) -> FileOutcome:
+        name = storable(str(self._inbox.path / claim.name))
+        cause = f"given up after {MAX_ATTEMPTS} attempts; the last time: {last_cause}"
+        report = ImportReport(files=1, rejected=1, first_rejects=[FileNote(name, cause)])
+        with self._conn.transaction():
+            import_id = journal.start_import(self._conn, name)
+            journal.keep_rejects(self._conn, import_id, [Reject(name, None, cause)])
+            journal.finish_import(self._conn, import_id, report)
+        return self._shelve(claim, report)
+
+    def _shelve(self, claim: Claim, report: ImportReport) -> FileOutcome:
+        shelf = Shelf.FAILED if report.rejected else Shelf.SKIPPED if report.skipped else Shelf.DONE
+        counts = ", ".join(f"{count:,} {name}" for name, count in report.counts.items() if count)
+        causes = [
+            f"line {each.line}: {each.cause}" if each.line else each.cause
+            for each in report.skipped + report.first_rejects
+        ]
+        note = "\n    ".join(filter(None, [counts, *causes]))
+        self._inbox.shelve(claim, shelf, self._batch, note)
+        return FileOutcome(storable(str(claim.name)), shelf, note, report)
+
+
+def _size_and_time(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns

@@ -1,0 +1,24 @@
+"""Changing the status of cars."""
+
+from collections.abc import Sequence
+
+from resources.database import Connection
+from resources.queries import load_queries
+from tazzz_assets.cards.projections import project_cars
+from tazzz_assets.enrichment.queue import queue_enrichment
+from tazzz_assets.listings.codes import Status
+from tazzz_assets.listings.storage import decode_cars
+
+QUERIES = load_queries(__file__)
+
+
+def set_status(conn: Connection, car_ids: Sequence[int], status: Status) -> list[int]:
+    """Writes a batch of cars and their cards in the caller's transaction, and returns those that changed.
+
+    A status that an operator has corrected stays.
+    """
+    rows = conn.execute(QUERIES["set_status"], {"ids": list(car_ids), "status": status.value})
+    changed = sorted(car_id for (car_id,) in rows)
+    project_cars(conn, decode_cars(conn, changed))
+    queue_enrichment(conn, changed, is_saved=True)
+    return changed

@@ -1,0 +1,8 @@
+-- name: set_status
+WITH locked AS (
+    SELECT id FROM parsed_cars
+    WHERE id = ANY(%(ids)s::bigint[]) AND status <> %(status)s AND corrections -> 'status' IS NULL
+    ORDER BY id
+    FOR NO KEY UPDATE
+)
+UPDATE parsed_cars SET status = %(status)s WHERE id = ANY(ARRAY(SELECT id FROM locked)) RETURNING id
