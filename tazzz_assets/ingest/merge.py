@@ -66,8 +66,12 @@ def _take_group(known: CarFacts, incoming: CarFacts, group: tuple[str, ...], *, 
 
 
 def _moves_price(known: CarFacts, incoming: CarFacts) -> bool:
-    """A list may show a lease's total as if it were a price; the detail page knew better."""
-    return incoming.price_kind is PriceKind.SALE and known.price_kind is not PriceKind.LEASE
+    """A list may show a lease's total as if it were a price; the detail page knew better.
+
+    A placeholder is no news of a price, and erases none.
+    """
+    is_sale = incoming.price_kind is PriceKind.SALE and known.price_kind is not PriceKind.LEASE
+    return is_sale or incoming.price_kind is PriceKind.LEASE
 
 
 def _moves_country(known: CarFacts, incoming: Listing, is_thinner: bool) -> bool:

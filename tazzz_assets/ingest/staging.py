@@ -4,10 +4,11 @@ Postgres does the sorting, so an import's memory does not grow with its size.
 """
 
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import msgspec
+import psycopg
 
 from resources.database import Connection
 from resources.queries import load_queries
@@ -32,7 +33,7 @@ def staging_table(conn: Connection) -> Iterator[None]:
     try:
         yield
     finally:
-        if not conn.closed:
+        with suppress(psycopg.OperationalError):  # A connection that is lost or interrupted takes it along.
             conn.execute(QUERIES["drop"])
 
 

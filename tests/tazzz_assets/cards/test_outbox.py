@@ -1,5 +1,6 @@
 """The trigger and the drain, under SQL typed by hand."""
 
+import psycopg
 import pytest
 
 from tazzz_assets.cards import drain
@@ -136,3 +137,19 @@ def test_only_the_active_builder_writes(db):
     drain_outbox(db)
     assert (read_health(db).cards, queued(db)) == (0, [1])
     assert len(page(db)["items"]) == 1
+
+
+def test_two_drains_share_the_entries_and_neither_waits(db, other_db):
+    save_many(db, 2)
+    db.execute("UPDATE parsed_cars SET mileage_km = 1")
+    with other_db.transaction():
+        assert drain.drain_batch(other_db, limit=1)["entries"] == 1
+        assert drain_outbox(db)["entries"] == 1
+    assert queued(db) == []
+
+
+@pytest.mark.parametrize("change", ["options = '{NULL}'", "inspection = '[]'", "battery_kwh = 'NaN'"])
+def test_the_table_refuses_the_usual_slips_that_no_card_could_be_built_from(db, change):
+    save(db, listing())
+    with pytest.raises(psycopg.errors.CheckViolation):
+        db.execute(f"UPDATE parsed_cars SET {change}")

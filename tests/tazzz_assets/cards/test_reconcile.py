@@ -5,7 +5,7 @@ import pytest
 from resources.database import connect
 from resources.errors import OperatorError
 from tazzz_assets.cards.builder import build_card
-from tazzz_assets.cards.drain import drain_outbox
+from tazzz_assets.cards.drain import drain_batch, drain_outbox
 from tazzz_assets.cards.health import read_health
 from tazzz_assets.cards.projections import store_cards
 from tazzz_assets.cards.ranges import IdRange, occupied_ranges
@@ -56,7 +56,9 @@ def test_nor_does_it_overwrite_a_newer_card_that_commits_while_it_waits(db, othe
     waiting = "SELECT cardinality(pg_blocking_pids(%s))"
     with ThreadPoolExecutor(1) as pool, connect(database_url) as backfill:
         with other_db.transaction():
-            save(other_db, listing(mileage_km=1))
+            # Unlike a save, this lets the backfill past the car and makes it wait at the card.
+            other_db.execute("UPDATE parsed_cars SET mileage_km = 1")
+            drain_batch(other_db)
             late = pool.submit(store_cards, backfill, [old])
             eventually(lambda: value(db, waiting, backfill.info.backend_pid))
         assert late.result() == []
@@ -76,3 +78,14 @@ def test_ranges_cover_only_the_ids_in_use(db):
     )
     assert [each.key for each in occupied_ranges(db)] == ["0000000-0019999", "0060000-0079999"]
     assert IdRange.from_key("0060000-0079999") == (60_000, 79_999)
+
+
+def test_an_interrupted_backfill_resumes_where_it_stopped(db):
+    save_many(db, 5)
+
+    def interrupt(progress):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        rebuild_cards(unthrottled(db, batch_rows=2, on_progress=interrupt))
+    assert rebuild_cards(unthrottled(db)).checked == 3

@@ -159,3 +159,10 @@ def test_saving_any_records_a_second_time_changes_nothing(db, earlier, batch):
         save(db, *earlier)
         save(db, *batch)
         assert save(db, *batch) == {"unchanged": 1}
+
+
+def test_a_thin_row_ends_a_sale_by_saying_lease_but_not_by_a_placeholder(db):
+    save(db, listing())
+    assert save(db, bare(SEARCH, price_kind=PriceKind.PLACEHOLDER)) == {"unchanged": 1}
+    save(db, bare(SEARCH, price_kind=PriceKind.LEASE))
+    assert (stored_card(db)["price"], car(db).price_rub) == (None, None)
