@@ -1,9 +1,12 @@
 """The application factory."""
 
 from litestar import Litestar
+from litestar.config.compression import CompressionConfig
+from litestar.config.cors import CORSConfig
 from litestar.datastructures import State
 
 from api import alerts, dev, discovery, me
+from api.caching import ConditionalReplies
 from api.cars import CarsController
 from api.metrics import MetricsController
 from api.openapi import openapi_config, page_assets
@@ -39,7 +42,16 @@ def create_app(settings: Settings, database_url: str) -> Litestar:
         # Litestar leaves these before it calls on_shutdown, so the last flush still has the pool.
         lifespan=[read_recorder.flushing()],
         on_shutdown=[pool.close, write_pool.close],
+        middleware=[ConditionalReplies()],
+        # The fastest level: it already takes a page to a sixth, and each further one costs milliseconds.
+        compression_config=CompressionConfig("gzip", gzip_compress_level=1, exclude="^/photos/"),
+        cors_config=_cors(settings),
         exception_handlers=EXCEPTION_HANDLERS,
         openapi_config=openapi_config(),
         logging_config=None,
     )
+
+
+def _cors(settings: Settings) -> CORSConfig | None:
+    origins = [origin.rstrip("/") for origin in settings.cors_origins.replace(",", " ").split()]
+    return CORSConfig(origins, expose_headers=["ETag", "Retry-After"]) if origins else None

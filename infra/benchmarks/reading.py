@@ -1,5 +1,6 @@
 """How long a page and a full card take over HTTP, for one client on a kept-alive connection."""
 
+import gzip
 import http.client
 import json
 import random
@@ -59,13 +60,13 @@ class _Visitor:
 
     def _get(self, kind: str, path: str) -> bytes:
         started = time.perf_counter()
-        self._client.request("GET", path)
+        self._client.request("GET", path, headers={"Accept-Encoding": "gzip"})
         reply = self._client.getresponse()
         body = reply.read()
         self.timings_ms.setdefault(kind, []).append((time.perf_counter() - started) * 1000)
         if reply.status != http.client.OK:
             raise OperatorError(f"{path} answered {reply.status} in the benchmark.")
-        return body
+        return gzip.decompress(body) if reply.getheader("Content-Encoding") else body
 
 
 def page_latency(scratch: Scratch, workload: Workload) -> Figures:

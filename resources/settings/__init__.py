@@ -48,6 +48,7 @@ class Settings(
     api_host: str = "127.0.0.1"
     api_port: Port = 8000
     api_workers: int = Field(default=1, ge=1, le=32)
+    cors_origins: str = ""  # Separated by commas.
     ui_host: str = "127.0.0.1"
     ui_port: Port = 3000
     batch_rows_per_second: float = Field(default=3000, gt=0)

@@ -1,0 +1,57 @@
+from tests.fixtures.api import serving
+from tests.fixtures.cars import listing, save, save_many
+from tests.fixtures.visitors import bearer
+
+
+def test_an_etag_spares_the_body_until_a_card_or_an_overlay_changes(db, api):
+    save(db, listing())
+    ann = bearer("ann")
+    changes = [
+        lambda: api.put("/me/favorites/1", headers=ann),
+        lambda: db.execute("UPDATE parsed_cars SET last_seen_at = now() - interval '5 days'"),
+        lambda: db.execute("UPDATE parsed_cars SET mileage_km = 1"),
+    ]
+    for change in changes:
+        known = {
+            path: ann | {"If-None-Match": api.get(path, headers=ann).headers["etag"]}
+            for path in ("/cars", "/cars/1")
+        }
+        for path, headers in known.items():
+            reply = api.get(path, headers=headers)
+            assert (reply.status_code, reply.content, reply.headers["etag"]) == (
+                304,
+                b"",
+                headers["If-None-Match"],
+            )
+        change()
+        assert [api.get(path, headers=headers).status_code for path, headers in known.items()] == [200, 200]
+
+
+def test_no_shared_cache_may_keep_a_reply(db, api):
+    save(db, listing())
+    for path in ("/cars", "/cars/1", "/me/favorites"):
+        headers = api.get(path, headers=bearer("ann")).headers
+        assert ("private" in headers["cache-control"], "Authorization" in headers["vary"]) == (True, True)
+
+
+def test_a_page_is_compressed_for_whoever_asks(db, api):
+    save_many(db, 10)
+    packed, plain = (api.get("/cars", headers={"Accept-Encoding": name}) for name in ("gzip", "identity"))
+    assert (packed.headers["content-encoding"], "content-encoding" in plain.headers) == ("gzip", False)
+    assert (packed.content, packed.headers["etag"]) == (plain.content, plain.headers["etag"])
+    assert packed.num_bytes_downloaded < plain.num_bytes_downloaded / 3
+
+
+def test_cors_admits_only_the_origins_that_are_set(database_url, api):
+    def allowed(client, origin):
+        asking = {
+            "Origin": origin,
+            "Access-Control-Request-Method": "PUT",
+            "Access-Control-Request-Headers": "authorization",
+        }
+        return client.options("/me/favorites/1", headers=asking).headers.get("access-control-allow-origin")
+
+    assert allowed(api, "https://shop.example") is None
+    with serving(database_url, cors_origins="https://shop.example, https://m.shop.example") as client:
+        assert allowed(client, "https://m.shop.example") == "https://m.shop.example"
+        assert allowed(client, "https://other.example") is None
