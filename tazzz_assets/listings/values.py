@@ -2,13 +2,16 @@
 
 import hashlib
 import re
+import unicodedata
 from decimal import Decimal
 from typing import Any
 
 from tazzz_assets.listings.scripts import PRIVATE_USE
 
 _ABSENT = frozenset({"", "-", "--", "—", "$undefined", "null", "None", "nan", "NaN"})
-_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][+-]?(?P<exponent>\d+))?")
+_MAX_EXPONENT_DIGITS = 2  # Writing out `1e999999999` would take minutes.
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _GROUPING = re.compile(r"(?<=\d)[\s,](?=\d{3}(?!\d))")
 
 
@@ -30,16 +33,24 @@ def text(value: object) -> str | None:
     return None if line in _ABSENT else line
 
 
+def usual_characters(line: str) -> str:
+    """With accents composed and full-width forms narrowed. Unlike NFKC, it keeps `№` and `³`."""
+    return line if line.isascii() else unicodedata.normalize("NFC", line.translate(_FULL_WIDTH))
+
+
 def number(value: object) -> Decimal | None:
-    """The first number in `2.8万公里`, `93 000 км` or `124,413km`: a dot is the decimal mark.
+    """The first number in `2.8万公里`, `93 000 км`, `124,413km` or `3.48E+01`: a dot is the decimal mark.
 
     A private-use character stands for a digit that we cannot read, so it spoils the whole value.
     """
     line = text(value)
     if line is None or PRIVATE_USE.search(line):
         return None
-    found = _NUMBER.search(_GROUPING.sub("", line))
-    return Decimal(found.group()) if found else None
+    found = _NUMBER.search(_GROUPING.sub("", usual_characters(line)))
+    if found is None or len(found["exponent"] or "") > _MAX_EXPONENT_DIGITS:
+        return None
+    # Written out, so that `3E+05` gives the same stable id as `300000`.
+    return Decimal(f"{Decimal(found.group()):f}")
 
 
 def whole(value: object, times: int = 1) -> int | None:

@@ -13,7 +13,7 @@ from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.platforms.adapter import PlatformAdapter, Records, Row, RowParser
 from tazzz_assets.listings.platforms.avito_advert import parse_advert
 from tazzz_assets.listings.platforms.avito_drom_values import count, set_engine, set_price, set_year_made
-from tazzz_assets.listings.values import dig, stable_id, text
+from tazzz_assets.listings.values import dig, stable_id, text, usual_characters
 from tazzz_assets.listings.vocabulary import drive_of, gearbox_of
 
 _PAGE_DATA = re.compile(r'window\.__initialData__ ?= ?"([^"]*)')
@@ -70,6 +70,7 @@ def _decode(page_data: str) -> Any:
 
 
 def _parse_row(row: Row) -> Listing:
+    row = {heading: usual_characters(row[heading]) for heading in _EXPORT_HEADINGS}
     # Where a title lacked its power and gearbox, the mileage slid into `engine` and the litres into `trans`.
     is_shifted = "км" in row["engine"]
     car = Listing(

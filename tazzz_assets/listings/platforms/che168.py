@@ -26,7 +26,7 @@ class Che168Adapter(PlatformAdapter):
         return _read_page(document) if is_candidate else None
 
     def row_parser(self, headings: Sequence[str], file_name: str) -> RowParser | None:
-        return che168_export.parse_row if che168_export.HEADINGS.issubset(headings) else None
+        return che168_export.row_parser(headings)
 
 
 def _read_reply(reply: dict[str, Any]) -> Records:

@@ -1,15 +1,19 @@
 """A row of the table that a third party exported from Che168, with each trim's specifications."""
 
+import re
+from collections.abc import Sequence
+
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.platforms import chinese_specs as specs
 from tazzz_assets.listings.platforms import chinese_values as read
-from tazzz_assets.listings.platforms.adapter import Row
-from tazzz_assets.listings.values import stable_id
+from tazzz_assets.listings.platforms.adapter import Row, RowParser
+from tazzz_assets.listings.values import stable_id, usual_characters
 
-HEADINGS = frozenset(
+# In lower case, as every heading is looked up.
+_HEADINGS = frozenset(
     {
-        "CID",
+        "cid",
         "厂商",
         "名称",
         "报价(万)",
@@ -17,22 +21,34 @@ HEADINGS = frozenset(
         "年份",
         "上牌时间",
         "动力类型",
-        "最大功率(Ps)",
-        "排量(mL)",
+        "最大功率(ps)",
+        "排量(ml)",
     }
 )
+_GROUPED_ID = re.compile(r"\d{1,3}(?:[\s,.']\d{3}){1,5}(?=(?:[.,]0{1,2})?$)")
 # Only motors turn these cars' wheels; an engine, if any, is a generator, and its power is not the car's.
 _MOTOR_DRIVEN = frozenset({"纯电动", "增程式", "汽油电驱"})
 
 
-def parse_row(row: Row) -> Listing:
+def row_parser(headings: Sequence[str]) -> RowParser | None:
+    usual = {heading: _usual_heading(heading) for heading in headings}
+    if not _HEADINGS.issubset(usual.values()):
+        return None
+    return lambda row: _parse_row({usual.get(heading, heading): cell for heading, cell in row.items()})
+
+
+def _usual_heading(heading: str) -> str:
+    return "".join(usual_characters(heading).lower().split())
+
+
+def _parse_row(row: Row) -> Listing:
     name = specs.car_name(row.get("名称"), "名称")
-    displacement_cc = read.positive(row.get("排量(mL)"), "排量(mL)")
-    power_heading = "电机总功率(Ps)" if row.get("动力类型") in _MOTOR_DRIVEN else "最大功率(Ps)"
+    displacement_cc = read.positive(row.get("排量(ml)"), "排量(ml)")
+    power_heading = "电机总功率(ps)" if row.get("动力类型") in _MOTOR_DRIVEN else "最大功率(ps)"
     aspiration = read.plain(row.get("进气形式"))
     listing = Listing(
         platform="che168",
-        source_id=read.advert_id(row["CID"], "CID") if read.plain(row.get("CID")) else "",
+        source_id=_advert_id(row.get("cid")),
         kind=RecordKind.EXPORT,
         make_original=read.plain(row.get("厂商")),
         **name.fields(model_year=row.get("年份")),
@@ -44,7 +60,7 @@ def parse_row(row: Row) -> Listing:
         is_displacement_nominal=False if displacement_cc else None,
         is_turbo="涡轮" in aspiration if aspiration else None,
         power_hp=read.positive(row.get(power_heading), power_heading),
-        battery_kwh=float(read.figure(row.get("电池容量(kWh)"), "电池容量(kWh)") or 0) or None,
+        battery_kwh=float(read.figure(row.get("电池容量(kwh)"), "电池容量(kwh)") or 0) or None,
         gearbox=specs.gearbox(row.get("变速箱类型"), name.trim),
         drive=specs.drive(row.get("驱动方式"), name.trim),
         body_type=read.plain(row.get("级别")),
@@ -54,6 +70,13 @@ def parse_row(row: Row) -> Listing:
     )
     listing.source_id = listing.source_id or _stable_id(listing)
     return listing
+
+
+def _advert_id(cell: str | None) -> str:
+    """A spreadsheet may have grouped its digits: `51 226 284`."""
+    line = usual_characters(read.plain(cell) or "")
+    grouped = _GROUPED_ID.match(line)
+    return line and read.advert_id(re.sub(r"\D", "", grouped[0]) if grouped else line, "CID")
 
 
 def _options(row: Row) -> list[str] | None:

@@ -136,3 +136,9 @@ def test_filler_and_nonsense_figures_are_missing():
 def test_an_unreadable_price_rejects_the_row(price):
     with pytest.raises(BadListing, match="price is not a number"):
         parse_row(price_rub=price)
+
+
+@pytest.mark.parametrize("make", ["Citroe\u0308n", "Ｃｉｔｒｏëｎ"])
+def test_decomposed_accents_and_full_width_letters_change_no_id(make):
+    retyped = parse_row(brand=make, drive="полныи\u0306", engine="１．６", horse_pwr="１０６")
+    assert retyped == parse_row(brand="Citroën", drive="полный")

@@ -157,11 +157,23 @@ def test_power_is_that_of_what_turns_the_wheels(term, fuel, kind, power_hp):
     [
         {"FrameID": "9", "报价(万)": "15.50", "年份": "2021.0", "排量(mL)": "2487.0"},
         {"报价(万)": "15,5"},
+        {"报价(万)": "1.55E+01", "表显里程": "３．２万公里"},
         *({"上牌时间": date} for date in ("2021年7月", "2021/7/1", "2021-07-01 00:00:00", "Jul-21")),
     ],
 )
 def test_a_resaved_row_is_the_same_car(cid, resaved):
     assert export_row({"CID": cid and f"{cid}.0"} | resaved) == export_row({"CID": cid})
+
+
+@pytest.mark.parametrize("retype", [str.lower, str.upper, lambda heading: heading.replace("(", " （")])
+def test_retyped_headings_give_the_same_car(retype):
+    row = {retype(heading): cell for heading, cell in EXPORT_ROW.items()}
+    assert ADAPTER.row_parser(list(row), "any")(row) == export_row({})
+
+
+@pytest.mark.parametrize("cid", ["51 226 284", "51\u00a0226\u00a0284,00", "51,226,284", "５１２２６２８４"])
+def test_an_id_with_grouped_digits_is_the_same_id(cid):
+    assert export_row({"CID": cid}).source_id == "51226284"
 
 
 def test_a_row_without_an_id_keeps_its_id_when_the_price_changes():
