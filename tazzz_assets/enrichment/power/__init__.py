@@ -1,3 +1,45 @@
-from tazzz_assets.enrichment.enricher import Enricher
+"""Estimating the horsepower that a listing does not state, from stored cars that do."""
 
-ENRICHERS: tuple[Enricher, ...] = ()
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+
+from resources.database import Connection
+from resources.settings import Settings
+from tazzz_assets.enrichment.caching import MAX_ENTRIES
+from tazzz_assets.enrichment.enricher import Enrich, Enricher
+from tazzz_assets.enrichment.power.engines import Engine, engine_of
+from tazzz_assets.enrichment.power.estimator import estimate_power, likely_range_hp
+from tazzz_assets.enrichment.power.evidence import ModelKey, load_evidence, model_key
+from tazzz_assets.enrichment.power.revisits import evidence_inputs
+from tazzz_assets.listings.model import Car
+
+__all__ = ["ENRICHERS", "POWER_ESTIMATES", "likely_range_hp"]
+
+_NAME = "power_estimates"
+
+
+def _start(conn: Connection, settings: Settings) -> Enrich:
+    evidence = load_evidence(conn)
+
+    @lru_cache(MAX_ENTRIES)
+    def estimate(model: ModelKey, engine: Engine) -> int | None:
+        return estimate_power(engine, evidence.get(model, Counter()))
+
+    def enrich(cars: Sequence[Car]) -> None:
+        for car in cars:
+            car.estimated_power_hp = estimate(model_key(car), engine_of(car))
+
+    return enrich
+
+
+POWER_ESTIMATES = Enricher(
+    name=_NAME,
+    description="Horsepower where none is stated, from cars of the same model, engine and years.",
+    columns=("estimated_power_hp",),
+    needed_where="power_hp IS NULL AND (status = 'active' OR estimated_power_hp IS NOT NULL)",
+    start=_start,
+    inputs=lambda conn, settings: evidence_inputs(conn, _NAME),
+)
+
+ENRICHERS = (POWER_ESTIMATES,)

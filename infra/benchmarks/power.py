@@ -1,0 +1,118 @@
+"""How often the horsepower estimator answers and how wrong it is, on cars whose power is stated."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from infra.benchmarks.scratch import Scratch
+from infra.benchmarks.workload import Figures, Workload, percentile
+from resources.database import Connection, connect
+from tazzz_assets.enrichment.power import POWER_ESTIMATES, likely_range_hp
+from tazzz_assets.enrichment.power.engines import Engine, engine_of
+from tazzz_assets.enrichment.power.estimator import CLIFF_HP, Evidence, estimate_power
+from tazzz_assets.enrichment.power.evidence import ModelKey, model_key, read_kinds
+from tazzz_assets.listings.codes import Gearbox
+from tazzz_assets.listings.model import Car
+
+_WORD = re.compile(r"\d+|[^\W\d]+")
+# A facelift, an emission standard or a platform's word for the gearbox does not make another trim.
+_NO_PART_OF_A_TRIM = re.compile(
+    r"обновлённый|дважды|трижды|рестайлинг|china vi?\b|\b(?:a?[am]t|cvt|[ам]кпп)\b"
+)
+# Only a detail record states the displacement.
+_ENCAR_COVERAGE = """
+SELECT displacement_cc IS NOT NULL, count(*), count(estimated_power_hp)
+FROM parsed_cars WHERE platform = 'encar' AND power_hp IS NULL GROUP BY 1
+"""
+
+
+class Kind(NamedTuple):
+    engine: Engine
+    power_hp: int
+    cars: int
+    trim: frozenset[str]
+    drivetrain: tuple[object, ...]
+
+
+class Trial(NamedTuple):
+    kind: Kind
+    estimate: int | None
+
+
+def power_estimates(scratch: Scratch, workload: Workload) -> Figures:
+    workload.load(scratch)
+    scratch.command("enrich", POWER_ESTIMATES.name)
+    with connect(scratch.database.url) as conn:
+        return measure(conn)
+
+
+def measure(conn: Connection) -> Figures:
+    """The `abroad_` figures also hold out the car's own market, which is the position of a Korean car."""
+    models = kinds_by_model(read_kinds(conn))
+    figures = _summary(list(trials(models, is_abroad=False)))
+    figures |= {
+        f"abroad_{name}": value for name, value in _summary(list(trials(models, is_abroad=True))).items()
+    }
+    for is_detail, cars, estimated in conn.execute(_ENCAR_COVERAGE):
+        name = "encar_details" if is_detail else "encar_search_rows"
+        figures |= {name: cars, f"{name}_coverage_pct": _percent(estimated, cars)}
+    return figures
+
+
+def kinds_by_model(counted: Iterable[tuple[Car, int]]) -> list[list[Kind]]:
+    models: defaultdict[ModelKey, list[Kind]] = defaultdict(list)
+    for car, cars in counted:
+        engine = engine_of(car)
+        trim = _WORD.findall(_NO_PART_OF_A_TRIM.sub(" ", (car.trim_ru or car.trim or "").lower()))
+        is_manual = car.gearbox and car.gearbox == Gearbox.MANUAL
+        drivetrain = (engine.fuel, engine.decilitres, is_manual, car.drive)
+        models[model_key(car)].append(Kind(engine, car.power_hp or 0, cars, frozenset(trim), drivetrain))
+    return list(models.values())
+
+
+def trials(models: Iterable[list[Kind]], *, is_abroad: bool) -> Iterator[Trial]:
+    for kinds in models:
+        by_trim = defaultdict(list)
+        for kind in kinds:
+            by_trim[kind.trim, kind.drivetrain, kind.engine.market].append(kind)
+        for (_, _, market), held_out in by_trim.items():
+            evidence: Evidence = Counter()
+            for other in kinds:
+                if not (
+                    _may_be_same_trim(held_out[0], other) or (is_abroad and other.engine.market == market)
+                ):
+                    evidence[other.engine, other.power_hp] += other.cars
+            yield from (Trial(kind, estimate_power(kind.engine, evidence)) for kind in held_out)
+
+
+def _may_be_same_trim(one: Kind, other: Kind) -> bool:
+    """In any year and on any platform. Where either names no trim, the same drivetrain is the same trim."""
+    if one.trim and other.trim:
+        return one.trim == other.trim
+    pairs = zip(one.drivetrain, other.drivetrain, strict=True)
+    return all(ours is None or theirs is None or ours == theirs for ours, theirs in pairs)
+
+
+def _summary(tried: list[Trial]) -> Figures:
+    known = sum(kind.cars for kind, _ in tried)
+    pairs = [(guess, kind.power_hp) for kind, guess in tried if guess for _ in range(kind.cars)]
+    figures: Figures = {"cars": known, "estimated": len(pairs), "coverage_pct": _percent(len(pairs), known)}
+    if not pairs:
+        return figures
+    errors_pct = [100 * abs(guess / stated - 1) for guess, stated in pairs]
+    ranges = ((likely_range_hp(guess), stated) for guess, stated in pairs)
+    counts = {
+        "within_5_pct": sum(error <= 5 for error in errors_pct),
+        "in_likely_range_pct": sum(least <= stated <= most for (least, most), stated in ranges),
+        "wrong_side_of_160_hp_pct": sum((guess > CLIFF_HP) != (stated > CLIFF_HP) for guess, stated in pairs),
+    }
+    return (
+        figures
+        | {"median_error_pct": percentile(errors_pct, 0.5), "p90_error_pct": percentile(errors_pct, 0.9)}
+        | {name: _percent(count, len(pairs)) for name, count in counts.items()}
+    )
+
+
+def _percent(part: int, whole: int) -> float:
+    return round(100 * part / max(whole, 1), 2)

@@ -1,0 +1,17 @@
+-- name: evidence
+-- Adverts that agree in all of this and in mileage are one car. DISTINCT in the inner aggregate would
+-- sort the whole table, where this hashes it.
+SELECT {facts}, (SELECT count(DISTINCT km) FROM unnest(mileages) AS km) AS cars
+FROM (
+    SELECT {facts}, array_agg(coalesce(mileage_km, 0)) AS mileages
+    FROM parsed_cars
+    WHERE power_hp > 0 AND model IS NOT NULL
+    GROUP BY {facts}
+) AS kinds
+ORDER BY is_synthetic, cars DESC, {facts}
+LIMIT %(limit)s
+
+-- name: digest
+SELECT coalesce(sum(hashtextextended(ROW({facts})::text, 0)), 0)::text
+FROM parsed_cars
+WHERE power_hp > 0 AND model IS NOT NULL
