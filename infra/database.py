@@ -6,6 +6,7 @@ from resources.database import Connection, connect, database_url
 from resources.migrations import migrate
 from resources.settings import Settings
 from tazzz_assets.cards.versions import activate_first_builder
+from tazzz_assets.money.market_costs import adopt_first_market_costs
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 
@@ -20,4 +21,5 @@ def prepare_database(settings: Settings) -> str:
     url = database_url(settings)
     with connect(url) as conn:
         migrate_database(conn)
+        adopt_first_market_costs(conn, settings)
     return url

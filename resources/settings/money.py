@@ -1,7 +1,19 @@
 """What the market charges for bringing a car in, and where rates come from."""
 
+from typing import Annotated
+
+from pydantic import Field, HttpUrl
 from pydantic_settings import BaseSettings
+
+Amount = Annotated[int, Field(ge=0, le=10**9)]
 
 
 class MoneySettings(BaseSettings):
-    pass
+    # Paperwork abroad and carriage to the border. They count towards the customs value.
+    costs_korea_krw: Amount = 1_300_000
+    costs_china_cny: Amount = 12_000
+    costs_elsewhere_eur: Amount = 2_500
+    local_services_rub: Amount = 75_000
+    commission_rub: Amount = 0
+    # The Bank of Russia's XML_daily. Nothing is fetched while it is unset.
+    rates_url: HttpUrl | None = None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from tazzz_assets.cards import facts, guard, history, prices
+from tazzz_assets.cards import facts, guard, history, landed, prices
 from tazzz_assets.cards.schema import FeedCard, FullCard
 from tazzz_assets.listings.codes import PriceKind, Status
 from tazzz_assets.listings.model import Car
@@ -66,7 +66,9 @@ def full_card(car: Car) -> FullCard:
         price_text=prices.price_text(car),
         price_rub=car.price_rub,
         rate_date=car.rate_date,
-        landed_price_rub=None,
+        landed_price_rub=car.landed_price_rub,
+        landed_price_range_rub=car.landing.range_rub if car.landing else None,
+        landed_price_text=landed.headline(car),
         country=guard.term(car.country),
         city=guard.translated(car.city_ru, car.city),
         photo=photos[0] if photos else None,
@@ -82,6 +84,7 @@ def full_card(car: Car) -> FullCard:
         year_basis=car.year_basis,
         rate_rub=None if car.rate_rub is None else float(car.rate_rub),
         price_note=prices.price_note(car),
+        landed_price=landed.section(car),
         lease=prices.lease(car),
         is_displacement_nominal=car.is_displacement_nominal,
         hybrid_kind=car.hybrid_kind,

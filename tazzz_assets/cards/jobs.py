@@ -8,6 +8,7 @@ from tazzz_assets.cards.assets import card_projections
 from tazzz_assets.cards.disk import require_free_disk
 from tazzz_assets.cards.drain import drain_outbox
 from tazzz_assets.cards.outbox import DRAIN_KIND
+from tazzz_assets.cards.repricing import reprice_with
 
 BACKFILL_KIND = "backfill"
 UPKEEP_KIND = "upkeep"
@@ -40,6 +41,17 @@ def replay_parked_cars(context: dg.OpExecutionContext, runner: Runner) -> None:
     if result.parked_again:
         raise dg.Failure(f"Parked again: {result.parked_again:,} of {result.replayed:,}.", metadata)
     context.add_output_metadata(metadata)
+
+
+@dg.op
+def recompute_prices(context: dg.OpExecutionContext, runner: Runner, settings: ProductSettings) -> None:
+    context.add_output_metadata({"repriced": reprice_with(runner, settings)})
+
+
+@dg.job(run_tags={KIND_TAG: BACKFILL_KIND})
+def reprice_cars() -> None:
+    """Recomputes the prices that have expired or drifted, with their cards, as `tazzz rates reprice` does."""
+    recompute_prices()
 
 
 @dg.job(run_tags={KIND_TAG: DRAIN_KIND, "dagster/priority": "10"})

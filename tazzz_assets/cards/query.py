@@ -13,7 +13,7 @@ from tazzz_assets.listings.platforms.registry import REGISTRY
 
 MAX_LIMIT = 100
 MAX_TEXT_CHARS = 200
-RANGE_COLUMNS = ("year", "price_rub", "mileage_km", "power_hp")
+RANGE_COLUMNS = ("year", "price_rub", "landed_price_rub", "mileage_km", "power_hp")
 
 _ANY_OF = "Repeat it, or separate values with commas, for any of several."
 Bound = Annotated[int, Meta(ge=0, le=10**15, description="Inclusive. A car without the value never matches.")]
@@ -30,6 +30,7 @@ class Sort(StrEnum):
     NEWEST = "newest"
     PRICE_ASC = "price_asc"
     PRICE_DESC = "price_desc"
+    LANDED_PRICE_ASC = "landed_price_asc"
     YEAR_DESC = "year_desc"
     MILEAGE_ASC = "mileage_asc"
 
@@ -52,6 +53,8 @@ class CarFilter(Struct, kw_only=True, frozen=True):
     year_max: Bound | None = None
     price_rub_min: Bound | None = None
     price_rub_max: Bound | None = None
+    landed_price_rub_min: Bound | None = None
+    landed_price_rub_max: Bound | None = None
     mileage_km_min: Bound | None = None
     mileage_km_max: Bound | None = None
     power_hp_min: Bound | None = None

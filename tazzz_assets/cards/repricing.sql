@@ -1,13 +1,34 @@
--- name: mispriced
-SELECT id
-FROM parsed_cars AS car
-WHERE (%(ids)s::bigint[] IS NULL OR id = ANY(%(ids)s))
-  AND (%(after_id)s::bigint IS NULL OR id > %(after_id)s)
-  AND coalesce(price_kind, 'sale') = 'sale' AND price_amount > 0
-  AND CASE WHEN price_currency = 'RUB' THEN price_rub IS NULL ELSE (
-      SELECT car.price_rub IS NULL OR car.rate_rub IS NULL OR abs(car.rate_rub - rate) > rate * %(max_drift)s
-      FROM unnest(%(currencies)s::text[], %(rates)s::numeric[]) AS in_force (currency, rate)
-      WHERE currency = car.price_currency
-  ) END
+-- name: bases_in_use
+-- Each distinct basis with its earliest last day: one index probe a basis, however many cars share it.
+WITH RECURSIVE bases AS (
+    (SELECT price_basis, price_valid_until FROM parsed_cars ORDER BY price_basis, price_valid_until LIMIT 1)
+    UNION ALL
+    SELECT following.* FROM bases, LATERAL (
+        SELECT price_basis, price_valid_until FROM parsed_cars
+        WHERE price_basis > bases.price_basis
+        ORDER BY price_basis, price_valid_until LIMIT 1
+    ) AS following
+)
+SELECT price_basis, price_valid_until FROM bases
+UNION ALL
+-- Null, where a car is not priced yet, comes last.
+(SELECT price_basis, price_valid_until FROM parsed_cars ORDER BY price_basis DESC, price_valid_until DESC LIMIT 1)
+
+-- name: find_neglected
+SELECT id FROM parsed_cars AS car
+WHERE (price_basis IS NULL OR price_basis = ANY(%(outdated)s::text[])
+       OR price_basis = ANY(%(in_use)s::text[]) AND price_valid_until < %(today)s)
+  AND NOT EXISTS (SELECT FROM card_rebuild_outbox WHERE car_id = car.id)
+  AND NOT EXISTS (SELECT FROM card_dead_letters WHERE car_id = car.id)
+LIMIT 1
+
+-- name: next_outdated
+SELECT id FROM parsed_cars
+WHERE (price_basis IS NULL OR price_basis = ANY(%(outdated)s::text[])
+       OR price_basis = ANY(%(in_use)s::text[]) AND price_valid_until < %(today)s)
+  AND id > %(after_id)s
 ORDER BY id
 LIMIT %(limit)s
+
+-- name: read_bases
+SELECT id, price_basis, price_valid_until FROM parsed_cars WHERE id = ANY(%(ids)s::bigint[])

@@ -17,6 +17,7 @@ from tazzz_assets.listings.codes import (
     SteeringSide,
     YearBasis,
 )
+from tazzz_assets.listings.landed import Charge, Obstacle
 
 
 class Money(Struct):
@@ -50,7 +51,11 @@ class FeedCard(Struct, kw_only=True):
     price_text: Annotated[str, Meta(description="The price in words, or why there is none.")]
     price_rub: int | None
     rate_date: Annotated[date | None, Meta(description="The day of the rate behind price_rub.")]
-    landed_price_rub: Annotated[int | None, Meta(description="Always null: not computed yet.")]
+    landed_price_rub: Annotated[int | None, Meta(description="The car, its import and its papers.")]
+    landed_price_range_rub: Annotated[
+        tuple[int, int] | None, Meta(description="Its ends, where an estimated input is near a fee boundary.")
+    ]
+    landed_price_text: Annotated[str, Meta(description="The landed price in words, or why there is none.")]
     country: Annotated[str | None, Meta(description="ISO 3166-1 alpha-2.")]
     city: str | None
     photo: str | None
@@ -68,6 +73,31 @@ class Spec(Struct):
 class Lease(Struct):
     monthly_fee: Money | None
     months_left: int | None
+
+
+class ChargeLine(Struct):
+    code: Charge
+    label: str
+    amount_rub: int
+
+
+class NextChange(Struct):
+    on: date
+    landed_price_rub: Annotated[
+        int | None, Meta(description="At the same rates; null past the known tariffs.")
+    ]
+    text: str
+
+
+class LandedSection(Struct, kw_only=True):
+    missing: Annotated[list[Obstacle], Meta(description="Why landed_price_rub is null.")]
+    lines: Annotated[list[ChargeLine], Meta(description="They add up to landed_price_rub.")]
+    range_note: str | None
+    rate_date: Annotated[date | None, Meta(description="The day of the oldest rate used.")]
+    assumptions: list[str]
+    valid_until: Annotated[date | None, Meta(description="The last day before an age or tariff boundary.")]
+    is_past_known_tariffs: bool
+    next_change: NextChange | None
 
 
 class ClaimLine(Struct, kw_only=True):
@@ -125,6 +155,7 @@ class FullCard(FeedCard, kw_only=True):
     year_basis: YearBasis | None
     rate_rub: Annotated[float | None, Meta(description="Rubles for one unit of the price's currency.")]
     price_note: str | None
+    landed_price: Annotated[LandedSection | None, Meta(description="Null while it is being recomputed.")]
     lease: Lease | None
     is_displacement_nominal: Annotated[bool | None, Meta(description="True where it is only litres x 1000.")]
     hybrid_kind: HybridKind | None

@@ -34,6 +34,7 @@ ORDERS = {
     Sort.NEWEST: Order("first_seen_at", "DESC"),
     Sort.PRICE_ASC: Order("price_rub", "ASC"),
     Sort.PRICE_DESC: Order("price_rub", "DESC"),
+    Sort.LANDED_PRICE_ASC: Order("landed_price_rub", "ASC"),
     Sort.YEAR_DESC: Order("year", "DESC"),
     Sort.MILEAGE_ASC: Order("mileage_km", "ASC"),
 }

@@ -8,7 +8,8 @@ from pydantic import Field
 from resources.batches import chunks, commit_batch
 from resources.orchestration import KIND_TAG, Database, ProductSettings, Runner
 from tazzz_assets.ingest import inbox, reparse
-from tazzz_assets.ingest.assets import exchange_rates, log_rejects, parsed_cars
+from tazzz_assets.ingest.assets import Files, exchange_rates, log_rejects, parsed_cars
+from tazzz_assets.ingest.delivery_import import import_delivery_prices
 from tazzz_assets.ingest.inbox_folder import Inbox
 from tazzz_assets.ingest.status import set_status
 from tazzz_assets.listings.codes import Status
@@ -74,6 +75,22 @@ def write_status(context: dg.OpExecutionContext, config: StatusChange, database:
     for car_ids in chunks(sorted(set(config.car_ids))):
         changed += len(commit_batch(database, partial(set_status, database, car_ids, Status(config.status))))
     context.add_output_metadata({"changed": changed})
+
+
+@dg.op
+def load_price_lists(context: dg.OpExecutionContext, config: Files, database: Database) -> None:
+    report = import_delivery_prices(database, config.resolve())
+    metadata = msgspec.to_builtins(report)
+    if report.rejected:
+        first = report.first_rejects[0]
+        raise dg.Failure(f"Rejected {report.rejected:,}, first in {first.file}: {first.cause}.", metadata)
+    context.add_output_metadata(metadata)
+
+
+@dg.job(run_tags={KIND_TAG: "import"})
+def import_delivery() -> None:
+    """Loads carriers' prices by city, as `tazzz delivery import` does."""
+    load_price_lists()
 
 
 @dg.job(run_tags={KIND_TAG: "inbox"})

@@ -1,1 +1,1 @@
-"""Exchange rates and ruble prices."""
+"""Exchange rates, tariffs, and what a car costs in rubles at its seller and in Russia."""

@@ -1,27 +1,82 @@
-"""A car's price in rubles."""
+"""A car's money columns: its price in rubles, and its landed price."""
 
-from decimal import ROUND_HALF_UP, Decimal
-
+from tazzz_assets.listings.codes import BodyClass
+from tazzz_assets.listings.landed import Charge, Landing, Obstacle
 from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.money.basis import basis_of
+from tazzz_assets.money.customs import whole_rubles
+from tazzz_assets.money.estimates import particulars_of
+from tazzz_assets.money.landing import Shipment
 from tazzz_assets.money.rates import Rates
+from tazzz_assets.money.tariffs import DAY, tariffs_on
 
-MONEY_COLUMNS = ("price_rub", "rate_rub", "rate_date")
-# A smaller move of the rate is not worth rewriting every card for.
-MAX_RATE_DRIFT = Decimal("0.01")
+MONEY_COLUMNS = (
+    *("price_rub", "rate_rub", "rate_date"),
+    *("landed_price_rub", "landing", "price_valid_until", "price_basis"),
+)
+# A car from these has been cleared once already, and what is left to pay depends on how.
+CUSTOMS_UNION = ("AM", "BY", "KG", "KZ")
 
 
 def price_car(car: Car, rates: Rates) -> None:
-    """Sets the money columns; they stay null without a sale price or a rate for its currency."""
-    car.price_rub = car.rate_rub = car.rate_date = None
-    amount = car.sale_amount
-    if amount is None:
-        return
-    if car.price_currency == "RUB":
-        car.price_rub = _whole_rubles(amount)
-    elif rate := rates.get(car.price_currency or ""):
-        car.price_rub = _whole_rubles(amount * rate.rub_per_unit)
+    """Sets every money column. Where there is no landed price, `landing` says why."""
+    car.price_rub = car.rate_rub = car.rate_date = car.price_valid_until = None
+    currencies = _convert_price(car, rates)
+    country = car.country or (REGISTRY.get(car.platform).country if car.platform in REGISTRY else None)
+    is_imported = False
+    if obstacles := _obstacles(car, country):
+        car.landing = Landing(obstacles=obstacles)
+    elif country == "RU":
+        car.landing = Landing(charges_rub={Charge.CAR: car.price_rub or 0}, rate_date=car.rate_date)
+    else:
+        is_imported = True
+        currencies |= _land(car, country or "", rates)
+    charges = car.landing.charges_rub if car.landing else None
+    car.landed_price_rub = sum(charges.values()) if charges else None
+    car.price_basis = basis_of(rates, currencies, is_imported=is_imported)
+
+
+def _convert_price(car: Car, rates: Rates) -> set[str]:
+    """Returns the currency whose rate it used or lacked."""
+    amount, currency = car.sale_amount, car.price_currency or ""
+    if amount is None or len(currency) != 3:
+        return set()
+    if currency == "RUB":
+        car.price_rub = whole_rubles(amount)
+        return set()
+    if rate := rates.exchange.get(currency):
+        car.price_rub = whole_rubles(amount * rate.rub_per_unit)
         car.rate_rub, car.rate_date = rate
+    return {currency}
 
 
-def _whole_rubles(amount: Decimal) -> int:
-    return int(amount.to_integral_value(ROUND_HALF_UP))
+def _obstacles(car: Car, country: str | None) -> list[Obstacle]:
+    if car.price_rub is None:
+        return [Obstacle.NO_RATE if car.sale_amount else Obstacle.NO_PRICE]
+    if country == "RU":
+        return []
+    if country is None:
+        return [Obstacle.NO_COUNTRY]
+    if country in CUSTOMS_UNION:
+        return [Obstacle.CUSTOMS_UNION]
+    return [Obstacle.TRUCK] if car.body_class is BodyClass.TRUCK else particulars_of(car).obstacles
+
+
+def _land(car: Car, country: str, rates: Rates) -> set[str]:
+    """Sets `landing` and its last day. Returns the currencies whose rates it used or lacked."""
+    costs, currency = rates.market_costs.abroad(country)
+    eur, costs_rate = rates.exchange.get("EUR"), rates.exchange.get(currency)
+    tariffs = tariffs_on(rates.tariffs, rates.today)
+    if eur is None or costs_rate is None:
+        car.landing = Landing(obstacles=[Obstacle.NO_RATE])
+    elif tariffs is None:
+        car.landing = Landing(obstacles=[Obstacle.NO_TARIFFS])
+        car.price_valid_until = rates.tariffs[0].first_day - DAY
+    else:
+        costs_rub = whole_rubles(costs * costs_rate.rub_per_unit)
+        shipment = Shipment(particulars_of(car), car.price_rub or 0, costs_rub, eur.rub_per_unit, rates)
+        rate_date = min(eur.effective_on, costs_rate.effective_on, car.rate_date or rates.today)
+        car.landing = shipment.landing(tariffs, rate_date)
+        car.price_valid_until = shipment.valid_until()
+    return {"EUR", currency}

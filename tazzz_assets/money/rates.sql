@@ -1,8 +1,11 @@
+-- name: today
+SELECT moscow_today()
+
 -- name: in_force
 -- The bank publishes tomorrow's rates in the afternoon.
 SELECT DISTINCT ON (currency) currency, rub_per_unit, effective_on
 FROM exchange_rates
-WHERE effective_on <= (now() AT TIME ZONE INTERVAL '+03:00')::date
+WHERE effective_on <= moscow_today()
 ORDER BY currency DESC, effective_on DESC
 
 -- name: store

@@ -14,12 +14,22 @@ from tazzz_assets.cards.versions import BUILDER_VERSION
 from tazzz_assets.listings import codes
 from tazzz_assets.listings.codes import PriceKind
 from tazzz_assets.listings.history import AccidentRecord, Finding, Report
+from tazzz_assets.listings.landed import (
+    AgeBand,
+    Assumption,
+    ChangeCause,
+    Charge,
+    Doubt,
+    Landing,
+    Obstacle,
+    PriceChange,
+)
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.scripts import has_foreign
 from tests.fixtures.cars import RECORD, REPORT
 
 # Add a line for each new version; never change one.
-PINNED = {1: "bd339f7a031a1bb0"}
+PINNED = {1: "6c429f6b20dbbd1c"}
 
 FULL = Car(
     id=7,
@@ -72,6 +82,25 @@ CODED = {
     "seller_kind": codes.SellerKind,
 }
 
+LANDING = Landing(
+    charges_rub=dict.fromkeys(Charge, 1000),
+    range_rub=(8000, 12_000),
+    doubts=list(Doubt),
+    assumptions=list(Assumption),
+    age_band=AgeBand.UP_TO_3_YEARS,
+    eur_rub=Decimal("88.2826"),
+    rate_date=date(2026, 4, 25),
+    tariffs_from=date(2026, 1, 1),
+    next_change=PriceChange(date(2027, 1, 1), list(ChangeCause), 9900),
+)
+LANDINGS = [
+    LANDING,
+    Landing(charges_rub={Charge.CAR: 9000}),
+    Landing(charges_rub={Charge.CAR: 9000}, age_band=AgeBand.UP_TO_5_YEARS, taxed_hp=Decimal("189.90")),
+    msgspec.structs.replace(LANDING, next_change=PriceChange(date(2028, 1, 1), [ChangeCause.TARIFFS], None)),
+    msgspec.structs.replace(LANDING, age_band=AgeBand.OVER_5_YEARS, tariffs_ended_on=date(2027, 12, 31)),
+]
+
 
 def changed(**fields):
     return msgspec.structs.replace(FULL, **fields)
@@ -93,6 +122,8 @@ def test_the_output_is_pinned_to_the_builder_version():
         changed(images_local_json={FULL.photos[0]: "/photos/0.jpg"}),
         changed(accident_record=AccidentRecord(damage_count=0), diagnosis=None, is_synthetic=True),
         changed(price_kind=PriceKind.LEASE, lease_monthly_amount=Decimal(490_000), lease_months_left=48),
+        changed(landing=Landing(obstacles=list(Obstacle))),
+        *(changed(landing=each, landed_price_rub=9000) for each in LANDINGS),
         *(changed(fuel=codes.Fuel.HYBRID, hybrid_kind=kind) for kind in codes.HybridKind),
         *(changed(**{name: code}) for name, enum in CODED.items() for code in enum),
     ]

@@ -15,10 +15,11 @@ CARS = 20_000
 # Hashes do not compress, so long descriptions go to TOAST. Sort keys have long ties and many nulls.
 FILL = f"""
 INSERT INTO parsed_cars
-    (platform, source_id, first_seen_at, make, model, year, price_rub, mileage_km, description)
+    (platform, source_id, first_seen_at, make, model, year, price_rub, landed_price_rub, mileage_km,
+     description)
 SELECT CASE WHEN n % 200 = 0 THEN 'drom' ELSE 'encar' END, n, now() - n / 5000 * interval '1 day',
        'Make' || n % 150, 'Model' || n % 400, 2000 + nullif(n % 3, 0), nullif(n % 3, 0) * (n % 1000),
-       nullif(n % 3, 0) * n,
+       nullif(n % 3, 0) * (n % 900), nullif(n % 3, 0) * n,
        CASE WHEN n % 10 <> 1 THEN repeat('x', 600)
             ELSE (SELECT string_agg(md5(n || '/' || part), '') FROM generate_series(1, 80) part) END
 FROM generate_series(1, {CARS}) n;
@@ -81,6 +82,7 @@ def test_a_page_reads_as_many_rows_as_it_shows_at_any_depth(large, sort, mode):
         ({"model": ("model7",)}, "cars_by_model"),
         ({"q": "model399"}, "cars_by_words"),
         ({"price_rub_min": 1900, "sort": Sort.PRICE_ASC}, "cars_by_price_asc"),
+        ({"landed_price_rub_min": 1700, "sort": Sort.LANDED_PRICE_ASC}, "cars_by_landed_price_asc"),
     ],
 )
 def test_a_narrow_filter_uses_its_index(large, wanted, index):

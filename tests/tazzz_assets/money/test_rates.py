@@ -58,7 +58,7 @@ def test_the_recorded_files_and_the_shipped_rates_agree(db, shared_data):
         "8.58282"
     )
     recorded = read_rates_file(shared_data / "rates/XML_daily_2026-04-25.xml")
-    for currency, rate in rates_in_force(db).items():
+    for currency, rate in rates_in_force(db).exchange.items():
         assert rate == (recorded.rub_per_unit[currency], recorded.effective_on)
     report = import_rates(unthrottled(db), [shared_data / "rates"])
     assert (report.days, report.skipped_files, report.rejected) == (4, 1, 0)

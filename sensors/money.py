@@ -1,0 +1,51 @@
+"""What starts repricing and the fetching of rates."""
+
+import dagster as dg
+
+from resources.orchestration import Database, ProductSettings
+from sensors.cards import INACTIVE
+from sensors.runs import rest_after_cancelling, rest_after_failures, unfinished_runs
+from tazzz_assets.cards.jobs import reprice_cars
+from tazzz_assets.cards.repricing import needs_repricing
+from tazzz_assets.cards.versions import is_builder_active
+from tazzz_assets.money.jobs import fetch_rates
+from tazzz_assets.money.market_costs import adopt_market_costs
+from tazzz_assets.money.rate_fetch import FETCHING_IS_OFF
+
+MAX_REST_SECONDS = 3600
+
+
+@dg.sensor(job=reprice_cars, minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
+def prices_are_outdated(
+    context: dg.SensorEvaluationContext, database: Database, settings: ProductSettings
+) -> dg.RunRequest | dg.SkipReason:
+    """Reprices when a price has expired, is over 1% off a rate, or used other tariffs or market costs."""
+    if not is_builder_active(database):
+        return INACTIVE
+    adopt_market_costs(database, settings)
+    if unfinished_runs(context.instance, reprice_cars.name):
+        return dg.SkipReason("Repricing is under way.")
+    if not needs_repricing(database):
+        return dg.SkipReason("Every price is current or queued.")
+    return (
+        rest_after_cancelling(context.instance, reprice_cars.name, MAX_REST_SECONDS)
+        or rest_after_failures(context.instance, reprice_cars.name, MAX_REST_SECONDS)
+        or dg.RunRequest()
+    )
+
+
+@dg.schedule(
+    job=fetch_rates,
+    cron_schedule="5 0 * * *",
+    execution_timezone="Europe/Moscow",
+    default_status=dg.DefaultScheduleStatus.RUNNING,
+)
+def daily_rates(
+    context: dg.ScheduleEvaluationContext, settings: ProductSettings
+) -> dg.RunRequest | dg.SkipReason:
+    """Fetches the rates of the day that has just begun, once TAZZZ_RATES_URL is set."""
+    if settings.rates_url is None:
+        return dg.SkipReason(FETCHING_IS_OFF)
+    if unfinished_runs(context.instance, fetch_rates.name):
+        return dg.SkipReason("A fetch is under way.")
+    return dg.RunRequest()

@@ -1,0 +1,90 @@
+"""A car's landed price as its row keeps it: `money` computes it and `cards` puts it into words."""
+
+from datetime import date
+from decimal import Decimal
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Charge(StrEnum):
+    """In the order in which a card lists them."""
+
+    CAR = "car"
+    COSTS_ABROAD = "costs_abroad"
+    DUTY = "duty"
+    EXCISE = "excise"
+    VAT = "vat"
+    CLEARANCE = "clearance"
+    RECYCLING = "recycling"
+    LOCAL_SERVICES = "local_services"
+    COMMISSION = "commission"
+
+
+class AgeBand(StrEnum):
+    UP_TO_3_YEARS = "up_to_3_years"
+    UP_TO_5_YEARS = "up_to_5_years"
+    OVER_5_YEARS = "over_5_years"
+
+
+class Obstacle(StrEnum):
+    """Why a car has no landed price."""
+
+    NO_PRICE = "no_price"
+    NO_RATE = "no_rate"
+    NO_COUNTRY = "no_country"
+    NO_AGE = "no_age"
+    NO_DISPLACEMENT = "no_displacement"
+    NO_POWER = "no_power"
+    NO_TARIFFS = "no_tariffs"
+    CUSTOMS_UNION = "customs_union"
+    TRUCK = "truck"
+
+
+class Assumption(StrEnum):
+    AGE_FROM_REGISTRATION = "age_from_registration"
+    AGE_FROM_MODEL_YEAR = "age_from_model_year"
+    MONTH_UNKNOWN = "month_unknown"
+    POWER_ESTIMATED = "power_estimated"
+    POWER_FROM_PEAK = "power_from_peak"
+    POWER_OF_HYBRID = "power_of_hybrid"
+    SMALL_ENGINE = "small_engine"
+    DISPLACEMENT_NOMINAL = "displacement_nominal"
+    FUEL_UNKNOWN = "fuel_unknown"
+    PASSENGER_CAR = "passenger_car"
+
+
+class Doubt(StrEnum):
+    """An estimated input that lies near a fee boundary."""
+
+    AGE = "age"
+    POWER = "power"
+    DISPLACEMENT = "displacement"
+
+
+class ChangeCause(StrEnum):
+    AGE = "age"
+    TARIFFS = "tariffs"
+
+
+class PriceChange(Struct):
+    on: date
+    causes: list[ChangeCause]
+    total_rub: int | None  # At today's exchange rates; None where that day's tariffs are not known.
+
+
+class Landing(Struct, kw_only=True, omit_defaults=True):
+    """Either `obstacles`, or `charges_rub` with what they were computed from."""
+
+    obstacles: list[Obstacle] = []
+    charges_rub: dict[Charge, int] = {}
+    range_rub: tuple[int, int] | None = None
+    doubts: list[Doubt] = []
+    assumptions: list[Assumption] = []
+    age_band: AgeBand | None = None
+    taxed_hp: Decimal | None = None
+    eur_rub: Decimal | None = None
+    rate_date: date | None = None  # Of the oldest rate used.
+    tariffs_from: date | None = None
+    tariffs_ended_on: date | None = None  # Only past the last known table.
+    next_change: PriceChange | None = None

@@ -1,0 +1,30 @@
+"""Carriers' prices by city. The SQL function `delivery_price_rub(city)` reads them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from resources.database import Connection
+from resources.queries import load_queries
+
+QUERIES = load_queries(__file__)
+
+
+class DeliveryPrice(NamedTuple):
+    city: str
+    carrier: str
+    price_rub: int
+
+
+def city_keys(conn: Connection, cities: Sequence[str]) -> dict[str, str]:
+    """What the database compares each by. It is empty for a text that names no city."""
+    return dict(conn.execute(QUERIES["city_keys"], {"cities": list(cities)}).fetchall())
+
+
+def store_delivery_prices(conn: Connection, prices: Sequence[DeliveryPrice]) -> Counter[str]:
+    """Takes at most one price for a city and carrier. Counts `created`, `updated` and `unchanged`."""
+    columns = {name: [getattr(price, name) for price in prices] for name in DeliveryPrice._fields}
+    rows = conn.execute(QUERIES["store"], columns)
+    counts = Counter("created" if is_new else "updated" for (is_new,) in rows)
+    counts["unchanged"] = len(prices) - counts.total()
+    return counts

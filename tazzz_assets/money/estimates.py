@@ -1,0 +1,111 @@
+"""From what an advert says to what customs would be told: a likely value of each input, and its ends.
+
+The trigger forget_prices lists the columns that are read here and in `pricing`.
+"""
+
+from datetime import date
+from decimal import Decimal
+from typing import NamedTuple
+
+from tazzz_assets.listings.codes import BodyClass, Fuel, HybridKind, YearBasis
+from tazzz_assets.listings.landed import Assumption, Obstacle
+from tazzz_assets.listings.model import Car
+from tazzz_assets.money.customs import Engine
+
+MAX_MONTHS_TO_REGISTRATION = 6
+POWER_MARGIN = Decimal("0.1")
+# What customs takes for the 30-minute power where no document states it.
+THIRTY_MINUTE_SHARE = Decimal("0.45")
+# An advert may state a hybrid's engine alone, to which customs adds the motors.
+MAX_MOTOR_SHARE = Decimal("0.5")
+# No series engine this small is known to pass the first power boundary.
+SMALL_ENGINE_CC = 1000
+SMALL_ENGINE_MAX_HP = 160
+# A row typed by hand may hold any number.
+_YEARS = range(1885, 2200)
+
+
+class Particulars(NamedTuple):
+    """In each list the likely value comes first, and the ends of what is plausible follow."""
+
+    made_on: list[date]
+    hp: list[Decimal]
+    engines: list[Engine | None]
+    assumptions: list[Assumption]
+
+    @property
+    def obstacles(self) -> list[Obstacle]:
+        needed = {
+            Obstacle.NO_AGE: self.made_on,
+            Obstacle.NO_DISPLACEMENT: self.engines,
+            Obstacle.NO_POWER: self.hp,
+        }
+        return [obstacle for obstacle, values in needed.items() if not values]
+
+
+def particulars_of(car: Car) -> Particulars:
+    assumed: list[Assumption] = []
+    if car.body_class in (BodyClass.PICKUP, BodyClass.VAN):
+        assumed.append(Assumption.PASSENGER_CAR)
+    return Particulars(_made_on(car, assumed), _hp(car, assumed), _engines(car, assumed), assumed)
+
+
+def _is_driven_by_motor(car: Car) -> bool:
+    is_series_hybrid = car.fuel is Fuel.HYBRID and car.hybrid_kind is HybridKind.RANGE_EXTENDER
+    return is_series_hybrid or car.fuel in (Fuel.ELECTRIC, Fuel.HYDROGEN)
+
+
+def _made_on(car: Car, assumed: list[Assumption]) -> list[date]:
+    if car.year is None or car.year not in _YEARS:
+        if car.model_year is None or car.model_year not in _YEARS:
+            return []
+        # A model year starts in the summer before, and in China stays on sale through the year after.
+        assumed.append(Assumption.AGE_FROM_MODEL_YEAR)
+        return [date(car.model_year, 7, 1), date(car.model_year - 1, 7, 1), date(car.model_year + 1, 12, 15)]
+    if car.month:
+        likely = earliest = latest = date(car.year, car.month, 15)
+    else:
+        assumed.append(Assumption.MONTH_UNKNOWN)
+        likely, earliest, latest = date(car.year, 7, 1), date(car.year, 1, 15), date(car.year, 12, 15)
+    if car.year_basis is not YearBasis.MANUFACTURE:
+        assumed.append(Assumption.AGE_FROM_REGISTRATION)
+        year, month_index = divmod(earliest.year * 12 + earliest.month - 1 - MAX_MONTHS_TO_REGISTRATION, 12)
+        earliest = earliest.replace(year, month_index + 1)
+    return [likely, earliest, latest]
+
+
+def _hp(car: Car, assumed: list[Assumption]) -> list[Decimal]:
+    likely = Decimal(car.power_hp or car.estimated_power_hp or 0)
+    is_parallel_hybrid = car.fuel is Fuel.HYBRID and car.hybrid_kind is not HybridKind.MILD
+    if likely <= 0:
+        is_small = 0 < (car.displacement_cc or 0) <= SMALL_ENGINE_CC
+        if not is_small or is_parallel_hybrid or _is_driven_by_motor(car):
+            return []
+        assumed.append(Assumption.SMALL_ENGINE)
+        return [Decimal(SMALL_ENGINE_MAX_HP)]
+    below = above = Decimal(0)
+    if not car.power_hp:
+        assumed.append(Assumption.POWER_ESTIMATED)
+        below = above = POWER_MARGIN
+    if _is_driven_by_motor(car):
+        assumed.append(Assumption.POWER_FROM_PEAK)
+        likely, below, above = likely * THIRTY_MINUTE_SHARE, below + POWER_MARGIN, above + POWER_MARGIN
+    elif is_parallel_hybrid:
+        assumed.append(Assumption.POWER_OF_HYBRID)
+        below, above = below + POWER_MARGIN, above + MAX_MOTOR_SHARE
+    return [likely, likely * (1 - below), likely * (1 + above)]
+
+
+def _engines(car: Car, assumed: list[Assumption]) -> list[Engine | None]:
+    if _is_driven_by_motor(car):
+        return [None]
+    cc = car.displacement_cc or 0
+    if cc <= 0:
+        return []
+    if car.fuel is None:
+        assumed.append(Assumption.FUEL_UNKNOWN)
+    if not car.is_displacement_nominal:
+        return [Engine(cc, cc)]
+    # "3.0" is mostly 2,998 cc, but may be 3,018.
+    assumed.append(Assumption.DISPLACEMENT_NOMINAL)
+    return [Engine(cc, cc), Engine(cc, cc + 49)]

@@ -1,0 +1,80 @@
+from datetime import date
+from decimal import Decimal
+
+import dagster as dg
+import pytest
+
+from resources.errors import OperatorError
+from resources.settings import Settings
+from tazzz_assets.money.rate_fetch import fetch_rates
+from tazzz_assets.money.rates import rates_in_force
+from tests.fixtures.cars import listing, save, stored_card, value
+from tests.fixtures.money import set_today
+from tests.fixtures.servers import Answer
+
+DAILY = (
+    '<?xml version="1.0" encoding="windows-1251"?><ValCurs Date="15.07.2026"><Valute><CharCode>EUR</CharCode>'
+    "<Nominal>1</Nominal><Name>Евро</Name><Value>95,5</Value></Valute></ValCurs>"
+).encode("cp1251")
+
+
+def settings_with(**given):
+    return Settings(_env_file=None, **given)
+
+
+def scheduled_runs(dagster):
+    with dg.build_schedule_context(dagster.instance, resources=dagster.definitions.resources) as context:
+        return dagster.definitions.resolve_schedule_def("daily_rates").evaluate_tick(context).run_requests
+
+
+def test_the_new_year_and_new_settings_each_start_one_run_and_an_idle_system_none(dagster, db):
+    set_today(db, "2026-12-31")
+    save(db, listing(power_hp=198))
+    before = stored_card(db)["landed_price_rub"]
+    assert not dagster.tick("prices_are_outdated").run_requests
+    set_today(db, "2027-01-01")
+    assert len(dagster.tick("prices_are_outdated").run_requests) == 1
+    dagster.run("reprice_cars")
+    assert stored_card(db)["landed_price_rub"] == before + 350_200
+    assert not dagster.tick("prices_are_outdated").run_requests
+    dagster.settings = dagster.settings.model_copy(update={"local_services_rub": 1})
+    assert dagster.tick("prices_are_outdated").run_requests
+    dagster.add_run("reprice_cars", dg.DagsterRunStatus.STARTED)
+    assert not dagster.tick("prices_are_outdated").run_requests
+
+
+def test_rates_are_fetched_only_once_turned_on(dagster, db, server):
+    set_today(db, "2026-07-15")
+    save(db, listing(power_hp=198))
+    assert not scheduled_runs(dagster)
+    server.answer_in_turn(Answer(DAILY))
+    url = settings_with(rates_url=f"{server.url}/XML_daily.asp").rates_url
+    dagster.settings = dagster.settings.model_copy(update={"rates_url": url})
+    assert len(scheduled_runs(dagster)) == 1
+    dagster.run("fetch_rates")
+    assert server.paths == ["/XML_daily.asp?date_req=15%2F07%2F2026"]
+    assert rates_in_force(db).exchange["EUR"] == (Decimal("95.5"), date(2026, 7, 15))
+    assert dagster.tick("prices_are_outdated").run_requests
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (Answer(status=403), "403"),
+        (Answer(b"<ValCurs>Error in parameters</ValCurs>"), "Error in parameters"),
+        (Answer(b"<html>Maintenance</html>"), "no ValCurs"),
+        (Answer(DAILY[:-5]), "broken XML"),
+    ],
+)
+def test_a_failed_fetch_keeps_the_last_good_rates(db, server, answer, cause):
+    before = rates_in_force(db).exchange
+    server.answer_in_turn(answer)
+    with pytest.raises(OperatorError, match=f"{cause}.*2026-04-25 stay in force"):
+        fetch_rates(db, settings_with(rates_url=server.url))
+    assert rates_in_force(db).exchange == before
+
+
+def test_a_job_loads_delivery_prices(dagster, db, tmp_path):
+    (tmp_path / "prices.csv").write_text("city,price\nOmsk,90000\n")
+    dagster.run("import_delivery", load_price_lists={"paths": [str(tmp_path / "prices.csv")]})
+    assert value(db, "SELECT delivery_price_rub('omsk')") == 90_000
