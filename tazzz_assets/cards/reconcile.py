@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
@@ -74,7 +73,7 @@ class Pair(NamedTuple):
 def rebuild_cards(runner: BatchRunner, id_range: IdRange | None = None) -> Reconciled:
     """The backfill. It writes only what differs, and resumes where it was interrupted."""
     # Progress made before the builder was switched, and switched back, no longer counts.
-    activation = require_active_builder(runner.conn).timestamp()
+    activation = require_active_builder(runner.conn)
     return _reconcile(runner, id_range, f"cards/{activation}/{id_range.key if id_range else 'all'}")
 
 
@@ -93,16 +92,15 @@ def retry_parked(runner: BatchRunner) -> Retried:
     return Retried(counts["checked"], counts["unbuildable"], outbox.list_parked(conn, SHOWN_ERRORS))
 
 
-def require_active_builder(conn: Connection) -> datetime:
-    """Returns when this builder became the active one."""
-    activated_at: datetime
+def require_active_builder(conn: Connection) -> float:
+    """Returns when this builder became the active one, in Unix time."""
     ((version, activated_at),) = conn.execute(QUERIES["activation"]).fetchall()
     if version != BUILDER_VERSION:
         raise OperatorError(
             f"The active card builder is version {version} and this is version {BUILDER_VERSION}; "
             "`tazzz up` or `tazzz db migrate` switches to it."
         )
-    return activated_at
+    return float(activated_at.timestamp())
 
 
 def read_pairs(conn: Connection, car_ids: Sequence[int]) -> dict[int, Pair]:

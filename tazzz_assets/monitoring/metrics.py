@@ -35,9 +35,8 @@ DESCRIPTIONS = _KEPT | {
 
 
 def read_metrics(conn: Connection) -> Metrics:
-    metrics: Metrics
     ((metrics,),) = conn.execute(READ_METRICS, prepare=False).fetchall()
-    return metrics
+    return dict(metrics)
 
 
 def record_metrics(conn: Connection, keep_days: int) -> Metrics:

@@ -8,6 +8,7 @@ from infra.definitions import defs
 from resources.compression import compress
 from resources.orchestration import KIND_TAG
 from tazzz_assets.cards import checks
+from tazzz_assets.cards.assets import ID_RANGES, card_projections
 from tests.fixtures.cars import save_many, value
 from tests.fixtures.faults import fall_behind
 
@@ -39,6 +40,15 @@ def test_each_check_finds_its_fault_and_a_change_on_its_way_is_none(dagster, db)
     db.execute("UPDATE card_projections SET card_full = %s WHERE car_id = 6", [compress('"北京"'.encode())])
     expected = {"coverage": [2], "freshness": [1, 3], "parity": [4, 5, 6], "foreign_script": [5, 6]}
     assert faulty_by_check(dagster) == expected
+
+
+def test_a_partition_materialised_from_the_assets_page_is_checked_too(dagster, db):
+    save_many(db, 1)
+    dagster.instance.add_dynamic_partitions(ID_RANGES, ["0000000-0019999"])
+    result = dagster.definitions.resolve_implicit_global_asset_job_def().execute_in_process(
+        instance=dagster.instance, partition_key="0000000-0019999", asset_selection=[card_projections.key]
+    )
+    assert [each.passed for each in result.get_asset_check_evaluations()] == [True] * 4
 
 
 def test_the_sample_is_bounded_and_holds_the_last_changed_cars(db, monkeypatch):
