@@ -1,14 +1,49 @@
 """`tazzz glossary`."""
 
+import math
+from pathlib import Path
+from uuid import uuid4
+
 from infra.cli.cars import Limit
-from infra.cli.common import JsonFlag, open_database, print_json, print_line
+from infra.cli.common import (
+    JsonFlag,
+    NeedlessYes,
+    batch_runner,
+    open_database,
+    print_json,
+    print_line,
+    print_result,
+)
+from infra.database import prepare_database
+from resources.database import connect
+from resources.leases import hold_lease
+from resources.settings import load_settings
+from tazzz_assets.cards import guard
+from tazzz_assets.cards.drain import drain_outbox
 from tazzz_assets.enrichment.missing import missing_terms
+from tazzz_assets.enrichment.retranslation import GLOSSARY_KIND
+from tazzz_assets.ingest.glossary_import import import_glossary
+
+
+def import_entries(path: Path, /, *, yes: NeedlessYes = False, json: JsonFlag = False) -> int:
+    """Add translations from a table, JSON or the output of `glossary missing`, and update the cards."""
+    url = prepare_database(load_settings())
+    # The lease keeps the sensor from starting the same work beside this command.
+    with hold_lease(url, str(uuid4()), GLOSSARY_KIND), connect(url) as conn, batch_runner(conn) as runner:
+        report = import_glossary(runner, path)
+        drain_outbox(conn, max_seconds=math.inf)
+    for note in report.first_rejects:
+        print_line(f"Rejected{f' line {note.line}' if note.line else ''}: {note.cause}", is_aside=True)
+    print_result(report, json=json)
+    return int(report.rejected > 0)
 
 
 def missing(*, limit: Limit = 200, json: JsonFlag = False) -> None:
     """Terms that the glossary lacks, most frequent first, with how many cars have each."""
     with open_database() as conn:
         total, terms = missing_terms(conn, limit)
+    for term in terms:
+        term.shown_as = guard.term(term.shown_as) or ""
     if json:
         print_json({"total": total, "items": terms})
         return

@@ -1,9 +1,10 @@
-"""One job for the quick enrichers, and one for each that waits for another server."""
+"""Jobs for the quick enrichers, for each that waits for another server, and for a changed glossary."""
 
 import dagster as dg
 
-from resources.orchestration import KIND_TAG
+from resources.orchestration import KIND_TAG, Runner
 from tazzz_assets.enrichment.registry import ENRICHERS
+from tazzz_assets.enrichment.retranslation import GLOSSARY_KIND, retranslate_cars
 
 ENRICHERS_BY_JOB = {
     "enrich_cars": [each for each in ENRICHERS if not each.is_slow],
@@ -19,3 +20,14 @@ enrichment_jobs = [
     )
     for name, enrichers in ENRICHERS_BY_JOB.items()
 ]
+
+
+@dg.op
+def retranslate(context: dg.OpExecutionContext, runner: Runner) -> None:
+    context.add_output_metadata({"updated_cars": retranslate_cars(runner)})
+
+
+@dg.job(run_tags={KIND_TAG: GLOSSARY_KIND})
+def apply_glossary() -> None:
+    """Updates the cars that an import or a release of the glossary has yet to reach."""
+    retranslate()

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tazzz_assets.enrichment.caching import remembered
-from tazzz_assets.enrichment.fragments import clean
+from tazzz_assets.enrichment.fragments import clean, join_words, split_fragments
 from tazzz_assets.enrichment.glossary import Domain, Glossary
 from tazzz_assets.enrichment.glossary.catalogue import Catalogue, Make, name_key
 from tazzz_assets.enrichment.matching import (
@@ -12,6 +12,7 @@ from tazzz_assets.enrichment.matching import (
     find_model,
     find_model_of_any_make,
     leading_makes,
+    spans,
 )
 from tazzz_assets.enrichment.romanise import romanise
 from tazzz_assets.listings.codes import BodyClass
@@ -34,9 +35,42 @@ class Names(NamedTuple):
 
 @remembered
 def resolve_names(glossary: Glossary, make_original: str | None, model_original: str | None) -> Names:
+    """An entry leads to a name of the catalogue, or else renames what the catalogue knows."""
     catalogue = glossary.catalogue
-    make_text = _respelled(glossary, Domain.MAKE, make_original)
-    model_text = _respelled(glossary, Domain.MODEL, model_original)
+    stated, make_text = clean(make_original or ""), _respelled(glossary, Domain.MAKE, make_original)
+    known = find_make(catalogue, stated)
+    if known and make_text and not find_make(catalogue, make_text):
+        names = _with_model_entries(glossary, stated, model_original)
+        return names._replace(make=make_text) if names.make == known.name else names
+    if not find_make(catalogue, make_text):
+        make_text = _with_parts_respelled(glossary, Domain.MAKE, make_text)
+    return _with_model_entries(glossary, make_text, model_original)
+
+
+def _with_model_entries(glossary: Glossary, make_text: str, model_original: str | None) -> Names:
+    catalogue = glossary.catalogue
+    text = _respelled(glossary, Domain.MODEL, model_original)
+    names = _look_up(catalogue, make_text, text)
+    if not glossary.table(Domain.MODEL):
+        return names
+    stated = clean(model_original or "")
+    if glossary.get(Domain.MODEL, stated) is not None:
+        return names._replace(
+            usual_body=names.usual_body or _look_up(catalogue, make_text, stated).usual_body
+        )
+    if f"{Domain.MODEL}:{text}" in names.missing:
+        retried = _look_up(catalogue, make_text, _with_parts_respelled(glossary, Domain.MODEL, text))
+        # An entry for the whole text must still be able to clear the note.
+        return retried._replace(missing=names.missing) if retried.missing else retried
+    # Only a known model's whole name is respelled: an entry for one of its characters must not break it.
+    for span in spans(text):
+        is_name = any(each.model.name == names.model for each in catalogue.models.get(span.key, ()))
+        if is_name and (entry := glossary.get(Domain.MODEL, text[span.start : span.end])):
+            return names._replace(model=_look_up(catalogue, make_text, entry).model)
+    return names
+
+
+def _look_up(catalogue: Catalogue, make_text: str, model_text: str) -> Names:
     make = find_make(catalogue, make_text)
     # A Chinese manufacturer's name often says less than the brand in front of the model.
     is_make_open = make is None and (not make_text or has_foreign(make_text))
@@ -68,6 +102,11 @@ def _respelled(glossary: Glossary, domain: Domain, original: str | None) -> str:
     if respelled is not None:
         return respelled
     return "" if name_key(text) in _NO_NAME else text
+
+
+def _with_parts_respelled(glossary: Glossary, domain: Domain, text: str) -> str:
+    pieces = split_fragments(text, glossary.table(domain)) if has_foreign(text) else []
+    return join_words([piece.text for piece in pieces]) if any(piece.is_known for piece in pieces) else text
 
 
 def _best_match(

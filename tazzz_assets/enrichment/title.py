@@ -12,7 +12,7 @@ from tazzz_assets.enrichment.matching import after, find_designation, leading_ma
 from tazzz_assets.enrichment.names import Names, resolve_names
 from tazzz_assets.enrichment.terms import translate_term
 from tazzz_assets.listings.codes import BodyClass
-from tazzz_assets.listings.model import CarFacts
+from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.scripts import has_foreign
 
 _MODEL_YEAR = re.compile(r"(?<!\d)(?:19|20)?\d\d ?(?:款|년형|년식)")
@@ -27,7 +27,12 @@ class Title(NamedTuple):
     missing: tuple[str, ...]
 
 
-def car_title(car: CarFacts, glossary: Glossary) -> Title:
+def car_title(car: Car, glossary: Glossary) -> Title:
+    if car.make_original is None and car.model_original is None:
+        # A row inserted by hand keeps its names.
+        names = resolve_names(glossary, car.make, car.model)
+        title = _title(glossary, names.make, names.model, car.generation, car.trim, car.model_year)
+        return title._replace(make=car.make, model=car.model, usual_body=names.usual_body)
     return _title(glossary, car.make_original, car.model_original, car.generation, car.trim, car.model_year)
 
 
@@ -48,7 +53,9 @@ def _title(
             return None
         parts = []
         for source in (from_model, stated or ""):
-            bare = _without_leading_names(glossary, names, _without_year(clean(source), model_year))
+            bare = clean(source)
+            if glossary.get(Domain.TRIM, bare) is None:
+                bare = _without_leading_names(glossary, names, _without_year(bare, model_year))
             text, unknown = translate_term(glossary, Domain.TRIM, bare)
             parts.append(_without_names(names, text))
             missing.extend(unknown)

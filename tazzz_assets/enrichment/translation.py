@@ -5,6 +5,7 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from tazzz_assets.enrichment.glossary import Domain, Glossary
+from tazzz_assets.enrichment.grades import canonical_trim
 from tazzz_assets.enrichment.terms import translate_term
 from tazzz_assets.enrichment.title import car_title
 from tazzz_assets.listings.history import Finding, Report
@@ -21,6 +22,7 @@ def translate_car(car: Car, glossary: Glossary) -> None:
         title.generation,
         title.trim,
     )
+    car.trim_canonical = canonical_trim(glossary, title.trim)
     translator = _Translator(glossary, set(title.missing))
     car.color_ru = None if car.color is None else translator.term(Domain.COLOR, car.color)
     car.city_ru = None if car.city is None else translator.term(Domain.CITY, car.city)
@@ -28,6 +30,10 @@ def translate_car(car: Car, glossary: Glossary) -> None:
     car.inspection_ru = None if car.inspection is None else translator.report(car.inspection)
     car.diagnosis_ru = None if car.diagnosis is None else translator.report(car.diagnosis)
     car.untranslated_terms = sorted(translator.missing) or None
+
+
+def encoded_url(url: str) -> str:
+    return FOREIGN.sub(lambda run: quote(run.group()), url)
 
 
 class _Translator:
@@ -51,7 +57,7 @@ class _Translator:
         return replace(
             report,
             findings=[finding for finding in findings if finding.item],
-            photos=[FOREIGN.sub(lambda run: quote(run.group()), url) for url in report.photos],
+            photos=list(map(encoded_url, report.photos)),
             comment=None if has_foreign(report.comment or "") else report.comment,
         )
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tazzz_assets.enrichment.glossary.catalogue import Catalogue, shipped_catalogue
 from tazzz_assets.enrichment.glossary.tsv import BadGlossary, read_rows
 
-_SAYS_NOTHING = "-"
+SAYS_NOTHING = "-"
 
 
 class Domain(StrEnum):
@@ -22,6 +22,7 @@ class Domain(StrEnum):
     OPTION = "option"
     INSPECTION = "inspection"
     BODY = "body"
+    GRADE = "grade"  # Applies to a trim that has been translated.
 
 
 class Entry(NamedTuple):
@@ -43,7 +44,7 @@ class Glossary:
         self._entries = tuple(entries)
         self._tables: dict[Domain, dict[str, str]] = {domain: {} for domain in Domain}
         for domain, term, value in self._entries:
-            self._tables[domain][term_key(term)] = "" if value == _SAYS_NOTHING else value
+            self._tables[domain][term_key(term)] = "" if value == SAYS_NOTHING else value
 
     def with_entries(self, entries: Iterable[Entry]) -> "Glossary":
         """A new glossary in which these entries win over this one's."""
