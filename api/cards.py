@@ -1,22 +1,60 @@
-"""The one way a route gets cards."""
+"""The one way a route gets cards, and what it takes from the request: the visitor and their city."""
 
 from typing import Any
+from urllib.parse import parse_qsl
 
 from litestar import Request
+from litestar.openapi.spec import OpenAPIType, Parameter, Schema
 
+from api.auth import visitor_id
 from resources.settings.rollout import Surface
+from tazzz_assets.cards.overlays import Reader
+from tazzz_assets.cards.query import MAX_TEXT_CHARS, BadParameter
 from tazzz_assets.cards.reading import CardRead, Cards, DamagedCard, Form
 from tazzz_assets.cards.selection import Selection
+
+# Every route that gives cards takes it.
+DELIVERY_CITY = Parameter(
+    "delivery_city",
+    "query",
+    Schema(type=OpenAPIType.STRING, max_length=MAX_TEXT_CHARS),
+    "A city in Russia, in any case. Fills carrier_package_rub.",
+)
 
 
 async def read_cards(
     request: Request[Any, Any, Any], selection: Selection, surface: Surface, form: Form
 ) -> Cards:
     state = request.app.state
-    read = CardRead(selection, form, state.settings.projection_mode(surface))
+    read = CardRead(selection, form, state.settings.projection_mode(surface), reader_of(request))
     try:
         cards = read.finish(await state.pool.fetch(*read.statement()))
     except DamagedCard:
         cards = read.finish(await state.pool.fetch(*read.statement(with_every_row=True)))
     state.read_recorder.add(surface, cards.tally)
     return cards
+
+
+def reader_of(request: Request[Any, Any, Any]) -> Reader:
+    return Reader(visitor_id(request), _delivery_city(request))
+
+
+def route_parameters(request: Request[Any, Any, Any]) -> list[tuple[str, str]]:
+    """The query parameters, without the one that `read_cards` takes for itself."""
+    return [(name, text) for name, text in _parameters(request) if name != DELIVERY_CITY.name]
+
+
+def _parameters(request: Request[Any, Any, Any]) -> list[tuple[str, str]]:
+    return parse_qsl(request.scope["query_string"].decode(errors="replace"))
+
+
+def _delivery_city(request: Request[Any, Any, Any]) -> str | None:
+    cities = {text.strip() for name, text in _parameters(request) if name == DELIVERY_CITY.name} - {""}
+    if len(cities) > 1:
+        raise BadParameter(DELIVERY_CITY.name, "is given more than once")
+    city = next(iter(cities), "")
+    if len(city) > MAX_TEXT_CHARS:
+        raise BadParameter(DELIVERY_CITY.name, f"is longer than {MAX_TEXT_CHARS} characters")
+    if "\0" in city:
+        raise BadParameter(DELIVERY_CITY.name, "holds a NUL character")
+    return city or None

@@ -1,41 +1,62 @@
 """The cars: a page of feed cards, and one full card."""
 
 import re
+from dataclasses import dataclass
 from typing import Any
-from urllib.parse import parse_qsl
 
 from litestar import Controller, MediaType, Request, Response, get
 from litestar.exceptions import InternalServerException, NotFoundException
 from litestar.openapi import ResponseSpec
 from litestar.params import FromPath
 
-from api.cards import read_cards
+from api.auth import visitor_id
+from api.cards import DELIVERY_CITY, read_cards, route_parameters
 from api.openapi import FullCardOperation, PageOperation
 from api.problems import documented
 from api.schemas import CarInFull, CarPage
+from api.view_recorder import view_recorder
 from resources.settings.rollout import Surface
 from tazzz_assets.cards.query import BadParameter, parse_query
 from tazzz_assets.cards.reading import Form
-from tazzz_assets.cards.selection import next_cursor, select_car, select_page
+from tazzz_assets.cards.selection import Selection, next_cursor, select_page
+from tazzz_assets.visitors.marks import View
+from tazzz_assets.visitors.selections import select_car_for
 
 _FAULTS = documented(
-    BAD_REQUEST="A parameter is wrong.", SERVICE_UNAVAILABLE="The database is not answering."
+    BAD_REQUEST="A parameter is wrong.",
+    UNAUTHORIZED="The token is wrong or expired.",
+    SERVICE_UNAVAILABLE="The database is not answering.",
 )
 _MAX_ID = 2**63 - 1
+
+
+@dataclass
+class CardPageOperation(PageOperation):
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.parameters = [*(self.parameters or ()), DELIVERY_CITY]
+
+
+@dataclass
+class OneCardOperation(FullCardOperation):
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.parameters = [*(self.parameters or ()), DELIVERY_CITY]
 
 
 class CarsController(Controller):
     path = "/cars"
     tags = ("Cars",)
+    security = ({}, {"visitor": []})  # A token is optional.
 
     @get(
         operation_id="listCars",
         summary="A page of active cars",
-        operation_class=PageOperation,
+        operation_class=CardPageOperation,
         responses={200: ResponseSpec(CarPage, description="Feed cards.", generate_examples=False), **_FAULTS},
     )
     async def list_cars(self, request: Request[Any, Any, Any]) -> Response[bytes]:
-        query = parse_query(parse_qsl(request.scope["query_string"].decode(errors="replace")))
+        query = parse_query(route_parameters(request))
         cards = await read_cards(request, select_page(query), Surface.LIST, Form.FEED)
         return Response(cards.as_page(next_cursor(query, cards.continues_after)), media_type=MediaType.JSON)
 
@@ -43,7 +64,7 @@ class CarsController(Controller):
         "/{id:str}",
         operation_id="getCar",
         summary="The full card, also of a sold car",
-        operation_class=FullCardOperation,
+        operation_class=OneCardOperation,
         responses={
             200: ResponseSpec(CarInFull, description="The full card.", generate_examples=False),
             **documented(NOT_FOUND="There is no such car."),
@@ -51,18 +72,25 @@ class CarsController(Controller):
         },
     )
     async def get_car(self, id: FromPath[str], request: Request[Any, Any, Any]) -> Response[bytes]:
-        car_id = _car_id(id)
-        cards = await read_cards(request, select_car(car_id), Surface.FULL, Form.FULL)
-        if cards.unbuildable_ids:
-            raise InternalServerException(f"The card of car {car_id} cannot be built.")
-        if not cards.items:
-            raise NotFoundException(f"There is no car {car_id}.")
-        return Response(cards.items[0], media_type=MediaType.JSON)
+        visitor, car_id = visitor_id(request), parse_car_id(id)
+        reply = await full_card(request, select_car_for(visitor, car_id), f"car {car_id}")
+        if visitor is not None:
+            view_recorder(request).add(View(visitor, car_id))
+        return reply
 
 
-def _car_id(text: str) -> int:
+async def full_card(request: Request[Any, Any, Any], selection: Selection, name: str) -> Response[bytes]:
+    cards = await read_cards(request, selection, Surface.FULL, Form.FULL)
+    if cards.unbuildable_ids:
+        raise InternalServerException(f"The card of {name} cannot be built.")
+    if not cards.items:
+        raise NotFoundException(f"There is no {name}.")
+    return Response(cards.items[0], media_type=MediaType.JSON)
+
+
+def parse_car_id(text: str, name: str = "id") -> int:
     if not re.fullmatch("-?[0-9]{1,100}", text):
-        raise BadParameter("id", "expected an integer")
+        raise BadParameter(name, "expected an integer")
     if abs(int(text)) > _MAX_ID:
         raise NotFoundException(f"There is no car {text}.")
     return int(text)

@@ -5,12 +5,18 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from infra.cli.common import JsonFlag, print_json, print_line
+from infra.cli.common import JsonFlag, NeedlessYes, open_database, print_json, print_line, print_result
+from resources.batches import commit_batch
 from resources.errors import UsageError
 from resources.settings import load_settings
+from tazzz_assets.cards.overlays import ListingState
+from tazzz_assets.visitors import moderation
 from tazzz_assets.visitors.tokens import USER_RULE, is_user, issue_token
 
 MAX_TOKEN_HOURS = 24 * 366
+MAX_SHOWN_LISTINGS = 10_000
+
+CarId = Annotated[int, Parameter(name="ID")]
 
 
 def token(
@@ -35,3 +41,54 @@ def token(
         print_json({"token": issued, "user": user, "expires_at": expires_at})
     else:
         print_line(issued)
+
+
+def pending(
+    *,
+    limit: Annotated[
+        int, Parameter(validator=validators.Number(gte=1, lte=MAX_SHOWN_LISTINGS))
+    ] = moderation.SHOWN_LISTINGS,
+    json: JsonFlag = False,
+) -> None:
+    """The listings that wait for moderation, oldest first, as their owners wrote them."""
+    with open_database() as conn:
+        queue = commit_batch(conn, lambda: moderation.show_queue(conn, limit))
+    if json:
+        print_json(queue)
+        return
+    for listing in queue.items:
+        print_line(f"Listing {listing.id}, version {listing.version}, by {listing.user}")
+        for name, value in sorted(listing.facts.items()):
+            for item in value if isinstance(value, list) else [value]:
+                print_line(f"  {name:<16} {item}")
+    print_line(f"{len(queue.items):,} of {queue.pending:,} pending listings.")
+
+
+def approve(
+    car_id: CarId, /, *, seen_version: int | None = None, yes: NeedlessYes = False, json: JsonFlag = False
+) -> None:
+    """Publish a listing, unless it was edited after `tazzz listings pending` showed it.
+
+    Parameters
+    ----------
+    seen_version
+        The version that you read, where several people moderate.
+    """
+    with open_database() as conn:
+        commit_batch(conn, lambda: moderation.approve(conn, car_id, seen_version))
+    print_result({"id": car_id, "state": ListingState.PUBLISHED}, json=json)
+
+
+def reject(
+    car_id: CarId, /, *, reason: str | None = None, yes: NeedlessYes = False, json: JsonFlag = False
+) -> None:
+    """Send a listing back to its owner, or take a published one down.
+
+    Parameters
+    ----------
+    reason
+        The owner sees it.
+    """
+    with open_database() as conn:
+        commit_batch(conn, lambda: moderation.reject(conn, car_id, reason))
+    print_result({"id": car_id, "state": ListingState.REJECTED}, json=json)

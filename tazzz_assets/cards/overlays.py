@@ -1,11 +1,11 @@
 """What a card shows that depends on the clock or the visitor. It is added on read and never stored.
 
-An overlay is a field of `Overlays`, an expression in `INPUTS` and an argument of `with_overlays`.
+An overlay is a field of `Overlays`, an expression in `Reader.inputs` and an argument of `with_overlays`.
 Every surface and OpenAPI take it from here.
 """
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct
@@ -13,19 +13,59 @@ from msgspec import Meta, Struct
 AGING_FROM_DAYS = 3
 STALE_FROM_DAYS = 14
 
-# The columns of parsed_cars that INPUTS reads; every selection carries them as `picked`.
+# The columns of parsed_cars that the inputs read; every selection carries them as `picked`.
 CAR_COLUMNS = ("first_seen_at", "last_seen_at")
-INPUTS = (
-    "picked.first_seen_at > now() - interval '24 hours'",
-    # Clamped, since a sighting set by hand may be infinite or in the future.
-    "date_part('day', now() - least(greatest(picked.last_seen_at, 'epoch'), now()))::integer",
-)
+_IS_NEW = "picked.first_seen_at > now() - interval '24 hours'"
+# Clamped, since a sighting set by hand may be infinite or in the future.
+_AGE_DAYS = "date_part('day', now() - least(greatest(picked.last_seen_at, 'epoch'), now()))::integer"
+_IS_FAVORITE = """EXISTS (
+    SELECT FROM visitor_favorites WHERE visitor_id = %(reader_visitor_id)s AND car_id = picked.id
+)"""
+_OWNER_VIEW = """(
+    SELECT to_json(own)::text FROM (
+        SELECT state, rejection_reason, facts FROM visitor_listings
+        WHERE visitor_id = %(reader_visitor_id)s AND car_id = picked.id
+    ) AS own
+)"""
+# As a subquery it is computed once a statement, not once a car.
+_CARRIER_PACKAGE = "(SELECT delivery_price_rub(%(reader_delivery_city)s))"
+
+
+class Reader(NamedTuple):
+    visitor_id: str | None = None
+    delivery_city: str | None = None
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """Constants stand for what does not apply, so an anonymous read touches no further table."""
+        personal = (_IS_FAVORITE, _OWNER_VIEW) if self.visitor_id else ("false", "NULL")
+        return _IS_NEW, _AGE_DAYS, *personal, _CARRIER_PACKAGE if self.delivery_city else "NULL"
+
+    @property
+    def parameters(self) -> dict[str, str | None]:
+        return {"reader_visitor_id": self.visitor_id, "reader_delivery_city": self.delivery_city}
 
 
 class Freshness(StrEnum):
     FRESH = "fresh"
     AGING = "aging"
     STALE = "stale"
+
+
+class ListingState(StrEnum):
+    DRAFT = "draft"
+    PENDING = "pending"
+    REJECTED = "rejected"
+    PUBLISHED = "published"
+    UNPUBLISHED = "unpublished"  # Approved, and taken down by its owner.
+
+
+class OwnerView(Struct):
+    state: ListingState
+    rejection_reason: str | None
+    facts: Annotated[
+        dict[str, Any], Meta(description="As the owner wrote them, for the form that edits them.")
+    ]
 
 
 class Overlays(Struct):
@@ -36,15 +76,29 @@ class Overlays(Struct):
         Freshness,
         Meta(description=f"By cache_age_days: aging from {AGING_FROM_DAYS}, stale from {STALE_FROM_DAYS}."),
     ]
+    carrier_package_rub: Annotated[
+        int | None,
+        Meta(description="The lowest carrier's price to delivery_city; null without a city that has one."),
+    ]
+    owner: Annotated[OwnerView | None, Meta(description="Null unless this is the visitor's own listing.")]
 
 
-def with_overlays(card: bytes, is_new: bool, cache_age_days: int) -> bytes:
-    """`card` is a JSON object with at least one field; the other arguments are the values of `INPUTS`."""
+def with_overlays(
+    card: bytes,
+    is_new: bool,
+    cache_age_days: int,
+    is_favorite: bool,
+    owner_json: str | None,
+    carrier_package_rub: int | None,
+) -> bytes:
+    """`card` is a JSON object with at least one field; the other arguments are the values of the inputs."""
     overlays = Overlays(
-        is_favorite=False,
+        is_favorite=is_favorite,
         is_new=is_new,
         cache_age_days=cache_age_days,
         data_freshness=_freshness(cache_age_days),
+        carrier_package_rub=carrier_package_rub,
+        owner=msgspec.json.decode(owner_json, type=OwnerView) if owner_json else None,
     )
     return b"%b,%b" % (card[:-1], msgspec.json.encode(overlays)[1:])
 

@@ -15,6 +15,7 @@ from resources.logs import get_logger
 from resources.queries import load_queries
 from resources.settings.rollout import ProjectionMode
 from tazzz_assets.cards import full_overlays, overlays
+from tazzz_assets.cards.overlays import Reader
 from tazzz_assets.cards.projections import build_cards
 from tazzz_assets.cards.read_statistics import Tally
 from tazzz_assets.cards.selection import Selection, Statement
@@ -56,6 +57,7 @@ class CardRead(NamedTuple):
     selection: Selection
     form: Form
     mode: ProjectionMode
+    reader: Reader = Reader()
 
     def statement(self, *, with_every_row: bool = False) -> Statement:
         # A statement locks every table that it names, so "off" has one without card_projections.
@@ -63,33 +65,33 @@ class CardRead(NamedTuple):
             picked=self.selection.sql,
             order=self.selection.order,
             overlay_inputs=", ".join(
-                overlays.INPUTS + (full_overlays.INPUTS if self.form is Form.FULL else ())
+                self.reader.inputs + (full_overlays.INPUTS if self.form is Form.FULL else ())
             ),
             **_STORED_SQL[self.form],
         )
         wants_every_row = with_every_row or self.mode is ProjectionMode.SHADOW
         own = {"builder_version": BUILDER_VERSION, "wants_every_row": wants_every_row}
-        return Statement(sql, self.selection.parameters | own)
+        return Statement(sql, self.selection.parameters | self.reader.parameters | own)
 
     def finish(self, rows: Sequence[tuple[Any, ...]]) -> Cards:
         shown = rows[: self.selection.limit]
         cards = Cards([], [], (shown[-1][1], shown[-1][0]) if len(rows) > len(shown) else None, Tally())
-        for car_id, _, stored, row_json, *overlay_inputs in shown:
+        common = len(self.reader.inputs)
+        for car_id, _, stored, row_json, *inputs in shown:
             if stored is not None and self.form is Form.FULL:
                 stored = _unpack(car_id, stored, can_rebuild=row_json is not None)
             card = stored if stored and self.mode is ProjectionMode.ON else self._build(car_id, row_json)
             if card is None:
                 cards.unbuildable_ids.append(car_id)
             else:
-                cards.items.append(self._with_overlays(card, overlay_inputs))
+                cards.items.append(self._with_overlays(card, inputs[:common], inputs[common:]))
             if self.mode is not ProjectionMode.OFF:
                 self._count(cards.tally, car_id, stored, card)
         return cards
 
-    def _with_overlays(self, card: bytes, inputs: list[Any]) -> bytes:
-        common = len(overlays.INPUTS)
-        card = overlays.with_overlays(card, *inputs[:common])
-        return full_overlays.with_full_overlays(card, *inputs[common:]) if self.form is Form.FULL else card
+    def _with_overlays(self, card: bytes, inputs: list[Any], full_inputs: list[Any]) -> bytes:
+        card = overlays.with_overlays(card, *inputs)
+        return full_overlays.with_full_overlays(card, *full_inputs) if self.form is Form.FULL else card
 
     def _build(self, car_id: int, row_json: str) -> bytes | None:
         builds = build_cards({car_id: row_json})

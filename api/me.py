@@ -1,3 +1,0 @@
-from litestar.types import ControllerRouterHandler
-
-HANDLERS: list[ControllerRouterHandler] = []

@@ -1,0 +1,11 @@
+"""Why a visitor's or a moderator's request was not carried out."""
+
+from resources.errors import OperatorError
+
+
+class Missing(OperatorError):
+    """It does not exist, or is another visitor's. The two must look the same."""
+
+
+class Refused(OperatorError):
+    """The present state or a limit does not allow it."""

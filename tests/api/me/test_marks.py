@@ -1,0 +1,92 @@
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.fixtures.api import serving
+from tests.fixtures.cars import save_many, value
+from tests.fixtures.visitors import ANNA, BORIS, draft, ids
+
+
+def favor(api, *car_ids, visitor=ANNA):
+    return [api.put(f"/me/favorites/{car_id}", headers=visitor).status_code for car_id in car_ids]
+
+
+def test_adding_and_removing_a_favourite_can_be_repeated(db, api):
+    save_many(db, 3)
+    assert favor(api, 1, 2, 1) == [204, 204, 204]
+    assert ids(api, "/me/favorites", ANNA) == [2, 1]
+    for car_id in (1, 1, 99, 10**30):
+        assert api.delete(f"/me/favorites/{car_id}", headers=ANNA).status_code == 204
+    assert ids(api, "/me/favorites", ANNA) == [2]
+    assert favor(api, 99, 10**30, "x", draft(api)) == [404, 404, 400, 404]
+
+
+def test_a_sold_favourite_stays_and_a_hidden_or_deleted_one_goes(db, api):
+    save_many(db, 3)
+    favor(api, 1, 2, 3)
+    for car_id in (1, 2, 3):
+        api.get(f"/cars/{car_id}", headers=ANNA)
+    assert ids(api, "/me/history", ANNA) == [3, 2, 1]
+    db.execute("UPDATE parsed_cars SET status = CASE id WHEN 1 THEN 'sold' ELSE 'draft' END")
+    db.execute("DELETE FROM parsed_cars WHERE id = 3")
+    for path in ("/me/favorites", "/me/history"):
+        (card,) = api.get(path, headers=ANNA).json()["items"]
+        assert (card["id"], card["status"], card["is_favorite"]) == (1, "sold", True)
+
+
+def test_pages_give_each_car_once_through_ties(db, api):
+    save_many(db, 7)
+    favor(api, *range(1, 8))
+    db.execute("UPDATE visitor_favorites SET added_at = '2020-01-01' WHERE car_id IN (2, 3, 4, 6)")
+    seen, cursor = [], ""
+    while cursor is not None:
+        page = api.get("/me/favorites", params={"limit": 2, "cursor": cursor}, headers=ANNA).json()
+        seen, cursor = seen + [card["id"] for card in page["items"]], page["next_cursor"]
+    assert seen == [7, 5, 1, 2, 3, 4, 6]
+    for query in ("make=Kia", "sort=newest", "limit=0", "cursor=x"):
+        assert api.get(f"/me/favorites?{query}", headers=ANNA).json()["parameter"] == query.partition("=")[0]
+
+
+def test_parallel_requests_cannot_pass_the_limit_of_favourites(db, database_url):
+    save_many(db, 12)
+    db.execute("""
+        CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql
+        AS 'BEGIN PERFORM pg_sleep(0.1); RETURN NEW; END';
+        CREATE TRIGGER linger BEFORE INSERT ON visitor_favorites FOR EACH ROW EXECUTE FUNCTION linger()
+    """)
+    with serving(database_url, max_favorites=2) as api, ThreadPoolExecutor(6) as threads:
+        favor(api, 1)
+        replies = [status for (status,) in threads.map(lambda car_id: favor(api, car_id), range(2, 13))]
+        assert sorted(replies) == [204] + [409] * 10
+        assert favor(api, 1) == favor(api, 5, visitor=BORIS) == [204]
+
+
+def test_history_keeps_the_latest_views_once_each_until_cleared(db, database_url):
+    save_many(db, 4)
+    with serving(database_url, max_viewed_cars=3) as api:
+        for car_id in (1, 2, 3, 4, 2, 99, draft(api)):
+            api.get(f"/cars/{car_id}", headers=ANNA)
+        api.get("/cars/1")
+        api.get("/cars", headers=ANNA)
+        assert ids(api, "/me/history", ANNA) == [2, 4, 3]
+        assert value(db, "SELECT count(*) FROM visitor_views") == 3
+        api.get("/cars/1", headers=ANNA)
+        assert api.delete("/me/history", headers=ANNA).status_code == 204
+        assert ids(api, "/me/history", ANNA) == []
+
+
+def test_a_card_does_not_wait_for_its_view_and_the_history_does(db, other_db, api):
+    save_many(db, 2)
+    with ThreadPoolExecutor(1) as thread:
+        with other_db.transaction():
+            other_db.execute("LOCK visitor_views IN EXCLUSIVE MODE")
+            assert [api.get(f"/cars/{car_id}", headers=ANNA).status_code for car_id in (1, 2)] == [200, 200]
+            history = thread.submit(ids, api, "/me/history", ANNA)
+            assert ids(api, "/me/history", BORIS) == []
+        assert history.result() == [2, 1]
+
+
+def test_a_view_that_cannot_be_written_fails_no_request(db, api):
+    save_many(db, 2)
+    db.execute("ALTER TABLE visitor_views ADD CHECK (car_id <> 1)")
+    for car_id, history in ((1, []), (2, [2])):
+        assert api.get(f"/cars/{car_id}", headers=ANNA).status_code == 200
+        assert ids(api, "/me/history", ANNA) == history
