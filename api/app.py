@@ -4,6 +4,8 @@ from litestar import Litestar
 from litestar.config.compression import CompressionConfig
 from litestar.config.cors import CORSConfig
 from litestar.datastructures import State
+from litestar.middleware import DefineMiddleware
+from litestar.middleware.compression import CompressionMiddleware
 
 from api import alerts, dev, discovery, me
 from api.caching import ConditionalReplies
@@ -17,6 +19,9 @@ from api.service import ServiceController
 from resources.pool import ReadPool
 from resources.settings import Settings
 from resources.write_pool import WritePool
+
+# The fastest level already takes a page to a fifth; the default would add milliseconds to each.
+COMPRESSION = CompressionConfig("gzip", gzip_compress_level=1, exclude="^/photos/")
 
 
 def create_app(settings: Settings, database_url: str) -> Litestar:
@@ -42,9 +47,8 @@ def create_app(settings: Settings, database_url: str) -> Litestar:
         # Litestar leaves these before it calls on_shutdown, so the last flush still has the pool.
         lifespan=[read_recorder.flushing()],
         on_shutdown=[pool.close, write_pool.close],
-        middleware=[ConditionalReplies()],
-        # The fastest level: it already takes a page to a sixth, and each further one costs milliseconds.
-        compression_config=CompressionConfig("gzip", gzip_compress_level=1, exclude="^/photos/"),
+        # Outermost first: the tag must be of the plain bytes, since gzip stamps the time into its own.
+        middleware=[DefineMiddleware(CompressionMiddleware, config=COMPRESSION), ConditionalReplies()],
         cors_config=_cors(settings),
         exception_handlers=EXCEPTION_HANDLERS,
         openapi_config=openapi_config(),

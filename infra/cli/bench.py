@@ -7,6 +7,7 @@ from cyclopts import Parameter, validators
 
 from infra.benchmarks.faults import faults, freshness
 from infra.benchmarks.loading import first_card, import_rate
+from infra.benchmarks.power import power_estimates
 from infra.benchmarks.reading import page_latency
 from infra.benchmarks.scratch import scratch_home
 from infra.benchmarks.workload import Workload
@@ -20,6 +21,7 @@ BENCHMARKS = {
     "page": page_latency,
     "freshness": freshness,
     "faults": faults,
+    "power": power_estimates,
 }
 
 
@@ -34,7 +36,7 @@ def bench(
     Parameters
     ----------
     names
-        first-card, import, page, freshness, faults. All of them if none is named.
+        first-card, import, page, freshness, faults, power. All of them if none is named.
     cars
         How many cars to generate.
     listings
