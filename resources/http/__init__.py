@@ -1,6 +1,6 @@
 """The product's one HTTP client."""
 
-from resources.http.client import HttpClient
-from resources.http.replies import HttpFailure, Reply
+from resources.http.client import HttpClient, parse_url
+from resources.http.replies import HttpFailure, Reply, host_of
 
-__all__ = ["HttpClient", "HttpFailure", "Reply"]
+__all__ = ["HttpClient", "HttpFailure", "Reply", "host_of", "parse_url"]

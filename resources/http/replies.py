@@ -29,11 +29,13 @@ class HttpFailure(OperatorError):
         message: str,
         *,
         is_passing: bool = False,
+        is_unreachable: bool = False,
         status: int | None = None,
         retry_after_seconds: float | None = None,
     ) -> None:
         super().__init__(message)
         self.is_passing = is_passing  # The same request may succeed later.
+        self.is_unreachable = is_unreachable  # No connection was made, so any other request would fail too.
         self.status = status
         self.retry_after_seconds = retry_after_seconds
 

@@ -26,21 +26,25 @@ class Wire:
 
     def __init__(self) -> None:
         self._transports_by_proxy: dict[str | None, httpx.AsyncHTTPTransport] = {}
+        self._closing = threading.Lock()
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="http", daemon=True)
         self._thread.start()
 
     def exchange(self, request: httpx.Request, seconds: float, max_bytes: int) -> Reply:
-        future = asyncio.run_coroutine_threadsafe(self._exchange(request, seconds, max_bytes), self._loop)
+        with self._closing:  # Or an exchange could be left on a loop that has stopped, and never end.
+            if self._loop.is_closed():
+                raise RuntimeError("the HTTP client is closed")
+            future = asyncio.run_coroutine_threadsafe(self._exchange(request, seconds, max_bytes), self._loop)
         return future.result()
 
     def close(self) -> None:
-        if self._loop.is_closed():
-            return
-        asyncio.run_coroutine_threadsafe(self._wind_up(), self._loop).result()
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._loop.close()
+        """Cancels the exchanges under way."""
+        with self._closing:
+            asyncio.run_coroutine_threadsafe(self._wind_up(), self._loop).result()
+            self._loop.call_soon_threadsafe(self._loop.stop)
+            self._thread.join()
+            self._loop.close()
 
     async def _wind_up(self) -> None:
         unfinished = asyncio.all_tasks() - {asyncio.current_task()}
@@ -65,7 +69,13 @@ class Wire:
         except httpx.LocalProtocolError:
             raise HttpFailure(f"A header for {host} holds a character that HTTP does not allow.") from None
         except (httpx.TransportError, OSError) as error:
-            raise HttpFailure(f"The request to {host} failed: {_cause(error)}.", is_passing=True) from None
+            raise HttpFailure(
+                f"The request to {host} failed: {_cause(error)}.",
+                is_passing=True,
+                is_unreachable=isinstance(
+                    error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError
+                ),
+            ) from None
         return Reply(response.status_code, response.headers, body)
 
     def _transport_for(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:

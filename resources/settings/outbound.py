@@ -1,7 +1,41 @@
 """Other servers that the product may call. Each is off until it is set."""
 
-from pydantic_settings import BaseSettings
+import re
+from typing import Annotated
+
+from pydantic import Field, HttpUrl, SecretStr, ValidationInfo, field_validator
+from pydantic_settings import BaseSettings, NoDecode
+
+_HOST_PATTERN = re.compile(r"(\*\.)?[a-z0-9][a-z0-9.-]{0,252}(:[0-9]{1,5})?")
 
 
 class OutboundSettings(BaseSettings):
-    pass
+    # An address may hold a password.
+    llm_base_url: HttpUrl | None = Field(default=None, repr=False)
+    llm_model: str | None = None
+    llm_api_key: SecretStr | None = None
+    llm_timeout_seconds: float = Field(default=300, gt=0, le=3600)
+    max_concurrent_llm: int = Field(default=2, ge=1, le=64, alias="MAX_CONCURRENT_LLM")
+
+    photo_mirror: bool = False
+    photo_extra_hosts: Annotated[tuple[str, ...], NoDecode] = ()
+    photo_max_mb: int = Field(default=10, ge=1, le=50)
+    # Any slower, and waiting for a turn would use up a photo's deadline.
+    photo_requests_per_second: float = Field(default=5, ge=0.5)
+    # Above the database's own reserve, so that photos never take the room that a backfill needs.
+    photo_min_free_disk_mb: int = Field(default=5120, ge=0)
+
+    @field_validator("llm_model")
+    @classmethod
+    def _goes_with_an_address(cls, model: str | None, info: ValidationInfo) -> str | None:
+        if "llm_base_url" in info.data and bool(info.data["llm_base_url"]) != bool(model):
+            raise ValueError("set both TAZZZ_LLM_BASE_URL and TAZZZ_LLM_MODEL, or neither")
+        return model
+
+    @field_validator("photo_extra_hosts", mode="before")
+    @classmethod
+    def _split_hosts(cls, given: str | tuple[str, ...]) -> list[str]:
+        hosts = (given if isinstance(given, str) else " ".join(given)).lower().replace(",", " ").split()
+        if not all(map(_HOST_PATTERN.fullmatch, hosts)):
+            raise ValueError("expected hosts such as img.example.com, *.example.com or 127.0.0.1:8080")
+        return [re.sub(":(80|443)$", "", host) for host in hosts]

@@ -1,10 +1,10 @@
 import gzip
 import itertools
 import logging
-import socket
+import threading
 import time
 import traceback
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
@@ -14,7 +14,7 @@ import pytest
 from resources.http import HttpClient, HttpFailure
 from resources.http.client import MAX_REDIRECTS
 from resources.http.wire import ambient_proxy
-from tests.fixtures.servers import Answer
+from tests.fixtures.servers import Answer, refusing_host
 
 GZIP = {"Content-Encoding": "gzip"}
 
@@ -184,13 +184,12 @@ def test_a_failure_names_its_cause_and_no_secret(http, server, caplog):
     caplog.set_level(logging.INFO)
     secret = "hunter2"
     server.answer_in_turn(Answer(secret.encode(), 403), Answer(f"{secret}\r\n\r\n".encode(), status=None))
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
+    with refusing_host() as deaf:
         for origin, key, cause in [
             (server.host, secret, "403 Forbidden"),
             (server.host, secret, "not HTTP"),
             (server.host, f"{secret}\n", "header"),
-            (f"127.0.0.1:{deaf.getsockname()[1]}", secret, "connection refused"),
+            (deaf, secret, "connection refused"),
         ]:
             with pytest.raises(HttpFailure, match=cause) as caught:
                 http.request("GET", f"http://me:{secret}@{origin}/{secret}?{secret}", headers={"X-Key": key})
@@ -204,3 +203,15 @@ def test_loopback_ignores_the_environments_proxy(http, server, other_server, mon
     assert (len(server.received), other_server.received) == (1, [])
     hosts = ("localhost", "[::1]", "direct.example", "far.example")
     assert [ambient_proxy(httpx.URL(f"http://{host}/")) for host in hosts] == [None] * 3 + [other_server.url]
+
+
+def test_closing_the_client_ends_the_requests_under_way(server):
+    has_arrived = threading.Event()
+    server.answer = lambda _: has_arrived.set() or Answer(dripping(b""))
+    with ThreadPoolExecutor(1) as pool, HttpClient() as http:
+        under_way = pool.submit(http.request, "GET", server.url)
+        assert has_arrived.wait(30)
+    with pytest.raises(CancelledError):
+        under_way.result()
+    with pytest.raises(RuntimeError, match="closed"):
+        http.request("GET", server.url)

@@ -1,0 +1,117 @@
+"""The client for an OpenAI-compatible chat endpoint."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated
+
+import httpx
+import msgspec
+
+from resources.database import Connection
+from resources.errors import OperatorError
+from resources.http import HttpClient, HttpFailure, host_of
+from resources.limiter.once import InputFault
+from resources.limiter.rates import is_resting, rest
+from resources.limiter.slots import hold_slot
+from resources.settings import Settings
+
+MAX_REPLY_BYTES = 2**20
+_ADVICE_BY_STATUS = {
+    400: " Check TAZZZ_LLM_MODEL; the model must accept temperature and max_tokens.",
+    401: " Check TAZZZ_LLM_API_KEY.",
+    403: " Check TAZZZ_LLM_API_KEY.",
+    404: " Check TAZZZ_LLM_MODEL, and TAZZZ_LLM_BASE_URL, which usually ends in /v1.",
+}
+_OVERLOADED_STATUSES = (429, 502, 503)
+# Local reasoning models put their thoughts in front of the answer.
+_THOUGHTS = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
+
+
+class LlmOutage(OperatorError):
+    pass
+
+
+class _Message(msgspec.Struct):
+    content: str | None = None
+
+
+class _Choice(msgspec.Struct):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Completion(msgspec.Struct):
+    choices: Annotated[list[_Choice], msgspec.Meta(min_length=1)]
+
+
+def is_llm_configured(settings: Settings) -> bool:
+    return settings.llm_base_url is not None
+
+
+@dataclass(frozen=True)
+class LlmClient:
+    """Threads may share one. `conn` holds the slots, and is in autocommit mode."""
+
+    conn: Connection
+    http: HttpClient
+    settings: Settings
+
+    def complete(self, instructions: str, text: str, *, max_tokens: int) -> str:
+        """A whole answer that is not empty. Raises InputFault if this text is the cause, else LlmOutage."""
+        # The deadline starts inside the slot, so waiting for one is never a timeout.
+        with hold_slot(self.conn, "llm", self.settings.max_concurrent_llm):
+            if is_resting(self.conn, self._rest_name):
+                raise LlmOutage("The language model's server has asked for a pause (Retry-After).")
+            try:
+                choice = self._ask(instructions, text, max_tokens)
+            except HttpFailure as failure:
+                self._rule_out_outage(failure)
+                raise InputFault(str(failure), is_passing=True) from None
+        if choice.finish_reason in ("length", "content_filter"):
+            raise InputFault(f"The answer was cut off ({choice.finish_reason}).")
+        if answer := _THOUGHTS.sub("", choice.message.content or "").strip():
+            return answer
+        raise InputFault("The answer is empty.")
+
+    @property
+    def _base_url(self) -> httpx.URL:
+        return httpx.URL(str(self.settings.llm_base_url))
+
+    @property
+    def _rest_name(self) -> str:
+        return f"llm at {host_of(self._base_url)}"
+
+    def _rule_out_outage(self, failure: HttpFailure) -> None:
+        """A 400, a 500 or a timeout may be the text's fault or the server's. A trivial question tells."""
+        is_overloaded = failure.status in _OVERLOADED_STATUSES or failure.retry_after_seconds
+        if not (failure.is_unreachable or is_overloaded):
+            try:
+                self._ask("Answer in one word.", "Hello", max_tokens=16)
+                return
+            except HttpFailure as probe_failure:
+                failure = probe_failure
+        if failure.retry_after_seconds:
+            rest(self.conn, self._rest_name, failure.retry_after_seconds)
+        advice = _ADVICE_BY_STATUS.get(failure.status or 0, "")
+        raise LlmOutage(f"The language model is unavailable. {failure}{advice}") from None
+
+    def _ask(self, instructions: str, text: str, max_tokens: int) -> _Choice:
+        base_url = self._base_url
+        key = self.settings.llm_api_key
+        reply = self.http.request(
+            "POST",
+            str(base_url.copy_with(path=f"{base_url.path.rstrip('/')}/chat/completions")),
+            json={
+                "model": self.settings.llm_model,
+                "messages": [{"role": "system", "content": instructions}, {"role": "user", "content": text}],
+                "temperature": 0,
+                "max_tokens": max_tokens,
+            },
+            headers={"Authorization": f"Bearer {key.get_secret_value().strip()}"} if key else None,
+            deadline_seconds=self.settings.llm_timeout_seconds,
+            max_bytes=MAX_REPLY_BYTES,
+        )
+        try:
+            return msgspec.json.decode(reply.body, type=_Completion).choices[0]
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            raise HttpFailure("The reply is not a chat completion.") from None
