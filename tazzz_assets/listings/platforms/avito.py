@@ -40,6 +40,7 @@ class AvitoAdapter(PlatformAdapter):
     title = "Авито"
     country = "RU"
     currency = "RUB"
+    photo_hosts = ("*.img.avito.st",)
 
     def read_document(self, document: Document) -> Records | None:
         if document.html is None:

@@ -17,6 +17,7 @@ class Che168Adapter(PlatformAdapter):
     title = "Che168"
     country = "CN"
     currency = chinese_values.CURRENCY
+    photo_hosts = ("*.autoimg.cn",)
 
     def read_document(self, document: Document) -> Records | None:
         reply = document.json

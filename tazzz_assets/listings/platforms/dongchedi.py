@@ -23,6 +23,7 @@ class DongchediAdapter(PlatformAdapter):
     title = "DongCheDi"
     country = "CN"
     currency = chinese_values.CURRENCY
+    photo_hosts = ("p*-dcd.byteimg.com", "p*-dcd-sign.byteimg.com")
 
     def read_document(self, document: Document) -> Records | None:
         value = document.json

@@ -54,6 +54,7 @@ class DromAdapter(PlatformAdapter):
     title = "Дром"
     country = "RU"
     currency = "RUB"
+    photo_hosts = ("s*.auto.drom.ru",)
 
     def row_parser(self, headings: Sequence[str], file_name: str) -> RowParser | None:
         if _LINKED_HEADINGS.issubset(headings):

@@ -23,6 +23,7 @@ class EncarAdapter(PlatformAdapter):
     title = "Encar"
     country = "KR"
     currency = "KRW"
+    photo_hosts = ("ci.encar.com",)
 
     def read_document(self, document: Document) -> Records | None:
         reply = document.json

@@ -51,6 +51,7 @@ class KbChachachaAdapter(PlatformAdapter):
     title = "KB Chachacha"
     country = "KR"
     currency = "KRW"
+    photo_hosts = ("img.kbchachacha.com",)
 
     def read_document(self, document: Document) -> Records | None:
         if '"searchAfter"' in document.text and '"makerCode"' in document.text:

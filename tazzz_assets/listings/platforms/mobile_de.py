@@ -25,6 +25,7 @@ class MobileDeAdapter(PlatformAdapter):
     title = "mobile.de"
     country = "DE"
     currency = "EUR"
+    photo_hosts = ("img.classistatic.de",)
 
     def read_document(self, document: Document) -> Records | None:
         if document.html is None:

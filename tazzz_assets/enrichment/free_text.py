@@ -1,3 +1,0 @@
-from tazzz_assets.enrichment.enricher import Enricher
-
-ENRICHERS: tuple[Enricher, ...] = ()
