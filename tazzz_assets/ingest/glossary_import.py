@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
@@ -15,7 +15,7 @@ from resources.batches import BatchRunner, commit_batch
 from resources.errors import OperatorError, UsageError
 from tazzz_assets.enrichment.entry_files import documents, tables
 from tazzz_assets.enrichment.entry_files.rows import MAX_ROWS, CheckedRows, Reject, Row, check_rows
-from tazzz_assets.enrichment.glossary import Glossary, shipped_glossary
+from tazzz_assets.enrichment.glossary import Domain, Glossary, shipped_glossary
 from tazzz_assets.enrichment.glossary.vocabulary import term_key
 from tazzz_assets.enrichment.operator_glossary import current_glossary, store_entries
 from tazzz_assets.enrichment.retranslation import retranslate_cars
@@ -36,6 +36,8 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATORS = ("\t", ";", "|", "=", ",")
 _STATED_SEPARATOR = re.compile(r'"?sep=([^"\r\n])', re.IGNORECASE)
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{"\]])')
+_EAST_ASIAN = ("cp949", "gb18030")
+_ASIDE = re.compile(r"^(?:```|//).*", re.MULTILINE)  # A fence or a comment around pasted text.
 _RUSSIAN_WORD = re.compile("[а-яё]{3}", re.IGNORECASE)
 _SAMPLE_LINES = 200
 _TOO_LONG = f"a glossary may have {MAX_ROWS:,} rows; split it"
@@ -98,9 +100,10 @@ def _read(stream: BinaryIO) -> Iterator[Row | Reject]:
     text = stream.read().decode(encoding, errors="replace").lstrip("\ufeff")
     if "\0" in text[:1024]:
         raise BadFile("it is not text or a workbook")
+    text = _ASIDE.sub("", text)
     if _JSON_START.match(text):
         return _read_json(text)
-    filled = (line for line in read_lines(stream, encoding) if line.text.strip())
+    filled = (line for line in read_lines(stream, encoding) if _ASIDE.sub("", line.text).strip())
     lines = list(islice(filled, 2 * MAX_ROWS))
     if next(filled, None):
         raise BadFile(_TOO_LONG)
@@ -113,11 +116,20 @@ def _encoding(stream: BinaryIO) -> str:
     """Korean and Chinese code pages have Cyrillic too, and such a mixture misleads the usual detection."""
     stream.seek(0)
     content = stream.read()
-    for encoding in ("utf-8", "cp949", "gb18030"):
+    for encoding in ("utf-8", *_EAST_ASIAN):
         with suppress(UnicodeDecodeError):
             if _RUSSIAN_WORD.search(content.decode(encoding)):
                 return encoding
-    return detect_encoding(stream)
+    detected = detect_encoding(stream)
+    if detected not in _EAST_ASIAN:
+        return detected
+    # A few words are valid in both; the right one gives characters that car terms are made of.
+    shipped = shipped_glossary()
+    usual = set("".join(chain(*map(shipped.table, Domain), (name for name, _ in shipped.catalogue.aliases))))
+    return max(
+        (detected, *_EAST_ASIAN),
+        key=lambda encoding: sum(each in usual for each in content[:MB].decode(encoding, errors="replace")),
+    )
 
 
 def _read_workbook(stream: BinaryIO) -> Iterator[Row | Reject]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tazzz_assets.enrichment.entry_files.rows import Reject, Row, domain_named, word_key
 from tazzz_assets.enrichment.glossary import Domain
+from tazzz_assets.listings.errors import BadFile
 
 _HEADING_WORDS = {
     "term": "term terms source sourceterm sourcetext src original key from text word phrase foreign"
@@ -44,6 +45,9 @@ def read_cells(rows: Sequence[Cells]) -> Iterator[Row | Reject]:
         if layout := _layout_of_headings(headings):
             table = [row for row in rows[index + 1 :] if row[1] != headings]
             return _read_rows(table, layout, len(headings))
+        roles = [heading_role(heading) for heading in headings if heading]
+        if len(roles) > 1 and all(roles):
+            raise BadFile(f"the headings {', '.join(headings)} lack a term or a translation")
     return _read_without_headings([row for row in rows if not _is_comment(row[1])])
 
 

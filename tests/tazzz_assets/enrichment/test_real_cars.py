@@ -55,6 +55,8 @@ def test_99_percent_keep_a_recognisable_make_and_model(cars, platform):
     print(
         f"\n{platform}: {len(own)} cars, {named} named, {whole} fully translated, {bodies} with a body class"
     )
+    trims, grades = (sum(bool(getattr(car, name)) for car in own) for name in ("trim_ru", "trim_canonical"))
+    print(f"{trims} with a trim, {grades} of them with a grade")
     assert len(own) > 50
     assert named >= 0.99 * len(own)
 

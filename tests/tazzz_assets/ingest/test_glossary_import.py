@@ -1,6 +1,7 @@
 import json
 
 import pytest
+import xlsxwriter
 
 from resources.errors import OperatorError
 from tazzz_assets.enrichment.entry_files.rows import MAX_ROWS
@@ -38,6 +39,7 @@ def of(checked, domain):
         "Мой словарь;\nПеревод;Термин\nБирюзовый, тёмный;청록색\nЖемчужный;진주색\n",
         "sep=;\nTerm;Translation;Note\n청록색;Бирюзовый, тёмный;new\n진주색;Жемчужный\n",
         json.dumps(PAIRS),
+        f"```json\n// mine\n{json.dumps(PAIRS)}\n```\n",
         json.dumps({"version": 1, "ru": {term: [text, 1] for term, text in PAIRS.items()}}),
         json.dumps(list(PAIRS.items())),
         "\n".join(json.dumps({"term": term, "ru": text}) for term, text in PAIRS.items()),
@@ -62,6 +64,20 @@ def test_a_term_without_a_domain_applies_everywhere(read, content):
 def test_a_domain_confines_a_term(read, content):
     checked = read(content)
     assert (of(checked, Domain.COLOR), len(checked.entries), checked.rejects) == (PAIRS, 2, [])
+
+
+@pytest.mark.parametrize(("term", "encoding"), [("宝马", "gbk"), ("현대", "cp949")])
+def test_a_short_file_in_an_east_asian_code_page_keeps_its_language(read, term, encoding):
+    assert of(read(f"{term},Name\n".encode(encoding)), Domain.MAKE) == {term: "Name"}
+
+
+def test_a_workbook_is_read(read, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet("Цвета")
+        for number, row in enumerate([("Термин", "Перевод"), *PAIRS.items(), ("금색", "金")]):
+            sheet.write_row(number, 0, row)
+    checked = read((tmp_path / "book.xlsx").read_bytes())
+    assert (of(checked, Domain.COLOR), [reject.line for reject in checked.rejects]) == (PAIRS, [4])
 
 
 def test_bad_rows_are_rejected_with_line_and_cause_and_the_rest_loads(read):
@@ -89,6 +105,7 @@ def test_bad_rows_are_rejected_with_line_and_cause_and_the_rest_loads(read):
     ("content", "cause"),
     [
         ("", "no terms"),
+        ("domain,term\ncolor,Sand\n", "lack a term or a translation"),
         ("just words\n", "no line has a tab"),
         ('{"a": "b",\n}', "broken JSON at line"),
         ("[" * 100_000, "nested"),
