@@ -18,13 +18,14 @@ from tazzz_assets.ingest.journal import Reject, storable
 from tazzz_assets.ingest.retirement import Complete, NotComplete, Retirement
 from tazzz_assets.ingest.save import save_sightings
 from tazzz_assets.ingest.staging import Staged, stage, staged_sightings, staging_table
-from tazzz_assets.listings.errors import BadFile, NoListings, Refusal
+from tazzz_assets.listings.errors import BadFile, BadListing, NoListings, Refusal
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.platforms.registry import REGISTRY, UnknownPlatform
 from tazzz_assets.listings.storage import refresh_statistics
 
 SHOWN_REJECTS = 20
 FAULTS_OF_ONE_CAR = (
+    BadListing,
     psycopg.DataError,
     psycopg.IntegrityError,
     psycopg.errors.ProgramLimitExceeded,

@@ -2,11 +2,14 @@
 SELECT now()
 
 -- name: count_active
-SELECT platform, count(*) FROM parsed_cars WHERE status = 'active' AND NOT is_synthetic GROUP BY platform
+SELECT platform, count(*) FROM parsed_cars
+WHERE status = 'active' AND NOT is_synthetic AND NOT EXISTS (SELECT FROM visitor_listings WHERE car_id = id)
+GROUP BY platform
 
 -- name: is_absent
 platform = ANY(%(platforms)s::text[]) AND status = 'active' AND last_seen_at < %(began_at)s
     AND NOT is_synthetic AND corrections -> 'status' IS NULL
+    AND NOT EXISTS (SELECT FROM visitor_listings WHERE car_id = id)
 
 -- name: count_absent
 SELECT platform, count(*) FROM parsed_cars WHERE {is_absent} GROUP BY platform ORDER BY platform

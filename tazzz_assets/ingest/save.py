@@ -21,8 +21,10 @@ from tazzz_assets.ingest.sightings import Sighting, fold, key_of
 from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.derived import apply_corrections, forget_outdated
+from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Car, Listing
 from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.listings.platforms.tazzz import VISITOR_ID_PREFIX, TazzzAdapter
 from tazzz_assets.money.pricing import price_car
 from tazzz_assets.money.rates import Rates, rates_in_force
 
@@ -38,6 +40,7 @@ def save_listings(conn: Connection, listings: Iterable[Listing]) -> Counter[str]
 
 
 def save_sightings(conn: Connection, sightings: Sequence[Sighting]) -> Counter[str]:
+    _refuse_visitors_listings(sightings)
     rows = storage.lock_rows(conn, [sighting.key for sighting in sightings])
     stored = {key: storage.decode_car(row_json) for key, row_json in rows.items()}
     early = [sighting for sighting in sightings if sighting.facts is None and sighting.key not in stored]
@@ -79,6 +82,13 @@ def derive(car: Car, stored: Car | None, glossary: Glossary, rates: Rates) -> No
     if stored is not None:
         forget_outdated(car, stored)
     price_car(car, rates)
+
+
+def _refuse_visitors_listings(sightings: Sequence[Sighting]) -> None:
+    """By the id and not by the row, so that an old export cannot bring back a listing that was deleted."""
+    for platform, source_id in (sighting.key for sighting in sightings):
+        if platform == TazzzAdapter.code and source_id.startswith(VISITOR_ID_PREFIX):
+            raise BadListing("it is a visitor's listing, which only its owner edits")
 
 
 def _merged(stored: Car | None, sighting: Sighting) -> Car:
