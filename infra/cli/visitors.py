@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from infra.cli.common import JsonFlag, NeedlessYes, open_database, print_json, print_line, print_result
+from infra.cli.common import JsonFlag, NeedlessYes, open_database, print_json, print_line
 from resources.batches import commit_batch
 from resources.errors import UsageError
 from resources.settings import load_settings
@@ -76,7 +76,7 @@ def approve(
     """
     with open_database() as conn:
         commit_batch(conn, lambda: moderation.approve(conn, car_id, seen_version))
-    print_result({"id": car_id, "state": ListingState.PUBLISHED}, json=json)
+    _print_decision(car_id, ListingState.PUBLISHED, json=json)
 
 
 def reject(
@@ -91,4 +91,11 @@ def reject(
     """
     with open_database() as conn:
         commit_batch(conn, lambda: moderation.reject(conn, car_id, reason))
-    print_result({"id": car_id, "state": ListingState.REJECTED}, json=json)
+    _print_decision(car_id, ListingState.REJECTED, json=json)
+
+
+def _print_decision(car_id: int, state: ListingState, *, json: bool) -> None:
+    if json:
+        print_json({"id": car_id, "state": state})
+    else:
+        print_line(f"Listing {car_id} is {state}.")
