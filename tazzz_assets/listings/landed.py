@@ -6,6 +6,9 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+# How far, as a share, a car's real power is likely to be from `estimated_power_hp`.
+ESTIMATED_POWER_MARGIN = Decimal("0.05")
+
 
 class Charge(StrEnum):
     """In the order in which a card lists them."""

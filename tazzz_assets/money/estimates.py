@@ -8,12 +8,13 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from tazzz_assets.listings.codes import BodyClass, Fuel, HybridKind, YearBasis
-from tazzz_assets.listings.landed import Assumption, Obstacle
+from tazzz_assets.listings.landed import ESTIMATED_POWER_MARGIN, Assumption, Obstacle
 from tazzz_assets.listings.model import Car
 from tazzz_assets.money.customs import Engine
 
 MAX_MONTHS_TO_REGISTRATION = 6
-POWER_MARGIN = Decimal("0.1")
+# Adverts do not give the 30-minute power of a motor.
+MOTOR_MARGIN = Decimal("0.1")
 # What customs takes for the 30-minute power where no document states it.
 THIRTY_MINUTE_SHARE = Decimal("0.45")
 # An advert may state a hybrid's engine alone, to which customs adds the motors.
@@ -86,13 +87,13 @@ def _hp(car: Car, assumed: list[Assumption]) -> list[Decimal]:
     below = above = Decimal(0)
     if not car.power_hp:
         assumed.append(Assumption.POWER_ESTIMATED)
-        below = above = POWER_MARGIN
+        below = above = ESTIMATED_POWER_MARGIN
     if _is_driven_by_motor(car):
         assumed.append(Assumption.POWER_FROM_PEAK)
-        likely, below, above = likely * THIRTY_MINUTE_SHARE, below + POWER_MARGIN, above + POWER_MARGIN
+        likely, below, above = likely * THIRTY_MINUTE_SHARE, below + MOTOR_MARGIN, above + MOTOR_MARGIN
     elif is_parallel_hybrid:
         assumed.append(Assumption.POWER_OF_HYBRID)
-        below, above = below + POWER_MARGIN, above + MAX_MOTOR_SHARE
+        below, above = below + MOTOR_MARGIN, above + MAX_MOTOR_SHARE
     return [likely, likely * (1 - below), likely * (1 + above)]
 
 

@@ -160,9 +160,9 @@ def test_a_car_that_was_never_priced_is_found_and_a_parked_one_is_left(db):
     db.execute("INSERT INTO parsed_cars (platform, source_id) VALUES ('drom', 'x')")
     db.execute("DELETE FROM card_rebuild_outbox")
     assert reprice(db) == 1
-    db.execute("""UPDATE parsed_cars SET year = 2020, inspection = '"broken"'""")
+    db.execute("UPDATE parsed_cars SET year = 2020")
     db.execute("DELETE FROM card_rebuild_outbox; INSERT INTO card_dead_letters VALUES (1, 'malformed')")
-    assert reprice(db) == 0
+    assert not needs_repricing(db)
 
 
 def test_the_idle_check_reads_a_row_for_each_basis_and_not_for_each_car(db):

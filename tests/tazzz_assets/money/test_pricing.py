@@ -113,9 +113,9 @@ def test_tariffs_that_leave_the_total_alone_are_no_change_but_their_end_is():
 @pytest.mark.parametrize(
     ("facts", "doubts"),
     [
-        ({"power_hp": None, "estimated_power_hp": 150}, ["power"]),
-        ({"power_hp": None, "estimated_power_hp": 170}, ["power"]),
-        ({"power_hp": None, "estimated_power_hp": 120}, []),
+        ({"power_hp": None, "estimated_power_hp": 153}, ["power"]),
+        ({"power_hp": None, "estimated_power_hp": 168}, ["power"]),
+        ({"power_hp": None, "estimated_power_hp": 152}, []),
         ({"fuel": Fuel.HYBRID, "power_hp": 146}, ["power"]),
         ({"fuel": Fuel.HYBRID, "power_hp": 98}, []),
         ({"fuel": Fuel.HYBRID, "hybrid_kind": HybridKind.MILD}, []),
