@@ -1,18 +1,11 @@
 """The last check on each text that enters a card: no foreign script, no link, no phone number."""
 
-import re
 from functools import lru_cache
 from urllib.parse import quote
 
 from tazzz_assets.cards.contacts import without_contacts
 from tazzz_assets.enrichment.romanise import romanise
-from tazzz_assets.listings.scripts import FOREIGN, has_foreign
-
-# Russian adverts name engines and options in Latin letters, at length.
-MIN_CYRILLIC_SHARE = 0.2
-
-_CYRILLIC = re.compile("[а-яё]+", re.IGNORECASE)
-_LETTERS = re.compile(r"[^\W\d_]+")
+from tazzz_assets.listings.scripts import has_foreign, is_russian
 
 
 @lru_cache(maxsize=20_000)
@@ -30,13 +23,9 @@ def translated(russian: str | None, source: str | None) -> str | None:
 
 def free_text(text: str | None) -> str | None:
     """Prose is shown only if it is Russian: romanised prose helps nobody."""
-    if not text:
+    if not text or not is_russian(text):
         return None
-    cyrillic = sum(map(len, _CYRILLIC.findall(text)))
-    foreign = sum(map(len, FOREIGN.findall(text)))
-    if cyrillic <= foreign or cyrillic < MIN_CYRILLIC_SHARE * sum(map(len, _LETTERS.findall(text))):
-        return None
-    return without_contacts(romanise(text) if foreign else text).strip() or None
+    return without_contacts(romanise(text) if has_foreign(text) else text).strip() or None
 
 
 def photo_urls(urls: list[str] | None, mirrored: dict[str, str] | None = None) -> list[str]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tazzz_assets.ingest.files import decode_text
 from tazzz_assets.ingest.files.limits import MAX_ROWS_ABOVE_HEADER, MB
-from tazzz_assets.ingest.files.packed import _unpack
+from tazzz_assets.ingest.files.packed import unpack
 from tazzz_assets.ingest.files.tables import Cells
 from tazzz_assets.listings.errors import BadFile, BadListing
 from tazzz_assets.listings.plain_table.numbers import read_quantity
@@ -68,7 +68,7 @@ def _tables(path: Path) -> list[list[Cells]]:
             if len(data) > MAX_FILE_BYTES:
                 raise BadFile(f"a price list may have {MAX_FILE_BYTES // MB} MB")
             if data.startswith(_WORKBOOKS):
-                sheets = groupby(_at_most(_unpack("workbook", stream)), key=itemgetter(0))
+                sheets = groupby(_at_most(unpack("workbook", stream)), key=itemgetter(0))
                 return [[cells for _, cells in sheet] for _, sheet in sheets]
     except OSError as error:
         raise BadFile(f"the file cannot be read: {error.strerror}") from error

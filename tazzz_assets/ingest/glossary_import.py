@@ -20,10 +20,10 @@ from tazzz_assets.enrichment.glossary.vocabulary import term_key
 from tazzz_assets.enrichment.operator_glossary import current_glossary, store_entries
 from tazzz_assets.enrichment.retranslation import retranslate_cars
 from tazzz_assets.ingest.files import RejectedRow, find_files
-from tazzz_assets.ingest.files.delimited import _Splitter
+from tazzz_assets.ingest.files.delimited import Splitter
 from tazzz_assets.ingest.files.encoding import Line, detect_encoding, read_lines
 from tazzz_assets.ingest.files.limits import MB
-from tazzz_assets.ingest.files.packed import _unpack
+from tazzz_assets.ingest.files.packed import unpack
 from tazzz_assets.ingest.importer import FileNote
 from tazzz_assets.ingest.journal import storable
 from tazzz_assets.listings.errors import BadFile
@@ -133,7 +133,7 @@ def _encoding(stream: BinaryIO) -> str:
 
 
 def _read_workbook(stream: BinaryIO) -> Iterator[Row | Reject]:
-    with closing(_unpack("workbook", stream)) as rows:
+    with closing(unpack("workbook", stream)) as rows:
         for sheet, sheet_rows in groupby(rows, key=itemgetter(0)):
             filled = list(islice((cells for _, cells in sheet_rows if any(cells.values)), 2 * MAX_ROWS + 1))
             if len(filled) > 2 * MAX_ROWS:
@@ -171,12 +171,12 @@ def _read_delimited(lines: list[Line]) -> Iterator[Row | Reject]:
 
     def split_lines(separator: str) -> int:
         return sum(
-            not isinstance(row, RejectedRow) and len(row.values) > 1 for row in _Splitter(sample, separator)
+            not isinstance(row, RejectedRow) and len(row.values) > 1 for row in Splitter(sample, separator)
         )
 
     separator = stated[1] if stated else max(_SEPARATORS, key=split_lines)
     if sample and not split_lines(separator):
         raise BadFile("no line has a tab, a comma or a semicolon between a term and its translation")
-    rows = list(_Splitter(lines[1:] if stated else lines, separator))
+    rows = list(Splitter(lines[1:] if stated else lines, separator))
     yield from (Reject(row.line, row.cause) for row in rows if isinstance(row, RejectedRow))
     yield from tables.read_cells([row for row in rows if not isinstance(row, RejectedRow)])

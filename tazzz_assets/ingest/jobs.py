@@ -1,5 +1,6 @@
 from collections import Counter
 from functools import partial
+from pathlib import Path
 
 import dagster as dg
 import msgspec
@@ -7,7 +8,8 @@ from pydantic import Field
 
 from resources.batches import chunks, commit_batch
 from resources.orchestration import KIND_TAG, Database, ProductSettings, Runner
-from tazzz_assets.ingest import inbox, reparse
+from tazzz_assets.enrichment.retranslation import GLOSSARY_KIND
+from tazzz_assets.ingest import glossary_import, inbox, reparse
 from tazzz_assets.ingest.assets import Files, exchange_rates, log_rejects, parsed_cars
 from tazzz_assets.ingest.delivery_import import import_delivery_prices
 from tazzz_assets.ingest.inbox_folder import Inbox
@@ -120,3 +122,21 @@ def set_car_status() -> None:
 def _show(context: dg.OpExecutionContext, report: reparse.ReparseReport) -> None:
     log_rejects(context.log, report)
     context.add_output_metadata(msgspec.to_builtins(report))
+
+
+class GlossaryFile(dg.Config):
+    path: str
+
+
+@dg.op
+def load_glossary_file(context: dg.OpExecutionContext, config: GlossaryFile, runner: Runner) -> None:
+    report = glossary_import.import_glossary(runner, Path(config.path))
+    for note in report.first_rejects:
+        context.log.warning(f"Rejected{f' line {note.line}' if note.line else ''}: {note.cause}")
+    context.add_output_metadata(msgspec.to_builtins(report))
+
+
+@dg.job(run_tags={KIND_TAG: GLOSSARY_KIND})
+def import_glossary() -> None:
+    """Stores a file's translations and updates the cars that use them, as `tazzz glossary import` does."""
+    load_glossary_file()

@@ -15,6 +15,17 @@ _EAST_ASIAN = (
 
 PRIVATE_USE = re.compile(f"[{_PRIVATE_USE}]")
 FOREIGN = re.compile(f"[{_EAST_ASIAN}{_PRIVATE_USE}]+")
+# Russian adverts name engines and options in Latin letters, at length.
+MIN_CYRILLIC_SHARE = 0.2
+_CYRILLIC = re.compile("[а-яё]+", re.IGNORECASE)
+_LETTERS = re.compile(r"[^\W\d_]+")
+
+
+def is_russian(text: str) -> bool:
+    cyrillic, foreign, letters = (
+        sum(map(len, each.findall(text))) for each in (_CYRILLIC, FOREIGN, _LETTERS)
+    )
+    return cyrillic > foreign and cyrillic >= MIN_CYRILLIC_SHARE * letters
 
 
 def has_foreign(text: str) -> bool:

@@ -7,11 +7,9 @@ from anyascii import anyascii
 
 from resources.limiter.once import InputFault
 from resources.llm import LlmClient
-from tazzz_assets.listings.scripts import FOREIGN, has_foreign
+from tazzz_assets.listings.scripts import FOREIGN, has_foreign, is_russian
 
 MAX_TEXT_CHARS = 4000
-# As the card's guard has it, which shows prose only if it is Russian.
-MIN_CYRILLIC_SHARE = 0.2
 # Chinese grows about fourfold in Russian. Far more than that is not a translation.
 MAX_GROWTH = 8
 # Room for a reasoning model to think before it answers.
@@ -24,16 +22,9 @@ INSTRUCTIONS = (
     "characters. Reply with the Russian translation alone."
 )
 
-_CYRILLIC = re.compile("[а-яё]", re.IGNORECASE)
 _UNWANTED = re.compile(r"</?advert>|[\x00-\x08\x0b-\x1f\x7f]")
 # Without angle brackets a text can neither close its tag nor spell a chat template's control tokens.
 _BRACKETS = str.maketrans("<>", "‹›")
-
-
-def is_russian(text: str) -> bool:
-    cyrillic = len(_CYRILLIC.findall(text))
-    foreign = sum(map(len, FOREIGN.findall(text)))
-    return cyrillic > foreign and cyrillic >= MIN_CYRILLIC_SHARE * sum(map(str.isalpha, text))
 
 
 def needs_model(text: str) -> bool:

@@ -25,7 +25,7 @@ def read_delimited(head: list[Line], rest: Iterator[Line], source: Source) -> It
     stated = _STATED_SEPARATOR.match(head[0].text)
     candidates = []
     for separator in (stated[1],) if stated else _SEPARATORS:
-        rows = _rejoin_units(iter(_Splitter(head, separator)), separator)
+        rows = _rejoin_units(iter(Splitter(head, separator)), separator)
         if header := find_header(rows, source):
             first_row = next(rows, None)
             candidates.append((separator, header, first_row.line if first_row else None))
@@ -34,11 +34,11 @@ def read_delimited(head: list[Line], rest: Iterator[Line], source: Source) -> It
     separator, header, first_row_line = max(candidates, key=lambda candidate: len(candidate[1].cells))
     if any(_MARKDOWN.match(line.text) for line in head[1:] if line.number <= (first_row_line or 0)):
         raise NoListings("a Markdown document")
-    rows = iter(_Splitter(chain(head, rest), separator, header))
+    rows = iter(Splitter(chain(head, rest), separator, header))
     return read_table(_rejoin_units(rows, separator), source)
 
 
-class _Splitter:
+class Splitter:
     """Splits lines into rows. A broken quote costs its own line, not the lines that it would swallow."""
 
     def __init__(self, lines: Iterable[Line], separator: str, header: Header | None = None) -> None:

@@ -25,7 +25,7 @@ _TOO_LARGE = f"the workbook unpacks to more than {MAX_WORKBOOK_BYTES // MB} MB; 
 
 
 def read_parquet(stream: BinaryIO, source: Source) -> Iterator[Outcome]:
-    with closing(_unpack("Parquet", stream)) as rows:
+    with closing(unpack("Parquet", stream)) as rows:
         yield from read_table((cells for _, cells in rows), source)
 
 
@@ -58,7 +58,7 @@ def read_old_workbook(stream: BinaryIO, source: Source) -> Iterator[Outcome]:
 
 def _read_sheets(stream: BinaryIO, source: Source) -> Iterator[Outcome]:
     has_table = False
-    with closing(_unpack("workbook", stream)) as rows:
+    with closing(unpack("workbook", stream)) as rows:
         for sheet, sheet_rows in groupby(rows, key=itemgetter(0)):
             with suppress(NoListings):
                 for outcome in read_table((cells for _, cells in sheet_rows), source):
@@ -70,7 +70,7 @@ def _read_sheets(stream: BinaryIO, source: Source) -> Iterator[Outcome]:
         raise NoListings(NO_HEADER)
 
 
-def _unpack(kind: str, stream: BinaryIO) -> Generator[tuple[str, Cells]]:
+def unpack(kind: str, stream: BinaryIO) -> Generator[tuple[str, Cells]]:
     os.lseek(stream.fileno(), 0, os.SEEK_SET)
     # -P keeps this folder's modules from shadowing the standard library's.
     command = [sys.executable, "-P", str(_UNPACKER), kind, str(MAX_UNPACKER_MEMORY_BYTES)]

@@ -84,7 +84,6 @@ def _parse_row(row: Row) -> Listing:
         power_hp=count(row["horse_pwr"], "power"),
         gearbox=gearbox_of(row["trans"]),
         drive=drive_of(row["drive"]),
-        country=AvitoAdapter.country,
     )
     if car.make_original is None or car.model_original is None:
         raise BadListing("the row names no make or no model")

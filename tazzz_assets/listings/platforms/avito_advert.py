@@ -60,7 +60,6 @@ def parse_advert(advert: Any) -> Listing:
         color=facts.get("color"),
         doors_count=count(facts.get("kolichestvo_dverey"), "doors"),
         steering_side=steering_side_of(facts.get("wheel")),
-        country="RU",
         city=_city(text(dig(advert, "address")) or ""),
         vin=vin if _VIN.fullmatch(vin) else None,
         owners_count=count(facts.get("vladeltsev_po_pts"), "owners"),

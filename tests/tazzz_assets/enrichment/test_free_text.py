@@ -1,13 +1,10 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from resources.llm import LlmOutage
 from resources.settings import Settings
-from tazzz_assets.cards import guard
 from tazzz_assets.cards.drain import drain_outbox
 from tazzz_assets.enrichment.free_text import FREE_TEXT, MAX_ATTEMPTS
-from tazzz_assets.enrichment.free_text.translator import INSTRUCTIONS, MAX_TEXT_CHARS, is_russian
+from tazzz_assets.enrichment.free_text.translator import INSTRUCTIONS, MAX_TEXT_CHARS
 from tazzz_assets.enrichment.queue import has_work
 from tazzz_assets.enrichment.runs import run_enricher
 from tazzz_assets.listings.codes import Status
@@ -149,8 +146,3 @@ def test_the_command_translates_by_the_environments_settings(db, tazzz, server, 
     monkeypatch.setenv("TAZZZ_LLM_MODEL", "small")
     assert tazzz("enrich", "free_text", "--json").json["free_text"]["changed"] == 1
     assert stored_card(db)["description"] == "Без аварий"
-
-
-@given(st.text("Яёabcdeü가车【 1.", max_size=30))
-def test_russian_is_exactly_what_the_card_shows(text):
-    assert is_russian(text) == (guard.free_text(text) is not None)
