@@ -21,6 +21,13 @@ class Records(NamedTuple):
     parse: Callable[[Any], Listing]
 
 
+class AdvertUrls(NamedTuple):
+    """An advert's addresses in every form: old and new, desktop and mobile."""
+
+    domain: str  # With its subdomains.
+    id_pattern: str  # Searched for in "path?query&", in any case; the group that matches is the advert's id.
+
+
 class PlatformAdapter:
     """Recognises a platform's formats by content. A parser raises `BadListing` for a wrong record."""
 
@@ -28,6 +35,7 @@ class PlatformAdapter:
     title: ClassVar[str]  # As a Russian buyer knows the platform.
     country: ClassVar[str]  # Assumed for a car whose record names none.
     currency: ClassVar[str]
+    advert_urls: ClassVar[AdvertUrls | None] = None
     # The only hosts that its photos are mirrored from; * stands for any characters.
     photo_hosts: ClassVar[tuple[str, ...]] = ()
     # Raise it when the same record would be read differently: the stored records are then read again.

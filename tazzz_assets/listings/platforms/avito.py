@@ -10,7 +10,7 @@ from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadFile, BadListing, NoListings, Refusal
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.platforms.adapter import PlatformAdapter, Records, Row, RowParser
+from tazzz_assets.listings.platforms.adapter import AdvertUrls, PlatformAdapter, Records, Row, RowParser
 from tazzz_assets.listings.platforms.avito_advert import parse_advert
 from tazzz_assets.listings.platforms.avito_drom_values import count, set_engine, set_price, set_year_made
 from tazzz_assets.listings.values import dig, stable_id, text, usual_characters
@@ -40,6 +40,7 @@ class AvitoAdapter(PlatformAdapter):
     title = "Авито"
     country = "RU"
     currency = "RUB"
+    advert_urls = AdvertUrls("avito.ru", r"^/(?:[^/?]+/avtomobili/[^/?]*_|items/)?(\d+)\?")
     photo_hosts = ("*.img.avito.st",)
 
     def read_document(self, document: Document) -> Records | None:

@@ -6,7 +6,7 @@ from typing import Any
 from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import NoListings, Refusal
 from tazzz_assets.listings.platforms import che168_api, che168_export, che168_page, chinese_values
-from tazzz_assets.listings.platforms.adapter import PlatformAdapter, Records, RowParser
+from tazzz_assets.listings.platforms.adapter import AdvertUrls, PlatformAdapter, Records, RowParser
 from tazzz_assets.listings.values import dig
 
 _EMPTY_PAGE_MAX_CHARS = 200
@@ -17,6 +17,9 @@ class Che168Adapter(PlatformAdapter):
     title = "Che168"
     country = "CN"
     currency = chinese_values.CURRENCY
+    advert_urls = AdvertUrls(
+        "che168.com", r"^/(?:dealer/\d+|personal)/(\d+)\.html\?|/detail/(\d+)\?|[?&]infoid=(\d+)&"
+    )
     photo_hosts = ("*.autoimg.cn",)
 
     def read_document(self, document: Document) -> Records | None:

@@ -10,7 +10,7 @@ from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.history import Finding, Report
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.platforms.adapter import PlatformAdapter, Row, RowParser
+from tazzz_assets.listings.platforms.adapter import AdvertUrls, PlatformAdapter, Row, RowParser
 from tazzz_assets.listings.platforms.avito_drom_values import (
     count,
     prose,
@@ -54,6 +54,7 @@ class DromAdapter(PlatformAdapter):
     title = "Дром"
     country = "RU"
     currency = "RUB"
+    advert_urls = AdvertUrls("drom.ru", r"^(?:/[^/?]+){2,4}/(\d+)\.html\?")
     photo_hosts = ("s*.auto.drom.ru",)
 
     def row_parser(self, headings: Sequence[str], file_name: str) -> RowParser | None:

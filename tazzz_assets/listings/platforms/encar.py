@@ -8,7 +8,7 @@ from typing import Any
 from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadFile, NoListings
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.platforms.adapter import PlatformAdapter, Records
+from tazzz_assets.listings.platforms.adapter import AdvertUrls, PlatformAdapter, Records
 from tazzz_assets.listings.platforms.encar_adverts import parse_detail, parse_search_row
 from tazzz_assets.listings.platforms.encar_history import (
     parse_accident_record,
@@ -23,6 +23,7 @@ class EncarAdapter(PlatformAdapter):
     title = "Encar"
     country = "KR"
     currency = "KRW"
+    advert_urls = AdvertUrls("encar.com", r"/(?:cars/detail|readside/vehicle)/(\d+)[/?]|[?&]carid=(\d+)&")
     photo_hosts = ("ci.encar.com",)
 
     def read_document(self, document: Document) -> Records | None:

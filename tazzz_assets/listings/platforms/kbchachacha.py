@@ -11,7 +11,7 @@ from tazzz_assets.listings.codes import PriceKind, RecordKind, SellerKind, Statu
 from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadListing, NoListings, Refusal
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.platforms.adapter import PlatformAdapter, Records
+from tazzz_assets.listings.platforms.adapter import AdvertUrls, PlatformAdapter, Records
 from tazzz_assets.listings.platforms.encar_vocabulary import (
     GEARBOXES,
     WON_PER_MAN,
@@ -51,6 +51,7 @@ class KbChachachaAdapter(PlatformAdapter):
     title = "KB Chachacha"
     country = "KR"
     currency = "KRW"
+    advert_urls = AdvertUrls("kbchachacha.com", r"[?&]carSeq=(\d+)&")
     photo_hosts = ("img.kbchachacha.com",)
 
     def read_document(self, document: Document) -> Records | None:

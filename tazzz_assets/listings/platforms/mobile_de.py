@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadFile, NoListings, Refusal
-from tazzz_assets.listings.platforms.adapter import PlatformAdapter, Records, RowParser
+from tazzz_assets.listings.platforms.adapter import AdvertUrls, PlatformAdapter, Records, RowParser
 from tazzz_assets.listings.platforms.mobile_de_feed import FEED_HEADINGS, parse_feed_row
 from tazzz_assets.listings.platforms.mobile_de_search import parse_search_result
 from tazzz_assets.listings.values import dig
@@ -25,6 +25,7 @@ class MobileDeAdapter(PlatformAdapter):
     title = "mobile.de"
     country = "DE"
     currency = "EUR"
+    advert_urls = AdvertUrls("mobile.de", r"/(\d+)\.html\?|/details\.html\?(?:[^&]*&){0,50}id=(\d+)&")
     photo_hosts = ("img.classistatic.de",)
 
     def read_document(self, document: Document) -> Records | None:
