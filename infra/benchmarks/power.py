@@ -9,9 +9,10 @@ from infra.benchmarks.scratch import Scratch
 from infra.benchmarks.workload import Figures, Workload, percentile
 from resources.database import Connection, connect
 from tazzz_assets.enrichment.power import POWER_ESTIMATES, likely_range_hp
-from tazzz_assets.enrichment.power.engines import Engine, engine_of
+from tazzz_assets.enrichment.power.engines import KOREA, Engine, engine_of
 from tazzz_assets.enrichment.power.estimator import CLIFF_HP, Evidence, estimate_power
 from tazzz_assets.enrichment.power.evidence import ModelKey, model_key, read_kinds
+from tazzz_assets.enrichment.power.ratings import ratings_of
 from tazzz_assets.listings.codes import Gearbox
 from tazzz_assets.listings.model import Car
 
@@ -48,11 +49,17 @@ def power_estimates(scratch: Scratch, workload: Workload) -> Figures:
 
 
 def measure(conn: Connection) -> Figures:
-    """The `abroad_` figures also hold out the car's own market, which is the position of a Korean car."""
+    """The `abroad_` figures also hold out the car's own market. Only the `table_` ones use the ratings."""
     models = kinds_by_model(read_kinds(conn))
-    figures = _summary(list(trials(models, is_abroad=False)))
-    figures |= {
-        f"abroad_{name}": value for name, value in _summary(list(trials(models, is_abroad=True))).items()
+    trials_by_prefix = {
+        "": trials(models.values(), is_abroad=False),
+        "abroad_": trials(models.values(), is_abroad=True),
+        "table_": table_trials(models),
+    }
+    figures = {
+        prefix + name: value
+        for prefix, tried in trials_by_prefix.items()
+        for name, value in _summary(list(tried)).items()
     }
     for is_detail, cars, estimated in conn.execute(_ENCAR_COVERAGE):
         name = "encar_details" if is_detail else "encar_search_rows"
@@ -60,7 +67,7 @@ def measure(conn: Connection) -> Figures:
     return figures
 
 
-def kinds_by_model(counted: Iterable[tuple[Car, int]]) -> list[list[Kind]]:
+def kinds_by_model(counted: Iterable[tuple[Car, int]]) -> dict[ModelKey, list[Kind]]:
     models: defaultdict[ModelKey, list[Kind]] = defaultdict(list)
     for car, cars in counted:
         engine = engine_of(car)
@@ -68,7 +75,7 @@ def kinds_by_model(counted: Iterable[tuple[Car, int]]) -> list[list[Kind]]:
         is_manual = car.gearbox and car.gearbox == Gearbox.MANUAL
         drivetrain = (engine.fuel, engine.decilitres, is_manual, car.drive)
         models[model_key(car)].append(Kind(engine, car.power_hp or 0, cars, frozenset(trim), drivetrain))
-    return list(models.values())
+    return models
 
 
 def trials(models: Iterable[list[Kind]], *, is_abroad: bool) -> Iterator[Trial]:
@@ -84,6 +91,14 @@ def trials(models: Iterable[list[Kind]], *, is_abroad: bool) -> Iterator[Trial]:
                 ):
                     evidence[other.engine, other.power_hp] += other.cars
             yield from (Trial(kind, estimate_power(kind.engine, evidence)) for kind in held_out)
+
+
+def table_trials(models: dict[ModelKey, list[Kind]]) -> Iterator[Trial]:
+    """Each car as if it were in Korea, so a market's own tuning counts as an error of the table."""
+    for (_, make, model), kinds in models.items():
+        for kind in kinds:
+            engine = kind.engine._replace(market=KOREA)
+            yield Trial(kind, estimate_power(engine, Counter(), ratings_of(make, model)))
 
 
 def _may_be_same_trim(one: Kind, other: Kind) -> bool:

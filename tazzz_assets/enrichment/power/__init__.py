@@ -1,4 +1,4 @@
-"""Estimating the horsepower that a listing does not state, from stored cars that do."""
+"""Estimating the horsepower that a listing does not state, from stored cars and known ratings."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from tazzz_assets.enrichment.enricher import Enrich, Enricher
 from tazzz_assets.enrichment.power.engines import Engine, engine_of
 from tazzz_assets.enrichment.power.estimator import estimate_power, likely_range_hp
 from tazzz_assets.enrichment.power.evidence import ModelKey, load_evidence, model_key
+from tazzz_assets.enrichment.power.ratings import ratings_of
 from tazzz_assets.enrichment.power.revisits import evidence_inputs
 from tazzz_assets.listings.model import Car
 
@@ -24,7 +25,8 @@ def _start(conn: Connection, settings: Settings) -> Enrich:
 
     @lru_cache(MAX_ENTRIES)
     def estimate(model: ModelKey, engine: Engine) -> int | None:
-        return estimate_power(engine, evidence.get(model, Counter()))
+        _, make_name, model_name = model
+        return estimate_power(engine, evidence.get(model, Counter()), ratings_of(make_name, model_name))
 
     def enrich(cars: Sequence[Car]) -> None:
         for car in cars:
@@ -35,7 +37,7 @@ def _start(conn: Connection, settings: Settings) -> Enrich:
 
 POWER_ESTIMATES = Enricher(
     name=_NAME,
-    description="Horsepower where none is stated, from cars of the same model, engine and years.",
+    description="Horsepower where none is stated, from cars of the same engine or its rating in Korea.",
     columns=("estimated_power_hp",),
     needed_where="power_hp IS NULL AND (status = 'active' OR estimated_power_hp IS NOT NULL)",
     start=_start,

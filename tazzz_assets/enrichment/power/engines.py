@@ -8,15 +8,20 @@ from tazzz_assets.enrichment.caching import MAX_TEXT_CHARS
 from tazzz_assets.listings.codes import Drive, Fuel, HybridKind
 from tazzz_assets.listings.model import Car
 
+KOREA = "KR"
+
 _LITRES = re.compile(r"(?<![\d.,])(\d)[.,](\d)(?![\d.,]| ?(?:톤|тонн|kwh|米|м\b))")
+# Hyundai and Kia once wrote the size into the grade: `HG240` has 2.4 l.
+_LITRES_IN_GRADE = re.compile(r"\b(?:hg|vg|bh|g)(\d)(\d)0\b")
 _TURBO = re.compile(r"turbo|турбо|터보|涡轮|\d[.,]\d ?t(?![a-z])|tf?si|t-?gdi")
 _FUEL_WORDS = {
     Fuel.HYBRID: r"(?<!mild )hybrid|(?<!мягкий )гибрид|하이브리드|混动|双擎|插电|增程"
     r"|(?<![a-z])(?:p?hev|dm)(?![a-z])|\d\d ?l?[eh](?![a-zа-я-])|tfsi ?e\b",
     Fuel.ELECTRIC: r"electric|электро|纯电|(?<![a-z])b?ev(?![a-z])",
-    Fuel.LPG: r"lp[gi]",
-    Fuel.DIESEL: r"diesel|дизель|디젤|柴油|[tch]di(?![a-z])|crdi|bluetec|\d ?l?d(?![a-z])",
-    Fuel.PETROL: r"бензин|가솔린|汽油|tf?si|gdi|\d\dl?i(?![a-z])",
+    Fuel.LPG: r"lp[gi]|\blpe\b",
+    Fuel.DIESEL: r"diesel|дизель|디젤|柴油|[tch]di(?![a-z])|crdi|bluetec|\d ?l?d(?![a-z])"
+    r"|\bvgt\b|\bd\d\.\d",
+    Fuel.PETROL: r"бензин|가솔린|汽油|tf?si|gdi|\d\dl?i(?![a-z])|\bg\d\.\d|\b(?:gde|tce)\b",
 }
 _FUELS = {fuel: re.compile(words) for fuel, words in _FUEL_WORDS.items()}
 # The groups of a pattern, joined, name one engine within a model: `530Li` and `530i xDrive` are both `30`.
@@ -37,8 +42,11 @@ _TUNE = re.compile(
 _EUROPEAN_UNION = frozenset(
     re.findall(r"\w+", "AT BE BG CY CZ DE DK EE ES FI FR GR HR HU IE IT LT LU LV MT NL PL PT RO SE SI SK")
 )
-# In a Chinese trim, `1.5L` is the opposite of `1.5T`.
-_ASPIRATED_IN_CHINA = re.compile(r"\d\.\dl(?![a-z])")
+# In a Chinese trim, `1.5L` is the opposite of `1.5T`, and in a Korean one `GDI` is that of `T-GDI`.
+_ASPIRATED_BY_COUNTRY = {
+    "CN": re.compile(r"\d\.\dl(?![a-z])"),
+    KOREA: re.compile(r"(?<![a-z])(?:gdi|mpi|cvvl|vvt)(?![a-z])"),
+}
 _PORSCHE_TURBO = re.compile(r"turbo|турбо|터보")
 
 
@@ -83,6 +91,8 @@ def _decilitres(car: Car, words: str) -> int | None:
     if car.displacement_cc:
         return (car.displacement_cc + 50) // 100
     found = _LITRES.search(words)
+    if not found and car.make in ("Hyundai", "Kia"):
+        found = _LITRES_IN_GRADE.search(words)
     return int(found[1] + found[2]) if found else None
 
 
@@ -91,7 +101,8 @@ def _is_turbo(car: Car, words: str) -> bool | None:
         return car.is_turbo
     if _TURBO.search(words):
         return True
-    return False if car.country == "CN" and _ASPIRATED_IN_CHINA.search(words) else None
+    aspirated = _ASPIRATED_BY_COUNTRY.get(car.country or "")
+    return False if aspirated and aspirated.search(words) else None
 
 
 def _badge(make: str | None, words: str) -> str | None:

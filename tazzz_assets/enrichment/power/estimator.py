@@ -2,13 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from tazzz_assets.enrichment.power.engines import Engine
+from tazzz_assets.enrichment.power.ratings import Rating, fitting_powers_hp
 from tazzz_assets.listings.codes import Fuel
 
 # Raise it when the rules change: every estimate is then made again.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 # Above this the recycling fee of an imported car grows more than a hundredfold.
 CLIFF_HP = 160
 # A size says less than a badge, so it must hold one power for longer.
@@ -35,14 +36,16 @@ _DERATED = {("RU", 249), ("RU", 250)}
 Evidence = Counter[tuple[Engine, int]]
 
 
-def estimate_power(engine: Engine, evidence: Evidence) -> int | None:
+def estimate_power(engine: Engine, evidence: Evidence, ratings: Iterable[Rating] = ()) -> int | None:
     if engine.year is None or engine.fuel in _ELECTRIFIED:
         return None
     alike = _same_engine(engine, engine.year, evidence)
     if any(other.fuel in _ELECTRIFIED for other, _ in alike):
         return None
-    if at_home := _only(alike, lambda other, _: other.market == engine.market):
-        return _agreed_power(engine, engine.year, at_home)
+    at_home = _only(alike, lambda other, _: other.market == engine.market)
+    rated = fitting_powers_hp(engine, ratings)
+    if at_home or rated:
+        return _agreed_power(engine, engine.year, at_home) or _undisputed_rating(rated, at_home)
     if not engine.badge and (engine.decilitres or 0) < MIN_DECILITRES_FROM_ABROAD:
         return None
     abroad = _only(alike, lambda other, power_hp: (other.market, power_hp) not in _DERATED)
@@ -108,6 +111,12 @@ def _agreed_power(engine: Engine, year: int, evidence: Evidence) -> int | None:
     # All-wheel drive often comes with the stronger engine of a size.
     is_drive_seen = engine.drive is None or any(other.drive in (engine.drive, None) for other, _ in agreeing)
     return usual_hp if engine.badge or is_drive_seen else None
+
+
+def _undisputed_rating(rated: set[int | None], at_home: Evidence) -> int | None:
+    """Cars that are too few for an estimate of their own can still refute a rating."""
+    rated_hp = next(iter(rated)) if len(rated) == 1 else None
+    return rated_hp if rated_hp and all(_agree(power_hp, rated_hp) for _, power_hp in at_home) else None
 
 
 def _agree(power_hp: int, usual_hp: int) -> bool:

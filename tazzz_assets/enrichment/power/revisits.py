@@ -11,6 +11,7 @@ from resources.database import Connection
 from resources.queries import load_queries
 from tazzz_assets.enrichment.power.estimator import METHOD_VERSION
 from tazzz_assets.enrichment.power.evidence import evidence_digest
+from tazzz_assets.enrichment.power.ratings import ratings_digest
 
 QUERIES = load_queries(__file__)
 # A sweep takes longer on a larger table, so the pause grows with it: 16 minutes at 480,000 cars.
@@ -49,7 +50,7 @@ def evidence_inputs(conn: Connection, enricher_name: str) -> str:
         swept and latest and latest.digest != swept.digest and (finished_seconds or 0) > latest.epoch_seconds
     )
     if latest is None or is_refuted or not is_recent(latest):
-        latest = Reading(f"{METHOD_VERSION}/{evidence_digest(conn)}", now_seconds, rev)
+        latest = Reading(f"{METHOD_VERSION}/{ratings_digest()}/{evidence_digest(conn)}", now_seconds, rev)
         _latest.clear()
         _latest[key] = latest
     if swept and swept.digest == latest.digest:

@@ -5,7 +5,8 @@ from tazzz_assets.cards.drain import drain_outbox
 from tazzz_assets.enrichment.power import POWER_ESTIMATES, evidence, revisits
 from tazzz_assets.enrichment.queue import has_work
 from tazzz_assets.enrichment.runs import run_enricher
-from tests.fixtures.cars import car, listing, queued, save, stored_card, unthrottled
+from tests.fixtures.cars import car, queued, save, stored_card, unthrottled
+from tests.fixtures.cars import listing as rated_listing
 
 SETTINGS = Settings(_env_file=None)
 
@@ -14,6 +15,11 @@ SETTINGS = Settings(_env_file=None)
 def no_pause(monkeypatch):
     monkeypatch.setattr(revisits, "MIN_PAUSE_SECONDS", 0)
     monkeypatch.setattr(revisits, "CARS_PER_SECOND_OF_PAUSE", float("inf"))
+
+
+def listing(number, **facts):
+    """A model that the shipped ratings leave out."""
+    return rated_listing(number, **{"model_original": "아슬란"} | facts)
 
 
 def stated(numbers, power_hp=198, **facts):
@@ -60,7 +66,7 @@ def test_estimates_are_no_evidence(db):
     assert car(db).estimated_power_hp is None
 
 
-@pytest.mark.parametrize("facts", [{"is_synthetic": True}, {"mileage_km": 7}, {"model_original": "쏘나타"}])
+@pytest.mark.parametrize("facts", [{"is_synthetic": True}, {"mileage_km": 7}, {"model_original": "에쿠스"}])
 def test_synthetic_cars_duplicates_and_other_models_prove_nothing(db, facts):
     save(db, listing(1), *stated([2, 3, 4], **facts))
     assert run(db) == (1, 0)
@@ -94,3 +100,13 @@ def test_the_evidence_is_bounded_and_keeps_the_commonest_real_cars(db, monkeypat
     monkeypatch.setattr(evidence, "MAX_KINDS", 1)
     save(db, *stated([1], 100), *stated([2, 3], 200), *stated([4, 5, 6], 300, is_synthetic=True))
     assert [(kind.power_hp, cars) for kind, cars in evidence.read_kinds(db)] == [(200, 2)]
+
+
+def test_a_rating_needs_no_evidence_and_a_new_table_is_a_reason_to_look_again(db, monkeypatch):
+    save(db, rated_listing(1))
+    assert run(db) == (1, 1)
+    assert (stored_card(db)["power_hp"], stored_card(db)["is_power_estimated"]) == (198, True)
+    run(db)
+    assert not is_due(db)
+    monkeypatch.setattr(revisits, "ratings_digest", lambda: "edited")
+    assert is_due(db)
