@@ -1,3 +1,137 @@
+"""Ways to find a car without a search: its neighbours, the feeds, and the values of the filters."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from litestar import Controller, MediaType, Request, Response, get
+from litestar.datastructures import State
+from litestar.exceptions import NotFoundException
+from litestar.openapi import ResponseSpec
+from litestar.params import FromPath
 from litestar.types import ControllerRouterHandler
 
-HANDLERS: list[ControllerRouterHandler] = []
+from api.cards import DELIVERY_CITY, read_cards, route_parameters
+from api.cars import parse_car_id
+from api.discovery_filters import MAX_AGE_SECONDS, MAX_CARS_COUNTED_LIVE, FilterCache
+from api.openapi import FullCardOperation, PageOperation
+from api.problems import documented
+from api.schemas import CarPage
+from resources.settings.rollout import Surface
+from tazzz_assets.cards.query import BadParameter, parse_query
+from tazzz_assets.cards.reading import Form
+from tazzz_assets.cards.selection import Selection, select_car
+from tazzz_assets.market.feeds import Feed, select_ranked_live, select_snapshot
+from tazzz_assets.market.filters import Filters
+from tazzz_assets.market.neighbours import select_analogs, select_similar
+
+_OUTAGE = documented(SERVICE_UNAVAILABLE="The database is not answering.")
+_LIST_RESPONSES = {
+    200: ResponseSpec(CarPage, description="Feed cards; there is no next page.", generate_examples=False),
+    **documented(BAD_REQUEST="A parameter is wrong.", UNAUTHORIZED="The token is wrong or expired."),
+    **_OUTAGE,
+}
+_NEIGHBOUR_RESPONSES = _LIST_RESPONSES | documented(NOT_FOUND="There is no such car.")
+
+
+@dataclass
+class ShortListOperation(PageOperation):
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        limit = [each for each in self.parameters or () if getattr(each, "name", None) == "limit"]
+        self.parameters = [*limit, DELIVERY_CITY]
+
+
+@dataclass
+class NeighboursOperation(ShortListOperation):
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.parameters = [*(FullCardOperation().parameters or ()), *(self.parameters or ())]
+
+
+class ShortListsController(Controller):
+    tags = ("Discovery",)
+    security = ({}, {"visitor": []})  # A token is optional.
+
+    @get(
+        "/cars/{id:str}/similar",
+        operation_id="listSimilarCars",
+        summary="The same model, nearest in year and mileage first",
+        operation_class=NeighboursOperation,
+        responses=_NEIGHBOUR_RESPONSES,
+    )
+    async def similar(self, id: FromPath[str], request: Request[Any, Any, Any]) -> Response[bytes]:
+        return await _neighbours(request, select_similar, parse_car_id(id))
+
+    @get(
+        "/cars/{id:str}/analogs",
+        operation_id="listAnalogs",
+        summary="Other makes of the same body class and budget",
+        operation_class=NeighboursOperation,
+        responses=_NEIGHBOUR_RESPONSES,
+    )
+    async def analogs(self, id: FromPath[str], request: Request[Any, Any, Any]) -> Response[bytes]:
+        return await _neighbours(request, select_analogs, parse_car_id(id))
+
+    @get(
+        "/feeds/showcase",
+        operation_id="listShowcase",
+        summary="Attractive cars of many makes",
+        operation_class=ShortListOperation,
+        responses=_LIST_RESPONSES,
+    )
+    async def showcase(self, request: Request[Any, Any, Any]) -> Response[bytes]:
+        return await _feed(request, Feed.SHOWCASE)
+
+    @get(
+        "/feeds/popular",
+        operation_id="listPopularCars",
+        summary="What visitors have lately viewed and marked most",
+        operation_class=ShortListOperation,
+        responses=_LIST_RESPONSES,
+    )
+    async def popular(self, request: Request[Any, Any, Any]) -> Response[bytes]:
+        return await _feed(request, Feed.POPULAR)
+
+
+@get(
+    "/filters",
+    operation_id="getFilters",
+    summary="The values of each filter, with counts of active cars",
+    description=f"Exact up to {MAX_CARS_COUNTED_LIVE:,} cars; beyond that, at most {MAX_AGE_SECONDS} s old.",
+    tags=["Discovery"],
+    responses={200: ResponseSpec(Filters, description="The counts.", generate_examples=False), **_OUTAGE},
+)
+async def filters(state: State) -> Response[bytes]:
+    if "filter_cache" not in state:
+        state.filter_cache = FilterCache(state.write_pool)
+    return Response(await state.filter_cache.read(), media_type=MediaType.JSON)
+
+
+async def _neighbours(
+    request: Request[Any, Any, Any], select: Callable[[int, int], Selection], car_id: int
+) -> Response[bytes]:
+    cards = await read_cards(request, select(car_id, _limit(request)), Surface.PERSONAL, Form.FEED)
+    car = select_car(car_id)
+    if not cards.items and not await request.app.state.pool.fetch(car.sql, car.parameters):
+        raise NotFoundException(f"There is no car {car_id}.")
+    return Response(cards.as_page(None), media_type=MediaType.JSON)
+
+
+async def _feed(request: Request[Any, Any, Any], feed: Feed) -> Response[bytes]:
+    limit = _limit(request)
+    cards = await read_cards(request, select_snapshot(feed, limit), Surface.SNAPSHOTS, Form.FEED)
+    if not cards.items:
+        cards = await read_cards(request, select_ranked_live(feed, limit), Surface.SNAPSHOTS, Form.FEED)
+    return Response(cards.as_page(None), media_type=MediaType.JSON)
+
+
+def _limit(request: Request[Any, Any, Any]) -> int:
+    parameters = route_parameters(request)
+    for name, _ in parameters:
+        if name != "limit" and not name.startswith("_"):
+            raise BadParameter(name[:50], f"no such parameter; use limit, {DELIVERY_CITY.name}")
+    return parse_query(parameters).limit
+
+
+HANDLERS: list[ControllerRouterHandler] = [ShortListsController, filters]

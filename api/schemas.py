@@ -4,13 +4,15 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, defstruct, structs
 
+from tazzz_assets.cards.full_overlays import FullOverlays
 from tazzz_assets.cards.overlays import Overlays
 from tazzz_assets.cards.schema import FeedCard, FullCard
 
 # A struct can inherit fields from only one base.
 _OVERLAYS = [(field.name, field.type) for field in structs.fields(Overlays)]
+_FULL_OVERLAYS = _OVERLAYS + [(field.name, field.type) for field in structs.fields(FullOverlays)]
 CarInList = defstruct("CarInList", _OVERLAYS, bases=(FeedCard,), kw_only=True, module=__name__)
-CarInFull = defstruct("CarInFull", _OVERLAYS, bases=(FullCard,), kw_only=True, module=__name__)
+CarInFull = defstruct("CarInFull", _FULL_OVERLAYS, bases=(FullCard,), kw_only=True, module=__name__)
 
 
 class CarPage(Struct):

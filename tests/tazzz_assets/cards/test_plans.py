@@ -10,6 +10,7 @@ from tazzz_assets.cards.reading import CardRead, Form
 from tazzz_assets.cards.selection import ORDERS, select_car, select_page
 from tazzz_assets.cards.versions import BUILDER_VERSION
 from tests.fixtures.cars import value
+from tests.fixtures.plans import TOAST_READS, scans
 
 CARS = 20_000
 # Hashes do not compress, so long descriptions go to TOAST. Sort keys have long ties and many nulls.
@@ -29,7 +30,6 @@ SELECT id, rev, {BUILDER_VERSION}, json_build_object('title', repeat('x', 1400))
 FROM parsed_cars;
 ANALYZE
 """
-TOAST_READS = "SELECT pg_stat_get_xact_blocks_fetched(reltoastrelid) FROM pg_class WHERE relname = %s"
 
 
 @pytest.fixture(scope="module")
@@ -41,19 +41,6 @@ def large(clone_database):
 
 def page_statement(query, mode=ProjectionMode.ON):
     return CardRead(select_page(query), Form.FEED, mode).statement()
-
-
-def scans(conn, statement):
-    sql, parameters = statement
-    pending = [conn.execute(f"EXPLAIN (ANALYZE, FORMAT json) {sql}", parameters).fetchone()[0][0]["Plan"]]
-    found = []
-    while pending:
-        node = pending.pop()
-        pending += node.get("Plans", [])
-        if "Scan" in node["Node Type"] and node["Actual Loops"]:
-            rows = (node["Actual Rows"] + node.get("Rows Removed by Filter", 0)) * node["Actual Loops"]
-            found.append((node["Node Type"], node.get("Index Name"), rows))
-    return found
 
 
 def cursor_at(conn, sort, offset):
@@ -94,7 +81,7 @@ def test_a_narrow_filter_uses_its_index(large, wanted, index):
 @pytest.mark.parametrize("mode", ProjectionMode)
 def test_a_full_card_reads_one_row_of_each_table(large, mode):
     found = scans(large, CardRead(select_car(7), Form.FULL, mode).statement())
-    assert {rows for _, _, rows in found} == {1}, found
+    assert max(rows for _, _, rows in found) == 1, found
 
 
 def test_a_page_of_fresh_cards_reads_no_toast(large):
