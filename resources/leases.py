@@ -11,7 +11,7 @@ from resources.errors import OperatorError
 from resources.queries import load_queries
 
 QUERIES = load_queries(__file__)
-LEASE_SECONDS = 20.0
+LEASE_SECONDS = 12.0
 RENEWALS_PER_LEASE = 4
 
 

@@ -3,7 +3,7 @@
 import dagster as dg
 
 from resources.orchestration import Database, ProductSettings
-from sensors.runs import rest_after_cancelling, rest_after_failures, unfinished_runs
+from sensors.runs import fail_dead_runs, rest_after_cancelling, rest_after_failures, unfinished_runs
 from tazzz_assets.cards.assets import ID_RANGES
 from tazzz_assets.cards.disk import disk_shortage
 from tazzz_assets.cards.health import coverage_by_range
@@ -14,7 +14,7 @@ from tazzz_assets.cards.versions import is_builder_active
 RUNNING = dg.DefaultSensorStatus.RUNNING
 INACTIVE = dg.SkipReason("Another version of the card builder is the active one.")
 # Short, since a change must be stored within a minute of the fault's end.
-MAX_DRAIN_REST_SECONDS = 40
+MAX_DRAIN_REST_SECONDS = 15
 MAX_BACKFILL_REST_SECONDS = 3600
 
 
@@ -25,6 +25,7 @@ def outbox_has_work(context: dg.SensorEvaluationContext, database: Database) -> 
         return dg.SkipReason("The outbox is empty.")
     if not is_builder_active(database):
         return INACTIVE
+    fail_dead_runs(context.instance, database, drain_cards.name)  # Sooner than the sensor dead_runs would.
     if unfinished_runs(context.instance, drain_cards.name):
         return dg.SkipReason("A drain is under way.")
     return rest_after_failures(context.instance, drain_cards.name, MAX_DRAIN_REST_SECONDS) or dg.RunRequest()

@@ -3,9 +3,12 @@
 import dagster as dg
 
 from resources.orchestration import Database, ProductSettings
-from sensors.runs import unfinished_runs
+from sensors.runs import has_run_often, unfinished_runs
 from tazzz_assets.enrichment.jobs import ENRICHERS_BY_JOB, enrichment_jobs
 from tazzz_assets.enrichment.queue import follow_settings, has_work
+
+# Starting a run costs seconds of CPU, so a steady trickle of changes is gathered into fewer of them.
+MAX_RUNS, IN_SECONDS = 3, 90
 
 
 @dg.sensor(jobs=enrichment_jobs, minimum_interval_seconds=10, default_status=dg.DefaultSensorStatus.RUNNING)
@@ -17,6 +20,12 @@ def cars_need_enriching(
     requests = []
     for job_name, enrichers in ENRICHERS_BY_JOB.items():
         due = [dg.AssetKey(each.name) for each in enrichers if has_work(database, each, settings)]
-        if due and not unfinished_runs(context.instance, job_name):
+        if due and not _should_wait(context.instance, job_name):
             requests.append(dg.RunRequest(job_name=job_name, asset_selection=due))
     return requests or dg.SkipReason("No enricher has work that is not under way.")
+
+
+def _should_wait(instance: dg.DagsterInstance, job_name: str) -> bool:
+    return bool(unfinished_runs(instance, job_name)) or has_run_often(
+        instance, job_name, MAX_RUNS, IN_SECONDS
+    )

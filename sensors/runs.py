@@ -49,8 +49,13 @@ def rest_after_cancelling(
     return None
 
 
-def fail_dead_runs(instance: dg.DagsterInstance, conn: Connection) -> list[str]:
-    records = instance.get_run_records(dg.RunsFilter(statuses=UNDER_WAY))
+def has_run_often(instance: dg.DagsterInstance, job_name: str, runs: int, seconds: float) -> bool:
+    records = instance.get_run_records(dg.RunsFilter(job_name=job_name), limit=runs)
+    return len(records) == runs and time.time() - records[-1].create_timestamp.timestamp() < seconds
+
+
+def fail_dead_runs(instance: dg.DagsterInstance, conn: Connection, job_name: str | None = None) -> list[str]:
+    records = instance.get_run_records(dg.RunsFilter(job_name=job_name, statuses=UNDER_WAY))
     leases = read_leases(conn)
     dead = []
     for record in records:

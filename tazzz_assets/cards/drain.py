@@ -35,7 +35,7 @@ def drain_batch(conn: Connection, limit: int = BATCH_ENTRIES) -> Counter[str]:
     return Counter(entries=len(entries), built=repriced + len(stored), parked=len(parked))
 
 
-def drain_outbox(conn: Connection, linger_seconds: float = 0, max_seconds: float = 600) -> Counter[str]:
+def drain_outbox(conn: Connection, linger_seconds: float = 0, max_seconds: float = 3600) -> Counter[str]:
     """Drains until no entry has come for `linger_seconds`. `conn` is in autocommit mode."""
     totals = Counter[str]()
     started = last_work = time.monotonic()

@@ -20,6 +20,8 @@ class Enricher:
     columns: tuple[str, ...]  # All that it may write.
     # An SQL condition on `parsed_cars`. A car that meets it is queued when it changes, and by a sweep.
     needed_where: str
+    # Cars that it has served, and that only a sweep brings back.
+    revisited_where: str = "false"
     # Called once a run, to load what the work needs.
     start: Callable[[Connection, Settings], Enrich]
     # What its results depend on besides the car. When this text changes, a sweep queues every needy car.

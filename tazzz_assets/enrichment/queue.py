@@ -1,8 +1,8 @@
 """Putting cars in the enrichers' queue, and asking who has work."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from psycopg.sql import SQL, Literal
+from psycopg.sql import SQL
 
 from resources.database import Connection
 from resources.queries import load_queries
@@ -15,22 +15,27 @@ QUERIES = load_queries(__file__)
 
 def queue_enrichment(conn: Connection, car_ids: Sequence[int], *, is_saved: bool = False) -> None:
     """For cars that have changed. The caller holds their locks."""
-    queue_needy(conn, car_ids, [each for each in ENRICHERS if not (is_saved and each.runs_on_save)])
+    concerned = (each for each in ENRICHERS if not (is_saved and each.runs_on_save))
+    queue_where(conn, car_ids, {each.name: _sql(each.needed_where) for each in concerned})
 
 
-def queue_needy(conn: Connection, car_ids: Sequence[int], enrichers: Sequence[Enricher]) -> None:
-    if not (car_ids and enrichers):
+def queue_where(conn: Connection, car_ids: Sequence[int], conditions: Mapping[str, SQL]) -> None:
+    """Queues each car for the enrichers, given by name, whose condition it meets."""
+    if not (car_ids and conditions):
         return
     # CASE spares an enricher that is off the cost of its condition.
-    need = SQL("({name}, CASE WHEN {name} IN (SELECT name FROM turned_on) THEN {condition} END)")
-    needs = SQL(", ").join(
-        need.format(name=Literal(each.name), condition=condition_of(each)) for each in enrichers
-    )
+    need = SQL("({}, CASE WHEN {} IN (SELECT name FROM turned_on) THEN {} END)")
+    needs = SQL(", ").join(need.format(name, name, condition) for name, condition in conditions.items())
     conn.execute(QUERIES["queue_needy"].format(needs=needs), {"ids": list(car_ids)}, prepare=False)
 
 
 def condition_of(enricher: Enricher) -> SQL:
-    return SQL(f"({enricher.needed_where.replace('%', '%%')})")
+    """Every car that the enricher may work on."""
+    return _sql(f"({enricher.needed_where}) OR ({enricher.revisited_where})")
+
+
+def _sql(condition: str) -> SQL:
+    return SQL(f"({condition.replace('%', '%%')})")
 
 
 def follow_settings(conn: Connection, settings: Settings) -> None:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from copy import copy
 
 import psycopg
+from psycopg.sql import SQL
 
 from resources.batches import BatchRunner, commit_batch
 from resources.database import Connection
@@ -54,7 +55,7 @@ def _sweep_if_due(runner: BatchRunner, enricher: Enricher, settings: Settings) -
             car_id for (car_id,) in conn.execute(needy, {"after_id": after_id, "limit": limit}, prepare=False)
         ]
 
-    for _ in runner.run(next_ids, lambda ids: queue.queue_needy(conn, ids, [enricher])):
+    for _ in runner.run(next_ids, lambda ids: queue.queue_where(conn, ids, {enricher.name: SQL("true")})):
         pass
     conn.execute(QUERIES["note_sweep"], {"name": enricher.name, "inputs": inputs})
 

@@ -2,6 +2,7 @@ from dagster import DagsterRunStatus
 
 from sensors import runs
 from tazzz_assets.cards.assets import ID_RANGES
+from tazzz_assets.cards.drain import drain_outbox
 from tazzz_assets.cards.health import read_health
 from tazzz_assets.synthetic.population import generate_cars
 from tests.fixtures.cars import listing, save, save_many, stored_card
@@ -60,3 +61,19 @@ def test_an_import_by_command_shows_in_the_catalog_once(dagster, db):
     assert events["parsed_cars"].metadata["dagster/row_count"].value == 10
     assert events["card_projections"].partition == "0000000-0019999"
     assert not dagster.tick("tables_changed").asset_events
+
+
+def test_the_enrichers_run_when_there_is_work_and_a_trickle_is_gathered(dagster, db):
+    save(db, listing())
+    (request,) = dagster.tick("cars_need_enriching").run_requests
+    assert request.job_name == "enrich_cars"
+    dagster.run("enrich_cars")
+    drain_outbox(db)
+    assert stored_card(db)["is_power_estimated"]
+    assert not dagster.tick("cars_need_enriching").run_requests, "its own writes are no new work"
+
+    save(db, listing(2))
+    assert dagster.tick("cars_need_enriching").run_requests
+    for _ in range(2):
+        dagster.add_run("enrich_cars", DagsterRunStatus.SUCCESS)
+    assert not dagster.tick("cars_need_enriching").run_requests

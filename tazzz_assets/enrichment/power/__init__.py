@@ -39,7 +39,8 @@ POWER_ESTIMATES = Enricher(
     name=_NAME,
     description="Horsepower where none is stated, from cars of the same engine or its rating in Korea.",
     columns=("estimated_power_hp",),
-    needed_where="power_hp IS NULL AND (status = 'active' OR estimated_power_hp IS NOT NULL)",
+    needed_where="power_hp IS NULL AND estimated_power_hp IS NULL AND status = 'active'",
+    revisited_where="estimated_power_hp IS NOT NULL",
     start=_start,
     inputs=lambda conn, settings: evidence_inputs(conn, _NAME),
 )
