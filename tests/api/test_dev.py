@@ -1,4 +1,5 @@
 import random
+import time
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
@@ -123,18 +124,21 @@ def test_a_mirror_is_exact_after_interleaved_writers_and_readers(dev, db, databa
         assert mirror.cards == truth != {}
 
 
-def test_parallel_sequencers_number_each_change_once(db, database_url, monkeypatch):
-    monkeypatch.setattr(log, "BATCH_CHANGES", 5)
-    db.execute("INSERT INTO parsed_cars (platform, source_id) SELECT 'drom', generate_series(1, 300)")
-
-    def number(_):
-        with connect(database_url) as conn:
-            log.number_backlog(conn)
-
-    with ThreadPoolExecutor(3) as pool:
-        list(pool.map(number, range(3)))
-    assert db.execute("SELECT position, car_id FROM car_changes ORDER BY 1").fetchall() == [
-        (each, each) for each in range(301)
+def test_a_second_sequencer_goes_on_where_the_first_ends(db, other_db, database_url):
+    add(db, "early")
+    with connect(database_url) as second, ThreadPoolExecutor(1) as pool:
+        with db.transaction():
+            log.number_changes(db)
+            add(other_db, "late")
+            numbering = pool.submit(log.number_backlog, second)
+            while not (
+                numbering.done() or value(other_db, "SELECT count(*) FROM pg_locks WHERE NOT granted")
+            ):
+                time.sleep(0.01)
+        numbering.result()
+    assert db.execute("SELECT position, car_id FROM car_changes ORDER BY 1").fetchall()[1:] == [
+        (1, 1),
+        (2, 2),
     ]
 
 
