@@ -8,8 +8,10 @@ from litestar.middleware import DefineMiddleware
 from litestar.middleware.compression import CompressionMiddleware
 
 from api import alerts, dev, discovery, me
+from api.auth import BEARER_SCHEMES
 from api.caching import ConditionalReplies
 from api.cars import CarsController
+from api.methods import EveryMethodAllowed
 from api.metrics import MetricsController
 from api.openapi import openapi_config, page_assets
 from api.photos import PhotosController
@@ -48,10 +50,14 @@ def create_app(settings: Settings, database_url: str) -> Litestar:
         lifespan=[read_recorder.flushing()],
         on_shutdown=[pool.close, write_pool.close],
         # Outermost first: the tag must be of the plain bytes, since gzip stamps the time into its own.
-        middleware=[DefineMiddleware(CompressionMiddleware, config=COMPRESSION), ConditionalReplies()],
+        middleware=[
+            DefineMiddleware(CompressionMiddleware, config=COMPRESSION),
+            ConditionalReplies(),
+            EveryMethodAllowed(),
+        ],
         cors_config=_cors(settings),
         exception_handlers=EXCEPTION_HANDLERS,
-        openapi_config=openapi_config(),
+        openapi_config=openapi_config(BEARER_SCHEMES | dev.KEY_SCHEMES),
         logging_config=None,
     )
 

@@ -8,7 +8,7 @@ import msgspec
 from litestar import Router
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import SwaggerRenderPlugin
-from litestar.openapi.spec import OpenAPIType, Operation, Parameter, Schema
+from litestar.openapi.spec import Components, OpenAPIType, Operation, Parameter, Schema, SecurityScheme
 from litestar.static_files import create_static_files_router
 
 from tazzz_assets.cards.query import PageQuery
@@ -51,7 +51,7 @@ def _inlined(field: dict[str, Any], definitions: dict[str, Any]) -> Schema:
     )
 
 
-def openapi_config() -> OpenAPIConfig:
+def openapi_config(security_schemes: dict[str, SecurityScheme]) -> OpenAPIConfig:
     page = SwaggerRenderPlugin(
         js_url=f"{_ASSETS}/swagger-ui-bundle.js",
         css_url=f"{_ASSETS}/swagger-ui.css",
@@ -63,6 +63,7 @@ def openapi_config() -> OpenAPIConfig:
         version=version("tazzz"),
         description="Used cars from Korea, China, Germany and Russia, as finished Russian cards.",
         render_plugins=[page],
+        components=Components(security_schemes=dict(security_schemes)),
     )
 
 

@@ -23,7 +23,7 @@ class WritePool:
         self._threads = CapacityLimiter(WRITE_CONNECTIONS)
         self._pool: ConnectionPool[Connection] = ConnectionPool(
             url,
-            min_size=0,
+            min_size=1,
             max_size=WRITE_CONNECTIONS,
             open=False,
             timeout=WAIT_SECONDS,

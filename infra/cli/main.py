@@ -20,6 +20,7 @@ GROUPS = {
     "delivery": "Delivery inside Russia.",
     "glossary": "Translations.",
     "listings": "Moderate visitors' listings.",
+    "market": "What cars say of each other.",
     "keys": "Developer keys.",
     "db": "The database.",
 }
@@ -43,6 +44,7 @@ COMMANDS = {
     "delivery import": ("money:import_delivery", "Load carriers' prices by city."),
     "glossary import": ("glossary:import_entries", "Add translations."),
     "glossary missing": ("glossary:missing", "Untranslated terms, most frequent first."),
+    "market refresh": ("market:refresh", "Renew the market prices, snapshots and filter counts."),
     "export": ("export:export", "Write cars to a Parquet or CSV file."),
     "token": ("visitors:token", "Issue a visitor's JWT."),
     "listings pending": ("visitors:pending", "Listings that wait for moderation."),

@@ -110,6 +110,9 @@ def _values(name: str, text: str) -> list[str]:
     parts = text.split(",") if _DEFAULTS[name] == () else [text]
     values = [part.strip() for part in parts if part.strip()]
     for value in values:
+        # The converter would take "null" for an absent bound.
+        if name.endswith(("_min", "_max")) and value.lower() == "null":
+            raise BadParameter(name, "expected an integer")
         if name in _CHOICES and value not in _CHOICES[name]:
             raise BadParameter(name, f"{value[:50]!r} is not one of {', '.join(_CHOICES[name])}")
     return values

@@ -21,7 +21,7 @@ from tazzz_assets.listings.landed import Charge, Obstacle
 
 
 class Money(Struct):
-    amount: int | float
+    amount: float  # An int where it is whole.
     currency: str
 
 

@@ -1,4 +1,5 @@
 import base64
+import json
 
 import msgspec
 import psycopg
@@ -24,7 +25,9 @@ def test_a_page_and_a_full_card_are_what_openapi_describes(db, api):
     first, full = api.get("/cars"), api.get("/cars/1")
     for reply, schema in ((first, CarPage), (full, CarInFull)):
         assert reply.headers["content-type"] == "application/json"
-        assert msgspec.json.encode(msgspec.json.decode(reply.content, type=schema)) == reply.content
+        assert (
+            json.loads(msgspec.json.encode(msgspec.json.decode(reply.content, type=schema))) == reply.json()
+        )
     feed = first.json()["items"][0]
     assert feed.keys() >= PROMISED
     assert feed.items() < full.json().items()

@@ -1,0 +1,33 @@
+"""Schemathesis against the served OpenAPI document, seeded."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.fixtures.visitors import ANNA
+
+# Some requests fit any schema and are still wrong: a made-up cursor, a minimum above its maximum.
+CONFIG = """
+seed = 1
+[generation]
+max-examples = 12
+database = "none"
+[checks.positive_data_acceptance]
+expected-statuses = ["2xx", "400", "401", "404", "409", "410"]
+"""
+
+
+def test_every_reply_is_what_openapi_describes_and_no_input_gives_a_500(api, site, tmp_path):
+    (tmp_path / "schemathesis.toml").write_text(CONFIG)
+    headers = [f"--header={name}: {value}" for name, value in (ANNA | site.key).items()]
+    schemathesis = Path(sys.executable).with_name("schemathesis")
+    command = [
+        schemathesis,
+        "run",
+        f"{api.base_url}/schema/openapi.json",
+        "--checks=all",
+        "--no-color",
+        *headers,
+    ]
+    outcome = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert outcome.returncode == 0, outcome.stdout[:12_000] + outcome.stderr

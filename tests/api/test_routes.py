@@ -1,0 +1,151 @@
+"""A walk over every route. A new one fails here until it has a request and a budget in ROUTES."""
+
+from typing import NamedTuple
+
+import psycopg
+import pytest
+
+from tazzz_assets.cards.reading import CardRead
+from tests.api.conftest import SECRET
+from tests.fixtures.visitors import ANNA, BORIS, VESTA
+
+# Session settings, and counts that are written apart from any request.
+NO_QUERY = ("SET ", "set_config", "card_reads")
+
+
+class Route(NamedTuple):
+    budget: int  # SQL statements.
+    query: str = ""
+    body: dict | None = None
+    target: str = "1"  # What stands for the path's parameter.
+
+
+# In the order that they are walked.
+ROUTES = {
+    "listCars": Route(1),
+    "listSimilarCars": Route(1),
+    "listAnalogs": Route(1),
+    "listShowcase": Route(1),
+    "listPopularCars": Route(1),
+    "getFilters": Route(2),
+    "listFavorites": Route(1),
+    "listHistory": Route(1),
+    "listOwnListings": Route(1),
+    "getOwnListing": Route(1, target="{draft_id}"),
+    "listAlerts": Route(1),
+    "getAlert": Route(1, target="{alert_id}"),
+    "listAlertMatches": Route(12, target="{alert_id}"),  # It first catches the alert up with the log.
+    "getCarsInBulk": Route(2, "ids=1,2,3,{draft_id}"),
+    "lookUpAdvert": Route(2, "url=https://fem.encar.com/cars/detail/1"),
+    "listChanges": Route(6),
+    "getHealth": Route(0),
+    "getReadiness": Route(1),
+    "getMetrics": Route(2),
+    "getPhoto": Route(0, target=f"{'0' * 32}.jpg"),
+    "addFavorite": Route(3, target="2"),
+    "removeFavorite": Route(1),
+    "clearHistory": Route(1),
+    "createAlert": Route(4, body={"make": "Kia"}),
+    "deleteAlert": Route(2, target="{alert_id}"),
+    "createListing": Route(12, body=VESTA),
+    "unpublishListing": Route(10, target="{published_id}"),
+    "publishListing": Route(10, target="{published_id}"),
+    "editListing": Route(10, body={"mileage_km": 1}, target="{draft_id}"),
+    "replaceListing": Route(10, body=VESTA, target="{draft_id}"),
+    "submitListing": Route(7, target="{draft_id}"),
+    "deleteListing": Route(3, target="{draft_id}"),
+    "getCar": Route(1),  # Last, because the view is recorded after the reply.
+}
+
+
+def walk(api, site, headers):
+    """Yields each operation's id, its description, and a function that sends its request."""
+    paths = api.get("/schema/openapi.json").json()["paths"]
+    found = {
+        each["operationId"]: (method, path, each) for path in paths for method, each in paths[path].items()
+    }
+    assert found.keys() == ROUTES.keys()
+    for name, route in ROUTES.items():
+        method, path, operation = found[name]
+        start, brace, rest = path.partition("{")
+        url = f"{start}{route.target if brace else ''}{rest.partition('}')[2]}?{route.query}".format(
+            **site._asdict()
+        )
+        request = api.build_request(method, url, json=route.body, headers=headers | site.key)
+        yield name, operation, lambda request=request: api.send(request)
+
+
+def cards_in(value):
+    if isinstance(value, dict):
+        return [value] if "price_text" in value else cards_in(list(value.values()))
+    return [card for each in value for card in cards_in(each)] if isinstance(value, list) else []
+
+
+@pytest.fixture
+def statements(monkeypatch):
+    seen = []
+
+    def counting(execute):
+        def count(cursor, query, *arguments, **options):
+            text = query if isinstance(query, str) else query.as_string()
+            if not any(mark in text[:200] for mark in NO_QUERY):
+                seen.append(text[:70])
+            return execute(cursor, query, *arguments, **options)
+
+        return count
+
+    for cursor in (psycopg.Cursor, psycopg.AsyncCursor):
+        monkeypatch.setattr(cursor, "execute", counting(cursor.execute))
+    return seen
+
+
+def test_every_card_comes_from_the_one_reading_function_within_the_routes_budget(
+    api, site, statements, monkeypatch
+):
+    finish = CardRead.finish
+
+    def witnessed(read, rows):
+        cards = finish(read, rows)
+        return cards._replace(items=[card[:-1] + b',"is_witnessed":true}' for card in cards.items])
+
+    monkeypatch.setattr(CardRead, "finish", witnessed)
+    api.get("/me/history", headers=ANNA)
+    over = {}
+    for name, operation, send in walk(api, site, ANNA):
+        statements.clear()
+        reply = send()
+        assert reply.is_success or name == "getPhoto", (name, reply.text)
+        if len(statements) > ROUTES[name].budget:
+            over[name] = len(statements)
+        cards = cards_in(reply.json()) if "json" in reply.headers.get("content-type", "") else []
+        gives_cards = "delivery_city" in [each["name"] for each in operation.get("parameters", [])]
+        assert bool(cards) == gives_cards, name
+        assert all(card.get("is_witnessed") and "is_favorite" in card for card in cards), name
+    assert not over, str(over)
+
+
+def test_no_route_is_hidden_from_the_walk(api):
+    hidden = {route.path for route in api.app.routes} - {"/"}
+    described = {path.partition("{")[0] for path in api.get("/schema/openapi.json").json()["paths"]}
+    assert {
+        path for path in hidden if path.partition("{")[0] not in described and not path.startswith("/schema")
+    } == set()
+
+
+@pytest.mark.parametrize("stranger", [BORIS, {}], ids=["another visitor", "nobody"])
+def test_no_route_lets_a_stranger_read_or_change_a_visitors_data(api, site, stranger):
+    def annas():
+        lists = ("favorites", "history", "listings", "alerts", f"alerts/{site.alert_id}/matches")
+        return [api.get(f"/me/{name}", headers=ANNA).json() for name in lists]
+
+    before = annas()
+    assert SECRET in str(before)
+    assert api.get(f"/cars/{site.draft_id}", headers=stranger).status_code == 404
+    for name, _, send in walk(api, site, stranger):
+        reply = send()
+        assert SECRET not in reply.text, name
+        assert f'id":{site.draft_id},' not in reply.text, name
+        assert '"is_favorite":true' not in reply.text, name
+        if "{" in ROUTES[name].target:
+            assert reply.status_code == (404 if stranger else 401), name
+    assert annas() == before
