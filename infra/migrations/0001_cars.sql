@@ -155,6 +155,7 @@ BEGIN
         (OLD.make, OLD.model, OLD.trim, OLD.year, OLD.model_year, OLD.fuel, OLD.displacement_cc, OLD.power_hp)
     THEN
         NEW.estimated_power_hp := nullif(NEW.estimated_power_hp, OLD.estimated_power_hp);
+        NEW.estimated_displacement_cc := nullif(NEW.estimated_displacement_cc, OLD.estimated_displacement_cc);
     END IF;
     IF NEW.generation IS DISTINCT FROM OLD.generation THEN
         NEW.generation_ru := nullif(NEW.generation_ru, OLD.generation_ru);

@@ -5,11 +5,13 @@ CREATE FUNCTION moscow_today() RETURNS date LANGUAGE sql STABLE PARALLEL SAFE
 RETURN (now() AT TIME ZONE INTERVAL '+03:00')::date;
 
 ALTER TABLE parsed_cars
+    ADD estimated_displacement_cc integer,
     ADD landed_price_rub bigint,
     ADD landing jsonb,
     ADD price_valid_until date CHECK (isfinite(price_valid_until)),
     ADD price_basis text COLLATE "C";
 ALTER TABLE parsed_cars ALTER price_basis SET STORAGE MAIN;
+COMMENT ON COLUMN parsed_cars.estimated_displacement_cc IS 'Litres x 1000 from the trim or the same engine elsewhere, where no displacement is stated.';
 
 CREATE INDEX cars_by_landed_price_asc ON parsed_cars (landed_price_rub, id) WHERE status = 'active';
 CREATE INDEX cars_by_price_basis ON parsed_cars (price_basis, price_valid_until);
@@ -20,11 +22,13 @@ BEGIN
     IF (
         NEW.price_amount, NEW.price_currency, NEW.price_kind, NEW.platform, NEW.country, NEW.body_class,
         NEW.year, NEW.month, NEW.year_basis, NEW.model_year, NEW.fuel, NEW.hybrid_kind,
-        NEW.power_hp, NEW.estimated_power_hp, NEW.displacement_cc, NEW.is_displacement_nominal
+        NEW.power_hp, NEW.estimated_power_hp, NEW.displacement_cc, NEW.is_displacement_nominal,
+        NEW.estimated_displacement_cc
     ) IS DISTINCT FROM (
         OLD.price_amount, OLD.price_currency, OLD.price_kind, OLD.platform, OLD.country, OLD.body_class,
         OLD.year, OLD.month, OLD.year_basis, OLD.model_year, OLD.fuel, OLD.hybrid_kind,
-        OLD.power_hp, OLD.estimated_power_hp, OLD.displacement_cc, OLD.is_displacement_nominal
+        OLD.power_hp, OLD.estimated_power_hp, OLD.displacement_cc, OLD.is_displacement_nominal,
+        OLD.estimated_displacement_cc
     )
     -- A figure that is changed apart from its lines, or the lines erased.
     OR NEW.landing IS NULL
@@ -40,7 +44,7 @@ BEGIN
 END
 $$;
 
--- By its name it fires after forget_outdated_values, which may erase the estimated power.
+-- By its name it fires after forget_outdated_values, which may erase the estimates.
 CREATE TRIGGER forget_prices BEFORE UPDATE ON parsed_cars
     FOR EACH ROW WHEN (NEW.saved_at IS NOT DISTINCT FROM OLD.saved_at) EXECUTE FUNCTION forget_prices();
 

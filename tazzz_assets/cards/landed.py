@@ -57,6 +57,10 @@ ASSUMPTIONS = {
     ),
     Assumption.SMALL_ENGINE: "Мощность не указана; у двигателя до 1 л она принята в пределах льготной",
     Assumption.DISPLACEMENT_NOMINAL: "Объём известен до 0,1 л, поэтому пошлина может немного отличаться",
+    Assumption.DISPLACEMENT_ESTIMATED: (
+        "Объём не указан и оценён до 0,1 л по названию версии или по такому же двигателю; "
+        "пошлина может отличаться"
+    ),
     Assumption.FUEL_UNKNOWN: "Тип двигателя не указан, принят двигатель внутреннего сгорания",
     Assumption.PASSENGER_CAR: "Автомобиль принят за легковой; если он оформлен как грузовой, тарифы другие",
 }
@@ -110,7 +114,8 @@ def _assumptions(car: Car, landing: Landing) -> list[str]:
         return ["Автомобиль уже в России: таможенных платежей нет"] if is_in_russia else []
     inputs = [f"возраст {AGE_BANDS[landing.age_band]}"]
     if Charge.EXCISE not in landing.charges_rub:
-        inputs.append(f"объём {russian.quantity(car.displacement_cc, 'см³')}")
+        cc = car.displacement_cc or car.estimated_displacement_cc
+        inputs.append(f"объём {russian.quantity(cc, 'см³')}")
     if Assumption.SMALL_ENGINE not in landing.assumptions:
         inputs.append(f"мощность {russian.quantity(landing.taxed_hp, 'л.с.')}")
     lines = [f"В расчёте: {', '.join(inputs)}", *(ASSUMPTIONS[each] for each in landing.assumptions)]

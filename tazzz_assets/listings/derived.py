@@ -4,6 +4,7 @@ import msgspec
 
 from tazzz_assets.listings.model import Car
 
+_ENGINE_SOURCES = ("make", "model", "trim", "year", "model_year", "fuel", "displacement_cc", "power_hp")
 # The columns that saving cannot derive, with their sources. The trigger forget_outdated_values does the
 # same for other writers.
 SOURCES = {
@@ -11,16 +12,8 @@ SOURCES = {
     "inspection_comment_ru": ("inspection",),
     "diagnosis_comment_ru": ("diagnosis",),
     "images_local_json": ("photos",),
-    "estimated_power_hp": (
-        "make",
-        "model",
-        "trim",
-        "year",
-        "model_year",
-        "fuel",
-        "displacement_cc",
-        "power_hp",
-    ),
+    "estimated_power_hp": _ENGINE_SOURCES,
+    "estimated_displacement_cc": _ENGINE_SOURCES,
 }
 COLUMN_TYPES = {field.name: field.type for field in msgspec.structs.fields(Car)}
 

@@ -133,6 +133,7 @@ class Car(CarFacts, kw_only=True, omit_defaults=True):
     body_class: BodyClass | None = None
     untranslated_terms: list[str] | None = None  # Each is "domain:term".
     estimated_power_hp: int | None = None
+    estimated_displacement_cc: int | None = None  # Litres x 1000.
     images_local_json: dict[str, str] | None = None  # A photo's URL -> its path on the API.
     corrections: dict[str, Correction] | None = None  # By column.
 

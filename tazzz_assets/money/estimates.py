@@ -56,6 +56,10 @@ def _is_driven_by_motor(car: Car) -> bool:
     return is_series_hybrid or car.fuel in (Fuel.ELECTRIC, Fuel.HYDROGEN)
 
 
+def _displacement_cc(car: Car) -> int:
+    return car.displacement_cc or car.estimated_displacement_cc or 0
+
+
 def _made_on(car: Car, assumed: list[Assumption]) -> list[date]:
     if car.year is None or car.year not in _YEARS:
         if car.model_year is None or car.model_year not in _YEARS:
@@ -79,7 +83,7 @@ def _hp(car: Car, assumed: list[Assumption]) -> list[Decimal]:
     likely = Decimal(car.power_hp or car.estimated_power_hp or 0)
     is_parallel_hybrid = car.fuel is Fuel.HYBRID and car.hybrid_kind is not HybridKind.MILD
     if likely <= 0:
-        is_small = 0 < (car.displacement_cc or 0) <= SMALL_ENGINE_CC
+        is_small = 0 < _displacement_cc(car) <= SMALL_ENGINE_CC
         if not is_small or is_parallel_hybrid or _is_driven_by_motor(car):
             return []
         assumed.append(Assumption.SMALL_ENGINE)
@@ -100,13 +104,16 @@ def _hp(car: Car, assumed: list[Assumption]) -> list[Decimal]:
 def _engines(car: Car, assumed: list[Assumption]) -> list[Engine | None]:
     if _is_driven_by_motor(car):
         return [None]
-    cc = car.displacement_cc or 0
+    cc = _displacement_cc(car)
     if cc <= 0:
         return []
     if car.fuel is None:
         assumed.append(Assumption.FUEL_UNKNOWN)
-    if not car.is_displacement_nominal:
+    if not car.displacement_cc:
+        assumed.append(Assumption.DISPLACEMENT_ESTIMATED)
+    elif car.is_displacement_nominal:
+        assumed.append(Assumption.DISPLACEMENT_NOMINAL)
+    else:
         return [Engine(cc, cc)]
     # "3.0" is mostly 2,998 cc, but may be 3,018.
-    assumed.append(Assumption.DISPLACEMENT_NOMINAL)
     return [Engine(cc, cc), Engine(cc, cc + 49)]

@@ -1,4 +1,4 @@
-"""Estimating the horsepower that a listing does not state, from stored cars and known ratings."""
+"""Estimating the power and displacement that a listing does not state, from stored cars and ratings."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from resources.settings import Settings
 from tazzz_assets.enrichment.caching import MAX_ENTRIES
 from tazzz_assets.enrichment.enricher import Enrich, Enricher
 from tazzz_assets.enrichment.power.engines import Engine, engine_of
-from tazzz_assets.enrichment.power.estimator import estimate_power, likely_range_hp
+from tazzz_assets.enrichment.power.estimator import estimate_displacement_cc, estimate_power, likely_range_hp
 from tazzz_assets.enrichment.power.evidence import ModelKey, load_evidence, model_key
 from tazzz_assets.enrichment.power.ratings import ratings_of
 from tazzz_assets.enrichment.power.revisits import evidence_inputs
@@ -24,23 +24,31 @@ def _start(conn: Connection, settings: Settings) -> Enrich:
     evidence = load_evidence(conn)
 
     @lru_cache(MAX_ENTRIES)
-    def estimate(model: ModelKey, engine: Engine) -> int | None:
+    def estimate(model: ModelKey, engine: Engine, stated_hp: int | None) -> tuple[int | None, int | None]:
         _, make_name, model_name = model
-        return estimate_power(engine, evidence.get(model, Counter()), ratings_of(make_name, model_name))
+        cars, ratings = evidence.get(model, Counter()), ratings_of(make_name, model_name)
+        power_hp = stated_hp or estimate_power(engine, cars, ratings)
+        return power_hp, estimate_displacement_cc(engine, power_hp, cars, ratings)
 
     def enrich(cars: Sequence[Car]) -> None:
         for car in cars:
-            car.estimated_power_hp = estimate(model_key(car), engine_of(car))
+            power_hp, displacement_cc = estimate(model_key(car), engine_of(car), car.power_hp)
+            car.estimated_power_hp = None if car.power_hp else power_hp
+            car.estimated_displacement_cc = None if car.displacement_cc else displacement_cc
 
     return enrich
 
 
 POWER_ESTIMATES = Enricher(
     name=_NAME,
-    description="Horsepower where none is stated, from cars of the same engine or its rating in Korea.",
-    columns=("estimated_power_hp",),
-    needed_where="power_hp IS NULL AND estimated_power_hp IS NULL AND status = 'active'",
-    revisited_where="estimated_power_hp IS NOT NULL",
+    description="Power and displacement where none is stated, from the trim, like cars or a Korean rating.",
+    columns=("estimated_power_hp", "estimated_displacement_cc"),
+    needed_where=(
+        "status = 'active' AND (power_hp IS NULL AND estimated_power_hp IS NULL"
+        " OR displacement_cc IS NULL AND estimated_displacement_cc IS NULL"
+        " AND fuel IS DISTINCT FROM 'electric')"
+    ),
+    revisited_where="estimated_power_hp IS NOT NULL OR estimated_displacement_cc IS NOT NULL",
     start=_start,
     inputs=lambda conn, settings: evidence_inputs(conn, _NAME),
 )

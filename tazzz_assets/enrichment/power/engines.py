@@ -10,7 +10,7 @@ from tazzz_assets.listings.model import Car
 
 KOREA = "KR"
 
-_LITRES = re.compile(r"(?<![\d.,])(\d)[.,](\d)(?![\d.,]| ?(?:톤|тонн|kwh|米|м\b))")
+_LITRES = re.compile(r"(?<![\d.,])(\d)[.,](\d)(?![\d.,]| ?(?:톤|吨|тонн|kwh|米|м\b))")
 # Hyundai and Kia once wrote the size into the grade: `HG240` has 2.4 l.
 _LITRES_IN_GRADE = re.compile(r"\b(?:hg|vg|bh|g)(\d)(\d)0\b")
 _TURBO = re.compile(r"turbo|турбо|터보|涡轮|\d[.,]\d ?t(?![a-z])|tf?si|t-?gdi")

@@ -1,15 +1,16 @@
-"""The rules that turn the stated power of a model's cars into an estimate for one engine, or into none."""
+"""The rules that turn a model's cars and ratings into the power and the size of one engine, or into none."""
 
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 
 from tazzz_assets.enrichment.power.engines import Engine
-from tazzz_assets.enrichment.power.ratings import Rating, fitting_powers_hp
+from tazzz_assets.enrichment.power.ratings import Rating, fitting_ratings
 from tazzz_assets.listings.codes import Fuel
+from tazzz_assets.listings.landed import ESTIMATED_POWER_MARGIN
 
 # Raise it when the rules change: every estimate is then made again.
-METHOD_VERSION = 2
+METHOD_VERSION = 3
 # Above this the recycling fee of an imported car grows more than a hundredfold.
 CLIFF_HP = 160
 # A size says less than a badge, so it must hold one power for longer.
@@ -23,12 +24,11 @@ MAX_DISSENT_SHARE = 0.05
 MIN_HP_FROM_ABROAD = 176
 # Smaller engines come in too many strengths for their size alone to cross a border.
 MIN_DECILITRES_FROM_ABROAD = 29
-# It holds 96% of the measured errors. The rest took one engine for another, and twice as much would not help.
-LIKELY_ERROR_SHARE = 0.05
 
 # For these, platforms state the engine's, the motors' or the combined power, and the fees use yet another.
 _ELECTRIFIED = (Fuel.HYBRID, Fuel.ELECTRIC, Fuel.HYDROGEN)
 _PLAUSIBLE_HP_PER_LITRE = (20, 260)
+_PLAUSIBLE_DECILITRES = range(6, 85)
 # Stronger engines are sold in Russia with these figures, which keep them in a lower band of road tax.
 _DERATED = {("RU", 249), ("RU", 250)}
 
@@ -43,7 +43,7 @@ def estimate_power(engine: Engine, evidence: Evidence, ratings: Iterable[Rating]
     if any(other.fuel in _ELECTRIFIED for other, _ in alike):
         return None
     at_home = _only(alike, lambda other, _: other.market == engine.market)
-    rated = fitting_powers_hp(engine, ratings)
+    rated = {rating.power_hp for rating in fitting_ratings(engine, ratings)}
     if at_home or rated:
         return _agreed_power(engine, engine.year, at_home) or _undisputed_rating(rated, at_home)
     if not engine.badge and (engine.decilitres or 0) < MIN_DECILITRES_FROM_ABROAD:
@@ -53,9 +53,24 @@ def estimate_power(engine: Engine, evidence: Evidence, ratings: Iterable[Rating]
     return agreed_hp if agreed_hp and agreed_hp >= MIN_HP_FROM_ABROAD else None
 
 
+def estimate_displacement_cc(
+    engine: Engine, power_hp: int | None, evidence: Evidence, ratings: Iterable[Rating] = ()
+) -> int | None:
+    """The litres in the trim, or else the one size in which this engine has `power_hp`."""
+    if engine.fuel in (Fuel.ELECTRIC, Fuel.HYDROGEN):
+        return None
+    decilitres = engine.decilitres
+    if not decilitres and power_hp and engine.year and engine.fuel not in _ELECTRIFIED:
+        known = [(rating.decilitres, rating.power_hp) for rating in fitting_ratings(engine, ratings)]
+        known += [(other.decilitres, hp) for other, hp in _same_engine(engine, engine.year, evidence)]
+        sizes = {size for size, hp in known if size and hp and _agree(hp, power_hp)}
+        decilitres = sizes.pop() if len(sizes) == 1 else None
+    return decilitres * 100 if decilitres and decilitres in _PLAUSIBLE_DECILITRES else None
+
+
 def likely_range_hp(estimate: int) -> tuple[int, int]:
     """The least and the most that the car probably has."""
-    margin_hp = math.ceil(estimate * LIKELY_ERROR_SHARE)
+    margin_hp = math.ceil(estimate * ESTIMATED_POWER_MARGIN)
     return estimate - margin_hp, estimate + margin_hp
 
 

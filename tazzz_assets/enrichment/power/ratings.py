@@ -14,7 +14,7 @@ from tazzz_assets.listings.codes import Fuel
 
 TABLE = Path(__file__).with_name("korean_ratings.tsv")
 _CELLS = re.compile(
-    r"(?P<fuel>petrol|diesel|lpg)\t(?:(?P<litres>\d\.\d)(?P<turbo>T?)|badge (?P<badge>[a-z\d]+))"
+    r"(?P<fuel>petrol|diesel|lpg)\t(?=\S)(?:badge (?P<badge>[a-z\d]+) ?)?(?:(?P<litres>\d\.\d)(?P<turbo>T?))?"
     r"\t(?P<first>\d{4})-(?P<last>\d{4})\t(?:(?P<hp>\d{2,3})|\?)"
 )
 
@@ -32,19 +32,19 @@ def ratings_of(make: str, model: str) -> list[Rating]:
     return _shipped_ratings().get((make.casefold(), model.casefold()), [])
 
 
-def fitting_powers_hp(engine: Engine, ratings: Iterable[Rating]) -> set[int | None]:
+def fitting_ratings(engine: Engine, ratings: Iterable[Rating]) -> list[Rating]:
     """A car that names no fuel fits nothing, for it may be a hybrid."""
     if engine.market != KOREA:
-        return set()
-    return {
-        rating.power_hp
+        return []
+    return [
+        rating
         for rating in ratings
         if engine.fuel == rating.fuel
         and engine.year in rating.years
         and rating.badge in (None, engine.badge)
         and not _conflict(engine.decilitres, rating.decilitres)
         and not _conflict(engine.is_turbo, rating.is_turbo)
-    }
+    ]
 
 
 def ratings_digest() -> str:
@@ -62,7 +62,7 @@ def read_ratings(path: Path) -> dict[tuple[str, str], list[Rating]]:
             fuel=fuel,
             years=range(int(found["first"]), int(found["last"]) + 1),
             decilitres=int(litres.replace(".", "")) if litres else None,
-            is_turbo=bool(found["turbo"]) if litres and fuel == Fuel.PETROL else None,
+            is_turbo=bool(found["turbo"]) if fuel == Fuel.PETROL and not found["badge"] else None,
             badge=found["badge"],
             power_hp=int(found["hp"]) if found["hp"] else None,
         )

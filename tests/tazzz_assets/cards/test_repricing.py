@@ -76,6 +76,7 @@ def test_lists_filter_and_sort_by_it_across_platforms(db):
         "displacement_cc = 1999", "fuel = 'electric'", "hybrid_kind = 'mild'", "country = 'CN'",
         "estimated_power_hp = 100", "year_basis = NULL", "model_year = 2020", "body_class = 'van'",
         "is_displacement_nominal = true", "landed_price_rub = 1", "price_rub = NULL", "landing = NULL",
+        "estimated_displacement_cc = 2000",
     ],
 )  # fmt: skip
 def test_an_input_changed_by_sql_hides_the_figure_until_the_drain(db, change):

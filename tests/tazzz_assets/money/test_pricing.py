@@ -131,6 +131,9 @@ def test_tariffs_that_leave_the_total_alone_are_no_change_but_their_end_is():
         ({"displacement_cc": 2000, "is_displacement_nominal": True}, []),
         ({"displacement_cc": 2000, "is_displacement_nominal": True, "power_hp": 200}, ["displacement"]),
         ({"displacement_cc": 998, "power_hp": None}, []),
+        ({"displacement_cc": None, "estimated_displacement_cc": 3000}, ["displacement"]),
+        ({"displacement_cc": None, "estimated_displacement_cc": 1000, "power_hp": None}, []),
+        ({"displacement_cc": 3000, "estimated_displacement_cc": 3000}, []),
         ({"fuel": None}, []),
         ({"country": None}, []),
     ],
@@ -139,6 +142,12 @@ def test_a_range_is_given_just_where_an_estimate_is_near_a_boundary(facts, doubt
     car = priced(**facts)
     assert car.landed_price_rub
     assert (car.landing.doubts, bool(car.landing.range_rub)) == (doubts, bool(doubts))
+
+
+def test_an_estimated_displacement_is_priced_as_a_nominal_one_and_says_so():
+    nominal = priced(displacement_cc=3000, is_displacement_nominal=True).landing
+    estimated = priced(displacement_cc=None, estimated_displacement_cc=3000).landing
+    assert estimated == msgspec.structs.replace(nominal, assumptions=["displacement_estimated"])
 
 
 def test_the_range_spans_the_two_sides_of_160_hp():

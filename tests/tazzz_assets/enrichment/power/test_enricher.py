@@ -110,3 +110,28 @@ def test_a_rating_needs_no_evidence_and_a_new_table_is_a_reason_to_look_again(db
     assert not is_due(db)
     monkeypatch.setattr(revisits, "ratings_digest", lambda: "edited")
     assert is_due(db)
+
+
+@pytest.mark.parametrize("power_hp", [None, 198])
+def test_an_estimated_displacement_brings_a_landed_price_and_is_never_taken_for_stated(db, power_hp):
+    save(db, rated_listing(1, displacement_cc=None, trim="2.5 캘리그래피", power_hp=power_hp))
+    assert car(db).landed_price_rub is None
+    assert run(db) == (1, 1)
+    found = car(db)
+    assert (found.displacement_cc, found.estimated_displacement_cc) == (None, 2500)
+    assert found.estimated_power_hp == (None if power_hp else 198)
+    assumptions = " ".join(stored_card(db)["landed_price"]["assumptions"]).replace("\u00a0", " ")
+    assert "объём 2 500 см³" in assumptions
+    assert "Объём не указан и оценён" in assumptions
+
+
+@pytest.mark.parametrize("is_saved", [True, False])
+def test_an_estimated_displacement_dies_with_its_source(db, is_saved):
+    save(db, rated_listing(1, displacement_cc=None, trim="2.5", power_hp=198))
+    run(db)
+    assert car(db).landed_price_rub
+    if is_saved:
+        save(db, rated_listing(1, displacement_cc=None, trim="3.5", power_hp=198))
+    else:
+        db.execute("UPDATE parsed_cars SET trim = '3.5'")
+    assert (car(db).estimated_displacement_cc, car(db).landed_price_rub) == (None, None)

@@ -4,7 +4,7 @@ import pytest
 
 from tazzz_assets.enrichment.power import likely_range_hp
 from tazzz_assets.enrichment.power.engines import engine_of
-from tazzz_assets.enrichment.power.estimator import estimate_power
+from tazzz_assets.enrichment.power.estimator import estimate_displacement_cc, estimate_power
 from tazzz_assets.listings.model import Car
 
 
@@ -102,6 +102,28 @@ def test_a_rare_typo_is_outvoted():
 def test_a_mild_hybrid_counts_as_what_it_burns():
     evidence = seen(381, "740Li", fuel="hybrid", hybrid_kind="mild", hybrid_fuel="petrol")
     assert estimate_power(engine("740i"), evidence) == 381
+
+
+@pytest.mark.parametrize(
+    ("trim", "fuel", "expected_cc"),
+    [
+        ("2.2 디젤", None, 2200),
+        ("1.6 하이브리드", "hybrid", 1600),
+        ("380TSI 2.0T", None, 2000),
+        *((trim, "petrol", None) for trim in ("45 TFSI", "28T", "530Li", "2.5톤", "1.5吨", "0.1", "9.9")),
+        ("Pro 2.0", "electric", None),
+    ],
+)
+def test_only_litres_in_a_trim_are_a_displacement(trim, fuel, expected_cc):
+    assert estimate_displacement_cc(engine(trim, fuel=fuel), None, Counter()) == expected_cc
+
+
+def test_a_badge_has_the_one_size_in_which_it_has_that_power():
+    evidence = seen(252, "530Li", displacement_cc=1998) + seen(272, "530i", displacement_cc=2996)
+    sizes = [estimate_displacement_cc(engine("530i"), hp, evidence) for hp in (252, 272, 300, None)]
+    assert sizes == [2000, 3000, None, None]
+    evidence += seen(258, "530i", displacement_cc=2996)
+    assert estimate_displacement_cc(engine("530i"), 252, evidence) is None
 
 
 def test_the_likely_range_crosses_the_cliff_only_near_it():

@@ -5,7 +5,7 @@ import pytest
 from tazzz_assets.enrichment.glossary import shipped_glossary
 from tazzz_assets.enrichment.glossary.tsv import BadGlossary, read_rows
 from tazzz_assets.enrichment.power.engines import engine_of
-from tazzz_assets.enrichment.power.estimator import estimate_power
+from tazzz_assets.enrichment.power.estimator import estimate_displacement_cc, estimate_power
 from tazzz_assets.enrichment.power.ratings import TABLE, ratings_of, read_ratings
 from tazzz_assets.listings.model import Car
 
@@ -50,6 +50,13 @@ def estimate(name, year, trim, evidence=(), **facts):
 )
 def test_a_car_gets_the_one_rating_that_fits(name, year, trim, fuel, expected_hp):
     assert estimate(name, year, trim, fuel=fuel) == expected_hp
+
+
+def test_the_rating_that_gives_the_power_gives_the_size():
+    carnival = engine("Kia Carnival", 2019, "9인승 럭셔리", fuel="diesel")
+    assert estimate_displacement_cc(carnival, 202, Counter(), ratings_of("Kia", "Carnival")) == 2200
+    x6 = engine("BMW X6", 2022, "xDrive40i")
+    assert estimate_displacement_cc(x6, 340, Counter(), ratings_of("BMW", "X6")) == 3000
 
 
 def test_ratings_hold_in_korea_only():
