@@ -64,7 +64,7 @@ ASSUMPTIONS = {
     Assumption.FUEL_UNKNOWN: "Тип двигателя не указан, принят двигатель внутреннего сгорания",
     Assumption.PASSENGER_CAR: "Автомобиль принят за легковой; если он оформлен как грузовой, тарифы другие",
 }
-DOUBTS = {Doubt.AGE: "возраст", Doubt.POWER: "мощность", Doubt.DISPLACEMENT: "объём двигателя"}
+DOUBTS = {Doubt.AGE: "возраст", Doubt.POWER: "мощность"}
 CAUSES = {
     ChangeCause.AGE: "автомобиль перейдёт в следующую возрастную группу",
     ChangeCause.TARIFFS: "вступят в силу новые тарифы",

@@ -64,7 +64,6 @@ class Doubt(StrEnum):
 
     AGE = "age"
     POWER = "power"
-    DISPLACEMENT = "displacement"
 
 
 class ChangeCause(StrEnum):

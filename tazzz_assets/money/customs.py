@@ -10,16 +10,10 @@ from tazzz_assets.money.tariffs import Duty, Electric, Recycling, Tariffs, look_
 _BAND_YEARS = {AgeBand.UP_TO_3_YEARS: 3, AgeBand.UP_TO_5_YEARS: 5}
 
 
-class Engine(NamedTuple):
-    cc: int
-    # The displacement that picks a row of a table: `cc`, unless the other side of a boundary is being tried.
-    band_cc: int
-
-
 class Declared(NamedTuple):
     age: AgeBand
     hp: Decimal
-    engine: Engine | None  # None for an electric car or a series hybrid.
+    engine_cc: int | None  # None for an electric car or a series hybrid.
 
 
 def whole_rubles(amount: Decimal) -> int:
@@ -38,10 +32,10 @@ def age_band(made_on: date, day: date) -> AgeBand:
 
 def state_charges(car: Declared, value_rub: int, eur_rub: Decimal, tariffs: Tariffs) -> dict[Charge, int]:
     """`value_rub` is the customs value: the car and the costs abroad."""
-    if car.engine is None:
+    if car.engine_cc is None:
         charges = _electric_charges(car.hp, value_rub, tariffs.electric)
     else:
-        charges = {Charge.DUTY: whole_rubles(_duty(car.age, car.engine, value_rub, eur_rub, tariffs.duty))}
+        charges = {Charge.DUTY: whole_rubles(_duty(car.age, car.engine_cc, value_rub, eur_rub, tariffs.duty))}
     charges[Charge.CLEARANCE] = look_up(tariffs.clearance.fee_rub, value_rub)
     charges[Charge.RECYCLING] = whole_rubles(
         tariffs.recycling.base_rub * _coefficient(car, tariffs.recycling)
@@ -49,12 +43,12 @@ def state_charges(car: Declared, value_rub: int, eur_rub: Decimal, tariffs: Tari
     return charges
 
 
-def _duty(age: AgeBand, engine: Engine, value_rub: int, eur_rub: Decimal, duty: Duty) -> Decimal:
+def _duty(age: AgeBand, engine_cc: int, value_rub: int, eur_rub: Decimal, duty: Duty) -> Decimal:
     if age is AgeBand.UP_TO_3_YEARS:
         percentage, least_eur_per_cc = look_up(duty.up_to_3_years, value_rub / eur_rub)
-        return max(value_rub * percentage / 100, engine.cc * least_eur_per_cc * eur_rub)
+        return max(value_rub * percentage / 100, engine_cc * least_eur_per_cc * eur_rub)
     scale = duty.up_to_5_years if age is AgeBand.UP_TO_5_YEARS else duty.over_5_years
-    return engine.cc * look_up(scale, engine.band_cc) * eur_rub
+    return engine_cc * look_up(scale, engine_cc) * eur_rub
 
 
 def _electric_charges(hp: Decimal, value_rub: int, electric: Electric) -> dict[Charge, int]:
@@ -66,8 +60,8 @@ def _electric_charges(hp: Decimal, value_rub: int, electric: Electric) -> dict[C
 
 def _coefficient(car: Declared, recycling: Recycling) -> Decimal:
     is_young = car.age is AgeBand.UP_TO_3_YEARS
-    if car.engine is None:
+    if car.engine_cc is None:
         young, older = look_up(recycling.electric, car.hp)
         return young if is_young else older
     row = look_up(recycling.up_to_3_years if is_young else recycling.over_3_years, car.hp)
-    return look_up(recycling.by_cc(row), car.engine.band_cc)
+    return look_up(recycling.by_cc(row), car.engine_cc)

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from tazzz_assets.listings.codes import BodyClass, Fuel, HybridKind, YearBasis
 from tazzz_assets.listings.landed import ESTIMATED_POWER_MARGIN, Assumption, Obstacle
 from tazzz_assets.listings.model import Car
-from tazzz_assets.money.customs import Engine
 
 MAX_MONTHS_TO_REGISTRATION = 6
 # Adverts do not give the 30-minute power of a motor.
@@ -31,14 +30,14 @@ class Particulars(NamedTuple):
 
     made_on: list[date]
     hp: list[Decimal]
-    engines: list[Engine | None]
+    engine_cc: list[int | None]  # None for a car that a motor drives.
     assumptions: list[Assumption]
 
     @property
     def obstacles(self) -> list[Obstacle]:
         needed = {
             Obstacle.NO_AGE: self.made_on,
-            Obstacle.NO_DISPLACEMENT: self.engines,
+            Obstacle.NO_DISPLACEMENT: self.engine_cc,
             Obstacle.NO_POWER: self.hp,
         }
         return [obstacle for obstacle, values in needed.items() if not values]
@@ -48,7 +47,7 @@ def particulars_of(car: Car) -> Particulars:
     assumed: list[Assumption] = []
     if car.body_class in (BodyClass.PICKUP, BodyClass.VAN):
         assumed.append(Assumption.PASSENGER_CAR)
-    return Particulars(_made_on(car, assumed), _hp(car, assumed), _engines(car, assumed), assumed)
+    return Particulars(_made_on(car, assumed), _hp(car, assumed), _engine_cc(car, assumed), assumed)
 
 
 def _is_driven_by_motor(car: Car) -> bool:
@@ -101,7 +100,7 @@ def _hp(car: Car, assumed: list[Assumption]) -> list[Decimal]:
     return [likely, likely * (1 - below), likely * (1 + above)]
 
 
-def _engines(car: Car, assumed: list[Assumption]) -> list[Engine | None]:
+def _engine_cc(car: Car, assumed: list[Assumption]) -> list[int | None]:
     if _is_driven_by_motor(car):
         return [None]
     cc = _displacement_cc(car)
@@ -113,7 +112,5 @@ def _engines(car: Car, assumed: list[Assumption]) -> list[Engine | None]:
         assumed.append(Assumption.DISPLACEMENT_ESTIMATED)
     elif car.is_displacement_nominal:
         assumed.append(Assumption.DISPLACEMENT_NOMINAL)
-    else:
-        return [Engine(cc, cc)]
-    # "3.0" is mostly 2,998 cc, but may be 3,018.
-    return [Engine(cc, cc), Engine(cc, cc + 49)]
+    # Engines are built to stay within the round figure: a "2.0" has 1,998 cc, so it needs no range.
+    return [cc]

@@ -25,10 +25,10 @@ class Shipment:
         today = self.rates.today
         likely = self._declared(today)
         charges = self._charges(likely, tariffs)
-        _, hp, engines, _ = self.particulars
+        _, hp, engine_cc, _ = self.particulars
         totals = {
             car: sum(self._charges(car, tariffs).values())
-            for car in map(Declared._make, product(self._bands(), set(hp), engines))
+            for car in map(Declared._make, product(self._bands(), set(hp), engine_cc))
         }
         low, high = min(totals.values()), max(totals.values())
         return Landing(
@@ -50,8 +50,8 @@ class Shipment:
         return min(self._last_days(self.particulars.made_on), default=None)
 
     def _declared(self, day: date) -> Declared:
-        made_on, hp, engines, _ = self.particulars
-        return Declared(age_band(made_on[0], day), hp[0], engines[0])
+        made_on, hp, engine_cc, _ = self.particulars
+        return Declared(age_band(made_on[0], day), hp[0], engine_cc[0])
 
     def _bands(self) -> set[AgeBand]:
         return {age_band(made_on, self.rates.today) for made_on in self.particulars.made_on}
@@ -89,8 +89,8 @@ class Shipment:
 
 
 def _doubts(totals: dict[Declared, int]) -> list[Doubt]:
-    """The inputs that move the total while the other two stay put."""
-    fields = {Doubt.AGE: "age", Doubt.POWER: "hp", Doubt.DISPLACEMENT: "engine"}
+    """The inputs that move the total while the other stays put."""
+    fields = {Doubt.AGE: "age", Doubt.POWER: "hp"}
     first = next(iter(totals))
     return [
         doubt

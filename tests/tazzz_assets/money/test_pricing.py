@@ -11,7 +11,7 @@ from resources.errors import OperatorError
 from tazzz_assets.listings.codes import BodyClass, Fuel, HybridKind, PriceKind, YearBasis
 from tazzz_assets.listings.landed import AgeBand, Charge
 from tazzz_assets.listings.model import Car
-from tazzz_assets.money.customs import Declared, Engine, age_band, state_charges, whole_rubles
+from tazzz_assets.money.customs import Declared, age_band, state_charges, whole_rubles
 from tazzz_assets.money.market_costs import DEFAULT_COSTS
 from tazzz_assets.money.pricing import price_car
 from tazzz_assets.money.rates import Rate, Rates
@@ -44,7 +44,7 @@ PRIUS_DAY = date(2026, 10, 13)
 def test_the_reference_calculations_match_to_the_ruble(cc, hp, age, price, rates, year, charges, total):
     amount, currency = price.split()
     value_rub = whole_rubles(Decimal(amount) * Decimal(rates[currency]))
-    car = Declared(age, Decimal(hp), cc and Engine(cc, cc))
+    car = Declared(age, Decimal(hp), cc)
     found = state_charges(car, value_rub, Decimal(rates["EUR"]), tariffs_on(load_tariffs(), date(year, 7, 1)))
     assert (list(found.values()), sum(found.values())) == (charges, total)
 
@@ -126,12 +126,12 @@ def test_tariffs_that_leave_the_total_alone_are_no_change_but_their_end_is():
         ({"year": 2022, "month": None}, []),
         ({"year": None, "model_year": 2022}, ["age"]),
         ({"year": None, "model_year": 2015}, []),
-        ({"displacement_cc": 3000, "is_displacement_nominal": True}, ["displacement"]),
+        ({"displacement_cc": 3000, "is_displacement_nominal": True}, []),
         ({"displacement_cc": 3000}, []),
         ({"displacement_cc": 2000, "is_displacement_nominal": True}, []),
-        ({"displacement_cc": 2000, "is_displacement_nominal": True, "power_hp": 200}, ["displacement"]),
+        ({"displacement_cc": 2000, "is_displacement_nominal": True, "power_hp": 200}, []),
         ({"displacement_cc": 998, "power_hp": None}, []),
-        ({"displacement_cc": None, "estimated_displacement_cc": 3000}, ["displacement"]),
+        ({"displacement_cc": None, "estimated_displacement_cc": 3000}, []),
         ({"displacement_cc": None, "estimated_displacement_cc": 1000, "power_hp": None}, []),
         ({"displacement_cc": 3000, "estimated_displacement_cc": 3000}, []),
         ({"fuel": None}, []),
