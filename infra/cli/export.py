@@ -1,0 +1,79 @@
+"""`tazzz export`."""
+
+from dataclasses import asdict, field, make_dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import msgspec
+from cyclopts import Parameter
+
+from infra.cli.common import (
+    JsonFlag,
+    YesFlag,
+    confirm,
+    open_database,
+    print_line,
+    print_result,
+    progress_line,
+)
+from tazzz_assets.analysts.excel_csv import Locale
+from tazzz_assets.analysts.export import FILTER_NAMES, export_cars, parse_filters, would_replace
+from tazzz_assets.cards.query import CarFilter
+
+
+def _flag(name: str) -> tuple[str, Any, Any]:
+    described = msgspec.json.schema(CarFilter)["$defs"]["CarFilter"]["properties"][name]
+    parameter = Parameter(
+        name=list(dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"])),
+        help=described.get("description", "Inclusive."),
+        group="Filters",
+        negative=(),
+        json_list=False,
+    )
+    return name, Annotated[list[str] | None, parameter], field(default=None)
+
+
+if TYPE_CHECKING:
+    Filters = Any
+else:
+    Filters = make_dataclass("Filters", map(_flag, FILTER_NAMES), kw_only=True)
+    # Cyclopts does not look inside a class that seems to come from the standard library.
+    Filters.__module__ = __name__
+
+
+def export(
+    path: Path,
+    /,
+    *,
+    filters: Annotated[Filters | None, Parameter(name="*")] = None,
+    locale: Locale | None = None,
+    yes: YesFlag = False,
+    json: JsonFlag = False,
+) -> None:
+    """Write the active cars that the filters of GET /cars admit.
+
+    Parameters
+    ----------
+    path
+        Ends in .parquet or .csv.
+    locale
+        Of the Excel that is to open a CSV: en (the default) has commas and 1.5, ru has semicolons and 1,5.
+    """
+    given = asdict(filters) if filters else {}
+    wanted = parse_filters((name, text) for name, texts in given.items() for text in texts or ())
+    if is_taken := would_replace(path):
+        confirm(f"Replace {path}?", yes=yes)
+    with open_database() as conn, progress_line() as show:
+        written = export_cars(
+            conn,
+            path,
+            wanted,
+            locale=locale or Locale.EN,
+            replace=is_taken or yes,
+            on_rows=lambda rows: show(f"{rows:,} cars"),
+        )
+    for warning in written.warnings:
+        print_line(warning, is_aside=True)
+    if locale is None and path.suffix.lower() == ".csv":
+        print_line("For an Excel with Russian regional settings, add --locale ru.", is_aside=True)
+    print_result(written, json=json)
