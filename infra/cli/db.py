@@ -1,16 +1,35 @@
 """`tazzz db`."""
 
-from infra.cli.common import JsonFlag, print_json, print_result
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from infra.cli.common import JsonFlag, print_json, print_line, print_result
 from infra.database import migrate_database, prepare_database
 from resources.database import connect, database_url
 from resources.embedded import EmbeddedPostgres
 from resources.settings import load_settings
+from tazzz_assets.analysts.grants import refresh_grants
+from tazzz_assets.analysts.role import open_to_analysts
 from tazzz_assets.cards.versions import BUILDER_VERSION, activate_builder
 
 
-def url(*, json: JsonFlag = False) -> None:
-    """Print a libpq URL, as in: psql "$(tazzz db url)"."""
-    found = prepare_database(load_settings())
+def url(*, read_only: Annotated[bool, Parameter(negative=())] = False, json: JsonFlag = False) -> None:
+    """Print a libpq URL, as in: psql "$(tazzz db url)".
+
+    Parameters
+    ----------
+    read_only
+        An analyst's: no writing, no visitors' data or keys, and a statement timeout.
+    """
+    settings = load_settings()
+    found = prepare_database(settings)
+    if read_only:
+        with connect(found) as conn:
+            access = open_to_analysts(conn, settings)
+        found = access.url
+        for warning in access.warnings:
+            print_line(warning, is_aside=True)
     if json:
         print_json({"url": found})
     else:
@@ -22,6 +41,7 @@ def migrate(*, json: JsonFlag = False) -> None:
     with connect(database_url(load_settings())) as conn:
         applied = migrate_database(conn)
         activate_builder(conn)
+        refresh_grants(conn)
     print_result({"applied": len(applied), "builder_version": BUILDER_VERSION}, json=json)
 
 

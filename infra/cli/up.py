@@ -57,12 +57,15 @@ def _print_addresses(settings: Settings, *, demo: bool, json: bool) -> None:
 
     api_url = http_address(settings.api_host, settings.api_port)
     ui_url = http_address(settings.ui_host, settings.ui_port)
+    port = settings.read_only_ui_port
+    read_only_ui_url = http_address(settings.read_only_ui_host, port) if port else None
     logs = settings.home / "logs"
     lines = [
         "tazzz is up; Ctrl-C stops it.",
         f"  Cards     {api_url}/cars",
         f"  API docs  {api_url}/schema",
         f"  Dagster   {ui_url}",
+        *([f"  Dagster   {read_only_ui_url} (read-only)"] if read_only_ui_url else []),
         f"  Logs      {logs}",
     ]
     if demo:
@@ -71,5 +74,6 @@ def _print_addresses(settings: Settings, *, demo: bool, json: bool) -> None:
         )
     print("\n".join(lines), file=sys.stderr if json else sys.stdout)
     if json:
-        print_json({"api_url": api_url, "ui_url": ui_url, "home": str(settings.home), "logs": str(logs)})
+        urls = {"api_url": api_url, "ui_url": ui_url, "read_only_ui_url": read_only_ui_url}
+        print_json({**urls, "home": str(settings.home), "logs": str(logs)})
     sys.stdout.flush()

@@ -46,6 +46,8 @@ class Child:
     def start_if_due(self, environment: Mapping[str, str]) -> None:
         if self._process or self.is_ready or not self._backoff.is_due(time.monotonic()):
             return
+        name = self.program.name
+        own = {"PGAPPNAME": f"tazzz-{name}", **marks(self._home, name)}
         with nullcontext(sys.__stderr__) if self.program.is_task else open_log(self._log) as output:
             self._process = subprocess.Popen(
                 # -P: a folder named api/ in the working directory must not shadow the product's.
@@ -54,7 +56,7 @@ class Child:
                 stdout=output,
                 stderr=output,
                 cwd=self.program.working_directory,
-                env={**os.environ, **environment, **marks(self._home, self.program.name)},
+                env={**os.environ, **environment, **own},
                 # Ctrl-C then reaches `up` alone, which stops the children before the database.
                 start_new_session=True,
             )

@@ -5,10 +5,12 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import combinations
 from pathlib import Path
 
 from infra.supervisor.console import say
 from infra.supervisor.processes import end_processes
+from infra.supervisor.programs import listeners
 from resources.errors import OperatorError, UsageError
 from resources.files import opened_folder, private_folder, try_lock, write_private
 from resources.settings import Settings
@@ -40,19 +42,18 @@ def claimed_home(home: Path) -> Iterator[Path]:
 
 
 def require_free_ports(settings: Settings) -> None:
-    if settings.api_port == settings.ui_port:
-        raise UsageError(f"TAZZZ_API_PORT and TAZZZ_UI_PORT are both {settings.api_port}; they must differ.")
-    for name, host, port in (
-        ("API", settings.api_host, settings.api_port),
-        ("UI", settings.ui_host, settings.ui_port),
-    ):
+    for one, other in combinations(listeners(settings), 2):
+        if one.port == other.port:
+            raise UsageError(
+                f"{one.setting}_PORT and {other.setting}_PORT are both {one.port}; they must differ."
+            )
+    for _, setting, host, port in listeners(settings):
         error = bind_error(host, port)
         if error and error.errno == errno.EADDRINUSE:
-            raise OperatorError(f"Port {port} is already in use; free it, or set another TAZZZ_{name}_PORT.")
+            raise OperatorError(f"Port {port} is already in use; free it, or set another {setting}_PORT.")
         if error:
             raise OperatorError(
-                f"Cannot listen on {host}:{port} ({error.strerror}); "
-                f"check TAZZZ_{name}_HOST and TAZZZ_{name}_PORT."
+                f"Cannot listen on {host}:{port} ({error.strerror}); check {setting}_HOST and {setting}_PORT."
             )
 
 

@@ -17,6 +17,7 @@ from resources.database import connect
 from resources.errors import OperatorError
 from resources.files import trim_log
 from resources.settings import Settings
+from tazzz_assets.analysts.grants import refresh_grants
 from tazzz_assets.cards.versions import activate_builder
 
 TICK_SECONDS = 0.1
@@ -50,7 +51,7 @@ def supervise(settings: Settings, loads: Sequence[Sequence[str]], on_serving: Ca
         milestones: list[tuple[list[str], Callable[[], None]]] = [
             ([task.name for task in tasks], lambda: loading_marker.unlink(missing_ok=True)),
             ([programs.API], lambda: _announce_api(settings)),
-            ([programs.API, programs.UI], on_serving),
+            ([each.name for each in programs.listeners(settings)], on_serving),
         ]
 
         url = database.url
@@ -75,6 +76,7 @@ def _prepare(settings: Settings) -> None:
     with connect(prepare_database(settings)) as conn:
         activate_builder(conn)
         create_schema(conn)
+        refresh_grants(conn)
 
 
 def _environment(settings: Settings, database_url: str, loading_marker: Path) -> dict[str, str]:

@@ -4,6 +4,7 @@ import socket
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from infra.connection_budget import UI_POOL_OVERFLOW
 from infra.dagster_instance import dagster_home
@@ -13,9 +14,27 @@ from resources.settings import Settings
 API = "api"
 CODE_SERVER = "dagster-code"
 UI = "dagster-ui"
+READ_ONLY_UI = "dagster-ui-read-only"
 DAEMON = "dagster-daemon"
 MONITOR = "monitor"
 PROBE_TIMEOUT_SECONDS = 0.5
+
+
+class Listener(NamedTuple):
+    name: str
+    setting: str  # With _HOST or _PORT.
+    host: str
+    port: int
+
+
+def listeners(settings: Settings) -> list[Listener]:
+    found = [
+        Listener(API, "TAZZZ_API", settings.api_host, settings.api_port),
+        Listener(UI, "TAZZZ_UI", settings.ui_host, settings.ui_port),
+    ]
+    if port := settings.read_only_ui_port:
+        found.append(Listener(READ_ONLY_UI, "TAZZZ_READ_ONLY_UI", settings.read_only_ui_host, port))
+    return found
 
 
 def services(settings: Settings, code_socket: Path) -> list[Program]:
@@ -36,19 +55,24 @@ def services(settings: Settings, code_socket: Path) -> list[Program]:
             after=[API],
             is_serving=partial(_socket_answers, code_socket),
         ),
-        Program(
-            UI,
-            [
-                "-m",
-                "dagster_webserver",
-                workspace,
-                f"--host={settings.ui_host}",
-                f"--port={settings.ui_port}",
-                f"--db-pool-max-overflow={UI_POOL_OVERFLOW}",
-            ],
-            after=[CODE_SERVER],
-            is_serving=partial(_port_answers, settings.ui_host, settings.ui_port),
-            working_directory=folder,
+        *(
+            Program(
+                ui.name,
+                [
+                    "-m",
+                    "dagster_webserver",
+                    workspace,
+                    f"--host={ui.host}",
+                    f"--port={ui.port}",
+                    f"--db-pool-max-overflow={UI_POOL_OVERFLOW}",
+                    *(["--read-only"] if ui.name == READ_ONLY_UI else []),
+                ],
+                after=[CODE_SERVER],
+                is_serving=partial(_port_answers, ui.host, ui.port),
+                working_directory=folder,
+            )
+            for ui in listeners(settings)
+            if ui.name != API
         ),
         Program(
             DAEMON,

@@ -1,7 +1,11 @@
 """Read-only access."""
 
+from pydantic import Field
 from pydantic_settings import BaseSettings
 
 
 class AnalystSettings(BaseSettings):
-    pass
+    analyst_timeout_seconds: int = Field(default=60, ge=1, le=86_400)
+    # Its own host, so that it can be opened to others while the UI that launches runs stays on loopback.
+    read_only_ui_host: str = "127.0.0.1"
+    read_only_ui_port: int | None = Field(default=None, ge=1, le=65535)

@@ -3,6 +3,7 @@ import signal
 import socket
 from urllib.parse import urlsplit
 
+import httpx
 import psutil
 import pytest
 
@@ -17,6 +18,11 @@ drom,1,Lada,Vesta,2020,50000,900000,RUB
 """
 LOCATIONS = """{
   workspaceOrError { ... on Workspace { locationEntries { name locationOrLoadError { __typename } } } }
+}"""
+LAUNCH = """mutation {
+  launchRun(executionParams: {selector: {
+    repositoryLocationName: "tazzz", repositoryName: "__repository__", jobName: "verify_cards"
+  }}) { __typename }
 }"""
 
 
@@ -47,7 +53,8 @@ def test_up_serves_heals_and_after_a_kill_cleans_up(product):
         (product.folder / package).mkdir()
         (product.folder / package / "__init__.py").write_text("raise SystemExit('shadowed')")
     (product.folder / "my cars.csv").write_text(CARS)
-    product.start("my cars.csv")
+    [read_only_port] = free_ports(1)
+    product.start("my cars.csv", TAZZZ_READ_ONLY_UI_PORT=str(read_only_port))
     product.until(lambda: product.status_of("/ready") == 200)
     [card] = product.get("/cars").json()["items"]
     assert card["model"] == "Vesta"
@@ -55,6 +62,9 @@ def test_up_serves_heals_and_after_a_kill_cleans_up(product):
     assert product.graphql(LOCATIONS)["workspaceOrError"]["locationEntries"] == [
         {"name": "tazzz", "locationOrLoadError": {"__typename": "RepositoryLocation"}}
     ]
+    read_only_url = product.addresses()["read_only_ui_url"]
+    launch = httpx.post(f"{read_only_url}/graphql", json={"query": LAUNCH}, trust_env=False, timeout=60)
+    assert launch.json()["data"]["launchRun"] == {"__typename": "UnauthorizedError"}
     assert f"already running on {product.home} (process {product.process.pid})" in sentence(product.run("up"))
 
     api = product.child("api")
@@ -137,7 +147,7 @@ def test_demo_does_not_wander_into_a_given_database(product, database_url):
     assert "would add generated cars" in sentence(result, status=2)
 
 
-@pytest.mark.parametrize("setting", ["TAZZZ_API_PORT", "TAZZZ_UI_PORT"])
+@pytest.mark.parametrize("setting", ["TAZZZ_API_PORT", "TAZZZ_UI_PORT", "TAZZZ_READ_ONLY_UI_PORT"])
 def test_a_busy_port_is_one_sentence(product, setting):
     with socket.create_server(("127.0.0.1", 0)) as busy:
         port = busy.getsockname()[1]

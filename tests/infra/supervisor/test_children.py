@@ -111,3 +111,9 @@ def test_a_crash_loop_slows_down_and_a_steady_run_is_forgiven():
     assert pace.is_due(37)
     pace.note_start(37)
     assert pace.note_death(1000) == 0.5
+
+
+def test_a_child_names_itself_to_postgres(supervised, tmp_path):
+    _, tend_until = supervised(program("worker", SLEEP))
+    tend_until(lambda: marked_processes(tmp_path))
+    assert marked_processes(tmp_path)[0].environ()["PGAPPNAME"] == "tazzz-worker"
