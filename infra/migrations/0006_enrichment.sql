@@ -15,6 +15,8 @@ CREATE TABLE enrichment_queue (
     car_id bigint NOT NULL REFERENCES parsed_cars ON DELETE CASCADE,
     failed_attempts smallint NOT NULL DEFAULT 0,
     not_before timestamptz NOT NULL DEFAULT now(),
+    -- A digest of the enricher's source columns when the car was last postponed.
+    failed_on bigint,
     PRIMARY KEY (car_id, enricher)
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 2000, vacuum_truncate = false);
 CREATE INDEX enrichment_queue_by_enricher ON enrichment_queue (enricher, car_id) INCLUDE (not_before);

@@ -22,6 +22,8 @@ class Enricher:
     needed_where: str
     # Cars that it has served, and that only a sweep brings back.
     revisited_where: str = "false"
+    # SQL over `parsed_cars`. When this changes, a postponed car stops waiting.
+    sources: str = "rev"
     # Called once a run, to load what the work needs.
     start: Callable[[Connection, Settings], Enrich]
     # What its results depend on besides the car. When this text changes, a sweep queues every needy car.

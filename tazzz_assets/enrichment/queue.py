@@ -1,7 +1,9 @@
 """Putting cars in the enrichers' queue, and asking who has work."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 
+import psycopg
 from psycopg.sql import SQL
 
 from resources.database import Connection
@@ -17,6 +19,11 @@ def queue_enrichment(conn: Connection, car_ids: Sequence[int], *, is_saved: bool
     """For cars that have changed. The caller holds their locks."""
     concerned = (each for each in ENRICHERS if not (is_saved and each.runs_on_save))
     queue_where(conn, car_ids, {each.name: _sql(each.needed_where) for each in concerned})
+    if car_ids:
+        digests = SQL(" ").join(
+            SQL("WHEN {} THEN {}").format(each.name, digest_of(each)) for each in ENRICHERS
+        )
+        conn.execute(QUERIES["end_waits"].format(digests=digests), {"ids": list(car_ids)}, prepare=False)
 
 
 def queue_where(conn: Connection, car_ids: Sequence[int], conditions: Mapping[str, SQL]) -> None:
@@ -34,6 +41,10 @@ def condition_of(enricher: Enricher) -> SQL:
     return _sql(f"({enricher.needed_where}) OR ({enricher.revisited_where})")
 
 
+def digest_of(enricher: Enricher) -> SQL:
+    return _sql(f"hashtextextended(ROW({enricher.sources})::text, 0)")
+
+
 def _sql(condition: str) -> SQL:
     return SQL(f"({condition.replace('%', '%%')})")
 
@@ -43,6 +54,17 @@ def follow_settings(conn: Connection, settings: Settings) -> None:
     conn.execute(
         QUERIES["turn_on_only"], {"names": [each.name for each in ENRICHERS if each.is_enabled(settings)]}
     )
+
+
+@contextmanager
+def held_on(conn: Connection, enricher: Enricher) -> Iterator[None]:
+    """Keeps `follow_settings` from turning it off, since a command may have other settings than `up`."""
+    conn.execute(QUERIES["hold_on"], {"name": enricher.name})
+    try:
+        yield
+    finally:
+        with suppress(psycopg.Error):  # A lost connection has let go already.
+            conn.execute(QUERIES["let_go"], {"name": enricher.name})
 
 
 def turn_on(conn: Connection, enricher: Enricher) -> None:

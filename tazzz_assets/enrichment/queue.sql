@@ -7,8 +7,23 @@ WHERE id = ANY(%(ids)s::bigint[]) AND need.is_needed
 ORDER BY id
 ON CONFLICT DO NOTHING
 
+-- name: end_waits
+UPDATE enrichment_queue SET failed_attempts = 0, not_before = now(), failed_on = NULL
+WHERE car_id = ANY(%(ids)s::bigint[]) AND failed_on IS NOT NULL
+    AND failed_on <> (SELECT CASE enricher {digests} END FROM parsed_cars WHERE id = car_id)
+
+-- name: hold_on
+SELECT pg_advisory_lock_shared(hashtextextended('enricher ' || %(name)s, 0))
+
+-- name: let_go
+SELECT pg_advisory_unlock_shared(hashtextextended('enricher ' || %(name)s, 0))
+
 -- name: turn_on_only
-WITH turned_off AS (DELETE FROM enrichers WHERE name <> ALL(%(names)s::text[]))
+WITH turned_off AS (
+    DELETE FROM enrichers
+    WHERE CASE WHEN name <> ALL(%(names)s::text[])
+        THEN pg_try_advisory_xact_lock(hashtextextended('enricher ' || name, 0)) END
+)
 INSERT INTO enrichers (name) SELECT unnest(%(names)s::text[]) ON CONFLICT DO NOTHING
 
 -- name: turn_on

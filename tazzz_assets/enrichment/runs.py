@@ -31,8 +31,9 @@ def run_enricher(runner: BatchRunner, enricher: Enricher, settings: Settings) ->
         raise OperatorError(f"The enricher {enricher.name} is turned off.")
     conn = runner.conn
     try:
-        _sweep_if_due(runner, enricher, settings)
-        counts = _work_off_queue(runner, enricher, settings)
+        with queue.held_on(conn, enricher):
+            _sweep_if_due(runner, enricher, settings)
+            counts = _work_off_queue(runner, enricher, settings)
     except Exception:
         with suppress(psycopg.Error):
             conn.execute(QUERIES["rest"], {"name": enricher.name, "seconds": REST_SECONDS})
@@ -88,15 +89,18 @@ class _Batch:
         rows = self._conn.execute(needy, {"ids": list(car_ids)}).fetchall()
         self._revs = {car_id: rev for car_id, rev, _ in rows}
         self._changed, self._postponed = [], set()
-        self._compute(decode_cars(self._conn, [car_id for car_id, _, is_needy in rows if is_needy]))
+        cars = decode_cars(self._conn, [car_id for car_id, _, is_needy in rows if is_needy])
+        # One that changed between the two reads may no longer meet the condition: it may be a draft.
+        self._compute([car for car in cars if car.rev == self._revs[car.id]])
 
     def write(self, car_ids: Sequence[int]) -> Counter[str]:
         standing = {car_id for car_id, _ in lock_revs(self._conn, car_ids).items() & self._revs.items()}
         changed = [copy(car) for car in self._changed if car.id in standing]
         written = update_cars(self._conn, changed, self._enricher.columns)
         postponed = standing & self._postponed
-        for query, ids in (("delete_entries", standing - postponed), ("postpone", postponed)):
-            self._conn.execute(QUERIES[query], {"name": self._enricher.name, "ids": list(ids)})
+        postpone = QUERIES["postpone"].format(digest=queue.digest_of(self._enricher))
+        for query, ids in ((QUERIES["delete_entries"], standing - postponed), (postpone, postponed)):
+            self._conn.execute(query, {"name": self._enricher.name, "ids": list(ids)})
         return Counter(checked=len(standing), changed=len(written), postponed=len(postponed))
 
     def _compute(self, stored: Sequence[Car]) -> None:

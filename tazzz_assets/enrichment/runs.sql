@@ -18,7 +18,8 @@ DELETE FROM enrichment_queue WHERE enricher = %(name)s AND car_id = ANY(%(ids)s:
 -- After a minute, then twice as long each time, up to about four hours.
 UPDATE enrichment_queue
 SET failed_attempts = least(failed_attempts + 1, 100),
-    not_before = now() + 2 ^ least(failed_attempts, 8) * interval '1 minute'
+    not_before = now() + 2 ^ least(failed_attempts, 8) * interval '1 minute',
+    failed_on = (SELECT {digest} FROM parsed_cars WHERE id = car_id)
 WHERE enricher = %(name)s AND car_id = ANY(%(ids)s::bigint[])
 
 -- name: rest

@@ -1,3 +1,6 @@
+import dagster as dg
+import pytest
+
 from tests.fixtures.cars import car, listing, save
 from tests.fixtures.servers import Answer, completion, jpeg
 
@@ -7,15 +10,36 @@ def slow_jobs(dagster):
     return [each.job_name for each in requests if each.job_name.startswith("fetch_")]
 
 
+def turn_both_on(dagster, server):
+    model = {"llm_base_url": server.url, "llm_model": "small"}
+    mirror = {"photo_mirror": True, "photo_extra_hosts": (server.host,), "photo_min_free_disk_mb": 0}
+    dagster.settings = dagster.settings.model_copy(update=model | mirror)
+
+
 def test_turning_on_the_model_and_the_mirror_starts_their_jobs_once(db, dagster, server):
     server.answer = lambda request: completion("Без аварий") if request.method == "POST" else Answer(jpeg())
     save(db, listing(description="무사고", photos=[f"{server.url}/a"]))
     assert slow_jobs(dagster) == []
-    model = {"llm_base_url": server.url, "llm_model": "small"}
-    mirror = {"photo_mirror": True, "photo_extra_hosts": (server.host,), "photo_min_free_disk_mb": 0}
-    dagster.settings = dagster.settings.model_copy(update=model | mirror)
+    turn_both_on(dagster, server)
     jobs = slow_jobs(dagster)
     assert jobs == ["fetch_free_text", "fetch_photos"]
     assert all(dagster.run(job).success for job in jobs)
     assert (car(db).description_ru, len(car(db).images_local_json)) == ("Без аварий", 1)
     assert slow_jobs(dagster) == []
+
+
+@pytest.mark.parametrize("endings", [["CANCELED"], ["FAILURE", "FAILURE"]])
+def test_a_job_rests_alone_after_it_is_terminated_or_keeps_failing(dagster, server, endings):
+    turn_both_on(dagster, server)
+    for ending in endings:
+        dagster.instance.add_run(dg.DagsterRun(job_name="fetch_photos", status=dg.DagsterRunStatus[ending]))
+    assert slow_jobs(dagster) == ["fetch_free_text"]
+
+
+def test_nothing_of_a_draft_is_sent_out_even_if_it_was_queued_before(db, dagster, server):
+    turn_both_on(dagster, server)
+    jobs = slow_jobs(dagster)
+    save(db, listing(description="무사고", photos=[f"{server.url}/a"]))
+    db.execute("UPDATE parsed_cars SET status = 'draft'")
+    assert [dagster.run(job).success for job in jobs] == [True, True]
+    assert server.received == []

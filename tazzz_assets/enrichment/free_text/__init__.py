@@ -62,6 +62,7 @@ FREE_TEXT = Enricher(
         " OR inspection_comment_ru IS NULL AND inspection ->> 'comment' <> ''"
         " OR diagnosis_comment_ru IS NULL AND diagnosis ->> 'comment' <> '')"
     ),
+    sources="description, inspection ->> 'comment', diagnosis ->> 'comment'",
     start=_start,
     inputs=_model_name,
     is_enabled=is_llm_configured,

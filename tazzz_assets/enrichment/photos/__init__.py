@@ -13,6 +13,8 @@ from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.platforms.registry import REGISTRY
 
 THREADS = 8
+# With the queue's growing waits, these take more than a day.
+MAX_ATTEMPTS = 15
 
 
 def _rules(conn: Connection, settings: Settings) -> str:
@@ -26,6 +28,7 @@ def _start(conn: Connection, settings: Settings) -> Enrich:
         "photo",
         _rules(conn, settings),
         THREADS,
+        MAX_ATTEMPTS,
         is_intact=lambda name: bool(find_photo(settings, name)),
     )
 
@@ -54,6 +57,7 @@ PHOTOS = Enricher(
     description="Copies of the photos in the home, which cards then show instead of the platform's.",
     columns=("images_local_json",),
     needed_where="status = 'active' AND NOT is_synthetic AND NOT coalesce(images_local_json, '{}') ?& photos",
+    sources="photos",
     start=_start,
     inputs=_rules,
     is_enabled=lambda settings: settings.photo_mirror,

@@ -5,7 +5,7 @@ import pytest
 from resources.errors import OperatorError, UsageError
 from resources.settings import Settings, load_settings
 from tazzz_assets.cards.drain import drain_outbox
-from tazzz_assets.enrichment.photos import PHOTOS
+from tazzz_assets.enrichment.photos import MAX_ATTEMPTS, PHOTOS
 from tazzz_assets.enrichment.photos.fetching import allowed_hosts, is_allowed
 from tazzz_assets.enrichment.photos.files import MB, name_of
 from tazzz_assets.enrichment.queue import has_work
@@ -125,6 +125,25 @@ def test_a_passing_failure_postpones_the_car_and_keeps_its_other_photos(db, run,
     let_time_pass(db)
     assert run() == {"checked": 1, "changed": 1, "postponed": 0}
     assert sorted(server.paths) == ["/a", "/b", "/b"]
+
+
+def test_a_postponed_car_stops_waiting_when_its_photos_change_and_not_before(db, run, server):
+    server.answer = lambda request: Answer(status=500) if request.path == "/b" else photo_host(request)
+    save(db, listing(photos=[f"{server.url}/b"]))
+    run()
+    save(db, listing(photos=[f"{server.url}/b"], mileage_km=1))
+    assert run()["checked"] == 0
+    save(db, listing(photos=[f"{server.url}/a"]))
+    assert run() == {"checked": 1, "changed": 1, "postponed": 0}
+
+
+def test_a_photo_that_always_fails_is_given_up(db, run, server):
+    server.answer = lambda request: Answer(status=500)
+    save(db, listing(photos=[f"{server.url}/a"]))
+    for _ in range(MAX_ATTEMPTS):
+        let_time_pass(db)
+        run()
+    assert (len(server.paths), value(db, "SELECT count(*) FROM enrichment_queue")) == (MAX_ATTEMPTS, 0)
 
 
 @pytest.mark.parametrize("answer", [Answer(status=429), Answer(status=503, headers={"Retry-After": "600"})])

@@ -10,6 +10,7 @@ from tazzz_assets.cards.drain import drain_outbox
 from tazzz_assets.enrichment import queue
 from tazzz_assets.enrichment.enricher import Enricher
 from tazzz_assets.enrichment.runs import run_enricher
+from tazzz_assets.listings.storage import decode_cars
 from tests.fixtures.cars import car, listing, queued, save, save_many, stored_card, unthrottled, value
 
 SETTINGS = Settings(_env_file=None)
@@ -116,3 +117,28 @@ def test_an_enricher_that_is_off_keeps_no_queue(db, monkeypatch):
     queue.follow_settings(db, SETTINGS)
     save(db, listing(2))
     assert value(db, "SELECT count(*) FROM enrichment_queue") == 0
+
+
+def test_a_running_enricher_is_not_turned_off_by_a_process_with_other_settings(db, other_db, monkeypatch):
+    save_many(db, 3)
+    monkeypatch.setattr(queue, "ENRICHERS", (replace(SEATS, is_enabled=lambda settings: False),))
+
+    def under_a_sensor(cars):
+        queue.follow_settings(other_db, SETTINGS)
+        five_seats(cars)
+
+    assert run(db, under_a_sensor, batch_rows=1)["changed"] == 3
+    queue.follow_settings(other_db, SETTINGS)
+    assert value(db, "SELECT count(*) FROM enrichers") == 0
+
+
+def test_a_car_that_stops_being_needy_while_its_batch_is_read_is_not_worked_on(db, other_db, monkeypatch):
+    def decode_late(conn, car_ids):
+        other_db.execute("UPDATE parsed_cars SET status = 'draft'")
+        return decode_cars(conn, car_ids)
+
+    save(db, listing())
+    monkeypatch.setattr("tazzz_assets.enrichment.runs.decode_cars", decode_late)
+    seen = []
+    run(db, seen.extend, needed_where="status = 'active'")
+    assert seen == []
