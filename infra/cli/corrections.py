@@ -8,7 +8,7 @@ from infra.cli.common import JsonFlag, NeedlessYes, open_database, print_json, p
 from resources.batches import commit_batch
 from resources.errors import UsageError
 from tazzz_assets.cards.drain import drain_outbox
-from tazzz_assets.listings.corrections import correct_car
+from tazzz_assets.ingest.corrections import correct_car
 
 # Enough to store the card where no daemon runs, without taking on a long queue.
 DRAIN_SECONDS = 2

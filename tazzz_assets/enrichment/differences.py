@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from copy import copy
 
-from tazzz_assets.enrichment.body import classify_body
+from tazzz_assets.enrichment.derivation import derive_terms
 from tazzz_assets.enrichment.glossary import Glossary
 from tazzz_assets.enrichment.grades import canonical_trim
-from tazzz_assets.enrichment.translation import translate_car
 from tazzz_assets.enrichment.write_back import TERM_COLUMNS, as_typed, foreign_columns, write_back
 from tazzz_assets.listings.derived import apply_corrections
 from tazzz_assets.listings.model import Car
 
-_DERIVED = (*TERM_COLUMNS, "body_class")
+_DERIVED = (*TERM_COLUMNS, "body_class", "corrections")
 COLUMNS = (*_DERIVED, "untranslated_terms")
 
 
@@ -37,8 +36,7 @@ def retranslated(car: Car, glossaries: Sequence[Glossary]) -> Car:
 
 def _derived(car: Car, glossary: Glossary) -> Car:
     result = copy(car)
-    translate_car(result, glossary)
-    result.body_class = classify_body(result, glossary)
+    derive_terms(result, glossary)
     return result
 
 

@@ -15,6 +15,7 @@ from tazzz_assets.listings.codes import BodyClass
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.scripts import has_foreign
 
+_NAMES = ("make", "model")
 _MODEL_YEAR = re.compile(r"(?<!\d)(?:19|20)?\d\d ?(?:款|년형|년식)")
 
 
@@ -28,6 +29,23 @@ class Title(NamedTuple):
 
 
 def car_title(car: Car, glossary: Glossary) -> Title:
+    """The other parts follow a corrected name. That name itself is the platform's, which writers cover."""
+    stated = _stated_title(car, glossary)
+    corrected = {name: each.value for name, each in (car.corrections or {}).items() if name in _NAMES}
+    if not corrected:
+        return stated
+    make = corrected.get("make", stated.make)
+    model = corrected.get("model", car.model_original or stated.model)
+    title = _title(glossary, make, model, car.generation, car.trim, car.model_year)
+    if resolve_names(glossary, make, model).missing or (title.make, title.model) == (
+        stated.make,
+        stated.model,
+    ):
+        return stated
+    return title._replace(make=stated.make, model=stated.model if "model" in corrected else title.model)
+
+
+def _stated_title(car: Car, glossary: Glossary) -> Title:
     if car.make_original is None and car.model_original is None:
         # A row inserted by hand keeps its names.
         names = resolve_names(glossary, car.make, car.model)

@@ -9,7 +9,7 @@ from pydantic import Field
 from resources.batches import chunks, commit_batch
 from resources.orchestration import KIND_TAG, Database, ProductSettings, Runner
 from tazzz_assets.enrichment.retranslation import GLOSSARY_KIND
-from tazzz_assets.ingest import glossary_import, inbox, reparse
+from tazzz_assets.ingest import corrections, glossary_import, inbox, reparse
 from tazzz_assets.ingest.assets import Files, exchange_rates, log_rejects, parsed_cars
 from tazzz_assets.ingest.delivery_import import import_delivery_prices
 from tazzz_assets.ingest.inbox_folder import Inbox
@@ -140,3 +140,23 @@ def load_glossary_file(context: dg.OpExecutionContext, config: GlossaryFile, run
 def import_glossary() -> None:
     """Stores a file's translations and updates the cars that use them, as `tazzz glossary import` does."""
     load_glossary_file()
+
+
+class Edit(dg.Config):
+    car_id: int
+    values: dict[str, str] = Field(default={}, description="Column names and their values, as text.")
+    reset: list[str] = Field(default=[], description="Columns whose correction to undo.")
+
+
+@dg.op
+def write_correction(context: dg.OpExecutionContext, config: Edit, database: Database) -> None:
+    kept = commit_batch(
+        database, lambda: corrections.correct_car(database, config.car_id, config.values, config.reset)
+    )
+    context.add_output_metadata({"corrections": msgspec.to_builtins(kept)})
+
+
+@dg.job(run_tags={KIND_TAG: "correction"})
+def correct_car() -> None:
+    """Corrects a car for good, as `tazzz cars edit` does."""
+    write_correction()

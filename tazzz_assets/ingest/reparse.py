@@ -23,7 +23,7 @@ from tazzz_assets.ingest.revision import Reading, pack_marks, revise, unpack_mar
 from tazzz_assets.ingest.save import write_cars
 from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import RecordKind
-from tazzz_assets.listings.derived import apply_corrections
+from tazzz_assets.listings.derived import lift_corrections, restore_corrections
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.platforms.registry import REGISTRY
 
@@ -136,8 +136,9 @@ class _Batch:
                 marks["marks"].append(pack_marks(outcome))
             car = storage.decode_car(rows[car_id])
             stored[car.platform, car.source_id] = copy(car)
+            lift_corrections(car)
             revise(car, readings, unreadable_marks)
-            apply_corrections(car)
+            restore_corrections(car)
             cars.append(car)
         self._conn.execute(QUERIES["keep_marks"], marks)
         return _Saved(write_cars(self._conn, cars, stored), rejects)

@@ -10,17 +10,16 @@ from resources.compression import compress
 from resources.database import Connection
 from resources.queries import load_queries
 from tazzz_assets.cards.projections import project_cars
-from tazzz_assets.enrichment.body import classify_body
+from tazzz_assets.enrichment.derivation import derive_terms
 from tazzz_assets.enrichment.glossary import Glossary
 from tazzz_assets.enrichment.operator_glossary import current_glossary
 from tazzz_assets.enrichment.queue import queue_enrichment
-from tazzz_assets.enrichment.translation import translate_car
 from tazzz_assets.ingest.merge import attach, merge_facts
 from tazzz_assets.ingest.revision import pack_marks
 from tazzz_assets.ingest.sightings import Sighting, fold, key_of
 from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import Status
-from tazzz_assets.listings.derived import apply_corrections, forget_outdated
+from tazzz_assets.listings.derived import forget_outdated, lift_corrections, restore_corrections
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Car, Listing
 from tazzz_assets.listings.platforms.registry import REGISTRY
@@ -76,9 +75,7 @@ def write_cars(conn: Connection, cars: Sequence[Car], stored: Mapping[storage.Ca
 
 def derive(car: Car, stored: Car | None, glossary: Glossary, rates: Rates) -> None:
     """Brings every derived column in line with the facts; what cannot be derived here is forgotten."""
-    translate_car(car, glossary)
-    car.body_class = classify_body(car, glossary)
-    apply_corrections(car)
+    derive_terms(car, glossary)
     if stored is not None:
         forget_outdated(car, stored)
     price_car(car, rates)
@@ -95,6 +92,7 @@ def _merged(stored: Car | None, sighting: Sighting) -> Car:
     platform, source_id = sighting.key
     facts = sighting.facts
     car = copy(stored) or Car(platform=platform, source_id=source_id)
+    lift_corrections(car)
     if facts is not None:
         if car.status in (None, Status.REMOVED):
             car.status = Status.ACTIVE
@@ -103,7 +101,7 @@ def _merged(stored: Car | None, sighting: Sighting) -> Car:
         car.is_synthetic = facts.is_synthetic
     for attachment in sighting.attachments:
         attach(car, attachment)
-    apply_corrections(car)
+    restore_corrections(car)
     return car
 
 

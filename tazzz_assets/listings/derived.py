@@ -1,8 +1,10 @@
 """Two rules for every writer: a derived value dies with its source, and a correction always wins."""
 
+from collections.abc import Collection
+
 import msgspec
 
-from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.model import Car, Correction
 
 _ENGINE_SOURCES = ("make", "model", "trim", "year", "model_year", "fuel", "displacement_cc", "power_hp")
 # The columns that saving cannot derive, with their sources. The trigger forget_outdated_values does the
@@ -28,3 +30,22 @@ def forget_outdated(car: Car, stored: Car) -> None:
 def apply_corrections(car: Car) -> None:
     for column, correction in (car.corrections or {}).items():
         setattr(car, column, msgspec.convert(correction.value, COLUMN_TYPES[column]))
+
+
+def lift_corrections(car: Car, columns: Collection[str] = COLUMN_TYPES) -> None:
+    """Shows the platform's values, for a writer that goes on to `restore_corrections`."""
+    for column, correction in (car.corrections or {}).items():
+        if column in columns:
+            setattr(car, column, msgspec.convert(correction.was, COLUMN_TYPES[column]))
+
+
+def restore_corrections(car: Car, columns: Collection[str] = COLUMN_TYPES) -> None:
+    """Applies them all, after noting what `columns` hold as the values that a reset brings back."""
+    corrections = dict(car.corrections or {})
+    for column, correction in corrections.items():
+        stated = getattr(car, column)
+        # Compared as typed, since 1.5 and 1.50 are one price.
+        if column in columns and stated != msgspec.convert(correction.was, COLUMN_TYPES[column]):
+            corrections[column] = Correction(correction.value, msgspec.to_builtins(stated))
+    car.corrections = corrections or None
+    apply_corrections(car)

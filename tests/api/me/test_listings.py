@@ -3,8 +3,8 @@ import json
 import msgspec
 
 from api.schemas import CarInFull
+from tazzz_assets.ingest.corrections import correct_car
 from tazzz_assets.listings.codes import BodyClass
-from tazzz_assets.listings.corrections import correct_car
 from tazzz_assets.visitors.moderation import approve, reject
 from tests.fixtures.api import serving
 from tests.fixtures.cars import queued, stored_card, value

@@ -5,7 +5,7 @@ from contextlib import suppress
 from decimal import Decimal
 
 import psycopg
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
@@ -16,9 +16,16 @@ from tazzz_assets.cards.drain import drain_batch, drain_outbox
 from tazzz_assets.cards.health import coverage_by_range
 from tazzz_assets.cards.projections import store_cards
 from tazzz_assets.cards.reconcile import rebuild_cards
+from tazzz_assets.cards.repricing import reprice_among
 from tazzz_assets.cards.versions import activate_builder
+from tazzz_assets.enrichment import queue, runs
+from tazzz_assets.enrichment.glossary import Domain, shipped_glossary
+from tazzz_assets.enrichment.glossary_enrichers import CITY_NAMES
+from tazzz_assets.enrichment.terms import translate_term
+from tazzz_assets.ingest.corrections import correct_car
 from tazzz_assets.ingest.save import save_listings
-from tazzz_assets.listings.corrections import correct_car
+from tazzz_assets.ingest.status import set_status
+from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.storage import decode_cars, next_car_ids
 from tests.fixtures.cars import listing, page, unthrottled
 
@@ -34,6 +41,14 @@ edits = st.sampled_from(
         "DELETE FROM parsed_cars",
     ]
 )
+NEW_RATE = (
+    "INSERT INTO exchange_rates VALUES ('KRW', '2026-05-01', %s)"
+    " ON CONFLICT (currency, effective_on) DO UPDATE SET rub_per_unit = excluded.rub_per_unit"
+)
+# Shrinking a failure would take minutes.
+SEARCH = settings(
+    max_examples=40, stateful_step_count=25, phases=[Phase.generate], report_multiple_bugs=False
+)
 
 
 class Interleavings(RuleBasedStateMachine):
@@ -42,12 +57,20 @@ class Interleavings(RuleBasedStateMachine):
     def __init__(self, reader, actors):
         super().__init__()
         self.reader, self.actors = reader, actors
-        self.slow_backfill = []
         self.is_backfill_owed = False
         reader.execute("DELETE FROM parsed_cars")
+        reader.execute("DELETE FROM exchange_rates WHERE currency = 'KRW' AND effective_on = '2026-05-01'")
         activate_builder(reader)
+        queue.turn_on(reader, CITY_NAMES)
         with reader.transaction():
             save_listings(reader, [listing("a"), listing("b")])
+        reader.execute("UPDATE parsed_cars SET city = '부산' WHERE source_id = 'a'")
+        self.stored_revs = {}
+        self.enrichers = [runs._Batch(conn, CITY_NAMES, CITY_NAMES.start(conn, None)) for conn in actors]
+        # Slow work is under way from the start, so that short runs have late writes too.
+        self.backfill_reads()
+        for actor in range(len(actors)):
+            self.enricher_computes(actor, commits=True)
 
     def act(self, actor, work, commits):
         conn = self.actors[actor]
@@ -77,6 +100,26 @@ class Interleavings(RuleBasedStateMachine):
                 correct_car(conn, car_id, {"power_hp": str(number)})
 
         self.act(actor, work, commits)
+
+    @rule(actor=actors, status=st.sampled_from([Status.ACTIVE, Status.SOLD]), commits=st.booleans())
+    def change_status(self, actor, status, commits):
+        self.act(actor, lambda conn: set_status(conn, next_car_ids(conn, 0, 2), status), commits)
+
+    @rule(actor=actors, number=numbers, commits=st.booleans())
+    def reprice(self, actor, number, commits):
+        def work(conn):
+            conn.execute(NEW_RATE, [Decimal(number) / 100])
+            reprice_among(conn, next_car_ids(conn, 0, 100))
+
+        self.act(actor, work, commits)
+
+    @rule(actor=actors, commits=st.booleans())
+    def enricher_computes(self, actor, commits):
+        self.act(actor, lambda conn: self.enrichers[actor].compute(next_car_ids(conn, 0, 100)), commits)
+
+    @rule(actor=actors, commits=st.booleans())
+    def enricher_writes_late(self, actor, commits):
+        self.act(actor, lambda conn: self.enrichers[actor].write(next_car_ids(conn, 0, 100)), commits)
 
     @rule(actor=actors, limit=numbers, commits=st.booleans())
     def drain(self, actor, limit, commits):
@@ -114,6 +157,17 @@ class Interleavings(RuleBasedStateMachine):
         assert served.keys() == live.keys()
         assert all(live[car_id].items() <= card.items() for car_id, card in served.items())
 
+    @invariant()
+    def no_stored_card_gives_way_to_an_older_one(self):
+        revs = dict(self.reader.execute("SELECT car_id, rev FROM card_projections").fetchall())
+        assert all(rev >= self.stored_revs.get(car_id, 0) for car_id, rev in revs.items())
+        self.stored_revs = revs
+
+    @invariant()
+    def no_translation_outlives_its_source(self):
+        for car in self.cars_now():
+            assert car.city_ru in (None, translate_term(shipped_glossary(), Domain.CITY, car.city).text)
+
     def teardown(self):
         for conn in self.actors:
             conn.commit()
@@ -136,9 +190,7 @@ def test_any_interleaving_keeps_cards_true(db, database_url):
         for conn in (db, *connections):
             conn.execute("SET lock_timeout = '5ms'")
             conn.commit()
-        run_state_machine_as_test(
-            lambda: Interleavings(db, connections), settings=settings(max_examples=40, stateful_step_count=25)
-        )
+        run_state_machine_as_test(lambda: Interleavings(db, connections), settings=SEARCH)
     finally:
         for conn in connections:
             conn.close()

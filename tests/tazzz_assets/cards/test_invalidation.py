@@ -19,13 +19,13 @@ from tazzz_assets.cards.repricing import reprice_all
 from tazzz_assets.cards.selection import select_car
 from tazzz_assets.enrichment.registry import ENRICHERS
 from tazzz_assets.enrichment.runs import run_enricher
+from tazzz_assets.ingest.corrections import correct_car
 from tazzz_assets.ingest.glossary_import import import_glossary
 from tazzz_assets.ingest.importer import import_paths
 from tazzz_assets.ingest.reparse import reparse_cars
 from tazzz_assets.ingest.status import set_status
 from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import Status
-from tazzz_assets.listings.corrections import correct_car
 from tazzz_assets.listings.derived import COLUMN_TYPES
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.platforms.registry import REGISTRY
@@ -41,8 +41,10 @@ INPUT_TABLES = {"parsed_cars"}
 BOOKKEEPING = {"rev", "saved_at", "last_seen_at", "source_rank", "search_words"}
 WRITING = re.compile(
     r"(?:INSERT\s+INTO|UPDATE|DELETE\s+FROM|MERGE\s+INTO|COPY)\s+parsed_cars"
-    r"|(?<!def )\b(?:insert_cars|update_cars|write_cars)\("
+    r"|(?<!def )\b(?:insert_cars|update_cars|write_cars)\(",
+    re.IGNORECASE,
 )
+NOT_WRITERS = ("infra/migrations/", "infra/benchmarks/")
 
 
 def stored_cards(db):
@@ -200,7 +202,7 @@ WRITERS = {
         is_in_same_transaction=True,
     ),
     "correction": Writer(
-        "tazzz_assets/listings/corrections", lambda stage: correct_car(stage.db, 1, {"year": "2020"})
+        "tazzz_assets/ingest/corrections", lambda stage: correct_car(stage.db, 1, {"year": "2020"})
     ),
     "glossary": Writer(
         "tazzz_assets/enrichment/retranslation",
@@ -217,17 +219,25 @@ WRITERS = {
 }
 
 
-def test_every_writer_is_registered():
-    sources = (
-        path
-        for folder in ("api", "resources", "sensors", "tazzz_assets")
-        for path in (ROOT / folder).rglob("*")
-    )
-    writing = {
-        str(path.relative_to(ROOT).with_suffix(""))
-        for path in sources
+def writers_under(root):
+    writing = (
+        path.relative_to(root).with_suffix("").as_posix()
+        for folder in ("api", "infra", "resources", "sensors", "tazzz_assets")
+        for path in (root / folder).rglob("*")
         if path.suffix in (".py", ".sql") and WRITING.search(path.read_text())
-    }
+    )
+    return {name for name in writing if not name.startswith(NOT_WRITERS)}
+
+
+def test_the_scan_finds_lower_case_sql_under_infra(tmp_path):
+    for folder in ("cli", "migrations"):
+        (tmp_path / "infra" / folder).mkdir(parents=True)
+        (tmp_path / "infra" / folder / "fix.sql").write_text("update parsed_cars set year = 2020")
+    assert writers_under(tmp_path) == {"infra/cli/fix"}
+
+
+def test_every_writer_is_registered():
+    writing = writers_under(ROOT)
     assert writing == {writer.source for writer in WRITERS.values()}, "add the new writer to WRITERS"
     assert {each.name for each in ENRICHERS} <= WRITERS.keys()
 

@@ -12,8 +12,8 @@ from tazzz_assets.enrichment.glossary_enrichers import FOREIGN_WRITE_BACK
 from tazzz_assets.enrichment.operator_glossary import current_glossary, store_entries
 from tazzz_assets.enrichment.retranslation import is_retranslation_due, retranslate_cars
 from tazzz_assets.enrichment.runs import run_enricher
+from tazzz_assets.ingest.corrections import correct_car
 from tazzz_assets.ingest.save import save_listings
-from tazzz_assets.listings.corrections import correct_car
 from tests.fixtures.cars import car, listing, queued, save, save_many, stored_card, unthrottled, value
 
 
@@ -55,6 +55,7 @@ def test_a_correction_wins(db):
         ("Mine", "Grandeur"),
         ("Hyundai Motor", "Grandeur"),
     ]
+    assert car(db).corrections["make"].was == "Hyundai Motor"
 
 
 def test_what_was_written_back_gets_its_translation(db):

@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 
 from resources.compression import compress
 from tazzz_assets.ingest import reparse
+from tazzz_assets.ingest.corrections import correct_car
 from tazzz_assets.ingest.importer import import_paths
 from tazzz_assets.ingest.journal import list_rejects
 from tazzz_assets.ingest.reparse import outdated_platforms, reparse_cars, reparse_outdated
 from tazzz_assets.ingest.status import set_status
 from tazzz_assets.listings.codes import PriceKind, RecordKind, Status
-from tazzz_assets.listings.corrections import correct_car
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.platforms.encar import EncarAdapter
 from tazzz_assets.synthetic.population import generate_cars
@@ -117,7 +117,7 @@ def test_a_payload_or_a_row_that_cannot_be_read_is_reported_and_costs_nothing(db
     }
     for car_id, frame in frames.items():
         db.execute("UPDATE raw_payloads SET payload_zstd = %s WHERE car_id = %s", [frame, car_id])
-    db.execute("UPDATE parsed_cars SET inspection = '7' WHERE id = 4")
+    db.execute("UPDATE parsed_cars SET inspection = jsonb_build_object('findings', 7) WHERE id = 4")
     db.execute("UPDATE parsed_cars SET color = NULL WHERE id = 5")
     report = reparse_cars(unthrottled(db))
     assert (report.updated, report.unchanged, report.rejected, car(db, 5).color) == (1, 3, 4, "red")

@@ -1,9 +1,9 @@
 import pytest
 
+from tazzz_assets.ingest.corrections import correct_car
 from tazzz_assets.ingest.importer import import_paths
 from tazzz_assets.ingest.retirement import Complete
 from tazzz_assets.listings.codes import RecordKind
-from tazzz_assets.listings.corrections import correct_car
 from tests.fixtures.cars import bare, listing, queued, save, stored_card, unthrottled
 
 REFUSAL_PAGE = "<html><title>Доступ ограничен: проблема с IP</title></html>"

@@ -1,6 +1,6 @@
+from tazzz_assets.ingest.corrections import correct_car
 from tazzz_assets.ingest.status import set_status
 from tazzz_assets.listings.codes import Status
-from tazzz_assets.listings.corrections import correct_car
 from tests.fixtures.cars import car, page, queued, save_many, stored_card, value
 
 

@@ -7,7 +7,11 @@ import msgspec
 
 from resources.database import Connection
 from resources.errors import OperatorError, UsageError
-from tazzz_assets.listings.codes import PriceKind
+from tazzz_assets.enrichment.derivation import CORRECTABLE_TERMS, derive_terms
+from tazzz_assets.enrichment.glossary import Glossary
+from tazzz_assets.enrichment.names import resolve_names
+from tazzz_assets.enrichment.operator_glossary import current_glossary
+from tazzz_assets.listings.codes import Fuel, PriceKind, Status
 from tazzz_assets.listings.derived import COLUMN_TYPES, apply_corrections
 from tazzz_assets.listings.model import Car, Correction
 from tazzz_assets.listings.platforms.registry import REGISTRY
@@ -24,7 +28,10 @@ CORRECTABLE = (
 COMPANIONS = {
     "price_amount": ("price_kind", "price_currency"),
     "displacement_cc": ("is_displacement_nominal",),
+    "fuel": ("hybrid_kind", "hybrid_fuel"),
 }
+_TITLE_SOURCES = {*CORRECTABLE_TERMS, "generation", "trim", "model_year"}
+_FROM_TITLE = (*CORRECTABLE_TERMS, "generation_ru", "trim_ru", "trim_canonical", "untranslated_terms")
 
 
 def correct_car(
@@ -40,15 +47,24 @@ def correct_car(
     if not cars:
         raise OperatorError(f"The row of car {car_id} is malformed; `tazzz cars show {car_id}` prints it.")
     (car,) = cars
-    touched = _undo(car, reset)
+    if car.status is Status.DRAFT and "status" in (*values, *reset):
+        raise OperatorError(f"Car {car_id} is an unpublished listing; only moderation changes its status.")
+    # A car that is a hybrid again must not keep the nulls that another fuel pinned.
+    is_hybrid_again = values.get("fuel") is Fuel.HYBRID and car.fuel is not Fuel.HYBRID
+    touched = _undo(car, (*reset, "fuel") if is_hybrid_again else reset)
+    glossary = current_glossary(conn)
+    values |= _latin_names(car, values, glossary)
     corrections = dict(car.corrections or {})
     for column, value in (_implied(car, values) | values).items():
         was = corrections[column].was if column in corrections else msgspec.to_builtins(getattr(car, column))
         corrections[column] = Correction(msgspec.to_builtins(value), was)
     car.corrections = corrections or None
     apply_corrections(car)
+    if _TITLE_SOURCES & {*touched, *values}:
+        derive_terms(car, glossary)
+        touched.update(_FROM_TITLE)
     update_cars(conn, [car], ["corrections", *(touched | corrections.keys())])
-    return corrections
+    return car.corrections or {}
 
 
 def _value(column: str, text: str) -> Any:
@@ -57,9 +73,25 @@ def _value(column: str, text: str) -> Any:
             raise UsageError("status cannot be empty.")
         return None
     try:
-        return parse_typed(column, COLUMN_TYPES[column], text)
+        value = parse_typed(column, COLUMN_TYPES[column], text)
     except ValueError as error:
         raise UsageError(f"{column}: {error}.") from error
+    if value is Status.DRAFT:
+        raise UsageError("status: draft is only for visitors' listings; use removed to hide a car.")
+    return value
+
+
+def _latin_names(car: Car, values: Mapping[str, Any], glossary: Glossary) -> dict[str, str]:
+    """The catalogue's names for those typed in another script. ASCII stays as it was typed."""
+    latin: dict[str, str] = {}
+    for column in ("make", "model"):
+        if (text := values.get(column)) and not text.isascii():
+            make = latin.get("make", values.get("make", car.make))
+            names = resolve_names(glossary, *((text, None) if column == "make" else (make, text)))
+            latin[column] = getattr(names, column)
+            if names.missing or not latin[column]:
+                raise UsageError(f"{column}: the glossary does not know {text!r}; type it in Latin letters.")
+    return latin
 
 
 def _implied(car: Car, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -69,6 +101,8 @@ def _implied(car: Car, values: Mapping[str, Any]) -> dict[str, Any]:
         implied |= {"price_kind": PriceKind.SALE, "price_currency": car.price_currency or usual}
     if values.get("displacement_cc"):
         implied["is_displacement_nominal"] = False
+    if "fuel" in values and values["fuel"] is not Fuel.HYBRID:
+        implied |= dict.fromkeys(COMPANIONS["fuel"])
     return implied
 
 
