@@ -52,6 +52,7 @@ CREATE TABLE parsed_cars (
     is_displacement_nominal boolean,
     is_turbo boolean,
     power_hp integer,
+    power_kw double precision CHECK (abs(power_kw) < 'Infinity'),
     estimated_power_hp integer,
     battery_kwh double precision CHECK (abs(battery_kwh) < 'Infinity'),
     gearbox text CHECK (gearbox IN ('manual', 'automatic', 'robot', 'cvt', 'single_speed')),
@@ -242,6 +243,7 @@ COMMENT ON COLUMN parsed_cars.price_rub IS 'price_amount at rate_rub, to the rub
 COMMENT ON COLUMN parsed_cars.rate_rub IS 'Bank of Russia rubles for one unit of price_currency on rate_date.';
 COMMENT ON COLUMN parsed_cars.is_displacement_nominal IS 'True where displacement_cc is only litres x 1000.';
 COMMENT ON COLUMN parsed_cars.power_hp IS 'Metric horsepower, as stated.';
+COMMENT ON COLUMN parsed_cars.power_kw IS 'Only where the source states kW. It counts while it agrees with power_hp.';
 COMMENT ON COLUMN parsed_cars.estimated_power_hp IS 'From similar cars, where no power is stated and they agree.';
 COMMENT ON COLUMN parsed_cars.trim_canonical IS 'The one name of the equipment grade; empty where the trim names none.';
 COMMENT ON COLUMN parsed_cars.images_local_json IS 'Each mirrored photo''s URL, and its path on the API.';

@@ -23,12 +23,12 @@ BEGIN
         NEW.price_amount, NEW.price_currency, NEW.price_kind, NEW.platform, NEW.country, NEW.body_class,
         NEW.year, NEW.month, NEW.year_basis, NEW.model_year, NEW.fuel, NEW.hybrid_kind,
         NEW.power_hp, NEW.estimated_power_hp, NEW.displacement_cc, NEW.is_displacement_nominal,
-        NEW.estimated_displacement_cc
+        NEW.estimated_displacement_cc, NEW.power_kw
     ) IS DISTINCT FROM (
         OLD.price_amount, OLD.price_currency, OLD.price_kind, OLD.platform, OLD.country, OLD.body_class,
         OLD.year, OLD.month, OLD.year_basis, OLD.model_year, OLD.fuel, OLD.hybrid_kind,
         OLD.power_hp, OLD.estimated_power_hp, OLD.displacement_cc, OLD.is_displacement_nominal,
-        OLD.estimated_displacement_cc
+        OLD.estimated_displacement_cc, OLD.power_kw
     )
     -- A figure that is changed apart from its lines, or the lines erased.
     OR NEW.landing IS NULL

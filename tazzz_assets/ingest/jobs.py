@@ -39,7 +39,7 @@ class Reparsing(dg.Config):
 
 class StatusChange(dg.Config):
     car_ids: list[int]
-    status: str = Field(description=f"One of {', '.join(Status)}.", pattern=f"^({'|'.join(Status)})$")
+    status: str = Field(description="active, sold or removed.", pattern="^(active|sold|removed)$")
 
 
 @dg.op

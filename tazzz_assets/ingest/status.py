@@ -15,7 +15,7 @@ QUERIES = load_queries(__file__)
 def set_status(conn: Connection, car_ids: Sequence[int], status: Status) -> list[int]:
     """Writes a batch of cars and their cards in the caller's transaction, and returns those that changed.
 
-    A status that an operator has corrected stays.
+    A status that an operator has corrected stays, and only moderation publishes a draft.
     """
     rows = conn.execute(QUERIES["set_status"], {"ids": list(car_ids), "status": status.value})
     changed = sorted(car_id for (car_id,) in rows)

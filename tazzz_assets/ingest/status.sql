@@ -1,7 +1,7 @@
 -- name: set_status
 WITH locked AS (
     SELECT id FROM parsed_cars
-    WHERE id = ANY(%(ids)s::bigint[]) AND status <> %(status)s AND corrections -> 'status' IS NULL
+    WHERE id = ANY(%(ids)s::bigint[]) AND status NOT IN (%(status)s, 'draft') AND corrections -> 'status' IS NULL
     ORDER BY id
     FOR NO KEY UPDATE
 )

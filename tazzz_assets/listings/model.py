@@ -58,6 +58,7 @@ class CarFacts(Struct, kw_only=True, omit_defaults=True):
     is_displacement_nominal: bool | None = None  # Litres x 1000, not an exact figure.
     is_turbo: bool | None = None
     power_hp: int | None = None  # Metric.
+    power_kw: float | None = None  # Where stated. The fees' bounds are in kW, and 118 kW rounds to 160 hp.
     battery_kwh: float | None = None
     gearbox: Gearbox | None = None
     drive: Drive | None = None

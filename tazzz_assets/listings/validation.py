@@ -35,6 +35,7 @@ BOUNDS = {
     "lease_months_left": (1, 240),
     "displacement_cc": (50, 20_000),
     "power_hp": (1, 3_500),
+    "power_kw": (0.5, 2_600),
     "battery_kwh": (0.1, 1_000),
     "seats_count": (1, 99),
     "doors_count": (1, 9),
@@ -61,6 +62,8 @@ _CODE_PATTERNS = {"vin": _VIN, "country": re.compile("[A-Z]{2}")} | dict.fromkey
     ("price_currency", "currency"), re.compile("[A-Z]{3}")
 )
 _CODE_RULES = {"vin": "a full VIN", "country": "a two-letter code", "price_currency": "a three-letter code"}
+# Nobody asks these for a car that stands elsewhere, unlike euros and dollars.
+_ONLY_HOME_OF = {"KRW": "KR", "CNY": "CN", "JPY": "JP"}
 _CENT = Decimal("0.01")
 
 _Cleaner = Callable[[Any], Any]
@@ -82,7 +85,7 @@ def clean_listing(listing: Listing) -> Listing:
         raise BadListing("the record has no id")
     if clean.year is None:
         clean.month = clean.year_basis = None
-    clean.country = clean.country or adapter.country
+    clean.country = clean.country or _ONLY_HOME_OF.get(clean.price_currency or "", adapter.country)
     if not listing.price_currency:  # A garbled currency must not become the platform's.
         clean.price_currency = adapter.currency
     _settle_price(clean)

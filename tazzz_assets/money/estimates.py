@@ -11,6 +11,7 @@ from tazzz_assets.listings.codes import BodyClass, Fuel, HybridKind, YearBasis
 from tazzz_assets.listings.landed import ESTIMATED_POWER_MARGIN, Assumption, Obstacle
 from tazzz_assets.listings.model import Car
 
+KW_PER_HP = Decimal("0.73549875")
 MAX_MONTHS_TO_REGISTRATION = 6
 # Adverts do not give the 30-minute power of a motor.
 MOTOR_MARGIN = Decimal("0.1")
@@ -78,6 +79,17 @@ def _made_on(car: Car, assumed: list[Assumption]) -> list[date]:
     return [likely, earliest, latest]
 
 
+def _stated_kw(car: Car) -> Decimal | None:
+    """Not once a later or corrected horsepower contradicts it."""
+    kw = Decimal(str(car.power_kw or 0))
+    is_corrected = "power_hp" in (car.corrections or ())
+    return (
+        kw
+        if kw > 0 and car.power_hp and not is_corrected and abs(kw / KW_PER_HP - car.power_hp) < 1
+        else None
+    )
+
+
 def _hp(car: Car, assumed: list[Assumption]) -> list[Decimal]:
     likely = Decimal(car.power_hp or car.estimated_power_hp or 0)
     is_parallel_hybrid = car.fuel is Fuel.HYBRID and car.hybrid_kind is not HybridKind.MILD
@@ -88,6 +100,10 @@ def _hp(car: Car, assumed: list[Assumption]) -> list[Decimal]:
         assumed.append(Assumption.SMALL_ENGINE)
         return [Decimal(SMALL_ENGINE_MAX_HP)]
     below = above = Decimal(0)
+    if stated_kw := _stated_kw(car):
+        likely = (stated_kw / KW_PER_HP).quantize(Decimal("0.1"))
+        if stated_kw == int(stated_kw):  # An advert's 118 may be the papers' 117.6.
+            below = above = Decimal("0.5") / stated_kw
     if not car.power_hp:
         assumed.append(Assumption.POWER_ESTIMATED)
         below = above = ESTIMATED_POWER_MARGIN

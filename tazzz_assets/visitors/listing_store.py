@@ -1,5 +1,6 @@
 """Locking and writing a visitor's listing: its own row, its car and its card, in the caller's transaction."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from uuid import uuid4
 
@@ -13,7 +14,7 @@ from tazzz_assets.cards.projections import project_cars
 from tazzz_assets.ingest.save import write_cars
 from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import Status
-from tazzz_assets.listings.derived import apply_corrections
+from tazzz_assets.listings.derived import lift_corrections, restore_corrections
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.platforms.tazzz import VISITOR_ID_PREFIX, TazzzAdapter
 from tazzz_assets.visitors.errors import Missing
@@ -60,13 +61,15 @@ def lock_listing(conn: Connection, car_id: int, owner_id: str | None) -> OwnList
 
 def write_listing(conn: Connection, listing: OwnListing) -> None:
     stored = listing.car
-    car = msgspec.structs.replace(stored, **columns_of(listing.facts))
+    uncorrected = copy(stored)
+    lift_corrections(uncorrected)
+    car = msgspec.structs.replace(uncorrected, **columns_of(listing.facts))
     car.status = Status.ACTIVE if listing.state is ListingState.PUBLISHED else Status.DRAFT
     # An operator's correction of the status would override moderation, and so it ends here.
     car.corrections = {
         name: each for name, each in (car.corrections or {}).items() if name != "status"
     } or None
-    apply_corrections(car)
+    restore_corrections(car)
     write_cars(conn, [car], {(stored.platform, stored.source_id): stored})
     storage.mark_seen(conn, [car.id])
     conn.execute(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import psycopg
 import pytest
 
+from api.view_recorder import ViewRecorder
 from tazzz_assets.cards.reading import CardRead
 from tests.api.conftest import SECRET
 from tests.fixtures.visitors import ANNA, BORIS, VESTA
@@ -54,7 +55,7 @@ ROUTES = {
     "replaceListing": Route(10, body=VESTA, target="{draft_id}"),
     "submitListing": Route(7, target="{draft_id}"),
     "deleteListing": Route(3, target="{draft_id}"),
-    "getCar": Route(1),  # Last, because the view is recorded after the reply.
+    "getCar": Route(1),
 }
 
 
@@ -109,6 +110,7 @@ def test_every_card_comes_from_the_one_reading_function_within_the_routes_budget
         return cards._replace(items=[card[:-1] + b',"is_witnessed":true}' for card in cards.items])
 
     monkeypatch.setattr(CardRead, "finish", witnessed)
+    monkeypatch.setattr(ViewRecorder, "add", lambda *_: None)  # It writes after the reply.
     api.get("/me/history", headers=ANNA)
     over = {}
     for name, operation, send in walk(api, site, ANNA):

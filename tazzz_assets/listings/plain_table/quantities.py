@@ -39,6 +39,12 @@ def read_whole(field: str, unit: Unit, cell: str) -> Facts:
     return {field: round(within_bounds(field, number))}
 
 
+def read_power(unit: Unit, cell: str) -> Facts:
+    facts = read_whole("power_hp", unit, cell)
+    number, measure = read_quantity(cell, unit, measures_of("power_hp"))
+    return facts | {"power_kw": float(number)} if facts and measure == "kw" else facts
+
+
 def read_mileage(unit: Unit, cell: str) -> Facts:
     return {"mileage_km": 0} if cell.casefold() in NEW_CAR else read_whole("mileage_km", unit, cell)
 

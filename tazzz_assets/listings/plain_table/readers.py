@@ -63,6 +63,7 @@ _READERS_WITH_UNIT: dict[str, Callable[[Unit, str], Facts]] = {
         for field in ("year", "registration_year", "manufacture_year")
     },
     "mileage_km": quantities.read_mileage,
+    "power_hp": quantities.read_power,
     "owners_count": quantities.read_owners,
     "displacement_cc": quantities.read_displacement,
     "battery_kwh": quantities.read_battery,

@@ -11,6 +11,7 @@ from tazzz_assets.listings.values import dig, text
 from tazzz_assets.listings.vocabulary import gearbox_of
 
 _SELLER_KINDS = {"DEALER": SellerKind.DEALER, "FSBO": SellerKind.PRIVATE}  # For sale by owner.
+_KILOWATTS = re.compile(r"^(\d{1,4}) kW")
 _METRIC_POWER = re.compile(r"\(([\d.]{1,5}) (?:PS|hp)\)")
 
 
@@ -32,6 +33,8 @@ def parse_search_result(result: Any) -> Listing:
     offer.set_place(listing, attribute("cn"), attribute("loc"))
     power = _METRIC_POWER.search(attribute("pw") or "")
     listing.power_hp = figure(power and power[1], "power") or None
+    kilowatts = _KILOWATTS.search(attribute("pw") or "")
+    listing.power_kw = float(kilowatts[1]) if kilowatts else None
     listing.mileage_km = figure(attribute("ml"), "mileage")
     listing.gearbox = gearbox_of(attribute("tr"))
     listing.body_type = attribute("c")

@@ -24,3 +24,8 @@ def test_a_corrected_status_stays(db):
     save_many(db, 1)
     correct_car(db, 1, {"status": "active"})
     assert (set_status(db, [1], Status.REMOVED), car(db).status) == ([], "active")
+
+
+def test_a_draft_is_not_published_this_way(db):
+    save_many(db, 1, status=Status.DRAFT)
+    assert [set_status(db, [1], status) for status in (Status.ACTIVE, Status.REMOVED)] == [[], []]

@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from resources.errors import OperatorError
-from tazzz_assets.listings.codes import BodyClass, Fuel, HybridKind, PriceKind, YearBasis
+from tazzz_assets.listings.codes import BodyClass, Fuel, HybridKind, PriceKind, RecordKind, YearBasis
 from tazzz_assets.listings.landed import AgeBand, Charge
-from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.model import Car, Listing
+from tazzz_assets.listings.validation import clean_listing
 from tazzz_assets.money.customs import Declared, age_band, state_charges, whole_rubles
 from tazzz_assets.money.market_costs import DEFAULT_COSTS
 from tazzz_assets.money.pricing import price_car
@@ -221,3 +222,23 @@ def test_a_malformed_table_is_refused(tmp_path, name, text, cause):
     (tmp_path / f"{name}.toml").write_text(text)
     with pytest.raises(OperatorError, match=cause):
         load_tariffs(tmp_path)
+
+
+def test_stated_kilowatts_decide_the_side_of_160_hp():
+    at_160, at_161 = (priced(power_hp=hp).landed_price_rub for hp in (160, 161))
+    assert (priced(power_kw=118).landed_price_rub, priced(power_kw=118).landing.range_rub) == (
+        at_161,
+        (at_160, at_161),
+    )
+    assert (priced(power_kw=117.68).landed_price_rub, priced(power_kw=117.68).landing.range_rub) == (
+        at_160,
+        None,
+    )
+    assert priced(power_kw=118, power_hp=150).landed_price_rub == at_160, "a later horsepower outdates them"
+
+
+def test_a_price_in_won_is_not_taken_for_a_car_in_russia():
+    row = Listing(platform="tazzz", source_id="1", kind=RecordKind.EXPORT, price_amount=Decimal(5))
+    assert [
+        clean_listing(msgspec.structs.replace(row, price_currency=code)).country for code in ("KRW", "USD")
+    ] == ["KR", "RU"]

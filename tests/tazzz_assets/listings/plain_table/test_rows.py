@@ -61,7 +61,9 @@ def test_prices(heading, cell, amount, currency):
         ("Объём, л", "1,598", {"displacement_cc": 1598, "is_displacement_nominal": None}),
         ("Объем двигателя, см³", "1 598", {"displacement_cc": 1598}),
         ("Объём", "0", {"displacement_cc": None}),
-        ("Мощность, кВт", "110", {"power_hp": 150}),
+        ("Мощность, кВт", "110", {"power_hp": 150, "power_kw": 110}),
+        ("power_kw", "117,6", {"power_hp": 160, "power_kw": 117.6}),
+        ("price_krw", "20000000", {"price_currency": "KRW"}),
         ("Мощность", "150 л. с.", {"power_hp": 150}),
         (
             "Двигатель",
@@ -188,6 +190,7 @@ def test_one_column_may_hold_make_and_model():
 
 def test_every_field_of_the_model_is_a_heading():
     names = [field.name for field in msgspec.structs.fields(CarFacts)]
+    names.remove("power_kw")  # Read as a power with its unit, which fills both columns.
 
     assert [read_heading(name).field for name in names] == names
 
