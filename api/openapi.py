@@ -23,7 +23,9 @@ class PageOperation(Operation):
     def __post_init__(self) -> None:
         _, definitions = msgspec.json.schema_components([PageQuery], ref_template="{name}")
         self.parameters = [
-            Parameter(name, "query", _inlined(field, definitions), field.get("description"))
+            Parameter(
+                name, "query", _inlined(field, definitions), field.get("description"), allow_empty_value=True
+            )
             for name, field in definitions[PageQuery.__name__]["properties"].items()
         ]
 

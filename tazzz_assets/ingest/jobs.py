@@ -113,7 +113,7 @@ def reparse_outdated_cars() -> None:
     read_outdated_records()
 
 
-@dg.job(run_tags={KIND_TAG: "status"})
+@dg.job(run_tags={KIND_TAG: "edit"})
 def set_car_status() -> None:
     """Marks cars as active, sold or removed, and builds their cards. A later record may say otherwise."""
     write_status()
@@ -156,7 +156,7 @@ def write_correction(context: dg.OpExecutionContext, config: Edit, database: Dat
     context.add_output_metadata({"corrections": msgspec.to_builtins(kept)})
 
 
-@dg.job(run_tags={KIND_TAG: "correction"})
+@dg.job(run_tags={KIND_TAG: "edit"})
 def correct_car() -> None:
     """Corrects a car for good, as `tazzz cars edit` does."""
     write_correction()

@@ -17,7 +17,8 @@ from tazzz_assets.synthetic.sites import Site, site_of
 # A gallery grows until the full card reaches the smallest size of a production card. The other figures
 # are a little under what each part adds to a card, so the estimate errs towards one more photo.
 _MIN_CARD_BYTES = 7_000
-_BARE_CARD_BYTES = 1_950
+_BARE_CARD_BYTES = 2_500
+_LANDED_PRICE_BYTES = 100
 _OPTION_BYTES = 38
 _FINDING_BYTES = 95
 
@@ -121,7 +122,7 @@ def _encar_attachments(dice: Dice, car: Listing, advert: int) -> list[Listing]:
     if dice.chance(0.82):
         insurers = attach(RecordKind.ACCIDENT_RECORD, encar.accident_record(dice, car, record))
         insurers.accident_record, insurers.owners_count = record, car.owners_count
-    if dice.chance(0.75):
+    if dice.chance(0.42):
         report = condition.statutory_inspection(dice, car, record)
         attach(RecordKind.INSPECTION, encar.inspection(dice, car, report, advert)).inspection = report
         if not report.has_accident and dice.chance(0.2):
@@ -138,6 +139,8 @@ def _photo_count(dice: Dice, site: Site, records: list[Listing], advert: int) ->
     )
     if car.country == "RU":  # Only Russian prose reaches a card.
         card_bytes += len((car.description or "").encode())
+    elif car.price_amount:
+        card_bytes += _LANDED_PRICE_BYTES
     photo_bytes = len(site.photo_url(dice, advert, 1)) + len('"",')
     usual_count = round(site.usual_photo_count * dice.lognormvariate(0, 0.35))
     # The previews repeat photos of the gallery.

@@ -6,7 +6,7 @@ from resources.batches import commit_batch
 from resources.orchestration import KIND_TAG, Database
 from tazzz_assets.visitors import moderation
 
-_TAGS = {KIND_TAG: "moderation"}
+_TAGS = {KIND_TAG: "edit"}
 
 
 class Approval(dg.Config):

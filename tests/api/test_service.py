@@ -42,7 +42,7 @@ def test_an_outage_gives_503_and_a_full_pool_recovers_from_it(api, postgres_url,
 
 def test_the_schema_lists_every_parameter_and_its_page_needs_no_internet(api):
     listing = api.get("/schema/openapi.json").json()["paths"]["/cars"]["get"]
-    assert [each["name"] for each in listing["parameters"]] == list(PageQuery.__struct_fields__)
+    assert [each["name"] for each in listing["parameters"]] == [*PageQuery.__struct_fields__, "delivery_city"]
     links = re.findall(r"""(?:src|href)=["']([^"']+)""", api.get("/schema").text)
     assert len(links) > 2
     assert all(link == "data:," or (link[0] == "/" and api.get(link).status_code == 200) for link in links)

@@ -216,7 +216,7 @@ def test_gaps_follow_the_platform_and_the_engine(cars):
     encar = [car for car in cars if car.platform == "encar"]
     assert {car.power_hp for car in encar} == {None}
     assert 0.7 < share(encar, lambda car: car.accident_record) < 0.9
-    assert 0.6 < share(encar, lambda car: car.inspection) < 0.85
+    assert 0.35 < share(encar, lambda car: car.inspection) < 0.6
     assert share(encar, lambda car: car.diagnosis) > 0.05
     assert {car.displacement_cc for car in cars if car.fuel is Fuel.ELECTRIC} == {None}
     assert all(car.displacement_cc for car in cars if car.fuel is not Fuel.ELECTRIC)
