@@ -28,7 +28,7 @@ async def read_cards(
     state = request.app.state
     read = CardRead(selection, form, state.settings.projection_mode(surface), reader_of(request))
     try:
-        cards = read.finish(await state.pool.fetch(*read.statement()))
+        cards = read.finish(await state.pool.fetch(*read.statement(), prepare=selection.has_fixed_plan))
     except DamagedCard:
         cards = read.finish(await state.pool.fetch(*read.statement(with_every_row=True)))
     state.read_recorder.add(surface, cards.tally)

@@ -33,10 +33,8 @@ class ReadPool:
             # Giving up early keeps the pool's growing backoff from outlasting the outage.
             reconnect_timeout=WAIT_SECONDS,
             configure=_limit_statements,
-            # Never prepared: the best plan depends on the filter values.
             kwargs={
                 "autocommit": True,
-                "prepare_threshold": None,
                 "client_encoding": "UTF8",
                 "connect_timeout": 3,
                 "application_name": "tazzz-api",
@@ -49,9 +47,13 @@ class ReadPool:
     async def close(self) -> None:
         await self._pool.close()
 
-    async def fetch(self, statement: QueryNoTemplate, parameters: Mapping[str, Any]) -> list[TupleRow]:
+    async def fetch(
+        self, statement: QueryNoTemplate, parameters: Mapping[str, Any], *, prepare: bool = False
+    ) -> list[TupleRow]:
+        """Unprepared unless told: the best plan mostly depends on the filters' values."""
+
         async def read(conn: _Connection) -> list[TupleRow]:
-            cursor = await conn.execute(statement, parameters, binary=True)
+            cursor = await conn.execute(statement, parameters, binary=True, prepare=prepare)
             return await cursor.fetchall()
 
         return await self._run(read)

@@ -27,6 +27,8 @@ class Selection(NamedTuple):
     parameters: dict[str, Any]
     order: str = "sort_key, id"
     limit: int | None = None  # A row beyond it is not shown, and says that more follow.
+    # One plan suits every value of its parameters, so the statement may be prepared.
+    has_fixed_plan: bool = False
 
 
 # Each has an index of its own on (column direction NULLS LAST, id).
@@ -50,7 +52,8 @@ def select_cars(sort_key: str) -> str:
 
 
 def select_car(car_id: int) -> Selection:
-    return Selection(f"{select_cars('car.id')} WHERE id = %(car_id)s AND {IS_VISIBLE}", {"car_id": car_id})
+    sql = f"{select_cars('car.id')} WHERE id = %(car_id)s AND {IS_VISIBLE}"
+    return Selection(sql, {"car_id": car_id}, has_fixed_plan=True)
 
 
 def select_page(query: PageQuery) -> Selection:
@@ -66,7 +69,7 @@ def select_page(query: PageQuery) -> Selection:
     select = select_cars(column)
     branches = [f"({select} WHERE {where} AND {stretch} {ending})" for stretch in stretches]
     sql = branches[0] if len(branches) == 1 else f"{' UNION ALL '.join(branches)} {ending}"
-    return Selection(sql, parameters, order, query.limit)
+    return Selection(sql, parameters, order, query.limit, has_fixed_plan=not parameters)
 
 
 def next_cursor(query: PageQuery, continues_after: tuple[Any, int] | None) -> str | None:
