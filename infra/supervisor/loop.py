@@ -15,7 +15,7 @@ from infra.supervisor.database import EmbeddedDatabase, GivenDatabase
 from infra.supervisor.signals import StopSignal
 from resources.database import connect
 from resources.errors import OperatorError
-from resources.files import trim_log
+from resources.files import private_folder, trim_log
 from resources.settings import Settings
 from tazzz_assets.analysts.grants import refresh_grants
 from tazzz_assets.cards.versions import activate_builder
@@ -73,6 +73,7 @@ def supervise(settings: Settings, loads: Sequence[Sequence[str]], on_serving: Ca
 
 
 def _prepare(settings: Settings) -> None:
+    private_folder(settings.home / "inbox")  # Before its sensor's first tick, so that a file can be dropped.
     with connect(prepare_database(settings)) as conn:
         activate_builder(conn)
         create_schema(conn)
