@@ -9,7 +9,7 @@ from litestar.openapi.spec import OpenAPIType, Parameter, Schema
 from api.auth import visitor_id
 from resources.settings.rollout import Surface
 from tazzz_assets.cards.overlays import Reader
-from tazzz_assets.cards.query import MAX_TEXT_CHARS, BadParameter
+from tazzz_assets.cards.query import MAX_TEXT_CHARS, BadParameter, PageQuery, parse_query
 from tazzz_assets.cards.reading import CardRead, Cards, DamagedCard, Form
 from tazzz_assets.cards.selection import Selection
 
@@ -41,15 +41,24 @@ def reader_of(request: Request[Any, Any, Any]) -> Reader:
 
 def route_parameters(request: Request[Any, Any, Any]) -> list[tuple[str, str]]:
     """The query parameters, without the one that `read_cards` takes for itself."""
-    return [(name, text) for name, text in _parameters(request) if name != DELIVERY_CITY.name]
+    return [(name, text) for name, text in every_parameter(request) if name != DELIVERY_CITY.name]
 
 
-def _parameters(request: Request[Any, Any, Any]) -> list[tuple[str, str]]:
+def query_of_only(request: Request[Any, Any, Any], *names: str) -> PageQuery:
+    """For a list that takes only some of the parameters of GET /cars."""
+    parameters = route_parameters(request)
+    for name, _ in parameters:
+        if name not in names and not name.startswith("_"):
+            raise BadParameter(name[:50], f"no such parameter; use {', '.join(names)}, {DELIVERY_CITY.name}")
+    return parse_query(parameters)
+
+
+def every_parameter(request: Request[Any, Any, Any]) -> list[tuple[str, str]]:
     return parse_qsl(request.scope["query_string"].decode(errors="replace"))
 
 
 def _delivery_city(request: Request[Any, Any, Any]) -> str | None:
-    cities = {text.strip() for name, text in _parameters(request) if name == DELIVERY_CITY.name} - {""}
+    cities = {text.strip() for name, text in every_parameter(request) if name == DELIVERY_CITY.name} - {""}
     if len(cities) > 1:
         raise BadParameter(DELIVERY_CITY.name, "is given more than once")
     city = next(iter(cities), "")

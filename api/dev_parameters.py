@@ -2,16 +2,16 @@
 
 import re
 from typing import Any
-from urllib.parse import parse_qsl
 
 from litestar import Request
 
+from api.cards import every_parameter
 from tazzz_assets.cards.query import BadParameter
 
 
 def own_parameters(request: Request[Any, Any, Any], *names: str) -> dict[str, list[str]]:
     given: dict[str, list[str]] = {name: [] for name in names}
-    for name, text in parse_qsl(request.scope["query_string"].decode(errors="replace")):
+    for name, text in every_parameter(request):
         if name in given:
             if "\0" in text:
                 raise BadParameter(name, "holds a NUL character")

@@ -11,14 +11,13 @@ from litestar.openapi import ResponseSpec
 from litestar.params import FromPath
 from litestar.types import ControllerRouterHandler
 
-from api.cards import DELIVERY_CITY, read_cards, route_parameters
+from api.cards import DELIVERY_CITY, query_of_only, read_cards
 from api.cars import parse_car_id
 from api.discovery_filters import MAX_AGE_SECONDS, MAX_CARS_COUNTED_LIVE, FilterCache
 from api.openapi import FullCardOperation, PageOperation
 from api.problems import documented
 from api.schemas import CarPage
 from resources.settings.rollout import Surface
-from tazzz_assets.cards.query import BadParameter, parse_query
 from tazzz_assets.cards.reading import Form
 from tazzz_assets.cards.selection import Selection, select_car
 from tazzz_assets.market.feeds import Feed, select_ranked_live, select_snapshot
@@ -111,7 +110,8 @@ async def filters(state: State) -> Response[bytes]:
 async def _neighbours(
     request: Request[Any, Any, Any], select: Callable[[int, int], Selection], car_id: int
 ) -> Response[bytes]:
-    cards = await read_cards(request, select(car_id, _limit(request)), Surface.PERSONAL, Form.FEED)
+    limit = query_of_only(request, "limit").limit
+    cards = await read_cards(request, select(car_id, limit), Surface.PERSONAL, Form.FEED)
     car = select_car(car_id)
     if not cards.items and not await request.app.state.pool.fetch(car.sql, car.parameters):
         raise NotFoundException(f"There is no car {car_id}.")
@@ -119,19 +119,11 @@ async def _neighbours(
 
 
 async def _feed(request: Request[Any, Any, Any], feed: Feed) -> Response[bytes]:
-    limit = _limit(request)
+    limit = query_of_only(request, "limit").limit
     cards = await read_cards(request, select_snapshot(feed, limit), Surface.SNAPSHOTS, Form.FEED)
     if not cards.items:
         cards = await read_cards(request, select_ranked_live(feed, limit), Surface.SNAPSHOTS, Form.FEED)
     return Response(cards.as_page(None), media_type=MediaType.JSON)
-
-
-def _limit(request: Request[Any, Any, Any]) -> int:
-    parameters = route_parameters(request)
-    for name, _ in parameters:
-        if name != "limit" and not name.startswith("_"):
-            raise BadParameter(name[:50], f"no such parameter; use limit, {DELIVERY_CITY.name}")
-    return parse_query(parameters).limit
 
 
 HANDLERS: list[ControllerRouterHandler] = [ShortListsController, filters]

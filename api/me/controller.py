@@ -10,13 +10,13 @@ from litestar.openapi import ResponseSpec
 from litestar.status_codes import HTTP_409_CONFLICT
 
 from api.auth import required_visitor_id
-from api.cards import DELIVERY_CITY, read_cards, route_parameters
+from api.cards import DELIVERY_CITY, query_of_only, read_cards
 from api.openapi import PageOperation
 from api.problems import documented
 from api.schemas import CarPage
 from resources.database import Connection
 from resources.settings.rollout import Surface
-from tazzz_assets.cards.query import BadParameter, PageQuery, parse_query
+from tazzz_assets.cards.query import PageQuery
 from tazzz_assets.cards.reading import Form
 from tazzz_assets.cards.selection import Selection, next_cursor
 from tazzz_assets.listings.errors import BadListing
@@ -54,13 +54,7 @@ class VisitorController(Controller):
 async def own_page(
     request: Request[Any, Any, Any], select: Callable[[str, PageQuery], Selection]
 ) -> Response[bytes]:
-    parameters = route_parameters(request)
-    for name, _ in parameters:
-        if name not in _PAGING and not name.startswith("_"):
-            raise BadParameter(
-                name[:50], f"no such parameter; use {', '.join(_PAGING)}, {DELIVERY_CITY.name}"
-            )
-    query = parse_query(parameters)
+    query = query_of_only(request, *_PAGING)
     cards = await read_cards(
         request, select(required_visitor_id(request), query), Surface.PERSONAL, Form.FEED
     )

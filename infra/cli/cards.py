@@ -1,12 +1,10 @@
 """`tazzz status` and `tazzz cards`."""
 
 import math
-from typing import Annotated
 
-from cyclopts import Parameter
 from msgspec.structs import asdict
 
-from infra.cli.common import JsonFlag, batch_runner, open_database, print_line, print_result
+from infra.cli.common import JsonFlag, NeedlessYes, batch_runner, open_database, print_line, print_result
 from resources.settings import load_settings
 from tazzz_assets.cards.disk import require_free_disk
 from tazzz_assets.cards.drain import drain_outbox
@@ -23,9 +21,6 @@ STATUS_METRICS = (
     "monitor_age_seconds",
     "open_alerts",
 )
-
-# Cards are derived, so nothing is lost by rewriting them and no question is asked.
-NeedlessYes = Annotated[bool, Parameter(name="--yes", negative=(), show=False)]
 
 
 def status(*, json: JsonFlag = False) -> None:
