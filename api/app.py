@@ -7,7 +7,7 @@ from litestar.datastructures import State
 from litestar.middleware import DefineMiddleware
 from litestar.middleware.compression import CompressionMiddleware
 
-from api import alerts, dev, discovery, me
+from api import alerts, configurations, crawlers, dev, discovery, me, news
 from api.auth import BEARER_SCHEMES
 from api.caching import ConditionalReplies
 from api.cars import CarsController
@@ -37,6 +37,9 @@ def create_app(settings: Settings, database_url: str) -> Litestar:
             *me.HANDLERS,
             *alerts.HANDLERS,
             *dev.HANDLERS,
+            *configurations.HANDLERS,
+            *news.HANDLERS,
+            *crawlers.HANDLERS,
             PhotosController,
             ServiceController,
             MetricsController,

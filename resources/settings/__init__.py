@@ -9,12 +9,22 @@ from pydantic_settings import SettingsConfigDict
 
 from resources.errors import UsageError
 from resources.settings.analysts import AnalystSettings
+from resources.settings.backups import BackupSettings
+from resources.settings.capacity import CapacitySettings
+from resources.settings.configurations import ConfigurationSettings
+from resources.settings.deployment import DeploymentSettings
 from resources.settings.developers import DeveloperSettings
 from resources.settings.ingest import IngestSettings
 from resources.settings.money import MoneySettings
+from resources.settings.news import NewsSettings
+from resources.settings.news_work import NewsWorkSettings
 from resources.settings.operations import OperationsSettings
+from resources.settings.operator import OperatorSettings
 from resources.settings.outbound import OutboundSettings
+from resources.settings.platforms import PlatformSettings
 from resources.settings.rollout import RolloutSettings
+from resources.settings.search import SearchSettings
+from resources.settings.search_work import SearchWorkSettings
 from resources.settings.visitors import VisitorSettings
 
 Port = Annotated[int, Field(ge=1, le=65535)]
@@ -30,6 +40,16 @@ class Settings(
     OperationsSettings,
     OutboundSettings,
     RolloutSettings,
+    PlatformSettings,
+    SearchSettings,
+    SearchWorkSettings,
+    CapacitySettings,
+    ConfigurationSettings,
+    NewsSettings,
+    NewsWorkSettings,
+    BackupSettings,
+    DeploymentSettings,
+    OperatorSettings,
 ):
     model_config = SettingsConfigDict(
         env_prefix="TAZZZ_",

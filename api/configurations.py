@@ -1,0 +1,5 @@
+"""Spec sheets."""
+
+from litestar.types import ControllerRouterHandler
+
+HANDLERS: list[ControllerRouterHandler] = []

@@ -1,0 +1,5 @@
+"""The operator's news page."""
+
+from litestar.types import ControllerRouterHandler
+
+HANDLERS: list[ControllerRouterHandler] = []

@@ -1,0 +1,5 @@
+"""Classified posts."""
+
+from litestar.types import ControllerRouterHandler
+
+HANDLERS: list[ControllerRouterHandler] = []

@@ -1,0 +1,3 @@
+-- Which platforms are on, and the operator's proxies.
+
+SELECT;

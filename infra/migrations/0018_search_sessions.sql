@@ -1,0 +1,3 @@
+-- Live searches, their results and their events.
+
+SELECT;

@@ -1,0 +1,3 @@
+-- The work behind live searches.
+
+SELECT;

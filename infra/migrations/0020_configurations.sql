@@ -1,0 +1,3 @@
+-- Spec sheets.
+
+SELECT;

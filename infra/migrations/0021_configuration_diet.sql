@@ -1,0 +1,3 @@
+-- The spec sheets' lossless archive.
+
+SELECT;

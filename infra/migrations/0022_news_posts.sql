@@ -1,0 +1,3 @@
+-- News sources and their posts.
+
+SELECT;

@@ -1,0 +1,3 @@
+-- How far the copy of an existing site has come.
+
+SELECT;

@@ -1,0 +1,3 @@
+-- The backups taken.
+
+SELECT;

@@ -1,0 +1,7 @@
+"""Backups."""
+
+from pydantic_settings import BaseSettings
+
+
+class BackupSettings(BaseSettings):
+    pass

@@ -1,0 +1,7 @@
+"""The memory budget."""
+
+from pydantic_settings import BaseSettings
+
+
+class CapacitySettings(BaseSettings):
+    pass

@@ -1,0 +1,7 @@
+"""Spec sheets."""
+
+from pydantic_settings import BaseSettings
+
+
+class ConfigurationSettings(BaseSettings):
+    pass

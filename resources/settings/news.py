@@ -1,0 +1,7 @@
+"""Collecting news."""
+
+from pydantic_settings import BaseSettings
+
+
+class NewsSettings(BaseSettings):
+    pass

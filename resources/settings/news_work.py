@@ -1,0 +1,7 @@
+"""Classifying news."""
+
+from pydantic_settings import BaseSettings
+
+
+class NewsWorkSettings(BaseSettings):
+    pass

@@ -1,0 +1,7 @@
+"""The operator's login."""
+
+from pydantic_settings import BaseSettings
+
+
+class OperatorSettings(BaseSettings):
+    pass

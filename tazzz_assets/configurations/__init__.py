@@ -1,0 +1,1 @@
+"""Spec sheets: reading, serving and keeping them small."""

@@ -1,0 +1,1 @@
+"""Live search across the platforms."""

@@ -1,0 +1,1 @@
+"""Copying an existing site's cars and spec sheets."""
