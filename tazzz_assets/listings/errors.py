@@ -15,3 +15,7 @@ class NoListings(Exception):
 
 class Refusal(NoListings):
     """The platform answered with an error or a challenge page. That never means "no cars"."""
+
+
+class AdvertClosed(NoListings):
+    """The platform says that the advert was taken down, and shows nothing of it. As good as a 404."""

@@ -1,10 +1,13 @@
 """What a platform's module implements. Adapters only parse: no files, no database, no translation."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.model import Listing
+
+if TYPE_CHECKING:
+    from tazzz_assets.listings.platforms.fetching import PlatformProtocol
 
 # Heading -> trimmed cell text; an empty cell is "".
 Row = Mapping[str, str]
@@ -40,6 +43,8 @@ class PlatformAdapter:
     photo_hosts: ClassVar[tuple[str, ...]] = ()
     # Raise it when the same record would be read differently: the stored records are then read again.
     version: ClassVar[int] = 1
+    # None for a platform that cannot be searched live.
+    protocol: ClassVar["PlatformProtocol | None"] = None
 
     def read_document(self, document: Document) -> Records | None:
         """The records of one of this platform's documents, or None for anyone else's.
