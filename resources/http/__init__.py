@@ -1,6 +1,7 @@
 """The product's one HTTP client."""
 
+from resources.cancelling import Cancelled
 from resources.http.client import HttpClient, parse_url
-from resources.http.replies import HttpFailure, Reply, host_of
+from resources.http.replies import HttpFailure, NotPublic, Reply, host_of
 
-__all__ = ["HttpClient", "HttpFailure", "Reply", "host_of", "parse_url"]
+__all__ = ["Cancelled", "HttpClient", "HttpFailure", "NotPublic", "Reply", "host_of", "parse_url"]

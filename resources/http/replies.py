@@ -19,6 +19,8 @@ class Reply:
     status: int
     headers: httpx.Headers
     body: bytes
+    url: httpx.URL | None = None  # Where the redirects ended.
+    has_moved_permanently: bool = False  # There were redirects, and each was a 301 or a 308.
 
 
 class HttpFailure(OperatorError):
@@ -32,12 +34,20 @@ class HttpFailure(OperatorError):
         is_unreachable: bool = False,
         status: int | None = None,
         retry_after_seconds: float | None = None,
+        is_proxy_fault: bool = False,
+        reply: Reply | None = None,
     ) -> None:
         super().__init__(message)
         self.is_passing = is_passing  # The same request may succeed later.
         self.is_unreachable = is_unreachable  # No connection was made, so any other request would fail too.
         self.status = status
         self.retry_after_seconds = retry_after_seconds
+        self.is_proxy_fault = is_proxy_fault  # The proxy is down or refused us; the server saw nothing.
+        self.reply = reply  # Of an error status. Its body is empty unless that was asked for.
+
+
+class NotPublic(HttpFailure):
+    """The request was restricted to public addresses, and a host on its way has another."""
 
 
 def host_of(url: httpx.URL) -> str:
@@ -52,6 +62,7 @@ def failure_of_status(url: httpx.URL, reply: Reply) -> HttpFailure:
         is_passing=reply.status in (408, 425, 429) or (reply.status >= 500 and reply.status != 501),
         status=reply.status,
         retry_after_seconds=_retry_after_seconds(reply.headers.get("retry-after", "")),
+        reply=reply,
     )
 
 

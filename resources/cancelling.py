@@ -1,0 +1,23 @@
+"""Waits that another thread can end, by setting an event."""
+
+import time
+from threading import Event
+
+# How long a wait on anything but the event itself may take to notice it.
+NOTICE_SECONDS = 0.2
+
+
+class Cancelled(Exception):
+    """The caller's own signal was set. No fault of anyone's."""
+
+
+def raise_if_cancelled(cancel: Event | None) -> None:
+    if cancel is not None and cancel.is_set():
+        raise Cancelled
+
+
+def pause(seconds: float, cancel: Event | None) -> None:
+    if cancel is None:
+        time.sleep(max(0.0, seconds))
+    elif cancel.wait(max(0.0, seconds)):
+        raise Cancelled
