@@ -23,6 +23,8 @@ class Domain(StrEnum):
     INSPECTION = "inspection"
     BODY = "body"
     GRADE = "grade"  # Applies to a trim that has been translated.
+    SPEC_LABEL = "spec_label"  # These two serve spec sheets, and no car.
+    SPEC_VALUE = "spec_value"
 
 
 class Entry(NamedTuple):
@@ -77,4 +79,6 @@ def read_terms(folder: Path) -> list[Entry]:
 
 @cache
 def shipped_glossary() -> Glossary:
-    return Glossary(shipped_catalogue(), read_terms(Path(__file__).parent / "terms"))
+    folder = Path(__file__).parent
+    # The sheets' terms lie deeper than a release looks, since a change to them concerns no stored car.
+    return Glossary(shipped_catalogue(), read_terms(folder / "terms") + read_terms(folder / "terms/sheets"))

@@ -1,0 +1,58 @@
+"""The exact power and displacement that a sheet gives, as the landed price expects them."""
+
+import re
+from decimal import Decimal
+from typing import Any
+
+from tazzz_assets.configurations.autohome import stated_values
+from tazzz_assets.configurations.shapes import MASK, Source, mapping, source_of, text
+from tazzz_assets.enrichment.sheet_figures import Figures, is_driven_by_motor
+from tazzz_assets.listings.platforms import chinese_specs
+from tazzz_assets.listings.validation import BOUNDS
+
+# What is read, by DongCheDi's key, with Autohome's labels for the same.
+LABELS_BY_KEY = {
+    "fuel_form": ("能源类型", "燃料形式"),
+    "cylinder_volume_ml": ("排量(mL)",),
+    "engine_description": ("发动机",),
+    "engine_max_horsepower": ("最大马力(Ps)",),
+    "engine_max_power": ("最大功率(kW)",),
+    "total_electric_power": ("电动机总功率(kW)", f"电动机总{MASK}(kW)"),
+}
+_KW_PER_HP = Decimal("0.73549875")
+_FIGURE = re.compile(r"[0-9]{1,5}(?:\.[0-9]{1,2})?")
+
+
+def engine_figures(config: Any) -> Figures:
+    """The motors' power where only they turn the wheels, else the engine's. Without the fuel, nothing."""
+    stated = _stated(config)
+    fuel = Figures(**chinese_specs.fuel(stated["fuel_form"]))
+    if fuel.fuel is None:
+        return Figures()
+    if is_driven_by_motor(fuel.fuel, fuel.hybrid_kind):
+        kw, hp = _figure(stated["total_electric_power"], "power_kw"), None
+    else:
+        kw = _figure(stated["engine_max_power"], "power_kw")
+        described = chinese_specs.power_hp(stated["engine_description"])
+        hp = _figure(stated["engine_max_horsepower"] or text(described), "power_hp")
+    if kw and hp and abs(kw / _KW_PER_HP - hp) >= 1:
+        kw = None  # They disagree, and the landed price would ignore it.
+    hp = hp or (kw and _figure(str(round(kw / _KW_PER_HP)), "power_hp"))
+    cc = _figure(stated["cylinder_volume_ml"], "displacement_cc")
+    return fuel._replace(
+        power_hp=round(hp) if hp else None,
+        power_kw=float(kw) if kw and hp else None,
+        displacement_cc=round(cc) if cc else None,
+    )
+
+
+def _stated(config: Any) -> dict[str, str]:
+    if source_of(config) is Source.DONGCHEDI:
+        return {key: text(mapping(config["info"].get(key)).get("value")).strip() for key in LABELS_BY_KEY}
+    values = {label: value for label, value in stated_values(config).items() if MASK not in value}
+    return {key: next(filter(None, map(values.get, labels)), "") for key, labels in LABELS_BY_KEY.items()}
+
+
+def _figure(stated: str, column: str) -> Decimal | None:
+    least, most = BOUNDS[column]
+    return Decimal(stated) if _FIGURE.fullmatch(stated) and least <= float(stated) <= most else None

@@ -1,0 +1,53 @@
+"""Telling the two sites' sheets apart, and reading JSON whose shape nobody promised."""
+
+import re
+from enum import StrEnum
+from typing import Any
+
+MASK = "□"  # Stands for words that Autohome replaced with an empty tag.
+
+_MASKED = re.compile(r"(?:<span[^<>]{0,200}hs_kw[^<>]{0,200}>\s*</span>)+")
+_BREAK = re.compile(r"<br\s*/?>")
+_TAG = re.compile(r"</?[a-zA-Z][^<>]{0,500}>")
+
+
+class Source(StrEnum):
+    """Whose sheet it is. The two number their trims apart, so one id may mean two cars."""
+
+    DONGCHEDI = "dongchedi"
+    AUTOHOME = "autohome"
+
+
+class BadSheet(ValueError):
+    """The value has neither site's shape."""
+
+
+def source_of(config: Any) -> Source:
+    if isinstance(config, dict):
+        if isinstance(config.get("info"), dict):
+            return Source.DONGCHEDI
+        if isinstance(config.get("paramtypeitems"), list):
+            return Source.AUTOHOME
+    raise BadSheet("it has neither DongCheDi's `info` nor Autohome's `paramtypeitems`")
+
+
+def objects(value: Any) -> list[dict[str, Any]]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def text(value: Any) -> str:
+    if type(value) is str:
+        return value
+    return str(value) if type(value) in (int, float) else ""
+
+
+def unmarked(value: Any) -> str:
+    """Autohome's text without its markup, and with `MASK` for each run of masked words."""
+    line = text(value).replace("&nbsp;", " ").replace("&amp;", "&")
+    if "<" in line:
+        line = _TAG.sub("", _BREAK.sub("\n", _MASKED.sub(MASK, line)))
+    return line.strip()
