@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from importlib import import_module
-from importlib.util import find_spec
+from pathlib import Path
 from pkgutil import iter_modules
 from typing import Any
 
@@ -22,11 +22,12 @@ from resources.settings import Settings, load_settings
 
 
 def _defined(*kinds: type) -> list[Any]:
-    """Those that stand, alone or in a list, in a capability's `assets.py` or `jobs.py` or in `sensors`."""
-    packages = [each.name for each in iter_modules(tazzz_assets.__path__, "tazzz_assets.")]
-    names = [f"{package}.{module}" for package in packages for module in ("assets", "jobs")]
+    """Those that stand, alone or in a list, in an `assets.py` or `jobs.py` at any depth, or in `sensors`."""
+    root = Path(tazzz_assets.__file__).parent
+    paths = sorted(path for module in ("assets", "jobs") for path in root.rglob(f"{module}.py"))
+    names = [".".join(path.relative_to(root.parent).with_suffix("").parts) for path in paths]
     names += [each.name for each in iter_modules(sensors.__path__, "sensors.")]
-    values = [value for name in names if find_spec(name) for value in vars(import_module(name)).values()]
+    values = [value for name in names for value in vars(import_module(name)).values()]
     members = [each for value in values for each in (value if isinstance(value, list) else [value])]
     return list({id(each): each for each in members if isinstance(each, kinds)}.values())
 

@@ -1,7 +1,7 @@
 """Proof of life. Work is alive while it renews its lease, whatever its last recorded status says."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 import psycopg
@@ -15,6 +15,11 @@ LEASE_SECONDS = 12.0
 RENEWALS_PER_LEASE = 4
 
 
+def renew_leases(conn: Connection, holders: Iterable[str], kind: str, seconds: float = LEASE_SECONDS) -> None:
+    """Also for a parent that sees its children live. With 0 seconds it declares them dead."""
+    conn.execute(QUERIES["renew"], {"holders": sorted(holders), "kind": kind, "seconds": seconds})
+
+
 @contextmanager
 def hold_lease(url: str, holder: str, kind: str, seconds: float = LEASE_SECONDS) -> Iterator[None]:
     """Renews from a thread. The last term is left to run out, which covers the holder's winding up."""
@@ -22,7 +27,7 @@ def hold_lease(url: str, holder: str, kind: str, seconds: float = LEASE_SECONDS)
 
     def renew() -> None:
         with connect(url) as conn:
-            conn.execute(QUERIES["renew"], {"holder": holder, "kind": kind, "seconds": seconds})
+            renew_leases(conn, [holder], kind, seconds)
 
     def keep_renewing() -> None:
         while not stopping.wait(seconds / RENEWALS_PER_LEASE):

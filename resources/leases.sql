@@ -1,9 +1,9 @@
 -- name: renew
 WITH forgotten AS (
-    DELETE FROM work_leases WHERE expires_at < now() - interval '1 hour' AND holder <> %(holder)s
+    DELETE FROM work_leases WHERE expires_at < now() - interval '1 hour' AND holder <> ALL(%(holders)s::text[])
 )
 INSERT INTO work_leases (holder, kind, expires_at)
-VALUES (%(holder)s, %(kind)s, now() + make_interval(secs => %(seconds)s))
+SELECT unnest(%(holders)s::text[]), %(kind)s, now() + make_interval(secs => %(seconds)s)
 ON CONFLICT (holder) DO UPDATE SET expires_at = excluded.expires_at
 
 -- name: read_all
