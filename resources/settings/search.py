@@ -1,7 +1,28 @@
 """What a visitor may ask of live search."""
 
+from ipaddress import ip_network
+
+from pydantic import Field, field_validator
 from pydantic_settings import BaseSettings
 
 
 class SearchSettings(BaseSettings):
-    pass
+    searches_per_client: int = Field(default=3, ge=0)  # 0: no limit.
+    search_stored_results: int = Field(default=30, ge=0, le=100)
+    # Live ones, shared equally between the platforms of a search.
+    search_max_results: int = Field(default=120, ge=1, le=1000)
+    search_max_seconds: float = Field(default=180, gt=0, le=3600)
+    search_max_wait_seconds: float = Field(default=300, gt=0, le=86_400)
+    search_max_queued: int = Field(default=200, ge=1, le=10_000)
+    # Of one API worker, over both transports.
+    search_max_streams: int = Field(default=500, ge=1, le=100_000)
+    keep_search_events_days: int = Field(default=1, ge=1, le=36_500)
+    keep_searches_days: int = Field(default=90, ge=1, le=36_500)
+    # Addresses or networks, separated by commas, whose X-Forwarded-For is believed.
+    trusted_proxies: str = ""
+
+    @field_validator("trusted_proxies")
+    @classmethod
+    def _require_networks(cls, text: str) -> str:
+        """Uvicorn would take a mistyped network for a literal that no peer has, without a word."""
+        return ",".join(str(ip_network(each)) for each in text.replace(",", " ").split())

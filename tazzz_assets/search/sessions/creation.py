@@ -1,0 +1,119 @@
+"""A new search: its limits, its secret id, and the matching cars that are stored already."""
+
+import secrets
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import NamedTuple
+
+import msgspec
+
+from resources.database import Connection
+from resources.queries import load_queries
+from resources.settings import Settings
+from tazzz_assets.cards.query import CarFilter, PageQuery
+from tazzz_assets.cards.selection import select_page
+from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.search.sessions.model import (
+    PRIORITIES,
+    CardEvent,
+    ManifestEvent,
+    Origin,
+    PlatformState,
+    Stage,
+)
+from tazzz_assets.search.sessions.store import Change, read_session, storable
+
+QUERIES = load_queries(__file__)
+
+
+class TooManySearches(Exception):
+    pass
+
+
+class QueueFull(Exception):
+    pass
+
+
+class PlatformPlan(NamedTuple):
+    platform: str
+    dispatch_mode: str = "fanout"
+    state: PlatformState = PlatformState.WAITING  # Or OFF or SUSPENDED, with a reason.
+    reason: str | None = None
+
+
+class NewSession(NamedTuple):
+    id: int
+    key: str  # The id that the API takes. Only its hash is stored.
+
+
+def key_hash(key: str) -> bytes:
+    return sha256(key.encode(errors="replace")).digest()
+
+
+def create_session(
+    conn: Connection,
+    settings: Settings,
+    filters: CarFilter,
+    plans: Sequence[PlatformPlan],
+    *,
+    origin: Origin = Origin.VISITOR,
+    client: str | None = None,
+    max_results: int | None = None,
+) -> NewSession:
+    """Queued; or done at once, with its stored cars, if no platform can be asked."""
+    filters = msgspec.convert(filters, CarFilter, from_attributes=True)
+    plans = sorted(plans, key=lambda plan: REGISTRY.codes.index(plan.platform))
+    asked_count = sum(plan.state is PlatformState.WAITING for plan in plans)
+    stored = _stored_cars(conn, filters, 0 if origin is Origin.BACKGROUND else settings.search_stored_results)
+    if origin is Origin.VISITOR and asked_count:
+        _require_room(conn, settings, client)
+    key = secrets.token_urlsafe(24)
+    parameters = {
+        "origin": origin.value,
+        "priority": PRIORITIES[origin],
+        "filters": msgspec.json.encode(_given(filters)).decode(),
+        "platforms": [plan.platform for plan in plans],
+        "modes": [str(plan.dispatch_mode) for plan in plans],
+        "max_wait_seconds": settings.search_max_wait_seconds,
+        "max_seconds": settings.search_max_seconds,
+        "max_results": max(1, (max_results or settings.search_max_results) // max(1, asked_count)),
+        "key_sha256": key_hash(key),
+        "client": client,
+        "car_ids": list(stored),
+        "car_platforms": list(stored.values()),
+    }
+    ((session_id,),) = conn.execute(QUERIES["create"], parameters).fetchall()
+
+    change = Change(conn, read_session(conn, session_id))
+    change.events += [CardEvent(car_id, position, Stage.STORED) for position, car_id in enumerate(stored)]
+    change.events.append(ManifestEvent(list(stored)))
+    change.session.first_card_ms = change.session.age_ms if stored else None
+    for plan in plans:
+        progress = change.session.progress[plan.platform]
+        progress.state, progress.reason = plan.state, storable(plan.reason)
+    change.save()
+    return NewSession(session_id, key)
+
+
+def _given(filters: CarFilter) -> dict[str, object]:
+    return {name: value for name, value in msgspec.structs.asdict(filters).items() if value not in (None, ())}
+
+
+def _stored_cars(conn: Connection, filters: CarFilter, limit: int) -> dict[int, str]:
+    """The first page of GET /cars: each car's platform by its id."""
+    if not limit:
+        return {}
+    page = select_page(PageQuery(**msgspec.structs.asdict(filters), limit=limit))
+    statement = QUERIES["stored"].as_string().format(picked=page.sql, order=page.order)
+    return dict(conn.execute(statement, page.parameters, prepare=False).fetchall()[:limit])
+
+
+def _require_room(conn: Connection, settings: Settings, client: str | None) -> None:
+    conn.execute(QUERIES["lock"])
+    ((own_count, queued_count),) = conn.execute(QUERIES["counts"], {"client": client}).fetchall()
+    if 0 < settings.searches_per_client <= own_count:
+        raise TooManySearches(
+            f"A client may have {settings.searches_per_client} searches at once. Wait for one, or cancel it."
+        )
+    if queued_count >= settings.search_max_queued:
+        raise QueueFull(f"{queued_count} searches are waiting already. Try again shortly.")

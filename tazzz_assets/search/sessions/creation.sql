@@ -1,0 +1,31 @@
+-- name: lock
+SELECT pg_advisory_xact_lock(hashtextextended('tazzz new searches', 0))
+
+-- name: counts
+SELECT count(*) FILTER (WHERE client = %(client)s), count(*) FILTER (WHERE status = 'queued' AND origin = 'visitor')
+FROM search_sessions JOIN search_keys ON session_id = id
+WHERE ended_at IS NULL AND deadline_at > clock_timestamp()
+
+-- name: stored
+SELECT id, (SELECT platform FROM parsed_cars WHERE id = picked.id) FROM ({picked}) AS picked ORDER BY {order}
+
+-- name: create
+WITH search AS (
+    INSERT INTO search_sessions (origin, priority, filters, platforms, deadline_at, max_seconds, stored_count)
+    VALUES (
+        %(origin)s, %(priority)s, %(filters)s::jsonb, %(platforms)s::text[],
+        now() + make_interval(secs => %(max_wait_seconds)s), %(max_seconds)s, cardinality(%(car_ids)s::bigint[])
+    )
+    RETURNING id
+), keys AS (
+    INSERT INTO search_keys SELECT id, %(key_sha256)s, %(client)s FROM search
+), platforms AS (
+    INSERT INTO search_platforms (session_id, platform, platform_index, dispatch_mode, state, max_results)
+    SELECT id, platform, ordinal - 1, mode, 'waiting', %(max_results)s
+    FROM search, unnest(%(platforms)s::text[], %(modes)s::text[]) WITH ORDINALITY AS plan (platform, mode, ordinal)
+), results AS (
+    INSERT INTO search_results (session_id, car_id, platform, position, stage)
+    SELECT id, car_id, platform, ordinal - 1, 'stored'
+    FROM search, unnest(%(car_ids)s::bigint[], %(car_platforms)s::text[]) WITH ORDINALITY AS car (car_id, platform, ordinal)
+)
+SELECT id FROM search

@@ -1,0 +1,113 @@
+"""Reading sessions, and the one way to change one: lock it, edit it in memory, save it with its events."""
+
+from collections.abc import Iterable
+from copy import deepcopy
+
+import msgspec
+
+from resources.database import Connection
+from resources.queries import load_queries
+from tazzz_assets.search.sessions.model import (
+    DoneEvent,
+    Event,
+    ManifestEvent,
+    PlatformProgress,
+    PlatformState,
+    Session,
+    Status,
+)
+
+QUERIES = load_queries(__file__)
+MAX_REASON_CHARS = 300
+
+
+def decode_session(row_json: str) -> Session:
+    session = msgspec.json.decode(row_json, type=Session)
+    session.progress = dict(sorted(session.progress.items(), key=lambda pair: pair[1].platform_index))
+    return session
+
+
+def read_sessions(conn: Connection, session_ids: Iterable[int]) -> list[Session]:
+    return [decode_session(row) for (row,) in conn.execute(QUERIES["read"], {"ids": list(session_ids)})]
+
+
+def read_session(conn: Connection, session_id: int) -> Session:
+    if sessions := read_sessions(conn, [session_id]):
+        return sessions[0]
+    raise LookupError(f"there is no search session {session_id}")
+
+
+def storable(reason: str | None) -> str | None:
+    """A reason may quote a platform's reply."""
+    return reason and reason[:MAX_REASON_CHARS].replace("\0", "").encode(errors="replace").decode()
+
+
+class Change:
+    """An open session whose row this transaction holds."""
+
+    def __init__(self, conn: Connection, session: Session) -> None:
+        self.conn = conn
+        self.session = session
+        self.events: list[Event] = []
+        self._before = deepcopy(session.progress)
+
+    def manifest(self) -> ManifestEvent:
+        rows = self.conn.execute(QUERIES["manifest"], {"id": self.session.id})
+        return ManifestEvent([car_id for (car_id,) in rows])
+
+    def end(self, status: Status, reason: str | None, unfinished: PlatformState) -> None:
+        self.session.status, self.session.reason = status, storable(reason)
+        for progress in self.session.progress.values():
+            if progress.is_working:
+                progress.state, progress.reason = unfinished, self.session.reason
+
+    def save(self) -> None:
+        """Ends whatever has no work left, so that no kill can fall between the last result and the end."""
+        session = self.session
+        for progress in session.progress.values():
+            if progress.state is PlatformState.DETAILS and not progress.pending_count:
+                progress.state, progress.all_details_ms = PlatformState.DONE, session.age_ms
+        if session.is_open and not any(map(_has_work, session.progress.values())):
+            self._conclude()
+        changed = [each for code, each in session.progress.items() if each != self._before[code]]
+        events = self.events + [each.as_event() for each in changed if self._is_news(each)]
+        if not session.is_open:
+            events.append(DoneEvent(session.status, session.reason))
+        parameters = msgspec.structs.asdict(session) | {
+            "status": session.status.value,
+            "has_ended": not session.is_open,
+            "progress": msgspec.json.encode(changed).decode(),
+            "kinds": [event.kind for event in events],
+            "data": [msgspec.json.encode(event).decode() for event in events],
+        }
+        self.conn.execute(QUERIES["save"], parameters)
+
+    def _is_news(self, progress: PlatformProgress) -> bool:
+        """Not at each detail, whose card event tells as much."""
+        before = self._before[progress.platform]
+        has_settled = before.pending_count and not _has_work(progress)
+        return bool(has_settled) or (progress.state, progress.next_page) != (before.state, before.next_page)
+
+    def _conclude(self) -> None:
+        session = self.session
+        if has_answer(session):
+            session.status, session.all_details_ms = Status.DONE, session.age_ms
+        elif session.last_event:
+            session.status, session.reason = Status.FAILED, "No platform answered."
+        else:  # It is only being created.
+            session.status, session.reason = Status.DONE, "No platform could be searched live."
+
+
+def lock_open(conn: Connection, session_ids: Iterable[int]) -> list[Change]:
+    """Read in a second statement, whose snapshot has what the lock's last holder wrote."""
+    locked = [session_id for (session_id,) in conn.execute(QUERIES["lock"], {"ids": list(session_ids)})]
+    return [Change(conn, session) for session in read_sessions(conn, locked)] if locked else []
+
+
+def has_answer(session: Session) -> bool:
+    return any(each.next_page > 1 or each.all_pages_ms is not None for each in session.progress.values())
+
+
+def _has_work(progress: PlatformProgress) -> bool:
+    """One that failed on a later page still owes the details of its earlier ones."""
+    return progress.is_working or progress.pending_count > 0
