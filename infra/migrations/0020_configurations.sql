@@ -65,7 +65,7 @@ ALTER TABLE configuration_archive ALTER texts_zstd SET STORAGE EXTERNAL;
 CREATE TABLE configuration_keys (
     path text PRIMARY KEY,
     first_seen_at timestamptz,
-    is_kept boolean NOT NULL DEFAULT false
+    is_kept boolean
 );
 
 CREATE TABLE configuration_sizes (
@@ -89,5 +89,6 @@ COMMENT ON COLUMN car_configurations.originals IS
     'For each text column, the digest of the archive entry with its original; null where the column was null.';
 COMMENT ON TABLE configuration_dictionaries IS 'Trained zstd dictionaries. Immutable; the newest of a purpose compresses.';
 COMMENT ON TABLE configuration_archive IS 'The original text of slimmed sheets, byte for byte, a zstd frame each.';
-COMMENT ON TABLE configuration_keys IS 'The key paths seen in sheets, and those that the operator keeps.';
+COMMENT ON TABLE configuration_keys IS 'Key paths that this release does not know, and those that the operator named.';
+COMMENT ON COLUMN configuration_keys.is_kept IS 'The operator''s decision; null until there is one.';
 COMMENT ON TABLE configuration_sizes IS 'The size of the sheets before each step that shrinks them.';
