@@ -24,13 +24,23 @@ def hold_slot(conn: Connection, name: str, count: int) -> Iterator[None]:
         yield
 
 
+def try_slot(conn: Connection, name: str, count: int) -> int | None:
+    """The id of a slot that is now the caller's to release, or None if all are taken."""
+    row = conn.execute(QUERIES["try_take"], {"name": name, "count": count}).fetchone()
+    return row[0] if row else None
+
+
+def release_slot(conn: Connection, lock_id: int) -> None:
+    with suppress(psycopg.OperationalError):  # A lost connection has freed the lock already.
+        conn.execute(QUERIES["release"], {"lock_id": lock_id})
+
+
 @contextmanager
 def _hold_lock(conn: Connection, name: str, count: int) -> Iterator[None]:
     # Waiting inside Postgres would block the connection for the other threads, and hold a snapshot open.
-    while not (row := conn.execute(QUERIES["try_take"], {"name": name, "count": count}).fetchone()):
+    while (lock_id := try_slot(conn, name, count)) is None:
         time.sleep(POLL_SECONDS * random.uniform(0.5, 1.5))
     try:
         yield
     finally:
-        with suppress(psycopg.OperationalError):  # A lost connection has freed the lock already.
-            conn.execute(QUERIES["release"], {"lock_id": row[0]})
+        release_slot(conn, lock_id)

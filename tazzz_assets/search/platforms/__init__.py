@@ -1,0 +1,1 @@
+"""Calling the platforms: their state, rates and proxies, and fetching pages and details."""
