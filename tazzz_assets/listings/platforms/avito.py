@@ -1,22 +1,20 @@
-"""Avito: the mobile advert page, and an export without ids."""
+"""Avito: fetched adverts, the mobile advert page, and an export without ids."""
 
-import json
 import re
 from collections.abc import Sequence
-from typing import Any
-from urllib.parse import unquote
 
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.document import Document
-from tazzz_assets.listings.errors import BadFile, BadListing, NoListings, Refusal
+from tazzz_assets.listings.errors import BadListing, NoListings, Refusal
 from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.platforms import avito_markup
 from tazzz_assets.listings.platforms.adapter import AdvertUrls, PlatformAdapter, Records, Row, RowParser
-from tazzz_assets.listings.platforms.avito_advert import parse_advert
+from tazzz_assets.listings.platforms.avito_advert import PAGE_DATA, decode_page_data, parse_advert
 from tazzz_assets.listings.platforms.avito_drom_values import count, set_engine, set_price, set_year_made
+from tazzz_assets.listings.platforms.avito_protocol import AvitoProtocol
 from tazzz_assets.listings.values import dig, stable_id, text, usual_characters
 from tazzz_assets.listings.vocabulary import drive_of, gearbox_of
 
-_PAGE_DATA = re.compile(r'window\.__initialData__ ?= ?"([^"]*)')
 _SITE_TITLE = re.compile(r"(?:Авито|Avito)$")
 _REFUSAL_TITLE = "Доступ ограничен: проблема с IP"
 _EXPORT_HEADINGS = frozenset(
@@ -42,33 +40,31 @@ class AvitoAdapter(PlatformAdapter):
     currency = "RUB"
     advert_urls = AdvertUrls("avito.ru", r"^/(?:[^/?]+/avtomobili/[^/?]*_|items/)?(\d+)\?")
     photo_hosts = ("*.img.avito.st",)
+    protocol = AvitoProtocol()
 
     def read_document(self, document: Document) -> Records | None:
+        if document.text.startswith(avito_markup.CARD_MARK):
+            return Records([document.text], avito_markup.parse_card)
+        if document.text.startswith(avito_markup.PAGE_MARK):
+            return Records([document.text], avito_markup.parse_page)
         if document.html is None:
             return None
         node = document.html.css_first("title")
         title = (text(node.text()) if node else None) or ""
         if title.startswith(_REFUSAL_TITLE):
             raise Refusal("Avito refused access from this address")
-        found = _PAGE_DATA.search(document.text)
+        found = PAGE_DATA.search(document.text)
         if not _SITE_TITLE.search(title) and not (found and "avito.ru" in found[1]):
             return None
         if found is None:
             raise Refusal("an Avito page without its data: a challenge, or a layout that is not known")
-        advert = dig(_decode(found[1]), "item", "item")
+        advert = dig(decode_page_data(found[1]), "item", "item")
         if not advert:
             raise NoListings("an Avito page that is not an advert")
         return Records([advert], parse_advert)
 
     def row_parser(self, headings: Sequence[str], file_name: str) -> RowParser | None:
         return _parse_row if _EXPORT_HEADINGS.issubset(headings) else None
-
-
-def _decode(page_data: str) -> Any:
-    try:
-        return json.loads(unquote(page_data))
-    except (ValueError, RecursionError) as error:
-        raise BadFile("the data in this Avito page is cut short or damaged") from error
 
 
 def _parse_row(row: Row) -> Listing:

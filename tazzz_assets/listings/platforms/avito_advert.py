@@ -1,10 +1,12 @@
 """The advert inside an Avito page."""
 
+import json
 import re
 from typing import Any
+from urllib.parse import unquote
 
 from tazzz_assets.listings.codes import RecordKind, SellerKind
-from tazzz_assets.listings.errors import BadListing
+from tazzz_assets.listings.errors import BadFile, BadListing
 from tazzz_assets.listings.history import Finding, Report
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.platforms.avito_drom_values import (
@@ -17,6 +19,7 @@ from tazzz_assets.listings.platforms.avito_drom_values import (
 from tazzz_assets.listings.values import dig, text
 from tazzz_assets.listings.vocabulary import drive_of, gearbox_of, steering_side_of
 
+PAGE_DATA = re.compile(r'window\.__initialData__ ?= ?"([^"]*)')
 _CARS_CATEGORY_ID = 9
 # `seller.title` says "private person" even for a dealer.
 _SELLER_KINDS = {"company": SellerKind.DEALER, "private": SellerKind.PRIVATE}
@@ -31,6 +34,13 @@ _EQUIPMENT = {
 _VIN = re.compile(r"[A-HJ-NPR-Z0-9]{17}")
 _POWER_SUFFIX = re.compile(r" \(\d{1,4} л\.с\.\)$")
 _REGION = re.compile(r"\b(?:область|обл|край|республика|округ|район|р-н|АО)\b", re.IGNORECASE)
+
+
+def decode_page_data(page_data: str) -> Any:
+    try:
+        return json.loads(unquote(page_data))
+    except (ValueError, RecursionError) as error:
+        raise BadFile("the data in this Avito page is cut short or damaged") from error
 
 
 def parse_advert(advert: Any) -> Listing:
@@ -60,7 +70,7 @@ def parse_advert(advert: Any) -> Listing:
         color=facts.get("color"),
         doors_count=count(facts.get("kolichestvo_dverey"), "doors"),
         steering_side=steering_side_of(facts.get("wheel")),
-        city=_city(text(dig(advert, "address")) or ""),
+        city=city_in_address(text(dig(advert, "address")) or ""),
         vin=vin if _VIN.fullmatch(vin) else None,
         owners_count=count(facts.get("vladeltsev_po_pts"), "owners"),
         seller_kind=_SELLER_KINDS.get(str(dig(advert, "userType"))),
@@ -94,7 +104,7 @@ def _facts(advert: Any) -> dict[str, str]:
     }
 
 
-def _city(address: str) -> str | None:
+def city_in_address(address: str) -> str | None:
     """An address runs from the region, which Moscow lacks, down to the house."""
     return next((text(part) for part in address.split(",") if not _REGION.search(part)), None)
 

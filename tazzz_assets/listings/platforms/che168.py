@@ -7,6 +7,7 @@ from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import NoListings, Refusal
 from tazzz_assets.listings.platforms import che168_api, che168_export, che168_page, chinese_values
 from tazzz_assets.listings.platforms.adapter import AdvertUrls, PlatformAdapter, Records, RowParser
+from tazzz_assets.listings.platforms.che168_protocol import Che168Protocol
 from tazzz_assets.listings.values import dig
 
 _EMPTY_PAGE_MAX_CHARS = 200
@@ -21,6 +22,7 @@ class Che168Adapter(PlatformAdapter):
         "che168.com", r"^/(?:dealer/\d+|personal)/(\d+)\.html\?|/detail/(\d+)\?|[?&]infoid=(\d+)&"
     )
     photo_hosts = ("*.autoimg.cn",)
+    protocol = Che168Protocol()
 
     def read_document(self, document: Document) -> Records | None:
         reply = document.json

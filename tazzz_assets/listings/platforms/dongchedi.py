@@ -8,6 +8,7 @@ from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadFile, NoListings, Refusal
 from tazzz_assets.listings.platforms import chinese_values, dongchedi_records
 from tazzz_assets.listings.platforms.adapter import AdvertUrls, PlatformAdapter, Records, RowParser
+from tazzz_assets.listings.platforms.dongchedi_protocol import DongchediProtocol
 from tazzz_assets.listings.values import dig
 
 _SEARCH_ROWS = "search_sh_sku_info_list"
@@ -25,6 +26,7 @@ class DongchediAdapter(PlatformAdapter):
     currency = chinese_values.CURRENCY
     advert_urls = AdvertUrls("dongchedi.com", r"/usedcar/(\d+)\?|[?&]sku_id=(\d+)&")
     photo_hosts = ("p*-dcd.byteimg.com", "p*-dcd-sign.byteimg.com")
+    protocol = DongchediProtocol()
 
     def read_document(self, document: Document) -> Records | None:
         value = document.json

@@ -1,4 +1,4 @@
-"""Drom: two exports, one with the site's own strings and links, one of a single make without ids."""
+"""Drom: fetched adverts, and two exports: one with links, one of a single make without ids."""
 
 import re
 from collections.abc import Sequence
@@ -7,10 +7,12 @@ from functools import partial
 import structlog
 
 from tazzz_assets.listings.codes import RecordKind
+from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.history import Finding, Report
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.platforms.adapter import AdvertUrls, PlatformAdapter, Row, RowParser
+from tazzz_assets.listings.platforms import drom_markup
+from tazzz_assets.listings.platforms.adapter import AdvertUrls, PlatformAdapter, Records, Row, RowParser
 from tazzz_assets.listings.platforms.avito_drom_values import (
     count,
     prose,
@@ -18,7 +20,14 @@ from tazzz_assets.listings.platforms.avito_drom_values import (
     set_price,
     set_year_made,
 )
-from tazzz_assets.listings.platforms.drom_names import city_of, make_in_file_name, split_make_and_model
+from tazzz_assets.listings.platforms.drom_names import (
+    LINK,
+    TITLE,
+    city_of,
+    make_in_file_name,
+    split_make_and_model,
+)
+from tazzz_assets.listings.platforms.drom_protocol import DromProtocol
 from tazzz_assets.listings.values import stable_id, text
 from tazzz_assets.listings.vocabulary import drive_of, gearbox_of, steering_side_of
 
@@ -36,10 +45,6 @@ _ONE_MAKE_HEADINGS = frozenset(
 _MAKE_HEADINGS = ("brand", "make")
 _UNKNOWN = "Неизвестно"
 _NEW_CAR = "новый автомобиль"
-_LINK = re.compile(
-    r"https?://(?P<city>[\w-]+)\.drom\.ru/(?:[\w-]+/)?(?P<make>[\w-]+)/[^/]+/(?P<id>\d{1,12})\.html"
-)
-_TITLE = re.compile(r"(?:Продажа )?(?P<name>[^,]+), (?P<year>\d{4})(?: года?)?(?: во? (?P<place>.+))?")
 _QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
 # Column -> what Drom looked up in the traffic police's registers, and the answer that raises no alarm.
 _CHECKS = {
@@ -56,6 +61,14 @@ class DromAdapter(PlatformAdapter):
     currency = "RUB"
     advert_urls = AdvertUrls("drom.ru", r"^(?:/[^/?]+){2,4}/(\d+)\.html\?")
     photo_hosts = ("s*.auto.drom.ru",)
+    protocol = DromProtocol()
+
+    def read_document(self, document: Document) -> Records | None:
+        if document.text.startswith(drom_markup.CARD_MARK):
+            return Records([document.text], drom_markup.parse_card)
+        if document.text.startswith(drom_markup.PAGE_MARK):
+            return Records([document.text], drom_markup.parse_page)
+        return None
 
     def row_parser(self, headings: Sequence[str], file_name: str) -> RowParser | None:
         if _LINKED_HEADINGS.issubset(headings):
@@ -74,10 +87,10 @@ class DromAdapter(PlatformAdapter):
 
 def _parse_linked_row(row: Row) -> Listing:
     cells = {heading: None if cell == _UNKNOWN else text(cell) for heading, cell in row.items()}
-    link = _LINK.match(row["Link"])
+    link = LINK.match(row["Link"])
     if link is None:
         raise BadListing(f"Link is not a Drom advert: {row['Link'][:80]!r}")
-    title = _TITLE.fullmatch(cells["Name"] or "")
+    title = TITLE.fullmatch(cells["Name"] or "")
     if title is None:
         raise BadListing(f"Name gives no car and year: {row['Name'][:80]!r}")
     make, model = split_make_and_model(title["name"], link["make"])

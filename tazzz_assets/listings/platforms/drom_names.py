@@ -1,4 +1,4 @@
-"""Makes and cities, which Drom's exports give only inside a title, a link or the file's name."""
+"""Makes and cities, which Drom gives only inside a title, a link or the file's name."""
 
 import re
 from itertools import accumulate
@@ -15,6 +15,10 @@ Mazda, Mercedes-Benz, MINI, Mitsubishi, Moskvich, Nissan, Omoda, Opel, Peugeot, 
 Rolls-Royce, Saab, SEAT, Skoda, Smart, SsangYong, Subaru, Suzuki, Tank, Tesla, Toyota, UAZ, Volkswagen,
 Volvo, Voyah, Zeekr
 """
+LINK = re.compile(
+    r"https?://(?P<city>[\w-]+)\.drom\.ru/(?:[\w-]+/)?(?P<make>[\w-]+)/[^/]+/(?P<id>\d{1,12})\.html"
+)
+TITLE = re.compile(r"(?:Продажа )?(?P<name>[^,]+), (?P<year>\d{4})(?: года?)?(?: во? (?P<place>.+))?")
 _WORD = re.compile(r"[a-z]+")
 # The prepositional ending -> what the name may end in: Одинцове, Казани, Химках, Сочи.
 _NOMINATIVE_ENDINGS = {"е": ("", "а", "о"), "и": ("ь", "и"), "ах": ("и", "ы"), "о": ("о",)}

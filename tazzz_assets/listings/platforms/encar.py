@@ -15,6 +15,7 @@ from tazzz_assets.listings.platforms.encar_history import (
     parse_diagnosis,
     parse_inspection,
 )
+from tazzz_assets.listings.platforms.encar_protocol import EncarProtocol
 from tazzz_assets.listings.values import dig
 
 
@@ -25,6 +26,7 @@ class EncarAdapter(PlatformAdapter):
     currency = "KRW"
     advert_urls = AdvertUrls("encar.com", r"/(?:cars/detail|readside/vehicle)/(\d+)[/?]|[?&]carid=(\d+)&")
     photo_hosts = ("ci.encar.com",)
+    protocol = EncarProtocol()
 
     def read_document(self, document: Document) -> Records | None:
         reply = document.json

@@ -1,23 +1,19 @@
 """mobile.de: finds the results in a search page, and recognises the feed of offers."""
 
-import json
-from collections.abc import Iterator, Sequence
-from typing import Any
-
-from selectolax.lexbor import LexborHTMLParser
+from collections.abc import Sequence
 
 from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadFile, NoListings, Refusal
 from tazzz_assets.listings.platforms.adapter import AdvertUrls, PlatformAdapter, Records, RowParser
+from tazzz_assets.listings.platforms.mobile_de_advert import PAYLOAD_KEY, parse_advert
 from tazzz_assets.listings.platforms.mobile_de_feed import FEED_HEADINGS, parse_feed_row
+from tazzz_assets.listings.platforms.mobile_de_protocol import MobileDeProtocol
 from tazzz_assets.listings.platforms.mobile_de_search import parse_search_result
+from tazzz_assets.listings.platforms.mobile_de_stream import search_results
 from tazzz_assets.listings.values import dig
 
 _REFUSAL_TITLE = "Zugriff verweigert / Access denied"
 _SITE_ASSETS = "static.classistatic.de/"
-_CHUNK_CALL = "self.__next_f.push("
-_RESULTS_KEY = '"searchResults":'
-_DECODER = json.JSONDecoder()
 
 
 class MobileDeAdapter(PlatformAdapter):
@@ -27,8 +23,11 @@ class MobileDeAdapter(PlatformAdapter):
     currency = "EUR"
     advert_urls = AdvertUrls("mobile.de", r"/(\d+)\.html\?|/details\.html\?(?:[^&]*&){0,50}id=(\d+)&")
     photo_hosts = ("img.classistatic.de",)
+    protocol = MobileDeProtocol()
 
     def read_document(self, document: Document) -> Records | None:
+        if PAYLOAD_KEY in document.text[:100] and dig(document.json, PAYLOAD_KEY):
+            return Records([document.json], parse_advert)
         if document.html is None:
             return None
         node = document.html.css_first("title")
@@ -37,7 +36,7 @@ class MobileDeAdapter(PlatformAdapter):
             raise Refusal("mobile.de denied access")
         if "mobile.de" not in title.lower() and _SITE_ASSETS not in document.text:
             return None
-        results = _search_results(document.html)
+        results = search_results(document.html)
         if results is None:
             raise Refusal("a mobile.de page without search results: a robot check, or another kind of page")
         listings = dig(results, "listings")
@@ -49,21 +48,3 @@ class MobileDeAdapter(PlatformAdapter):
 
     def row_parser(self, headings: Sequence[str], file_name: str) -> RowParser | None:
         return parse_feed_row if FEED_HEADINGS.issubset(headings) else None
-
-
-def _search_results(page: LexborHTMLParser) -> Any:
-    try:
-        _, key, rest = "".join(_chunks(page)).partition(_RESULTS_KEY)
-        return _DECODER.raw_decode(rest.lstrip())[0] if key else None
-    except (ValueError, RecursionError) as error:
-        raise BadFile("the data in this mobile.de page is cut short or damaged") from error
-
-
-def _chunks(page: LexborHTMLParser) -> Iterator[str]:
-    """Next.js streams a page's data as one text, cut at arbitrary places into many scripts."""
-    for script in page.css("script"):
-        source = script.text().strip()
-        if source.startswith(_CHUNK_CALL):
-            match _DECODER.raw_decode(source, len(_CHUNK_CALL))[0]:
-                case [1, str(chunk)]:
-                    yield chunk
