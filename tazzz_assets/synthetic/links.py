@@ -53,3 +53,7 @@ def tazzz_photo(dice: Dice, advert: int, place: int) -> str:
 
 def host(platform: str) -> str:
     return f"{platform.replace('_', '-')}.invalid"
+
+
+def dealer_number(dealer_url: str | None) -> int:
+    return int((dealer_url or "0").rpartition("/")[2])

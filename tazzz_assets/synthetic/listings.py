@@ -1,7 +1,11 @@
 """The records of one generated car: a pure function of a seed and a number."""
 
+from copy import copy
 from decimal import Decimal
 from hashlib import blake2b
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from tazzz_assets.cards.builder import PREVIEW_PHOTOS
 from tazzz_assets.listings.codes import Drive, PriceKind, RecordKind, Status
@@ -13,6 +17,7 @@ from tazzz_assets.synthetic.facts import fill_facts
 from tazzz_assets.synthetic.payloads import encar
 from tazzz_assets.synthetic.prose import description
 from tazzz_assets.synthetic.sites import Site, site_of
+from tazzz_assets.synthetic.trims import config_car_id
 
 # A gallery grows until the full card reaches the smallest size of a production card. The other figures
 # are a little under what each part adds to a card, so the estimate errs towards one more photo.
@@ -23,14 +28,26 @@ _OPTION_BYTES = 38
 _FINDING_BYTES = 95
 
 
+class Draft(NamedTuple):
+    """A car as far as a search row shows it, which is a sixth of the work."""
+
+    car: Listing
+    truth: Listing  # With what the platform leaves unsaid.
+    site: Site
+    advert: int
+    dice: Dice
+
+
 def synthetic_listings(seed: int, number: int) -> list[Listing]:
     """A detail record, then the car's attachments if its platform has any."""
-    site = site_of(number)
-    adapter = REGISTRY.get(site.platform)
     source_id = f"synthetic-{_short(seed)}-{_short(number)}"
     dice = Dice(source_id)
-    advert = dice.digits(8)
-    car = Listing(
+    return complete(draft(dice, site_of(number), source_id, dice.digits(8)))
+
+
+def draft(dice: Dice, site: Site, source_id: str, advert: int) -> Draft:
+    adapter = REGISTRY.get(site.platform)
+    truth = Listing(
         kind=RecordKind.DETAIL,
         platform=site.platform,
         source_id=source_id,
@@ -41,15 +58,29 @@ def synthetic_listings(seed: int, number: int) -> list[Listing]:
         site_url=f"https://www.{links.host(site.platform)}/cars/detail/{advert}",
         dealer_url=f"https://www.{links.host(site.platform)}/dealer/{dice.digits(6)}",
     )
-    fill_facts(dice, car, adapter.country)
-    _round_figures(site, car)
-    _choose_price_kind(dice, site, car)
-    car.description = description(dice, car, adapter.country)
-    attachments = _add_history(dice, car, advert)
+    fill_facts(dice, truth, adapter.country)
+    _round_figures(site, truth)
+    _choose_price_kind(dice, site, truth)
+    if site.platform == "encar":
+        truth.is_reserved = dice.chance(0.03)
+    car = copy(truth)
     _leave_unsaid(dice, site, car)
+    car.photos = [site.photo_url(dice, advert, 1)]
+    if adapter.country == "CN":
+        car.config_car_id = config_car_id(car)
+    return Draft(car, truth, site, advert, dice)
+
+
+def complete(drafted: Draft) -> list[Listing]:
+    """Adds the prose, the history, the gallery and the payloads. It uses the draft up."""
+    car, truth, site, advert, dice = drafted
+    car.description = description(dice, truth, car.country or "")
+    attachments = _add_history(dice, car, truth, advert)
     photo_count = _photo_count(dice, site, [car, *attachments], advert)
-    car.photos = [site.photo_url(dice, advert, place) for place in range(1, photo_count + 1)]
-    car.raw = site.payload(dice, car, advert)
+    more_photos = [site.photo_url(dice, advert, place) for place in range(2, photo_count + 1)]
+    car.photos = [*(car.photos or ()), *more_photos]
+    diagnosis = next((each.diagnosis for each in attachments if each.diagnosis), None)  # Its advert says so.
+    car.raw = site.payload(dice, replace(car, diagnosis=diagnosis), advert)
     return [car, *attachments]
 
 
@@ -91,13 +122,12 @@ def _leave_unsaid(dice: Dice, site: Site, car: Listing) -> None:
         car.drive = Drive.ALL
 
 
-def _add_history(dice: Dice, car: Listing, advert: int) -> list[Listing]:
+def _add_history(dice: Dice, car: Listing, truth: Listing, advert: int) -> list[Listing]:
     """Encar serves a car's history as records of their own; elsewhere it is part of the detail."""
     if car.platform == "encar":
-        car.is_reserved = dice.chance(0.03)
-        return _encar_attachments(dice, car, advert)
+        return _encar_attachments(dice, truth, advert)
     if car.platform == "kbchachacha":
-        car.inspection = condition.kbchachacha_history(condition.accident_record(dice, car))
+        car.inspection = condition.kbchachacha_history(condition.accident_record(dice, truth))
     elif car.platform == "dongchedi" and dice.chance(0.5):
         car.inspection = condition.dongchedi_inspection(dice, car, advert)
     return []

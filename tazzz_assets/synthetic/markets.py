@@ -119,3 +119,14 @@ def _engine(text: str) -> Engine:
         gearbox=Gearbox(gearbox),
         drive=Drive(drive),
     )
+
+
+@cache
+def latin_names(country: str) -> dict[tuple[str | None, str | None], tuple[str, str]]:
+    """A make and a model in Latin letters, by the market's own names for them."""
+    makes = {
+        cells[0]: _local_name(country, *cells[:3])
+        for _, cells in read_rows(DATA / "makes.tsv", 5, optional=1)
+    }
+    models = (cells[:4] for _, cells in read_rows(DATA / "models.tsv", 10))
+    return {(makes[make], _local_name(country, *names)): (make, names[0]) for make, *names in models}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.synthetic import links
 from tazzz_assets.synthetic.dice import Dice
-from tazzz_assets.synthetic.payloads import avito, china, encar, kbchachacha, rows
+from tazzz_assets.synthetic.payloads import avito, china, drom, encar, kbchachacha, rows
 
 
 class Site(NamedTuple):
@@ -86,7 +86,7 @@ SITES = (
         8,
         links.drom_photo,
         16,
-        rows.drom_row,
+        drom.advert_page,
         _RUSSIAN_GAPS | {"vin": 0.7, "trim": 0.3},
         mileage_step_km=1000,
         states_litres=True,
@@ -102,6 +102,8 @@ SITES = (
     ),
     Site("tazzz", 2, links.tazzz_photo, 18, rows.plain_row, {"model_year": 1}, on_request_share=0.05),
 )
+
+SITE_OF_PLATFORM = {site.platform: site for site in SITES}
 
 _SLOTS = [site for site in SITES for _ in range(site.share_pct)]
 _STRIDE = 37  # Prime to the 100 slots: any 100 numbers in a row visit each once, and neighbours differ.

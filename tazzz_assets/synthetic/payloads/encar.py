@@ -1,15 +1,15 @@
-"""Encar's four JSON replies about a car."""
+"""Encar's row of search results, and its four replies about a car."""
 
 from itertools import groupby
 from typing import Any
 
 from msgspec.json import encode
 
-from tazzz_assets.listings.codes import PriceKind
+from tazzz_assets.listings.codes import ClaimKind, Fuel, Gearbox, HybridKind, PriceKind, SellerKind, Status
 from tazzz_assets.listings.history import AccidentRecord, Finding, Report
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.platforms.encar_options import OPTION_NAMES
-from tazzz_assets.synthetic.condition import GOOD
+from tazzz_assets.synthetic.condition import FRAME, GENERAL, GOOD, OUTER_PANELS
 from tazzz_assets.synthetic.dice import Dice
 from tazzz_assets.synthetic.payloads.furniture import switches, widgets
 from tazzz_assets.synthetic.prose import remark
@@ -17,6 +17,28 @@ from tazzz_assets.synthetic.prose import remark
 _MAN_WON = 10_000
 _PLACEHOLDER_MAN_WON = 9999
 _OPTION_CODES = {name: code for code, name in OPTION_NAMES.items()}
+FUELS = {
+    Fuel.PETROL: "가솔린",
+    Fuel.DIESEL: "디젤",
+    Fuel.HYBRID: "가솔린+전기",
+    Fuel.ELECTRIC: "전기",
+    Fuel.LPG: "LPG(일반인 구입)",
+}
+_GEARBOXES = {Gearbox.MANUAL: "수동", Gearbox.ROBOT: "세미오토", Gearbox.CVT: "CVT"}
+_EV_TYPES = {HybridKind.FULL: "하이브리드", HybridKind.PLUG_IN: "플러그인 하이브리드"}
+_SELLERS = {SellerKind.PRIVATE: "CLIENT", SellerKind.DEALER: "DEALER"}
+_SEPARATIONS = {SellerKind.PRIVATE: ["A"], SellerKind.DEALER: ["B"]}
+_CLAIM_TYPES = {ClaimKind.OWN_INSURER: "1", ClaimKind.OTHER_INSURER: "2", ClaimKind.CAUSED: "3"}
+_PANEL_CODES = {"후드": "HOOD", "트렁크 리드": "TRUNK_LID"} | {
+    f"{panel}({side})": f"{panel_code}_{side_code}"
+    for panel, panel_code in (
+        ("프론트 휀더", "FRONT_FENDER"),
+        ("프론트 도어", "FRONT_DOOR"),
+        ("리어 도어", "BACK_DOOR"),
+    )
+    for side, side_code in (("좌", "LEFT"), ("우", "RIGHT"))
+}
+_PANEL_RANKS = {OUTER_PANELS: "RANK_ONE", FRAME: "RANK_A"}
 _VERDICTS = [
     {"code": "1", "title": GOOD},
     {"code": "2", "title": "미세누유"},
@@ -35,11 +57,51 @@ _REPAIR_NEEDS: list[dict[str, Any]] = [
 ]
 
 
+def fuel_name(car: Listing) -> str:
+    return FUELS[car.fuel or Fuel.PETROL]
+
+
+def gearbox_name(car: Listing) -> str:
+    return _GEARBOXES.get(car.gearbox or Gearbox.AUTOMATIC, "오토")
+
+
+def price_man_won(car: Listing) -> int:
+    """A lease shows what is left to pay."""
+    left_to_pay = int(car.lease_monthly_amount or 0) * (car.lease_months_left or 0)
+    return int(car.price_amount or left_to_pay) // _MAN_WON or _PLACEHOLDER_MAN_WON
+
+
+def search_row(car: Listing, advert: int) -> dict[str, Any]:
+    photo_path = (car.photos or [""])[0].partition(".invalid")[2]
+    is_lease = car.price_kind is PriceKind.LEASE
+    row = {
+        "Id": str(advert),
+        "Separation": car.seller_kind and _SEPARATIONS[car.seller_kind],
+        "Photo": photo_path.removesuffix("001.jpg"),
+        "Photos": [{"type": "001", "location": photo_path, "ordering": 1.0}],
+        "Manufacturer": car.make_original,
+        "Model": car.model_original,
+        "Badge": car.trim,
+        "FuelType": fuel_name(car),
+        "EvType": car.hybrid_kind and _EV_TYPES.get(car.hybrid_kind),
+        "Year": float(f"{car.year}{car.month:02}"),
+        "FormYear": str(car.model_year),
+        "Mileage": float(car.mileage_km or 0),
+        "ServiceCopyCar": "ORIGINAL",
+        "SalesStatus": "CONTRACT" if car.is_reserved else None,
+        "Price": float(price_man_won(car)),
+        "SellType": "리스" if is_lease else "일반",
+        "MonthLeasePrice": int(car.lease_monthly_amount or 0) // _MAN_WON or None,
+        "MonthLeaseRest": car.lease_months_left,
+        "OfficeCityState": car.city,
+    }
+    return {key: value for key, value in row.items() if value is not None}
+
+
 def detail(dice: Dice, car: Listing, advert: int) -> bytes:
     listed_at, dealer = dice.recent_moment(), dice.token(8)
     monthly = int(car.lease_monthly_amount or 0) // _MAN_WON
     is_lease = car.price_kind is PriceKind.LEASE
-    price = int(car.price_amount or 0) // _MAN_WON or monthly * (car.lease_months_left or 0)
     record = {
         "manage": {
             "dummy": False,
@@ -52,7 +114,7 @@ def detail(dice: Dice, car: Listing, advert: int) -> bytes:
             "type": "CAR",
             "manufacturerName": car.make_original,
             "modelGroupName": car.model_original,
-            "modelName": f"{car.model_original} {car.generation or ''}".strip(),
+            "modelName": car.model_original,
             "gradeName": car.trim,
             "yearMonth": f"{car.year}{car.month:02}",
             "formYear": str(car.model_year),
@@ -60,8 +122,9 @@ def detail(dice: Dice, car: Listing, advert: int) -> bytes:
             "warranty": {"bodyMonth": 36, "bodyMileage": 60_000, "transmissionMonth": 60},
         },
         "advertisement": {
-            "price": price or _PLACEHOLDER_MAN_WON,
-            "status": "ADVERTISE",
+            "price": price_man_won(car),
+            "diagnosisCar": car.diagnosis is not None,
+            "status": "SOLD" if car.status is Status.SOLD else "ADVERTISE",
             "oneLineText": remark(dice, "KR"),
             "salesStatus": "CONTRACT" if car.is_reserved else None,
             "advertisementType": "OPERATING_LEASE" if is_lease else "NORMAL",
@@ -69,12 +132,16 @@ def detail(dice: Dice, car: Listing, advert: int) -> bytes:
             if is_lease
             else None,
         },
-        "contact": {"userId": dealer, "userType": car.seller_kind, "address": car.city},
+        "contact": {
+            "userId": dealer,
+            "userType": car.seller_kind and _SELLERS[car.seller_kind],
+            "address": car.city,
+        },
         "spec": {
             "mileage": car.mileage_km,
             "displacement": car.displacement_cc,
-            "transmissionName": car.gearbox,
-            "fuelName": car.fuel,
+            "transmissionName": gearbox_name(car),
+            "fuelName": fuel_name(car),
             "colorName": car.color,
             "seatCount": car.seats_count,
             "bodyName": car.body_type,
@@ -111,7 +178,7 @@ def accident_record(dice: Dice, car: Listing, record: AccidentRecord) -> bytes:
         "maker": car.make_original,
         "model": car.model_original,
         "carShape": car.body_type,
-        "fuel": car.fuel,
+        "fuel": fuel_name(car),
         "displacement": str(car.displacement_cc or ""),
         "firstDate": f"{car.year}-{car.month:02}-01",
         "myAccidentCnt": record.damage_count,
@@ -123,19 +190,32 @@ def accident_record(dice: Dice, car: Listing, record: AccidentRecord) -> bytes:
         "robberCnt": record.theft_count,
         "totalLossCnt": record.total_loss_count,
         "floodTotalLossCnt": record.flood_count,
-        "government": record.was_government,
-        "business": record.was_commercial,
-        "loan": record.was_rental,
+        "government": int(bool(record.was_government)),
+        "business": int(bool(record.was_commercial)),
+        "loan": int(bool(record.was_rental)),
         "carInfoChanges": [{"date": day, "carNo": _plate(dice)} for day in record.owner_change_dates],
         **dict.fromkeys(("robberDate", "totalLossDate", "floodDate", "floodPartLossCnt", "carNameCode")),
-        **dict.fromkeys(f"notJoinDate{place}" for place in range(1, 6)),
-        "accidents": record.claims,
+        **dict.fromkeys(f"notJoinDate{place}" for place in range(2, 6)),
+        "notJoinDate1": f"{car.year}{car.month:02}~{car.year}12" if record.has_insurance_gaps else None,
+        "accidents": [
+            {
+                "type": claim.kind and _CLAIM_TYPES[claim.kind],
+                "date": claim.occurred_on,
+                "insuranceBenefit": claim.payout_amount,
+                "partCost": claim.parts_amount,
+                "laborCost": claim.labour_amount,
+                "paintingCost": claim.paint_amount,
+            }
+            for claim in record.claims
+        ],
     }
     return encode(reply)
 
 
 def inspection(dice: Dice, car: Listing, report: Report, advert: int) -> bytes:
-    units = groupby(enumerate(report.findings), key=lambda entry: entry[1].section)
+    general = {each.item: {"title": each.result} for each in report.findings if each.section == GENERAL}
+    checks = [finding for finding in report.findings if finding.section not in (GENERAL, *_PANEL_RANKS)]
+    units = groupby(enumerate(checks), key=lambda entry: entry[1].section)
     reply = {
         "vehicleId": advert,
         "formats": ["TABLE"],
@@ -152,12 +232,20 @@ def inspection(dice: Dice, car: Listing, report: Report, advert: int) -> bytes:
                 "waterlog": report.has_flood_damage,
                 "comments": report.comment,
                 "issueDate": report.inspected_on,
+                "boardStateType": general.get("계기상태"),
+                "carStateType": general.get("차대번호 표기"),
+                "usageChangeTypes": [general["용도변경"]] if "용도변경" in general else [],
                 **switches("encar", 50),
             },
         },
         "inners": [
             {"type": {"title": unit}, "price": None, "children": [_check(*entry) for entry in entries]}
             for unit, entries in units
+        ],
+        "outers": [
+            {"type": {"title": each.item}, "statusTypes": [{"title": each.result}], "attributes": [rank]}
+            for each in report.findings
+            if (rank := _PANEL_RANKS.get(each.section or ""))
         ],
         "etcs": [{"type": {"code": "", "title": "수리필요"}, "children": _REPAIR_NEEDS}],
         "notices": widgets("encar", 2),
@@ -170,7 +258,7 @@ def diagnosis(dice: Dice, report: Report, advert: int) -> bytes:
     items = [
         {
             "code": f"006{place:03}",
-            "name": finding.item,
+            "name": _PANEL_CODES[finding.item],
             "result": finding.result,
             "resultCode": "REPLACEMENT" if finding.is_defect else "NORMAL",
         }
@@ -180,6 +268,8 @@ def diagnosis(dice: Dice, report: Report, advert: int) -> bytes:
         "vehicleId": advert,
         "diagnosisDate": report.inspected_on,
         "realDiagnosisDate": dice.recent_moment(),
+        "diagnosisNo": dice.digits(7),
+        "reservationCenterName": remark(dice, "KR")[:16],
         "ordNo": dice.digits(8),
         "centerCode": str(dice.digits(3)),
         "items": [*items, {"code": "006039", "name": "CHECKER_COMMENT", "result": report.comment}],

@@ -1,10 +1,17 @@
-"""The platforms whose fullest known record is a table row: mobile.de, Drom and the site's own."""
+"""The platforms whose fullest known record is a table row: mobile.de and the site's own."""
 
 from msgspec.json import encode
 from msgspec.structs import replace
 
+from tazzz_assets.listings.codes import Drive, Fuel, SellerKind
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.synthetic.dice import Dice
+from tazzz_assets.synthetic.payloads.drom import advert_page
+from tazzz_assets.synthetic.payloads.mobile_de import headline
+
+drom_row = advert_page  # Its earlier name.
+
+_DRIVES = {Drive.FRONT: "Front wheel drive", Drive.REAR: "Rear wheel drive", Drive.ALL: "Four-wheel drive"}
 
 
 def mobile_de_offer(dice: Dice, car: Listing, advert: int) -> bytes:
@@ -12,14 +19,16 @@ def mobile_de_offer(dice: Dice, car: Listing, advert: int) -> bytes:
         "inner_id": advert,
         "mark": car.make_original,
         "model": car.model_original,
-        "title": f"{car.make_original} {car.model_original} {car.trim or ''}",
+        "title": headline(car),
         "url": car.site_url,
         "price_eur": car.price_amount,
         "first_registration": f"{car.month:02}/{car.year}",
+        "year": car.year,
         "km_age": car.mileage_km,
         "color": car.color,
         "owners_count": car.owners_count,
         "engine_type": car.fuel,
+        "full_fuel_type": f"{car.hybrid_kind} hybrid (petrol/electric)" if car.fuel is Fuel.HYBRID else None,
         "displacement_orig": car.displacement_cc,
         "horse_power": car.power_hp,
         "body_type": car.body_type,
@@ -27,38 +36,16 @@ def mobile_de_offer(dice: Dice, car: Listing, advert: int) -> bytes:
         "num_seats": car.seats_count,
         "doors_count": car.doors_count,
         "description": car.description,
-        "seller_type": car.seller_kind,
+        "seller_type": "dealer" if car.seller_kind is SellerKind.DEALER else "private seller",
         "seller_url": car.dealer_url,
         "seller_address2": f"DE-{dice.digits(5)} {car.city}",
         "seller_total_score": dice.between(35, 50) / 10,
         "created_at": dice.recent_moment(),
         # The feed keeps JSON inside its cells.
-        "options": encode(car.options).decode(),
+        "options": encode([*(car.options or ()), *([_DRIVES[car.drive]] if car.drive else ())]).decode(),
         "image_urls": encode([{"url": url} for url in car.photos or ()]).decode(),
     }
-    return encode(row)
-
-
-def drom_row(dice: Dice, car: Listing, advert: int) -> bytes:
-    row = {
-        "Id": advert,
-        "Url": car.site_url,
-        "Date": dice.recent_day(),
-        "Name": f"Продажа {car.make_original} {car.model_original}, {car.year} год, {car.city}",
-        "Price": f"{car.price_amount} ₽",
-        "Engine": f"{car.fuel}, {(car.displacement_cc or 0) / 1000} л",
-        "HorsePower": f"{car.power_hp} л.с.",
-        "GearBox": car.gearbox,
-        "Transmission": car.drive,
-        "Color": car.color,
-        "Mileage": car.mileage_km,
-        "Generation": car.generation,
-        "Complectation": car.trim,
-        "Description": car.description,
-        "Options": "; ".join(car.options or ()),
-        "Photos": " ".join(car.photos or ()),
-    }
-    return encode(row)
+    return encode({heading: "" if cell is None else str(cell) for heading, cell in row.items()})
 
 
 def plain_row(dice: Dice, car: Listing, advert: int) -> bytes:

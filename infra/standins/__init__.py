@@ -1,0 +1,1 @@
+"""Stand-ins for the platforms: one server on loopback, which speaks their protocols about generated cars."""

@@ -1,0 +1,1 @@
+"""Each platform's paths, parameters and envelopes. The records in them come from `synthetic.payloads`."""

@@ -1,0 +1,45 @@
+"""What can be set on the stand-ins, and what they report. These shapes are their control API's JSON."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+ADVERTS_A_SEED = 100_000
+
+AdvertState = Literal["active", "sold", "gone"]
+Fault = Literal["403", "429", "500", "502", "503", "challenge", "hang", "truncated"]
+RequestKind = Literal["search", "detail", "report", "other"]
+
+
+class Stock(Struct, frozen=True, forbid_unknown_fields=True):
+    count: Annotated[int, Meta(ge=0, le=ADVERTS_A_SEED)] = 3_000
+    seed: Annotated[int, Meta(ge=0, lt=10_000)] = 0  # Each seed has its own cars and ids.
+    # In the platform's currency. The cars take these in turn, in place of plausible prices.
+    price_amounts: tuple[Annotated[int, Meta(gt=0)], ...] = ()
+
+
+class Behaviour(Struct, frozen=True, forbid_unknown_fields=True):
+    latency_seconds: Annotated[float, Meta(ge=0, le=3_600)] = 0
+    fault: Fault | None = None
+    fault_on: RequestKind | None = None  # None: on every request.
+    fault_after: Annotated[int, Meta(ge=0)] = 0  # So many such requests are answered well first.
+    fault_times: Annotated[int, Meta(ge=0)] | None = None  # None: until it is changed.
+    retry_after_seconds: Annotated[int, Meta(ge=0)] = 60  # Sent with a 429.
+
+
+class Logged(Struct):
+    platform: str
+    kind: RequestKind
+    target: str  # The path below the prefix, with its query.
+    advert_id: str | None
+    received_at: float  # Unix seconds.
+    answered_at: float | None = None  # None while it waits, and if the client left first.
+    status: int | None = None
+
+
+class Traffic(Struct):
+    """One platform's requests. Unlike the log, it forgets none."""
+
+    counts: dict[RequestKind, int] = {}
+    in_flight: int = 0
+    most_in_flight: int = 0
