@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from tazzz_assets.listings.errors import AdvertClosed, Refusal
 from tazzz_assets.listings.platforms.adapter import Records
 from tazzz_assets.listings.platforms.che168_api import parse_detail, parse_search_row
+from tazzz_assets.listings.platforms.chinese_values import WAN
 from tazzz_assets.listings.platforms.fetching import (
     Advert,
     Details,
@@ -24,6 +25,7 @@ from tazzz_assets.listings.platforms.reply_values import (
 )
 from tazzz_assets.listings.platforms.request_values import (
     is_advert_id,
+    wider_span,
     with_query,
 )
 from tazzz_assets.listings.platforms.search_codes import (
@@ -34,6 +36,7 @@ from tazzz_assets.listings.values import dig
 
 PAGE_SIZE = 20
 _APP_ID = "2sc.m"
+_OPEN_WAN = (0, 9999)  # A range needs both its ends.
 _CLOSED = re.compile("已成交|已下架|已售")
 
 
@@ -49,6 +52,8 @@ class Che168Protocol(PlatformProtocol):
             pagesize=PAGE_SIZE,
             sort=0,
             brandid=make_code(CHE168_MAKES, terms),
+            price=wider_span(terms.price_min, terms.price_max, WAN).written("-", *_OPEN_WAN),
+            mileage=wider_span(terms.mileage_min_km, terms.mileage_max_km, WAN).written("-", *_OPEN_WAN),
         )
         return PlatformRequest("search", path)
 

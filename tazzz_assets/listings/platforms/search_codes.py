@@ -5,6 +5,7 @@ is such a model, since one code would lose the rest of its cars. Only these valu
 what a visitor typed.
 """
 
+import unicodedata
 from collections.abc import Iterable, Mapping
 
 from tazzz_assets.listings.platforms.fetching import SearchTerms
@@ -27,10 +28,11 @@ def _as_slugs(names: str) -> dict[str, str]:
 ENCAR_MAKES = _table(
     """
     Aston Martin 애스턴마틴, Audi 아우디, BMW BMW, Bentley 벤틀리, Cadillac 캐딜락, Ford 포드,
-    Genesis 제네시스, Honda 혼다, Hummer 험머, Hyundai 현대, Infiniti 인피니티, Jaguar 재규어, Jeep 지프, Kia 기아,
-    Lamborghini 람보르기니, Land Rover 랜드로버, Lexus 렉서스, Lincoln 링컨, MINI 미니, Maserati 마세라티,
-    Mazda 마쯔다, Mercedes-Benz 벤츠, Mitsubishi 미쯔비시, Nissan 닛산, Peugeot 푸조, Polestar 폴스타,
-    Porsche 포르쉐, SsangYong KG모빌리티(쌍용), Tesla 테슬라, Toyota 도요타, Volkswagen 폭스바겐, Volvo 볼보
+    Genesis 제네시스, Honda 혼다, Hummer 험머, Hyundai 현대, Infiniti 인피니티, Jaguar 재규어,
+    Jeep 지프, Kia 기아, Lamborghini 람보르기니, Land Rover 랜드로버, Lexus 렉서스, Lincoln 링컨,
+    MINI 미니, Maserati 마세라티, Mazda 마쯔다, Mercedes-Benz 벤츠, Mitsubishi 미쯔비시,
+    Nissan 닛산, Peugeot 푸조, Polestar 폴스타, Porsche 포르쉐, SsangYong KG모빌리티(쌍용),
+    Tesla 테슬라, Toyota 도요타, Volkswagen 폭스바겐, Volvo 볼보
     """
 )
 ENCAR_MODEL_GROUPS = {
@@ -132,4 +134,4 @@ def _only_code(codes: Mapping[str, str], spellings: Iterable[str | None]) -> str
 
 
 def _key(name: str) -> str:
-    return "".join(filter(str.isalnum, name.casefold()))
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
