@@ -17,22 +17,32 @@ from api.openapi import openapi_config, page_assets
 from api.photos import PhotosController
 from api.problems import EXCEPTION_HANDLERS
 from api.read_recorder import ReadRecorder
+from api.searches.controller import SearchesController
+from api.searches.sockets import SearchSockets
+from api.searches.watcher import Watcher
 from api.service import ServiceController
 from resources.pool import ReadPool
 from resources.settings import Settings
 from resources.write_pool import WritePool
 
 # The fastest level already takes a page to a fifth; the default would add milliseconds to each.
-COMPRESSION = CompressionConfig("gzip", gzip_compress_level=1, exclude="^/photos/")
+COMPRESSION = CompressionConfig(
+    "gzip", gzip_compress_level=1, exclude="^/photos/", exclude_opt_key="is_stream"
+)
 
 
 def create_app(settings: Settings, database_url: str) -> Litestar:
     pool = ReadPool(database_url, settings.api_connections)
     write_pool = WritePool(database_url)
     read_recorder = ReadRecorder(pool)
+    watcher = Watcher(settings, pool, write_pool)
+    cors = _cors(settings)
+    sockets = SearchSockets(settings, cors)
     return Litestar(
         route_handlers=[
             CarsController,
+            SearchesController,
+            sockets.route(),
             *discovery.HANDLERS,
             *me.HANDLERS,
             *alerts.HANDLERS,
@@ -46,11 +56,17 @@ def create_app(settings: Settings, database_url: str) -> Litestar:
             page_assets(),
         ],
         state=State(
-            {"settings": settings, "pool": pool, "write_pool": write_pool, "read_recorder": read_recorder}
+            {
+                "settings": settings,
+                "pool": pool,
+                "write_pool": write_pool,
+                "read_recorder": read_recorder,
+                "watcher": watcher,
+            }
         ),
         on_startup=[pool.open, write_pool.open],
         # Litestar leaves these before it calls on_shutdown, so the last flush still has the pool.
-        lifespan=[read_recorder.flushing()],
+        lifespan=[read_recorder.flushing(), watcher.polling(), sockets.serving],
         on_shutdown=[pool.close, write_pool.close],
         # Outermost first: the tag must be of the plain bytes, since gzip stamps the time into its own.
         middleware=[
@@ -58,7 +74,7 @@ def create_app(settings: Settings, database_url: str) -> Litestar:
             ConditionalReplies(),
             EveryMethodAllowed(),
         ],
-        cors_config=_cors(settings),
+        cors_config=cors,
         exception_handlers=EXCEPTION_HANDLERS,
         openapi_config=openapi_config(BEARER_SCHEMES | dev.KEY_SCHEMES),
         logging_config=None,

@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from litestar import Request
+from litestar.datastructures import State
 from litestar.openapi.spec import OpenAPIType, Parameter, Schema
 
 from api.auth import visitor_id
@@ -25,8 +26,14 @@ DELIVERY_CITY = Parameter(
 async def read_cards(
     request: Request[Any, Any, Any], selection: Selection, surface: Surface, form: Form
 ) -> Cards:
-    state = request.app.state
-    read = CardRead(selection, form, state.settings.projection_mode(surface), reader_of(request))
+    return await read_cards_as(request.app.state, reader_of(request), selection, surface, form)
+
+
+async def read_cards_as(
+    state: State, reader: Reader, selection: Selection, surface: Surface, form: Form
+) -> Cards:
+    """For a stream, which outlives its request or has none."""
+    read = CardRead(selection, form, state.settings.projection_mode(surface), reader)
     try:
         cards = read.finish(await state.pool.fetch(*read.statement(), prepare=selection.has_fixed_plan))
     except DamagedCard:
@@ -61,7 +68,10 @@ def _delivery_city(request: Request[Any, Any, Any]) -> str | None:
     cities = {text.strip() for name, text in every_parameter(request) if name == DELIVERY_CITY.name} - {""}
     if len(cities) > 1:
         raise BadParameter(DELIVERY_CITY.name, "is given more than once")
-    city = next(iter(cities), "")
+    return checked_city(next(iter(cities), ""))
+
+
+def checked_city(city: str) -> str | None:
     if len(city) > MAX_TEXT_CHARS:
         raise BadParameter(DELIVERY_CITY.name, f"is longer than {MAX_TEXT_CHARS} characters")
     if "\0" in city:

@@ -43,6 +43,12 @@ def _problem(
 
 
 def _from_exception(request: Request[Any, Any, Any], error: Exception) -> Response[Problem]:
+    # A search's id is a secret, so its path is not logged.
+    path = request.scope["path"]
+    return problem_of(error, "/searches/{id}" if path.startswith("/searches/") else path)
+
+
+def problem_of(error: Exception, path: str) -> Response[Problem]:
     match error:
         case BadParameter():
             return _problem(HTTPStatus.BAD_REQUEST, str(error), error.name)
@@ -50,7 +56,7 @@ def _from_exception(request: Request[Any, Any, Any], error: Exception) -> Respon
             return _problem(error.status_code, error.detail, headers=error.headers)
         case DatabaseUnavailable():
             return _problem(HTTPStatus.SERVICE_UNAVAILABLE, "The database is not answering.")
-    get_logger().error("request_failed", path=request.url.path, exc_info=error)
+    get_logger().error("request_failed", path=path, exc_info=error)
     return _problem(HTTPStatus.INTERNAL_SERVER_ERROR, "The cause is in the server's log.")
 
 

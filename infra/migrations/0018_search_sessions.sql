@@ -59,7 +59,7 @@ CREATE TABLE search_results (
     car_id bigint,
     platform text NOT NULL,
     position integer NOT NULL,
-    stage text NOT NULL CHECK (stage IN ('stored', 'basic', 'full', 'withdrawn')),
+    stage text NOT NULL CHECK (stage IN ('stored', 'undecided', 'basic', 'full', 'withdrawn')),
     awaits_details boolean NOT NULL DEFAULT false,
     fetched_at timestamptz,
     PRIMARY KEY (session_id, car_id)
@@ -85,9 +85,11 @@ COMMENT ON COLUMN search_sessions.all_details_ms IS 'Null unless it ran to its e
 COMMENT ON COLUMN search_sessions.pruned_at IS 'When its events and results were deleted.';
 COMMENT ON TABLE search_keys IS 'The hash of the id that the API gave out, and the client''s address while the search is open.';
 COMMENT ON TABLE search_platforms IS 'The progress of a search on each of its platforms.';
+COMMENT ON COLUMN search_platforms.max_results IS 'Its share of the live results; 0 if it was off or suspended from the start.';
 COMMENT ON COLUMN search_platforms.total_count IS 'How many adverts the platform says it has.';
 COMMENT ON COLUMN search_platforms.found_count IS 'Live results. Each ends as full, withdrawn or failed (no details).';
 COMMENT ON COLUMN search_platforms.rejected_count IS 'Records of its pages that could not be read.';
 COMMENT ON TABLE search_results IS 'The cars of a search, in the order of position.';
+COMMENT ON COLUMN search_results.stage IS 'An undecided car is not shown: only its details can tell whether it matches.';
 COMMENT ON COLUMN search_results.fetched_at IS 'When the details arrived. Null if they were fresh already.';
 COMMENT ON TABLE search_events IS 'What a client is sent, numbered from 1 without gaps. A card is named by its id.';

@@ -27,6 +27,9 @@ _KEPT = {
     "oldest_snapshot_age_transactions": "The same in transactions, replicas included.",
     "database_connections": "Connections to this database.",
     "open_alerts": "Alerts that have not recovered.",
+    "searches_running": "Live searches that are running.",
+    "searches_queued": "Live searches that wait for their turn.",
+    "search_details_per_second": "Cars whose details were fetched for searches, over the last minute.",
 }
 DESCRIPTIONS = _KEPT | {
     "census_age_seconds": "Time since all cars and cards were counted.",

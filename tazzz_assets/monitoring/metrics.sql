@@ -40,12 +40,19 @@ SELECT json_build_object(
     ),
     'database_connections', (SELECT numbackends FROM pg_stat_database WHERE datname = current_database()),
     'open_alerts', (SELECT count(*) FROM admin_alerts WHERE recovered_at IS NULL),
+    'searches_running', running,
+    'searches_queued', queued,
+    'search_details_per_second', (
+        SELECT round(count(DISTINCT car_id) / 60.0, 3) FROM search_results WHERE fetched_at > now() - interval '1 minute'
+    ),
     'census_age_seconds', greatest(round(extract(epoch FROM now() - taken_at)), 0),
     'monitor_age_seconds', (SELECT round(extract(epoch FROM now() - max(measured_at))) FROM admin_metric_points)
 )
 FROM card_census,
      (SELECT count(*) AS pending FROM (SELECT FROM card_rebuild_outbox LIMIT 10000) AS entries) AS outbox,
-     (SELECT count(*) AS parked FROM (SELECT FROM card_dead_letters LIMIT 10000) AS letters) AS dead
+     (SELECT count(*) AS parked FROM (SELECT FROM card_dead_letters LIMIT 10000) AS letters) AS dead,
+     (SELECT count(*) FILTER (WHERE status = 'running') AS running, count(*) FILTER (WHERE status = 'queued') AS queued
+      FROM search_sessions WHERE ended_at IS NULL AND deadline_at > now()) AS searches
 
 -- name: record
 WITH expired AS (

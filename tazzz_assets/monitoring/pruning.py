@@ -11,10 +11,12 @@ from functools import partial
 
 from psycopg.sql import Composable, Identifier
 
-from resources.batches import BatchRunner
+from resources.batches import BatchRunner, commit_batch
 from resources.database import Connection
 from resources.queries import load_queries
 from resources.settings import Settings
+from tazzz_assets.search.sessions.lifecycle import expire_sessions
+from tazzz_assets.search.sessions.retention import EventRetention
 
 QUERIES = load_queries(__file__)
 DAGSTER_SCHEMA = "tazzz_dagster"
@@ -57,19 +59,22 @@ def has_old_history(conn: Connection, settings: Settings) -> bool:
 def prune_history(runner: BatchRunner, settings: Settings) -> dict[str, int]:
     """Returns the rows deleted, by table."""
     conn = runner.conn
+    commit_batch(conn, partial(expire_sessions, conn))
     return {
         rule.table[-1]: sum(runner.run(partial(rule.next_ids, conn), partial(rule.delete, conn)))
         for rule in _rules(conn, settings)
     }
 
 
-def _rules(conn: Connection, settings: Settings) -> list[Rule]:
+def _rules(conn: Connection, settings: Settings) -> list[Rule | EventRetention]:
     """In the order in which one table's deletions free the next one's rows."""
-    rules = [
+    rules: list[Rule | EventRetention] = [
         Rule(("import_rejects",), settings.keep_imports_days),
         Rule(("imports",), settings.keep_imports_days),
         Rule(("admin_alerts",), settings.keep_metrics_days),
         Rule(("alert_deliveries",), KEEP_DELIVERIES_DAYS),
+        EventRetention(settings.keep_search_events_days),
+        Rule(("search_sessions",), settings.keep_searches_days),
     ]
     # `dagster dev` keeps its history elsewhere.
     if conn.execute("SELECT to_regclass(%s)", [f"{DAGSTER_SCHEMA}.runs"]).fetchone() != (None,):

@@ -49,3 +49,6 @@ recovered_at < %(cutoff)s
 
 -- name: alert_deliveries
 queued_at < %(cutoff)s
+
+-- name: search_sessions
+pruned_at IS NOT NULL AND ended_at < %(cutoff)s

@@ -67,6 +67,7 @@ def create_session(
     stored = _stored_cars(conn, filters, 0 if origin is Origin.BACKGROUND else settings.search_stored_results)
     if origin is Origin.VISITOR and asked_count:
         _require_room(conn, settings, client)
+    share = max(1, (max_results or settings.search_max_results) // max(1, asked_count))
     key = secrets.token_urlsafe(24)
     parameters = {
         "origin": origin.value,
@@ -76,7 +77,7 @@ def create_session(
         "modes": [str(plan.dispatch_mode) for plan in plans],
         "max_wait_seconds": settings.search_max_wait_seconds,
         "max_seconds": settings.search_max_seconds,
-        "max_results": max(1, (max_results or settings.search_max_results) // max(1, asked_count)),
+        "shares": [share if plan.state is PlatformState.WAITING else 0 for plan in plans],
         "key_sha256": key_hash(key),
         "client": client,
         "car_ids": list(stored),

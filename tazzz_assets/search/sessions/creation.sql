@@ -21,8 +21,9 @@ WITH search AS (
     INSERT INTO search_keys SELECT id, %(key_sha256)s, %(client)s FROM search
 ), platforms AS (
     INSERT INTO search_platforms (session_id, platform, platform_index, dispatch_mode, state, max_results)
-    SELECT id, platform, ordinal - 1, mode, 'waiting', %(max_results)s
-    FROM search, unnest(%(platforms)s::text[], %(modes)s::text[]) WITH ORDINALITY AS plan (platform, mode, ordinal)
+    SELECT id, platform, ordinal - 1, mode, 'waiting', share
+    FROM search, unnest(%(platforms)s::text[], %(modes)s::text[], %(shares)s::integer[])
+        WITH ORDINALITY AS plan (platform, mode, share, ordinal)
 ), results AS (
     INSERT INTO search_results (session_id, car_id, platform, position, stage)
     SELECT id, car_id, platform, ordinal - 1, 'stored'

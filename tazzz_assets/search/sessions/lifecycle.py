@@ -30,9 +30,9 @@ def fail_session(conn: Connection, session_id: int, reason: str) -> bool:
     return _end(conn, session_id, Status.FAILED, reason, PlatformState.FAILED)
 
 
-def expire_sessions(conn: Connection) -> list[int]:
+def expire_sessions(conn: Connection, session_ids: list[int] | None = None) -> list[int]:
     """Ends those past their deadline, and returns their ids. It waits for no lock."""
-    changes = lock_open(conn, [session_id for (session_id,) in conn.execute(QUERIES["overdue"])])
+    changes = lock_open(conn, [each for (each,) in conn.execute(QUERIES["overdue"], {"ids": session_ids})])
     for change in changes:
         if change.session.status is Status.QUEUED:
             change.end(Status.FAILED, "The search waited too long for its turn.", PlatformState.TIMED_OUT)

@@ -40,6 +40,7 @@ class PlatformState(StrEnum):
 
 class Stage(StrEnum):
     STORED = "stored"
+    UNDECIDED = "undecided"  # Never sent.
     BASIC = "basic"
     FULL = "full"
     WITHDRAWN = "withdrawn"

@@ -4,14 +4,25 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+import msgspec
+
 from resources.database import Connection
 from resources.queries import load_queries
 from tazzz_assets.cards.selection import filter_conditions
-from tazzz_assets.search.sessions.model import CardEvent, PlatformProgress, PlatformState, Stage, Withdrawal
+from tazzz_assets.search.sessions.model import (
+    CardEvent,
+    PlatformProgress,
+    PlatformState,
+    Session,
+    Stage,
+    Withdrawal,
+)
 from tazzz_assets.search.sessions.store import Change, lock_open, storable
 
 QUERIES = load_queries(__file__)
 _MAX_COUNT = 2**31 - 1
+# The source_rank from which a car has had its details.
+_DETAIL_RANK = 6
 
 
 class Details(StrEnum):
@@ -36,24 +47,24 @@ def record_page(
     has_more: bool,
     total_count: int | None = None,
     rejected_count: int = 0,
+    is_partial: bool = False,
 ) -> RecordedPage:
-    """Takes the page's cars in the platform's order, and leaves out those that contradict the filters."""
+    """Takes the page's cars in the platform's order, and leaves out those that contradict the filters.
+
+    A partial call lists the first cars of a page early, and leaves the page open for the rest.
+    """
     for change in lock_open(conn, [session_id]):
         session, progress = change.session, change.session.progress[platform]
         if page != progress.next_page or not progress.wants_pages:
             return RecordedPage([], progress.wants_pages)
         found = _list_cars(change, progress, car_ids)
+        if is_partial:
+            change.save()
+            return RecordedPage(found, True)
         progress.next_page += 1
         progress.rejected_count += rejected_count
         if total_count is not None:
             progress.total_count = min(max(total_count, 0), _MAX_COUNT)
-        for owner, name in (
-            (progress, "first_live_card_ms"),
-            (session, "first_live_card_ms"),
-            (session, "first_card_ms"),
-        ):
-            if found and getattr(owner, name) is None:
-                setattr(owner, name, session.age_ms)
         if has_more and progress.found_count < progress.max_results:
             progress.state = PlatformState.PAGING
         else:
@@ -90,9 +101,9 @@ def record_details(
 
 def _list_cars(change: Change, progress: PlatformProgress, car_ids: Sequence[int]) -> list[int]:
     session = change.session
-    parameters = {"id": session.id, "car_ids": list(car_ids)}
-    known = {row[0]: row[1:3] for row in change.conn.execute(QUERIES["known"], parameters)}
-    faults = _faults(change, car_ids, is_strict=False)
+    rows = change.conn.execute(QUERIES["known"], {"id": session.id, "car_ids": list(car_ids)})
+    known = {row[0]: row[1:3] for row in rows}
+    faults, undecided = _judge(change, car_ids)
     cards = []
     for car_id in dict.fromkeys(car_ids):
         position, stage = known.get(car_id, (None, Stage.STORED))
@@ -102,66 +113,89 @@ def _list_cars(change: Change, progress: PlatformProgress, car_ids: Sequence[int
             if position is not None:
                 cards.append(CardEvent(car_id, position, Stage.WITHDRAWN, faults[car_id]))
         elif progress.found_count < progress.max_results:
+            stage = Stage.UNDECIDED if car_id in undecided and position is None else Stage.BASIC
             # The platforms take turns, so the position depends on no other platform's answer.
-            turn = progress.found_count * len(session.progress) + progress.platform_index
-            cards.append(
-                CardEvent(car_id, session.stored_count + turn if position is None else position, Stage.BASIC)
+            turn = (
+                session.stored_count + progress.found_count * len(session.progress) + progress.platform_index
             )
+            cards.append(CardEvent(car_id, turn if position is None else position, stage))
             progress.found_count += 1
     if cards:
-        parameters = {
-            "id": session.id,
-            "platform": progress.platform,
-            "positions": [card.position for card in cards],
-        }
+        parameters = {"id": session.id, "platform": progress.platform}
         change.conn.execute(QUERIES["list"], parameters | _columns(cards))
-        change.events += [change.manifest(), *cards]
-    return [card.id for card in cards if card.stage is Stage.BASIC]
+    if shown := [card for card in cards if card.stage is not Stage.UNDECIDED]:
+        change.events += [change.manifest(), *shown]
+    if any(card.stage is Stage.BASIC for card in cards):
+        _note_live_card(session, progress)
+    return [card.id for card in cards if card.stage is not Stage.WITHDRAWN]
 
 
 def _settle(change: Change, car_ids: Sequence[int], outcome: Details) -> bool:
     session = change.session
     rows = change.conn.execute(QUERIES["known"], {"id": session.id, "car_ids": list(car_ids)})
-    awaited = [(car_id, position, platform) for car_id, position, _, platform, awaits in rows if awaits]
+    awaited = [row for *row, awaits_details in rows if awaits_details]
     if not awaited:
         return False
+    faults, undecided = _judge(change, car_ids)
+    faults |= dict.fromkeys(undecided, Withdrawal.MISMATCH)
     if outcome is Details.GONE:
         faults = dict.fromkeys(car_ids, Withdrawal.GONE)
-    else:
-        faults = _faults(change, car_ids, is_strict=True)
-    cards = []
-    for car_id, position, platform in awaited:
+    cards, news, has_new_order = [], [], False
+    for car_id, position, stage, platform in awaited:
         progress = session.progress[platform]
         if car_id in faults:
-            cards.append(CardEvent(car_id, position, Stage.WITHDRAWN, faults[car_id]))
+            card = CardEvent(car_id, position, Stage.WITHDRAWN, faults[car_id])
             progress.withdrawn_count += 1
         elif outcome is Details.FAILED:
-            cards.append(CardEvent(car_id, position, Stage.BASIC))
+            card = CardEvent(car_id, position, Stage.BASIC)
             progress.failed_count += 1
         else:
-            cards.append(CardEvent(car_id, position, Stage.FULL))
+            card = CardEvent(car_id, position, Stage.FULL)
             progress.full_count += 1
+        was_shown, is_shown = stage == Stage.BASIC, card.stage is not Stage.WITHDRAWN
+        cards.append(card)
+        if card.stage != stage and (was_shown or is_shown):
+            news.append(card)
+        if is_shown:
+            _note_live_card(session, progress)
+        has_new_order |= was_shown != is_shown
     parameters = {"id": session.id, "is_fetched": outcome is Details.FETCHED}
     change.conn.execute(QUERIES["settle"], parameters | _columns(cards))
-    change.events += [card for card in cards if card.stage is not Stage.BASIC]
-    if any(card.stage is Stage.WITHDRAWN for card in cards):
-        change.events.append(change.manifest())
+    change.events += [change.manifest(), *news] if has_new_order else news
     change.save()
     return True
 
 
-def _faults(change: Change, car_ids: Sequence[int], *, is_strict: bool) -> dict[int, Withdrawal]:
-    """A search page may lack what a filter asks about. Until the details are in, that is no mismatch."""
-    conditions, parameters = filter_conditions(change.session.filters)
-    statement = QUERIES["cars"].as_string().format(conditions=conditions)
-    faults = dict.fromkeys(car_ids, Withdrawal.GONE)
-    for car_id, is_active, matches in change.conn.execute(statement, parameters | {"car_ids": list(car_ids)}):
-        if matches or (matches is None and not is_strict):
+def _note_live_card(session: Session, progress: PlatformProgress) -> None:
+    if progress.first_live_card_ms is None:
+        progress.first_live_card_ms = session.age_ms
+    if session.first_live_card_ms is None:
+        session.first_live_card_ms = session.age_ms
+    if session.first_card_ms is None:
+        session.first_card_ms = session.age_ms
+
+
+def _judge(change: Change, car_ids: Sequence[int]) -> tuple[dict[int, Withdrawal], set[int]]:
+    """The cars that do not belong, and those that lack what a filter asks about."""
+    filters = change.session.filters
+    conditions, parameters = filter_conditions(filters)
+    without_words = filter_conditions(msgspec.structs.replace(filters, q=None)).sql
+    statement = QUERIES["cars"].as_string().format(conditions=conditions, without_words=without_words)
+    parameters |= {"car_ids": list(car_ids), "detail_rank": _DETAIL_RANK}
+    faults, undecided = dict.fromkeys(car_ids, Withdrawal.GONE), set()
+    for car_id, is_active, matches in change.conn.execute(statement, parameters):
+        if matches is None:
+            undecided.add(car_id)
+        if matches is not False:
             del faults[car_id]
         elif is_active:
             faults[car_id] = Withdrawal.MISMATCH
-    return faults
+    return faults, undecided
 
 
 def _columns(cards: Sequence[CardEvent]) -> dict[str, object]:
-    return {"car_ids": [card.id for card in cards], "stages": [card.stage.value for card in cards]}
+    return {
+        "car_ids": [card.id for card in cards],
+        "positions": [card.position for card in cards],
+        "stages": [card.stage.value for card in cards],
+    }

@@ -1,6 +1,8 @@
 -- name: cars
--- A filter on a value that the car lacks gives null.
-SELECT id, status = 'active', ({conditions}) FROM parsed_cars WHERE id = ANY(%(car_ids)s::bigint[])
+-- Whether each matches. Null where it lacks a value, or may lack a word, that its details would bring.
+SELECT id, status = 'active',
+       ({without_words}) AND (({conditions}) OR CASE WHEN source_rank >= %(detail_rank)s THEN false END)
+FROM parsed_cars WHERE id = ANY(%(car_ids)s::bigint[])
 
 -- name: known
 SELECT car_id, position, stage, platform, awaits_details FROM search_results
@@ -12,7 +14,7 @@ SELECT DISTINCT session_id FROM search_results WHERE car_id = ANY(%(car_ids)s::b
 
 -- name: list
 INSERT INTO search_results (session_id, car_id, platform, position, stage, awaits_details)
-SELECT %(id)s, car_id, %(platform)s, position, stage, stage = 'basic'
+SELECT %(id)s, car_id, %(platform)s, position, stage, stage <> 'withdrawn'
 FROM unnest(%(car_ids)s::bigint[], %(positions)s::integer[], %(stages)s::text[]) AS new (car_id, position, stage)
 ON CONFLICT (session_id, car_id) DO UPDATE SET stage = excluded.stage, awaits_details = excluded.awaits_details
 

@@ -105,7 +105,10 @@ def lock_open(conn: Connection, session_ids: Iterable[int]) -> list[Change]:
 
 
 def has_answer(session: Session) -> bool:
-    return any(each.next_page > 1 or each.all_pages_ms is not None for each in session.progress.values())
+    return any(
+        each.found_count or each.next_page > 1 or each.all_pages_ms is not None
+        for each in session.progress.values()
+    )
 
 
 def _has_work(progress: PlatformProgress) -> bool:

@@ -45,4 +45,4 @@ SET last_event = last_event + cardinality(%(kinds)s::text[]),
 WHERE id = %(id)s
 
 -- name: manifest
-SELECT car_id FROM search_results WHERE session_id = %(id)s AND stage <> 'withdrawn' ORDER BY position
+SELECT car_id FROM search_results WHERE session_id = %(id)s AND stage IN ('stored', 'basic', 'full') ORDER BY position

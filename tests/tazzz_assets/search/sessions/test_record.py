@@ -3,10 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from resources.database import connect
+from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.search.sessions.creation import QueueFull, TooManySearches
 from tazzz_assets.search.sessions.lifecycle import cancel_session, expire_sessions
 from tazzz_assets.search.sessions.model import Origin, PlatformState
-from tazzz_assets.search.sessions.results import Details, end_platform
+from tazzz_assets.search.sessions.results import Details, end_platform, record_page
 from tazzz_assets.search.sessions.store import read_session, read_sessions
 from tests.fixtures.cars import value
 from tests.fixtures.searches import answer, cars, events, make_overdue, outline, queue, running, settle, start
@@ -32,7 +33,7 @@ def test_a_search_tells_its_story_once_however_often_each_step_is_retried(db):
     assert outline(events(db, session_id)) == [
         *("card 1 stored", "manifest [1]", "platform encar paging"),
         *("manifest [1, 2, 3]", "card 2 basic", "card 3 basic", "platform encar paging"),
-        *("card 2 full", "card 3 withdrawn", "manifest [1, 2]"),
+        *("card 2 full", "manifest [1, 2]", "card 3 withdrawn"),
         *("manifest [1, 2]", "card 1 basic", "platform encar details"),
         *("card 1 full", "platform encar done", "done done"),
     ]
@@ -49,16 +50,39 @@ def test_the_order_and_the_limit_do_not_depend_on_which_platform_answers_first(d
     assert last_manifest(db, first) == last_manifest(db, second) == [1, 4, 2, 5]
 
 
-def test_a_value_that_a_page_lacks_is_judged_with_the_details(db):
-    session_id = running(db, filters={"power_hp_min": 150})
-    weak, unknown = cars(db, "weak", power_hp=90), cars(db, "a", "b", "c")
-    assert answer(db, session_id, weak + unknown).car_ids == unknown
-    settle(db, cars(db, "a", power_hp=200) + cars(db, "b", power_hp=100))
-    settle(db, unknown[2:], Details.FAILED)
-    assert last_manifest(db, session_id) == unknown[:1]
-    assert [data["reason"] for _, data in events(db, session_id) if data.get("stage") == "withdrawn"] == [
-        "mismatch"
-    ] * 2
+@pytest.mark.parametrize("filters", [{"power_hp_min": 150}, {"q": "белый"}])
+def test_a_car_that_only_its_details_can_judge_is_not_shown_before(db, filters):
+    session_id = running(db, filters=filters)
+    wrong = {"power_hp": 90, "color": "검정색"}
+    thin = cars(db, "a", "b", "c", kind=RecordKind.SEARCH, color=None)
+    assert answer(db, session_id, thin + cars(db, "d", **wrong)).car_ids == thin
+    assert read_session(db, session_id).first_live_card_ms is None
+    settle(db, cars(db, "b", **wrong) + cars(db, "a", power_hp=200))
+    settle(db, thin[2:], Details.FAILED)
+    assert outline(events(db, session_id))[3:-2] == ["manifest [1]", "card 1 full"]
+    assert read_session(db, session_id).first_live_card_ms is not None
+
+
+def test_a_shown_car_whose_details_contradict_the_filters_is_withdrawn(db):
+    session_id = running(db, filters={"year_min": 2020})
+    answer(db, session_id, cars(db, 1))
+    settle(db, cars(db, 1, year=2019))
+    assert events(db, session_id)[-3] == (
+        "card",
+        {"id": 1, "position": 0, "stage": "withdrawn", "reason": "mismatch"},
+    )
+
+
+def test_the_first_cars_of_a_page_can_go_ahead_of_the_rest(db):
+    session_id = running(db)
+    found = cars(db, 1, 2, 3)
+    with db.transaction():
+        assert record_page(
+            db, session_id, "encar", 1, found[:2], has_more=False, is_partial=True
+        ).car_ids == [1, 2]
+    settle(db, found[:2])
+    assert answer(db, session_id, found, page=1) == ([3], False)
+    assert last_manifest(db, session_id) == found
 
 
 def test_a_failed_platform_still_owes_its_details_and_fails_the_search_only_if_none_answered(db):

@@ -1,0 +1,62 @@
+"""Who starts a search, and the body that they send: the filters of GET /cars."""
+
+from ipaddress import IPv6Address, IPv6Network, ip_address
+from typing import Any
+
+import msgspec
+from litestar import Request
+from litestar.exceptions import ClientException
+from msgspec import defstruct, structs
+
+from api.alerts_form import AlertFilters
+from api.bodies import read_body
+from tazzz_assets.cards.query import BadParameter, CarFilter, parse_query
+
+_TYPES = {field.name: field.type for field in structs.fields(AlertFilters)}
+_FIELDS = {"platforms": _TYPES["platform"]} | {name: _TYPES[name] for name in CarFilter.__struct_fields__}
+SearchForm = defstruct(
+    "SearchForm",
+    [(name, kind, None) for name, kind in _FIELDS.items()],
+    forbid_unknown_fields=True,
+    module=__name__,
+)
+
+
+async def read_filters(request: Request[Any, Any, Any]) -> CarFilter:
+    try:
+        body: dict[str, Any] = await read_body(request, dict)  # type: ignore[type-var]
+    except RecursionError:
+        raise ClientException("The body is wrong: it is nested too deeply.") from None
+    for name in body.keys() - _FIELDS.keys():
+        raise BadParameter(name[:50], f"no such parameter; use {', '.join(_FIELDS)}")
+    try:
+        filters = parse_query(pair for name, given in body.items() for pair in _as_parameters(name, given))
+    except BadParameter as error:
+        if error.name == "platform" and "platforms" in body:
+            raise BadParameter("platforms", str(error).partition(": ")[2]) from None
+        raise
+    for name, given in body.items():
+        try:
+            msgspec.convert(given, _FIELDS[name])
+        except msgspec.ValidationError as error:
+            raise BadParameter(name, str(error)) from None
+    return filters
+
+
+def _as_parameters(name: str, given: object) -> list[tuple[str, str]]:
+    values = given if isinstance(given, list) else [given]
+    if any(isinstance(each, dict | list | bool) for each in values):
+        raise BadParameter(name, "expected text or a number")
+    return [("platform" if name == "platforms" else name, str(each)) for each in values if each is not None]
+
+
+def client_of(request: Request[Any, Any, Any]) -> str:
+    """The peer's address, which the server has replaced with the forwarded one if it trusts that peer."""
+    try:
+        address = ip_address(request.client.host if request.client else "")
+    except ValueError:
+        return "unknown"
+    if isinstance(address, IPv6Address):
+        # One subscriber has a whole /64.
+        return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False))
+    return str(address)

@@ -1,0 +1,120 @@
+"""One poller a process, which tells its streams when their searches have moved. No stream asks for itself."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import partial
+
+from litestar.exceptions import HTTPException, NotFoundException, ServiceUnavailableException
+from litestar.status_codes import HTTP_410_GONE
+
+from resources.logs import get_logger
+from resources.pool import DatabaseUnavailable, ReadPool
+from resources.settings import Settings
+from resources.write_pool import WritePool
+from tazzz_assets.search.sessions.creation import key_hash
+from tazzz_assets.search.sessions.lifecycle import expire_sessions
+from tazzz_assets.search.sessions.watching import MARK_BY_KEY, MARKS_BY_IDS, Mark
+
+POLL_SECONDS = 0.05
+RETRY_SECONDS = 0.5
+
+
+class Watcher:
+    def __init__(self, settings: Settings, pool: ReadPool, write_pool: WritePool) -> None:
+        self._pool = pool
+        self._write_pool = write_pool
+        self._max_streams = settings.search_max_streams
+        self._waiting: dict[asyncio.Future[Mark], Mark] = {}
+        self._has_waiting = asyncio.Event()
+        self.open_streams = 0
+        self.stopping = asyncio.Event()
+        # Streams read by turns, so that most of the pool stays free for pages.
+        self.turns = asyncio.Semaphore(max(1, settings.api_connections // 3))
+
+    async def find(self, key: str, *, may_be_pruned: bool = False) -> Mark:
+        mark = await self._read_mark(key)
+        if mark.is_overdue:
+            await self._write_pool.run(partial(expire_sessions, session_ids=[mark.session_id]))
+            mark = await self._read_mark(key)
+        if mark.is_pruned and not may_be_pruned:
+            raise HTTPException(
+                "This search is old, and its results are no longer kept. Start a new one.",
+                status_code=HTTP_410_GONE,
+            )
+        return mark
+
+    async def next_mark(self, seen: Mark, timeout_seconds: float) -> Mark:
+        """Returns `seen` itself if nothing moved in that time, or if the server is stopping."""
+        if self.stopping.is_set():
+            return seen
+        moved: asyncio.Future[Mark] = asyncio.get_running_loop().create_future()
+        self._waiting[moved] = seen
+        self._has_waiting.set()
+        try:
+            await asyncio.wait([moved], timeout=timeout_seconds)
+        finally:
+            del self._waiting[moved]
+        return moved.result() if moved.done() else seen
+
+    @contextmanager
+    def stream_slot(self) -> Iterator[None]:
+        if self.open_streams >= self._max_streams:
+            raise ServiceUnavailableException(f"{self._max_streams:,} streams are open already.")
+        self.open_streams += 1
+        try:
+            yield
+        finally:
+            self.open_streams -= 1
+
+    def stop(self) -> None:
+        """Ends every stream. Their clients resume on the next server."""
+        self.stopping.set()
+        self._has_waiting.set()
+        for moved, seen in self._waiting.items():
+            if not moved.done():
+                moved.set_result(seen)
+
+    @asynccontextmanager
+    async def polling(self) -> AsyncIterator[None]:
+        task = asyncio.create_task(self._poll_until_stopped())
+        try:
+            yield
+        finally:
+            self.stop()
+            await task
+
+    async def _read_mark(self, key: str) -> Mark:
+        for row in await self._pool.fetch(MARK_BY_KEY, {"key_sha256": key_hash(key)}):
+            return Mark(*row)
+        raise NotFoundException("There is no such search.")
+
+    async def _poll_until_stopped(self) -> None:
+        is_failing = False
+        while not self.stopping.is_set():
+            if not self._waiting:
+                self._has_waiting.clear()
+                await self._has_waiting.wait()
+                continue
+            try:
+                await self._poll()
+                is_failing = False
+            except Exception as error:  # Whatever the cause, streams wait for the next poll.
+                if not is_failing:
+                    get_logger().warning("searches_not_polled", error=str(error.__cause__ or error))
+                is_failing = True
+            await asyncio.sleep(RETRY_SECONDS if is_failing else POLL_SECONDS)
+
+    async def _poll(self) -> None:
+        # A stream that starts to wait during the query may have seen more than the query does.
+        waiting = dict(self._waiting)
+        session_ids = list({seen.session_id for seen in waiting.values()})
+        marks = {row[0]: Mark(*row) for row in await self._pool.fetch(MARKS_BY_IDS, {"ids": session_ids})}
+        for moved, seen in waiting.items():
+            mark = marks.get(seen.session_id) or seen._replace(is_pruned=True)
+            if mark != seen and not moved.done():
+                moved.set_result(mark)
+        # The worker does the same, but there may be none.
+        if overdue := [mark.session_id for mark in marks.values() if mark.is_overdue]:
+            with suppress(DatabaseUnavailable):
+                await self._write_pool.run(partial(expire_sessions, session_ids=overdue))

@@ -1,0 +1,36 @@
+"""The statements and selections by which the API follows a search. The caller runs them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from resources.queries import load_queries
+from tazzz_assets.cards.selection import Selection, select_cars
+
+QUERIES = load_queries(__file__)
+MARKS_BY_IDS = QUERIES["marks"].format(condition=QUERIES["by_ids"])
+MARK_BY_KEY = QUERIES["marks"].format(condition=QUERIES["by_key"])
+EVENTS_AFTER = QUERIES["events"]
+
+
+class Mark(NamedTuple):
+    """Where a search stands. While it is the same, a stream has nothing to send."""
+
+    session_id: int
+    last_event: int
+    queue_place: int | None
+    is_open: bool
+    is_overdue: bool
+    is_pruned: bool
+
+
+def select_results(session_id: int) -> Selection:
+    sql = f"""{select_cars("result.position")} JOIN search_results AS result ON result.car_id = car.id
+        WHERE result.session_id = %(session_id)s AND result.stage IN ('stored', 'basic', 'full')
+          AND car.status = 'active'"""
+    return Selection(sql, {"session_id": session_id})
+
+
+def select_announced(car_ids: Iterable[int]) -> Selection:
+    """As in any list, only those that are still on sale."""
+    sql = f"{select_cars('car.id')} WHERE id = ANY(%(car_ids)s::bigint[]) AND status = 'active'"
+    return Selection(sql, {"car_ids": list(car_ids)})
