@@ -93,4 +93,4 @@ def _notes(settings: Settings, searches: int, enabled: Sequence[PlatformState]) 
         if state.reason:
             yield state.suspension
         elif (seconds := (searches - 1) / state.rate(settings)) > 1:
-            yield f"At its rate, {state.platform} would get the last search's first request after {seconds:.1f} s."
+            yield f"At {state.platform}'s rate, the last search would start after {seconds:.1f} s."

@@ -24,7 +24,7 @@ from tazzz_assets.listings.platforms.fetching import PlatformRequest, Reply
 from tazzz_assets.search.platforms.addressing import address_request
 from tazzz_assets.search.platforms.errors import PlatformFailure, Suspended
 from tazzz_assets.search.platforms.proxies import ProxyPool
-from tazzz_assets.search.platforms.refusals import refusal_in
+from tazzz_assets.search.platforms.refusals import refusal_in, shown_reason
 from tazzz_assets.search.platforms.state import PlatformState, platform_state, suspend_platform
 
 ATTEMPTS = 3
@@ -97,7 +97,7 @@ class Gateway:
         try:
             return read(self._exchange(platform, request, cancel, priority))
         except Refusal as refusal:
-            self._suspend(platform, str(refusal).rstrip("."), None)
+            self._suspend(platform, shown_reason(refusal, self._settings.access_to(platform)), None)
         except HttpFailure as failure:
             if reason := refusal_in(failure):
                 self._suspend(platform, reason, failure.retry_after_seconds)

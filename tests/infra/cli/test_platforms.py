@@ -1,0 +1,125 @@
+"""`tazzz platforms` and `tazzz search preflight`. Nothing here sends a request to a platform."""
+
+import dagster as dg
+import pytest
+
+from resources.capacity import Capacity
+from tazzz_assets.search.platforms.state import platform_state, suspend_platform, suspended_platforms
+from tests.fixtures.dagster import Orchestrator
+from tests.fixtures.servers import refusing_host
+
+
+def encar_in(outcome):
+    return next(each for each in outcome.json["platforms"] if each["platform"] == "encar")
+
+
+def test_a_platform_is_enabled_suspended_resumed_and_disabled(tazzz, db):
+    assert {each["status"] for each in tazzz("platforms", "list", "--json").json["platforms"]} == {"off"}
+    assert "api.encar.com (the real site)" in tazzz("platforms", "enable", "Encar", "drom").out
+    suspend_platform(db, "encar", "it answered 403", None)
+    assert "until it is resumed: it answered 403" in tazzz("platforms", "list").out
+    assert encar_in(tazzz("platforms", "enable", "encar", "--json"))["status"] == "suspended"
+    assert encar_in(tazzz("platforms", "resume", "encar", "--json"))["status"] == "on"
+    suspend_platform(db, "encar", "it answered 403", None)
+    assert encar_in(tazzz("platforms", "disable", "encar", "--json"))["status"] == "off"
+    assert suspended_platforms(db) == []
+
+
+def test_a_setting_that_goes_missing_does_not_lead_to_the_real_site(tazzz, tmp_path):
+    (tmp_path / ".env").write_text("TAZZZ_ENCAR_BASE_URL=http://127.0.0.1:7001/encar\n")
+    tazzz("platforms", "enable", "encar")
+    (tmp_path / ".env").write_text("TAZZZ_ENKAR_BASE_URL=http://127.0.0.1:7001/encar\n")
+    tazzz("platforms", "disable", "encar")
+    again = tazzz("platforms", "enable", "encar", "--json")
+    assert (encar_in(again)["hosts"], "TAZZZ_ENKAR_" in again.err) == (["127.0.0.1:7001"], True)
+    assert encar_in(tazzz("platforms", "enable", "encar", "--reset", "--json"))["is_real_site"]
+
+
+def test_an_address_and_a_rate_given_to_enable_win_until_they_are_reset(tazzz, monkeypatch):
+    monkeypatch.setenv("TAZZZ_ENCAR_BASE_URL", "http://127.0.0.1:7001")
+    monkeypatch.setenv("TAZZZ_ENCAR_REQUESTS_PER_SECOND", "2")
+
+    def enable(*options):
+        summary = encar_in(tazzz("platforms", "enable", "encar", *options, "--json"))
+        return summary["hosts"], summary["requests_per_second"]
+
+    pinned = enable("--base-url", "http://127.0.0.1:7002", "--requests-per-second", "500")
+    assert pinned == enable() == (["127.0.0.1:7002"], 500)
+    assert enable("--base-url", "http://127.0.0.1:7003") == (["127.0.0.1:7003"], 2)
+    assert enable("--reset") == (["127.0.0.1:7001"], 2)
+
+
+def test_wrong_arguments_change_nothing(tazzz, db):
+    for words in (
+        "",
+        "encar tazzz",
+        "encar ebay",
+        "encar --base-url ftp://a",
+        "encar --requests-per-second 0",
+    ):
+        assert tazzz("platforms", "enable", *words.split()).status == 2, words
+    assert not platform_state(db, "encar").is_enabled
+
+
+def test_a_wrong_setting_is_named_and_not_quoted(tazzz, monkeypatch):
+    wrong = {
+        "TAZZZ_MOBILE_DE_BASE_URL": "http://ann:s3cr3t@127.0.0.1",
+        "TAZZZ_ENCAR_HEADERS": '{"X-Key": "s3cr3t\\r\\nHost: a"}',
+        "TAZZZ_AVITO_HEADERS": "X-Key: s3cr3t",
+        "TAZZZ_DROM_REQUESTS_PER_SECOND": "nan",
+        "TAZZZ_PROXIES": "socks5://ann:s3cr3t@127.0.0.1:1080",
+    }
+    for name, value in wrong.items():
+        with monkeypatch.context() as patch:
+            patch.setenv(name, value)
+            status, _, err = tazzz("platforms", "list")
+        assert (status, name in err, "s3cr3t" in err) == (2, True, False), err
+
+
+def test_dagster_switches_a_platform_and_checks_the_proxies(database_url, db, tmp_path, monkeypatch):
+    with refusing_host() as dead, dg.instance_for_test() as instance:
+        monkeypatch.setenv("TAZZZ_PROXIES", dead)
+        dagster = Orchestrator(instance, database_url, tmp_path)
+        config = {"platform": "drom", "action": "enable", "base_url": f"http://{dead}"}
+        assert dagster.run("switch_platform", switch=config).success
+        assert platform_state(db, "drom").is_stand_in
+        assert dagster.tick("proxies_are_healthy").skip_message == "Healthy proxies: 0 of 1."
+        assert dagster.run("switch_platform", switch={"platform": "drom", "action": "disable"}).success
+    assert platform_state(db, "drom").status == "off"
+
+
+@pytest.fixture
+def short_of(tazzz, monkeypatch):
+    """Which checks fail on a machine with room for 1,000 MB, at 100 MB a search."""
+    monkeypatch.setattr(
+        "infra.cli.search_preflight.measure_capacity", lambda _: Capacity(3000, 1100, 500, 100)
+    )
+    monkeypatch.setattr("infra.cli.search_preflight.connection_budget", lambda _: {"all": 10})
+    monkeypatch.setenv("TAZZZ_SEARCH_WEIGHT_ENCAR_MB", "100")
+    tazzz("platforms", "enable", "encar")
+
+    def run(searches):
+        outcome = tazzz("search", "preflight", searches, "--json")
+        short = [each["name"] for each in outcome.json["checks"] if not each["is_ok"]]
+        assert outcome.status == int(bool(short))
+        return short
+
+    return run
+
+
+def test_preflight_judges_memory_and_connections(short_of, tazzz, monkeypatch):
+    assert (short_of(10), short_of(11)) == ([], ["memory"])
+    monkeypatch.setattr("infra.cli.search_preflight.connection_budget", lambda _: {"all": 100_000})
+    assert short_of(1) == ["connections"]
+    assert tazzz("search", "preflight", 0).status == 2
+
+
+def test_preflight_counts_only_healthy_proxies_and_shows_no_password(short_of, tazzz, server, monkeypatch):
+    with refusing_host() as dead:
+        monkeypatch.setenv("TAZZZ_PROXIES", f"http://ann:s3cr3t@{server.host}, ann:s3cr3t@{dead}")
+        monkeypatch.setenv("MAX_CONCURRENT_SEARCHES", "2")
+        assert (short_of(4), short_of(5)) == ([], ["pool"])
+        shown = tazzz("search", "preflight", 5).out + tazzz("platforms", "list", "--check").out
+    assert "MAX_CONCURRENT_SEARCHES lets 2 run" in shown
+    assert f"proxy {dead}  down  No connection: connection refused." in shown
+    assert "s3cr3t" not in shown

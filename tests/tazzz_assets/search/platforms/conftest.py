@@ -1,0 +1,33 @@
+from contextlib import ExitStack
+
+import pytest
+
+from resources.settings import Settings
+from tazzz_assets.listings.platforms.fetching import PlatformRequest
+from tazzz_assets.search.platforms.gateway import Gateway
+from tazzz_assets.search.platforms.state import enable_platform
+from tests.fixtures.servers import Answer
+
+
+class Encar(Gateway):
+    def get(self, path="/a", **options):
+        return self.send("encar", PlatformRequest("api", path), lambda reply: reply.body, **options)
+
+
+@pytest.fixture
+def open_gateway(db, database_url, server, quick_retries, monkeypatch):
+    """With Encar enabled at `server`. Each gateway stands for a process."""
+    monkeypatch.setattr("tazzz_assets.search.platforms.gateway.STATE_SECONDS", 0)
+    monkeypatch.setenv("TAZZZ_ENCAR_BASE_URL", f"{server.url}/encar/")
+    monkeypatch.setenv("TAZZZ_PLATFORM_REQUESTS_PER_SECOND", "5000")
+    enable_platform(db, Settings(_env_file=None), "encar")
+    server.answer_in_turn(Answer(b"fine"))
+    with ExitStack() as opened:
+        yield lambda **settings: opened.enter_context(
+            Encar(database_url, Settings(_env_file=None, **settings))
+        )
+
+
+@pytest.fixture
+def gateway(open_gateway):
+    return open_gateway()
