@@ -4,18 +4,27 @@ telemetry:
 nux:
   enabled: false
 
-run_queue:
-  dequeue_interval_seconds: 1
-  # A run that is due while the code server restarts goes back into the queue.
-  max_user_code_failure_retries: 5
-  user_code_failure_retry_delay: 5
+run_coordinator:
+  module: infra.run_control
+  class: RunCoordinator
+  config:
+    dequeue_interval_seconds: 1
+    # A run that is due while the code server restarts goes back into the queue.
+    max_user_code_failure_retries: 5
+    user_code_failure_retry_delay: 5
+
+run_launcher:
+  module: infra.run_control
+  class: RunLauncher
 
 concurrency:
   runs:
-    # More than there are kinds. The connection budget counts on this number.
-    max_concurrent_runs: 16
-    # One of each, so that no kind of work can take the drain's place.
+    # It would count the searches that the search worker forks, which have an admission of their own.
+    max_concurrent_runs: -1
     tag_concurrency_limits:
+      # Every run but those searches. More than there are kinds; the connection budget counts on this number.
+      - { key: tazzz/queued, limit: 24 }
+      # One of each, so that no kind of work can take the drain's place.
       - { key: tazzz/kind, value: { applyLimitPerUniqueValue: true }, limit: 1 }
       # A backfill that is launched from an asset's page carries no job's tags.
       - { key: dagster/backfill, limit: 1 }

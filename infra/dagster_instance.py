@@ -2,6 +2,7 @@
 
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote, urlencode
 
 import psycopg
@@ -16,6 +17,9 @@ SCHEMA = "tazzz_dagster"
 LOCATION_NAME = "tazzz"
 # Dagster's UI shows dagster.yaml to whoever opens it, so the file only names this variable.
 STORAGE_URL_VARIABLE = "TAZZZ_DAGSTER_STORAGE_URL"
+# Dagster's own limit on runs counts all that are in progress, so searches would keep the drain out.
+# A limit on this tag counts only those that came through the queue.
+QUEUED_TAG = "tazzz/queued"
 
 
 def dagster_home(home: Path) -> Path:
@@ -24,12 +28,29 @@ def dagster_home(home: Path) -> Path:
 
 def write_dagster_home(home: Path, code_socket: Path) -> None:
     """`dagster.yaml`, and a `workspace.yaml` that points the UI and the daemon at one code server."""
-    instance = yaml.safe_load(files("infra").joinpath("dagster.yaml").read_text(encoding="utf-8"))
-    instance["storage"] = {"postgres": {"postgres_url": {"env": STORAGE_URL_VARIABLE}}}
+    write_instance(home)
     workspace = {"load_from": [{"grpc_server": {"socket": str(code_socket), "location_name": LOCATION_NAME}}]}
+    _write(home, "workspace.yaml", workspace)
+
+
+def write_instance(home: Path) -> None:
+    storage = {"postgres": {"postgres_url": {"env": STORAGE_URL_VARIABLE}}}
+    _write(home, "dagster.yaml", {**_shipped_instance(), "storage": storage})
+
+
+def max_queued_runs() -> int:
+    """How many runs that came through Dagster's queue may be in progress at once."""
+    limits = _shipped_instance()["concurrency"]["runs"]["tag_concurrency_limits"]
+    return next(int(each["limit"]) for each in limits if each["key"] == QUEUED_TAG)
+
+
+def _shipped_instance() -> dict[str, Any]:
+    return dict(yaml.safe_load(files("infra").joinpath("dagster.yaml").read_text(encoding="utf-8")))
+
+
+def _write(home: Path, name: str, document: dict[str, Any]) -> None:
     folder = private_folder(dagster_home(home))
-    for name, document in (("dagster.yaml", instance), ("workspace.yaml", workspace)):
-        write_private(folder / name, "# Rewritten by each `tazzz up`.\n" + yaml.safe_dump(document))
+    write_private(folder / name, "# Rewritten by each `tazzz up`.\n" + yaml.safe_dump(document))
 
 
 def dagster_environment(home: Path, database_url: str) -> dict[str, str]:

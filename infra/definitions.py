@@ -19,6 +19,7 @@ from resources.database import Connection, connect
 from resources.leases import hold_lease
 from resources.orchestration import KIND_TAG, progress_logger
 from resources.settings import Settings, load_settings
+from tazzz_assets.search.work.links import DatabaseLink, Link
 
 
 def _defined(*kinds: type) -> list[Any]:
@@ -46,6 +47,12 @@ def build_definitions(settings: Callable[[], Settings] = load_settings) -> dg.De
     def runner(context: dg.InitResourceContext) -> BatchRunner:
         return build_runner(context.resources.database, settings(), progress_logger(dg.get_dagster_logger()))
 
+    @dg.resource(
+        required_resource_keys={"database"}, description="How a search's ops reach the search worker."
+    )
+    def search_link(context: dg.InitResourceContext) -> Link:
+        return DatabaseLink(context.resources.database, settings())
+
     checks = _defined(dg.AssetChecksDefinition)
     return dg.Definitions(
         assets=[each for each in _defined(dg.AssetSpec, dg.AssetsDefinition) if each not in checks],
@@ -57,6 +64,7 @@ def build_definitions(settings: Callable[[], Settings] = load_settings) -> dg.De
         resources={
             "database": database,
             "runner": runner,
+            "search_link": search_link,
             "settings": dg.resource(lambda context: settings()),
             "io_manager": dg.mem_io_manager,
         },

@@ -7,7 +7,6 @@ import sys
 
 import dagster
 from dagster import DagsterInstance
-from dagster._cli import cli
 from psycopg import sql
 
 from infra.dagster_instance import LOCATION_NAME, SCHEMA
@@ -17,6 +16,8 @@ from resources.settings import load_settings
 
 def prepare_storage(conn: Connection) -> None:
     """Creates Dagster's tables, or migrates those of another release. `prepared_by` is written last."""
+    # A search worker prepares it too. The lock ends with the connection.
+    conn.execute("SELECT pg_advisory_lock(hashtextextended('prepare Dagster storage', 0))")
     conn.execute(sql.SQL("SET search_path = {}").format(sql.Identifier(SCHEMA)))
     conn.execute("CREATE TABLE IF NOT EXISTS prepared_by (dagster_version text NOT NULL)")
     prepared_by = conn.execute("SELECT dagster_version FROM prepared_by").fetchone()
@@ -38,6 +39,8 @@ def _drop_half_made_tables(conn: Connection) -> None:
 
 
 def main(socket: str) -> None:
+    from dagster._cli import cli  # Slow to load, and a search worker imports this module.
+
     with connect(database_url(load_settings())) as conn:
         prepare_storage(conn)
     target = ["--module-name=infra.definitions", "--attribute=defs", "--empty-working-directory"]

@@ -17,6 +17,7 @@ UI = "dagster-ui"
 READ_ONLY_UI = "dagster-ui-read-only"
 DAEMON = "dagster-daemon"
 MONITOR = "monitor"
+SEARCH_WORKER = "search"
 PROBE_TIMEOUT_SECONDS = 0.5
 
 
@@ -55,6 +56,7 @@ def services(settings: Settings, code_socket: Path) -> list[Program]:
             after=[API],
             is_serving=partial(_socket_answers, code_socket),
         ),
+        Program(SEARCH_WORKER, ["-m", "infra.search_worker"], after=[CODE_SERVER]),
         *(
             Program(
                 ui.name,

@@ -1,9 +1,8 @@
-from pathlib import Path
 
 import dagster as dg
-import yaml
 from dagster import DagsterRunStatus
 
+from infra.dagster_instance import max_queued_runs
 from infra.definitions import defs
 from resources.compression import compress
 from resources.orchestration import KIND_TAG
@@ -103,5 +102,4 @@ def test_old_imports_go_with_their_rejects(dagster, db):
 
 def test_a_run_of_every_kind_and_a_backfill_from_the_ui_leave_the_drain_its_place():
     kinds = {job.run_tags.get(KIND_TAG) for job in defs.resolve_all_job_defs()} - {None}
-    instance = yaml.safe_load((Path(__file__).parents[2] / "infra/dagster.yaml").read_text())
-    assert instance["concurrency"]["runs"]["max_concurrent_runs"] > len(kinds)
+    assert max_queued_runs() > len(kinds)

@@ -1,0 +1,1 @@
+"""The search worker: it admits searches, and forks their runs and the detail workers."""

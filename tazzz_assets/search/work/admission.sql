@@ -1,0 +1,17 @@
+-- name: any_queued
+SELECT FROM search_sessions WHERE ended_at IS NULL AND status = 'queued' LIMIT 1
+
+-- name: lock
+SELECT pg_advisory_xact_lock(hashtextextended('search admission', 0))
+
+-- name: open_searches
+SELECT id, status = 'running', priority,
+       coalesce(started_at > clock_timestamp() - make_interval(secs => %(growing_seconds)s), false),
+       coalesce(asked.platforms, '{}'), coalesce(asked.needs_slot, false)
+FROM search_sessions AS search, LATERAL (
+    SELECT array_agg(platform) AS platforms, bool_or(dispatch_mode = 'legacy') AS needs_slot
+    FROM search_platforms
+    WHERE session_id = search.id AND NOT (state IN ('off', 'suspended') AND next_page = 1)
+) AS asked
+WHERE ended_at IS NULL
+ORDER BY priority, id

@@ -1,0 +1,110 @@
+"""A car's details: fetching them, and saving them for every search that waits. Both modes use these."""
+
+from collections.abc import Sequence
+from threading import Event
+from typing import NamedTuple
+
+from resources.database import Connection
+from resources.queries import load_queries
+from resources.queue import Claim
+from resources.settings import Settings
+from tazzz_assets.ingest.save import save_listings
+from tazzz_assets.ingest.sightings import key_of
+from tazzz_assets.ingest.status import set_status
+from tazzz_assets.listings.codes import Status
+from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.storage import lock_rows
+from tazzz_assets.search.platforms.errors import Gone
+from tazzz_assets.search.platforms.fetching import fetch_details
+from tazzz_assets.search.platforms.gateway import Gateway, Priority
+from tazzz_assets.search.sessions.model import PlatformState
+from tazzz_assets.search.sessions.results import Details, end_platform, record_details
+from tazzz_assets.search.sessions.store import lock_open
+from tazzz_assets.search.work.failures import Failure
+from tazzz_assets.search.work.tasks import BACKGROUND, DETAILS, DetailTask, queue_awaited_details
+
+QUERIES = load_queries(__file__)
+
+
+class DetailAnswer(NamedTuple):
+    task: DetailTask
+    listings: Sequence[Listing] = ()  # With neither these nor a failure, every advert of the car is gone.
+    failure: Failure | None = None
+    claim: Claim | None = None  # Legacy mode has no queue.
+
+    @property
+    def outcome(self) -> Details:
+        if self.failure:
+            return Details.FAILED
+        # A copy's row can hide which car it is. That car is saved, and the one made from the row goes.
+        source_ids = {listing.source_id for listing in self.listings}
+        is_same_car = self.task.advert is not None and self.task.advert.source_id in source_ids
+        return Details.FETCHED if is_same_car else Details.GONE
+
+
+def fetch_car(gateway: Gateway, task: DetailTask, cancel: Event) -> DetailAnswer:
+    if task.advert is None:
+        return DetailAnswer(task)
+    priority = Priority.BACKGROUND if task.priority >= BACKGROUND else Priority.DETAIL
+    try:
+        listings = fetch_details(
+            gateway, task.platform, task.advert, cancel=cancel, priority=priority
+        ).listings
+    except Gone:
+        return DetailAnswer(task)
+    except Exception as error:
+        return DetailAnswer(task, failure=Failure.of(error))
+    return DetailAnswer(task, listings, None if listings else Failure("The advert could not be read."))
+
+
+def save_details(conn: Connection, settings: Settings, answers: Sequence[DetailAnswer]) -> None:
+    """In the caller's transaction. A lost claim writes nothing.
+
+    The cars are locked first. So a search that finds one of them meanwhile either is among those that wait,
+    or sees that the details are fresh.
+    """
+    keys = {(each.task.platform, each.task.advert.source_id) for each in answers if each.task.advert}
+    lock_rows(conn, list(keys | {key_of(listing) for each in answers for listing in each.listings}))
+    answers = _settle_claims(conn, answers)
+    if listings := [listing for answer in answers for listing in answer.listings]:
+        save_listings(conn, listings)
+    outcomes = {answer.task.car_id: answer.outcome for answer in answers}
+    if gone_ids := [car_id for car_id, outcome in outcomes.items() if outcome is Details.GONE]:
+        rows = conn.execute(QUERIES["still_active"], {"car_ids": gone_ids})
+        set_status(conn, [car_id for (car_id,) in rows], Status.REMOVED)
+    checks = {"car_ids": list(outcomes), "outcomes": [outcome.value for outcome in outcomes.values()]}
+    conn.execute(QUERIES["note_checks"], {**checks, "fresh_seconds": settings.detail_fresh_minutes * 60})
+    _tell_sessions(conn, settings, answers)
+
+
+def _settle_claims(conn: Connection, answers: Sequence[DetailAnswer]) -> list[DetailAnswer]:
+    """Leaves out those that will be tried again, and those that another worker has taken over."""
+    last_words = []
+    for answer in answers:
+        claim, failure = answer.claim, answer.failure
+        if claim and failure and not failure.is_final and claim.attempts + 1 < DETAILS.max_attempts:
+            DETAILS.fail(conn, claim, failure.reason)
+        else:
+            last_words.append(answer)
+    held_ids = DETAILS.finish(conn, [answer.claim for answer in last_words if answer.claim])
+    return [answer for answer in last_words if answer.claim is None or answer.claim.id in held_ids]
+
+
+def _tell_sessions(conn: Connection, settings: Settings, answers: Sequence[DetailAnswer]) -> None:
+    by_car = {answer.task.car_id: answer for answer in answers}
+    awaiting = conn.execute(QUERIES["awaiting"], {"car_ids": list(by_car)}).fetchall()
+    session_ids = {session_id for session_id, _, _ in awaiting}
+    outcomes = {by_car[car_id].outcome for _, _, car_id in awaiting}
+    if outcomes - {Details.FETCHED}:  # Several passes over the sessions must not each take its own locks.
+        lock_open(conn, session_ids)
+    closures = {
+        (session_id, platform): failure
+        for session_id, platform, car_id in awaiting
+        if (failure := by_car[car_id].failure) and failure.state is not PlatformState.FAILED
+    }
+    for (session_id, platform), failure in closures.items():
+        end_platform(conn, session_id, platform, failure.state, failure.reason)
+    for outcome in outcomes:
+        record_details(conn, [car_id for car_id, each in by_car.items() if each.outcome is outcome], outcome)
+    if not settings.global_detail_pool:
+        queue_awaited_details(conn, settings, session_ids)

@@ -1,0 +1,18 @@
+-- name: without_a_live_run
+SELECT id FROM search_sessions AS search
+WHERE ended_at IS NULL AND status = 'running' AND NOT EXISTS (
+    SELECT FROM search_runs JOIN work_leases ON holder = run_id WHERE session_id = search.id AND expires_at > now()
+)
+ORDER BY id
+
+-- name: lock
+SELECT pg_advisory_xact_lock(hashtextextended('search admission', 0))
+
+-- name: assign
+WITH earlier AS (SELECT run_id FROM search_runs WHERE session_id = %(id)s)
+INSERT INTO search_runs AS old (session_id, run_id) VALUES (%(id)s, %(run_id)s)
+ON CONFLICT (session_id) DO UPDATE SET run_id = excluded.run_id, run_number = old.run_number + 1
+RETURNING run_number, (SELECT run_id FROM earlier)
+
+-- name: sessions_of_runs
+SELECT run_id, session_id FROM search_runs WHERE run_id = ANY(%(run_ids)s::text[])
