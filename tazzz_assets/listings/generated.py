@@ -1,4 +1,4 @@
-"""Telling a stand-in's advert from a real one: by its id, which is all that the two protocols let differ."""
+"""Telling a stand-in's advert from a real one, by its id."""
 
 import re
 
@@ -16,12 +16,13 @@ def is_stand_in_id(source_id: str) -> bool:
 
 
 def mark_if_generated(listing: Listing) -> Listing:
-    """Marks a stand-in's car as synthetic, in place, and defuses the real hosts that its adapter added."""
+    """Marks a stand-in's car as synthetic, in place, and keeps browsers off the real photo hosts.
+
+    Its links stay as they are: no card shows them, and adapters build detail requests from them.
+    """
     if is_stand_in_id(listing.source_id):
         listing.is_synthetic = True
         listing.photos = listing.photos and [_unresolvable(url) for url in listing.photos]
-        listing.site_url = listing.site_url and _unresolvable(listing.site_url)
-        listing.dealer_url = listing.dealer_url and _unresolvable(listing.dealer_url)
     return listing
 
 

@@ -160,7 +160,7 @@ def encar_diagnosis(dice: Dice, inspection: Report) -> Report:
             Finding(OUTER_PANELS, panel, REPLACED if panel in replaced else NORMAL, panel in replaced)
             for panel in _PANELS
         ],
-        comment=f"{remark(dice, 'KR')}\n{remark(dice, 'KR')}",
+        comment=f"진단 결과 '무사고' 차량입니다. {remark(dice, 'KR')} {remark(dice, 'KR')}",
     )
 
 

@@ -269,10 +269,13 @@ def diagnosis(dice: Dice, report: Report, advert: int) -> bytes:
         "diagnosisDate": report.inspected_on,
         "realDiagnosisDate": dice.recent_moment(),
         "diagnosisNo": dice.digits(7),
-        "reservationCenterName": remark(dice, "KR")[:16],
+        "reservationCenterName": dice.pick(("서서울", "수원", "인천", "대구")),
         "ordNo": dice.digits(8),
         "centerCode": str(dice.digits(3)),
-        "items": [*items, {"code": "006039", "name": "CHECKER_COMMENT", "result": report.comment}],
+        "items": [
+            *items,
+            {"code": "006039", "name": "CHECKER_COMMENT", "result": report.comment, "resultCode": None},
+        ],
     }
     return encode(reply)
 

@@ -25,7 +25,6 @@ _TAGS = {
     "ecol": "color",
     "sc": "numSeats",
     "pvo": "numberOfPreviousOwners",
-    "c": "category",
 }
 
 
@@ -34,7 +33,9 @@ def headline(car: Listing) -> str:
 
 
 def search_result(car: Listing, advert: int) -> dict[str, Any]:
-    return _offer(car, advert) | {"attr": _attributes(car) | {"cn": car.country, "loc": car.city}}
+    return _offer(car, advert) | {
+        "attr": _attributes(car) | {"c": car.body_type, "cn": car.country, "loc": car.city}
+    }
 
 
 def advert_data(car: Listing, advert: int) -> dict[str, Any]:
@@ -49,6 +50,7 @@ def _offer(car: Listing, advert: int) -> dict[str, Any]:
     return {
         "id": advert,
         "title": headline(car),
+        "category": car.body_type,
         "make": {"localized": car.make_original},
         "model": {"localized": car.model_original},
         "price": {"grs": {"amount": int(car.price_amount or 0), "currency": "EUR"}},
@@ -70,7 +72,6 @@ def _attributes(car: Listing) -> dict[str, str]:
         "ecol": car.color,
         "sc": car.seats_count,
         "pvo": car.owners_count,
-        "c": car.body_type,
     }
     return {key: str(value) for key, value in values.items() if value}
 

@@ -127,6 +127,17 @@ def test_no_address_can_resolve(listings):
     assert [host for host in hosts if not host.endswith(".invalid")] == []
 
 
+def test_a_spec_sheet_describes_one_trim_and_only_chinese_cars_have_one(cars):
+    assert {car.platform for car in cars if car.config_car_id} == {"che168", "dongchedi"}
+    trims = defaultdict(list)
+    for car in cars:
+        if car.country == "CN":
+            trims[car.config_car_id].append((car.make, car.model, car.model_year, car.trim))
+    assert None not in trims
+    assert any(len(same) > 1 for same in trims.values())
+    assert all(len(set(same)) == 1 for same in trims.values())
+
+
 def test_cards_are_as_large_as_production_ones(generated):
     full_sizes = [len(card.full) for _, card in generated]
     assert mean(len(card.feed) for _, card in generated) == pytest.approx(1_400, rel=0.1)
