@@ -2,11 +2,11 @@
 
 import shlex
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
-from platformdirs import user_data_path
 
 from infra.cli.common import JsonFlag, print_json
 from resources.errors import UsageError
@@ -23,8 +23,10 @@ def up(*paths: Path, demo: Annotated[bool, Parameter(negative=())] = False, json
     paths
         Files or folders of listings to import. Cards are served as they land.
     demo
-        Add 2,000 generated cars, in a home of its own unless TAZZZ_HOME is set.
+        Add 2,000 generated cars and stand-ins for the platforms, in a home of its own unless TAZZZ_HOME
+        is set.
     """
+    from infra.demo import demo_settings, stand_ins
     from infra.supervisor.loop import supervise
 
     for path in paths:
@@ -32,27 +34,17 @@ def up(*paths: Path, demo: Annotated[bool, Parameter(negative=())] = False, json
             path.stat()
         except OSError as error:
             raise UsageError(f"Cannot import {path}: {error.strerror}.") from error
-    settings = _demo_settings(load_settings()) if demo else load_settings()
+    settings = demo_settings(load_settings()) if demo else load_settings()
     loads: list[tuple[str, ...]] = []
     if paths:
         loads.append(("import", *(str(path.absolute()) for path in paths)))
     if demo:
         loads.append(DEMO_COMMAND)
-    supervise(settings, loads, lambda: _print_addresses(settings, demo=demo, json=json))
+    with stand_ins(settings) if demo else nullcontext((None, None)) as (stand_ins_url, extras):
+        supervise(settings, loads, lambda: _print_addresses(settings, stand_ins_url, json=json), extras)
 
 
-def _demo_settings(settings: Settings) -> Settings:
-    if "home" in settings.model_fields_set:
-        return settings
-    if settings.database_url:
-        raise UsageError(
-            "--demo would add generated cars to the database in TAZZZ_DATABASE_URL; "
-            "unset that, or set TAZZZ_HOME too if you mean it."
-        )
-    return settings.model_copy(update={"home": user_data_path("tazzz-demo")})
-
-
-def _print_addresses(settings: Settings, *, demo: bool, json: bool) -> None:
+def _print_addresses(settings: Settings, stand_ins_url: str | None, *, json: bool) -> None:
     from infra.supervisor.programs import http_address
 
     api_url = http_address(settings.api_host, settings.api_port)
@@ -66,14 +58,15 @@ def _print_addresses(settings: Settings, *, demo: bool, json: bool) -> None:
         f"  API docs  {api_url}/schema",
         f"  Dagster   {ui_url}",
         *([f"  Dagster   {read_only_ui_url} (read-only)"] if read_only_ui_url else []),
+        *([f"  Stand-ins {stand_ins_url}"] if stand_ins_url else []),
         f"  Logs      {logs}",
     ]
-    if demo:
+    if stand_ins_url:
         lines.append(
             f"To point other commands at the demo: export TAZZZ_HOME={shlex.quote(str(settings.home))}"
         )
     print("\n".join(lines), file=sys.stderr if json else sys.stdout)
     if json:
         urls = {"api_url": api_url, "ui_url": ui_url, "read_only_ui_url": read_only_ui_url}
-        print_json({**urls, "home": str(settings.home), "logs": str(logs)})
+        print_json({**urls, "stand_ins_url": stand_ins_url, "home": str(settings.home), "logs": str(logs)})
     sys.stdout.flush()

@@ -30,6 +30,7 @@ class Program:
     # A task writes to the terminal, and is ready once it has ended by itself.
     is_task: bool = False
     working_directory: Path | None = None
+    inherited_descriptors: Sequence[int] = ()
 
 
 class Child:
@@ -56,6 +57,7 @@ class Child:
                 stdout=output,
                 stderr=output,
                 cwd=self.program.working_directory,
+                pass_fds=self.program.inherited_descriptors,
                 env={**os.environ, **environment, **own},
                 # Ctrl-C then reaches `up` alone, which stops the children before the database.
                 start_new_session=True,

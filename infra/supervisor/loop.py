@@ -4,16 +4,17 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from infra.dagster_instance import create_schema, dagster_environment, write_dagster_home
 from infra.database import prepare_database
 from infra.supervisor import programs
-from infra.supervisor.children import Children
+from infra.supervisor.children import Children, Program
 from infra.supervisor.claims import claimed_home, code_socket, require_free_ports
 from infra.supervisor.console import say
 from infra.supervisor.database import EmbeddedDatabase, GivenDatabase
 from infra.supervisor.signals import StopSignal
-from resources.database import connect
+from resources.database import Connection, connect
 from resources.errors import OperatorError
 from resources.files import private_folder, trim_log
 from resources.settings import Settings
@@ -23,9 +24,21 @@ from tazzz_assets.cards.versions import activate_builder
 TICK_SECONDS = 0.1
 
 
-def supervise(settings: Settings, loads: Sequence[Sequence[str]], on_serving: Callable[[], None]) -> None:
+class Extras(NamedTuple):
+    """What a caller adds to the usual programs."""
+
+    programs: Sequence[Program] = ()
+    prepare: Callable[[Connection], None] = lambda conn: None  # Runs before any program starts.
+
+
+def supervise(
+    settings: Settings,
+    loads: Sequence[Sequence[str]],
+    on_serving: Callable[[], None],
+    extras: Extras | None = None,
+) -> None:
     """Runs until a signal. `loads` are `tazzz` commands; `on_serving` is called when API and UI listen."""
-    stop = StopSignal()
+    stop, extras = StopSignal(), extras or Extras()
     with suppress(KeyboardInterrupt), ExitStack() as cleanup:
         run_folder = cleanup.enter_context(claimed_home(settings.home))
         given_url = settings.database_url
@@ -39,12 +52,12 @@ def supervise(settings: Settings, loads: Sequence[Sequence[str]], on_serving: Ca
             if not stop.has_come:
                 raise
         with stop.interrupting():
-            _prepare(settings)
+            _prepare(settings, extras)
 
         socket = cleanup.enter_context(code_socket(run_folder))
         write_dagster_home(settings.home, socket)
         tasks = programs.tasks(loads)
-        children = Children([*programs.services(settings, socket), *tasks], settings.home)
+        children = Children([*programs.services(settings, socket), *extras.programs, *tasks], settings.home)
         cleanup.callback(children.stop)
         loading_marker = run_folder / "loading"
         loading_marker.touch()
@@ -72,12 +85,13 @@ def supervise(settings: Settings, loads: Sequence[Sequence[str]], on_serving: Ca
         say("Stopping…")
 
 
-def _prepare(settings: Settings) -> None:
+def _prepare(settings: Settings, extras: Extras) -> None:
     private_folder(settings.home / "inbox")  # Before its sensor's first tick, so that a file can be dropped.
     with connect(prepare_database(settings)) as conn:
         activate_builder(conn)
         create_schema(conn)
         refresh_grants(conn)
+        extras.prepare(conn)
 
 
 def _environment(settings: Settings, database_url: str, loading_marker: Path) -> dict[str, str]:

@@ -9,7 +9,12 @@ import pytest
 
 from infra.supervisor.processes import marked_processes
 from resources.database import connect
+from resources.settings import Settings
 from resources.system import is_alive
+from tazzz_assets.listings.platforms.fetching import SearchTerms
+from tazzz_assets.search.platforms.fetching import fetch_page
+from tazzz_assets.search.platforms.gateway import Gateway
+from tazzz_assets.search.platforms.state import live_platforms, platform_states
 from tests.fixtures.processes import free_ports
 from tests.fixtures.product import Product
 
@@ -131,6 +136,17 @@ def test_demo_has_a_home_of_its_own_and_says_where(product):
     product.until(lambda: product.status_of("/ready") == 200)
     assert json.loads(product.run("status", "--json", TAZZZ_HOME=str(product.home)).stdout)["cars"] == 2000
     assert not (product.folder / "tazzz").exists()
+
+    # Another process finds the stand-ins through the home alone, also once they have been killed.
+    product.child("stand-ins").kill()
+    url = product.database.url
+    with connect(url) as conn:
+        assert {state.base_url for state in platform_states(conn) if state.is_enabled} == {
+            f"{product.addresses()['stand_ins_url']}/{platform}" for platform in live_platforms()
+        }
+    with Gateway(url, Settings(home=product.home)) as gateway:
+        cars = fetch_page(gateway, "encar", SearchTerms(make="Kia"), 1).listings
+    assert {(car.make_original, car.is_synthetic) for car in cars} == {("기아", True)}
     stop_cleanly(product, signal.SIGINT)
 
 
