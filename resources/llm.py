@@ -1,8 +1,9 @@
 """The client for an OpenAI-compatible chat endpoint."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 import httpx
 import msgspec
@@ -25,6 +26,10 @@ _ADVICE_BY_STATUS = {
 _OVERLOADED_STATUSES = (429, 502, 503)
 # Local reasoning models put their thoughts in front of the answer.
 _THOUGHTS = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
+# How servers refuse a `response_format` that they do not know.
+_REFUSED_FORMAT_STATUSES = (400, 422, 501)
+
+T = TypeVar("T")
 
 
 class LlmOutage(OperatorError):
@@ -56,14 +61,16 @@ class LlmClient:
     http: HttpClient
     settings: Settings
 
-    def complete(self, instructions: str, text: str, *, max_tokens: int) -> str:
+    def complete(
+        self, instructions: str, text: str, *, max_tokens: int, schema: Mapping[str, Any] | None = None
+    ) -> str:
         """A whole answer that is not empty. Raises InputFault if this text is the cause, else LlmOutage."""
         # The deadline starts inside the slot, so waiting for one is never a timeout.
         with hold_slot(self.conn, "llm", self.settings.max_concurrent_llm):
             if is_resting(self.conn, self._rest_name):
                 raise LlmOutage("The language model's server has asked for a pause (Retry-After).")
             try:
-                choice = self._ask(instructions, text, max_tokens)
+                choice = self._ask_in_format(instructions, text, max_tokens, schema)
             except HttpFailure as failure:
                 self._rule_out_outage(failure)
                 raise InputFault(str(failure), is_passing=True) from None
@@ -72,6 +79,23 @@ class LlmClient:
         if answer := _THOUGHTS.sub("", choice.message.content or "").strip():
             return answer
         raise InputFault("The answer is empty.")
+
+    def complete_json(
+        self, instructions: str, text: str, kind: type[T], *, schema: Mapping[str, Any], max_tokens: int
+    ) -> T:
+        """`schema` guides the servers that take one. The answer is validated as `kind` in any case."""
+        answer = self.complete(instructions, text, max_tokens=max_tokens, schema=schema)
+        # A chat template may open the thoughts itself, and an unguided model adds fences or a preamble.
+        if not answer.startswith("{"):
+            answer = answer.split("</think>", 1)[-1]
+        try:
+            return msgspec.json.decode(
+                answer[answer.find("{") : answer.rfind("}") + 1], type=kind, strict=False
+            )
+        except msgspec.ValidationError as error:
+            raise InputFault(f"The answer does not fit the schema: {error}.") from None
+        except (ValueError, RecursionError):
+            raise InputFault("The answer is not a JSON object.") from None
 
     @property
     def _base_url(self) -> httpx.URL:
@@ -95,7 +119,22 @@ class LlmClient:
         advice = _ADVICE_BY_STATUS.get(failure.status or 0, "")
         raise LlmOutage(f"The language model is unavailable. {failure}{advice}") from None
 
-    def _ask(self, instructions: str, text: str, max_tokens: int) -> _Choice:
+    def _ask_in_format(
+        self, instructions: str, text: str, max_tokens: int, schema: Mapping[str, Any] | None
+    ) -> _Choice:
+        if schema is not None:
+            wanted = {
+                "type": "json_schema",
+                "json_schema": {"name": "answer", "strict": True, "schema": schema},
+            }
+            try:
+                return self._ask(instructions, text, max_tokens, response_format=wanted)
+            except HttpFailure as failure:
+                if failure.status not in _REFUSED_FORMAT_STATUSES:
+                    raise
+        return self._ask(instructions, text, max_tokens)
+
+    def _ask(self, instructions: str, text: str, max_tokens: int, **options: object) -> _Choice:
         base_url = self._base_url
         key = self.settings.llm_api_key
         reply = self.http.request(
@@ -106,6 +145,7 @@ class LlmClient:
                 "messages": [{"role": "system", "content": instructions}, {"role": "user", "content": text}],
                 "temperature": 0,
                 "max_tokens": max_tokens,
+                **options,
             },
             headers={"Authorization": f"Bearer {key.get_secret_value().strip()}"} if key else None,
             deadline_seconds=self.settings.llm_timeout_seconds,

@@ -1,0 +1,141 @@
+"""The news queue: its speed by rules alone, the cost of a claim, and what survives killed workers."""
+
+import random
+import statistics
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from itertools import accumulate
+
+import psutil
+
+from infra.benchmarks.scratch import POLL_SECONDS, Scratch, wait_until
+from infra.benchmarks.workload import SEED, Figures
+from resources.database import Connection, connect
+from resources.queries import load_queries
+from tazzz_assets.news.processing.posts import POSTS, has_due_posts
+from tazzz_assets.news.processing.work import BATCH_POSTS
+
+QUERIES = load_queries(__file__)
+POST_COUNT = 100_000
+WORKERS = 8
+SMALL_TABLE_POSTS = 1000
+LEASE_SECONDS = 2
+# Spread evenly over the run. Only a stall can tempt a post to be finished twice: its worker wakes up late.
+FAULTS = (*["kill"] * 3, "stall", *["kill"] * 3, "kill all", *["kill"] * 3, "stall", *["kill"] * 3)
+_VOCABULARY_WORDS = 30_000
+_WORDS_PER_POST = 100
+_TOPICS = ("Linux", "игры", "автомобилей", "games", "смартфоны", "Toyota", "погода", "weather")
+
+
+def news_queue(scratch: Scratch, post_count: int = POST_COUNT) -> Figures:
+    scratch.command("news", "work")  # Creates the database.
+    with connect(scratch.database.url) as conn:
+        conn.execute(QUERIES["add_source"])
+        _add_posts(conn, range(-SMALL_TABLE_POSTS, 0))
+        figures: Figures = {"posts": post_count, "claim_ms_small_table": _claim_ms(conn)}
+        conn.execute("TRUNCATE posts")
+        _add_posts(conn, range(post_count))
+        figures["claim_ms_all_pending"] = _claim_ms(conn)
+        started = time.monotonic()
+        processed = _work(scratch)["processed"]
+        figures["posts_per_second"] = round(processed / (time.monotonic() - started))
+        _add_posts(conn, range(-SMALL_TABLE_POSTS, 0))
+        figures["claim_ms_all_done"] = _claim_ms(conn)
+
+        conn.execute("TRUNCATE posts")
+        _add_posts(conn, range(post_count))
+        conn.execute(QUERIES["witness"])
+        (scratch.folder / ".env").write_text(f"TAZZZ_NEWS_LEASE_SECONDS={LEASE_SECONDS}\n")
+        faults = _work_through_faults(scratch, conn, post_count)
+        ((finished, finished_twice),) = conn.execute(QUERIES["audit"])
+    return figures | {
+        "workers_killed": faults["kill"],
+        "workers_stalled": faults["stall"],
+        "commands_killed": faults["kill all"],
+        "lost_posts": post_count - finished,
+        "posts_finished_twice": finished_twice,
+    }
+
+
+def _add_posts(conn: Connection, numbers: range) -> None:
+    """Made-up Russian and English words at Zipf's frequencies, so that the stemmer has its real work."""
+    rng = random.Random(SEED)
+    vocabularies = [
+        ["".join(rng.choices(letters, k=rng.randint(3, 10))) for _ in range(_VOCABULARY_WORDS)]
+        for letters in ("ооееаиинтсрвлкмдпуяыьгзбй", "eettaaoinshrdlcumwfgypb")
+    ]
+    weights = list(accumulate(1 / rank for rank in range(1, _VOCABULARY_WORDS + 1)))
+    with conn.cursor().copy(QUERIES["copy_posts"]) as copy:
+        for number in numbers:
+            words = rng.choices(rng.choice(vocabularies), cum_weights=weights, k=_WORDS_PER_POST)
+            text = " ".join(
+                " ".join(words[at : at + 20]).capitalize() + "." for at in range(0, len(words), 20)
+            )
+            copy.write_row((1, str(number), " ".join([*words[:7], rng.choice(_TOPICS)]), text))
+
+
+def _claim_ms(conn: Connection) -> float:
+    timings = []
+    for _ in range(9):
+        with conn.transaction(force_rollback=True):
+            started = time.perf_counter()
+            POSTS.claim(conn, BATCH_POSTS)
+            timings.append(1000 * (time.perf_counter() - started))
+    return round(statistics.median(timings), 2)
+
+
+def _work(scratch: Scratch) -> dict[str, int]:
+    return scratch.command("news", "work", "--workers", WORKERS, "--limit", 10**9)
+
+
+def _work_through_faults(scratch: Scratch, conn: Connection, post_count: int) -> Counter[str]:
+    done: Counter[str] = Counter()
+    with ThreadPoolExecutor() as pool:
+        while conn.execute(QUERIES["find_unsettled"]).fetchone():
+            wait_until(lambda: has_due_posts(conn), "the killed workers' leases to lapse")
+            run, commands_killed = pool.submit(_work, scratch), done["kill all"]
+            while not run.done():
+                ((finishes,),) = conn.execute(QUERIES["count_finishes"])
+                step = done.total()
+                is_due = step < len(FAULTS) and finishes > post_count * 0.8 * step / len(FAULTS)
+                if is_due and (family := _running_family(scratch)):
+                    with suppress(psutil.NoSuchProcess):
+                        _inflict(FAULTS[step], *family, pool)
+                        done[FAULTS[step]] += 1
+                time.sleep(POLL_SECONDS if is_due else 10 * POLL_SECONDS)
+            if done["kill all"] == commands_killed:
+                run.result()
+    return done
+
+
+def _running_family(scratch: Scratch) -> tuple[psutil.Process, list[psutil.Process]] | None:
+    """The command and its workers, which are its grandchildren."""
+    for command in psutil.Process().children():
+        with suppress(psutil.Error):
+            if "news" in command.cmdline() and scratch.folder.samefile(command.cwd()):
+                workers = [each for child in command.children() for each in child.children()]
+                return (command, workers) if len(workers) == WORKERS else None
+    return None
+
+
+def _inflict(
+    fault: str, command: psutil.Process, workers: list[psutil.Process], pool: ThreadPoolExecutor
+) -> None:
+    # One that has been there longest is sure to be at work.
+    worker = min(
+        (each for each in workers if each.status() != psutil.STATUS_STOPPED), key=lambda each: each.pid
+    )
+    if fault == "stall":
+        worker.suspend()
+        pool.submit(_resume_late, worker)
+    for process in {"kill": [worker], "kill all": [command, *workers]}.get(fault, []):
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+def _resume_late(worker: psutil.Process) -> None:
+    time.sleep(2 * LEASE_SECONDS)
+    with suppress(psutil.NoSuchProcess):
+        worker.resume()

@@ -1,0 +1,1 @@
+"""Taking posts from the queue, and giving each a direction, two scores and a summary."""

@@ -1,0 +1,95 @@
+"""Fetching the article behind a summary: politely, and only from a public address or the source's host."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import httpx
+
+from resources.database import Connection
+from resources.http import HttpClient, HttpFailure, Reply, host_of, parse_url
+from resources.limiter.rates import is_resting, rest, wait_turn
+from resources.settings import Settings
+from tazzz_assets.news.processing.extraction import TookTooLong, extract_article
+from tazzz_assets.news.processing.posts import Article, Post
+
+REST_SECONDS = 60
+# After this, news is better classified by its summary than later.
+LONGEST_WAIT = timedelta(hours=1)
+
+
+class HostAskedToWait(Exception):
+    pass
+
+
+def limit_name(url: httpx.URL) -> str:
+    """For the limiter's turns and rests, which a host's feeds and articles share."""
+    return f"news at {host_of(url)}"
+
+
+@dataclass(frozen=True)
+class ArticleFetcher:
+    conn: Connection
+    http: HttpClient
+    settings: Settings
+
+    def fetch(self, post: Post) -> Article:
+        """The text, or why the summary has to do. Raises HostAskedToWait while the post is young."""
+        try:
+            reply = self._download(post)
+            content_type = reply.headers.get("content-type", "text/html")
+            if "html" not in content_type.lower():
+                return Article(error="The link does not lead to a web page.")
+            text = extract_article(reply.body, content_type, self.settings.news_article_timeout_seconds)
+        except HostAskedToWait as wait:
+            if post.collected_at and datetime.now(UTC) - post.collected_at < LONGEST_WAIT:
+                raise
+            return Article(error=str(wait))
+        except HttpFailure as failure:
+            return Article(error=str(failure))
+        except TookTooLong:
+            return Article(error="The page took too long to read.")
+        if len(text) <= len(post.feed_text):  # A paywall, a cookie notice, or a page drawn by scripts.
+            return Article(error="The page has no more text than the feed.")
+        return Article(text)
+
+    def _download(self, post: Post) -> Reply:
+        hops = [parse_url(post.url or "")]
+        self._wait_turn(hops[0])  # Before the deadline starts: a line at the host is no timeout.
+        is_first_hop = True
+
+        def guard(url: httpx.URL) -> None:
+            nonlocal is_first_hop
+            if not is_first_hop:
+                hops.append(url)
+                self._wait_turn(url)
+            is_first_hop = False
+
+        try:
+            return self.http.request(
+                "GET",
+                str(hops[0]),
+                headers={"Accept": "text/html, application/xhtml+xml"},
+                deadline_seconds=self.settings.news_article_timeout_seconds,
+                max_bytes=self.settings.news_article_max_mb * 2**20,
+                attempts=1,
+                guard=guard,
+                public_only=True,
+                trusted_hosts={host_of(parse_url(post.source.url))},
+            )
+        except HttpFailure as failure:
+            if failure.is_passing and (failure.retry_after_seconds or failure.status == 429):
+                rest(self.conn, limit_name(hops[-1]), failure.retry_after_seconds or REST_SECONDS)
+                raise HostAskedToWait(str(failure)) from None
+            if failure.is_unreachable:
+                rest(self.conn, f"unreachable {limit_name(hops[-1])}", REST_SECONDS)
+            raise
+
+    def _wait_turn(self, url: httpx.URL) -> None:
+        name = limit_name(url)
+        if is_resting(self.conn, f"unreachable {name}"):
+            raise HttpFailure(f"{host_of(url)} could not be reached a moment ago.")
+        if not is_resting(self.conn, name):
+            wait_turn(self.conn, name, self.settings.news_articles_per_second)
+            if not is_resting(self.conn, name):  # A rest may have begun during the wait.
+                return
+        raise HostAskedToWait(f"{host_of(url)} has asked for a pause.")
