@@ -11,18 +11,21 @@ from infra.benchmarks.scratch import Scratch
 from tazzz_assets.synthetic.listings import synthetic_listings
 
 SEED = 1
+SHEET_ROWS = 23_588
 _COLUMNS = (
     *("platform", "source_id", "trim", "year", "mileage_km", "price_amount", "price_currency", "fuel"),
     *("displacement_cc", "power_hp", "gearbox", "drive", "color", "city", "photos", "options", "description"),
 )
 
-Figures = dict[str, float | int | bool]
+Figures = dict[str, float | int | bool | str]
 
 
 @dataclass(frozen=True)
 class Workload:
     cars: int
     listings: Path | None
+    sheet_rows: int = SHEET_ROWS
+    sheets: Path | None = None
 
     def load(self, scratch: Scratch) -> None:
         if self.listings:

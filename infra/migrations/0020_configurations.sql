@@ -71,7 +71,7 @@ CREATE TABLE configuration_keys (
 CREATE TABLE configuration_sizes (
     step text PRIMARY KEY,
     measured_at timestamptz NOT NULL DEFAULT now(),
-    row_count bigint NOT NULL,
+    text_rows bigint NOT NULL,
     total_bytes bigint NOT NULL,
     database_bytes bigint NOT NULL
 );

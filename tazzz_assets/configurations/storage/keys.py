@@ -1,4 +1,4 @@
-"""The whitelist, which is what the consumers declare plus what the operator keeps, and the keys that are new."""
+"""The whitelist, which is what the consumers declare plus what the operator keeps; and new keys."""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime

@@ -15,8 +15,10 @@ from tazzz_assets.configurations.storage.reading import decode_slim
 from tazzz_assets.configurations.storage.rows import Row, SlimForm
 from tazzz_assets.enrichment.operator_glossary import current_glossary
 
-SLIM_LEVEL = 9
+SLIM_LEVEL = 12
 ARCHIVE_LEVEL = 6
+# Marks a slim form that an earlier whitelist cut, and that cannot be cut again without the archive.
+UNKNOWN_WHITELIST = 0
 
 
 class Verdict(NamedTuple):
@@ -75,7 +77,7 @@ class Slimmer:
 
     def _form(self, row: Row, frame: bytes) -> SlimForm:
         entry, originals = None, row.live_originals
-        is_all_cut = not any(originals)
+        is_all_cut = not any(originals) or row.slim_whitelist == self.whitelist.fingerprint
         if any(text is not None for text in row.texts):
             packed = archive.pack(row.texts)
             digest, dictionary, _ = self.archive_dictionary
@@ -85,7 +87,5 @@ class Slimmer:
             originals = [
                 old if text is None else entry.digest for old, text in zip(originals, row.texts, strict=True)
             ]
-        whitelist = (
-            self.whitelist.fingerprint if is_all_cut or row.slim_whitelist is None else row.slim_whitelist
-        )
+        whitelist = self.whitelist.fingerprint if is_all_cut else UNKNOWN_WHITELIST
         return SlimForm(frame, self.slim_dictionary.digest, whitelist, originals, entry)

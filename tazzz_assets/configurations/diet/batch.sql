@@ -1,0 +1,2 @@
+-- name: cars
+SELECT id, to_json(car)::text FROM parsed_cars AS car WHERE config_car_id = %s

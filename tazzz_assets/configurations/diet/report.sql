@@ -1,0 +1,39 @@
+-- name: counts
+SELECT count(*), count(slim_whitelist),
+    count(*) FILTER (WHERE num_nonnulls(config_json, properties_json, config_json_ru, properties_json_ru) > 0),
+    count(*) FILTER (WHERE NOT array_remove(originals, NULL) <@ ARRAY(
+        SELECT digest FROM configuration_archive AS entry
+        WHERE (entry.config_car_id, entry.source) = (sheet.config_car_id, sheet.source)
+    ))
+FROM car_configurations AS sheet
+
+-- name: sizes
+SELECT (
+        SELECT sum(pg_total_relation_size(to_regclass(name)))::bigint
+        FROM unnest(ARRAY[
+            'car_configurations', 'configuration_dictionaries', 'configuration_keys', 'configuration_figures'
+        ]) AS name
+    ),
+    pg_total_relation_size('configuration_dictionaries'),
+    CASE WHEN EXISTS (SELECT FROM configuration_archive) THEN pg_total_relation_size('configuration_archive') ELSE 0 END,
+    pg_database_size(current_database())
+
+-- name: before
+SELECT step, total_bytes, database_bytes FROM configuration_sizes ORDER BY measured_at
+
+-- name: blocks
+SELECT coalesce(heap_blks_hit + idx_blks_hit + toast_blks_hit + tidx_blks_hit, 0),
+    coalesce(heap_blks_read + idx_blks_read + toast_blks_read + tidx_blks_read, 0),
+    heap_blks_hit, heap_blks_read, coalesce(toast_blks_hit, 0), coalesce(toast_blks_read, 0)
+FROM pg_statio_user_tables WHERE relid = 'car_configurations'::regclass
+
+-- name: record
+-- A step that resumes finds no more text than it began with, and keeps its first measurement.
+INSERT INTO configuration_sizes AS old (step, text_rows, total_bytes, database_bytes) VALUES (%s, %s, %s, %s)
+ON CONFLICT (step) DO UPDATE
+SET (measured_at, text_rows, total_bytes, database_bytes)
+    = (now(), excluded.text_rows, excluded.total_bytes, excluded.database_bytes)
+WHERE excluded.text_rows > old.text_rows
+
+-- name: forget
+DELETE FROM configuration_sizes WHERE step = %s

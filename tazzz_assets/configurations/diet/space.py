@@ -1,0 +1,118 @@
+"""Disk space: whether there is enough, and giving it back to the operating system under a short lock."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Literal, NamedTuple, TypeAlias
+
+import psycopg
+from psycopg.sql import SQL, Composed, Identifier
+
+from resources.database import Connection
+from resources.errors import OperatorError
+from resources.queries import load_queries
+from resources.settings import Settings
+from tazzz_assets.cards.disk import MB, free_disk_bytes
+from tazzz_assets.configurations.diet.work import Work
+
+QUERIES = load_queries(__file__)
+# A quarter of a slow disk's sequential speed: a rewrite reads the table, writes it and logs it.
+REWRITE_BYTES_PER_SECOND = 25 * MB
+# Just over deadlock_timeout, after which autovacuum gives way. Readers queue behind it for that long.
+LOCK_TIMEOUT_MS = 1200
+POLL_SECONDS = 0.2
+RETRY_PAUSE_SECONDS = 3.0
+# A freshly written table is this much larger than its values.
+PACKED_RATIO, PACKED_BYTES = 1.3, 256 * 1024
+
+Table: TypeAlias = Literal["car_configurations", "configuration_archive"]
+
+
+class Returned(NamedTuple):
+    returned_bytes: int = 0
+    lock_seconds: float = 0.0
+
+
+def live_bytes(conn: Connection, table: Table) -> int:
+    return int(conn.execute(QUERIES[f"live_{table}"]).fetchall()[0][0])
+
+
+def table_bytes(conn: Connection, table: Table) -> int:
+    return int(conn.execute("SELECT pg_total_relation_size(%s)", [table]).fetchall()[0][0])
+
+
+def lock_limit_seconds(settings: Settings, rewritten_bytes: int) -> float:
+    return settings.diet_lock_seconds + rewritten_bytes // REWRITE_BYTES_PER_SECOND
+
+
+def require_room(work: Work, written_bytes: int, purpose: str) -> None:
+    ((max_wal_bytes,),) = work.conn.execute(QUERIES["max_wal_bytes"]).fetchall()
+    needed_mb = work.settings.min_free_disk_mb + math.ceil(
+        (written_bytes + min(written_bytes, max_wal_bytes)) / MB
+    )
+    free_bytes = free_disk_bytes(work.settings)
+    if free_bytes is None:
+        work.tell(
+            "Free disk is not checked on an outside database unless TAZZZ_DATABASE_VOLUME is set; "
+            f"{purpose} needs {needed_mb:,} MB."
+        )
+    elif free_bytes < needed_mb * MB:
+        raise OperatorError(
+            f"The database's volume has {free_bytes // MB:,} MB free, but {purpose} and keeping "
+            f"{work.settings.min_free_disk_mb:,} MB in reserve needs {needed_mb:,} MB; "
+            "free some space, or lower TAZZZ_MIN_FREE_DISK_MB."
+        )
+
+
+def return_space(work: Work, table: Table, *, is_forced: bool = False) -> Returned:
+    """Rewrites the table, unless it is about as small as it can be."""
+    live, before = live_bytes(work.conn, table), table_bytes(work.conn, table)
+    if not is_forced and before <= live * PACKED_RATIO + PACKED_BYTES:
+        return Returned()
+    require_room(work, round(live * PACKED_RATIO), f"rewriting {table}")
+    limit_seconds = lock_limit_seconds(work.settings, live)
+    work.tell(f"Rewriting {table} ({live / MB:,.1f} MB); it is locked for at most {limit_seconds:g} s.")
+    statement = SQL("VACUUM FULL {}").format(Identifier(table))
+    seconds = run_locked(work, table, statement, limit_seconds, drops_old_rows=True)
+    work.conn.execute(SQL("ANALYZE {}").format(Identifier(table)))
+    return Returned(max(0, before - table_bytes(work.conn, table)), seconds)
+
+
+def run_locked(
+    work: Work, table: Table, statement: SQL | Composed, limit_seconds: float, *, drops_old_rows: bool = False
+) -> float:
+    """Runs what needs the table to itself, never queueing behind a long transaction. Returns the seconds."""
+    conn, deadline = work.conn, time.monotonic() + work.settings.diet_patience_seconds
+    # A rewrite copies every old row that some snapshot can still see, and would then return nothing.
+    horizon = conn.execute(QUERIES["next_transaction"]).fetchall()[0][0] if drops_old_rows else None
+    while True:
+        blockers = [pid for (pid,) in conn.execute(QUERIES["blockers"], {"table": table, "horizon": horizon})]
+        if not blockers:
+            with suppress(psycopg.errors.LockNotAvailable), _timeouts(conn, table, limit_seconds):
+                started = time.monotonic()
+                conn.execute(statement)
+                return round(time.monotonic() - started, 2)
+        if time.monotonic() >= deadline:
+            who = f" (process {', '.join(map(str, blockers))})" if blockers else ""
+            raise OperatorError(
+                f"A long transaction{who} keeps {table} from being locked and rewritten. "
+                "What was done is kept; end it and run the command again."
+            )
+        time.sleep(POLL_SECONDS if blockers else RETRY_PAUSE_SECONDS)
+
+
+@contextmanager
+def _timeouts(conn: Connection, table: Table, limit_seconds: float) -> Iterator[None]:
+    """For the session, since VACUUM runs in no transaction."""
+    conn.execute(QUERIES["set_timeouts"], [str(LOCK_TIMEOUT_MS), str(math.ceil(limit_seconds * 1000))])
+    try:
+        yield
+    except psycopg.errors.QueryCanceled:
+        raise OperatorError(
+            f"Rewriting {table} took over {limit_seconds:g} s and was rolled back. What was done before is "
+            "kept; raise TAZZZ_DIET_LOCK_SECONDS and run the command again."
+        ) from None
+    finally:
+        if not conn.broken:
+            conn.execute("RESET statement_timeout; RESET lock_timeout")

@@ -1,0 +1,59 @@
+"""Training the two dictionaries on a sample of the table."""
+
+from contextlib import suppress
+from hashlib import sha256
+
+from resources.compression import DamagedFrame, Dictionary, train_dictionary
+from resources.database import Connection
+from resources.queries import load_queries
+from tazzz_assets.configurations.storage.archive import pack
+from tazzz_assets.configurations.storage.dictionaries import Newest, Purpose, newest_dictionary
+from tazzz_assets.configurations.storage.forms import parse_texts
+from tazzz_assets.configurations.storage.keys import read_whitelist
+from tazzz_assets.configurations.storage.rows import read_row
+from tazzz_assets.configurations.storage.slimming import encode_slim
+
+QUERIES = load_queries(__file__)
+MIN_ROWS, MAX_ROWS = 10, 200
+# Training holds three copies of its samples.
+MAX_SAMPLE_BYTES = 40 * 2**20
+PURPOSES: tuple[Purpose, ...] = ("slim", "archive")
+MIN_DICTIONARY_BYTES, MAX_DICTIONARY_BYTES = 2**12, 2**20
+SAMPLE_BYTES_PER_DICTIONARY_BYTE = 20
+# A dictionary from a small table is trained again once the table offers this many times the rows.
+REGROWTH = 4
+
+
+def train_where_needed(conn: Connection, *, is_forced: bool = False) -> dict[Purpose, Newest]:
+    """The dictionaries that it trained. It stores none."""
+    row_ids = sample_ids(conn, MAX_ROWS)
+    trained = {}
+    for purpose in PURPOSES:
+        is_needed = is_forced or newest_dictionary(conn, purpose).sampled_rows * REGROWTH <= len(row_ids)
+        if is_needed and len(samples := _samples(conn, purpose, row_ids)) >= MIN_ROWS:
+            size_bytes = min(MAX_DICTIONARY_BYTES, sum(map(len, samples)) // SAMPLE_BYTES_PER_DICTIONARY_BYTE)
+            if content := train_dictionary(samples, max(size_bytes, MIN_DICTIONARY_BYTES)):
+                trained[purpose] = Newest(sha256(content).digest(), Dictionary(content), len(row_ids))
+    return trained
+
+
+def sample_ids(conn: Connection, count: int) -> list[int]:
+    return [row_id for (row_id,) in conn.execute(QUERIES["sample"], [count])]
+
+
+def _samples(conn: Connection, purpose: Purpose, row_ids: list[int]) -> list[bytes]:
+    whitelist = read_whitelist(conn)
+    samples: list[bytes] = []
+    for row_id in row_ids:
+        if len(samples) >= MIN_ROWS and sum(map(len, samples)) >= MAX_SAMPLE_BYTES:
+            break
+        with suppress(DamagedFrame, RecursionError):  # The diet reports such a row.
+            if stored := read_row(conn, row_id):
+                row = stored.with_originals(conn)
+                if purpose == "slim":
+                    samples.append(
+                        encode_slim(whitelist.cut(parse_texts(row.texts, row.slim_values(conn))[0]))
+                    )
+                elif any(row.texts):
+                    samples.append(pack(row.texts))
+    return samples
