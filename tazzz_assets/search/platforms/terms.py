@@ -10,6 +10,7 @@ from resources.database import Connection
 from tazzz_assets.cards.query import CarFilter
 from tazzz_assets.enrichment.glossary.catalogue import name_key, shipped_catalogue
 from tazzz_assets.enrichment.spelling import canonical_make, canonical_model
+from tazzz_assets.listings.codes import Fuel
 from tazzz_assets.listings.platforms.fetching import SearchTerms
 from tazzz_assets.listings.platforms.registry import REGISTRY
 from tazzz_assets.money.basis import MAX_RATE_DRIFT
@@ -32,15 +33,17 @@ def search_terms(conn: Connection, platform: str, wanted: CarFilter) -> list[Sea
     if wanted.platform and platform not in wanted.platform:
         return []
     price_min, price_max = _price_bounds(conn, REGISTRY.get(platform).currency, wanted)
-    names, fuels = _names(wanted), list(dict.fromkeys(wanted.fuel))
-    is_fuel_sent = 0 < len(names) * len(fuels) <= MAX_TERM_SETS
+    names = _names(wanted)
+    fuels: list[Fuel | None] = list(dict.fromkeys(wanted.fuel))
+    if not 0 < len(names) * len(fuels) <= MAX_TERM_SETS:
+        fuels = [None]
     term_sets = [
         SearchTerms(
             make=make,
             model=model,
             make_spellings=_other_spellings().get(make or "", ()),
             model_spellings=_model_spellings(make, model),
-            fuel=fuel if is_fuel_sent else None,
+            fuel=fuel,
             year_min=wanted.year_min,
             year_max=wanted.year_max,
             mileage_min_km=wanted.mileage_km_min,
@@ -50,7 +53,7 @@ def search_terms(conn: Connection, platform: str, wanted: CarFilter) -> list[Sea
             price_min=price_min,
             price_max=price_max,
         )
-        for (make, model), fuel in product(names, fuels or [None])
+        for (make, model), fuel in product(names, fuels)
     ]
     protocol = protocol_of(platform)
     return list({repr(protocol.search_request(each, 1)): each for each in term_sets}.values())
