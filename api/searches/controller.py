@@ -14,7 +14,7 @@ from api.bodies import BODY_FAULTS
 from api.cards import read_cards, reader_of
 from api.problems import documented
 from api.searches import schemas
-from api.searches.form import client_of, read_filters
+from api.searches.form import client_of, read_filters, sole_parameter
 from api.searches.messages import Follower, parse_last_event
 from api.searches.schemas import SearchState, StartedSearch
 from api.searches.server_events import MEDIA_TYPE, StreamLimits, event_stream
@@ -110,8 +110,10 @@ class SearchesController(Controller):
     async def follow_search(self, id: FromPath[str], request: Request[Any, Any, Any]) -> Response[Any]:
         follower = Follower(request.app.state, reader_of(request), id)
         mark = await request.app.state.watcher.find(id)
-        given = request.headers.get("last-event-id") or request.query_params.get("last_event_id")
-        after = parse_last_event(given, mark)
+        after = parse_last_event(sole_parameter(request, "last_event_id"), mark)
+        # A browser that reconnects sends the header, and the URL that it began with.
+        if header := request.headers.get("last-event-id"):
+            after = parse_last_event(header, mark)
         if not mark.is_open and after >= mark.last_event:
             # The one answer on which an EventSource stops reconnecting without an error.
             return Response(b"", status_code=HTTP_204_NO_CONTENT, headers={"Cache-Control": "no-store"})

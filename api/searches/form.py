@@ -1,4 +1,4 @@
-"""Who starts a search, and the body that they send: the filters of GET /cars."""
+"""What a request says: who sends it, and the filters of GET /cars as a body."""
 
 from ipaddress import IPv6Address, IPv6Network, ip_address
 from typing import Any
@@ -10,6 +10,7 @@ from msgspec import defstruct, structs
 
 from api.alerts_form import AlertFilters
 from api.bodies import read_body
+from api.cards import DELIVERY_CITY, route_parameters
 from tazzz_assets.cards.query import BadParameter, CarFilter, parse_query
 
 _TYPES = {field.name: field.type for field in structs.fields(AlertFilters)}
@@ -48,6 +49,15 @@ def _as_parameters(name: str, given: object) -> list[tuple[str, str]]:
     if any(isinstance(each, dict | list | bool) for each in values):
         raise BadParameter(name, "expected text or a number")
     return [("platform" if name == "platforms" else name, str(each)) for each in values if each is not None]
+
+
+def sole_parameter(request: Request[Any, Any, Any], name: str) -> str | None:
+    given = [pair for pair in route_parameters(request) if not pair[0].startswith("_")]
+    for other in {each for each, _ in given} - {name}:
+        raise BadParameter(other[:50], f"no such parameter; use {name}, {DELIVERY_CITY.name}")
+    if len(given) > 1:
+        raise BadParameter(name, "is given more than once")
+    return given[0][1] if given else None
 
 
 def client_of(request: Request[Any, Any, Any]) -> str:

@@ -34,7 +34,7 @@ class Message(NamedTuple):
 
 
 def parse_last_event(given: object, mark: Mark) -> int:
-    text = "" if given is None else str(given).strip()
+    text = "" if given is None else str(given)
     if text and not (text.isascii() and text.isdecimal() and len(text) < 10):
         raise BadParameter("last_event_id", "expected the id of an event")
     if mark.is_open and int(text or 0) > mark.last_event:

@@ -14,7 +14,7 @@ from api.searches.form import SearchForm
 from tazzz_assets.search.sessions.model import PlatformEvent, Status
 
 _ID = Parameter("id", "path", Schema(type=OpenAPIType.STRING), "From POST /searches.", required=True)
-_LAST_EVENT = Schema(type=OpenAPIType.INTEGER, minimum=0, maximum=999_999_999)
+_LAST_EVENT = Schema(type=OpenAPIType.STRING, pattern="^[0-9]{0,9}$")
 
 
 class StartedSearch(Struct):

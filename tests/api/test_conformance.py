@@ -14,6 +14,10 @@ max-examples = 12
 database = "none"
 [checks.positive_data_acceptance]
 expected-statuses = ["2xx", "400", "401", "404", "409", "410"]
+# Deleting a search cancels it, and it stays readable.
+[[operations]]
+include-path-regex = "^/searches"
+checks.use_after_free.enabled = false
 """
 
 

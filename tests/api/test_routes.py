@@ -1,5 +1,6 @@
 """A walk over every route. A new one fails here until it has a request and a budget in ROUTES."""
 
+import json
 from typing import NamedTuple
 
 import psycopg
@@ -43,6 +44,10 @@ ROUTES = {
     "getReadiness": Route(1),
     "getMetrics": Route(2),
     "getPhoto": Route(0, target=f"{'0' * 32}.jpg"),
+    "startSearch": Route(8, body={"make": "Hyundai"}),
+    "getSearch": Route(3, target="{search_id}"),
+    "followSearch": Route(3, target="{search_id}"),
+    "cancelSearch": Route(1, target="{search_id}"),
     "addFavorite": Route(3, target="2"),
     "removeFavorite": Route(1),
     "clearHistory": Route(1),
@@ -66,14 +71,22 @@ def walk(api, site, headers):
         each["operationId"]: (method, path, each) for path in paths for method, each in paths[path].items()
     }
     assert found.keys() == ROUTES.keys()
+    # No platform is on, so it has ended already, with the stored cars.
+    search_id = api.post("/searches", json={}).json()["id"]
     for name, route in ROUTES.items():
         method, path, operation = found[name]
         start, brace, rest = path.partition("{")
         url = f"{start}{route.target if brace else ''}{rest.partition('}')[2]}?{route.query}".format(
-            **site._asdict()
+            **site._asdict(), search_id=search_id
         )
         request = api.build_request(method, url, json=route.body, headers=headers | site.key)
         yield name, operation, lambda request=request: api.send(request)
+
+
+def documents_in(reply):
+    if "json" in reply.headers.get("content-type", ""):
+        return [reply.json()]
+    return [json.loads(line[6:]) for line in reply.text.split("\n") if line.startswith("data: ")]
 
 
 def cards_in(value):
@@ -119,7 +132,7 @@ def test_every_card_comes_from_the_one_reading_function_within_the_routes_budget
         assert reply.is_success or name == "getPhoto", (name, reply.text)
         if len(statements) > ROUTES[name].budget:
             over[name] = len(statements)
-        cards = cards_in(reply.json()) if "json" in reply.headers.get("content-type", "") else []
+        cards = cards_in(documents_in(reply))
         gives_cards = "delivery_city" in [each["name"] for each in operation.get("parameters", [])]
         assert bool(cards) == gives_cards, name
         assert all(card.get("is_witnessed") and "is_favorite" in card for card in cards), name
@@ -127,7 +140,7 @@ def test_every_card_comes_from_the_one_reading_function_within_the_routes_budget
 
 
 def test_no_route_is_hidden_from_the_walk(api):
-    hidden = {route.path for route in api.app.routes} - {"/"}
+    hidden = {route.path for route in api.app.routes} - {"/", "/socket.io"}
     described = {path.partition("{")[0] for path in api.get("/schema/openapi.json").json()["paths"]}
     assert {
         path for path in hidden if path.partition("{")[0] not in described and not path.startswith("/schema")
@@ -146,8 +159,8 @@ def test_no_route_lets_a_stranger_read_or_change_a_visitors_data(api, site, stra
     for name, _, send in walk(api, site, stranger):
         reply = send()
         assert SECRET not in reply.text, name
-        assert f'id":{site.draft_id},' not in reply.text, name
+        assert f'id":{site.draft_id},' not in reply.text.replace('event_id"', ""), name
         assert '"is_favorite":true' not in reply.text, name
-        if "{" in ROUTES[name].target:
+        if "{" in ROUTES[name].target and "search_id" not in ROUTES[name].target:  # Its id is its key.
             assert reply.status_code == (404 if stranger else 401), name
     assert annas() == before

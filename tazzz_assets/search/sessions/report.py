@@ -1,6 +1,7 @@
 """How the searches that ended lately fared, by dispatch mode and by platform."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from msgspec import Struct
 
@@ -38,7 +39,8 @@ class Report(Struct):
 
 def report_searches(conn: Connection, hours: int, origins: Iterable[Origin]) -> Report:
     rows = conn.execute(QUERIES["report"], {"hours": hours, "origins": [each.value for each in origins]})
-    groups = [Group(*(*row[:6], *map(_spread, row[6:]))) for row in rows]
+    cells: list[list[Any]] = [[*row[:6], *map(_spread, row[6:])] for row in rows]
+    groups = [Group(*each) for each in cells]
     modes = [each for each in groups if each.platform == "all"]
     return Report(hours, sum(each.searches for each in modes), modes, groups[len(modes) :])
 

@@ -9,6 +9,9 @@ import msgspec
 from resources.database import Connection
 from resources.queries import load_queries
 from tazzz_assets.cards.selection import filter_conditions
+from tazzz_assets.ingest.merge import rank_of
+from tazzz_assets.listings.codes import RecordKind
+from tazzz_assets.listings.model import Listing
 from tazzz_assets.search.sessions.model import (
     CardEvent,
     PlatformProgress,
@@ -22,7 +25,7 @@ from tazzz_assets.search.sessions.store import Change, lock_open, storable
 QUERIES = load_queries(__file__)
 _MAX_COUNT = 2**31 - 1
 # The source_rank from which a car has had its details.
-_DETAIL_RANK = 6
+_DETAIL_RANK = rank_of(Listing(platform="", source_id="", kind=RecordKind.DETAIL, is_copy=True))
 
 
 class Details(StrEnum):
