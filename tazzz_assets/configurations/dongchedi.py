@@ -79,7 +79,7 @@ class _Reader:
             return None
         best = min([choice.availability for choice in choices], key=_RANKS.index)
         fitted = [each.label for each in choices if each.availability in _RANKS[:2] and each.label != title]
-        return SheetLine("choices", title, ", ".join(fitted) or None, best, None, tuple(choices))
+        return SheetLine("choices", title, "; ".join(fitted) or None, best, None, tuple(choices))
 
     def _package(self, title: str, line: Line, copy: Line) -> SheetLine | None:
         contents = availability = price = None

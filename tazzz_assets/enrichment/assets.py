@@ -12,7 +12,7 @@ def _asset(enricher: Enricher) -> dg.AssetsDefinition:
     @dg.asset(
         name=enricher.name,
         description=enricher.description,
-        deps=["parsed_cars"],
+        deps=["parsed_cars", *enricher.upstream_assets],
         group_name="enrichment",
         metadata={"writes": ", ".join(enricher.columns), "works_on": enricher.needed_where},
     )

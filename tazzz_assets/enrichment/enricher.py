@@ -34,3 +34,5 @@ class Enricher:
     # It waits for another server, so it runs apart and holds no other enricher up.
     is_slow: bool = False
     batch_rows: int = MAX_BATCH_ROWS
+    # The assets that it reads besides the cars.
+    upstream_assets: tuple[str, ...] = ()

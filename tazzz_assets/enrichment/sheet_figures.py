@@ -1,8 +1,24 @@
-"""Giving a car the exact power and displacement of its spec sheet."""
+"""Giving a car the exact power and displacement of its spec sheet.
 
+Only gaps and nominal litres are filled, and merging never brings either back, so a re-import changes nothing.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import msgspec
+
+from resources.database import Connection
+from resources.queries import load_queries
+from tazzz_assets.enrichment.enricher import Enricher
 from tazzz_assets.listings.codes import Fuel, HybridKind
+from tazzz_assets.listings.model import Car
+
+QUERIES = load_queries(__file__)
+# Che168 numbers trims as its parent site Autohome does. Any other car's id is DongCheDi's.
+SOURCE_OF_CAR = "CASE platform WHEN 'che168' THEN 'autohome' ELSE 'dongchedi' END"
+# Merging takes litres this close for a rounding of the exact figure; any further is another engine.
+SAME_ENGINE_CC = 100
 
 
 class Figures(NamedTuple):
@@ -16,3 +32,60 @@ class Figures(NamedTuple):
 
 def is_driven_by_motor(fuel: Fuel | None, hybrid_kind: HybridKind | None) -> bool:
     return hybrid_kind is HybridKind.RANGE_EXTENDER or fuel in (Fuel.ELECTRIC, Fuel.HYDROGEN)
+
+
+def give_sheet_figures(conn: Connection, cars: Sequence[Car]) -> None:
+    """Changes the cars in place."""
+    if not (ids := [car.config_car_id for car in cars if car.config_car_id]):
+        return
+    rows = conn.execute(QUERIES["read"], {"ids": ids})
+    by_key = {(row[0], row[1]): msgspec.convert(row[2:], Figures) for row in rows}
+    for car in cars:
+        source = "autohome" if car.platform == "che168" else "dongchedi"
+        if figures := by_key.get((car.config_car_id, source)):
+            apply_figures(car, figures)
+
+
+def apply_figures(car: Car, sheet: Figures) -> None:
+    """Nothing is taken from a sheet that describes another engine."""
+    corrected = car.corrections or {}
+    # The landed price reads a power by the kind of drive, so that comes along.
+    takes_fuel = not corrected.keys() & {"fuel", "hybrid_kind", "hybrid_fuel"} and (
+        car.fuel is None or (car.fuel is sheet.fuel and car.hybrid_kind is None)
+    )
+    by_motor = is_driven_by_motor(sheet.fuel, sheet.hybrid_kind)
+    if sheet.fuel is None or not (takes_fuel or by_motor == is_driven_by_motor(car.fuel, car.hybrid_kind)):
+        return
+    stated_cc, exact_cc = car.displacement_cc, sheet.displacement_cc
+    if stated_cc and exact_cc and abs(stated_cc - exact_cc) >= SAME_ENGINE_CC:
+        return
+
+    if takes_fuel:
+        car.fuel, car.hybrid_kind = sheet.fuel, sheet.hybrid_kind
+        car.hybrid_fuel = car.hybrid_fuel or sheet.hybrid_fuel
+    is_inexact = car.displacement_cc is None or car.is_displacement_nominal
+    if sheet.displacement_cc and is_inexact and "displacement_cc" not in corrected:
+        car.displacement_cc, car.is_displacement_nominal = sheet.displacement_cc, False
+    if sheet.power_hp and "power_hp" not in corrected and car.power_hp in (None, sheet.power_hp):
+        car.power_hp, car.power_kw = sheet.power_hp, car.power_kw or sheet.power_kw
+
+
+SHEET_FIGURES = Enricher(
+    name="sheet_figures",
+    description="The exact power and displacement of a car's spec sheet, where its listing has neither.",
+    columns=(*Figures._fields, "is_displacement_nominal"),
+    needed_where=(
+        "config_car_id IS NOT NULL AND EXISTS (SELECT FROM configuration_figures AS sheet"
+        f" WHERE sheet.config_car_id = parsed_cars.config_car_id AND sheet.source = {SOURCE_OF_CAR}"
+        " AND (sheet.power_hp IS NOT NULL AND parsed_cars.power_hp IS NULL"
+        " OR sheet.power_kw IS NOT NULL AND parsed_cars.power_kw IS NULL"
+        " AND parsed_cars.power_hp = sheet.power_hp"
+        " OR sheet.displacement_cc IS NOT NULL"
+        " AND (parsed_cars.displacement_cc IS NULL OR is_displacement_nominal)))"
+    ),
+    start=lambda conn, settings: lambda cars: give_sheet_figures(conn, cars),
+    inputs=lambda conn, settings: conn.execute(QUERIES["digest"]).fetchall()[0][0],
+    upstream_assets=("configuration_figures",),
+)
+
+ENRICHERS = (SHEET_FIGURES,)

@@ -20,6 +20,7 @@ _MASK = "□"
 _LABEL, _VALUE = Domain.SPEC_LABEL, Domain.SPEC_VALUE
 _NUMBER = re.compile(r"(?<![A-Za-z0-9.])([0-9]{1,12}(?:\.[0-9]{1,4})?)(万)?")
 _SLOT = re.compile(r"\{\}|\[([^\[\]|]*)\|([^\[\]|]*)\|([^\[\]|]*)\]")
+_TIMES = re.compile(r"(?<=\d{3})[x*](?=\d{3})")
 _WITH_UNIT = re.compile(r"(.+)\(([^()]+)\)([^()]*)")
 _CAPITALISED_RUSSIAN = re.compile("[А-ЯЁ][а-яё ]")
 # Tried in this order, outside brackets, each with what joins the translated parts.
@@ -32,9 +33,9 @@ _SEPARATORS = [
         (r"\+", " + "),
         ("&", ", "),
         ("/", " / "),
-        (" ", " "),
     )
 ]
+_SPACE = re.compile(r" (?![^()]*\))")
 
 
 def translate_label(glossary: Glossary, source: str) -> Translation:
@@ -64,14 +65,17 @@ def _translate(glossary: Glossary, term: str, missing: list[str]) -> str:
         return whole
     if not has_foreign(term):
         return term
-    for separator, joint in _SEPARATORS:
+    if (number := _NUMBER.fullmatch(term)) is not None:
+        return _written(*number.groups())
+    around = _WITH_UNIT.fullmatch(term)
+    # A known name with a remark in brackets is not torn at its spaces.
+    is_named = around and _entry(glossary, around[1].strip(), _VALUE, _LABEL) is not None
+    for separator, joint in _SEPARATORS if is_named else (*_SEPARATORS, (_SPACE, " ")):
         if len(parts := separator.split(term)) > 1:
             words = (_translate(glossary, part.strip(), missing) for part in parts if part.strip())
             return _joined(list(words), joint)
-    if parts_around := _WITH_UNIT.fullmatch(term):
-        before, inside, after = (
-            _translate(glossary, each.strip(), missing) for each in parts_around.groups()
-        )
+    if around:
+        before, inside, after = (_translate(glossary, each.strip(), missing) for each in around.groups())
         return _joined([before, inside and f"({_lowered(inside)})", after], " ")
     if (option := glossary.get(Domain.OPTION, term)) is not None:
         return option
@@ -126,6 +130,7 @@ def _maker(glossary: Glossary, term: str) -> str | None:
 def _plain(source: str) -> str:
     text = PRIVATE_USE.sub("", source.strip()[:MAX_VALUE_CHARS])
     text = FOREIGN.sub(lambda run: unicodedata.normalize("NFKC", run.group()), text)
+    text = _TIMES.sub(" × ", text)  # With `*` between them, three sizes would pass for a phone number.
     return "\n".join(" ".join(line.split()) for line in text.splitlines())
 
 

@@ -213,6 +213,11 @@ WRITERS = {
     "canonical_trims": enricher("canonical_trims", "trim_canonical = NULL"),
     "city_names": enricher("city_names", "city = '부산'"),
     "body_classes": enricher("body_classes", "body_class = NULL"),
+    "sheet_figures": enricher(
+        "sheet_figures",
+        "config_car_id = 7; INSERT INTO car_configurations (config_car_id) VALUES (7);"
+        " INSERT INTO configuration_figures VALUES (7, 'dongchedi', 0, 'petrol', NULL, NULL, 198)",
+    ),
     "power_estimates": enricher("power_estimates", "power_hp = CASE WHEN id > 1 THEN 198 END"),
     "free_text": enricher("free_text", "description = '무사고'"),
     "photos": enricher("photos", "photos = ARRAY[current_setting('tazzz.stand_in') || '/1.jpg']"),

@@ -1,3 +1,0 @@
--- The spec sheets' lossless archive.
-
-SELECT;

@@ -1,0 +1,68 @@
+"""Keeping `configuration_figures` in step with the sheets, whoever wrote them, and the cars with both."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from resources.batches import BatchRunner
+from resources.database import Connection
+from resources.queries import load_queries
+from resources.settings import Settings
+from tazzz_assets.cards.drain import drain_outbox
+from tazzz_assets.configurations.figures import engine_figures
+from tazzz_assets.configurations.shapes import BadSheet
+from tazzz_assets.configurations.storage.forms import LoadedSheet
+from tazzz_assets.configurations.storage.reading import SheetRead
+from tazzz_assets.enrichment.runs import run_enricher
+from tazzz_assets.enrichment.sheet_figures import SHEET_FIGURES, Figures
+
+QUERIES = load_queries(__file__)
+BATCH_SHEETS = 20  # A sheet in the old form parses to about 3 MB.
+
+
+def has_unread_sheets(conn: Connection) -> bool:
+    return bool(_next_unread_ids(conn, -1, 1))
+
+
+def read_figures(runner: BatchRunner) -> int:
+    """Of every sheet that is new or has changed. Returns how many it read."""
+    conn = runner.conn
+    rows: list[dict[str, Any]] = []
+
+    def compute(ids: Sequence[int]) -> None:
+        read = SheetRead(QUERIES["by_ids"], {"ids": list(ids)})
+        rows[:] = map(_row, read.finish(conn.execute(*read.statement(), binary=True).fetchall()))
+
+    def write(ids: Sequence[int]) -> int:
+        conn.cursor().executemany(QUERIES["store"], rows)
+        return len(rows)
+
+    def next_ids(after_id: int, limit: int) -> list[int]:
+        return _next_unread_ids(conn, after_id, min(limit, BATCH_SHEETS))
+
+    return sum(runner.run(next_ids, write, prepare=compute))
+
+
+def give_figures_to_cars(runner: BatchRunner, settings: Settings) -> int:
+    """All the way to the landed price and the card. Returns how many cars changed."""
+    read_figures(runner)
+    changed = run_enricher(runner, SHEET_FIGURES, settings)["changed"]
+    if changed:
+        drain_outbox(runner.conn, max_seconds=math.inf)
+    return changed
+
+
+def _next_unread_ids(conn: Connection, after_id: int, limit: int) -> list[int]:
+    rows = conn.execute(QUERIES["next_unread_ids"], {"after_id": after_id, "limit": limit})
+    return [sheet_id for (sheet_id,) in rows]
+
+
+def _row(sheet: LoadedSheet) -> dict[str, Any]:
+    try:
+        figures = engine_figures(sheet.values.config)
+    except BadSheet:
+        figures = Figures()
+    key = {"config_car_id": sheet.config_car_id, "source": sheet.source, "rev": sheet.rev}
+    return key | dict(msgspec.to_builtins(figures._asdict()))

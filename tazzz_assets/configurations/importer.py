@@ -1,0 +1,117 @@
+"""`configs import`: from files to stored sheets, and on to the cars that point to them."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from resources.batches import BatchRunner, commit_batch
+from resources.settings import Settings
+from tazzz_assets.configurations.figure_store import BATCH_SHEETS, give_figures_to_cars
+from tazzz_assets.configurations.files import FoundSheet, read_sheets
+from tazzz_assets.configurations.russian_copies import russian_copy
+from tazzz_assets.configurations.storage.forms import NewSheet
+from tazzz_assets.configurations.storage.writing import store_sheets
+from tazzz_assets.enrichment.glossary import Glossary
+from tazzz_assets.enrichment.operator_glossary import current_glossary
+from tazzz_assets.ingest.files import find_files
+from tazzz_assets.listings.errors import BadFile, NoListings
+
+NAMED_NOTES = 100
+
+
+class Note(Struct):
+    file: str
+    cause: str
+
+
+class SheetImport(Struct):
+    created: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    rejected: int = 0  # Sheets, and files that could not be read.
+    skipped_files: int = 0
+    left_as_text: int = 0  # Stored, but not slim.
+    updated_cars: int = 0
+    first_rejects: list[Note] = []
+    first_left_as_text: list[Note] = []
+    new_keys: list[str] = []
+
+    def reject(self, path: Path, cause: str) -> None:
+        self.rejected += 1
+        _note(self.first_rejects, path, cause)
+
+
+def import_sheet_files(
+    runner: BatchRunner,
+    settings: Settings,
+    paths: Iterable[Path],
+    *,
+    legacy: bool = False,
+    show: Callable[[str], None] = lambda text: None,
+) -> SheetImport:
+    conn, files, report = runner.conn, find_files(paths), SheetImport()
+    glossary = current_glossary(conn) if legacy else None
+    for number, path in enumerate(files, 1):
+        show(f"File {number:,} of {len(files):,}")
+        sheets = _sheets_of(path, glossary, report)
+        while batch := list(islice(sheets, BATCH_SHEETS)):
+            stored = commit_batch(conn, partial(store_sheets, conn, batch, legacy=legacy))
+            report.created += len(stored.created)
+            report.updated += len(stored.updated)
+            report.unchanged += len(stored.unchanged)
+            report.left_as_text += len(stored.left_as_text)
+            report.new_keys += stored.new_keys
+            for key, cause in stored.refused.items():
+                report.reject(path, f"car {key.config_car_id}: {cause}")
+            for key, cause in stored.left_as_text.items():
+                _note(report.first_left_as_text, path, f"car {key.config_car_id}: {cause}")
+    show("Giving cars their sheets' power and displacement")
+    report.updated_cars = give_figures_to_cars(runner, settings)
+    return report
+
+
+def _sheets_of(path: Path, glossary: Glossary | None, report: SheetImport) -> Iterator[NewSheet]:
+    is_empty = True
+    try:
+        for found in read_sheets(path):
+            is_empty = False
+            if isinstance(found, str):
+                report.reject(path, found)
+            else:
+                yield _new_sheet(found, glossary)
+    except BadFile as error:
+        report.reject(path, str(error))
+    except NoListings:
+        report.skipped_files += 1
+    else:
+        report.skipped_files += is_empty
+
+
+def _new_sheet(found: FoundSheet, glossary: Glossary | None) -> NewSheet:
+    """With a glossary, it has the old form's Russian copies."""
+    config, properties = found.config, found.properties
+    sheet = NewSheet(found.config_car_id, _dumped(config), _dumped(properties), source=found.source.value)
+    if glossary is None:
+        return sheet
+    return sheet._replace(
+        config_json_ru=_dumped(russian_copy(config, glossary)),
+        properties_json_ru=_dumped(russian_copy(properties, glossary)),
+    )
+
+
+def _dumped(value: Any) -> str:
+    try:
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+    except ValueError:
+        raise BadFile("broken JSON: it holds NaN or an infinite number") from None
+
+
+def _note(notes: list[Note], path: Path, cause: str) -> None:
+    if len(notes) < NAMED_NOTES:
+        file, cause = (each.encode(errors="backslashreplace").decode() for each in (str(path), cause))
+        notes.append(Note(file, cause))

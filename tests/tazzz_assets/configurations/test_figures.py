@@ -1,0 +1,95 @@
+import json
+
+import pytest
+
+from tazzz_assets.cards.drain import drain_outbox
+from tazzz_assets.configurations.figures import engine_figures
+from tazzz_assets.enrichment.sheet_figures import Figures, apply_figures
+from tazzz_assets.ingest.corrections import correct_car
+from tazzz_assets.listings.codes import Fuel, HybridKind
+from tazzz_assets.listings.model import Car
+from tests.fixtures.cars import car, listing, save, stored_card
+from tests.fixtures.sheets import PETROL, autohome_reply, dongchedi_reply, import_replies
+
+MOTORS = PETROL | {"total_electric_power": "200"}
+
+
+def advert(source_id="1", **facts):
+    usual = {"platform": "dongchedi", "config_car_id": 7, "trim": "280TSI", "fuel": None, "power_hp": None}
+    return listing(source_id, **usual | {"displacement_cc": 1500, "is_displacement_nominal": True} | facts)
+
+
+def engine_of(each):
+    return each.power_hp, each.power_kw, each.displacement_cc, each.is_displacement_nominal
+
+
+@pytest.mark.parametrize(
+    ("fuel", "power"),
+    [
+        ("48V轻混系统", (160, 118)),
+        ("插电式混合动力", (160, 118)),
+        ("增程式", (272, 200)),
+        ("纯电动", (272, 200)),
+        ("", (None, None)),
+    ],
+)
+def test_the_power_is_the_motors_only_where_they_alone_drive_the_wheels(fuel, power):
+    figures = engine_figures(dongchedi_reply(engine=MOTORS | {"fuel_form": fuel})["car_info"][0])
+    assert (figures.power_hp, figures.power_kw) == power
+
+
+@pytest.mark.parametrize(
+    "facts", [{"fuel": Fuel.ELECTRIC}, {"displacement_cc": 2000, "is_displacement_nominal": True}]
+)
+def test_a_sheet_of_another_engine_gives_nothing(facts):
+    given = Car(platform="dongchedi", source_id="1", **facts)
+    apply_figures(given, Figures(Fuel.PETROL, power_hp=160, displacement_cc=1498))
+    assert given == Car(platform="dongchedi", source_id="1", **facts)
+
+
+def test_the_kind_of_hybrid_comes_with_its_motors_power():
+    given = Car(platform="dongchedi", source_id="1", fuel=Fuel.HYBRID)
+    apply_figures(given, Figures(Fuel.HYBRID, HybridKind.RANGE_EXTENDER, power_hp=533))
+    assert (given.hybrid_kind, given.power_hp) == (HybridKind.RANGE_EXTENDER, 533)
+
+
+def test_a_later_sheet_reaches_the_card_and_survives_the_listings_return(db, tmp_path):
+    save(db, advert())
+    assert import_replies(db, tmp_path, dongchedi_reply()).updated_cars == 1
+    after = car(db)
+    assert (engine_of(after), after.fuel) == ((160, 118, 1498, False), Fuel.PETROL)
+    assert stored_card(db)["displacement_cc"] == 1498
+    assert (save(db, advert()), car(db)) == ({"unchanged": 1}, after)
+
+
+def test_stated_figures_and_corrections_stand_and_che168_takes_only_autohomes(db, tmp_path):
+    save(db, advert(1, power_hp=150, displacement_cc=1497, is_displacement_nominal=False), advert(2))
+    save(db, advert(3, platform="che168"))
+    correct_car(db, 2, {"power_hp": "155", "displacement_cc": "1500"})
+    import_replies(db, tmp_path, dongchedi_reply())
+    assert [engine_of(car(db, each))[:3] for each in (1, 2, 3)] == [
+        (150, None, 1497),
+        (155, None, 1500),
+        (None, None, 1500),
+    ]
+    save(db, advert(4, platform="che168", displacement_cc=1400))
+    import_replies(db, tmp_path, autohome_reply(7))
+    assert engine_of(car(db, 4)) == (147, None, 1395, False)
+
+
+def test_dagster_imports_sheets_reads_those_of_sql_and_serves_a_later_car(dagster, db, tmp_path):
+    (tmp_path / "sheet.json").write_text(json.dumps(dongchedi_reply(7)))
+    dagster.run("import_configurations", car_configurations={"paths": [str(tmp_path / "sheet.json")]})
+    assert not dagster.tick("sheets_changed").run_requests
+    typed = json.dumps(dongchedi_reply(8)["car_info"][0])
+    db.execute(
+        "INSERT INTO car_configurations (config_car_id, config_json) VALUES (8, %s), (9, '{')", [typed]
+    )
+    assert dagster.tick("sheets_changed").run_requests
+    dagster.run("read_sheet_figures")
+    assert not dagster.tick("sheets_changed").run_requests
+
+    save(db, advert(1), advert(2, config_car_id=8))
+    dagster.run("enrich_cars")
+    drain_outbox(db)
+    assert [stored_card(db, each)["displacement_cc"] for each in (1, 2)] == [1498, 1498]
