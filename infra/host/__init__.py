@@ -1,0 +1,1 @@
+"""Tools for the server itself: its disk, its capacity, its other tenants."""
