@@ -14,10 +14,10 @@ max-examples = 12
 database = "none"
 [checks.positive_data_acceptance]
 expected-statuses = ["2xx", "400", "401", "404", "409", "410"]
-# Deleting a search cancels it, and it stays readable.
+# Deleting a search cancels it, and it stays readable, which that phase takes for a fault.
 [[operations]]
 include-path-regex = "^/searches"
-checks.use_after_free.enabled = false
+phases.stateful.enabled = false
 """
 
 

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
-from api.searches import messages, server_events
+from api.searches import messages, server_events, sockets
 from api.searches.server_events import StreamLimits
 from api.searches.watcher import Watcher
 from resources.database import connect
@@ -197,16 +197,16 @@ def test_socket_io_names_what_is_wrong_and_admits_only_known_origins(database_ur
         assert (known.status_code, foreign.status_code) == (200, 400)
 
 
-def test_a_socket_io_client_that_stops_reading_is_not_queued_for(api, db):
+def test_a_socket_io_client_that_stops_reading_is_dropped_and_not_queued_for(api, db, monkeypatch):
+    monkeypatch.setattr(sockets, "STALL_SECONDS", 0.1)
     cars(db, *range(30))
     key, _ = post(api, db)
     url = "/socket.io/?EIO=4&transport=polling"
     url += "&sid=" + api.get(url).text.split('"')[3]
     for packet in ("40", f'42["subscribe",{{"id":"{key}"}}]'):
         api.post(url, content=packet)
-    with following(api, key) as read:
-        assert len(read(32)) == 32
-    assert api.get(url).text.count('42["card"') <= 8
+    eventually(lambda: not api.app.state.watcher.open_streams)
+    assert api.get(url).status_code == 400
 
 
 def test_the_real_server_ignores_a_forged_address_and_stops_with_streams_open(database_url, db, tmp_path):
