@@ -31,10 +31,11 @@ class Child:
         with suppress(ProcessLookupError):
             os.kill(self.pid, number)
 
-    def bury(self) -> None:
+    def bury(self) -> int:
+        """Returns its exit status, or minus the signal that ended it."""
         self.signal(signal.SIGKILL)
-        os.waitpid(self.pid, 0)
         self.line.close()
+        return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
 
 
 def _live(main: Callable[[Line], None], line: Line, kept_descriptors: Collection[int]) -> None:

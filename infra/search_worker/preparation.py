@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from importlib import import_module
 
 import dagster as dg
 import psycopg
@@ -10,9 +11,13 @@ from infra.dagster_instance import STORAGE_URL_VARIABLE, create_schema, dagster_
 from infra.serve_definitions import prepare_storage
 from resources.database import connect
 from resources.settings import Settings
-from tazzz_assets.enrichment.glossary.catalogue import shipped_catalogue
+from tazzz_assets.cards.builder import build_card
 from tazzz_assets.enrichment.operator_glossary import current_glossary
+from tazzz_assets.ingest.save import derive
+from tazzz_assets.listings.model import Car
 from tazzz_assets.money.rates import rates_in_force
+
+LAZY_HTTP_MODULES = ("httpcore", "anyio._backends._asyncio")
 
 
 def open_instance(settings: Settings, url: str) -> dg.DagsterInstance:
@@ -28,8 +33,15 @@ def open_instance(settings: Settings, url: str) -> dg.DagsterInstance:
 
 
 def warm_up(url: str) -> None:
-    """Loads the tables that saving a car reads."""
-    shipped_catalogue()
+    """Loads what a first request and a first card would otherwise wait for. It writes no car."""
+    for module in LAZY_HTTP_MODULES:
+        with suppress(ImportError):
+            import_module(module)
     with connect(url) as conn, conn.transaction():
-        current_glossary(conn)
-        rates_in_force(conn)
+        glossary, rates = current_glossary(conn), rates_in_force(conn)
+    for platform, make, trim in (("encar", "현대", "프리미엄 새싹"), ("che168", "宝马", "豪华型 新芽")):
+        car = Car(
+            platform=platform, source_id="1", make_original=make, model_original=trim, trim=trim, year=2020
+        )
+        derive(car, None, glossary, rates)
+        build_card(car)

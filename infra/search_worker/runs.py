@@ -10,7 +10,6 @@ import dagster as dg
 from dagster._core.definitions.job_base import InMemoryJob
 from dagster._core.execution.api import create_execution_plan, execute_run_iterator
 from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteJobOrigin, RemoteRepositoryOrigin
-from tazzz_assets.search.work.jobs import live_search, search_config
 
 from infra.dagster_instance import LOCATION_NAME
 from infra.search_worker.forking import Child, Line
@@ -18,6 +17,7 @@ from infra.search_worker.storage_gate import StorageGate
 from resources.settings import Settings
 from resources.settings.search_work import DispatchMode
 from tazzz_assets.cards.query import CarFilter
+from tazzz_assets.search.work.jobs import live_search, search_config
 from tazzz_assets.search.work.links import Link, View
 from tazzz_assets.search.work.runs import JOB_NAME, SESSION_TAG, NewRun
 
@@ -94,7 +94,11 @@ class RunStarter:
         dead = self._instance.get_run_by_id(new.dead_run_id) if new.dead_run_id else None
         if dead and not dead.is_finished:
             self._instance.report_run_failed(dead, f"The run died; {new.run_id} goes on with its search.")
-        config = search_config(new.session.filters)
+        # The UI has every event; the worker's log would only drown in them.
+        config = {
+            **search_config(new.session.filters),
+            "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
+        }
         run = self._instance.create_run_for_job(
             self._job,
             execution_plan=create_execution_plan(self._job, config),

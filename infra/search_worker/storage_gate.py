@@ -10,7 +10,7 @@ from contextlib import suppress
 from threading import Event, RLock, Thread
 from typing import Any
 
-import psycopg2.extensions
+import psycopg2.extensions  # type: ignore[import-untyped]
 from sqlalchemy import Engine, event
 
 from infra.connection_budget import STORAGE_TURNS

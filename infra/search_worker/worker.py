@@ -1,6 +1,7 @@
 """The warm parent. It has one thread and one connection, and does no fetching itself."""
 
 import gc
+import math
 import signal
 import sys
 import time
@@ -32,6 +33,8 @@ IDLE_TICK_SECONDS = 1.0
 # Between a run's death and the next one's start, so that a lasting fault does not spin.
 RESTART_SECONDS = 1.0
 STOP_SECONDS = 5.0
+# A run that outlives its search for this long hangs, perhaps with a turn at the storage.
+WIND_UP_SECONDS = 600
 
 
 @dataclass
@@ -39,6 +42,7 @@ class _Run:
     session_id: int
     child: Child
     told: object = None
+    kill_at: float = math.inf
     asked_pages: dict[str, int] = field(default_factory=dict)
     paged_by_op: set[str] = field(default_factory=set)
 
@@ -93,8 +97,10 @@ class SearchWorker:
             self._detail_workers.append(Child(self._work_on_details))
         tidy_up(conn, self._settings)
         current = sessions_of_runs(conn, self._runs)
-        for run_id in self._runs.keys() - current.keys():  # Another worker has given it up for dead.
-            self._runs[run_id].child.signal(signal.SIGKILL)
+        for run_id, run in self._runs.items():
+            # One that is not current has been given up for dead by another worker.
+            if run_id not in current or time.monotonic() >= run.kill_at:
+                run.child.signal(signal.SIGKILL)
         self._tick_at = time.monotonic() + (BUSY_TICK_SECONDS if self._runs else IDLE_TICK_SECONDS)
 
     def _renew_leases(self, conn: Connection) -> None:
@@ -132,6 +138,8 @@ class SearchWorker:
                     if view.can_page_after(platform, 0):
                         queue_next_page(conn, run.session_id, platform, view.resting_pages[platform])
                 run.told = view.milestones
+                if not view.session.is_open:
+                    run.kill_at = time.monotonic() + WIND_UP_SECONDS
                 with suppress(OSError):
                     run.child.line.send(view)
 
@@ -140,9 +148,9 @@ class SearchWorker:
         lines = [each.line for each in (*self._detail_workers, *(run.child for run in self._runs.values()))]
         ready = wait([conn.fileno(), *lines], max(seconds, 0))
         for child in [each for each in self._detail_workers if each.line in ready]:
-            get_logger().warning("detail_worker_died", pid=child.pid)
             self._detail_workers.remove(child)
-            child.bury()
+            if status := child.bury():
+                get_logger().warning("detail_worker_died", pid=child.pid, status=status)
         for run_id, run in [each for each in self._runs.items() if each[1].child.line in ready]:
             try:
                 platform, pages_done = run.child.line.recv()

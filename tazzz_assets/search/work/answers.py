@@ -20,6 +20,7 @@ class Answers:
         self._pages: deque[PageAnswer] = deque()
         self._details: deque[DetailAnswer] = deque()
         self._is_turn_of_pages = True
+        self._is_closed = False
         self._arrival = Condition()
 
     def put(self, answer: PageAnswer | DetailAnswer) -> None:
@@ -33,10 +34,15 @@ class Answers:
                 self._pages.append(answer)
             self._arrival.notify()
 
-    def take(self, timeout_seconds: float) -> tuple[list[PageAnswer], list[DetailAnswer]]:
-        """The next batch, which is of one kind; or nothing after the timeout."""
+    def close(self) -> None:
         with self._arrival:
-            self._arrival.wait_for(lambda: self._pages or self._details, timeout_seconds)
+            self._is_closed = True
+            self._arrival.notify()
+
+    def take(self) -> tuple[list[PageAnswer], list[DetailAnswer]]:
+        """Waits for the next batch, which is of one kind. Once closed, it does not wait."""
+        with self._arrival:
+            self._arrival.wait_for(lambda: self._pages or self._details or self._is_closed)
             if self._previews:
                 return [self._previews.popleft() for _ in range(min(len(self._previews), MAX_PREVIEWS))], []
             self._is_turn_of_pages = not self._is_turn_of_pages

@@ -1,6 +1,6 @@
 """A detail worker. One thread claims tasks, many wait on the platforms, and one saves for them all."""
 
-import select
+import math
 import socket
 import time
 from collections import Counter
@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
+from multiprocessing.connection import wait
 from threading import Event, Thread
 
 from psycopg.sql import SQL
@@ -33,6 +34,8 @@ CLAIM_LIMIT = 10  # So that a burst spreads over the workers.
 BACKGROUND_SHARE = 0.25  # Of a platform's threads, so that a visitor finds some free.
 BUSY_POLL_SECONDS = 0.25
 IDLE_POLL_SECONDS = 1.0
+# A process keeps the memory of its busiest moment, so after a rest this long it makes way for a new one.
+RETIRE_SECONDS = 600
 IN_LANE = SQL("item.platform = %(platform)s AND item.priority = %(priority)s")
 
 
@@ -52,9 +55,10 @@ class DetailWorker:
         self._answers = Answers()
         self._bell, self._rope = socket.socketpair()
         self._checked_at = self._renewed_at = 0.0
+        self._retire_at = math.inf
 
     def run(self) -> None:
-        """Until `stopping` is set. What it holds then goes back into the queues."""
+        """Until `stopping` is set, or it retires. What it holds then goes back into the queues."""
         saving = Thread(target=self._keep_saving, name="saver", daemon=True)
         saving.start()
         max_threads = len(REGISTRY.codes) * (PAGE_THREADS + self._settings.detail_threads)
@@ -66,6 +70,7 @@ class DetailWorker:
                     self._stopping.wait(RECONNECT_SECONDS)
             finally:
                 self._stopping.set()
+                self._answers.close()
                 for held in self._held.copy().values():
                     held.cancel.set()
         saving.join()
@@ -81,9 +86,13 @@ class DetailWorker:
             for claim, held in chain(self._claim(conn, PAGES), self._claim(conn, DETAILS)):
                 self._held[claim], has_claimed = held, True
                 threads.submit(self._fetch, gateway, claim, held)
+            if self._held:
+                self._retire_at = time.monotonic() + RETIRE_SECONDS
+            elif time.monotonic() >= self._retire_at:
+                self._stopping.set()
             if not (has_claimed or tasks.woken_for(conn)):
                 seconds = BUSY_POLL_SECONDS if self._held else IDLE_POLL_SECONDS
-                if self._bell in select.select([conn, self._bell], [], [], seconds)[0]:
+                if self._bell in wait([conn.fileno(), self._bell], seconds):
                     self._bell.recv(4096)
         for queue in (PAGES, DETAILS):
             queue.release(conn, self._claims_of(queue))
@@ -124,7 +133,7 @@ class DetailWorker:
     def _keep_saving(self) -> None:
         saver = Saver(self._url, self._settings, self._stopping)
         while not self._stopping.is_set():
-            pages, details = self._answers.take(IDLE_POLL_SECONDS)
+            pages, details = self._answers.take()
             try:
                 if pages:
                     saver.save_pages(pages)

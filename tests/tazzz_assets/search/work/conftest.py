@@ -1,0 +1,2 @@
+from tests.fixtures.search_work import engine  # noqa: F401
+from tests.fixtures.standins import running_standins, standins  # noqa: F401
