@@ -56,6 +56,11 @@ def read_originals(conn: Connection, key: SheetKey, originals: Sequence[UUID | N
     return [opened[digest][number] if digest in opened else None for number, digest in enumerate(originals)]
 
 
+def reads_back(conn: Connection, key: SheetKey, digest: UUID, texts: Texts) -> bool:
+    row = conn.execute(QUERIES["read"], key._asdict() | {"digests": [digest]}, binary=True).fetchone()
+    return row is not None and load_dictionary(conn, row[1]).decompress(row[2]) == pack(texts)
+
+
 def has_entry(conn: Connection, key: SheetKey, digest: UUID) -> bool:
     return bool(conn.execute(QUERIES["find"], key._asdict() | {"digest": digest}).rowcount)
 

@@ -85,8 +85,7 @@ def write_slim(conn: Connection, row: Row, form: SlimForm) -> None:
     """Archives the locked row's texts, reads them back, and only then empties the columns."""
     if form.entry:
         archive.put_entry(conn, row.key, form.entry)
-        named = [None if text is None else form.entry.digest for text in row.texts]
-        if list(archive.read_originals(conn, row.key, named)) != list(row.texts):
+        if not archive.reads_back(conn, row.key, form.entry.digest, row.texts):
             raise DamagedFrame("the archive gave back another text")
     conn.execute(QUERIES["write_slim"], row.key._asdict() | form._asdict())
     if row.slim_zstd is not None:
