@@ -18,7 +18,7 @@ An item changes state in place. So with a dedup key that is unique over all stat
 
 import random
 import threading
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -119,7 +119,7 @@ class Queue:
         condition: Composable = EVERY_ITEM,
         parameters: Mapping[str, Any] | None = None,
         *,
-        states: Collection[State] = ("parked",),
+        states: Sequence[State] = ("parked",),
     ) -> int:
         """Queues items afresh. Whoever is processing one of them loses it."""
         values = {**(parameters or {}), "queue_states": list(states)}

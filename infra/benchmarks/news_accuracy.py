@@ -47,7 +47,7 @@ def news_accuracy(folder: Path) -> Figures:
 
 
 def _entries(path: Path) -> Iterator[tuple[str, str, str]]:
-    import feedparser
+    import feedparser  # type: ignore[import-untyped]
 
     for entry in feedparser.parse(BytesIO(path.read_bytes())).entries:
         markup = entry.content[0].value if entry.get("content") else entry.get("summary", "")

@@ -6,7 +6,7 @@ from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
-import snowballstemmer
+import snowballstemmer  # type: ignore[import-untyped]
 
 # News puts its subject first; further down come asides and links to other stories.
 LEAD_WORDS = 300
@@ -16,7 +16,7 @@ HINT_WEIGHT = 0.3
 WORDS_PER_NEEDED_POINT = 100
 _LEAD_CHARACTERS = LEAD_WORDS * 15
 # Or "ИИ" would match every "и".
-_MIN_STEM_LETTERS = 3
+MIN_STEM_LETTERS = 3
 # Signs belong to a word in C++ and C#, which are not the letter C.
 _WORD = re.compile(r"[^\W_]+(?:(?<=\b[cf])(?:\+\+|#))?")
 
@@ -41,7 +41,7 @@ def words_of(text: str) -> list[str]:
 def stem(word: str) -> str:
     # A stemmer keeps state, so threads cannot share one; making one costs little.
     stemmed: str = snowballstemmer.stemmer("english" if word.isascii() else "russian").stemWord(word)
-    return stemmed if len(stemmed) >= _MIN_STEM_LETTERS else word
+    return stemmed if len(stemmed) >= MIN_STEM_LETTERS else word
 
 
 class Dictionary:
@@ -51,10 +51,14 @@ class Dictionary:
         self._longest_by_first_stem: dict[str, int] = {}
         self._by_prefix: dict[str, Keyword] = {}
         self._prefixes: tuple[str, ...] = ()
+        # Stemming is the main cost, and is wasted on a word that starts as no keyword does.
+        self._openings: set[str] = set()
 
     def add(self, keyword: Keyword) -> Keyword:
         """Returns the keyword that holds these words: an earlier one, if there is such."""
         words = words_of(keyword.text)
+        forms = (words[0], stem(words[0]), re.sub("i$", "y", stem(words[0])))  # Spies, spi, spy.
+        self._openings.update(form[:MIN_STEM_LETTERS] for form in forms)
         if keyword.text.endswith("*"):
             holder = self._by_prefix.setdefault(words[0], keyword)
             self._prefixes = tuple(self._by_prefix)
@@ -79,14 +83,13 @@ class Dictionary:
         return Match(best, scores[best] / (sum(scores.values()) + needed))
 
     def _find(self, words: list[str]) -> list[Keyword]:
-        stems = tuple(map(stem, words))
         found = []
         end_of_last = 0
         for start, word in enumerate(words):
-            if start < end_of_last:
+            if word[:MIN_STEM_LETTERS] not in self._openings or start < end_of_last:
                 continue
-            for end in range(start + self._longest_by_first_stem.get(stems[start], 0), start, -1):
-                if keyword := self._by_stems.get(stems[start:end]):
+            for end in range(start + self._longest_by_first_stem.get(stem(word), 0), start, -1):
+                if keyword := self._by_stems.get(tuple(map(stem, words[start:end]))):
                     found.append(keyword)
                     end_of_last = end
                     break

@@ -11,12 +11,11 @@ from charset_normalizer import from_bytes
 
 from resources.errors import UsageError
 from resources.settings import Settings
-from tazzz_assets.news.processing.keywords import HINT_WEIGHT, Dictionary, Keyword, words_of
+from tazzz_assets.news.processing.keywords import HINT_WEIGHT, MIN_STEM_LETTERS, Dictionary, Keyword, words_of
 
 DEFAULT_RULES_FILE = Path(__file__).with_name("default_rules.toml")
 HOME_FILE_NAME = "news-rules.toml"
 MAX_FILE_BYTES = 2**20
-MIN_PREFIX_LETTERS = 3
 # For what belongs to none of the directions.
 OTHER = "other"
 OTHER_INTEREST = 0.2
@@ -81,7 +80,7 @@ def _read_text(path: Path) -> str:
         if guess is None:
             raise ValueError("save the file as UTF-8") from None
         text = str(guess)
-    return "\n".join(text.splitlines())
+    return "\n".join(text.replace("\u00a0", " ").splitlines())
 
 
 def _parse(text: str) -> Rules:
@@ -94,10 +93,12 @@ def _parse(text: str) -> Rules:
     for source, direction in file.sources.items():
         if isinstance(direction, dict):
             raise ValueError(f'in [sources], put the host that starts with {source!r} in quotes: "lwn.net"')
-        if direction not in (*directions, OTHER):
+        if str(direction).lower() not in (*directions, OTHER):
             known = ", ".join((*directions, OTHER))
             raise ValueError(f"in [sources], {source!r} has the direction {direction!r}; use {known}")
-    by_source = {source.lower().removeprefix("www."): each for source, each in file.sources.items()}
+    by_source = {
+        source.lower().removeprefix("www."): str(each).lower() for source, each in file.sources.items()
+    }
     return Rules(directions, by_source, _build_dictionary(directions, file.ignore))
 
 
@@ -118,9 +119,9 @@ def _build_dictionary(directions: dict[str, Direction], ignored: str | list[str]
         words = words_of(keyword.text)
         if not words:
             raise ValueError(f"{_described(keyword)} has no letter or digit")
-        is_prefix = keyword.text.endswith("*") and len(words) == 1 and len(words[0]) >= MIN_PREFIX_LETTERS
+        is_prefix = keyword.text.endswith("*") and len(words) == 1 and len(words[0]) >= MIN_STEM_LETTERS
         if "*" in keyword.text and not is_prefix:
-            limit = f"a single word of {MIN_PREFIX_LETTERS} letters or more"
+            limit = f"a single word of {MIN_STEM_LETTERS} letters or more"
             raise ValueError(f"{_described(keyword)} has a *, which may only end {limit}")
         holder = dictionary.add(keyword)
         if holder.direction != keyword.direction:

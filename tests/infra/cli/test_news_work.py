@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from infra.benchmarks.scratch import wait_until
+from infra.cli.news_work import rules
 from tazzz_assets.news.processing.work import work_on_posts
 from tests.fixtures.news_posts import add_post, add_source, model_says, news_settings, read_posts
 from tests.fixtures.servers import Answer
@@ -24,8 +25,6 @@ def test_the_limit_is_the_total_for_all_workers(tazzz, db):
 
 
 def test_edited_rules_apply_to_retried_posts(tazzz, db, tmp_path):
-    from infra.cli.news_work import rules
-
     add_post(db, add_source(db), "Linux", state="done", method="keywords", direction="tech")
     rules(copy=True)
     path = tmp_path / "home" / "news-rules.toml"

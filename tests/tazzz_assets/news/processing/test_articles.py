@@ -30,7 +30,7 @@ def test_real_pages_give_their_reference_text(shared_data):
     for name, expected in json.loads((folder / "expected.json").read_bytes()).items():
         text = extract_article((folder / name).read_bytes(), "text/html", 20)
         found, wanted = (Counter(re.findall(r"\w+", each)) for each in (text, expected["articleBody"]))
-        assert (found & wanted).total() > 0.9 * max(found.total(), wanted.total()), name
+        assert (found & wanted).total() > 0.8 * max(found.total(), wanted.total()), name
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from tests.fixtures.news_posts import RULES
 BLOG = Source("blog", "https://blog.example/feed", None)
 OWN_RULES = """
 [sources]
-Meteo = "weather"
+Meteo = "Weather"
 [directions.weather]  # Погода и всё, что с ней связано
 interest = "0.3"
 keywords = ["дождь, снегопад*", "heat wave"]
