@@ -26,7 +26,8 @@ def import_sheets(
         raise UsageError("Name at least one file or folder.")
     settings, files = load_settings(), find_files(paths)
     with open_database() as conn, progress_line() as show:
-        report = import_sheet_files(build_runner(conn, settings), settings, files, legacy=legacy, show=show)
+        runner = build_runner(conn, settings, lambda progress: None)
+        report = import_sheet_files(runner, settings, files, legacy=legacy, show=show)
     for verdict, notes in (("Rejected", report.first_rejects), ("Stored as text", report.first_left_as_text)):
         for note in notes:
             print_line(f"{verdict}: {note.file}: {note.cause}", is_aside=True)

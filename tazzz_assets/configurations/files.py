@@ -31,7 +31,7 @@ class FoundSheet(NamedTuple):
 
 
 def read_sheets(path: Path) -> Iterator[FoundSheet | str]:
-    """Each sheet, or the cause for which one is rejected. Nothing for another kind of file. Raises `BadFile`."""
+    """Each sheet, or why one is rejected; nothing for another kind of file. Raises `BadFile`."""
     text = _text(path)
     if not _SIGN.search(text):
         return
@@ -63,6 +63,8 @@ def _values(text: str, source: FileSource) -> Iterator[Any]:
         return
     document = checked_document(text, source)
     if document.html is None:
+        if document.json is None:
+            raise BadFile("the sheet's JSON has other text before it")
         yield document.json
         return
     for node in document.html.css("script, pre"):

@@ -42,7 +42,8 @@ def mapping(value: Any) -> dict[str, Any]:
 def text(value: Any) -> str:
     if type(value) is str:
         return value
-    return str(value) if type(value) in (int, float) else ""
+    # A tool may have turned the code 1 into 1.0.
+    return str(value).removesuffix(".0") if type(value) in (int, float) else ""
 
 
 def unmarked(value: Any) -> str:

@@ -8,11 +8,12 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tazzz_assets.cards import guard
+from tazzz_assets.cards.contacts import without_contacts
 from tazzz_assets.configurations.schema import SheetPrice
 from tazzz_assets.enrichment.caching import MAX_ENTRIES, MAX_TEXT_CHARS, remembered
 from tazzz_assets.enrichment.glossary import Domain, Glossary
 from tazzz_assets.enrichment.names import resolve_names
-from tazzz_assets.enrichment.sheet_terms import translate_label, translate_value
+from tazzz_assets.enrichment.sheet_terms import plain_text, translate_label, translate_value
 from tazzz_assets.enrichment.terms import Translation, translate_term
 from tazzz_assets.listings.platforms.chinese_values import WAN
 from tazzz_assets.listings.scripts import has_foreign
@@ -33,17 +34,17 @@ Words = Callable[[Glossary, str], Wording]
 
 @remembered
 def label(glossary: Glossary, source: str) -> Wording:
-    return _guarded(translate_label(glossary, source))
+    return _guarded(translate_label(glossary, _without_contacts(source)))
 
 
 @remembered
 def value(glossary: Glossary, source: str) -> Wording:
-    return _guarded(translate_value(glossary, source))
+    return _guarded(translate_value(glossary, _without_contacts(source)))
 
 
 @remembered
 def trim(glossary: Glossary, source: str) -> Wording:
-    return _guarded(translate_term(glossary, Domain.TRIM, source))
+    return _guarded(translate_term(glossary, Domain.TRIM, _without_contacts(source)))
 
 
 def names(glossary: Glossary, brand: str, series: str) -> tuple[str | None, str | None]:
@@ -75,6 +76,11 @@ def _price(source: str) -> SheetPrice | None:
     found = _PRICE.fullmatch(source.replace(",", "").replace(" ", ""))
     amount = int(Decimal(found[1]) * (WAN if found[2] else 1)) if found else 0
     return SheetPrice(amount) if amount else None
+
+
+def _without_contacts(source: str) -> str:
+    """Before translation too, which takes a link apart at its slashes."""
+    return without_contacts(plain_text(source))
 
 
 def _guarded(translation: Translation) -> Wording:

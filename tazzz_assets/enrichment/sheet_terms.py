@@ -40,7 +40,7 @@ _SPACE = re.compile(r" (?![^()]*\))")
 
 def translate_label(glossary: Glossary, source: str) -> Translation:
     """A unit in brackets is translated apart, so `长(mm)` needs an entry for `长` alone."""
-    term = _plain(source)
+    term = plain_text(source)
     if (whole := _entry(glossary, term, _LABEL, _VALUE)) is not None:
         return Translation(_capitalised(whole))
     if (parts := _WITH_UNIT.fullmatch(term)) and _MASK not in term:
@@ -52,7 +52,7 @@ def translate_label(glossary: Glossary, source: str) -> Translation:
 
 
 def translate_value(glossary: Glossary, source: str) -> Translation:
-    term = _plain(source)
+    term = plain_text(source)
     missing: list[str] = []
     if _MASK in term and _entry(glossary, term, _VALUE) is None:
         return Translation("", (f"{_VALUE}:{term}",))
@@ -127,7 +127,8 @@ def _maker(glossary: Glossary, term: str) -> str | None:
     return make.name if make else None
 
 
-def _plain(source: str) -> str:
+def plain_text(source: str) -> str:
+    """Plain-width text of a bounded length, with single spaces."""
     text = PRIVATE_USE.sub("", source.strip()[:MAX_VALUE_CHARS])
     text = FOREIGN.sub(lambda run: unicodedata.normalize("NFKC", run.group()), text)
     text = _TIMES.sub(" × ", text)  # With `*` between them, three sizes would pass for a phone number.

@@ -161,7 +161,7 @@ def test_an_old_sites_copy_stands_in_only_for_an_unknown_term_and_only_if_it_is_
 
 
 def test_translated_package_keys_do_not_break_the_join():
-    config, properties = own_sheet(**{"冬季包_1": cell("鲲")})
+    config, properties = own_sheet(冬季包_1=cell("鲲"))
     properties_ru = json.loads(json.dumps(properties, ensure_ascii=False).replace("冬季包", "Зима"))
     package = lines_of(served(config, properties, {"info": {"Зима_1": cell("Грелка")}}, properties_ru))[-1]
     assert (package["value"], package["availability"]) == ("Грелка", "optional")

@@ -1,22 +1,14 @@
-import json
-
 import pytest
 
-from tazzz_assets.cards.drain import drain_outbox
 from tazzz_assets.configurations.figures import engine_figures
 from tazzz_assets.enrichment.sheet_figures import Figures, apply_figures
 from tazzz_assets.ingest.corrections import correct_car
 from tazzz_assets.listings.codes import Fuel, HybridKind
 from tazzz_assets.listings.model import Car
-from tests.fixtures.cars import car, listing, save, stored_card
-from tests.fixtures.sheets import PETROL, autohome_reply, dongchedi_reply, import_replies
+from tests.fixtures.cars import car, save, stored_card
+from tests.fixtures.sheets import PETROL, advert, autohome_reply, dongchedi_reply, import_replies
 
 MOTORS = PETROL | {"total_electric_power": "200"}
-
-
-def advert(source_id="1", **facts):
-    usual = {"platform": "dongchedi", "config_car_id": 7, "trim": "280TSI", "fuel": None, "power_hp": None}
-    return listing(source_id, **usual | {"displacement_cc": 1500, "is_displacement_nominal": True} | facts)
 
 
 def engine_of(each):
@@ -75,21 +67,3 @@ def test_stated_figures_and_corrections_stand_and_che168_takes_only_autohomes(db
     save(db, advert(4, platform="che168", displacement_cc=1400))
     import_replies(db, tmp_path, autohome_reply(7))
     assert engine_of(car(db, 4)) == (147, None, 1395, False)
-
-
-def test_dagster_imports_sheets_reads_those_of_sql_and_serves_a_later_car(dagster, db, tmp_path):
-    (tmp_path / "sheet.json").write_text(json.dumps(dongchedi_reply(7)))
-    dagster.run("import_configurations", car_configurations={"paths": [str(tmp_path / "sheet.json")]})
-    assert not dagster.tick("sheets_changed").run_requests
-    typed = json.dumps(dongchedi_reply(8)["car_info"][0])
-    db.execute(
-        "INSERT INTO car_configurations (config_car_id, config_json) VALUES (8, %s), (9, '{')", [typed]
-    )
-    assert dagster.tick("sheets_changed").run_requests
-    dagster.run("read_sheet_figures")
-    assert not dagster.tick("sheets_changed").run_requests
-
-    save(db, advert(1), advert(2, config_car_id=8))
-    dagster.run("enrich_cars")
-    drain_outbox(db)
-    assert [stored_card(db, each)["displacement_cc"] for each in (1, 2)] == [1498, 1498]

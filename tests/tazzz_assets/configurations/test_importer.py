@@ -73,9 +73,9 @@ def test_bad_sheets_are_rejected_with_their_cause_and_other_files_are_skipped(db
     mixed["car_info"] += [{"car_id": "x"}, {"car_id": "2", "info": {}}]
     lineless = {"car_info": dongchedi_reply(3)["car_info"]}
     others = "make,model\nKia,Rio\n", '{"data": {"car_info": {"car_id": 1}}}', "{broken", ""
-    report = import_replies(db, tmp_path, mixed, lineless, REPLY[:-30], *others)
-    assert (report.created, report.rejected, report.skipped_files) == (1, 4, 4)
+    report = import_replies(db, tmp_path, mixed, lineless, REPLY[:-30], f"// Saved\n{REPLY}", *others)
+    assert (report.created, report.rejected, report.skipped_files) == (1, 5, 4)
     for note, cause in zip(
-        report.first_rejects, ("`car_id`", "`info`", "`properties`", "broken JSON"), strict=True
+        report.first_rejects, ("`car_id`", "`info`", "`properties`", "broken JSON", "other text"), strict=True
     ):
         assert cause in note.cause
