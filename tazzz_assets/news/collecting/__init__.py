@@ -1,0 +1,1 @@
+"""Collecting: the sources, and the crawlers that queue their new posts."""

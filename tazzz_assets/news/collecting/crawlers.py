@@ -1,0 +1,91 @@
+"""The two crawlers. Each yields the number of new posts whenever it has committed some."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from resources.http import Reply, parse_url
+from tazzz_assets.news.collecting import store
+from tazzz_assets.news.collecting.entries import Unreadable
+from tazzz_assets.news.collecting.feeds import read_feed
+from tazzz_assets.news.collecting.fetching import Fetcher
+from tazzz_assets.news.collecting.locations import address_to_fetch
+from tazzz_assets.news.collecting.sources import Source
+from tazzz_assets.news.collecting.telegram import Page, read_page
+from tazzz_assets.news.collecting.text import MAX_URL_CHARACTERS
+
+_FEED_TYPES = (
+    "application/rss+xml, application/atom+xml, application/feed+json, application/xml;q=0.9, */*;q=0.8"
+)
+_SENDABLE = re.compile(r"[ -~]{1,1000}")
+
+
+class Gap(NamedTuple):
+    """The posts between these two ids are still to be read."""
+
+    after: int
+    before: int
+
+
+def crawl_feed(source: Source, fetcher: Fetcher, writer: store.Writer) -> Iterator[int]:
+    wanted = {"Accept": _FEED_TYPES, "If-None-Match": source.etag, "If-Modified-Since": source.last_modified}
+    reply = fetcher.get(source, source.url, {name: value for name, value in wanted.items() if value})
+    added_url = parse_url(source.url)
+    url, content_type = reply.url or added_url, reply.headers.get("content-type", "")
+    feed = None if reply.status == 304 else read_feed(reply.body, url, content_type)
+    new_count = 0
+    with writer.transaction(source) as conn:
+        if feed:
+            new_count = store.queue_feed_entries(conn, source, feed.entries[::-1])  # The oldest first.
+            store.save_name(conn, source, feed.title)
+            store.save_validators(conn, source, _header(reply, "etag"), _last_modified(reply))
+        # The new address would lack the password.
+        if reply.has_moved_permanently and not added_url.userinfo and len(str(url)) <= MAX_URL_CHARACTERS:
+            store.save_address(conn, source, str(url))
+    yield new_count
+
+
+def crawl_channel(source: Source, fetcher: Fetcher, writer: store.Writer) -> Iterator[int]:
+    """The newest page, then back to the last post seen. What the bound leaves unread is kept as a gap."""
+    address = address_to_fetch(source.url, fetcher.settings)
+    gaps = [Gap(*each) for each in source.telegram_gaps]
+
+    def fetch(url: str) -> Page:
+        return read_page(fetcher.get(source, url, {"Accept": "text/html"}).body, parse_url(address))
+
+    def save(page: Page) -> int:
+        with writer.transaction(source) as conn:
+            store.save_name(conn, source, page.title)
+            store.save_place(conn, source, newest_id, gaps)
+            return store.queue_posts(conn, source, {entry.guid: entry for entry in page.entries})
+
+    page = fetch(address)
+    newest_id = max(page.newest_id, source.last_telegram_post or 0)
+    if source.last_telegram_post is not None:  # A new channel starts at its newest page.
+        gaps[:0] = _gap_below(page, source.last_telegram_post)
+    yield save(page)
+    for _ in range(fetcher.settings.news_telegram_max_pages - 1):
+        if not gaps:
+            return
+        gap = gaps[0]
+        page = fetch(f"{address}?before={gap.before}")
+        if (page.older_before or 0) >= gap.before:
+            raise Unreadable(f"The channel gave no posts older than {gap.before}, though it has some.")
+        gaps[:1] = _gap_below(page, gap.after)
+        yield save(page)
+
+
+def _gap_below(page: Page, seen_id: int) -> list[Gap]:
+    before = page.older_before
+    return [Gap(seen_id, before)] if before is not None and before > seen_id + 1 else []
+
+
+def _header(reply: Reply, name: str) -> str | None:
+    value = reply.headers.get(name, "")
+    return value if _SENDABLE.fullmatch(value) else None
+
+
+def _last_modified(reply: Reply) -> str | None:
+    """Not if the feed changed in the second of the reply: a further change in that second would be missed."""
+    modified = _header(reply, "last-modified")
+    return None if modified == _header(reply, "date") and not _header(reply, "etag") else modified

@@ -1,0 +1,74 @@
+"""The table of sources: reading it, reviving sources and removing them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+import httpx
+from psycopg.rows import class_row
+
+from resources.database import Connection
+from resources.errors import UsageError
+from resources.queries import load_queries
+
+QUERIES = load_queries(__file__)
+Crawler = Literal["rss", "telegram"]
+
+
+@dataclass(frozen=True)
+class Source:
+    id: int
+    slug: str
+    name: str
+    url: str = field(repr=False)
+    crawler: Crawler
+    status: Literal["alive", "dead"]
+    priority: int
+    direction: str | None
+    last_fetch: datetime | None  # The last attempt, whether or not it succeeded.
+    last_error: str | None
+    error_count: int
+    next_fetch_at: datetime
+    is_due: bool
+    etag: str | None
+    last_modified: str | None
+    last_telegram_post: int | None
+    telegram_gaps: list[list[int]]
+
+    @property
+    def shown_url(self) -> str:
+        """Without a user and password."""
+        return str(httpx.URL(self.url).copy_with(userinfo=b""))
+
+
+def list_sources(conn: Connection) -> list[Source]:
+    """In the order of a crawl."""
+    return conn.cursor(row_factory=class_row(Source)).execute(QUERIES["list"], {"id": None}).fetchall()
+
+
+def find_source(conn: Connection, source_id: int) -> Source | None:
+    return conn.cursor(row_factory=class_row(Source)).execute(QUERIES["list"], {"id": source_id}).fetchone()
+
+
+def sources_named(conn: Connection, slugs: Sequence[str]) -> list[Source]:
+    wanted = {slug.strip().lower() for slug in slugs}
+    found = [source for source in list_sources(conn) if source.slug in wanted]
+    if unknown := wanted - {source.slug for source in found}:
+        raise UsageError(f"No source has the slug {min(unknown)!r}; see `tazzz news list`.")
+    return found
+
+
+def reset_sources(conn: Connection, slugs: Sequence[str] | None = None) -> int:
+    """Alive, without errors and due now. A pause that a server asked for still holds."""
+    return conn.execute(QUERIES["reset"], {"slugs": None if slugs is None else list(slugs)}).rowcount
+
+
+def count_posts(conn: Connection, source: Source) -> int:
+    ((count,),) = conn.execute(QUERIES["count_posts"], {"id": source.id})
+    return int(count)
+
+
+def remove_source(conn: Connection, source: Source) -> None:
+    """With its posts."""
+    conn.execute(QUERIES["remove"], {"id": source.id})

@@ -1,0 +1,16 @@
+-- name: list
+SELECT id, slug, name, url, crawler, status, priority, direction, last_fetch, last_error, error_count,
+    next_fetch_at, next_fetch_at <= now() AS is_due, etag, last_modified, last_telegram_post, telegram_gaps
+FROM sources
+WHERE %(id)s::integer IS NULL OR id = %(id)s
+ORDER BY priority DESC, id
+
+-- name: reset
+UPDATE sources SET status = 'alive', last_error = NULL, error_count = 0, next_fetch_at = now()
+WHERE %(slugs)s::text[] IS NULL OR slug = ANY (%(slugs)s)
+
+-- name: count_posts
+SELECT count(*) FROM posts WHERE source_id = %(id)s
+
+-- name: remove
+DELETE FROM sources WHERE id = %(id)s

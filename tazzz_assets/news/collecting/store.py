@@ -1,0 +1,89 @@
+"""What a crawl writes. A reply's posts and the note of how far the source was read share a transaction."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from threading import Lock
+
+from psycopg.types.json import Jsonb
+
+from resources.database import Connection
+from resources.queries import load_queries
+from resources.settings import Settings
+from tazzz_assets.news.collecting.entries import Entry
+from tazzz_assets.news.collecting.identity import identities_of, new_entries
+from tazzz_assets.news.collecting.sources import Source
+
+QUERIES = load_queries(__file__)
+LONGEST_BACKOFF_SECONDS = 6 * 3600
+
+
+class Removed(Exception):
+    """The source was removed during its crawl."""
+
+
+@dataclass(frozen=True)
+class Writer:
+    """One connection, which a crawl's threads take in turn."""
+
+    conn: Connection
+    _turn: Lock = field(default_factory=Lock)
+
+    @contextmanager
+    def transaction(self, source: Source) -> Iterator[Connection]:
+        with self._turn, self.conn.transaction():
+            if not self.conn.execute(QUERIES["lock"], {"id": source.id}).fetchone():
+                raise Removed
+            yield self.conn
+
+
+def queue_feed_entries(conn: Connection, source: Source, entries: Sequence[Entry]) -> int:
+    """How many were new."""
+    identities = list({identity for entry in entries for identity in identities_of(entry)})
+    rows = conn.execute(QUERIES["find_posts"], {"id": source.id, "identities": identities})
+    stored = {identity: Entry("", *fields) for identity, *fields in rows}
+    return queue_posts(conn, source, new_entries(entries, stored))
+
+
+def queue_posts(conn: Connection, source: Source, by_identity: Mapping[str, Entry]) -> int:
+    """How many were new."""
+    rows = [{**entry._asdict(), "id": source.id, "identity": key} for key, entry in by_identity.items()]
+    with conn.cursor() as cursor:
+        cursor.executemany(QUERIES["insert_post"], rows)
+        return max(cursor.rowcount, 0)
+
+
+def save_name(conn: Connection, source: Source, name: str) -> None:
+    """Unless it has a better one than its slug."""
+    conn.execute(QUERIES["save_name"], {"id": source.id, "name": name})
+
+
+def save_validators(conn: Connection, source: Source, etag: str | None, last_modified: str | None) -> None:
+    conn.execute(QUERIES["save_validators"], {"id": source.id, "etag": etag, "last_modified": last_modified})
+
+
+def save_address(conn: Connection, source: Source, url: str) -> None:
+    """Unless another source has it."""
+    conn.execute(QUERIES["save_address"], {"id": source.id, "url": url})
+
+
+def save_place(conn: Connection, source: Source, newest_id: int, gaps: Sequence[Sequence[int]]) -> None:
+    conn.execute(QUERIES["save_place"], {"id": source.id, "newest_id": newest_id, "gaps": Jsonb(gaps)})
+
+
+def record_success(conn: Connection, source: Source) -> None:
+    conn.execute(QUERIES["record_success"], {"id": source.id})
+
+
+def record_failure(
+    conn: Connection, source: Source, settings: Settings, error: str, pause_seconds: float | None
+) -> None:
+    parameters = {
+        "id": source.id,
+        "error": error,
+        "pause_seconds": pause_seconds,
+        "dead_after": settings.news_dead_after_failures,
+        "first_seconds": settings.news_backoff_seconds,
+        "longest_seconds": LONGEST_BACKOFF_SECONDS,
+    }
+    conn.execute(QUERIES["record_failure"], parameters)

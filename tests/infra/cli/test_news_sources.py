@@ -1,0 +1,120 @@
+import pytest
+
+from resources.errors import OperatorError, UsageError
+from resources.settings import Settings
+from tazzz_assets.news.collecting.locations import locate, slugs_for
+from tazzz_assets.news.collecting.opml import read_opml
+from tests.fixtures.news_sources import channel, rss
+from tests.fixtures.servers import Answer
+
+OPML = """
+<?xml version="1.0" encoding="UTF-8"?>
+<opml version="1.0"><body>
+  <outline text="Папка">
+    <outline text="Авто&nbsp;новости" xmlUrl=" https://cars.invalid/rss?a=1&copy=2&amp;b=3 "/>
+    <outline title="Q&A" xmlurl="feed://qa.invalid/atom"/>
+  </outline>
+  <outline text="Снова" xmlUrl="https://qa.invalid/atom"/>
+  <outline text="Канал" type="link" url="https://t.me/Some_Channel"/>
+  <outline text="Mail" xmlUrl="mailto:news@qa.invalid"/>
+</body></opml>"""
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        *("https://t.me/Some_Name", "t.me/some_name/", "http://t.me/s/some_name?before=5", "@Some_Name"),
+        *("telegram.me/some_name/123", "some_name.t.me", "tg://resolve?domain=some_name&post=1"),
+        *("https://web.telegram.org/k/#@some_name", " <https://www.t.me/some_name> "),
+    ],
+)
+def test_the_spellings_of_a_channel(typed):
+    assert locate(typed, Settings()) == ("https://t.me/s/some_name", "telegram")
+
+
+@pytest.mark.parametrize(
+    "typed", ["t.me/+AbC", "t.me/joinchat/x", "t.me/c/1/2", "t.me", "t.me/s/", "ftp://a.invalid", "lwn", ""]
+)
+def test_what_cannot_be_read_is_refused(typed):
+    with pytest.raises(UsageError):
+        locate(typed, Settings())
+
+
+@pytest.mark.parametrize(
+    ("typed", "slug"),
+    [
+        ("lwn.net/headlines/rss", "lwn"),
+        ("https://feeds.paper.co.uk/news/rss.xml", "paper"),
+        ("https://auto.paper.invalid/s/feed", "auto-paper"),
+        ("https://feeds.feedburner.com/SomeBlog", "someblog"),
+        ("https://новости.invalid/rss", "novosti"),
+        ("127.0.0.1:8000/feeds/lwn.xml", "lwn"),
+    ],
+)
+def test_a_feeds_slug(typed, slug):
+    location = locate(typed, Settings())
+    assert (next(slugs_for(location)), location.crawler) == (slug, "rss")
+
+
+def test_adding_again_changes_only_what_is_given(tazzz):
+    url = "https://user:secret@site.invalid/rss"
+    assert tazzz("news", "add", url, "--direction", "Tech", "--json").json["added"] == 1
+    assert tazzz("news", "add", f"{url}#top", "--priority", "-3", "--json").json["added"] == 0
+    tazzz("news", "add", "https://site.invalid/cars/rss")
+    listed = tazzz("news", "list", "--json")
+    found = [(each["slug"], each["direction"], each["priority"]) for each in listed.json["sources"]]
+    assert found == [("site-cars", None, 0), ("site", "tech", -3)]
+    assert "secret" not in listed.out + tazzz("news", "list").out
+    assert tazzz("news", "add", url, "--direction", "none", "--json").json["sources"][0]["direction"] is None
+    assert "is a new direction" in tazzz("news", "add", url, "--direction", "teck").err
+    for wrong in (["--slug", "site-cars"], ["--slug", "a b"], ["--direction", "1"], ["--priority", 2**40]):
+        assert tazzz("news", "add", url, *wrong).status == 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1251"])
+def test_an_opml_file_as_people_save_it(tazzz, tmp_path, encoding):
+    (tmp_path / "mine.opml").write_text(OPML, encoding, newline="\r\n")
+    outcome = tazzz("news", "add", "mine.opml", "--json")
+    assert [(each["name"], each["url"]) for each in outcome.json["sources"]] == [
+        ("Авто новости", "https://cars.invalid/rss?a=1&copy=2&b=3"),
+        ("Q&A", "https://qa.invalid/atom"),
+        ("Канал", "https://t.me/s/some_channel"),
+    ]
+    assert (outcome.status, outcome.json["rejected"]) == (1, 1)
+    assert "Feed 5 (Mail)" in outcome.err
+    assert tazzz("news", "add", "mine.opml", "--json").json["known"] == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (OPML[:-20], "line 10"),
+        ("<rss/>", "lists no feeds"),
+        ('<!DOCTYPE opml [<!ENTITY a "b">]><opml/>', "entities"),
+        (" " * 6 * 2**20, "over the limit"),
+    ],
+    ids=["cut", "feed", "entities", "large"],
+)
+def test_a_wrong_file_is_refused(tmp_path, text, cause):
+    (tmp_path / "wrong.opml").write_text(text, "utf-8")
+    with pytest.raises(OperatorError, match=cause):
+        read_opml(tmp_path / "wrong.opml")
+
+
+def test_crawling_twice_and_removing(tazzz, server, monkeypatch):
+    monkeypatch.setenv("TAZZZ_NEWS_HOST_REQUESTS_PER_SECOND", "1000")
+    answers = {"/well": Answer(rss("a", "b")), "/gone": Answer(status=404)}
+    server.answer = lambda request: answers.get(request.path) or channel([1])(request)
+    for path in ("/well", "/gone", "/s/name"):
+        tazzz("news", "add", server.url + path)
+    assert tazzz("news", "crawl", "--crawler", "telegram", "--json").json["new"] == 1
+    first = tazzz("news", "crawl", "--all", "--json")
+    assert (first.status, first.json["new"], first.json["failed"]) == (1, 2, 1)
+    second = tazzz("news", "crawl", "--all")
+    assert (second.status, server.paths.count("/well"), server.paths.count("/gone")) == (0, 2, 1)
+    assert "gone  skipped     0 new  backing off until" in second.out
+    assert "answered 404" in tazzz("news", "list").out
+    assert tazzz("news", "crawl", "--all", "--crawler", "rss").status == 2
+    assert tazzz("news", "remove", "well").status == 2
+    assert tazzz("news", "remove", "well", "--yes", "--json").json == {"removed": "well", "posts": 2}
+    assert "No source has the slug 'well'" in tazzz("news", "remove", "well").err

@@ -1,0 +1,273 @@
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from threading import Barrier, Event
+from time import monotonic
+
+import pytest
+
+from tazzz_assets.news.collecting import fetching, store
+from tazzz_assets.news.collecting.sources import remove_source, reset_sources
+from tests.fixtures.news_sources import Newsroom, channel, rss
+from tests.fixtures.servers import Answer
+
+MONDAY, TUESDAY = "Mon, 01 Jun 2020 10:00:00 GMT", "Tue, 02 Jun 2020 10:00:00 GMT"
+
+
+@pytest.fixture
+def room(db, database_url):
+    return Newsroom(db, database_url)
+
+
+@pytest.fixture
+def feed(room, server):
+    room.add(f"{server.url}/feed")
+    return server
+
+
+def outcomes(result):
+    return {each.slug: each.outcome for each in result.sources}
+
+
+def test_a_second_crawl_of_every_sample_adds_nothing(room, server, shared_data):
+    folder = shared_data / "news/feeds"
+    server.answer = lambda request: Answer((folder / request.path[1:]).read_bytes())
+    for file in folder.iterdir():
+        room.add(f"{server.url}/{file.name}")
+    first, second = room.crawl(), room.crawl()
+    assert (first.new, first.fetched, second.new, second.fetched) == (407, 14, 0, 14)
+    assert room.source("heise").name == "heise online News"
+
+
+def test_validators_are_sent_and_outlive_a_304(room, feed):
+    headers = {"ETag": 'W/"1"', "Last-Modified": MONDAY}
+    feed.answer_in_turn(Answer(rss("b", "a"), headers=headers), Answer(status=304), Answer(rss("c", "b")))
+    assert [room.crawl().new for _ in range(4)] == [2, 0, 1, 0]
+    sent = [(each.headers["If-None-Match"], each.headers["If-Modified-Since"]) for each in feed.received]
+    assert sent == [(None, None), ('W/"1"', MONDAY), ('W/"1"', MONDAY), (None, None)]
+    assert room.titles() == ["a", "b", "c"]
+
+
+def test_validators_and_posts_are_stored_together_or_not_at_all(room, feed, monkeypatch):
+    feed.answer_in_turn(
+        Answer(status=301, headers={"Location": "/b"}), Answer(rss("a"), headers={"ETag": "1"})
+    )
+    monkeypatch.setattr(store, "save_address", lambda *_: 1 / 0)
+    assert room.crawl().failed == 1
+    assert (room.titles(), room.source("feed").etag) == ([], None)
+
+
+def item(title, text="", **more):
+    return {"title": title, "description": text, **more}
+
+
+@pytest.mark.parametrize(
+    ("versions", "new_counts"),
+    [
+        ([[item("a", "x", guid="1", link="/1")], [item("b", "y", guid="1", link="/1")]], [1, 0]),
+        ([[item("a", "x", guid="1", link="/a")], [item("b", "x", guid="1", link="/b")]], [1, 0]),
+        ([[item("a", link="/1")], [item("b", link="/1")]], [1, 0]),
+        ([[item("a"), item("a")], [item("b"), item("a")]], [1, 1]),
+        ([[item("a", guid="1", link="/a")], [item("b", guid="1", link="/b")]], [1, 1]),
+        ([[item("a", link="/", pubDate=MONDAY)], [item("b", link="/", pubDate=TUESDAY)]], [1, 1]),
+        (
+            [[item(each, guid="1", link="/") for each in titles] for titles in ("a", "ba", "cb", "c")],
+            [1, 1, 1, 0],
+        ),
+        (
+            [[item(each, guid="1", link=f"/{each.lower()}") for each in titles] for titles in ("ba", "cBA")],
+            [2, 1],
+        ),
+    ],
+    ids=[
+        "edited",
+        "relinked",
+        "no guid",
+        "words only",
+        "guid reused",
+        "link reused",
+        "twins",
+        "twins edited",
+    ],
+)
+def test_an_edit_is_no_new_post_and_a_repeated_guid_loses_none(room, feed, versions, new_counts):
+    feed.answer_in_turn(*(Answer(rss(*items)) for items in versions))
+    assert [room.crawl().new for _ in range(len(versions) + 1)] == [*new_counts, 0]
+
+
+@pytest.mark.parametrize(("status", "path"), [(301, "/new"), (308, "/new"), (302, "/feed")])
+def test_only_a_permanent_redirect_is_remembered(room, feed, status, path):
+    feed.answer_in_turn(Answer(status=status, headers={"Location": "/new"}), Answer(rss("a")))
+    assert room.crawl().new == 1
+    assert room.source("feed").url == feed.url + path
+    assert room.add(f"{feed.url}/feed") == ("feed", False)
+
+
+def test_a_redirect_to_a_page_that_is_no_feed_is_not_remembered(room, feed):
+    feed.answer_in_turn(Answer(status=301, headers={"Location": "/parked"}), Answer(b"<html>For sale"))
+    assert room.crawl().failed == 1
+    assert room.source("feed").url == f"{feed.url}/feed"
+
+
+def test_only_a_local_source_may_redirect_to_a_private_address(room, feed, other_server, monkeypatch):
+    feed.answer_in_turn(Answer(status=302, headers={"Location": other_server.url}))
+    other_server.answer_in_turn(Answer(rss("a")))
+    assert [fetching.is_local(each) for each in ("127.0.0.1", "localhost", "site.invalid")] == [
+        True,
+        True,
+        False,
+    ]
+    assert room.crawl().new == 1
+    monkeypatch.setattr(fetching, "is_local", lambda _: False)
+    assert "not a public address" in room.crawl().sources[0].reason
+    assert len(other_server.received) == 1
+
+
+def test_a_failing_source_backs_off_dies_and_can_be_revived(room, feed):
+    room.settings["news_dead_after_failures"] = 3
+    feed.answer_in_turn(Answer(status=500))
+    waits = []
+    for _ in range(3):
+        assert room.crawl().failed == 1
+        source = room.source("feed")
+        waits.append((source.status, (source.next_fetch_at - source.last_fetch).total_seconds()))
+        assert room.crawl().skipped == 1
+        room.conn.execute("UPDATE sources SET next_fetch_at = now()")
+    assert waits == [("alive", 60), ("alive", 120), ("dead", 240)]
+    assert (source.error_count, len(feed.received)) == (3, 3)
+    assert "answered 500" in source.last_error
+    assert room.crawl().sources[0].reason == "dead after 3 failures"
+    assert reset_sources(room.conn) == 1
+    assert (room.crawl().failed, room.source("feed").error_count) == (1, 1)
+    feed.answer_in_turn(Answer(rss("a")))
+    assert room.crawl(force=True).new == 1
+    assert (room.source("feed").last_error, room.source("feed").error_count) == (None, 0)
+
+
+def test_retry_after_binds_one_feed_then_the_host_and_even_a_forced_crawl(room, server):
+    room.settings |= {"news_crawl_threads": 1, "news_dead_after_failures": 1}
+    busy = Answer(status=429, headers={"Retry-After": "900"})
+    server.answer = lambda request: busy if "busy" in request.path else Answer(rss("a"))
+    room.add(f"{server.url}/busy"), room.add(f"{server.url}/well")
+    assert outcomes(room.crawl()) == {"busy": "failed", "well": "fetched"}
+    source = room.source("busy")
+    assert (source.status, (source.next_fetch_at - source.last_fetch).total_seconds()) == ("alive", 900)
+    room.add(f"{server.url}/busy2", priority=1)
+    assert outcomes(room.crawl(force=True)) == {"busy2": "failed", "busy": "skipped", "well": "skipped"}
+    assert server.paths == ["/busy", "/well", "/busy2"]
+
+
+def test_a_reply_has_a_size_limit_and_a_time_limit(room, feed):
+    room.settings["news_source_max_mb"] = 1
+    feed.answer_in_turn(Answer(rss("a" * 2**20)))
+    assert "over the limit" in room.crawl().sources[0].reason
+    room.settings["news_source_timeout_seconds"] = 0.1
+    released = Event()
+    feed.answer = lambda _: released.wait() and Answer()
+    reason = room.crawl(force=True).sources[0].reason
+    released.set()
+    assert "in time" in reason
+
+
+def test_sources_go_by_priority(room, server):
+    room.settings["news_crawl_threads"] = 1
+    for name, priority in (("low", -1), ("high", 5), ("plain", None)):
+        room.add(f"{server.url}/{name}", priority=priority)
+    room.crawl()
+    assert server.paths == ["/high", "/plain", "/low"]
+
+
+def test_a_slow_host_takes_only_its_share_of_the_threads(room, server, other_server):
+    room.settings["news_crawl_threads"] = 3
+    both_in, released, seen_meanwhile = Barrier(3, timeout=30), Event(), []
+
+    def slow(_):
+        if not released.is_set():
+            both_in.wait()
+        released.wait(30)
+        return Answer(rss("slow"))
+
+    def quick(_):
+        both_in.wait()
+        seen_meanwhile.extend(server.paths)
+        released.set()
+        return Answer(rss("quick"))
+
+    server.answer, other_server.answer = slow, quick
+    for number in range(4):
+        room.add(f"{server.url}/{number}", priority=1)
+    room.add(other_server.url)
+    assert room.crawl().fetched == 5
+    assert sorted(seen_meanwhile) == ["/0", "/1"]
+
+
+def test_two_crawls_share_a_hosts_rate_and_connections(room, server):
+    room.settings |= {"news_host_requests_per_second": 10, "news_host_connections": 1}
+    spans = []
+
+    def answer(_):
+        start = monotonic()
+        Event().wait(0.02)
+        spans.append((start, monotonic()))
+        return Answer(rss("a"))
+
+    server.answer = answer
+    slugs = [room.add(f"{server.url}/{name}").slug for name in "abcdef"]
+    start = monotonic()
+    with ThreadPoolExecutor() as pool:
+        assert sum(pool.map(lambda some: room.crawl(slugs=some).new, [slugs[:3], slugs[3:]])) == 6
+    assert spans[-1][0] - start >= 0.5
+    assert all(one[1] <= other[0] for one, other in pairwise(spans))
+
+
+def test_a_source_is_read_by_one_crawl_at_a_time(room, feed):
+    inner = []
+
+    def answer(_):
+        feed.answer_in_turn(Answer(rss("a")))
+        inner.append(room.crawl())
+        return Answer(rss("a"))
+
+    feed.answer = answer
+    assert room.crawl().new == 1
+    assert inner[0].sources[0].reason == "another crawl is reading it"
+
+
+def test_a_source_may_be_removed_during_its_crawl(room, feed):
+    feed.answer = lambda _: remove_source(room.conn, room.source("feed")) or Answer(rss("a"))
+    assert room.crawl().sources[0].reason == "it was removed"
+
+
+def test_a_channel_is_read_back_to_the_last_post_seen(room, server):
+    ids = [1, 2, 3, 4, 5]
+    server.answer, room.settings["news_telegram_base_url"] = channel(ids), server.url
+    room.add("t.me/name")
+    assert [room.crawl().new, room.crawl().new] == [3, 0]
+    ids += [6, 9, 10, 14, 15, 16]
+    assert room.crawl().new == 6
+    assert server.paths == ["/s/name"] * 3 + ["/s/name?before=14"]
+
+
+def test_neither_the_bound_nor_a_failure_leaves_a_gap_for_good(room, server):
+    room.settings["news_telegram_max_pages"] = 2
+    ids = []
+    server.answer = well = channel(ids)
+    room.add(f"{server.url}/s/name")
+    assert room.crawl().fetched == 1
+    ids += range(1, 20)
+    (visit,) = room.crawl().sources
+    assert (visit.new, visit.reason) == (6, "older posts follow in the next crawl")
+    ids += range(22, 33)
+    server.answer = lambda request: Answer(status=502) if "before" in request.path else well(request)
+    assert [(each.outcome, each.new) for each in room.crawl().sources] == [("failed", 3)]
+    server.answer = well
+    for _ in range(8):
+        room.crawl(force=True)
+    assert sorted(map(int, room.titles())) == ids
+    assert room.source("name").telegram_gaps == []
+
+
+def test_a_redirect_to_the_landing_page_is_a_failure(room, server):
+    server.answer_in_turn(Answer(status=302, headers={"Location": "/name"}), Answer(b"<p>View in Telegram"))
+    room.add(f"{server.url}/s/name")
+    assert room.crawl().failed == 1
+    assert "no public preview" in room.source("name").last_error
