@@ -7,6 +7,7 @@ from functools import partial
 from platformdirs import user_data_path
 
 from infra.standins.addresses import listen, url_of
+from infra.standins.news_sources import add_demo_sources
 from infra.supervisor.children import Program
 from infra.supervisor.loop import Extras
 from resources.database import Connection
@@ -58,3 +59,4 @@ def point_at_stand_ins(conn: Connection, settings: Settings, url: str) -> None:
                 conn, settings, state.platform, base_url=base_url, requests_per_second=_REQUESTS_PER_SECOND
             )
             resume_platform(conn, state.platform)
+        add_demo_sources(conn, url)

@@ -11,13 +11,14 @@ import uvicorn
 from infra.standins.addresses import BACKLOG, listen
 from infra.standins.app import StandInApp
 from infra.standins.client import StandIns
+from infra.standins.news import news_sites
 from infra.standins.scenario import Stock
 from infra.standins.sites import Site
 from infra.standins.state import State
 from resources.errors import OperatorError
 
 # By prefix: what every server has besides the platforms.
-OTHER_SITES: dict[str, Site] = {}
+OTHER_SITES: dict[str, Site] = news_sites()
 
 
 def create_server(state: State) -> uvicorn.Server:
