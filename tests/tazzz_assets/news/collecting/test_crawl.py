@@ -1,10 +1,9 @@
-from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 from threading import Barrier, Event
-from time import monotonic
 
 import pytest
 
+from resources.limiter.rates import reserve_turn
+from resources.limiter.slots import try_slot
 from tazzz_assets.news.collecting import fetching, store
 from tazzz_assets.news.collecting.sources import remove_source, reset_sources
 from tests.fixtures.news_sources import Newsroom, channel, rss
@@ -200,23 +199,22 @@ def test_a_slow_host_takes_only_its_share_of_the_threads(room, server, other_ser
     assert sorted(seen_meanwhile) == ["/0", "/1"]
 
 
-def test_two_crawls_share_a_hosts_rate_and_connections(room, server):
-    room.settings |= {"news_host_requests_per_second": 10, "news_host_connections": 1}
-    spans = []
+def test_a_request_holds_one_of_its_hosts_connections_against_other_processes(room, feed):
+    room.settings["news_host_connections"] = 1
+    slots = []
+    feed.answer = lambda _: (
+        slots.append(try_slot(room.conn, f"requests for news at {feed.host}", 1)) or Answer()
+    )
+    room.crawl()
+    assert slots == [None]
 
-    def answer(_):
-        start = monotonic()
-        Event().wait(0.02)
-        spans.append((start, monotonic()))
-        return Answer(rss("a"))
 
-    server.answer = answer
-    slugs = [room.add(f"{server.url}/{name}").slug for name in "abcdef"]
-    start = monotonic()
-    with ThreadPoolExecutor() as pool:
-        assert sum(pool.map(lambda some: room.crawl(slugs=some).new, [slugs[:3], slugs[3:]])) == 6
-    assert spans[-1][0] - start >= 0.5
-    assert all(one[1] <= other[0] for one, other in pairwise(spans))
+def test_a_request_waits_for_the_turn_that_another_process_took(room, feed, monkeypatch):
+    waits = []
+    monkeypatch.setattr(fetching, "pause", lambda seconds, _: waits.append(seconds))
+    reserve_turn(room.conn, f"news at {feed.host}", per_second=1 / 3600)
+    room.crawl()
+    assert waits == [pytest.approx(3600, abs=600)]
 
 
 def test_a_source_is_read_by_one_crawl_at_a_time(room, feed):
