@@ -57,10 +57,10 @@ def test_waiting_for_the_model_keeps_the_lease_and_holds_up_no_rule(db, database
     monkeypatch.setattr("tazzz_assets.news.processing.work.IDLE_SECONDS", 0.5)
     may_answer = threading.Event()
     server.answer = lambda _: may_answer.wait(120) and model_says()
-    settings = news_settings(server.url, max_concurrent_llm=1, news_lease_seconds=4)
+    settings = news_settings(server.url, max_concurrent_llm=1, news_lease_seconds=12)
     source = add_source(db)
     for _ in range(4):
-        add_post(db, source, "Загадка")
+        add_post(db, source, "Загадка", step="model")
     leases = (
         "SELECT id, claim_token, due_at FROM posts WHERE state = 'processing' AND step = 'model' ORDER BY id"
     )
