@@ -79,7 +79,8 @@ def full_card(car: Car) -> FullCard:
         generation=generation,
         trim=trim,
         trim_canonical=guard.term(car.trim_canonical),
-        config_car_id=car.config_car_id,
+        # Che168's ids are Autohome's, and a client would take one for DongCheDi's.
+        config_car_id=None if car.platform == "che168" else car.config_car_id,
         month=car.month,
         year_basis=car.year_basis,
         rate_rub=None if car.rate_rub is None else float(car.rate_rub),

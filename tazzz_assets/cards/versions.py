@@ -2,7 +2,7 @@
 
 from resources.database import Connection
 
-BUILDER_VERSION = 1
+BUILDER_VERSION = 2
 
 
 def activate_builder(conn: Connection) -> None:

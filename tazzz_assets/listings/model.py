@@ -37,7 +37,7 @@ class CarFacts(Struct, kw_only=True, omit_defaults=True):
     model_original: str | None = None
     generation: str | None = None
     trim: str | None = None
-    config_car_id: int | None = None  # DongCheDi's id of the trim, which names its spec sheet.
+    config_car_id: int | None = None  # Names the spec sheet: Autohome's id on Che168, else DongCheDi's.
 
     year: int | None = None
     month: int | None = None

@@ -22,6 +22,7 @@ class Che168Adapter(PlatformAdapter):
         "che168.com", r"^/(?:dealer/\d+|personal)/(\d+)\.html\?|/detail/(\d+)\?|[?&]infoid=(\d+)&"
     )
     photo_hosts = ("*.autoimg.cn",)
+    version = 2
     protocol = Che168Protocol()
 
     def read_document(self, document: Document) -> Records | None:

@@ -28,6 +28,7 @@ def parse_page(html: str) -> Listing:
         status=Status.SOLD if hidden.get("car_isselled") == "1" else Status.ACTIVE,
         make_original=_make(page),
         **name.fields(),
+        config_car_id=read.trim_id(hidden.get("car_specid")),
         **read.registration(hidden.get("car_firstregtime"), "car_firstregtime"),
         mileage_km=read.mileage_km(hidden.get("car_mileage"), "car_mileage"),
         **read.price(hidden.get("car_price"), "car_price"),

@@ -46,6 +46,10 @@ def optional_id(value: object) -> str | None:
     return found[1] if found else None
 
 
+def trim_id(value: object) -> int | None:
+    return int(optional_id(value) or 0) or None
+
+
 def advert_id(value: object, field: str) -> str:
     found = optional_id(value)
     if found is None:

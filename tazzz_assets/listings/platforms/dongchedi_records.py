@@ -28,7 +28,7 @@ def parse_search_row(row: Any) -> Listing:
         kind=RecordKind.SEARCH,
         status=Status.ACTIVE,
         make_original=read.plain(row.get("brand_name")),
-        config_car_id=_trim_id(row.get("car_id")),
+        config_car_id=read.trim_id(row.get("car_id")),
         mileage_km=read.mileage_km(mileage, "car_mileage"),
         **read.price(row.get("sh_price"), "sh_price"),
         gearbox=specs.gearbox(name.trim),
@@ -74,7 +74,7 @@ def parse_detail(sku: Any) -> Listing:
         **_advert(source_id, name, dig(car, "year"), dig(sku, "shop_info", "shop_id")),
         kind=RecordKind.DETAIL,
         make_original=read.plain(dig(car, "brand_name")),
-        config_car_id=_trim_id(dig(car, "car_id")),
+        config_car_id=read.trim_id(dig(car, "car_id")),
         **read.registration(params.get("上牌时间") or _part_ending(summary, "上牌"), "上牌时间"),
         mileage_km=read.mileage_km(_part_ending(summary, "公里"), "important_text"),
         **read.price(sku.get("source_sh_price"), "source_sh_price", _YUAN_PER_FEN),
@@ -100,11 +100,6 @@ def _advert(source_id: str, name: specs.CarName, model_year: object, shop_id: ob
         "seller_kind": SellerKind.DEALER if read.optional_id(shop_id) else None,
         "site_url": f"https://www.dongchedi.com/usedcar/{source_id}",
     }
-
-
-def _trim_id(value: object) -> int | None:
-    found = read.optional_id(value)
-    return int(found) if found else None
 
 
 def _part_ending(summary: object, ending: str) -> str | None:

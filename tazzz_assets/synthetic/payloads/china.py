@@ -62,7 +62,7 @@ def che168_detail(dice: Dice, car: Listing, advert: int) -> bytes:
         "carname": _name(car),
         "brandname": car.make_original,
         "seriesname": car.model_original,
-        "specid": dice.digits(5),
+        "specid": car.config_car_id,
         "cname": car.city,
         "displacement": f"{(car.displacement_cc or 0) / 1000:g}",
         "engine": f"{_litres(car) or '纯电动'} {_power(car)}",

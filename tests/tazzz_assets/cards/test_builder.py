@@ -29,7 +29,7 @@ from tazzz_assets.listings.scripts import has_foreign
 from tests.fixtures.cars import RECORD, REPORT
 
 # Add a line for each new version; never change one.
-PINNED = {1: "ce7f4035a9b19c5b"}
+PINNED = {1: "ce7f4035a9b19c5b", 2: "c3a915f91a810cc6"}
 
 FULL = Car(
     id=7,
@@ -127,6 +127,7 @@ def test_the_output_is_pinned_to_the_builder_version():
             landing=LANDINGS[2], landed_price_rub=9000, displacement_cc=None, estimated_displacement_cc=2500
         ),
         *(changed(landing=each, landed_price_rub=9000) for each in LANDINGS),
+        changed(platform="che168", config_car_id=37018),
         *(changed(fuel=codes.Fuel.HYBRID, hybrid_kind=kind) for kind in codes.HybridKind),
         *(changed(**{name: code}) for name, enum in CODED.items() for code in enum),
     ]
@@ -137,6 +138,12 @@ def test_the_output_is_pinned_to_the_builder_version():
 def test_the_feed_card_is_cut_from_the_full_card():
     card = build_card(FULL)
     assert json.loads(card.feed).items() < json.loads(card.full).items()
+
+
+@pytest.mark.parametrize(("platform", "shown"), [("dongchedi", 37018), ("che168", None)])
+def test_a_card_shows_only_dongchedis_id_of_a_trim(platform, shown):
+    card = build_card(changed(platform=platform, config_car_id=37018))
+    assert json.loads(card.full)["config_car_id"] == shown
 
 
 def test_a_card_reads_as_russian():
