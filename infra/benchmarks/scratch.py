@@ -41,7 +41,11 @@ class Scratch:
             self.api_port, ui_port = (each.getsockname()[1] for each in listeners)
         # None of the operator's settings may leak in, least of all their database.
         own = Settings.variable_names()
-        self._environment = {name: value for name, value in os.environ.items() if name.upper() not in own} | {
+        self._environment = {
+            name: value
+            for name, value in os.environ.items()
+            if name.upper() not in own and not name.upper().startswith("TAZZZ_")
+        } | {
             "TAZZZ_HOME": str(self.home),
             "TAZZZ_API_PORT": str(self.api_port),
             "TAZZZ_UI_PORT": str(ui_port),
