@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from resources.database import Connection, connect, database_url
+from resources.errors import OperatorError
 from resources.migrations import migrate
 from resources.settings import Settings
+from tazzz_assets.backups.restore import unfinished_restore
 from tazzz_assets.cards.versions import activate_first_builder
 from tazzz_assets.money.market_costs import adopt_first_market_costs
 
@@ -12,6 +14,8 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 
 
 def migrate_database(conn: Connection) -> list[str]:
+    if unfinished_restore(conn):
+        raise OperatorError("A restore into this database has not finished; run `tazzz db restore` again.")
     applied = migrate(conn, MIGRATIONS)
     activate_first_builder(conn)
     return applied
@@ -20,6 +24,11 @@ def migrate_database(conn: Connection) -> list[str]:
 def prepare_database(settings: Settings) -> str:
     url = database_url(settings)
     with connect(url) as conn:
+        if conn.info.parameter_status("in_hot_standby") == "on":
+            raise OperatorError(
+                "The database is read-only, as during `tazzz host move`. Wait for that, or if it was "
+                "interrupted, run it again."
+            )
         migrate_database(conn)
         adopt_first_market_costs(conn, settings)
     return url

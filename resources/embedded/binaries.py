@@ -26,14 +26,32 @@ INSTALL_PATTERNS = (
 )
 
 
-def find_binaries(account: ServerAccount, major_version: int | None, channel: str) -> Path:
+def find_binaries(
+    account: ServerAccount,
+    major_version: int | None,
+    channel: str,
+    oldest_major_version: int = OLDEST_MAJOR_VERSION,
+) -> Path:
     """The folder with `postgres` of the version that a home needs; for a new home, of the newest."""
     installed: dict[int, Path] = {}
     for folder in installed_folders():
         if (version := _major_version(account, folder)) and version >= OLDEST_MAJOR_VERSION:
             installed.setdefault(version, folder)
-    wanted = major_version or max(installed, default=FETCHED_MAJOR_VERSION)
+    wanted = major_version or max(oldest_major_version, max(installed, default=FETCHED_MAJOR_VERSION))
     return installed.get(wanted) or _fetched(account, wanted, channel)
+
+
+def find_clients(major_version: int, channel: str, *, or_newer: bool = False) -> Path:
+    """The folder with `pg_dump` and `pg_restore` of that version. No server need be installed."""
+    fetched = (each.with_name("bin") for each in downloads_folder().glob("postgresql-*/.complete"))
+    for folder in (*installed_folders(), *fetched, *map(Path, os.get_exec_path())):
+        if all(os.access(folder / name, os.X_OK) for name in ("pg_dump", "pg_restore")):
+            reply = ServerAccount().run([folder.absolute() / "pg_dump", "--version"])
+            version = re.match(rb"pg_dump \(PostgreSQL\) (\d+)", reply.stdout)
+            found = int(version[1]) if version else 0
+            if found == major_version or (or_newer and found > major_version):
+                return folder
+    return _fetched(ServerAccount(), major_version, channel)
 
 
 def installed_folders() -> Iterator[Path]:

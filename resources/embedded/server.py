@@ -5,23 +5,23 @@ a pid file outlives a power cut and may then name a stranger, but the lock canno
 """
 
 import fcntl
+import os
 import random
 import secrets
 import signal
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 
 from resources.embedded.account import ServerAccount
-from resources.embedded.binaries import find_binaries
+from resources.embedded.binaries import OLDEST_MAJOR_VERSION, find_binaries
 from resources.embedded.cluster import DATABASE, HOST, USER, configure, create_cluster, failure_cause
 from resources.errors import OperatorError
 from resources.files import (
     last_log_lines,
-    locked_folder,
     open_log,
     opened_folder,
     private_folder,
@@ -37,9 +37,13 @@ STOP_TIMEOUT_SECONDS = 60
 
 
 class EmbeddedPostgres:
-    def __init__(self, home: Path, *, channel: str = "conda-forge") -> None:
+    def __init__(
+        self, home: Path, *, channel: str = "conda-forge", oldest_major_version: int = OLDEST_MAJOR_VERSION
+    ) -> None:
+        """`oldest_major_version` counts only for a home that has no database yet."""
         self._home = home
         self._channel = channel
+        self._oldest_major_version = oldest_major_version
         self._folder = home / "postgres"
         self.data = self._folder / "data"
         self.log = home / "logs" / "postgres.log"
@@ -67,7 +71,7 @@ class EmbeddedPostgres:
     def start(self) -> bool:
         """Returns once connections are accepted: True if this call started the server."""
         private_folder(self._home)
-        with locked_folder(private_folder(self._folder)):
+        with self._turn():
             if self._is_ready():
                 return False
             # It may be recovering or stopping, or its backends may still be ending after a crash.
@@ -82,21 +86,43 @@ class EmbeddedPostgres:
         """Rolls back open transactions and waits for the last process: True if the server was running."""
         if not self._folder.exists():
             return False
-        with locked_folder(private_folder(self._folder)):
-            postmaster = self._postmaster()
-            if postmaster is None:
-                return False
-            # Postgres's "fast" shutdown, then its "immediate" one.
-            for stop_signal in (signal.SIGINT, signal.SIGQUIT):
-                with suppress(psutil.NoSuchProcess):
-                    postmaster.send_signal(stop_signal)
-                if _wait(lambda: not (self._is_in_use() or is_alive(postmaster)), STOP_TIMEOUT_SECONDS):
-                    return True
+        with self._turn():
+            return self._stop()
+
+    @contextmanager
+    def held_down(self) -> Iterator[None]:
+        """Stops the server. Whoever wants to start it waits until the block ends."""
+        with self._turn():
+            self._stop()
+            if not _wait(lambda: not self._is_in_use(), STOP_TIMEOUT_SECONDS):
+                raise OperatorError(f"Some of the database's processes do not stop; see {self.log}.")
+            yield
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """One start or stop at a time. During the wait, `host move` may put another folder at this path."""
+        while True:
+            with opened_folder(private_folder(self._folder)) as descriptor:
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+                if os.path.samestat(os.fstat(descriptor), self._folder.stat()):
+                    yield
+                    return
+
+    def _stop(self) -> bool:
+        postmaster = self._postmaster()
+        if postmaster is None:
+            return False
+        # Postgres's "fast" shutdown, then its "immediate" one.
+        for stop_signal in (signal.SIGINT, signal.SIGQUIT):
+            with suppress(psutil.NoSuchProcess):
+                postmaster.send_signal(stop_signal)
+            if _wait(lambda: not (self._is_in_use() or is_alive(postmaster)), STOP_TIMEOUT_SECONDS):
+                return True
         raise OperatorError(f"The database (process {postmaster.pid}) does not stop; see {self.log}.")
 
     def _launch(self) -> None:
         account = ServerAccount.for_data(self.data)
-        binaries = find_binaries(account, self._major_version(), self._channel)
+        binaries = find_binaries(account, self._major_version(), self._channel, self._oldest_major_version)
         if not self.data.exists():
             password = secrets.token_hex(24)
             write_private(self._password_file, password)

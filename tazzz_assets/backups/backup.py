@@ -1,0 +1,98 @@
+"""Taking a backup, and deleting the scheduled ones that have outlived the setting."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+import psycopg
+
+from resources.database import Connection, database_url
+from resources.errors import OperatorError
+from resources.files import private_folder
+from resources.settings import Settings
+from tazzz_assets.backups.dumps import Dump, Show, checksum_file, draft_file, write_dump
+from tazzz_assets.backups.records import INTERRUPTED, QUERIES, Backup, last_good_backup
+from tazzz_assets.backups.tools import Tools
+
+
+def backup_folder(settings: Settings) -> Path:
+    return settings.home / settings.backup_folder.expanduser()
+
+
+def new_dump_name() -> str:
+    return f"tazzz-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.dump"
+
+
+def server_tools(conn: Connection, settings: Settings) -> Tools:
+    major_version = conn.info.server_version // 10_000
+    return Tools.for_server(database_url(settings), major_version, settings.conda_channel)
+
+
+def back_up(
+    conn: Connection, settings: Settings, path: Path, show: Show, *, is_scheduled: bool = False
+) -> Dump:
+    """`conn` is in autocommit mode. A failure is recorded, and leaves whatever was at `path`."""
+    with _only_backup(conn):
+        for (abandoned,) in conn.execute(QUERIES["fail"], {"error": INTERRUPTED}).fetchall():
+            with suppress(OSError):
+                draft_file(Path(abandoned)).unlink()
+        conn.execute(QUERIES["start"], {"path": str(path), "is_scheduled": is_scheduled})
+        try:
+            _require_room(conn, settings, path.parent)
+            dump = write_dump(server_tools(conn, settings), path, show)
+        except OperatorError as error:
+            with suppress(psycopg.OperationalError):
+                conn.execute(QUERIES["fail"], {"error": str(error)})
+            raise
+        conn.execute(QUERIES["finish"], msgspec.structs.asdict(dump))
+    return dump
+
+
+def back_up_and_prune(conn: Connection, settings: Settings, show: Show) -> tuple[Dump, list[str]]:
+    """Old dumps go only once the new one is verified. Also returns their paths."""
+    folder = backup_folder(settings)
+    dump = back_up(conn, settings, folder / new_dump_name(), show, is_scheduled=True)
+    recorded = [Backup(*row) for row in conn.execute(QUERIES["scheduled"])]
+    # A dump that was removed, replaced or left in another folder neither counts nor is touched.
+    own = [each for each in recorded if Path(each.path).parent == folder and _is_as_recorded(each)]
+    for backup in own[settings.backup_keep :]:
+        Path(backup.path).unlink()
+        checksum_file(Path(backup.path)).unlink()
+        conn.execute(QUERIES["note_deleted"], {"id": backup.id})
+    return dump, [each.path for each in own[settings.backup_keep :]]
+
+
+def _is_as_recorded(backup: Backup) -> bool:
+    path = Path(backup.path)
+    try:
+        has_size = path.stat().st_size == backup.size_bytes
+        return has_size and checksum_file(path).read_bytes().startswith(backup.sha256.encode())
+    except OSError:
+        return False
+
+
+def _require_room(conn: Connection, settings: Settings, folder: Path) -> None:
+    """The folder may share its disk with the database, which a backup must not fill."""
+    ((database_bytes,),) = conn.execute(QUERIES["database_bytes"]).fetchall()
+    last = last_good_backup(conn)
+    expected_bytes = last.size_bytes * 1.2 if last else database_bytes / 2
+    needed_mb = expected_bytes / 2**20 + settings.min_free_disk_mb
+    free_mb = shutil.disk_usage(private_folder(folder)).free / 2**20
+    if free_mb < needed_mb:
+        raise OperatorError(
+            f"{folder} has {free_mb:,.0f} MB free, but a dump and TAZZZ_MIN_FREE_DISK_MB need {needed_mb:,.0f}."
+        )
+
+
+@contextmanager
+def _only_backup(conn: Connection) -> Iterator[None]:
+    if conn.execute(QUERIES["try_lock"]).fetchone() != (True,):
+        raise OperatorError("Another backup of this database is under way; wait for it to end.")
+    try:
+        yield
+    finally:
+        with suppress(psycopg.OperationalError):
+            conn.execute(QUERIES["unlock"])

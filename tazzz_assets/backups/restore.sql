@@ -1,0 +1,19 @@
+-- name: try_lock
+SELECT pg_try_advisory_lock(hashtext('restore'), 0)
+
+-- name: end_orphans
+-- The pg_restore of a killed command goes on by itself.
+SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity
+WHERE datname = current_database() AND application_name = 'tazzz-pg_restore' AND usename = current_user
+
+-- name: mark_begun
+CREATE TABLE tazzz_restore AS SELECT {sha256}::text AS sha256
+
+-- name: schemas
+SELECT nspname FROM pg_namespace
+
+-- name: renew_mark
+CREATE OR REPLACE FUNCTION restore_mark() RETURNS text LANGUAGE sql STABLE PARALLEL SAFE RETURN {mark}
+
+-- name: own_tables
+SELECT schemaname, tablename FROM pg_tables WHERE tableowner = current_user AND schemaname = ANY(%(schemas)s)
