@@ -7,6 +7,9 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 from pydantic_settings import BaseSettings
 
+# Nearly all of it is the run's process, so it hardly depends on the platform. See docs/search.md.
+MEASURED_WEIGHT_MB = 30
+
 
 class DispatchMode(StrEnum):
     FANOUT = "fanout"
@@ -35,13 +38,13 @@ class SearchWorkSettings(BaseSettings):
     global_detail_pool: bool = Field(default=True, alias="GLOBAL_DETAIL_POOL")
     max_concurrent_searches: int = Field(default=0, ge=0, alias="MAX_CONCURRENT_SEARCHES")
 
-    search_weight_encar_mb: _Megabytes = 120
-    search_weight_kbchachacha_mb: _Megabytes = 120
-    search_weight_che168_mb: _Megabytes = 120
-    search_weight_dongchedi_mb: _Megabytes = 250
-    search_weight_mobile_de_mb: _Megabytes = 120
-    search_weight_avito_mb: _Megabytes = 80
-    search_weight_drom_mb: _Megabytes = 80
+    search_weight_encar_mb: _Megabytes = MEASURED_WEIGHT_MB
+    search_weight_kbchachacha_mb: _Megabytes = MEASURED_WEIGHT_MB
+    search_weight_che168_mb: _Megabytes = MEASURED_WEIGHT_MB
+    search_weight_dongchedi_mb: _Megabytes = MEASURED_WEIGHT_MB
+    search_weight_mobile_de_mb: _Megabytes = MEASURED_WEIGHT_MB
+    search_weight_avito_mb: _Megabytes = MEASURED_WEIGHT_MB
+    search_weight_drom_mb: _Megabytes = MEASURED_WEIGHT_MB
 
     search_legacy_slots: int = Field(default=5, ge=1, le=50)
     detail_workers: int = Field(default=2, ge=1, le=16)  # Processes, in each search worker.

@@ -2,8 +2,13 @@
 INSERT INTO search_page_tasks (session_id, platform, priority, line) VALUES (%s, %s, %s, %s)
 
 -- name: queue_next_page
+-- Whoever asks may not yet have seen that the last page was the last.
 UPDATE search_page_tasks SET state = 'pending', attempts = 0
 WHERE (session_id, platform, pages_done) = (%(id)s, %(platform)s, %(pages_done)s) AND state = 'done'
+    AND EXISTS (
+        SELECT FROM search_platforms
+        WHERE (session_id, platform) = (%(id)s, %(platform)s) AND state = 'paging'
+    )
 
 -- name: advance
 UPDATE search_page_tasks SET pages_done = pages_done + 1, line = %(line)s WHERE id = %(id)s

@@ -1,8 +1,10 @@
 from resources.settings import Settings
 from tazzz_assets.search.sessions.lifecycle import cancel_session
 from tazzz_assets.search.work.details import DetailAnswer, save_details
+from tazzz_assets.search.work.paging import queue_first_pages, queue_next_page
 from tazzz_assets.search.work.tasks import (
     DETAILS,
+    PAGES,
     DetailTask,
     count_rechecks,
     lost_claims,
@@ -96,3 +98,12 @@ def test_a_task_that_was_dropped_while_wanted_comes_back(db):
     db.execute("DELETE FROM search_detail_tasks")
     tidy_up(db, SETTINGS)
     assert claimed(db) == car_ids
+
+
+def test_asking_late_for_a_page_after_the_last_asks_for_nothing(db):
+    session_id = running(db)
+    queue_first_pages(db, [session_id])
+    assert PAGES.finish(db, PAGES.claim(db, 1))
+    answer(db, session_id, cars(db, 1), has_more=False)
+    queue_next_page(db, session_id, "encar", 0)
+    assert PAGES.claim(db, 1) == []
