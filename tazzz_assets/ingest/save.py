@@ -14,6 +14,7 @@ from tazzz_assets.enrichment.derivation import derive_terms
 from tazzz_assets.enrichment.glossary import Glossary
 from tazzz_assets.enrichment.operator_glossary import current_glossary
 from tazzz_assets.enrichment.queue import queue_enrichment
+from tazzz_assets.enrichment.sheet_figures import give_sheet_figures
 from tazzz_assets.ingest.merge import attach, merge_facts
 from tazzz_assets.ingest.revision import pack_marks
 from tazzz_assets.ingest.sightings import Sighting, fold, key_of
@@ -62,6 +63,7 @@ def write_cars(conn: Connection, cars: Sequence[Car], stored: Mapping[storage.Ca
     glossary, rates = current_glossary(conn), rates_in_force(conn)
     created = [car for car in cars if not car.id]
     changed = [car for car in cars if car.id and car != stored[car.platform, car.source_id]]
+    give_sheet_figures(conn, created + changed)
     for car in created + changed:
         derive(car, stored.get((car.platform, car.source_id)), glossary, rates)
     storage.insert_cars(conn, created)
@@ -135,7 +137,7 @@ def _keep_raw_payloads(conn: Connection, cars: Sequence[Car], sightings: Sequenc
         "copies": [record.is_copy for _, record in records],
         "payloads": [compress(record.raw) for _, record in records],
         "platforms": [car.platform for car, _ in records],
-        # No adapter read a synthetic car's payloads, and none could.
+        # Synthetic cars are never parsed again.
         "versions": [None if car.is_synthetic else REGISTRY.get(car.platform).version for car, _ in records],
         "file_names": [record.file_name for _, record in records],
         "marks": [None if car.is_synthetic else pack_marks(record) for car, record in records],

@@ -1,6 +1,5 @@
 import json
 
-from tazzz_assets.cards.drain import drain_outbox
 from tests.fixtures.cars import save, stored_card
 from tests.fixtures.sheets import advert, dongchedi_reply
 
@@ -18,6 +17,4 @@ def test_dagster_imports_sheets_reads_those_of_sql_and_serves_a_later_car(dagste
     assert not dagster.tick("sheets_changed").run_requests
 
     save(db, advert(1), advert(2, config_car_id=8))
-    dagster.run("enrich_cars")
-    drain_outbox(db)
     assert [stored_card(db, each)["displacement_cc"] for each in (1, 2)] == [1498, 1498]

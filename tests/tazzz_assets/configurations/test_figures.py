@@ -54,6 +54,15 @@ def test_a_later_sheet_reaches_the_card_and_survives_the_listings_return(db, tmp
     assert (save(db, advert()), car(db)) == ({"unchanged": 1}, after)
 
 
+def test_a_car_saved_after_its_sheet_is_priced_as_one_saved_before_it(db, tmp_path):
+    save(db, advert(1))
+    guessed_rub = stored_card(db, 1)["landed_price_rub"]
+    import_replies(db, tmp_path, dongchedi_reply())
+    save(db, advert(2))
+    assert engine_of(car(db, 2)) == (160, 118, 1498, False)
+    assert stored_card(db, 2)["landed_price_rub"] == stored_card(db, 1)["landed_price_rub"] != guessed_rub
+
+
 def test_stated_figures_and_corrections_stand_and_che168_takes_only_autohomes(db, tmp_path):
     save(db, advert(1, power_hp=150, displacement_cc=1497, is_displacement_nominal=False), advert(2))
     save(db, advert(3, platform="che168"))
