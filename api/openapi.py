@@ -11,6 +11,7 @@ from litestar.openapi.plugins import SwaggerRenderPlugin
 from litestar.openapi.spec import Components, OpenAPIType, Operation, Parameter, Schema, SecurityScheme
 from litestar.static_files import create_static_files_router
 
+from api.operator import OPERATOR_SCHEMES
 from tazzz_assets.cards.query import PageQuery
 
 _ASSETS = "/schema-assets"
@@ -65,7 +66,7 @@ def openapi_config(security_schemes: dict[str, SecurityScheme]) -> OpenAPIConfig
         version=version("tazzz"),
         description="Used cars from Korea, China, Germany and Russia, as finished Russian cards.",
         render_plugins=[page],
-        components=Components(security_schemes=dict(security_schemes)),
+        components=Components(security_schemes={**security_schemes, **OPERATOR_SCHEMES}),
     )
 
 

@@ -10,6 +10,7 @@ from cyclopts import Parameter
 
 from infra.cli.common import JsonFlag, print_json
 from resources.errors import UsageError
+from resources.operator_login import OPERATOR_USER, operator_password
 from resources.settings import Settings, load_settings
 
 DEMO_COMMAND = ("generate", "2000", "--seed", "1")
@@ -52,10 +53,14 @@ def _print_addresses(settings: Settings, stand_ins_url: str | None, *, json: boo
     port = settings.read_only_ui_port
     read_only_ui_url = http_address(settings.read_only_ui_host, port) if port else None
     logs = settings.home / "logs"
+    # A password that the operator chose may open other things too, so it is not repeated.
+    password = None if settings.operator_password else operator_password(settings)
+    login = f"user {OPERATOR_USER}, password {password or 'as in TAZZZ_OPERATOR_PASSWORD'}"
     lines = [
         "tazzz is up; Ctrl-C stops it.",
         f"  Cards     {api_url}/cars",
         f"  API docs  {api_url}/schema",
+        f"  Crawlers  {api_url}/crawlers  {login}",
         f"  Dagster   {ui_url}",
         *([f"  Dagster   {read_only_ui_url} (read-only)"] if read_only_ui_url else []),
         *([f"  Stand-ins {stand_ins_url}"] if stand_ins_url else []),
@@ -68,5 +73,6 @@ def _print_addresses(settings: Settings, stand_ins_url: str | None, *, json: boo
     print("\n".join(lines), file=sys.stderr if json else sys.stdout)
     if json:
         urls = {"api_url": api_url, "ui_url": ui_url, "read_only_ui_url": read_only_ui_url}
-        print_json({**urls, "stand_ins_url": stand_ins_url, "home": str(settings.home), "logs": str(logs)})
+        places = {"stand_ins_url": stand_ins_url, "home": str(settings.home), "logs": str(logs)}
+        print_json({**urls, **places, "operator_password": password})
     sys.stdout.flush()

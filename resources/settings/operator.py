@@ -1,7 +1,9 @@
-"""The operator's login."""
+"""The operator's login, and the runs that the operator's page shows."""
 
+from pydantic import Field
 from pydantic_settings import BaseSettings
 
 
 class OperatorSettings(BaseSettings):
-    pass
+    operator_password: str | None = Field(default=None, min_length=1, repr=False)
+    news_crawl_minutes: int = Field(default=15, ge=0, le=10_080)  # 0 turns the schedule off.

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tests.fixtures.operator import login_to
 from tests.fixtures.visitors import ANNA
 
 # Some requests fit any schema and are still wrong: a made-up cursor, a minimum above its maximum.
@@ -18,11 +19,14 @@ expected-statuses = ["2xx", "400", "401", "404", "409", "410"]
 [[operations]]
 include-path-regex = "^/searches"
 phases.stateful.enabled = false
+[[operations]]
+include-path-regex = "^/crawlers"
+headers.Authorization = "{operator}"
 """
 
 
 def test_every_reply_is_what_openapi_describes_and_no_input_gives_a_500(api, site, tmp_path):
-    (tmp_path / "schemathesis.toml").write_text(CONFIG)
+    (tmp_path / "schemathesis.toml").write_text(CONFIG.format(operator=login_to(api)["Authorization"]))
     headers = [f"--header={name}: {value}" for name, value in (ANNA | site.key).items()]
     schemathesis = Path(sys.executable).with_name("schemathesis")
     command = [

@@ -9,6 +9,8 @@ import pytest
 from api.view_recorder import ViewRecorder
 from tazzz_assets.cards.reading import CardRead
 from tests.api.conftest import SECRET
+from tests.fixtures.operator import login_to
+from tests.fixtures.stored_sheets import new_sheet, store
 from tests.fixtures.visitors import ANNA, BORIS, VESTA
 
 # Session settings, and counts that are written apart from any request.
@@ -40,6 +42,12 @@ ROUTES = {
     "getCarsInBulk": Route(2, "ids=1,2,3,{draft_id}"),
     "lookUpAdvert": Route(2, "url=https://fem.encar.com/cars/detail/1"),
     "listChanges": Route(6),
+    "getCarConfiguration": Route(1),
+    "getConfiguration": Route(1),
+    "listNews": Route(1),
+    "getCrawlersPage": Route(5),
+    "runCrawlers": Route(2),
+    "resetCrawlers": Route(1),
     "getHealth": Route(0),
     "getReadiness": Route(1),
     "getMetrics": Route(2),
@@ -64,6 +72,13 @@ ROUTES = {
 }
 
 
+@pytest.fixture
+def site(site, db):
+    store(db, new_sheet(1))
+    db.execute("UPDATE parsed_cars SET config_car_id = 1 WHERE id = 1")
+    return site
+
+
 def walk(api, site, headers):
     """Yields each operation's id, its description, and a function that sends its request."""
     paths = api.get("/schema/openapi.json").json()["paths"]
@@ -79,7 +94,8 @@ def walk(api, site, headers):
         url = f"{start}{route.target if brace else ''}{rest.partition('}')[2]}?{route.query}".format(
             **site._asdict(), search_id=search_id
         )
-        request = api.build_request(method, url, json=route.body, headers=headers | site.key)
+        login = login_to(api) if {"operator": []} in operation.get("security", []) else {}
+        request = api.build_request(method, url, json=route.body, headers=headers | site.key | login)
         yield name, operation, lambda request=request: api.send(request)
 
 

@@ -1,0 +1,138 @@
+"""News sources, the posts collected from them, and those posts classified."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import dagster as dg
+import msgspec
+from pydantic import Field
+
+from resources.orchestration import Database, ProductSettings, table_metadata
+from tazzz_assets.news.collecting.sources import list_sources, reset_sources
+from tazzz_assets.news.overview import count_queue
+from tazzz_assets.news.processing.posts import retry_posts
+
+# The steps are imported where they run: their parsers would slow the start of every other run.
+
+GROUP = "news"
+# A slow model must not hold up the next crawl; the queue's sensor takes over what is left.
+MAX_SECONDS_AFTER_CRAWL = 120
+MAX_SECONDS_ALONE = 3600
+MAX_NAMED_SOURCES = 20
+WARN = dg.AssetCheckSeverity.WARN
+
+
+class SourceChanges(dg.Config):
+    reset: bool = Field(default=False, description="Set every source to alive, with no errors.")
+
+
+class CrawlOptions(dg.Config):
+    crawler: Literal["all", "rss", "telegram"] = "all"
+    slugs: list[str] = Field(default=[], description="Only these sources.")
+    force: bool = Field(default=False, description="Also those that are dead or backing off.")
+
+
+class WorkOptions(dg.Config):
+    workers: int = Field(default=4, ge=1, le=32)
+    limit: int | None = Field(default=None, ge=1, description="Posts in all.")
+    retry: Literal["nothing", "parked", "unclassified", "all"] = Field(
+        default="nothing", description="The posts to queue again first."
+    )
+
+
+@dg.asset(
+    group_name=GROUP,
+    kinds={"postgres"},
+    check_specs=[dg.AssetCheckSpec("none_is_dead", asset="news_sources")],
+)
+def news_sources(config: SourceChanges, database: Database) -> Iterator[dg.MaterializeResult[None]]:
+    """The feeds and Telegram channels that `tazzz news add` has added."""
+    if config.reset:
+        reset_sources(database)
+    sources = list_sources(database)
+    dead = [source.slug for source in sources if source.status == "dead"]
+    counts = {"dead": len(dead), "failing": sum(source.error_count > 0 for source in sources)}
+    yield dg.MaterializeResult(
+        metadata=table_metadata(database, "sources") | counts,
+        check_results=[_check("none_is_dead", ", ".join(dead[:MAX_NAMED_SOURCES]))],
+    )
+
+
+@dg.asset(
+    deps=[news_sources],
+    group_name=GROUP,
+    kinds={"postgres"},
+    check_specs=[dg.AssetCheckSpec("every_fetch_succeeded", asset="news_posts")],
+)
+def news_posts(
+    context: dg.AssetExecutionContext, config: CrawlOptions, database: Database, settings: ProductSettings
+) -> Iterator[dg.MaterializeResult[None]]:
+    """What the sources have published, queued for classifying, as by `tazzz news crawl`."""
+    from tazzz_assets.news.runs import collect_posts
+
+    result = collect_posts(
+        database,
+        settings,
+        context.run.run_id,
+        crawler=None if config.crawler == "all" else config.crawler,
+        slugs=config.slugs,
+        force=config.force,
+        is_last_step=not _is_in_run(context, classified_posts),
+    )
+    failures = [f"{each.slug}: {each.reason}" for each in result.sources if each.outcome == "failed"]
+    counts = {
+        "new": result.new,
+        "fetched": result.fetched,
+        "failed": result.failed,
+        "skipped": result.skipped,
+    }
+    yield dg.MaterializeResult(
+        metadata=table_metadata(database, "posts") | counts,
+        check_results=[_check("every_fetch_succeeded", "\n".join(failures[:MAX_NAMED_SOURCES]))],
+    )
+
+
+@dg.asset(
+    deps=[news_posts],
+    group_name=GROUP,
+    kinds={"postgres"},
+    check_specs=[
+        dg.AssetCheckSpec(name, asset="classified_posts") for name in ("none_is_parked", "no_model_outage")
+    ],
+)
+def classified_posts(
+    context: dg.AssetExecutionContext, config: WorkOptions, database: Database, settings: ProductSettings
+) -> Iterator[dg.MaterializeResult[None]]:
+    """Posts with a direction, scores and a summary, as by `tazzz news work`. `GET /news` serves them."""
+    from tazzz_assets.news.runs import classify_posts
+
+    if config.retry != "nothing":
+        with database.transaction():
+            retry_posts(database, config.retry)
+    seconds = MAX_SECONDS_AFTER_CRAWL if _is_in_run(context, news_posts) else MAX_SECONDS_ALONE
+    result = classify_posts(
+        database,
+        settings,
+        context.run.run_id,
+        workers=config.workers,
+        limit=config.limit,
+        max_seconds=seconds,
+    )
+    queue = count_queue(database)
+    counts = {name: value for name, value in msgspec.structs.asdict(result).items() if type(value) is int}
+    parked = f"Parked posts: {queue.parked.posts:,}." if queue.parked.posts else None
+    yield dg.MaterializeResult(
+        metadata=counts | {"dagster/row_count": queue.done.posts, "left_pending": queue.pending.posts},
+        check_results=[_check("none_is_parked", parked), _check("no_model_outage", result.llm_outage)],
+    )
+
+
+def _is_in_run(context: dg.AssetExecutionContext, asset: dg.AssetsDefinition) -> bool:
+    steps = context.get_step_execution_context().execution_plan.step_keys_to_execute
+    return asset.op.name in steps
+
+
+def _check(name: str, fault: str | None) -> dg.AssetCheckResult:
+    """As metadata, which is shown as text: a description is Markdown, and a fault may quote a server."""
+    metadata = {"fault": fault} if fault else {}
+    return dg.AssetCheckResult(check_name=name, passed=not fault, severity=WARN, metadata=metadata)

@@ -1,0 +1,73 @@
+"""The crawler's state at a glance, at a cost that does not grow with the posts."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from resources.database import Connection
+from resources.queries import load_queries
+from tazzz_assets.news.collecting.sources import Source, list_sources
+from tazzz_assets.news.reading import NewsPost, page_of, select_page
+from tazzz_assets.news.requests import Crawl, latest_crawls
+
+QUERIES = load_queries(__file__)
+MAX_COUNTED_POSTS = 100_000
+LATEST_POSTS = 5
+# A tick of the sensor and the start of a run take about 10 s.
+MAX_PICK_UP_SECONDS = 45
+
+
+class Count(NamedTuple):
+    posts: int
+    is_estimate: bool = False
+
+
+class QueueCounts(NamedTuple):
+    pending: Count  # With those that wait for another attempt.
+    processing: Count
+    done: Count
+    parked: Count
+
+
+@dataclass(frozen=True)
+class Overview:
+    now: datetime  # By the database's clock, as every other time here.
+    sources: list[Source]
+    counts: QueueCounts
+    open_crawl: Crawl | None
+    last_crawl: Crawl | None
+    latest_posts: list[NewsPost]
+
+    @property
+    def is_request_ignored(self) -> bool:
+        crawl = self.open_crawl
+        if crawl is None or crawl.state != "requested":
+            return False
+        return (self.now - crawl.requested_at).total_seconds() > MAX_PICK_UP_SECONDS
+
+
+def read_overview(conn: Connection) -> Overview:
+    ((now,),) = conn.execute(QUERIES["now"])
+    crawls = latest_crawls(conn, 2)
+    posts = conn.execute(*select_page(None, None, LATEST_POSTS)).fetchall()
+    return Overview(
+        now,
+        list_sources(conn),
+        count_queue(conn),
+        next((crawl for crawl in crawls if crawl.is_open), None),
+        next((crawl for crawl in crawls if not crawl.is_open), None),
+        page_of(posts, LATEST_POSTS).items,
+    )
+
+
+def count_queue(conn: Connection, cap: int = MAX_COUNTED_POSTS) -> QueueCounts:
+    """Exact up to `cap`; above it, the size of the state's index at its last vacuum or analysis."""
+    rows = conn.execute(QUERIES["count_posts"], {"cap": cap + 1}, prepare=False)
+    counts = {
+        name: Count(max(counted, estimate or 0), is_estimate=True) if counted > cap else Count(counted)
+        for name, counted, estimate in rows
+    }
+    in_line, timed = counts["pending"], counts.pop("timed")
+    waiting = timed.posts - counts["processing"].posts
+    counts["pending"] = Count(in_line.posts + waiting, in_line.is_estimate or timed.is_estimate)
+    return QueueCounts(**counts)
