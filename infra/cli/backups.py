@@ -87,8 +87,9 @@ def _started(settings: Settings, server: EmbeddedPostgres) -> str:
 def _print_plan(contents: Contents, settings: Settings) -> None:
     checksum = "its checksum matches" if contents.has_checksum else "there is NO checksum file beside it"
     place = "the database of TAZZZ_DATABASE_URL" if settings.database_url else f"the home {settings.home}"
+    size_mb = contents.dump.size_bytes / 2**20
     for line in (
-        f"{contents.dump.path} ({contents.dump.size_bytes / 2**20:,.1f} MB) reads to its end, and {checksum}.",
+        f"{contents.dump.path} ({size_mb:,.1f} MB) reads to its end, and {checksum}.",
         f"It is from PostgreSQL {contents.major_version}, at migration {contents.last_migration}.",
         f"Plan: load it into {place}, which is empty; migrate; gather statistics. The dump stays.",
     ):

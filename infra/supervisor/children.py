@@ -105,8 +105,8 @@ class Children:
         self._home = home
         self._by_name = {program.name: Child(program, home) for program in programs}
 
-    def tend(self, environment: Mapping[str, str]) -> None:
-        for child in self._by_name.values():
+    def tend(self, environment: Mapping[str, str], only: str | None = None) -> None:
+        for child in [self._by_name[only]] if only else self._by_name.values():
             child.check()
             if self.are_ready(*child.program.after):
                 child.start_if_due(environment)
@@ -114,8 +114,9 @@ class Children:
     def are_ready(self, *names: str) -> bool:
         return all(self._by_name[name].is_ready for name in names)
 
-    def stop(self) -> None:
+    def stop(self, spared: str | None = None) -> None:
         """Until the next `tend`. A task that has finished stays finished."""
-        end_processes(self._home)
-        for child in self._by_name.values():
-            child.forget_process()
+        end_processes(self._home, spared=spared)
+        for name, child in self._by_name.items():
+            if name != spared:
+                child.forget_process()

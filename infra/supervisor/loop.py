@@ -13,6 +13,7 @@ from infra.supervisor.children import Children, Program
 from infra.supervisor.claims import claimed_home, code_socket, require_free_ports
 from infra.supervisor.console import say
 from infra.supervisor.database import EmbeddedDatabase, GivenDatabase
+from infra.supervisor.moving import MoveFollower, require_no_move
 from infra.supervisor.signals import StopSignal
 from resources.database import Connection, connect
 from resources.errors import OperatorError
@@ -40,12 +41,16 @@ def supervise(
     """Runs until a signal. `loads` are `tazzz` commands; `on_serving` is called when API and UI listen."""
     stop, extras = StopSignal(), extras or Extras()
     with suppress(KeyboardInterrupt), ExitStack() as cleanup:
+        require_no_move(settings.home)
         run_folder = cleanup.enter_context(claimed_home(settings.home))
         given_url = settings.database_url
         database = GivenDatabase(given_url) if given_url else EmbeddedDatabase(settings, run_folder)
         cleanup.callback(database.stop)
         require_free_ports(settings)
+        moves = MoveFollower(settings, database, cleanup) if isinstance(database, EmbeddedDatabase) else None
         try:
+            if moves:
+                moves.settle()
             database.start()
         except OperatorError:
             # Ctrl-C reaches initdb too, and its failure is then no news.
@@ -59,6 +64,8 @@ def supervise(
         tasks = programs.tasks(loads)
         children = Children([*programs.services(settings, socket), *extras.programs, *tasks], settings.home)
         cleanup.callback(children.stop)
+        if moves:
+            moves.children = children
         loading_marker = run_folder / "loading"
         loading_marker.touch()
         milestones: list[tuple[list[str], Callable[[], None]]] = [
@@ -69,14 +76,20 @@ def supervise(
 
         url = database.url
         environment = _environment(settings, url, loading_marker)
+
+        def tend_children(only: str | None = None) -> None:
+            nonlocal url, environment
+            if database.url != url:
+                say("The database came back on another port; restarting everything that uses it.")
+                children.stop()
+                url = database.url
+                environment = _environment(settings, url, loading_marker)
+            children.tend(environment, only)
+
         while not stop.has_come:
-            if database.tend():
-                if database.url != url:
-                    say("The database came back on another port; restarting everything that uses it.")
-                    children.stop()
-                    url = database.url
-                    environment = _environment(settings, url, loading_marker)
-                children.tend(environment)
+            is_moving = moves and moves.follow(lambda: tend_children(programs.API))
+            if not is_moving and database.tend():
+                tend_children()
             for milestone in [each for each in milestones if children.are_ready(*each[0])]:
                 milestones.remove(milestone)
                 milestone[1]()

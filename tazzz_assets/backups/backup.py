@@ -83,7 +83,8 @@ def _require_room(conn: Connection, settings: Settings, folder: Path) -> None:
     free_mb = shutil.disk_usage(private_folder(folder)).free / 2**20
     if free_mb < needed_mb:
         raise OperatorError(
-            f"{folder} has {free_mb:,.0f} MB free, but a dump and TAZZZ_MIN_FREE_DISK_MB need {needed_mb:,.0f}."
+            f"{folder} has {free_mb:,.0f} MB free, "
+            f"but a dump and TAZZZ_MIN_FREE_DISK_MB need {needed_mb:,.0f}."
         )
 
 

@@ -1,0 +1,1 @@
+"""`tazzz host move`: a live system goes to another disk. `steps.py` gives the order."""

@@ -1,0 +1,155 @@
+"""A compose project: its application folder and the volumes that its containers mount."""
+
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from infra.host.docker import Container, DockerFailure, docker, list_containers, list_volumes
+from infra.host.move.trees import Tree
+from resources.errors import OperatorError, UsageError
+from tazzz_assets.backups.dumps import Dump, Show, write_dump
+from tazzz_assets.backups.tools import Tools
+
+API_SERVICE = "api"
+DEFAULT_DATA_FOLDER = "/var/lib/postgresql/data"
+# Docker's own 10 s would kill Postgres in the middle of its last checkpoint.
+DATABASE_GRACE_SECONDS = 600
+GRACE_SECONDS = 10
+START_SECONDS = 180
+
+
+class ComposeSite:
+    """Containers are stopped and started by id: compose would start what they depend on, writers too."""
+
+    def __init__(self, project_name: str, application: Path | None = None) -> None:
+        self._name = project_name
+        self._containers = list_containers(project_name)
+        project = next((each.project for each in self._containers), None)
+        if project is None:
+            raise UsageError(f"Docker has no container of a compose project named {project_name}.")
+        databases = [each for each in self._containers if re.search(r"(^|/)postgres(:|@|$)", each.image)]
+        if len(databases) != 1:
+            raise OperatorError(
+                f"{project_name} has {len(databases)} containers of the image postgres, not one."
+            )
+        self._database = databases[0]
+        self._apis = [each.id for each in self._containers if each.service == API_SERVICE]
+        user = self._database.environment.get("POSTGRES_USER") or "postgres"
+        name = self._database.environment.get("POSTGRES_DB") or user
+        self._tools = Tools(
+            launcher=("docker", "exec", "--interactive", self._database.id),
+            database=("--no-password", f"--username={user}", f"--dbname={name}"),
+        )
+        self.root = (application or Path(project.folder)).absolute()
+        self.data_folder = _data_folder(self._database)
+
+    def trees(self, target: Path) -> list[Tree]:
+        if not self.root.is_dir():
+            raise UsageError(f"There is no application folder {self.root}; name it with --application.")
+        if not self._database.is_running:
+            raise OperatorError(f"{self._database.name} is not running; start the project first.")
+        trees = [Tree(self.root.resolve(), target / "application")]
+        mounted = {mount.name for each in self._containers for mount in each.mounts if mount.type == "volume"}
+        for volume in list_volumes():
+            if volume.name in mounted:
+                if volume.folder is None or not volume.folder.is_dir():
+                    raise OperatorError(
+                        f"The volume {volume.name} is no folder that this user can read here."
+                    )
+                if not _is_within(volume.folder, trees):
+                    trees.append(Tree(volume.folder.resolve(), target / f"volume-{volume.name}"))
+        if not (_is_within(self.data_folder, trees) and (self.data_folder / "PG_VERSION").exists()):
+            raise OperatorError(
+                f"{self.data_folder} is no database in a volume or in the application folder."
+            )
+        own = {each.id for each in self._containers}
+        for other in list_containers():
+            if other.id not in own and any(
+                _is_within(Path(each.source), trees) for each in other.mounts if each.source
+            ):
+                raise OperatorError(f"{other.name}, which is not of {self._name}, mounts what would move.")
+        return trees
+
+    def notes(self) -> list[str]:
+        binds = {mount.source for each in self._containers for mount in each.mounts if mount.type == "bind"}
+        outside = (
+            each for each in sorted(binds) if not Path(each).resolve().is_relative_to(self.root.resolve())
+        )
+        return [f"The bind mount {each} stays where it is." for each in outside]
+
+    def query(self, statement: str) -> str:
+        options = ("--no-psqlrc", "--no-align", "--tuples-only", f"--command={statement}")
+        return self._tools.run("psql", *options, *self._tools.database).strip()
+
+    def dump(self, path: Path, show: Show) -> Dump:
+        return write_dump(self._tools, path, show)
+
+    def running(self) -> list[str]:
+        """Asked again, since a rehearsal may take hours, and a deployment replaces containers."""
+        containers = list_containers(self._name)
+        if {each.id for each in containers} != {each.id for each in self._containers}:
+            raise OperatorError(f"The containers of {self._name} changed meanwhile; run the move again.")
+        return [each.id for each in containers if each.is_running]
+
+    def stop_writers(self) -> None:
+        _stop([each.id for each in self._containers if each.id not in (self._database.id, *self._apis)])
+
+    def stop_database(self) -> None:
+        _stop([self._database.id], DATABASE_GRACE_SECONDS)
+
+    @contextmanager
+    def held_down(self) -> Iterator[None]:
+        """A running container keeps the folder that it mounted. Docker restarts none that was stopped."""
+        _stop([each.id for each in self._containers if each.id != self._database.id])
+        self.stop_database()
+        yield
+        if started := [each.name for each in list_containers(self._name) if each.is_running]:
+            raise OperatorError(f"Somebody started {started[0]} during the move.")
+
+    def start_database(self) -> None:
+        docker("start", self._database.id)
+        self._wait_for(self._database.id, lambda _: self.query("SELECT 1") == "1")
+
+    def start_api(self, running: Sequence[str]) -> None:
+        apis = [each for each in self._apis if each in running]
+        self.resume(apis)
+        for api in apis:
+            self._wait_for(api, lambda container: container.health in (None, "healthy"))
+
+    def resume(self, running: Sequence[str]) -> None:
+        if existing := [each.id for each in self._containers if each.id in running]:
+            docker("start", *existing)
+
+    def _wait_for(self, container_id: str, is_ready: Callable[[Container], bool]) -> None:
+        deadline = time.monotonic() + START_SECONDS
+        while True:
+            found = [each for each in list_containers(self._name) if each.id == container_id]
+            if not found:
+                raise DockerFailure(f"A container of {self._name} was removed during the move.")
+            if found[0].state != "running" or time.monotonic() > deadline:
+                raise DockerFailure(f"{found[0].name} did not start; see `docker logs {found[0].name}`.")
+            with suppress(OperatorError):
+                if is_ready(found[0]):
+                    return
+            time.sleep(0.1)
+
+
+def _stop(container_ids: Sequence[str], grace_seconds: int = GRACE_SECONDS) -> None:
+    if container_ids:
+        docker("stop", "-t", str(grace_seconds), *container_ids, timeout_seconds=None)
+
+
+def _data_folder(database: Container) -> Path:
+    inside = Path(database.environment.get("PGDATA") or DEFAULT_DATA_FOLDER)
+    mounts = [each for each in database.mounts if each.source and inside.is_relative_to(each.destination)]
+    if not mounts:
+        raise OperatorError(f"{database.name} keeps its data in the container itself, not in a volume.")
+    mount = max(mounts, key=lambda each: len(each.destination))
+    folder = next((each.folder for each in list_volumes() if each.name == mount.name), None)
+    return (folder or Path(mount.source)) / inside.relative_to(mount.destination)
+
+
+def _is_within(path: Path, trees: Sequence[Tree]) -> bool:
+    return any(path.resolve().is_relative_to(tree.source) for tree in trees)

@@ -1,0 +1,46 @@
+"""What a move needs of the system that it moves: an embedded home, or a compose project."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Protocol
+
+from infra.host.move.trees import Tree
+from tazzz_assets.backups.dumps import Dump, Show
+
+
+class Site(Protocol):
+    @property
+    def root(self) -> Path:
+        """The folder that the journal is found from."""
+
+    @property
+    def data_folder(self) -> Path:
+        """Postgres's, by a path that follows the switch."""
+
+    def trees(self, target: Path) -> list[Tree]:
+        """The root comes first."""
+
+    def notes(self) -> list[str]:
+        """What the plan should say besides."""
+
+    def query(self, statement: str) -> str:
+        """The first value, as text."""
+
+    def dump(self, path: Path, show: Show) -> Dump: ...
+
+    def running(self) -> list[str]: ...
+
+    def stop_writers(self) -> None: ...
+
+    def stop_database(self) -> None: ...
+
+    def held_down(self) -> AbstractContextManager[None]:
+        """Stops the API and the database, and keeps the database from being started."""
+
+    def start_database(self) -> None: ...
+
+    def start_api(self, running: Sequence[str]) -> None:
+        """Returns once it serves, if it ran before."""
+
+    def resume(self, running: Sequence[str]) -> None: ...

@@ -1,0 +1,4 @@
+from tests.fixtures.docker import docker_host
+from tests.fixtures.moves import stopped_home
+
+__all__ = ["docker_host", "stopped_home"]
