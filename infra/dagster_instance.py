@@ -9,9 +9,11 @@ import psycopg
 import yaml
 from psycopg import sql
 
+from infra.celery import broker_environment, switch_instance
 from resources.database import Connection, connection_parameters
 from resources.errors import OperatorError
 from resources.files import private_folder, write_private
+from resources.settings import load_settings
 
 SCHEMA = "tazzz_dagster"
 LOCATION_NAME = "tazzz"
@@ -35,7 +37,9 @@ def write_dagster_home(home: Path, code_socket: Path) -> None:
 
 def write_instance(home: Path) -> None:
     storage = {"postgres": {"postgres_url": {"env": STORAGE_URL_VARIABLE}}}
-    _write(home, "dagster.yaml", {**_shipped_instance(), "storage": storage})
+    instance = {**_shipped_instance(), "storage": storage}
+    switch_instance(instance, load_settings())
+    _write(home, "dagster.yaml", instance)
 
 
 def max_queued_runs() -> int:
@@ -54,7 +58,11 @@ def _write(home: Path, name: str, document: dict[str, Any]) -> None:
 
 
 def dagster_environment(home: Path, database_url: str) -> dict[str, str]:
-    return {"DAGSTER_HOME": str(dagster_home(home)), STORAGE_URL_VARIABLE: storage_url(database_url)}
+    return {
+        "DAGSTER_HOME": str(dagster_home(home)),
+        STORAGE_URL_VARIABLE: storage_url(database_url),
+        **broker_environment(load_settings()),
+    }
 
 
 def storage_url(database_url: str) -> str:

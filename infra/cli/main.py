@@ -31,6 +31,7 @@ GROUPS = {
 }
 COMMANDS = {
     "up": ("up:up", "Start the database, Dagster and the API."),
+    "serve": ("serve:serve", "Run one process alone, or check its health."),
     "import": ("listings:import_listings", "Load files or folders of listings."),
     "generate": ("listings:generate", "Add synthetic cars, or take them out."),
     "enrich": ("enrich:enrich", "Run the enrichers now."),

@@ -1,0 +1,1 @@
+"""The programs of `up`, one at a time, under a supervisor that is not ours."""
