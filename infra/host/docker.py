@@ -144,8 +144,8 @@ def compose_stop(project: Project, services: Sequence[str] = (), *, grace_second
 
 
 def compose_down(project: Project, *, grace_seconds: int = 120) -> None:
-    """Removes containers and networks. Volumes stay."""
-    compose(project, "down", "--remove-orphans", "--timeout", str(grace_seconds))
+    """Removes the containers of every profile, and the networks. Volumes stay."""
+    compose(project, "--profile=*", "down", "--remove-orphans", "--timeout", str(grace_seconds))
 
 
 def compose_up(project: Project, services: Sequence[str] = ()) -> None:

@@ -1,0 +1,149 @@
+"""Restores an archive folder on another host and starts the project, or starts it again where it was."""
+
+import json
+import shutil
+import subprocess
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+import msgspec
+
+from infra.host.docker import Container, compose_up, create_volume, docker, list_containers, list_volumes
+from infra.host.neighbour import archives
+from infra.host.neighbour.manifest import Manifest, Part
+from infra.host.neighbour.trees import is_vacant, nearest_existing, show_size
+from resources.capacity import MB
+from resources.errors import OperatorError
+from resources.files import private_folder, write_private
+
+OVERRIDE_FILE = "compose.kept-volumes.json"
+
+
+class Journal:
+    """Which parts this host has begun or finished. Only those begun here may be written over."""
+
+    def __init__(self, home: Path, manifest: Manifest) -> None:
+        self._file = home / "evictions" / f"{manifest.id}.json"
+        self.states: dict[str, str] = json.loads(self._file.read_text()) if self._file.exists() else {}
+
+    def note(self, part: Part, state: str) -> None:
+        self.states[part.file] = state
+        private_folder(self._file.parent)
+        write_private(self._file, json.dumps(self.states))
+
+
+def verify(manifest: Manifest, folder: Path, show: Callable[[str], None]) -> None:
+    archives.require_gnu_tar()
+    if not manifest.is_complete:
+        raise OperatorError(f"The eviction into {folder} was not finished. Run it again on the old host.")
+    for part in manifest.parts:
+        show(f"Verifying {part.file}")
+        if not (folder / part.file).is_file() or archives.checksum(folder / part.file) != part.sha256:
+            raise OperatorError(
+                f"{folder / part.file} is missing or damaged. Copy it again; nothing was changed."
+            )
+        if part.path:
+            archives.check_members(folder / part.file, Path(part.path), is_folder=part.is_folder)
+
+
+def parts_to_restore(manifest: Manifest, journal: Journal) -> list[Part]:
+    """Refuses to write over anything, or under a container."""
+    volumes = {volume.name: volume for volume in list_volumes()}
+    pending = []
+    for part in manifest.parts:
+        if (existing := volumes.get(part.volume or "")) and existing.folder is None:
+            raise OperatorError(f"This host has another {part.title}. Nothing was changed.")
+        target = existing.folder if existing else Path(part.path) if part.path and not part.volume else None
+        is_taken, state = target is not None and not is_vacant(target), journal.states.get(part.file)
+        if is_taken and state is None:
+            raise OperatorError(
+                f"{part.title} already holds data on this host. Move it aside; nothing was changed."
+            )
+        if state != "done" or (target and not target.exists()) or (part.volume and not existing):
+            pending.append(part)
+    if pending and list_containers(manifest.project.name):
+        raise OperatorError(
+            f"This host already has containers of {manifest.project.name}. Nothing was changed."
+        )
+    return pending
+
+
+def restore(
+    manifest: Manifest,
+    parts: list[Part],
+    folder: Path,
+    journal: Journal,
+    reserve_mb: int,
+    show: Callable[[str], None],
+) -> None:
+    folders = {
+        each.name: create_volume(each.name, each.labels or {}, each.options).folder
+        for each in manifest.volumes
+    }
+    targets = {part.file: folders.get(part.volume or "") or Path(part.path) for part in parts if part.path}
+    _require_room([(targets[part.file], part.size_bytes) for part in parts if part.path], reserve_mb)
+    for part in parts:
+        show(f"Restoring {part.title}")
+        journal.note(part, "begun")
+        if part.path:
+            archives.unpack(folder / part.file, targets[part.file], is_folder=part.is_folder)
+            _flush(targets[part.file])
+        else:
+            docker("image", "load", "--input", folder / part.file, timeout_seconds=None)
+        journal.note(part, "done")
+
+
+def require_sources(manifest: Manifest) -> None:
+    """Compose would make a missing volume anew, and a database would start empty."""
+    names = {volume.name for volume in list_volumes()}
+    for part in (each for each in manifest.parts if each.path):
+        if not (part.volume in names if part.volume else Path(part.path).exists()):
+            raise OperatorError(f"{part.title} is not on this host. Use --restore.")
+
+
+def start(manifest: Manifest) -> list[Container]:
+    """Only the services that ran before."""
+    project = manifest.project
+    if manifest.anonymous_volumes:
+        override = private_folder(Path(project.folder)) / OVERRIDE_FILE
+        write_private(override, _attach_anonymous_volumes(manifest))
+        files = tuple(dict.fromkeys([*project.config_files, str(override)]))
+        project = msgspec.structs.replace(project, config_files=files)
+    if manifest.running_services:
+        compose_up(project, manifest.running_services)
+    return list_containers(project.name)
+
+
+def _attach_anonymous_volumes(manifest: Manifest) -> str:
+    """After `down`, Compose would give each service a new, empty one."""
+    names = [name for by_target in manifest.anonymous_volumes.values() for name in by_target.values()]
+    services = {
+        service: {
+            "volumes": [
+                {"type": "volume", "source": name, "target": target} for target, name in by_target.items()
+            ]
+        }
+        for service, by_target in manifest.anonymous_volumes.items()
+    }
+    return json.dumps(
+        {"services": services, "volumes": {name: {"external": True} for name in names}}, indent=2
+    )
+
+
+def _require_room(needs: list[tuple[Path, int]], reserve_mb: int) -> None:
+    needed_by_device: Counter[int] = Counter()
+    for target, size_bytes in needs:
+        place = nearest_existing(target)
+        needed_by_device[place.stat().st_dev] += size_bytes
+        needed, free = needed_by_device[place.stat().st_dev], shutil.disk_usage(place).free
+        if free < needed + reserve_mb * MB:
+            raise OperatorError(
+                f"{place} has {show_size(free)} free, but needs at least {show_size(needed)} "
+                f"and TAZZZ_MIN_FREE_DISK_MB keeps {reserve_mb:,} MB."
+            )
+
+
+def _flush(target: Path) -> None:
+    """Before the journal says that it is done."""
+    subprocess.run(["sync", "--file-system", target], check=True)
