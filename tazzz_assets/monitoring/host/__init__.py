@@ -1,0 +1,1 @@
+"""The server: how full its disk and memory are, and how fast they fill."""

@@ -1,0 +1,110 @@
+"""The capacity, by command and as observed assets."""
+
+import shutil
+
+import dagster as dg
+import pytest
+
+from resources.capacity import MB, Capacity
+from resources.settings import Settings
+from tazzz_assets.cards.query import CarFilter
+from tazzz_assets.monitoring.host.growth import measure_car_growth
+from tazzz_assets.monitoring.host.memory import measure_memory
+from tazzz_assets.monitoring.host.storage import measure_storage
+from tazzz_assets.search.sessions.creation import PlatformPlan, create_session
+from tazzz_assets.search.work.admission import admit_searches
+from tests.fixtures.cars import save_many, value
+
+POINTS = (
+    "INSERT INTO admin_metric_points SELECT now() - make_interval(days => age), %s, 1e12 - age * %s::float8"
+    " FROM generate_series(0, 10) AS age"
+)
+
+
+@pytest.mark.parametrize(("available_mb", "fitting"), [(3000, 6), (700, 4)])
+def test_as_many_searches_fit_as_admission_starts(db, available_mb, fitting):
+    settings = Settings(_env_file=None, search_weight_encar_mb=100)
+    capacity = Capacity(3000, available_mb, reserve_mb=2350, min_available_mb=256)
+    for year in range(2000, 2008):
+        with db.transaction():
+            create_session(db, settings, CarFilter(year_min=year), [PlatformPlan("encar", "fanout")])
+
+    before = measure_memory(db, settings, capacity)
+    with db.transaction():
+        admitted = admit_searches(db, settings, capacity)
+    after = measure_memory(db, settings, capacity)
+
+    assert before.searches_that_fit_by_platform["encar"] == len(admitted) == fitting
+    assert (after.searches_running, after.searches_mb, after.suggested_reserve_mb) == (
+        fitting,
+        fitting * 100,
+        None,
+    )
+
+
+@pytest.mark.parametrize(("others_mb", "advice"), [(1000, (1280, True)), (1800, (2304, False))])
+def test_the_reserve_can_drop_when_others_leave_room(db, others_mb, advice):
+    memory = measure_memory(db, Settings(_env_file=None), Capacity(7936, 7936 - others_mb, 2048, 256))
+
+    assert (memory.suggested_reserve_mb, memory.can_reserve_drop) == advice
+
+
+def test_growth_needs_a_week_passes_over_a_bulk_load_and_prefers_the_monitor(db):
+    save_many(db, 40)
+    assert measure_car_growth(db, 40).cars_per_day is None
+    db.execute("UPDATE parsed_cars SET first_seen_at = now() - make_interval(days => id::int) WHERE id <= 11")
+    assert measure_car_growth(db, 40).cars_per_day == 1
+    db.execute(POINTS, ["cars", 3])
+    assert measure_car_growth(db, 40).cars_per_day == 3
+
+
+def test_disk_and_cache_last_their_room_over_their_growth(db, tmp_path, monkeypatch):
+    save_many(db, 10)
+    db.execute(POINTS, ["cars", 1])
+    db.execute(POINTS, ["disk_used_bytes", 100 * MB])
+    usage = shutil.disk_usage(tmp_path)._replace(free=(1024 + 2000) * MB)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+
+    storage = measure_storage(
+        db, Settings(_env_file=None, database_volume=tmp_path), Capacity(8000, 50, 0, 0)
+    )
+
+    assert (storage.disk_growth_mb_per_day, storage.disk_days_left) == (100, 20)
+    # A tenth more a day, of under 1 MB.
+    assert storage.cache_days_left > (storage.cache_mb - 1) * 10 / (storage.hot_data_mb + 1)
+
+
+def test_the_command_says_what_it_cannot_know(tazzz):
+    shown, figures = tazzz("host", "capacity").out, tazzz("host", "capacity", "--json").json
+
+    assert "too little history" in shown
+    assert "TAZZZ_DATABASE_VOLUME" in shown
+    assert (figures["budget_mb"], figures["disk_days_left"]) == (
+        figures["total_mb"] - figures["reserve_mb"],
+        None,
+    )
+
+
+def test_the_schedule_observes_three_assets_and_their_checks_warn(dagster, db, tmp_path):
+    def requests():
+        with dg.build_schedule_context(dagster.instance, resources=dagster.definitions.resources) as context:
+            return (
+                dagster.definitions.resolve_schedule_def("host_observation")
+                .evaluate_tick(context)
+                .run_requests
+            )
+
+    def failed_checks(**changes):
+        dagster.settings = dagster.settings.model_copy(update={"database_volume": tmp_path, **changes})
+        evaluations = dagster.run("observe_host").get_asset_check_evaluations()
+        assert len(evaluations) == 3
+        return {each.check_name for each in evaluations if not each.passed}
+
+    assert not requests()
+    save_many(db, 2)
+    assert requests()
+    assert failed_checks(min_free_disk_mb=0, wanted_searches=0) == set()
+    assert failed_checks(min_free_disk_mb=10**12, wanted_searches=10**6) == {"disk_lasts", "searches_fit"}
+    latest = dagster.instance.fetch_observations(dg.AssetKey(["host", "database_size"]), limit=1).records[0]
+    assert latest.asset_observation.metadata["cars"].value == 2
+    assert value(db, "SELECT count(*) FROM admin_metric_points WHERE name = 'disk_used_bytes'") == 1
