@@ -13,8 +13,8 @@ from tazzz_assets.news.requests import Crawl, latest_crawls
 QUERIES = load_queries(__file__)
 MAX_COUNTED_POSTS = 100_000
 LATEST_POSTS = 5
-# A tick of the sensor and the start of a run take about 10 s.
-MAX_PICK_UP_SECONDS = 45
+# Enough for a tick of the sensor and the start of a run on a busy machine.
+MAX_PICK_UP_SECONDS = 60
 
 
 class Count(NamedTuple):

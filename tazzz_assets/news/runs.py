@@ -12,12 +12,15 @@ from resources.limiter.rates import rest
 from resources.settings import Settings
 from tazzz_assets.news.collecting.crawl import CrawlResult, crawl
 from tazzz_assets.news.collecting.sources import Crawler
+from tazzz_assets.news.overview import count_queue
 from tazzz_assets.news.processing.posts import MODEL_REST_NAME
 from tazzz_assets.news.processing.work import WorkResult, work_on_posts
 from tazzz_assets.news.requests import begin_crawl, finish_crawl, record_results
 
 # For this long the sensor starts no run for posts that need the model. Each crawl still tries it.
 OUTAGE_REST_SECONDS = 600
+# Most crawls bring a few posts, which one worker finishes before a second has started.
+MIN_POSTS_PER_WORKER = 10
 
 
 class _TimeIsUp(Exception):
@@ -49,6 +52,7 @@ def classify_posts(
     conn: Connection, settings: Settings, run_id: str, *, workers: int, limit: int | None, max_seconds: float
 ) -> WorkResult:
     """When the time is up, the posts in hand go back to the queue."""
+    workers = min(workers, max(1, count_queue(conn).pending.posts // MIN_POSTS_PER_WORKER))
     result, deadline = WorkResult(), time.monotonic() + max_seconds
 
     def follow(progress: WorkResult) -> None:

@@ -62,7 +62,7 @@ def test_clicks_at_one_instant_ask_for_one_crawl_and_the_page_follows_it(operato
     with ThreadPoolExecutor(6) as pool:
         assert sum(pool.map(starts, [operator] * 6)) == 1
     assert texts(operator, "#crawl strong") == ["Requested"]
-    db.execute("UPDATE news_crawls SET requested_at = now() - interval '1 minute'")
+    db.execute("UPDATE news_crawls SET requested_at = now() - interval '2 minutes'")
     assert texts(operator, "#crawl strong") == ["Dagster is not picking the request up"]
     begin_run(db)
     assert not starts(operator)
