@@ -11,19 +11,32 @@ from resources.errors import OperatorError
 # A statement that waits for a lock makes every later query wait behind it, so it gives up and retries.
 LOCK_TIMEOUT_MS = 500
 RETRY_PAUSE_SECONDS = 1.0
+# The tables that an existing site has too, and the migrations that create ours.
+SITE_TABLES = {"parsed_cars": "0001_cars", "car_configurations": "0020_configurations"}
 
 
 def migrate(conn: Connection, folder: Path, attempts: int = 60) -> list[str]:
     """Returns the names that it applied. `conn` is in autocommit mode."""
     files = {path.stem: path for path in sorted(folder.glob("*.sql"))}
+    # Tables before names: one that a racing process has just created then comes with its migration.
+    present = [table for table in SITE_TABLES if _exists(conn, table)]
     applied = _applied_names(conn)
+    if foreign := [table for table in present if SITE_TABLES[table] in files.keys() - applied]:
+        raise OperatorError(
+            f"The database has a table {foreign[0]} that tazzz did not create, so nothing in it was touched. "
+            "Give tazzz an empty database, and copy this one with `tazzz import --from-db URL`."
+        )
     if unknown := applied - files.keys():
         raise OperatorError(f"The database was migrated by a newer tazzz ({max(unknown)}); upgrade this one.")
     return [name for name, path in files.items() if name not in applied and _apply(conn, path, attempts)]
 
 
+def _exists(conn: Connection, table: str) -> bool:
+    return conn.execute("SELECT to_regclass(%s)", [table]).fetchone() != (None,)
+
+
 def _applied_names(conn: Connection) -> set[str]:
-    if conn.execute("SELECT to_regclass('tazzz_migrations')").fetchone() == (None,):
+    if not _exists(conn, "tazzz_migrations"):
         return set()
     return {name for (name,) in conn.execute("SELECT name FROM tazzz_migrations")}
 

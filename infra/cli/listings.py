@@ -17,6 +17,7 @@ from infra.cli.common import (
     print_result,
     progress_line,
 )
+from infra.cli.site_copy import import_site
 from resources.errors import UsageError
 from resources.settings import load_settings
 from tazzz_assets.ingest.importer import ImportReport, check_platform, import_paths
@@ -30,28 +31,46 @@ Paths = Annotated[Path, Parameter(name="PATH")]
 
 def import_listings(
     *paths: Paths,
+    from_db: str | None = None,
+    map_file: Annotated[Path | None, Parameter(name="--map")] = None,
+    dry_run: Annotated[bool, Parameter(negative=())] = False,
     platform: str | None = None,
     complete: Annotated[bool, Parameter(negative=())] = False,
     max_retired_share: float | None = None,
     yes: YesFlag = False,
     json: JsonFlag = False,
 ) -> int:
-    """Load files or folders of listings, recognised by their content.
+    """Load files or folders of listings, recognised by their content, or copy an existing site's tables.
 
     Parameters
     ----------
+    from_db
+        The URL of a site's database to copy. Leave the password to PGPASSWORD or ~/.pgpass.
+    map_file
+        With --from-db: a TOML or JSON file of table names, column names, values and units.
+    dry_run
+        With --from-db: show the plan and what would be rejected, and write nothing.
     platform
         The platform of plain-table rows that name none, and the only one that --complete retires cars of.
     complete
         The files hold all of their platforms' cars: retire the active cars that are absent.
     max_retired_share
-        The share of a platform's cars that --complete may retire, from 0 to 1, for this once.
+        The share of a platform's cars that --complete or --from-db may retire, from 0 to 1, for this once.
     """
-    _require(paths)
+    if from_db is None and (map_file or dry_run):
+        raise UsageError("--map and --dry-run go with --from-db.")
+    if from_db is None:
+        _require(paths)
+    elif paths or complete:
+        raise UsageError("--from-db goes with neither files nor --complete.")
     settings = load_settings()
     share = settings.max_retired_share if max_retired_share is None else max_retired_share
-    if max_retired_share is not None and not (complete and 0 <= share <= 1):
-        raise UsageError("--max-retired-share goes with --complete, and takes a share from 0 to 1.")
+    if max_retired_share is not None and not ((complete or from_db) and 0 <= share <= 1):
+        raise UsageError(
+            "--max-retired-share goes with --complete or --from-db, and takes a share from 0 to 1."
+        )
+    if from_db is not None:
+        return import_site(from_db, map_file, platform, share, dry_run=dry_run, yes=yes, json=json)
     if share > settings.max_retired_share:
         confirm(f"Retire up to {share:.0%} of a platform's active cars?", yes=yes)
     with open_database() as conn, progress_line() as show:

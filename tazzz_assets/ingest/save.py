@@ -15,6 +15,7 @@ from tazzz_assets.enrichment.glossary import Glossary
 from tazzz_assets.enrichment.operator_glossary import current_glossary
 from tazzz_assets.enrichment.queue import queue_enrichment
 from tazzz_assets.enrichment.sheet_figures import give_sheet_figures
+from tazzz_assets.ingest.kept_translations import forget_outdated_translations, says_the_same
 from tazzz_assets.ingest.merge import attach, merge_facts
 from tazzz_assets.ingest.revision import pack_marks
 from tazzz_assets.ingest.sightings import Sighting, fold, key_of
@@ -42,6 +43,7 @@ def save_listings(conn: Connection, listings: Iterable[Listing]) -> Counter[str]
 def save_sightings(conn: Connection, sightings: Sequence[Sighting]) -> Counter[str]:
     _refuse_visitors_listings(sightings)
     rows = storage.lock_rows(conn, [sighting.key for sighting in sightings])
+    rows |= _find_copied_adverts(conn, [sighting for sighting in sightings if sighting.key not in rows])
     stored = {key: storage.decode_car(row_json) for key, row_json in rows.items()}
     early = [sighting for sighting in sightings if sighting.facts is None and sighting.key not in stored]
     _keep_waiting(conn, early)
@@ -77,9 +79,14 @@ def write_cars(conn: Connection, cars: Sequence[Car], stored: Mapping[storage.Ca
 
 def derive(car: Car, stored: Car | None, glossary: Glossary, rates: Rates) -> None:
     """Brings every derived column in line with the facts; what cannot be derived here is forgotten."""
+    if stored is not None:
+        forget_outdated_translations(car, stored)
     derive_terms(car, glossary)
     if stored is not None:
+        description_ru = car.description_ru
         forget_outdated(car, stored)
+        if says_the_same(car.description, stored.description):
+            car.description_ru = description_ru
     price_car(car, rates)
 
 
@@ -88,6 +95,23 @@ def _refuse_visitors_listings(sightings: Sequence[Sighting]) -> None:
     for platform, source_id in (sighting.key for sighting in sightings):
         if platform == TazzzAdapter.code and source_id.startswith(VISITOR_ID_PREFIX):
             raise BadListing("it is a visitor's listing, which only its owner edits")
+
+
+def _find_copied_adverts(conn: Connection, unknown: Sequence[Sighting]) -> dict[storage.CarKey, str]:
+    """An existing site may know a car by its advert's id. Such a car takes the platform's id of the car."""
+    aliases = [
+        (sighting.key, advert_id)
+        for sighting in unknown
+        for advert_id in (sighting.facts and sighting.facts.advert_ids) or ()
+        if advert_id != sighting.key[1]
+    ]
+    if not aliases:
+        return {}
+    parameters = storage.key_arrays([key for key, _ in aliases]) | {
+        "advert_ids": [each for _, each in aliases]
+    }
+    renamed = conn.execute(QUERIES["rename_copied_adverts"], parameters).fetchall()
+    return storage.lock_rows(conn, renamed) if renamed else {}
 
 
 def _merged(stored: Car | None, sighting: Sighting) -> Car:

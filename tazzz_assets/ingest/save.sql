@@ -21,3 +21,21 @@ SET is_copy = excluded.is_copy, payload_zstd = excluded.payload_zstd, platform =
 WHERE excluded.is_copy <= old.is_copy
     AND (excluded.adapter_version, excluded.fact_marks, excluded.payload_zstd)
         IS DISTINCT FROM (old.adapter_version, old.fact_marks, old.payload_zstd)
+
+-- name: rename_copied_adverts
+WITH copied AS (
+    SELECT DISTINCT ON (given.platform, given.source_id) found.id, given.source_id
+    FROM unnest(%(platforms)s::text[], %(source_ids)s::text[], %(advert_ids)s::text[])
+        AS given (platform, source_id, advert_id),
+    LATERAL (
+        SELECT id FROM parsed_cars JOIN site_copy_cars ON car_id = id
+        WHERE (parsed_cars.platform, parsed_cars.source_id) = (given.platform, given.advert_id)
+            AND site_copy_cars.source_id = given.advert_id
+        LIMIT 1
+    ) AS found
+    ORDER BY given.platform, given.source_id, found.id
+)
+UPDATE parsed_cars AS car SET source_id = copied.source_id
+FROM copied
+WHERE car.id = ANY(ARRAY(SELECT id FROM copied)) AND car.id = copied.id
+RETURNING car.platform, car.source_id
