@@ -19,10 +19,6 @@ expected-statuses = ["2xx", "400", "401", "404", "409", "410"]
 [[operations]]
 include-path-regex = "^/searches"
 phases.stateful.enabled = false
-# It takes a blank direction for none, which its schema does not say.
-[[operations]]
-include-path = "/news"
-checks.negative_data_rejection.enabled = false
 [[operations]]
 include-path-regex = "^/crawlers"
 headers.Authorization = "{operator}"
