@@ -46,7 +46,8 @@ class WritePool:
         """Commits if `work` returns, and rolls back if it raises."""
         try:
             return await to_thread.run_sync(self._run, work, limiter=self._threads)
-        except psycopg.OperationalError as error:
+        # The database is read-only while it moves to another disk.
+        except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
             raise DatabaseUnavailable from error
 
     def _run(self, work: Callable[[Connection], Outcome]) -> Outcome:
