@@ -1,5 +1,6 @@
 -- name: witness
-SELECT (SELECT oid FROM pg_database WHERE datname = current_database()) || ':' || 'car_changes'::regclass::oid,
+SELECT (SELECT oid FROM pg_database WHERE datname = current_database())
+       || ':' || 'car_changes'::regclass::oid || restore_mark(),
        head.position, head.stamp,
        (SELECT extract(epoch FROM activated_at)::text FROM card_builder),
        (SELECT min(position) FROM car_changes),
