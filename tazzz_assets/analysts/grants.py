@@ -16,17 +16,30 @@ ROLE_PREFIX = "tazzz_analyst_"
 OPEN_TABLES = (
     "admin_metric_points",
     "car_changes",
+    "car_configurations",
     "card_projections",
     "card_reads",
     "card_rebuild_outbox",
+    "configuration_figures",
     "delivery_prices",
     "exchange_rates",
     "glossary_entries",
     "market_costs",
     "market_prices",
     "parsed_cars",
+    "posts",
     "price_history",
+    "search_platforms",
+    "search_sessions",
+    "sources",
 )
+# Of these tables only some columns are open: a feed's address may hold a password or a token.
+OPEN_COLUMNS = {
+    "sources": (
+        *("id", "slug", "name", "crawler", "status", "priority", "direction"),
+        *("last_fetch", "last_error", "error_count", "next_fetch_at", "created_at"),
+    ),
+}
 
 
 def role_name(conn: Connection) -> str:
@@ -50,12 +63,14 @@ def refresh_grants(conn: Connection) -> None:
         conn.execute(QUERIES["lock"])
         granted = set(conn.execute(QUERIES["granted_tables"], {"schema": schema, "prefix": ROLE_PREFIX}))
         owed = {(role, table) for table in OPEN_TABLES if role_exists(conn)}
-        for change, pairs in (
-            (SQL("REVOKE ALL ON {} FROM {}"), granted - owed),
-            (SQL("GRANT SELECT ON {} TO {}"), owed - granted),
-        ):
-            for grantee, table in pairs:
-                conn.execute(change.format(Identifier(schema, table), Identifier(grantee)))
+        for grantee, table in granted - owed:
+            revoke = SQL("REVOKE ALL ON {} FROM {}")
+            conn.execute(revoke.format(Identifier(schema, table), Identifier(grantee)))
+        for grantee, table in owed - granted:
+            names = SQL(", ").join(map(Identifier, OPEN_COLUMNS.get(table, ())))
+            columns = SQL("({})").format(names) if table in OPEN_COLUMNS else SQL("")
+            grant = SQL("GRANT SELECT {} ON {} TO {}")
+            conn.execute(grant.format(columns, Identifier(schema, table), Identifier(grantee)))
 
 
 def close_public_writes(conn: Connection) -> list[str]:

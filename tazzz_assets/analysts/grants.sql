@@ -8,7 +8,9 @@ WHERE pg_class.oid = 'parsed_cars'::regclass
 
 -- name: granted_tables
 SELECT DISTINCT rolname, relname
-FROM pg_class, aclexplode(relacl) AS acl JOIN pg_roles ON pg_roles.oid = acl.grantee
+FROM pg_class,
+    LATERAL (SELECT relacl UNION ALL SELECT attacl FROM pg_attribute WHERE attrelid = pg_class.oid) AS lists (list),
+    aclexplode(list) AS acl JOIN pg_roles ON pg_roles.oid = acl.grantee
 WHERE relnamespace = to_regnamespace(quote_ident(%(schema)s))
     AND starts_with(rolname, %(prefix)s) AND acl.grantee <> relowner
 

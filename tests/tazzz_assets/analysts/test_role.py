@@ -8,7 +8,7 @@ from psycopg.errors import InsufficientPrivilege, QueryCanceled
 from infra.dagster_instance import create_schema
 from resources.database import connect
 from resources.embedded import EmbeddedPostgres
-from tazzz_assets.analysts.grants import OPEN_TABLES, refresh_grants
+from tazzz_assets.analysts.grants import OPEN_COLUMNS, OPEN_TABLES, refresh_grants
 from tests.fixtures.cars import save_many, value
 from tests.fixtures.database import url_of
 
@@ -24,6 +24,12 @@ CLOSED_TABLES = {
     *("batch_checkpoints", "car_change_facts", "card_builder", "card_census", "card_dead_letters"),
     *("card_differences", "enrichers", "enrichment_queue", "glossary_releases", "glossary_state"),
     *("tazzz_migrations", "unnumbered_changes", "work_leases"),
+    *("backups", "news_crawls", "site_copy_cars", "site_copy_sheets"),
+    *("configuration_archive", "configuration_dictionaries", "configuration_keys", "configuration_sizes"),
+    *("car_checks", "recheck_line", "recheck_scans", "saved_searches", "platform_states", "proxy_health"),
+    *("search_detail_tasks", "search_page_tasks", "search_runs"),
+    # A search's secret id and its client's address, and what only its visitor should see.
+    *("search_events", "search_keys", "search_results"),
 }
 WRITES = [
     "UPDATE parsed_cars SET year = 2000",
@@ -71,8 +77,9 @@ def test_every_table_is_either_open_or_closed(db):
 def test_an_analyst_reads_the_open_tables_alone_and_writes_nothing(tazzz, db):
     create_schema(db)
     db.execute("CREATE TABLE tazzz_dagster.runs (); CREATE TABLE added_later ()")
-    opened = [f"TABLE {name}" for name in OPEN_TABLES]
-    closed = [f"TABLE {name}" for name in (*CLOSED_TABLES, "added_later", "tazzz_dagster.runs")]
+    opened = [f"SELECT {', '.join(OPEN_COLUMNS.get(name, '*'))} FROM {name}" for name in OPEN_TABLES]
+    closed = [f"SELECT FROM {name}" for name in (*CLOSED_TABLES, "added_later", "tazzz_dagster.runs")]
+    closed += ["SELECT url FROM sources", "SELECT first_url FROM sources"]
     with connect(analyst_url(tazzz)) as analyst:
         assert allowed(analyst, [*opened, *closed, *WRITES]) == opened
 
