@@ -13,6 +13,7 @@ from tazzz_assets.ingest.sightings import key_of
 from tazzz_assets.ingest.status import set_status
 from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.platforms.fetching import Advert
 from tazzz_assets.listings.storage import lock_rows
 from tazzz_assets.search.platforms.errors import Gone
 from tazzz_assets.search.platforms.fetching import fetch_details
@@ -68,6 +69,7 @@ def save_details(conn: Connection, settings: Settings, answers: Sequence[DetailA
     answers = _settle_claims(conn, answers)
     if listings := [listing for answer in answers for listing in answer.listings]:
         save_listings(conn, listings)
+        answers = _follow_renames(conn, answers)
     outcomes = {answer.task.car_id: answer.outcome for answer in answers}
     if gone_ids := [car_id for car_id, outcome in outcomes.items() if outcome is Details.GONE]:
         rows = conn.execute(QUERIES["still_active"], {"car_ids": gone_ids})
@@ -88,6 +90,17 @@ def _settle_claims(conn: Connection, answers: Sequence[DetailAnswer]) -> list[De
             last_words.append(answer)
     held_ids = DETAILS.finish(conn, [answer.claim for answer in last_words if answer.claim])
     return [answer for answer in last_words if answer.claim is None or answer.claim.id in held_ids]
+
+
+def _follow_renames(conn: Connection, answers: Sequence[DetailAnswer]) -> list[DetailAnswer]:
+    """A car that was copied under its advert's id takes its own when saved, and is then no duplicate."""
+    car_ids = [each.task.car_id for each in answers if each.listings and each.outcome is Details.GONE]
+    rows = conn.execute(QUERIES["source_ids"], {"car_ids": car_ids}).fetchall() if car_ids else []
+    adverts = {car_id: Advert(source_id) for car_id, source_id in rows}
+    return [
+        each._replace(task=each.task._replace(advert=adverts.get(each.task.car_id, each.task.advert)))
+        for each in answers
+    ]
 
 
 def _tell_sessions(conn: Connection, settings: Settings, answers: Sequence[DetailAnswer]) -> None:

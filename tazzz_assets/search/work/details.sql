@@ -10,5 +10,8 @@ FROM unnest(%(car_ids)s::bigint[], %(outcomes)s::text[]) AS checked (id, outcome
 ON CONFLICT (car_id) DO UPDATE SET checked_at = now(), outcome = excluded.outcome
 WHERE excluded.outcome <> 'failed' OR old.checked_at < now() - make_interval(secs => %(fresh_seconds)s)
 
+-- name: source_ids
+SELECT id, source_id FROM parsed_cars WHERE id = ANY(%(car_ids)s::bigint[])
+
 -- name: still_active
 SELECT id FROM parsed_cars WHERE id = ANY(%(car_ids)s::bigint[]) AND status = 'active'
