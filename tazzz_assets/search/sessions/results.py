@@ -140,22 +140,23 @@ def _settle(change: Change, car_ids: Sequence[int], outcome: Details) -> bool:
     if not awaited:
         return False
     faults, undecided = _judge(change, car_ids)
-    faults |= dict.fromkeys(undecided, Withdrawal.MISMATCH)
     if outcome is Details.GONE:
         faults = dict.fromkeys(car_ids, Withdrawal.GONE)
+    elif outcome is not Details.FAILED:
+        faults |= dict.fromkeys(undecided, Withdrawal.MISMATCH)
     cards, news, has_new_order = [], [], False
     for car_id, position, stage, platform in awaited:
         progress = session.progress[platform]
         if car_id in faults:
             card = CardEvent(car_id, position, Stage.WITHDRAWN, faults[car_id])
             progress.withdrawn_count += 1
-        elif outcome is Details.FAILED:
-            card = CardEvent(car_id, position, Stage.BASIC)
+        elif outcome is Details.FAILED:  # One that is still undecided stays hidden, but is no mismatch.
+            card = CardEvent(car_id, position, Stage(stage) if car_id in undecided else Stage.BASIC)
             progress.failed_count += 1
         else:
             card = CardEvent(car_id, position, Stage.FULL)
             progress.full_count += 1
-        was_shown, is_shown = stage == Stage.BASIC, card.stage is not Stage.WITHDRAWN
+        was_shown, is_shown = stage == Stage.BASIC, card.stage in (Stage.BASIC, Stage.FULL)
         cards.append(card)
         if card.stage != stage and (was_shown or is_shown):
             news.append(card)

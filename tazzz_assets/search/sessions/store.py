@@ -66,7 +66,7 @@ class Change:
         session = self.session
         for progress in session.progress.values():
             if progress.state is PlatformState.DETAILS and not progress.pending_count:
-                progress.state, progress.all_details_ms = PlatformState.DONE, session.age_ms
+                _end_details(progress, session.age_ms)
         if session.is_open and not any(map(_has_work, session.progress.values())):
             self._conclude()
         changed = [each for code, each in session.progress.items() if each != self._before[code]]
@@ -109,6 +109,13 @@ def has_answer(session: Session) -> bool:
         each.found_count or each.next_page > 1 or each.all_pages_ms is not None
         for each in session.progress.values()
     )
+
+
+def _end_details(progress: PlatformProgress, age_ms: int) -> None:
+    if progress.failed_count and progress.failed_count == progress.found_count:
+        progress.state, progress.reason = PlatformState.FAILED, "No car's details could be fetched."
+    else:
+        progress.state, progress.all_details_ms = PlatformState.DONE, age_ms
 
 
 def _has_work(progress: PlatformProgress) -> bool:

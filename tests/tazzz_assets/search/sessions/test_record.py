@@ -63,6 +63,14 @@ def test_a_car_that_only_its_details_can_judge_is_not_shown_before(db, filters):
     assert read_session(db, session_id).first_live_card_ms is not None
 
 
+def test_details_that_all_fail_read_as_a_failure_and_not_as_no_match(db):
+    session_id = running(db, filters={"power_hp_min": 150})
+    settle(db, answer(db, session_id, cars(db, 1, 2, kind=RecordKind.SEARCH)).car_ids, Details.FAILED)
+    progress = read_session(db, session_id).progress["encar"]
+    assert (progress.state, progress.failed_count, progress.withdrawn_count) == ("failed", 2, 0)
+    assert last_manifest(db, session_id) == []
+
+
 def test_a_shown_car_whose_details_contradict_the_filters_is_withdrawn(db):
     session_id = running(db, filters={"year_min": 2020})
     answer(db, session_id, cars(db, 1))

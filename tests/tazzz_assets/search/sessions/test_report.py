@@ -3,7 +3,8 @@ from tests.fixtures.searches import answer, cars, running, settle
 
 
 def test_the_report_compares_modes_and_platforms(tazzz, db):
-    assert tazzz("search", "report", "--json").json["searches"] == 0
+    empty = tazzz("search", "report", "--json")
+    assert (empty.status, empty.json.get("searches")) == (0, 0), empty.out
     pages = {platform: cars(db, 1, platform=platform) for platform in ("encar", "che168")}
     searches = [("fanout", Origin.VISITOR, ms) for ms in (100, 200, 300)]
     for mode, origin, ms in [*searches, ("legacy", Origin.OPERATOR, 9000), ("fanout", Origin.BACKGROUND, 7)]:
