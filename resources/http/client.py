@@ -55,7 +55,7 @@ class HttpClient:
     def request(
         self,
         method: str,
-        url: str,
+        url: str | httpx.URL,
         *,
         json: object = None,
         form: Mapping[str, str] | None = None,
@@ -126,7 +126,7 @@ def _follow(request: httpx.Request, body: _Body, exchange: Callable[[httpx.Reque
     raise HttpFailure(f"{host_of(request.url)} redirected more than {MAX_REDIRECTS} times.")
 
 
-def parse_url(text: str, base: httpx.URL | None = None) -> httpx.URL:
+def parse_url(text: str | httpx.URL, base: httpx.URL | None = None) -> httpx.URL:
     unusable = HttpFailure(
         f"{host_of(base)} redirected to something that is not a valid http or https URL."
         if base

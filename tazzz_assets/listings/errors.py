@@ -17,5 +17,9 @@ class Refusal(NoListings):
     """The platform answered with an error or a challenge page. That never means "no cars"."""
 
 
+class UnknownReply(Refusal):
+    """Neither the expected data nor a known challenge. One advert may be odd; many in a row are a refusal."""
+
+
 class AdvertClosed(NoListings):
     """The platform says that the advert was taken down, and shows nothing of it. As good as a 404."""

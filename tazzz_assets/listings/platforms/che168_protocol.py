@@ -3,7 +3,7 @@
 import re
 from typing import Any, ClassVar
 
-from tazzz_assets.listings.errors import AdvertClosed, Refusal
+from tazzz_assets.listings.errors import AdvertClosed, UnknownReply
 from tazzz_assets.listings.platforms.adapter import Records
 from tazzz_assets.listings.platforms.che168_api import parse_detail, parse_search_row
 from tazzz_assets.listings.platforms.chinese_values import WAN
@@ -91,5 +91,5 @@ class Che168Protocol(PlatformProtocol):
 def _result(answer: dict[str, Any]) -> Any:
     code = answer.get("returncode")
     if code not in (0, "0"):
-        raise Refusal(f"Che168 answered with code {code!s:.20}: {answer.get('message')!s:.100}")
+        raise UnknownReply(f"Che168 answered with code {code!s:.20}: {answer.get('message')!s:.100}")
     return answer.get("result")

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from tazzz_assets.listings.document import Document
-from tazzz_assets.listings.errors import BadFile, Refusal
+from tazzz_assets.listings.errors import BadFile, Refusal, UnknownReply
+from tazzz_assets.listings.platforms.challenges import is_challenge
 from tazzz_assets.listings.platforms.fetching import Reply
 from tazzz_assets.listings.values import text
 
@@ -50,9 +51,11 @@ def html_page(document: Document, platform_title: str) -> LexborHTMLParser:
 def refusal(document: Document, platform_title: str, expected: str) -> Refusal:
     title = first_text(document.html, "title") if document.html else None
     answer = f"a page titled {title[:100]!r}" if title else f"{len(document.text):,} characters"
-    return Refusal(
-        f"{platform_title} sent {answer} in place of the expected {expected}: a challenge, or a new format"
-    )
+    sent = f"{platform_title} sent {answer} in place of the expected {expected}"
+    # An API has no pages of its own, so one comes from whatever guards it.
+    if document.html and (expected == "JSON" or is_challenge(document.text)):
+        return Refusal(f"{sent}: a challenge")
+    return UnknownReply(f"{sent}: a challenge, or a new format")
 
 
 def first_text(markup: Markup, selector: str) -> str | None:

@@ -1,5 +1,6 @@
 """A page of a platform's results, or one advert's details, as clean listings."""
 
+from collections.abc import Callable
 from functools import partial
 from threading import Event
 from typing import NamedTuple
@@ -39,11 +40,14 @@ def fetch_page(
     cancel: Event | None = None,
     priority: Priority = Priority.PAGE,
 ) -> FetchedPage:
-    """Pages count from 1. A 404 here is a failure, not "no cars"."""
+    """Pages count from 1. A 404, or a first page with no readable row, is a failure and not "no cars"."""
     protocol = protocol_of(platform)
     request, read = protocol.search_request(terms, page), partial(protocol.read_page, page=page)
     found = gateway.send(platform, request, read, cancel=cancel, priority=priority)
-    return FetchedPage(*_sorted_out(_parsed(found.records)), found.has_more, found.total)
+    listings, rejected = _sorted_out(_parsed(found.records))
+    if page == 1 and not listings and (count := len(rejected) or found.total):
+        raise PlatformFailure(f"{platform} has {count:,} results, but none could be read.")
+    return FetchedPage(listings, rejected, found.has_more, found.total)
 
 
 def fetch_details(
@@ -55,12 +59,15 @@ def fetch_details(
     priority: Priority = Priority.DETAIL,
 ) -> FetchedDetails:
     """Raises Gone if every advert of the car is. A report that fails does not cost the advert."""
-    details = _first_that_answers(gateway, platform, advert, cancel, priority)
+    send = partial(gateway.send, platform, cancel=cancel, priority=priority, is_for_advert=True)
+    details = _first_that_answers(send, platform, advert)
     outcomes, missed = _parsed(details.records), []
-    is_read = any(isinstance(each, Listing) for each in outcomes)
-    for request, read in details.follow_ups if is_read else ():
+    cars, _ = _sorted_out(outcomes)
+    if cars and not any(_is_about(car, advert) for car in cars):
+        raise PlatformFailure(f"{platform} answered with another car's advert.")
+    for request, read in details.follow_ups if cars else ():
         try:
-            outcomes += _parsed(gateway.send(platform, request, read, cancel=cancel, priority=priority))
+            outcomes += _parsed(send(request, read))
         except PlatformFailure as failure:
             if failure.status not in _ABSENT:
                 missed.append(str(failure))
@@ -70,9 +77,13 @@ def fetch_details(
     return FetchedDetails(*_sorted_out(outcomes), tuple(missed))
 
 
-def _first_that_answers(
-    gateway: Gateway, platform: str, advert: Advert, cancel: Event | None, priority: Priority
-) -> Details:
+def _is_about(car: Listing, advert: Advert) -> bool:
+    """A site may redirect to a similar car, which says nothing of the one that was asked for."""
+    asked_ids = {advert.source_id, *(advert.advert_ids or ())}
+    return not asked_ids.isdisjoint([car.source_id, *(car.advert_ids or ())])
+
+
+def _first_that_answers(send: Callable[..., Details], platform: str, advert: Advert) -> Details:
     protocol = protocol_of(platform)
     requests, read = protocol.detail_requests(advert), partial(protocol.read_details, advert=advert)
     if not requests:
@@ -80,7 +91,7 @@ def _first_that_answers(
     doubt: PlatformFailure | None = None
     for request in requests:
         try:
-            return gateway.send(platform, request, read, cancel=cancel, priority=priority)
+            return send(request, read)
         except AdvertClosed:
             continue
         except PlatformFailure as failure:

@@ -19,12 +19,12 @@ from resources.limiter.session import SharedSession
 from resources.limiter.turns import HORIZON_SECONDS, Turns
 from resources.logs import get_logger
 from resources.settings import Settings
-from tazzz_assets.listings.errors import BadFile, Refusal
+from tazzz_assets.listings.errors import AdvertClosed, BadFile, Refusal, UnknownReply
 from tazzz_assets.listings.platforms.fetching import PlatformRequest, Reply
 from tazzz_assets.search.platforms.addressing import address_request
 from tazzz_assets.search.platforms.errors import PlatformFailure, Suspended
 from tazzz_assets.search.platforms.proxies import ProxyPool
-from tazzz_assets.search.platforms.refusals import refusal_in, shown_reason
+from tazzz_assets.search.platforms.refusals import OddAdverts, refusal_in, shown_reason
 from tazzz_assets.search.platforms.state import PlatformState, platform_state, suspend_platform
 
 ATTEMPTS = 3
@@ -49,6 +49,7 @@ class Gateway:
         self._proxies = ProxyPool(self._connection, settings)
         self._http = HttpClient()
         self._turns_by_platform: dict[str, Turns] = {}
+        self._odd_adverts = OddAdverts()
         self._open_states: dict[str, tuple[float, PlatformState]] = {}
 
     def __enter__(self) -> Self:
@@ -69,12 +70,15 @@ class Gateway:
         *,
         cancel: Event | None = None,
         priority: Priority = Priority.DETAIL,
+        is_for_advert: bool = False,
     ) -> Read:
         """What `read` makes of a 2xx reply. Raises Unavailable, Cancelled or PlatformFailure."""
         attempt = 1
         while True:
             try:
                 return self._attempt(platform, request, read, cancel, priority)
+            except Refusal as refusal:
+                self._meet_refusal(platform, refusal, request.path if is_for_advert else None)
             except HttpFailure as error:
                 failure = error
             except BadFile:
@@ -95,15 +99,26 @@ class Gateway:
         priority: Priority,
     ) -> Read:
         try:
-            return read(self._exchange(platform, request, cancel, priority))
-        except Refusal as refusal:
-            self._suspend(platform, shown_reason(refusal, self._settings.access_to(platform)), None)
+            answer = read(self._exchange(platform, request, cancel, priority))
+        except AdvertClosed:
+            self._odd_adverts.forget(platform)
+            raise
         except HttpFailure as failure:
             if reason := refusal_in(failure):
                 self._suspend(platform, reason, failure.retry_after_seconds)
             if failure.is_passing and failure.retry_after_seconds:
                 self._turns(platform).postpone(failure.retry_after_seconds)
             raise
+        self._odd_adverts.forget(platform)
+        return answer
+
+    def _meet_refusal(self, platform: str, refusal: Refusal, advert_path: str | None) -> NoReturn:
+        reason = shown_reason(refusal, self._settings.access_to(platform))
+        is_odd = isinstance(refusal, UnknownReply)
+        if is_odd and advert_path and not self._odd_adverts.are_too_many(platform, advert_path):
+            raise PlatformFailure(f"{reason}.")
+        self._odd_adverts.forget(platform)
+        self._suspend(platform, reason, None)
 
     def _exchange(
         self, platform: str, request: PlatformRequest, cancel: Event | None, priority: Priority
@@ -127,7 +142,7 @@ class Gateway:
                 self._wait_turn(platform, Priority.PAGE, cancel)
             reply = self._http.request(
                 request.method,
-                str(addressed.url),
+                addressed.url,
                 form=request.form,
                 headers=addressed.headers,
                 deadline_seconds=self._settings.platform_timeout_seconds,

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tazzz_assets.listings.codes import Drive, Fuel, Gearbox, RecordKind, Status
-from tazzz_assets.listings.errors import AdvertClosed, BadFile, Refusal
+from tazzz_assets.listings.errors import AdvertClosed, BadFile, Refusal, UnknownReply
 from tazzz_assets.listings.platforms.fetching import Advert, Reply
 from tests.tazzz_assets.listings.platforms.fetched import facts, listings, protocol, reply
 
@@ -255,3 +255,17 @@ def test_mobile_de_advert_is_picked_from_among_the_others_on_its_page():
         "options": ["ABS"],
     }
     assert facts(car, expected) == expected
+
+
+@pytest.mark.parametrize(
+    ("page", "kind"),
+    [
+        ("<title>Трактор</title><p>Продам трактор", UnknownReply),
+        ("<title>Just a moment...</title><p>Wait", Refusal),
+        ("<body><script>challenge()</script><noscript>Turn scripts on</noscript>", Refusal),
+    ],
+)
+def test_an_odd_advert_is_told_from_a_challenge(page, kind):
+    with pytest.raises(Refusal) as raised:
+        protocol("avito").read_details(reply(page), Advert("7"))
+    assert raised.type is kind

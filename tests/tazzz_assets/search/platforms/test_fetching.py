@@ -115,3 +115,37 @@ def test_a_bad_row_costs_only_itself(gateway, server, encar):
     server.answer_in_turn(Answer(json.dumps(page).encode()))
     fetched = fetch_page(gateway, "encar", SearchTerms(), 1)
     assert (len(fetched.listings), [each.line for each in fetched.rejected]) == (19, [4])
+
+
+@pytest.mark.parametrize("rows", [[], [{"Id": "no id"}]])
+def test_results_of_which_none_can_be_read_are_a_failure_and_not_no_cars(gateway, server, rows):
+    server.answer_in_turn(Answer(json.dumps({"Count": 1, "SearchResults": rows}).encode()))
+    with pytest.raises(PlatformFailure, match="none could be read"):
+        fetch_page(gateway, "encar", SearchTerms(), 1)
+
+
+def test_another_cars_advert_is_a_failure_and_not_a_sale(gateway, server, detail):
+    server.answer_in_turn(detail)
+    with pytest.raises(PlatformFailure, match="another car"):
+        fetch_details(gateway, "encar", Advert("11111111"))
+
+
+def test_an_odd_advert_costs_only_itself_but_five_in_a_row_suspend(gateway, server, detail):
+    def fetch_odd(*advert_ids):
+        server.answer_in_turn(Answer(b'{"kind": "truck"}'))
+        for advert_id in advert_ids:
+            with pytest.raises(PlatformFailure, match="expected advert"):
+                fetch_details(gateway, "encar", Advert(advert_id))
+
+    fetch_odd(*"111234")
+    server.answer_in_turn(detail, ABSENT)
+    assert fetch_details(gateway, "encar", Advert("39008561")).listings
+    fetch_odd(*"5678")
+    with pytest.raises(Suspended):
+        fetch_details(gateway, "encar", Advert("9"))
+
+
+def test_an_odd_page_of_results_suspends_at_once(gateway, server):
+    server.answer_in_turn(Answer(b'{"kind": "truck"}'))
+    with pytest.raises(Suspended):
+        fetch_page(gateway, "encar", SearchTerms(), 1)

@@ -1,0 +1,34 @@
+"""Each adapter through the gateway, against its stand-in."""
+
+import pytest
+
+from resources.settings import Settings
+from tazzz_assets.listings.platforms.fetching import Advert, SearchTerms
+from tazzz_assets.search.platforms.errors import Gone, Suspended
+from tazzz_assets.search.platforms.fetching import fetch_details, fetch_page
+from tazzz_assets.search.platforms.gateway import Gateway
+from tazzz_assets.search.platforms.state import live_platforms
+from tests.fixtures.standins import enable_standins, running_standins, standins  # noqa: F401
+
+
+@pytest.mark.parametrize("platform", live_platforms())
+def test_it_pages_fetches_finds_a_car_gone_and_stops_at_the_first_challenge(
+    standins,  # noqa: F811
+    db,
+    database_url,
+    platform,
+):
+    settings = Settings(_env_file=None)
+    enable_standins(db, settings, standins, platform)
+    advert_ids = standins.stock(platform, count=2, seed=1)
+    with Gateway(database_url, settings) as gateway:
+        live, gone = map(Advert.of, fetch_page(gateway, platform, SearchTerms(), 1).listings)
+        assert [live.source_id, gone.source_id] == advert_ids
+        fetched = fetch_details(gateway, platform, live)
+        assert (fetched.listings[0].kind, fetched.rejected, fetched.missed_reports) == ("detail", [], ())
+        standins.set_advert(platform, gone.source_id, "gone")
+        with pytest.raises(Gone):
+            fetch_details(gateway, platform, gone)
+        standins.behave(platform, fault="challenge")
+        with pytest.raises(Suspended):
+            fetch_details(gateway, platform, live)
