@@ -38,9 +38,18 @@ _REGION = re.compile(r"\b(?:область|обл|край|республика|
 
 def decode_page_data(page_data: str) -> Any:
     try:
-        return json.loads(unquote(page_data))
+        return json.loads(_unquoted(page_data))
     except (ValueError, RecursionError) as error:
         raise BadFile("the data in this Avito page is cut short or damaged") from error
+
+
+def _unquoted(data: str) -> str:
+    """As `unquote`, which loops in Python over each of a page's tens of thousands of escapes."""
+    escaped = data.replace("\\", "\\\\").replace("%", "\\x")
+    try:
+        return escaped.encode("ascii").decode("unicode_escape").encode("latin-1").decode(errors="replace")
+    except UnicodeError:  # A bare percent sign, or a letter that was not escaped.
+        return unquote(data)
 
 
 def parse_advert(advert: Any) -> Listing:

@@ -1,11 +1,12 @@
 import json
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import pytest
 
 from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadFile, BadListing, NoListings, Refusal
 from tazzz_assets.listings.platforms.avito import AvitoAdapter
+from tazzz_assets.listings.platforms.avito_advert import decode_page_data
 
 ROW = {
     "brand": "Lada",
@@ -142,3 +143,10 @@ def test_an_unreadable_price_rejects_the_row(price):
 def test_decomposed_accents_and_full_width_letters_change_no_id(make):
     retyped = parse_row(brand=make, drive="полныи\u0306", engine="１．６", horse_pwr="１０６")
     assert retyped == parse_row(brand="Citroën", drive="полный")
+
+
+@pytest.mark.parametrize(
+    "text", [quote("Лада 100% 🚗"), r"a\\x41\n%5C%6E", "100% sure %4", "Лада%20", "%FF%d0", "%D0+%2B"]
+)
+def test_page_data_is_unescaped_as_a_browser_does(text):
+    assert decode_page_data(f"%22{text}%22") == json.loads(f'"{unquote(text)}"')
