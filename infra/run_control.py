@@ -5,8 +5,10 @@ from dagster._core.run_coordinator import QueuedRunCoordinator, SubmitRunContext
 from dagster._core.storage.tags import GRPC_INFO_TAG
 
 from infra.dagster_instance import QUEUED_TAG
-
-SEARCH_JOB = "live_search"
+from resources.batches import commit_batch
+from resources.database import connect, database_url
+from resources.settings import load_settings
+from tazzz_assets.search.work.runs import JOB_NAME, cancel_search_of_run
 
 
 class RunCoordinator(QueuedRunCoordinator[dg.DagsterInstance]):
@@ -19,7 +21,7 @@ class RunLauncher(dg.DefaultRunLauncher):
     def terminate(self, run_id: str) -> bool:
         """A search is cancelled by its row. A run that the worker forked sees that, and ends by itself."""
         run = self._instance.get_run_by_id(run_id)
-        if run and run.job_name == SEARCH_JOB and not run.is_finished:
+        if run and run.job_name == JOB_NAME and not run.is_finished:
             if GRPC_INFO_TAG not in run.tags:
                 self._instance.report_run_canceling(run)
                 _cancel_search(run_id)
@@ -29,11 +31,5 @@ class RunLauncher(dg.DefaultRunLauncher):
 
 
 def _cancel_search(run_id: str) -> None:
-    # Imported late: the UI and the daemon load this module at their start, and seldom need the product.
-    from resources.batches import short_transaction
-    from resources.database import connect, database_url
-    from resources.settings import load_settings
-    from tazzz_assets.search.work.runs import cancel_search_of_run
-
-    with connect(database_url(load_settings())) as conn, short_transaction(conn):
-        cancel_search_of_run(conn, run_id)
+    with connect(database_url(load_settings())) as conn:
+        commit_batch(conn, lambda: cancel_search_of_run(conn, run_id))

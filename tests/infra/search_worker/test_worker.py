@@ -184,6 +184,8 @@ def test_killing_a_detail_worker_loses_and_doubles_nothing(worker, instance):
     (victim,) = set(worker.process.children()) - set(worker.runs())
     victim.kill()
     victim.wait()
+    # In place of waiting for its leases to lapse.
+    worker.conn.execute("UPDATE search_detail_tasks SET due_at = now() WHERE state = 'processing'")
     worker.standins.behave("che168")
     assert_whole(worker, session_id)
 
