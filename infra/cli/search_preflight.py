@@ -5,13 +5,11 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from infra.cli.common import JsonFlag, open_database, print_json, print_line, progress_line
-from infra.connection_budget import connection_budget
-from resources.capacity import measure_capacity
+from infra.preflight.machine import check_this_machine
 from resources.settings import load_settings
-from tazzz_assets.monitoring import faults
-from tazzz_assets.search.preflight import run_preflight
+from tazzz_assets.search.preflight import MAX_SEARCHES
 
-Searches = Annotated[int, Parameter(name="N", validator=validators.Number(gte=1, lte=100_000))]
+Searches = Annotated[int, Parameter(name="N", validator=validators.Number(gte=1, lte=MAX_SEARCHES))]
 
 
 def preflight(searches: Searches, /, *, json: JsonFlag = False) -> int:
@@ -19,15 +17,7 @@ def preflight(searches: Searches, /, *, json: JsonFlag = False) -> int:
     settings = load_settings()
     with open_database() as conn, progress_line() as show:
         show("Checking")
-        ((allowed,),) = conn.execute(faults.QUERIES["connection_limit"]).fetchall()
-        verdict = run_preflight(
-            conn,
-            settings,
-            searches,
-            measure_capacity(settings),
-            connections_needed=sum(connection_budget(settings).values()),
-            connections_allowed=allowed,
-        )
+        verdict = check_this_machine(conn, settings, searches)
     if json:
         print_json(verdict)
     else:

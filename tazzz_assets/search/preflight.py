@@ -11,6 +11,8 @@ from resources.settings.search_work import DispatchMode
 from tazzz_assets.search.platforms.proxy_health import check_proxies
 from tazzz_assets.search.platforms.state import PlatformState, live_platforms, platform_states
 
+MAX_SEARCHES = 100_000
+
 
 class Check(Struct):
     name: str

@@ -3,7 +3,9 @@
 import dagster as dg
 import pytest
 
+from infra.preflight.jobs import search_preflight
 from resources.capacity import Capacity
+from resources.settings import Settings
 from tazzz_assets.search.platforms.state import platform_state, suspend_platform, suspended_platforms
 from tests.fixtures.dagster import Orchestrator
 from tests.fixtures.servers import refusing_host
@@ -91,10 +93,8 @@ def test_dagster_switches_a_platform_and_checks_the_proxies(database_url, db, tm
 @pytest.fixture
 def short_of(tazzz, monkeypatch):
     """Which checks fail on a machine with room for 1,000 MB, at 100 MB a search."""
-    monkeypatch.setattr(
-        "infra.cli.search_preflight.measure_capacity", lambda _: Capacity(3000, 1100, 500, 100)
-    )
-    monkeypatch.setattr("infra.cli.search_preflight.connection_budget", lambda _: {"all": 10})
+    monkeypatch.setattr("infra.preflight.machine.measure_capacity", lambda _: Capacity(3000, 1100, 500, 100))
+    monkeypatch.setattr("infra.preflight.machine.connection_budget", lambda _: {"all": 10})
     monkeypatch.setenv("TAZZZ_SEARCH_WEIGHT_ENCAR_MB", "100")
     tazzz("platforms", "enable", "encar")
 
@@ -109,9 +109,20 @@ def short_of(tazzz, monkeypatch):
 
 def test_preflight_judges_memory_and_connections(short_of, tazzz, monkeypatch):
     assert (short_of(10), short_of(11)) == ([], ["memory"])
-    monkeypatch.setattr("infra.cli.search_preflight.connection_budget", lambda _: {"all": 100_000})
+    monkeypatch.setattr("infra.preflight.machine.connection_budget", lambda _: {"all": 100_000})
     assert short_of(1) == ["connections"]
     assert tazzz("search", "preflight", 0).status == 2
+
+
+def test_the_preflight_job_gives_the_commands_verdict(short_of, db):
+    def run(searches):
+        config = {"ops": {"preflight": {"config": {"searches": searches}}}}
+        settings = dg.ResourceDefinition.hardcoded_resource(Settings(_env_file=None))
+        resources = {"database": dg.ResourceDefinition.hardcoded_resource(db), "settings": settings}
+        return search_preflight.execute_in_process(config, resources=resources, raise_on_error=False)
+
+    assert run(10).success
+    assert "Short of memory" in run(11).failure_data_for_node("preflight").error.message
 
 
 def test_preflight_counts_only_healthy_proxies_and_shows_no_password(short_of, tazzz, server, monkeypatch):
