@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
-from charset_normalizer import from_bytes
-
+from resources.legacy_encodings import guess_legacy_encoding
 from tazzz_assets.ingest.files.limits import MAX_ROW_CHARS
 
 _SAMPLE_BYTES = 64 * 1024
@@ -25,16 +24,6 @@ _DECLARABLE = {
     **dict.fromkeys((b"euc-kr", b"ks_c_5601-1987"), "cp949"),
     b"windows-1251": "cp1251",
 }
-_SIGNS = "[\u00a0№«»—–€£³“”’…]"
-_RUSSIAN = re.compile(
-    rf"(?<![^\W\d_])(?:[А-ЯЁ]*+[а-яё]*+(?<=[А-яЁё]{{2}})|[а-яё](?=[. ]))(?![^\W\d_])|{_SIGNS}"
-)
-_WESTERN = re.compile(rf"(?<=[A-Za-z])[À-ÿŠšŽž]|[À-ÿŠšŽž](?=[A-Za-z])|{_SIGNS}")
-# What text looks like when it is decoded rightly. Of equals, the first wins.
-_SINGLE_BYTE = {"cp1251": _RUSSIAN, "cp1252": _WESTERN} | dict.fromkeys(
-    ("koi8_r", "cp866", "mac_cyrillic"), _RUSSIAN
-)
-_MIN_PLAUSIBLE_SHARE = 0.7
 
 
 class Line(NamedTuple):
@@ -63,7 +52,7 @@ def detect_encoding(stream: BinaryIO) -> str:
     if _is_mostly_utf8(sample):  # Before the declaration: a browser saves a page as UTF-8 and leaves that.
         return "utf-8"
     declared = _DECLARED.search(head)
-    return (declared and _DECLARABLE.get(declared[1].lower())) or _guess_legacy(sample)
+    return (declared and _DECLARABLE.get(declared[1].lower())) or guess_legacy_encoding(sample)
 
 
 def read_lines(stream: BinaryIO, encoding: str) -> Iterator[Line]:
@@ -111,19 +100,3 @@ def _is_mostly_utf8(sample: bytes) -> bool:
     readable = sample.decode(errors="ignore")
     damaged_count = len(sample) - len(readable.encode())
     return damaged_count <= len(readable) - len(readable.encode("ascii", errors="ignore"))
-
-
-def _guess_legacy(sample: bytes) -> str:
-    """Statistical detectors mistake a few short Russian cells, so those are tried by their spelling first."""
-    high_count = sum(byte > 127 for byte in sample)
-
-    def plausible_share(encoding: str) -> float:
-        found = _SINGLE_BYTE[encoding].findall(sample.decode(encoding, errors="replace"))
-        return sum(map(len, found)) / high_count
-
-    best = max(_SINGLE_BYTE, key=plausible_share)
-    if plausible_share(best) < _MIN_PLAUSIBLE_SHARE:
-        east_asian = from_bytes(sample, cp_isolation=["gb18030", "cp949"]).best()
-        if east_asian:
-            return east_asian.encoding
-    return best

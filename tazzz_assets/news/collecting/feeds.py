@@ -12,9 +12,9 @@ import httpx
 from selectolax.lexbor import LexborHTMLParser
 
 from tazzz_assets.news.collecting.dates import parse_date
-from tazzz_assets.news.collecting.decoding import decode_document
 from tazzz_assets.news.collecting.entries import Entry, Feed, Unreadable
 from tazzz_assets.news.collecting.text import one_line, plain_text, text_of_html, web_link
+from tazzz_assets.news.decoding import decode_document
 
 # A description this long is the article itself.
 WHOLE_TEXT_CHARACTERS = 1_500

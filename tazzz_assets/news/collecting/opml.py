@@ -9,8 +9,8 @@ from typing import NamedTuple
 from defusedxml import DefusedXmlException, ElementTree
 
 from resources.errors import OperatorError
-from tazzz_assets.news.collecting.decoding import decode_document
 from tazzz_assets.news.collecting.text import one_line, plain_text
+from tazzz_assets.news.decoding import decode_document
 
 MAX_FILE_BYTES = 5 * 2**20
 MAX_SUBSCRIPTIONS = 5_000

@@ -7,9 +7,9 @@ import httpx
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from tazzz_assets.news.collecting.dates import parse_date
-from tazzz_assets.news.collecting.decoding import decode_document
 from tazzz_assets.news.collecting.entries import Entry, Unreadable
 from tazzz_assets.news.collecting.text import one_line, plain_text, text_of_html, web_link
+from tazzz_assets.news.decoding import decode_document
 
 TITLE_CHARACTERS = 120
 _POST_ID = re.compile(r"/([0-9]{1,15})$")

@@ -3,11 +3,9 @@
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from email.message import Message
+from contextlib import contextmanager
 
-from charset_normalizer import from_bytes
-
+from tazzz_assets.news.decoding import decode_document
 from tazzz_assets.news.processing.summaries import storable
 
 MAX_ARTICLE_CHARACTERS = 20_000
@@ -23,17 +21,9 @@ def extract_article(page: bytes, content_type: str, seconds: float) -> str:
 
     with _time_limit(seconds):
         # Given bytes, trafilatura would unpack a compressed file with no limit on its size.
-        text = trafilatura.extract(_decode(page, content_type), include_comments=False, include_tables=False)
+        markup = decode_document(page, content_type)
+        text = trafilatura.extract(markup, include_comments=False, include_tables=False)
     return storable(text or "")[:MAX_ARTICLE_CHARACTERS]
-
-
-def _decode(page: bytes, content_type: str) -> str:
-    header = Message()
-    header["Content-Type"] = content_type
-    for encoding in ("utf-8-sig", header.get_content_charset("ascii")):
-        with suppress(ValueError, LookupError):
-            return page.decode(encoding)
-    return str(from_bytes(page).best() or page.decode(errors="replace"))
 
 
 @contextmanager

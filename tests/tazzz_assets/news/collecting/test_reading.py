@@ -52,6 +52,18 @@ def test_an_undeclared_or_misdeclared_encoding_is_recognised(encoding, declarati
     assert read_feed(data, BASE).entries[0].title == "Цены на бензин"
 
 
+@pytest.mark.parametrize(
+    ("title", "encoding"),
+    [
+        ("ЦЕНЫ НА БЕНЗИН РАСТУТ", "cp1251"),
+        ("Größe ändern «é»", "cp1252"),
+        ("二手车市场价格下降，销量增长", "gbk"),
+    ],
+)
+def test_capitals_and_other_languages_need_no_declaration_either(title, encoding):
+    assert read_feed(rss(title).decode().encode(encoding), BASE).entries[0].title == title
+
+
 def test_the_header_names_an_encoding_that_the_feed_does_not():
     data = rss("中古车").decode().encode("gbk")
     assert read_feed(data, BASE, "text/xml; charset=GB2312").entries[0].title == "中古车"

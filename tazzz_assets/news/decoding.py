@@ -1,8 +1,10 @@
-"""The text of a feed or an OPML file, whose declared encoding is often missing or wrong."""
+"""The text of a feed, a page or an OPML file, whose declared encoding is often missing or wrong."""
 
 import codecs
 import re
 from contextlib import suppress
+
+from resources.legacy_encodings import guess_legacy_encoding
 
 _MARKS = {
     (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE): "utf-32",
@@ -11,11 +13,11 @@ _MARKS = {
     (b"\0<",): "utf-16-be",
 }
 _DECLARED = re.compile(rb"""<\?xml[^>]{0,100}encoding\s*=\s*["']([\w-]{1,30})""")
+_META = re.compile(rb"""<meta[^<>]{0,200}charset\s*=\s*["']?([\w-]{1,30})""", re.IGNORECASE)
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w-]{1,30})""", re.IGNORECASE)
 # As browsers do.
 _SUPERSETS = {"iso8859-1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "euc_kr": "cp949"}
-_CYRILLIC = ("cp1251", "koi8_r", "cp866")
-_COMMONEST_RUSSIAN_LETTERS = "оеаинтср"
+_SAMPLE_BYTES = 64 * 1024
 _CONTROLS = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufeff\ufffe\uffff\ud800-\udfff]")
 
 
@@ -33,22 +35,19 @@ def _encoding_of(data: bytes, content_type: str) -> str:
     # No other encoding passes for UTF-8, and a summary cut inside a character must not spoil the rest.
     if damaged_count * 4 <= len(readable) - len(readable.encode("ascii", errors="ignore")):
         return "utf-8"
-    # A header is more often the server's default than a statement about this file.
-    declared, sent = _DECLARED.search(data[:1024]), _CHARSET.search(content_type)
-    for label in (declared[1].decode() if declared else "", sent[1] if sent else ""):
+    for label in _labels(data, content_type):
         with suppress(LookupError, UnicodeError):
             name = codecs.lookup(label).name
             if b"<a>".decode(name) == "<a>" and not name.startswith(("utf", "ascii", "idna")):
                 return _SUPERSETS.get(name, name)
-    return _guess(data)
+    start = max(0, len(data) - len(data.lstrip(bytes(range(128)))) - 1)
+    return guess_legacy_encoding(data[start : start + _SAMPLE_BYTES])
 
 
-def _guess(data: bytes) -> str:
-    """Russian has whole words of high bytes, and Western languages stray ones."""
-    runs = re.findall(rb"[\x80-\xff]+", data)
-    high = b"".join(runs)
-    if sum(len(run) for run in runs if len(run) >= 3) * 2 < len(high):
-        return "cp1252"
-    return max(
-        _CYRILLIC, key=lambda name: sum(map(high.decode(name, "replace").count, _COMMONEST_RUSSIAN_LETTERS))
+def _labels(data: bytes, content_type: str) -> list[str]:
+    """The likeliest first. A header, and Latin-1 in one most of all, is often only the server's default."""
+    declared, meta = (
+        found[1].decode() if (found := each.search(data[:4096])) else "" for each in (_DECLARED, _META)
     )
+    sent = found_sent[1] if (found_sent := _CHARSET.search(content_type)) else ""
+    return [declared, meta, sent] if sent.lower() == "iso-8859-1" else [declared, sent, meta]
