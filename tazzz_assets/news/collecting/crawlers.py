@@ -10,6 +10,7 @@ from tazzz_assets.news.collecting.entries import Unreadable
 from tazzz_assets.news.collecting.feeds import read_feed
 from tazzz_assets.news.collecting.fetching import Fetcher
 from tazzz_assets.news.collecting.locations import address_to_fetch
+from tazzz_assets.news.collecting.parsing import read_within
 from tazzz_assets.news.collecting.sources import Source
 from tazzz_assets.news.collecting.telegram import Page, read_page
 from tazzz_assets.news.collecting.text import MAX_URL_CHARACTERS
@@ -32,7 +33,8 @@ def crawl_feed(source: Source, fetcher: Fetcher, writer: store.Writer) -> Iterat
     reply = fetcher.get(source, source.url, {name: value for name, value in wanted.items() if value})
     added_url = parse_url(source.url)
     url, content_type = reply.url or added_url, reply.headers.get("content-type", "")
-    feed = None if reply.status == 304 else read_feed(reply.body, url, content_type)
+    seconds = fetcher.settings.news_source_parse_seconds
+    feed = None if reply.status == 304 else read_within(seconds, read_feed, reply.body, url, content_type)
     new_count = 0
     with writer.transaction(source) as conn:
         if feed:
@@ -51,7 +53,8 @@ def crawl_channel(source: Source, fetcher: Fetcher, writer: store.Writer) -> Ite
     gaps = [Gap(*each) for each in source.telegram_gaps]
 
     def fetch(url: str) -> Page:
-        return read_page(fetcher.get(source, url, {"Accept": "text/html"}).body, parse_url(address))
+        body = fetcher.get(source, url, {"Accept": "text/html"}).body
+        return read_within(fetcher.settings.news_source_parse_seconds, read_page, body, parse_url(address))
 
     def save(page: Page) -> int:
         with writer.transaction(source) as conn:

@@ -1,6 +1,5 @@
 """Requests to sources: within limits, and politely to each host, whichever process asks."""
 
-import ipaddress
 from collections.abc import Mapping
 from dataclasses import dataclass
 from threading import Event
@@ -10,12 +9,12 @@ import httpx
 from resources.cancelling import pause
 from resources.database import Connection
 from resources.http import HttpClient, HttpFailure, Reply, host_of, parse_url
-from resources.http.addresses import is_loopback, is_public
 from resources.limiter.rates import is_resting, reserve_turn, rest
 from resources.limiter.slots import hold_slot
 from resources.settings import Settings
 from tazzz_assets.news.collecting.sources import Source
 from tazzz_assets.news.processing.articles import limit_name
+from tazzz_assets.news.trust import is_local, own_hosts
 
 # For a 429 that names no time.
 DEFAULT_PAUSE_SECONDS = 60
@@ -57,8 +56,8 @@ class Fetcher:
                     attempts=1,  # The next crawl is the retry.
                     guard=before_hop,
                     cancel=self.cancel,
-                    public_only=not is_local(url.host),
-                    trusted_hosts={host_of(url)},
+                    public_only=not is_local(parse_url(source.first_url or url).host),
+                    trusted_hosts=own_hosts(url, source.first_url),
                 )
             except HttpFailure as failure:
                 if seconds := pause_asked_for(failure):
@@ -86,14 +85,6 @@ def pause_asked_for(failure: HttpFailure) -> float | None:
     if failure.is_passing and failure.retry_after_seconds:
         return failure.retry_after_seconds
     return DEFAULT_PAUSE_SECONDS if failure.status == 429 else None
-
-
-def is_local(host: str) -> bool:
-    """By its spelling alone: what a name resolves to is up to the name's owner."""
-    try:
-        return not is_public(str(ipaddress.ip_address(host)))
-    except ValueError:
-        return is_loopback(host)
 
 
 def _source_limit(source: Source) -> str:

@@ -57,7 +57,9 @@ def _is_edit(post: Entry, entry: Entry) -> bool:
     has_text = bool(post.text) and entry.text == post.text
     has_date = entry.published_at == post.published_at
     if entry.url != post.url:
-        return (has_text and (has_title or has_date)) or (has_title and has_date and not post.text)
+        if has_title and has_date and (post.published_at or not post.text):
+            return True
+        return has_text and (has_title or has_date)
     if entry.url is None:
         return has_title or has_text or (has_date and post.published_at is not None)
     return bool(entry.guid) or has_date or has_text or has_title

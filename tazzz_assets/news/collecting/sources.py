@@ -22,6 +22,7 @@ class Source:
     slug: str
     name: str
     url: str = field(repr=False)
+    first_url: str | None = field(repr=False)  # As it was added, if it has moved since.
     crawler: Crawler
     status: Literal["alive", "dead"]
     priority: int

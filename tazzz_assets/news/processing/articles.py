@@ -11,6 +11,7 @@ from resources.limiter.rates import is_resting, rest, wait_turn
 from resources.settings import Settings
 from tazzz_assets.news.processing.extraction import TookTooLong, extract_article
 from tazzz_assets.news.processing.posts import Article, Post
+from tazzz_assets.news.trust import own_hosts
 
 REST_SECONDS = 60
 # After this, news is better classified by its summary than later.
@@ -74,7 +75,7 @@ class ArticleFetcher:
                 attempts=1,
                 guard=guard,
                 public_only=True,
-                trusted_hosts={host_of(parse_url(post.source.url))},
+                trusted_hosts=own_hosts(parse_url(post.source.url), post.source.first_url),
             )
         except HttpFailure as failure:
             if failure.is_passing and (failure.retry_after_seconds or failure.status == 429):

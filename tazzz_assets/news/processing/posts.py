@@ -26,6 +26,7 @@ class Source(NamedTuple):
     slug: str
     url: str
     direction: str | None
+    first_url: str | None = None
 
 
 class Article(NamedTuple):

@@ -1,7 +1,7 @@
 -- name: columns
 item.step, item.url, left(item.title, 1000), left(item.feed_text, 20000), item.is_summary_only,
 item.article_text, item.article_error, item.collected_at,
-(SELECT ARRAY[slug, url, direction] FROM sources WHERE sources.id = item.source_id)
+(SELECT ARRAY[slug, url, direction, first_url] FROM sources WHERE sources.id = item.source_id)
 
 -- name: store_verdicts
 UPDATE posts

@@ -26,8 +26,9 @@ def leave_unclassified(rules: Rules, post: Post) -> Verdict:
 
 def _direction_of_source(rules: Rules, source: Source) -> str | None:
     by_source = rules.direction_by_source
-    host = (urlsplit(source.url).hostname or "").removeprefix("www.")
-    return source.direction or by_source.get(source.slug) or by_source.get(host)
+    hosts = (urlsplit(each).hostname or "" for each in (source.first_url, source.url) if each)
+    names = (source.slug, *(host.removeprefix("www.") for host in hosts))
+    return source.direction or next((by_source[name] for name in names if name in by_source), None)
 
 
 def _verdict(rules: Rules, post: Post, direction: str, relevance: float, method: Method) -> Verdict:

@@ -4,7 +4,7 @@ import pytest
 
 from resources.limiter.rates import reserve_turn
 from resources.limiter.slots import try_slot
-from tazzz_assets.news.collecting import fetching, store
+from tazzz_assets.news.collecting import fetching, parsing, store
 from tazzz_assets.news.collecting.sources import remove_source, reset_sources
 from tests.fixtures.news_sources import Newsroom, channel, rss
 from tests.fixtures.servers import Answer
@@ -64,6 +64,7 @@ def item(title, text="", **more):
     [
         ([[item("a", "x", guid="1", link="/1")], [item("b", "y", guid="1", link="/1")]], [1, 0]),
         ([[item("a", "x", guid="1", link="/a")], [item("b", "x", guid="1", link="/b")]], [1, 0]),
+        ([[item("a", f"{n} views", guid="1", link=f"/?t={n}", pubDate=MONDAY)] for n in (1, 2)], [1, 0]),
         ([[item("a", link="/1")], [item("b", link="/1")]], [1, 0]),
         ([[item("a"), item("a")], [item("b"), item("a")]], [1, 1]),
         ([[item("a", guid="1", link="/a")], [item("b", guid="1", link="/b")]], [1, 1]),
@@ -80,6 +81,7 @@ def item(title, text="", **more):
     ids=[
         "edited",
         "relinked",
+        "link and text vary",
         "no guid",
         "words only",
         "guid reused",
@@ -119,6 +121,12 @@ def test_only_a_local_source_may_redirect_to_a_private_address(room, feed, other
     monkeypatch.setattr(fetching, "is_local", lambda _: False)
     assert "not a public address" in room.crawl().sources[0].reason
     assert len(other_server.received) == 1
+
+
+def test_the_host_that_a_public_source_moved_to_is_not_trusted(room, feed):
+    room.conn.execute("UPDATE sources SET first_url = 'http://site.invalid/feed'")
+    assert "not a public address" in room.crawl().sources[0].reason
+    assert not feed.received
 
 
 def test_a_failing_source_backs_off_dies_and_can_be_revived(room, feed):
@@ -165,6 +173,25 @@ def test_a_reply_has_a_size_limit_and_a_time_limit(room, feed):
     reason = room.crawl(force=True).sources[0].reason
     released.set()
     assert "in time" in reason
+
+
+def test_a_large_reply_is_read_apart_and_given_up_if_it_takes_too_long(room, server):
+    room.settings["news_source_parse_seconds"] = 0.5
+    padding = b" " * parsing.MAX_SMALL_BYTES
+    bodies = {
+        "/long": rss("a") + padding,
+        "/cut": rss("b")[:-9] + padding,
+        "/endless": b"<rss>" + b"<a " * 10**6 + b"</rss>",
+    }
+    server.answer = lambda request: Answer(bodies[request.path])
+    for path in bodies:
+        room.add(server.url + path)
+    assert [each.reason for each in room.crawl().sources] == [
+        None,
+        "The feed breaks off before its end.",
+        "The reply was not read in 0.5 s of processor time.",
+    ]
+    assert room.titles() == ["a"]
 
 
 def test_sources_go_by_priority(room, server):

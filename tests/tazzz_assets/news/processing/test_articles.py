@@ -42,8 +42,13 @@ def test_real_pages_give_their_reference_text(shared_data):
             PAGE.replace("<body>", '<meta charset="windows-1251"><body>').encode("cp1251"),
             "text/html; charset=?",
         ),
+        (
+            PAGE.replace("<body>", '<meta charset="windows-1251"><body>').encode("cp1251"),
+            "text/html; charset=ISO-8859-1",
+        ),
+        (PAGE.encode("cp1251"), "text/html"),
     ],
-    ids=["mislabelled", "by header", "by page"],
+    ids=["mislabelled", "by header", "by page", "by page despite a default", "unlabelled"],
 )
 def test_a_page_is_read_in_its_encoding(page, content_type):
     assert STORY in extract_article(page, content_type, 20)
@@ -98,6 +103,16 @@ def test_no_link_or_redirect_reaches_another_private_host(
     drain(database_url)
     assert (server.paths, other_server.paths) == (["/story"], [])
     assert read_posts(db, "state, summary") == [("done", "Анонс.")] * 3
+
+
+@pytest.mark.parametrize(("first_host", "paths"), [("site.invalid", []), ("localhost", ["/story"])])
+def test_only_a_local_source_is_trusted_where_it_has_moved(
+    db, database_url, server, add_summary, first_host, paths
+):
+    db.execute("UPDATE sources SET first_url = %s", [f"http://{first_host}/feed"])
+    add_summary()
+    drain(database_url)
+    assert server.paths == paths
 
 
 def test_a_host_that_asks_for_a_pause_gets_it_and_only_young_posts_wait(
