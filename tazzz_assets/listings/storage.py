@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 
 import msgspec
 from psycopg.sql import SQL, Composable, Identifier
@@ -55,7 +56,7 @@ def insert_cars(conn: Connection, cars: Sequence[Car]) -> None:
     """Gives each its `id` and `rev`."""
     if not cars:
         return
-    statement = QUERIES["insert"].format(columns=_listed(SAVED_COLUMNS), values=_values(SAVED_COLUMNS))
+    statement = _write_statement("insert", SAVED_COLUMNS)
     by_key = {(car.platform, car.source_id): car for car in cars}
     for platform, source_id, car_id, rev in conn.execute(statement, {"cars": _encode(cars)}):
         car = by_key[platform, source_id]
@@ -69,7 +70,7 @@ def update_cars(conn: Connection, cars: Sequence[Car], columns: Sequence[str] = 
     """
     if not cars:
         return []
-    statement = QUERIES["update"].format(columns=_listed(columns), values=_values(columns))
+    statement = _write_statement("update", tuple(columns))
     parameters = {"cars": _encode(cars), "ids": [car.id for car in cars], "is_save": columns is SAVED_COLUMNS}
     rows = conn.execute(statement, parameters)
     revs: dict[int, int] = dict(rows.fetchall())
@@ -102,6 +103,12 @@ def refresh_statistics(conn: Connection, changed_rows: int) -> None:
 
 def _encode(cars: Sequence[Car]) -> str:
     return msgspec.json.encode(cars).decode()
+
+
+@lru_cache(maxsize=64)
+def _write_statement(name: str, columns: tuple[str, ...]) -> str:
+    """Live search saves a few cars at a time, and composing a hundred columns anew showed in its profile."""
+    return QUERIES[name].format(columns=_listed(columns), values=_values(columns)).as_string()
 
 
 def _listed(columns: Sequence[str]) -> Composable:
