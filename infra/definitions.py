@@ -14,6 +14,7 @@ import sensors
 import tazzz_assets
 from infra.batches import build_runner
 from infra.database import prepare_database
+from infra.preflight.jobs import search_preflight
 from resources.batches import BatchRunner
 from resources.database import Connection, connect
 from resources.leases import hold_lease
@@ -57,7 +58,7 @@ def build_definitions(settings: Callable[[], Settings] = load_settings) -> dg.De
     return dg.Definitions(
         assets=[each for each in _defined(dg.AssetSpec, dg.AssetsDefinition) if each not in checks],
         asset_checks=checks,
-        jobs=_defined(dg.JobDefinition, UnresolvedAssetJobDefinition),
+        jobs=[*_defined(dg.JobDefinition, UnresolvedAssetJobDefinition), search_preflight],
         sensors=_defined(dg.SensorDefinition),
         schedules=_defined(dg.ScheduleDefinition),
         # Results live in our tables, so no step's output needs a file.
