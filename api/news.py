@@ -25,7 +25,11 @@ class NewsOperation(Operation):
         limit = Schema(type=OpenAPIType.INTEGER, minimum=1, maximum=MAX_POSTS, default=DEFAULT_POSTS)
         self.parameters = [
             Parameter(
-                "direction", "query", direction, "Such as auto, games, tech or other. Without it, all."
+                "direction",
+                "query",
+                direction,
+                "Such as auto, games, tech or other. Without it, all.",
+                allow_empty_value=True,
             ),
             Parameter("cursor", "query", Schema(type=OpenAPIType.STRING), "The last page's next_cursor."),
             Parameter("limit", "query", limit),
