@@ -66,7 +66,8 @@ def match_sheets(columns: Sequence[Column], renames: dict[str, str]) -> list[Mat
 
 
 def our_name(name: str) -> str:
-    return _OWN_WORDS.get(name, name)
+    plain = name.strip().lower()
+    return _OWN_WORDS.get(plain, plain)
 
 
 def _match(

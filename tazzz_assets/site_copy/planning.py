@@ -134,7 +134,7 @@ def _car_warnings(conn: Connection, cars: MappedTable, site_map: SiteMap) -> lis
         fields[name].name for name in DATES if name in fields and fields[name].base_type != "timestamptz"
     ]
     if naive and site_map.time_zone is None:
-        warnings.append(f"Times without a zone in {', '.join(naive)} count as UTC; set time_zone in the map.")
+        warnings.append(f"Times without a zone in {', '.join(naive)} count as UTC; map a time_zone.")
     if not cars.table.key.is_integer:
         warnings.append(
             f"{cars.table.key.name} is no integer column, so each batch scans the source's table."

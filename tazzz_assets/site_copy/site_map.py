@@ -59,6 +59,8 @@ def _parsed(content: bytes) -> Any:
     if decoded is None:
         raise ValueError("save it as UTF-8")
     text = "\n".join(str(decoded).splitlines()).lstrip("\ufeff")
+    if not text.strip():
+        raise ValueError("it is empty")
     if text.lstrip().startswith("{"):
         return json.loads(text, object_pairs_hook=_without_repeats)
     return tomllib.loads(text)

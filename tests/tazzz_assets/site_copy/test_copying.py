@@ -8,8 +8,8 @@ from psycopg.sql import SQL, Identifier
 from resources.errors import OperatorError
 from resources.settings import Settings
 from tazzz_assets.cards.builder import build_card
-from tazzz_assets.cards.inspection import inspect_car
 from tazzz_assets.cards.drain import drain_outbox
+from tazzz_assets.cards.inspection import inspect_car
 from tazzz_assets.enrichment.glossary_enrichers import ENRICHERS
 from tazzz_assets.enrichment.runs import run_enricher
 from tazzz_assets.ingest.corrections import correct_car

@@ -147,11 +147,12 @@ def test_a_map_reads_the_same_however_it_was_saved(tmp_path, encoding):
         (b"time_zone = 'Moscow'", "Europe/Moscow"),
         (b"platform = 'olx'", "unknown platform"),
         (b"[cars", "wrong"),
+        (b"", "empty"),
         (b'{"platform": "encar", "platform": "drom"}', "twice"),
         (MAP.encode("cp1251"), "UTF-8"),
         (b"#" * 2**21, "1 MB"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_wrong_map_is_refused_with_its_cause(tmp_path, content, cause):
     (tmp_path / "map").write_bytes(content)
