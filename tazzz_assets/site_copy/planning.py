@@ -120,9 +120,7 @@ def _require(mapped: MappedTable, field: str, other_way: str = "") -> None:
 
 def _unfilled(table: str, columns: Sequence[Column], field: str, other_way: str = "") -> str:
     names = ", ".join(column.name for column in columns)
-    return (
-        f"No column of {table} is clearly {field}; say in the map which one is{other_way}. It has: {names}."
-    )
+    return f"No column of {table} is clearly {field}; name one in the map{other_way}. It has: {names}."
 
 
 def _car_warnings(conn: Connection, cars: MappedTable, site_map: SiteMap) -> list[str]:
