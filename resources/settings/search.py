@@ -1,4 +1,4 @@
-"""What a visitor may ask of live search."""
+"""What a visitor may ask of live search, and what it rechecks by itself."""
 
 from ipaddress import ip_network
 
@@ -18,6 +18,9 @@ class SearchSettings(BaseSettings):
     search_max_streams: int = Field(default=500, ge=1, le=100_000)
     keep_search_events_days: int = Field(default=1, ge=1, le=36_500)
     keep_searches_days: int = Field(default=90, ge=1, le=36_500)
+    recheck_after_hours: float = Field(default=72, ge=1, le=87_600)
+    # Of each platform. 0: no rechecks.
+    recheck_cars_per_run: int = Field(default=300, ge=0, le=5000)
     # Addresses or networks, separated by commas, whose X-Forwarded-For is believed.
     trusted_proxies: str = ""
 

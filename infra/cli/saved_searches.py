@@ -1,0 +1,126 @@
+"""`tazzz search save`, `list`, `remove` and `run`."""
+
+import re
+import shlex
+from dataclasses import asdict
+from datetime import UTC
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from infra.cli.common import (
+    JsonFlag,
+    NeedlessYes,
+    YesFlag,
+    confirm,
+    open_database,
+    print_json,
+    print_line,
+    print_result,
+    progress_line,
+)
+from infra.cli.export import Filters
+from infra.search_waiting import see_through
+from resources.errors import UsageError
+from resources.settings import load_settings
+from tazzz_assets.analysts.export import parse_filters
+from tazzz_assets.search.sessions.model import PlatformState, Status
+from tazzz_assets.search.upkeep import saved
+
+UNIT_MINUTES = {"d": 24 * 60, "h": 60, "m": 1}
+
+
+def save(
+    name: str,
+    /,
+    *,
+    filters: Annotated[Filters | None, Parameter(name="*")] = None,
+    every: str = "6h",
+    max_results: int | None = None,
+    yes: YesFlag = False,
+    json: JsonFlag = False,
+) -> None:
+    """Save a search with the filters of GET /cars. Without --platform it asks every platform that is on.
+
+    Parameters
+    ----------
+    every
+        How often it runs, as 30m, 6h or 1d.
+    max_results
+        The most cars that a run takes, in place of TAZZZ_SEARCH_MAX_RESULTS.
+    """
+    given = asdict(filters) if filters else {}
+    wanted = parse_filters((each, text) for each, texts in given.items() for text in texts or ())
+    every_minutes = _minutes(every)
+    saved.check_search(name, wanted, every_minutes, max_results)
+    with open_database() as conn:
+        if any(each.name == name for each in saved.list_saved(conn)):
+            confirm(f"Replace the saved search {name!r}?", yes=yes)
+        search = saved.save_search(conn, name, wanted, every_minutes, max_results)
+        if not saved.can_be_asked(conn, load_settings(), search):
+            print_line(
+                "It waits until one of its platforms is on; see `tazzz platforms list`.", is_aside=True
+            )
+    print_json(search) if json else _print_search(search)
+
+
+def list_searches(*, json: JsonFlag = False) -> None:
+    """Each saved search, how it last went, and when it is due."""
+    with open_database() as conn:
+        searches = saved.list_saved(conn)
+    if json:
+        print_json({"searches": searches})
+        return
+    for search in searches:
+        _print_search(search)
+    if not searches:
+        print_line("No search is saved; see `tazzz search save --help`.")
+
+
+def remove(name: str, /, *, yes: NeedlessYes = False, json: JsonFlag = False) -> None:
+    """Remove a saved search. The cars that it found stay."""
+    with open_database() as conn:
+        saved.remove_saved(conn, name)
+    print_result({"removed": name}, json=json)
+
+
+def run(name: str, /, *, yes: NeedlessYes = False, json: JsonFlag = False) -> int:
+    """Run a saved search now, and wait for its end."""
+    with open_database() as conn, progress_line() as show:
+        with conn.transaction():
+            session_id = saved.start_saved(conn, load_settings(), name)
+        session = see_through(conn, session_id, show)
+    platforms = [each.as_event() for each in session.progress.values()]
+    found_count = sum(each.found_count for each in platforms)
+    result = {"name": name, "status": session.status, "reason": session.reason, "found": found_count}
+    print_result(result | {"platforms": platforms}, json=json)
+    troubled = [each for each in platforms if each.state not in (PlatformState.DONE, PlatformState.OFF)]
+    for each in troubled:
+        print_line(f"{each.platform}: {each.state}. {each.reason or ''}", is_aside=True)
+    return int(session.status is not Status.DONE or bool(troubled))
+
+
+def _minutes(text: str) -> int:
+    if not (match := re.fullmatch(r"([0-9]{1,9}) ?([dhm])", text.strip().lower())):
+        raise UsageError(f"--every takes a number and a unit, as 30m, 6h or 1d, not {text[:50]!r}.")
+    return int(match[1]) * UNIT_MINUTES[match[2]]
+
+
+def _print_search(search: saved.SavedSearch) -> None:
+    unit = next(unit for unit, minutes in UNIT_MINUTES.items() if search.every_minutes % minutes == 0)
+    every = f"{search.every_minutes // UNIT_MINUTES[unit]}{unit}"
+    words = [search.name]
+    for name, value in {**search.filters, "every": every, "max_results": search.max_results}.items():
+        if value is not None:
+            words += [
+                f"--{name.replace('_', '-')}",
+                ",".join(value) if isinstance(value, list) else str(value),
+            ]
+    print_line(shlex.join(words))
+    due = "now" if search.is_due else f"at {search.due_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+    last = (
+        f"; the last run: {search.last_status}, {search.last_found_count or 0:,} cars"
+        if search.last_status
+        else ""
+    )
+    print_line(f"  due {due}{last}. {search.last_reason or ''}".rstrip())
