@@ -1,16 +1,20 @@
 """`tazzz status` and `tazzz cards`."""
 
 import math
+from typing import Annotated
 
+from cyclopts import Parameter
 from msgspec.structs import asdict
 
 from infra.cli.common import JsonFlag, NeedlessYes, batch_runner, open_database, print_line, print_result
+from infra.connection_budget import connection_budget
 from resources.settings import load_settings
 from tazzz_assets.cards.disk import require_free_disk
 from tazzz_assets.cards.drain import drain_outbox
 from tazzz_assets.cards.health import read_health
 from tazzz_assets.cards.reconcile import rebuild_cards, retry_parked, verify_cards
 from tazzz_assets.monitoring.alerts import open_alerts
+from tazzz_assets.monitoring.faults import examine
 from tazzz_assets.monitoring.metrics import read_metrics
 
 STATUS_METRICS = (
@@ -20,18 +24,36 @@ STATUS_METRICS = (
     "database_connections",
     "monitor_age_seconds",
     "open_alerts",
+    "suspended_platforms",
+    "rates_age_days",
+    "backup_age_seconds",
+    "import_age_seconds",
 )
 
 
-def status(*, json: JsonFlag = False) -> None:
-    """Health at a glance: cars, cards, what waits in the outbox, and open alerts."""
+def status(*, check: Annotated[bool, Parameter(negative=())] = False, json: JsonFlag = False) -> int:
+    """Health at a glance: cars, cards, what waits in the outbox, open alerts, and what is wrong now.
+
+    Parameters
+    ----------
+    check
+        Exit with status 1 if something is wrong now. Warnings do not count.
+    """
+    settings = load_settings()
     with open_database() as conn:
         health, metrics, alerts = read_health(conn), read_metrics(conn), open_alerts(conn)
-    print_result(
-        asdict(health) | {name: metrics[name] for name in STATUS_METRICS} | {"alerts": alerts}, json=json
-    )
-    for alert in () if json else alerts:
-        print_line(f"ALERT {alert.name} since {alert.raised_at:%Y-%m-%d %H:%M %Z}: {alert.message}")
+        found = examine(conn, settings, connection_budget(settings))
+    faults = {name: message for name, message in found.faults.items() if message}
+    figures = asdict(health) | {name: metrics[name] for name in STATUS_METRICS}
+    print_result(figures | {"alerts": alerts, "faults": faults, "warnings": found.warnings}, json=json)
+    if not json:
+        for alert in alerts:
+            print_line(f"ALERT {alert.name} since {alert.raised_at:%Y-%m-%d %H:%M %Z}: {alert.message}")
+        for name in sorted(faults.keys() - {alert.name for alert in alerts}):
+            print_line(f"FAULT {name}: {faults[name]}")
+        for name, message in found.warnings.items():
+            print_line(f"WARNING {name}: {message}")
+    return int(check and bool(faults))
 
 
 def rebuild(*, yes: NeedlessYes = False, json: JsonFlag = False) -> int:

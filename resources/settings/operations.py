@@ -8,6 +8,11 @@ class OperationsSettings(BaseSettings):
     # The size of one API worker's pool.
     api_connections: int = Field(default=6, ge=2, le=100)
     alert_lag_seconds: float = Field(default=300, gt=0)
+    alert_rates_days: int = Field(default=14, ge=1, le=36_500)
+    alert_inbox_minutes: float = Field(default=60, gt=0, le=1_000_000)
+    # How long a failed import is reported, unless it is repeated with success.
+    alert_failed_import_hours: float = Field(default=24, gt=0, le=87_600)
+    expected_import_hours: float | None = Field(default=None, gt=0, le=87_600)
     # Such an address usually holds its own secret.
     alert_webhook_url: HttpUrl | None = Field(default=None, repr=False)
     min_free_disk_mb: int = Field(default=1024, ge=0)

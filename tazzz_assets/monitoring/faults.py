@@ -1,19 +1,73 @@
-"""When each alert is due."""
+"""What is wrong now. The monitor makes alerts of it, and `tazzz status` prints it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from psycopg.errors import LockNotAvailable
 
 from resources.database import Connection
 from resources.queries import load_queries
 from resources.settings import Settings
+from tazzz_assets.backups.records import backup_faults
 from tazzz_assets.cards.disk import disk_shortage
-from tazzz_assets.monitoring.metrics import read_metrics
+from tazzz_assets.monitoring.imports import import_faults
+from tazzz_assets.monitoring.metrics import Metrics, read_metrics
+from tazzz_assets.search.platforms.state import platform_states
 
 QUERIES = load_queries(__file__)
 
 
+class Findings(NamedTuple):
+    # By alert: what is wrong, or None if all is well. An alert that is left out stays as it is.
+    faults: dict[str, str | None]
+    # What nobody has set up yet. A new home is like that, so it raises no alert.
+    warnings: dict[str, str]
+
+
 def find_faults(conn: Connection, settings: Settings, budget: Mapping[str, int]) -> dict[str, str | None]:
-    """By alert: what is wrong, or None if all is well. An alert that is left out stays as it is."""
+    return examine(conn, settings, budget).faults
+
+
+def examine(conn: Connection, settings: Settings, budget: Mapping[str, int]) -> Findings:
+    """`conn` is in autocommit mode."""
     metrics = read_metrics(conn)
+    found = Findings(_card_faults(conn, settings, budget, metrics), {})
+    found.faults.update(import_faults(conn, settings))
+    for state in platform_states(conn):
+        found.faults[f"suspended_{state.platform}"] = (
+            state.suspension if state.status == "suspended" else None
+        )
+    _judge_rates(conn, settings, metrics["rates_age_days"], found)
+    with suppress(LockNotAvailable):  # It reads the cars, and a lock on them must not hide the rest.
+        _judge_backups(conn, settings, metrics["backup_age_seconds"] is not None, found)
+    return found
+
+
+def _judge_rates(conn: Connection, settings: Settings, age_days: float | None, found: Findings) -> None:
+    found.faults["old_rates"] = None
+    if age_days is None or age_days <= settings.alert_rates_days:
+        return
+    age = f"The exchange rates are {age_days:,.0f} days old"
+    if settings.rates_url or conn.execute(QUERIES["has_own_rates"]).fetchall()[0][0]:
+        found.faults["old_rates"] = f"{age}, over the limit of {settings.alert_rates_days}."
+    else:
+        found.warnings["old_rates"] = f"{age}, as shipped. Set TAZZZ_RATES_URL, or use `tazzz rates import`."
+
+
+def _judge_backups(conn: Connection, settings: Settings, has_backup: bool, found: Findings) -> None:
+    faults = backup_faults(conn, settings)
+    if (overdue := faults["backup_overdue"]) and not conn.execute(QUERIES["has_real_cars"]).fetchall()[0][0]:
+        found.warnings["backup_overdue"], faults["backup_overdue"] = overdue, None
+    elif not has_backup and not any(faults.values()):
+        advice = "" if settings.backup_schedule else ", and TAZZZ_BACKUP_SCHEDULE is off"
+        found.warnings["no_backup"] = f"No backup has been taken yet{advice}. `tazzz db backup` takes one."
+    found.faults.update(faults)
+
+
+def _card_faults(
+    conn: Connection, settings: Settings, budget: Mapping[str, int], metrics: Metrics
+) -> dict[str, str | None]:
     parked_cars, lag_seconds = metrics["parked_cars"], metrics["outbox_lag_seconds"] or 0
     ((outdated_cards,),) = conn.execute(QUERIES["outdated_cards"]).fetchall()
     faults = {

@@ -11,3 +11,10 @@ WHERE rolname = session_user AND datname = current_database()
 
 -- name: outdated_cards
 SELECT cars - cards + stale_cards FROM card_census
+
+-- name: has_own_rates
+-- Any but those of migration 0004.
+SELECT EXISTS (SELECT FROM exchange_rates WHERE effective_on <> '2026-04-25')
+
+-- name: has_real_cars
+SELECT EXISTS (SELECT FROM parsed_cars WHERE NOT is_synthetic)

@@ -3,13 +3,25 @@
 from collections.abc import Mapping
 from typing import TypeAlias
 
+from psycopg.sql import Literal
+
 from resources.database import Connection
 from resources.queries import load_queries
 from tazzz_assets.cards import health, outbox
+from tazzz_assets.monitoring import imports
 
 QUERIES = load_queries(__file__)
 TAKE_CENSUS = QUERIES["take_census"].format(counts=health.QUERIES["counts"])
-READ_METRICS = QUERIES["read"].format(lag_seconds=outbox.QUERIES["lag_seconds"])
+# The alerts that have a gauge of their own; the others have their figures.
+GAUGED_ALERTS = (
+    *("backup_failed", "backup_overdue", "import_failed", "import_overdue"),
+    *("inbox_waiting", "old_rates", "low_disk"),
+)
+READ_METRICS = QUERIES["read"].format(
+    lag_seconds=outbox.QUERIES["lag_seconds"],
+    last_good_import=imports.LAST_GOOD,
+    gauged_alerts=Literal(list(GAUGED_ALERTS)),
+)
 CENSUS_SECONDS = 60
 
 # A value is None until it is first known.
@@ -34,6 +46,11 @@ _KEPT = {
 DESCRIPTIONS = _KEPT | {
     "census_age_seconds": "Time since all cars and cards were counted.",
     "monitor_age_seconds": "Time since the monitor recorded its metrics.",
+    "suspended_platforms": "Platforms that are on, and suspended.",
+    "rates_age_days": "Days since the newest exchange rates came into force.",
+    "backup_age_seconds": "Time since the last good backup began.",
+    "import_age_seconds": "Time since the last good import of cars ended.",
+    **{f"alert_{name}": f"1 while the alert {name} is open." for name in GAUGED_ALERTS},
 }
 
 

@@ -12,7 +12,7 @@ RETURNING taken_at
 
 -- name: read
 -- The queues are counted live up to 10,000 rows, and beyond that by the census.
-SELECT json_build_object(
+SELECT jsonb_build_object(
     'outbox_lag_seconds', round(greatest((
         {lag_seconds}
     ), 0)::numeric, 3),
@@ -46,7 +46,21 @@ SELECT json_build_object(
         SELECT round(count(DISTINCT car_id) / 60.0, 3) FROM search_results WHERE fetched_at > now() - interval '1 minute'
     ),
     'census_age_seconds', greatest(round(extract(epoch FROM now() - taken_at)), 0),
-    'monitor_age_seconds', (SELECT round(extract(epoch FROM now() - max(measured_at))) FROM admin_metric_points)
+    'monitor_age_seconds', (SELECT round(extract(epoch FROM now() - max(measured_at))) FROM admin_metric_points),
+    'suspended_platforms', (
+        SELECT count(*) FROM platform_states
+        WHERE is_enabled AND suspension_reason IS NOT NULL AND coalesce(suspended_until > now(), true)
+    ),
+    'rates_age_days', (SELECT moscow_today() - max(effective_on) FROM exchange_rates WHERE effective_on <= moscow_today()),
+    'backup_age_seconds', (SELECT round(extract(epoch FROM now() - max(started_at))) FROM backups WHERE sha256 IS NOT NULL),
+    'import_age_seconds', round(extract(epoch FROM now() - (
+        {last_good_import}
+    )))
+) || (
+    SELECT jsonb_object_agg('alert_' || gauged, (
+        SELECT count(*) FROM admin_alerts WHERE name = gauged AND recovered_at IS NULL
+    ))
+    FROM unnest({gauged_alerts}::text[]) AS gauged
 )
 FROM card_census,
      (SELECT count(*) AS pending FROM (SELECT FROM card_rebuild_outbox LIMIT 10000) AS entries) AS outbox,
