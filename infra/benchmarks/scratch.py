@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -61,10 +61,13 @@ class Scratch:
         return document
 
     @contextmanager
-    def running(self, module: str, *arguments: object) -> Iterator[None]:
-        with self._python(module, *arguments, stdout=subprocess.DEVNULL) as process:
+    def running(
+        self, module: str, *arguments: object, settings: Mapping[str, str] | None = None
+    ) -> Iterator[int]:
+        """Yields its process id. `settings` are environment variables."""
+        with self._python(module, *arguments, stdout=subprocess.DEVNULL, settings=settings) as process:
             try:
-                yield
+                yield process.pid
             finally:
                 process.terminate()
 
@@ -82,10 +85,12 @@ class Scratch:
         except (OSError, http.client.HTTPException):
             return None
 
-    def _python(self, module: str, *arguments: object, stdout: int) -> subprocess.Popen[bytes]:
+    def _python(
+        self, module: str, *arguments: object, stdout: int, settings: Mapping[str, str] | None = None
+    ) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             [sys.executable, "-P", "-m", module, *map(str, arguments)],
-            env=self._environment,
+            env={**self._environment, **(settings or {})},
             cwd=self.folder,
             stdin=subprocess.DEVNULL,
             stdout=stdout,

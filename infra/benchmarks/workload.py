@@ -12,6 +12,7 @@ from tazzz_assets.synthetic.listings import synthetic_listings
 
 SEED = 1
 SHEET_ROWS = 23_588
+SEARCH_COUNTS = (12, 50)
 _COLUMNS = (
     *("platform", "source_id", "trim", "year", "mileage_km", "price_amount", "price_currency", "fuel"),
     *("displacement_cc", "power_hp", "gearbox", "drive", "color", "city", "photos", "options", "description"),
@@ -26,6 +27,9 @@ class Workload:
     listings: Path | None
     sheet_rows: int = SHEET_ROWS
     sheets: Path | None = None
+    search_counts: Sequence[int] = SEARCH_COUNTS
+    posts: int = 100_000
+    feeds: Path | None = None
 
     def load(self, scratch: Scratch) -> None:
         if self.listings:
