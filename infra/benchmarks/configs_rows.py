@@ -8,21 +8,19 @@ from typing import Any
 import msgspec
 
 from infra.benchmarks.configs_series import Series
-from tazzz_assets.configurations import wording
+from tazzz_assets.configurations.russian_copies import russian_copy
 from tazzz_assets.enrichment.glossary import Glossary, shipped_glossary
-from tazzz_assets.listings.scripts import has_foreign
 
 # What differs between two downloads of one sheet.
 _VARYING = re.compile(rb"(?<=https://)p[0-9](?=-)|(?<=x-expires=)[0-9]+|(?<=x-signature=)[^\\\"]+")
 _HOSTS = (b"p3", b"p9")
-_WORDS = {"text": wording.label, "value": wording.value, "car_name": wording.trim}
 
 
 class _Template:
     """JSON text and its Russian copy, with holes for the links' hosts, deadlines and signatures."""
 
     def __init__(self, value: Any, glossary: Glossary) -> None:
-        texts = [_as_sent(each) for each in (value, _in_russian(value, glossary))]
+        texts = [_as_sent(each) for each in (value, russian_copy(value, glossary, romanises=True))]
         self.holes = [_hole_kind(found) for found in _VARYING.finditer(texts[0])]
         self.forms = [_VARYING.sub(b"%b", text.replace(b"%", b"%%")) for text in texts]
 
@@ -79,13 +77,3 @@ def _hole_kind(found: re.Match[bytes]) -> str:
 
 def _signature(dice: random.Random) -> bytes:
     return b64encode(dice.randbytes(20)).replace(b"+", b"%2B").replace(b"/", b"%2F").replace(b"=", b"%3D")
-
-
-def _in_russian(value: Any, glossary: Glossary, key: str = "") -> Any:
-    if isinstance(value, dict):
-        return {name: _in_russian(item, glossary, name) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_in_russian(item, glossary) for item in value]
-    if key in _WORDS and isinstance(value, str) and has_foreign(value):
-        return _WORDS[key](glossary, value).text or value
-    return value

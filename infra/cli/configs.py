@@ -9,6 +9,7 @@ from infra.batches import build_runner
 from infra.cli.common import JsonFlag, NeedlessYes, open_database, print_line, print_result, progress_line
 from resources.errors import UsageError
 from resources.settings import load_settings
+from tazzz_assets.configurations.diet.training import packing_advice
 from tazzz_assets.configurations.importer import import_sheet_files
 from tazzz_assets.ingest.files import find_files
 
@@ -28,10 +29,13 @@ def import_sheets(
     with open_database() as conn, progress_line() as show:
         runner = build_runner(conn, settings, lambda progress: None)
         report = import_sheet_files(runner, settings, files, legacy=legacy, show=show)
+        advice = packing_advice(conn)
     for verdict, notes in (("Rejected", report.first_rejects), ("Stored as text", report.first_left_as_text)):
         for note in notes:
             print_line(f"{verdict}: {note.file}: {note.cause}", is_aside=True)
     if report.new_keys:
         print_line(f"Keys never seen before: {', '.join(report.new_keys)}", is_aside=True)
+    if advice:
+        print_line(advice, is_aside=True)
     print_result(report, json=json)
     return int(report.rejected > 0)

@@ -27,7 +27,7 @@ from tazzz_assets.configurations.diet import lz4 as toast
 from tazzz_assets.configurations.diet import moving
 from tazzz_assets.configurations.diet.inventory import take_inventory
 from tazzz_assets.configurations.diet.report import read_report
-from tazzz_assets.configurations.diet.restore import restore_sheets
+from tazzz_assets.configurations.diet.restore import ACCEPT_SLIM_WARNING, restore_sheets
 from tazzz_assets.configurations.diet.rewrite import OUTSIDE_READERS_WARNING, return_all_space, slim_sheets
 from tazzz_assets.configurations.diet.space import (
     REWRITE_BYTES_PER_SECOND,
@@ -35,6 +35,7 @@ from tazzz_assets.configurations.diet.space import (
     live_bytes,
     lock_limit_seconds,
 )
+from tazzz_assets.configurations.diet.training import packing_advice
 from tazzz_assets.configurations.diet.work import Fault, Work
 from tazzz_assets.configurations.storage.keys import decide_key
 
@@ -146,6 +147,8 @@ def restore(*, accept_slim: Switch = False, yes: YesFlag = False, json: JsonFlag
     accept_slim
         Where the archive is gone, write the slim form as JSON.
     """
+    if accept_slim:
+        _tell(ACCEPT_SLIM_WARNING)
     confirm("Put the original text back? The table grows to its old size.", yes=yes)
     with open_database() as conn, _work(conn) as work:
         result = restore_sheets(work, accepts_slim=accept_slim)
@@ -187,6 +190,8 @@ def report(*, yes: NeedlessYes = False, json: JsonFlag = False) -> None:
     """Sizes before and after, the share of the database, and cache hits."""
     with open_database() as conn:
         print_result(read_report(conn), json=json)
+        if advice := packing_advice(conn):
+            _tell(advice)
 
 
 @contextmanager

@@ -2,7 +2,10 @@
 
 import math
 from pathlib import Path
+from typing import Annotated
 from uuid import uuid4
+
+from cyclopts import Parameter, validators
 
 from infra.cli.cars import Limit
 from infra.cli.common import (
@@ -20,9 +23,17 @@ from resources.leases import hold_lease
 from resources.settings import load_settings
 from tazzz_assets.cards import guard
 from tazzz_assets.cards.drain import drain_outbox
+from tazzz_assets.configurations.missing_terms import missing_sheet_terms
 from tazzz_assets.enrichment.missing import missing_terms
 from tazzz_assets.enrichment.retranslation import GLOSSARY_KIND
 from tazzz_assets.ingest.glossary_import import import_glossary
+
+Sheets = Annotated[
+    int,
+    Parameter(
+        validator=validators.Number(gte=0, lte=10**9), help="Read this many spec sheets, those of most cars."
+    ),
+]
 
 
 def import_entries(path: Path, /, *, yes: NeedlessYes = False, json: JsonFlag = False) -> int:
@@ -38,10 +49,12 @@ def import_entries(path: Path, /, *, yes: NeedlessYes = False, json: JsonFlag = 
     return int(report.rejected > 0)
 
 
-def missing(*, limit: Limit = 200, json: JsonFlag = False) -> None:
+def missing(*, limit: Limit = 200, sheets: Sheets = 300, json: JsonFlag = False) -> None:
     """Terms that the glossary lacks, most frequent first, with how many cars have each."""
     with open_database() as conn:
         total, terms = missing_terms(conn, limit)
+        of_sheets = missing_sheet_terms(conn, sheets)
+    total, terms = total + len(of_sheets), sorted(terms + of_sheets, key=lambda term: -term.cars)[:limit]
     for term in terms:
         term.shown_as = guard.term(term.shown_as) or ""
     if json:

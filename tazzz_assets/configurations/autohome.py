@@ -7,11 +7,11 @@ from typing import Any
 from tazzz_assets.configurations import wording
 from tazzz_assets.configurations.dongchedi import FIRST_SECTION_TITLE
 from tazzz_assets.configurations.schema import Availability, SheetLine, SheetSection, SpecSheet
-from tazzz_assets.configurations.shapes import MASK, Source, mapping, objects, unmarked
+from tazzz_assets.configurations.shapes import MASK, Source, mapping, objects, parsed, unmarked
 from tazzz_assets.enrichment.glossary import Glossary
 from tazzz_assets.listings.platforms.chinese_values import optional_id
 
-_NAME, _MAKER, _PRICE = "车型名称", "厂商", "厂商指导价(元)"
+NAME_LABEL, _MAKER, _PRICE = "车型名称", "厂商", "厂商指导价(元)"
 _UNSAID = ("", "-", "未知", "待查")
 _MARKS: dict[str, Availability] = {"●": "standard", "○": "optional", "无": "absent"}
 _FULL_NAME = re.compile(r"(.*?)\s*((?:19|20)\d\d)款(.*)", re.DOTALL)
@@ -26,11 +26,12 @@ def stated_values(config: Any) -> dict[str, str]:
 
 def build_sheet(config: Any, config_ru: Any, glossary: Glossary) -> SpecSheet:
     sections, masked_lines = [], 0
-    for group, group_ru in _with_copies(config["paramtypeitems"], mapping(config_ru).get("paramtypeitems")):
+    groups_ru = mapping(parsed(config_ru)).get("paramtypeitems")
+    for group, group_ru in _with_copies(config["paramtypeitems"], groups_ru):
         lines = []
         for item, item_ru in _with_copies(group.get("paramitems"), group_ru.get("paramitems")):
             (label, value), (label_ru, value_ru) = _line(item), _line(item_ru)
-            if value in _UNSAID or label == _NAME:
+            if value in _UNSAID or label == NAME_LABEL:
                 continue
             availability = _MARKS.get(value)
             title = _said(wording.label, glossary, label, label_ru)
@@ -46,8 +47,8 @@ def build_sheet(config: Any, config_ru: Any, glossary: Glossary) -> SpecSheet:
             sections.append(SheetSection(title or FIRST_SECTION_TITLE, lines))
 
     stated = {label: value for label, value in stated_values(config).items() if MASK not in value}
-    named = _FULL_NAME.fullmatch(stated.get(_NAME, ""))
-    series, year, trim = named.groups() if named else (stated.get(_NAME, ""), None, "")
+    named = _FULL_NAME.fullmatch(stated.get(NAME_LABEL, ""))
+    series, year, trim = named.groups() if named else (stated.get(NAME_LABEL, ""), None, "")
     make, model = wording.names(glossary, stated.get(_MAKER, ""), series)
     spec_id = optional_id(config.get("specid"))
     return SpecSheet(

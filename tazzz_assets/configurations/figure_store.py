@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
+from psycopg.rows import TupleRow
 
 from resources.batches import BatchRunner
+from resources.compression import DamagedFrame
 from resources.database import Connection
 from resources.queries import load_queries
 from resources.settings import Settings
 from tazzz_assets.cards.drain import drain_outbox
 from tazzz_assets.configurations.figures import engine_figures
 from tazzz_assets.configurations.shapes import BadSheet
-from tazzz_assets.configurations.storage.forms import LoadedSheet
 from tazzz_assets.configurations.storage.reading import SheetRead
 from tazzz_assets.enrichment.runs import run_enricher
 from tazzz_assets.enrichment.sheet_figures import SHEET_FIGURES, Figures
@@ -33,7 +34,8 @@ def read_figures(runner: BatchRunner) -> int:
 
     def compute(ids: Sequence[int]) -> None:
         read = SheetRead(QUERIES["by_ids"], {"ids": list(ids)})
-        rows[:] = map(_row, read.finish(conn.execute(*read.statement(), binary=True).fetchall()))
+        found = conn.execute(*read.statement(), binary=True).fetchall()
+        rows[:] = [_row(read, each) for each in found]
 
     def write(ids: Sequence[int]) -> int:
         conn.cursor().executemany(QUERIES["store"], rows)
@@ -59,10 +61,10 @@ def _next_unread_ids(conn: Connection, after_id: int, limit: int) -> list[int]:
     return [sheet_id for (sheet_id,) in rows]
 
 
-def _row(sheet: LoadedSheet) -> dict[str, Any]:
+def _row(read: SheetRead, found: TupleRow) -> dict[str, Any]:
     try:
-        figures = engine_figures(sheet.values.config)
-    except BadSheet:
+        figures = engine_figures(read.finish([found], defers_copies=True)[0].values.config)
+    except (BadSheet, DamagedFrame):
         figures = Figures()
-    key = {"config_car_id": sheet.config_car_id, "source": sheet.source, "rev": sheet.rev}
+    key = dict(zip(("config_car_id", "source", "rev"), found, strict=False))
     return key | dict(msgspec.to_builtins(figures._asdict()))

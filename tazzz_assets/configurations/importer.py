@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from resources.batches import BatchRunner, commit_batch
 from resources.settings import Settings
+from tazzz_assets.configurations.diet import training
 from tazzz_assets.configurations.figure_store import BATCH_SHEETS, give_figures_to_cars
 from tazzz_assets.configurations.files import FoundSheet, read_sheets
 from tazzz_assets.configurations.russian_copies import russian_copy
@@ -56,10 +57,14 @@ def import_sheet_files(
 ) -> SheetImport:
     conn, files, report = runner.conn, find_files(paths), SheetImport()
     glossary = current_glossary(conn) if legacy else None
+    may_train = not legacy
     for number, path in enumerate(files, 1):
         show(f"File {number:,} of {len(files):,}")
         sheets = _sheets_of(path, glossary, report)
         while batch := list(islice(sheets, BATCH_SHEETS)):
+            if may_train and training.has_full_sample(conn):
+                training.store_trained(conn, training.train_where_needed(conn))
+                may_train = False
             stored = commit_batch(conn, partial(store_sheets, conn, batch, legacy=legacy))
             report.created += len(stored.created)
             report.updated += len(stored.updated)

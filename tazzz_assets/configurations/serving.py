@@ -8,6 +8,7 @@ import msgspec
 from psycopg.rows import TupleRow
 from psycopg.sql import SQL
 
+from resources.compression import DamagedFrame
 from resources.pool import ReadPool
 from resources.queries import load_queries
 from tazzz_assets.cards.selection import Selection
@@ -64,7 +65,10 @@ async def _load_glossary(pool: ReadPool, version: int, stamp: UUID) -> Glossary:
 
 
 def _body(read: SheetRead, row: TupleRow, glossary: Glossary) -> bytes:
-    (sheet,) = read.finish([row])
+    try:
+        (sheet,) = read.finish([row], defers_copies=True)
+    except DamagedFrame as error:
+        raise BadSheet(f"slim_zstd: {error}") from error
     for column in ("config_json", "properties_json"):  # A broken Russian copy is merely not used.
         if column in sheet.malformed:
             raise BadSheet(f"{column}: {sheet.malformed[column]}")

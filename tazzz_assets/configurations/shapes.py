@@ -4,6 +4,8 @@ import re
 from enum import StrEnum
 from typing import Any
 
+import msgspec
+
 MASK = "□"  # Stands for words that Autohome replaced with an empty tag.
 
 _MASKED = re.compile(r"(?:<span[^<>]{0,200}hs_kw[^<>]{0,200}>\s*</span>)+")
@@ -31,6 +33,11 @@ def source_of(config: Any) -> Source:
     raise BadSheet("it has neither DongCheDi's `info` nor Autohome's `paramtypeitems`")
 
 
+def parsed(column: Any) -> Any:
+    """A Russian copy is seldom needed, so it may come as `Raw`."""
+    return msgspec.json.decode(column) if type(column) is msgspec.Raw else column
+
+
 def objects(value: Any) -> list[dict[str, Any]]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
@@ -42,8 +49,10 @@ def mapping(value: Any) -> dict[str, Any]:
 def text(value: Any) -> str:
     if type(value) is str:
         return value
+    if type(value) is int:
+        return f"{value}"
     # A tool may have turned the code 1 into 1.0.
-    return str(value).removesuffix(".0") if type(value) in (int, float) else ""
+    return str(value).removesuffix(".0") if type(value) is float else ""
 
 
 def unmarked(value: Any) -> str:

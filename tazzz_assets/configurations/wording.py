@@ -27,6 +27,7 @@ _UNPRINTABLE = {"Cc", "Cs"}
 class Wording(NamedTuple):
     text: str | None  # Ready to show.
     is_translated: bool  # Else some of it is only romanised.
+    missing: tuple[str, ...] = ()  # Those parts, each as `domain:term`.
 
 
 Words = Callable[[Glossary, str], Wording]
@@ -84,7 +85,7 @@ def _without_contacts(source: str) -> str:
 
 
 def _guarded(translation: Translation) -> Wording:
-    return Wording(_shown(translation.text), not translation.missing)
+    return Wording(_shown(translation.text), not translation.missing, translation.missing)
 
 
 def _shown(line: str) -> str | None:

@@ -5,6 +5,7 @@ from msgspec import Struct
 from resources.database import Connection
 from tazzz_assets.enrichment.glossary import Domain, Glossary
 from tazzz_assets.enrichment.operator_glossary import current_glossary
+from tazzz_assets.enrichment.sheet_terms import translate_value
 from tazzz_assets.enrichment.terms import translate_term
 from tazzz_assets.enrichment.write_back import romanised, shown_terms
 from tazzz_assets.listings.model import Car
@@ -51,6 +52,8 @@ def is_stand_in(glossary: Glossary, domain: Domain, term: str, text: str) -> boo
 
 def _stand_ins(glossary: Glossary, domain: Domain, term: str) -> tuple[str, str]:
     """For a term of the source, whose known parts are translated, and for one that was typed."""
+    if domain is Domain.SPEC_VALUE:
+        return translate_value(glossary, term).text, romanised(term)
     return translate_term(glossary, domain, term).text, romanised(term)
 
 

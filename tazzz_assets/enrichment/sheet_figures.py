@@ -57,6 +57,11 @@ def apply_figures(car: Car, sheet: Figures) -> None:
     if sheet.fuel is None or not (takes_fuel or by_motor == is_driven_by_motor(car.fuel, car.hybrid_kind)):
         return
     stated_cc, exact_cc = car.displacement_cc, sheet.displacement_cc
+    burnt = {car.hybrid_fuel or car.fuel, sheet.hybrid_fuel or sheet.fuel} - {None, Fuel.HYBRID}
+    if Fuel.DIESEL in burnt and len(burnt) > 1:
+        return
+    if stated_cc and car.fuel is None and sheet.fuel is Fuel.ELECTRIC:
+        return
     if stated_cc and exact_cc and abs(stated_cc - exact_cc) >= SAME_ENGINE_CC:
         return
 

@@ -1,6 +1,7 @@
 from tazzz_assets.ingest.glossary_import import import_glossary
 from tests.fixtures.cars import listing, save, unthrottled
 from tests.fixtures.sheets import autohome_reply, dongchedi_reply, import_replies
+from tests.fixtures.stored_sheets import new_sheet, store
 
 
 def test_a_sheet_is_served_by_its_car_and_by_its_id_alike_in_both_forms(api, db, tmp_path):
@@ -26,6 +27,13 @@ def test_a_sheet_is_served_by_its_car_and_by_its_id_alike_in_both_forms(api, db,
     values = [line["value"] for line in sheet["sections"][0]["lines"]]
     assert values == ["Бензин", "4343 × 1815 × 1458", "1395", "147"]
     assert api.get("/configurations/8").json()["source"] == "autohome"
+
+
+def test_an_old_sites_copy_is_served_from_the_slim_form_and_damage_is_named(api, db):
+    store(db, new_sheet(1))
+    assert "Небывалое" in api.get("/configurations/1").text
+    db.execute("UPDATE car_configurations SET slim_zstd = 'x'")
+    assert "malformed" in api.get("/configurations/1").json()["detail"]
 
 
 def test_an_imported_translation_shows_at_once(api, db, tmp_path):

@@ -59,7 +59,7 @@ class ArchiveFile:
     def verified(self, listed: Listed) -> Entry:
         """The entry, once it has been unpacked and found to match its hash."""
         name = listed.dictionary
-        with _refusing(self._path):
+        with _refusing(self._path, f"sheet {listed.config_car_id} ({listed.source}): "):
             entry = Entry(listed.digest, bytes.fromhex(name) if name else None, self._read(listed.member))
             entry.open(self.dictionaries[name] if name else Dictionary())
         return entry
@@ -79,11 +79,11 @@ def open_archive_file(path: Path) -> Iterator[ArchiveFile]:
 
 
 @contextmanager
-def _refusing(path: Path) -> Iterator[None]:
+def _refusing(path: Path, where: str = "") -> Iterator[None]:
     try:
         yield
     except OSError as error:
         raise OperatorError(f"Cannot read {path}: {error.strerror or error}.") from error
     except (*_UNREADABLE, msgspec.DecodeError) as error:
-        cause = str(error).strip('"')
+        cause = where + str(error).strip('"')
         raise OperatorError(f"{path} is damaged, or is not an archive of spec sheets: {cause}.") from error

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from concurrent.futures import Executor, Future
 from typing import Literal, NamedTuple, TypeAlias
 
+from psycopg.sql import SQL
+
 from resources.compression import DamagedFrame
 from resources.database import Connection
 from resources.queries import load_queries
@@ -12,8 +14,9 @@ from tazzz_assets.configurations.storage import rows
 from tazzz_assets.configurations.storage.forms import SheetKey
 from tazzz_assets.configurations.storage.rows import Row, SlimForm
 from tazzz_assets.configurations.storage.slimming import Slimmer, Verdict
+from tazzz_assets.enrichment.sheet_figures import SOURCE_OF_CAR
 
-QUERIES = load_queries(__file__)
+CARS_OF_SHEET = load_queries(__file__)["cars"].format(source_of_car=SQL(SOURCE_OF_CAR))
 
 Fate: TypeAlias = Literal["slimmed", "malformed", "refused", "without_archive", "busy"]
 
@@ -83,9 +86,7 @@ class DietBatch:
         return True
 
     def _cars(self, key: SheetKey) -> dict[int, str]:
-        if key.source != "dongchedi":
-            return {}
-        return dict(self._conn.execute(QUERIES["cars"], [key.config_car_id], binary=True).fetchall())
+        return dict(self._conn.execute(CARS_OF_SHEET, key._asdict(), binary=True).fetchall())
 
     @staticmethod
     def _require_same_cards(before: dict[int, str], after: dict[int, str]) -> None:

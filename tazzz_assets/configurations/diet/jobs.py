@@ -11,7 +11,7 @@ from tazzz_assets.configurations.diet import lz4, moving
 from tazzz_assets.configurations.diet.assets import slim_configurations
 from tazzz_assets.configurations.diet.inventory import take_inventory
 from tazzz_assets.configurations.diet.report import read_report
-from tazzz_assets.configurations.diet.restore import restore_sheets
+from tazzz_assets.configurations.diet.restore import ACCEPT_SLIM_WARNING, restore_sheets
 from tazzz_assets.configurations.diet.rewrite import return_all_space
 from tazzz_assets.configurations.diet.work import Work
 
@@ -27,7 +27,7 @@ class Recompression(dg.Config):
 
 
 class Restoring(dg.Config):
-    accept_slim: bool = False
+    accept_slim: bool = Field(default=False, description=ACCEPT_SLIM_WARNING)
 
 
 class ArchiveMove(dg.Config):

@@ -14,7 +14,7 @@ from psycopg.sql import SQL
 
 from resources.batches import Progress, chunks, commit_batch
 from resources.errors import OperatorError, UsageError
-from resources.files import opened_folder
+from resources.files import opened_folder, try_lock
 from resources.queries import load_queries
 from tazzz_assets.cards.disk import MB
 from tazzz_assets.configurations.diet import archive_file, space
@@ -97,14 +97,21 @@ def _write_file(work: Work, path: Path) -> None:
                 f"{path.parent} has {free_bytes // MB:,} MB free; "
                 f"the archive needs {needed_bytes // MB + 4:,} MB."
             )
-        try:
-            with draft.open("wb") as output:
-                _write_zip(work, output)
-                output.flush()
-                os.fsync(output.fileno())
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as output:
+            # A second move would write a file without the entries that the first has deleted meanwhile.
+            if not try_lock(output.fileno()):
+                raise OperatorError(f"Another move is writing {path}; wait for it.")
+            try:
+                if not os.path.lexists(path):
+                    output.truncate()
+                    _write_zip(work, output)
+                    output.flush()
+                    os.fsync(output.fileno())
+                if os.path.lexists(path):
+                    raise OperatorError(f"{path} has appeared meanwhile; run the command again.")
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
         with opened_folder(path.parent) as descriptor:
             os.fsync(descriptor)
     except OSError as error:

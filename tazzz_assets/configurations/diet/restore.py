@@ -21,6 +21,10 @@ SAMPLE_ROWS = 20
 # Postgres stores this JSON in about a third of its length.
 STORED_SHARE = 0.4
 NO_ARCHIVE = "its original text is not in the database; bring the archive back, or accept the slim form"
+ACCEPT_SLIM_WARNING = (
+    "A sheet whose original text is not in the database gets its slim form for good: "
+    "`archive in` no longer takes it. If the archive was moved to a file, bring it back first."
+)
 
 
 class Restored(Struct):
@@ -69,7 +73,12 @@ def _restore_batch(
 
 
 def _restore_row(conn: Connection, stored: rows.Row, accepts_slim: bool) -> tuple[str, str]:
-    row = stored.with_originals(conn)
+    try:
+        row = stored.with_originals(conn)
+    except DamagedFrame:
+        if not accepts_slim:
+            raise
+        row = stored
     if not any(row.live_originals):
         rows.write_text(conn, row)
         return "restored", ""

@@ -10,9 +10,8 @@ from tazzz_assets.configurations.diet.batch import DietBatch, RowOutcome
 from tazzz_assets.configurations.diet.ranges import ALL_IDS
 from tazzz_assets.configurations.diet.report import record_size_before
 from tazzz_assets.configurations.diet.space import Returned, require_room, return_space
-from tazzz_assets.configurations.diet.training import train_where_needed
+from tazzz_assets.configurations.diet.training import store_trained, train_where_needed
 from tazzz_assets.configurations.diet.work import Fault, Work, add_fault
-from tazzz_assets.configurations.storage.dictionaries import add_dictionary
 from tazzz_assets.configurations.storage.keys import note_keys, undecided_keys
 from tazzz_assets.configurations.storage.slimming import Slimmer
 
@@ -100,6 +99,5 @@ def _trained_slimmer(work: Work, result: Dieted, retrain: bool) -> Slimmer:
     result.trained_dictionaries = len(trained)
     # A dry run sees its new dictionaries, and nobody else does.
     with work.conn.transaction(force_rollback=result.is_dry_run):
-        for purpose, newest in trained.items():
-            add_dictionary(work.conn, purpose, newest.dictionary.content, newest.sampled_rows)
+        store_trained(work.conn, trained)
         return Slimmer(work.conn)

@@ -7,7 +7,12 @@ from resources.compression import DamagedFrame, Dictionary, train_dictionary
 from resources.database import Connection
 from resources.queries import load_queries
 from tazzz_assets.configurations.storage.archive import pack
-from tazzz_assets.configurations.storage.dictionaries import Newest, Purpose, newest_dictionary
+from tazzz_assets.configurations.storage.dictionaries import (
+    Newest,
+    Purpose,
+    add_dictionary,
+    newest_dictionary,
+)
 from tazzz_assets.configurations.storage.forms import parse_texts
 from tazzz_assets.configurations.storage.keys import read_whitelist
 from tazzz_assets.configurations.storage.rows import read_row
@@ -20,7 +25,8 @@ MAX_SAMPLE_BYTES = 40 * 2**20
 PURPOSES: tuple[Purpose, ...] = ("slim", "archive")
 MIN_DICTIONARY_BYTES, MAX_DICTIONARY_BYTES = 2**12, 2**20
 SAMPLE_BYTES_PER_DICTIONARY_BYTE = 20
-# A dictionary from a small table is trained again once the table offers this many times the rows.
+# A dictionary from a small table is trained again once the table offers this many times the rows,
+# or a full sample.
 REGROWTH = 4
 
 
@@ -29,12 +35,32 @@ def train_where_needed(conn: Connection, *, is_forced: bool = False) -> dict[Pur
     row_ids = sample_ids(conn, MAX_ROWS)
     trained = {}
     for purpose in PURPOSES:
-        is_needed = is_forced or newest_dictionary(conn, purpose).sampled_rows * REGROWTH <= len(row_ids)
+        sampled_rows = newest_dictionary(conn, purpose).sampled_rows
+        is_needed = is_forced or min(sampled_rows * REGROWTH, MAX_ROWS) <= len(row_ids) > sampled_rows
         if is_needed and len(samples := _samples(conn, purpose, row_ids)) >= MIN_ROWS:
             size_bytes = min(MAX_DICTIONARY_BYTES, sum(map(len, samples)) // SAMPLE_BYTES_PER_DICTIONARY_BYTE)
             if content := train_dictionary(samples, max(size_bytes, MIN_DICTIONARY_BYTES)):
                 trained[purpose] = Newest(sha256(content).digest(), Dictionary(content), len(row_ids))
     return trained
+
+
+def has_full_sample(conn: Connection) -> bool:
+    return bool(conn.execute(QUERIES["nth_row"], [MAX_ROWS]).rowcount)
+
+
+def store_trained(conn: Connection, trained: dict[Purpose, Newest]) -> None:
+    for purpose, newest in trained.items():
+        add_dictionary(conn, purpose, newest.dictionary.content, newest.sampled_rows)
+
+
+def packing_advice(conn: Connection) -> str | None:
+    ((rows,),) = conn.execute(QUERIES["without_dictionary"]).fetchall()
+    if rows < MIN_ROWS:
+        return None
+    return (
+        f"{rows:,} slim sheets were stored before there was a dictionary, and take several times the room; "
+        "`tazzz configs diet` packs them."
+    )
 
 
 def sample_ids(conn: Connection, count: int) -> list[int]:

@@ -61,9 +61,5 @@ def reads_back(conn: Connection, key: SheetKey, digest: UUID, texts: Texts) -> b
     return row is not None and load_dictionary(conn, row[1]).decompress(row[2]) == pack(texts)
 
 
-def has_entry(conn: Connection, key: SheetKey, digest: UUID) -> bool:
-    return bool(conn.execute(QUERIES["find"], key._asdict() | {"digest": digest}).rowcount)
-
-
 def delete_superseded(conn: Connection, key: SheetKey) -> None:
     conn.execute(QUERIES["delete_superseded"], key._asdict())

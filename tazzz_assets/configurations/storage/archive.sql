@@ -9,10 +9,6 @@ WHERE configuration_archive.texts_zstd <> excluded.texts_zstd
 SELECT digest, dictionary, texts_zstd FROM configuration_archive
 WHERE (config_car_id, source) = (%(config_car_id)s, %(source)s) AND digest = ANY(%(digests)s::uuid[])
 
--- name: find
-SELECT FROM configuration_archive
-WHERE (config_car_id, source, digest) = (%(config_car_id)s, %(source)s, %(digest)s)
-
 -- name: delete_superseded
 DELETE FROM configuration_archive AS entry USING car_configurations AS sheet
 WHERE (sheet.config_car_id, sheet.source) = (%(config_car_id)s, %(source)s)

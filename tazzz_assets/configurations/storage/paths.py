@@ -72,11 +72,12 @@ def _cut(value: Any, tree: _Tree) -> Any:
         return value
     if ANY_KEY in tree:
         return {key: _cut(item, tree.get(key, tree[ANY_KEY])) for key, item in value.items()}
-    return {
-        key: value[key] if below is None else _cut(value[key], below)
-        for key, below in tree.items()
-        if key in value
-    }
+    kept = {}  # A comprehension would cost one more call for each of a sheet's 2,000 objects.
+    for key, below in tree.items():
+        if key in value:
+            item = value[key]
+            kept[key] = item if below is None or item is None else _cut(item, below)
+    return kept
 
 
 def _below(path: str, values: list[Any], maps: frozenset[str], depth: int) -> Iterator[tuple[str, list[Any]]]:

@@ -18,6 +18,8 @@ from tazzz_assets.configurations.storage.dictionaries import (
 from tazzz_assets.configurations.storage.forms import LoadedSheet, SheetKey, SheetValues, parse_texts
 
 QUERIES = load_queries(__file__)
+_WHOLE = msgspec.json.Decoder(tuple[Any, Any, Any, Any])
+_WITH_RAW_COPIES = msgspec.json.Decoder(tuple[Any, Any, msgspec.Raw, msgspec.Raw])
 
 
 class SheetRead:
@@ -35,12 +37,13 @@ class SheetRead:
         parameters = {**self._parameters, "cached_dictionaries": list(self._dictionaries)}
         return QUERIES["read"].format(selection=self._selection), parameters
 
-    def finish(self, rows: Sequence[TupleRow]) -> list[LoadedSheet]:
+    def finish(self, rows: Sequence[TupleRow], *, defers_copies: bool = False) -> list[LoadedSheet]:
         sheets = []
         for config_car_id, source, rev, frame, digest, content, *texts in rows:
             if content is not None:
                 self._dictionaries[digest] = cache_dictionary(digest, content)
-            slim = decode_slim(frame, self._dictionaries[digest] if digest else NO_DICTIONARY)
+            dictionary = self._dictionaries[digest] if digest else NO_DICTIONARY
+            slim = decode_slim(frame, dictionary, defers_copies=defers_copies)
             sheets.append(LoadedSheet(config_car_id, source, rev, *parse_texts(texts, beneath=slim)))
         return sheets
 
@@ -51,8 +54,12 @@ def load_sheets(conn: Connection, keys: Iterable[SheetKey]) -> dict[SheetKey, Lo
     return {SheetKey(sheet.config_car_id, sheet.source): sheet for sheet in sheets}
 
 
-def decode_slim(frame: bytes | None, dictionary: Dictionary) -> SheetValues:
-    return SheetValues() if frame is None else SheetValues(*msgspec.json.decode(dictionary.decompress(frame)))
+def decode_slim(frame: bytes | None, dictionary: Dictionary, *, defers_copies: bool = False) -> SheetValues:
+    """Deferred, the two Russian copies are `Raw`."""
+    if frame is None:
+        return SheetValues()
+    decoder = _WITH_RAW_COPIES if defers_copies else _WHOLE
+    return SheetValues(*decoder.decode(dictionary.decompress(frame)))
 
 
 def key_arrays(keys: Iterable[SheetKey]) -> dict[str, list[Any]]:

@@ -51,7 +51,10 @@ class Slimmer:
         paths = unknown_paths(before)
         try:
             frame = self._frame(row, before)
-            fault = self._difference(before, decode_slim(frame, self.slim_dictionary.dictionary))
+            after = decode_slim(
+                frame, self.slim_dictionary.dictionary, defers_copies=True
+            )  # As the API does.
+            fault = self._difference(before, after)
         except consumers.BadSheet as error:
             fault = f"it is not a sheet: {error}"
         except Exception as error:  # All of this is pure, so the cause is this sheet and never an outage.

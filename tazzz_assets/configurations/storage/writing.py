@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from resources.compression import DamagedFrame
 from resources.database import Connection
 from tazzz_assets.configurations.storage import archive, rows
 from tazzz_assets.configurations.storage.forms import NewSheet, SheetKey, Texts, parse_texts
@@ -30,7 +31,11 @@ def store_sheets(conn: Connection, sheets: Iterable[NewSheet], *, legacy: bool =
             stored.refused[key] = "it holds a NUL or half a surrogate pair, which Postgres cannot store"
             continue
         old, is_new = rows.lock_row(conn, key)
-        row = _replaced(conn, slimmer, old, texts)
+        try:
+            row = _replaced(conn, slimmer, old, texts)
+        except DamagedFrame as error:
+            stored.refused[key] = f"its stored Russian copies are damaged ({error}); run `configs restore`"
+            continue
         if not is_new and _is_unchanged(conn, old, row, texts, legacy):
             stored.unchanged.append(key)
             continue
@@ -73,4 +78,8 @@ def _is_unchanged(conn: Connection, old: Row, row: Row, texts: Texts, legacy: bo
         return False
     digest = archive.digest_of(archive.pack(texts))
     named = [kept if text is None else digest for kept, text in zip(row.originals, texts, strict=True)]
-    return list(old.originals) == named and archive.has_entry(conn, old.key, digest)
+    try:
+        old.slim_values(conn)
+        return list(old.originals) == named and archive.reads_back(conn, old.key, digest, texts)
+    except DamagedFrame:  # Storing it again mends it.
+        return False

@@ -25,6 +25,8 @@ _DOMAIN_WORDS = {
     Domain.INSPECTION: "diagnosis осмотр диагностика",
     Domain.BODY: "bodytype bodyclass кузов типкузова",
     Domain.GRADE: "grades trimcanonical",
+    Domain.SPEC_LABEL: "speclabel",
+    Domain.SPEC_VALUE: "specvalue",
 }
 _DOMAINS = {word: domain for domain, words in _DOMAIN_WORDS.items() for word in (domain, *words.split())}
 _EVERYWHERE = {"", "any", "all", "все", "любой"}

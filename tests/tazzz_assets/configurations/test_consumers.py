@@ -196,5 +196,7 @@ def test_real_sheets_are_clean_and_the_same_with_the_old_forms_copies(shared_dat
         assert not any(
             has_foreign(text := body.decode()) or HIDDEN in text or MASK in text for body in bodies
         )
-        copies = russian_copy(list(sheets[0][2:]), GLOSSARY)
-        assert served_sheet(*sheets[0][2:], *copies, GLOSSARY) == bodies[0]
+    for sheets in real_sheets(shared_data)[::5]:
+        values = list(sheets[0][2:])
+        copies = russian_copy(values, GLOSSARY)
+        assert served_sheet(*values, *copies, GLOSSARY) == served_sheet(*values, None, None, GLOSSARY)

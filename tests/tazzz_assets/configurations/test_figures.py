@@ -31,12 +31,24 @@ def test_the_power_is_the_motors_only_where_they_alone_drive_the_wheels(fuel, po
 
 
 @pytest.mark.parametrize(
-    "facts", [{"fuel": Fuel.ELECTRIC}, {"displacement_cc": 2000, "is_displacement_nominal": True}]
+    "facts",
+    [
+        {"fuel": Fuel.ELECTRIC},
+        {"fuel": Fuel.DIESEL},
+        {"fuel": Fuel.HYBRID, "hybrid_fuel": Fuel.DIESEL},
+        {"displacement_cc": 2000, "is_displacement_nominal": True},
+    ],
 )
 def test_a_sheet_of_another_engine_gives_nothing(facts):
     given = Car(platform="dongchedi", source_id="1", **facts)
     apply_figures(given, Figures(Fuel.PETROL, power_hp=160, displacement_cc=1498))
     assert given == Car(platform="dongchedi", source_id="1", **facts)
+
+
+def test_a_car_with_an_engine_does_not_become_electric():
+    given = Car(platform="dongchedi", source_id="1", displacement_cc=1500)
+    apply_figures(given, Figures(Fuel.ELECTRIC, power_hp=309))
+    assert (given.fuel, given.power_hp) == (None, None)
 
 
 def test_the_kind_of_hybrid_comes_with_its_motors_power():

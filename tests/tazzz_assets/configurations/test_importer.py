@@ -2,9 +2,11 @@ import json
 
 import pytest
 
+from tazzz_assets.configurations.diet import training
 from tazzz_assets.configurations.files import read_sheets
 from tests.fixtures.cars import value
 from tests.fixtures.sheets import autohome_reply, dongchedi_reply, import_replies, real_sheets
+from tests.fixtures.stored_sheets import new_sheet, store
 
 REPLY = json.dumps(dongchedi_reply(), ensure_ascii=False)
 FORMS = {
@@ -79,3 +81,21 @@ def test_bad_sheets_are_rejected_with_their_cause_and_other_files_are_skipped(db
         report.first_rejects, ("`car_id`", "`info`", "`properties`", "broken JSON", "other text"), strict=True
     ):
         assert cause in note.cause
+
+
+def test_a_first_import_trains_once_it_has_a_full_sample_and_names_the_rest(tazzz, db, tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "MAX_ROWS", 10)
+    for number in range(10, 22):
+        (tmp_path / f"{number}.json").write_text(json.dumps(dongchedi_reply(number)))
+    outcome = tazzz("configs", "import", *sorted(tmp_path.glob("??.json")))
+    assert value(db, "SELECT count(slim_dictionary) FROM car_configurations") == 2
+    assert "10 slim sheets" in outcome.err
+    assert "10 slim sheets" in tazzz("configs", "report").err
+
+
+def test_a_damaged_slim_form_stops_no_import(db, tmp_path):
+    store(db, new_sheet(7))
+    db.execute("UPDATE car_configurations SET slim_zstd = 'x'")
+    report = import_replies(db, tmp_path, dongchedi_reply(7), dongchedi_reply(8))
+    assert (report.created, "damaged" in report.first_rejects[0].cause) == (1, True)
+    assert value(db, "SELECT count(*) FROM configuration_figures") == 2

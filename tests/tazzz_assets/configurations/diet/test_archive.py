@@ -4,6 +4,7 @@ import zipfile
 import pytest
 
 from resources.database import connect
+from resources.errors import OperatorError
 from tazzz_assets.configurations.diet import moving
 from tazzz_assets.configurations.diet.restore import restore_sheets
 from tazzz_assets.configurations.diet.rewrite import slim_sheets
@@ -110,3 +111,28 @@ def test_a_damaged_entry_costs_only_its_own_sheet(db, sheets):
     db.execute("UPDATE configuration_archive SET texts_zstd = 'x' WHERE config_car_id = 1")
     assert "damaged" in restore_sheets(work_on(db)).faults[0].cause
     assert text_rows(db) == [NewSheet(1, None), *sheets[1:]]
+    assert restore_sheets(work_on(db), accepts_slim=True).from_slim_form == 1
+
+
+def test_accepting_the_slim_form_warns_that_a_moved_archive_no_longer_applies(tazzz, db):
+    refused = tazzz("configs", "restore", "--accept-slim", typed="n\n")
+    assert refused.err.index("bring it back first") < refused.err.index("[y/N]")
+
+
+def test_two_moves_to_one_file_cannot_replace_it_with_less(db, other_db, sheets, tmp_path, monkeypatch):
+    path, write_zip = tmp_path / "a.zip", moving._write_zip
+
+    def write_beside_a_second_move(work, output):
+        monkeypatch.setattr(moving, "_write_zip", write_zip)
+        with pytest.raises(OperatorError, match="Another move"):
+            moving.move_archive_out(work_on(other_db), path)
+        write_zip(work, output)
+
+    monkeypatch.setattr(moving, "_write_zip", write_beside_a_second_move)
+    (tmp_path / "a.zip.partial").write_bytes(b"left by a kill" * 100_000)
+    assert moving.move_archive_out(work_on(db), path).entries == 12
+    whole = path.read_bytes()
+    store(db, new_sheet(99))
+    with pytest.raises(OperatorError, match="appeared"):  # As a move that looked just before the file came.
+        moving._write_file(work_on(db), path)
+    assert (path.read_bytes(), list(tmp_path.glob("*.partial"))) == (whole, [])

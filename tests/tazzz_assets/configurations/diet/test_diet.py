@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from resources.errors import OperatorError
-from tazzz_assets.configurations.diet import batch, space
+from tazzz_assets.configurations.diet import batch, space, training
 from tazzz_assets.configurations.diet.restore import restore_sheets
 from tazzz_assets.configurations.diet.rewrite import return_all_space, slim_sheets
 from tazzz_assets.configurations.storage import keys
@@ -123,6 +123,13 @@ def test_a_row_stays_if_its_cars_card_would_change_or_its_archive_does_not_read_
     assert (text_rows(db), value(db, "SELECT year FROM parsed_cars")) == (sheets, 2023)
 
 
+def test_the_cards_of_an_autohome_sheets_cars_are_compared_too(db):
+    store(db, NewSheet(1, '{"specid": 1, "paramtypeitems": []}', source="autohome"), legacy=True)
+    save(db, listing(platform="che168", config_car_id=1))
+    add_trigger(db, "UPDATE ON car_configurations", "UPDATE parsed_cars SET year = 1999")
+    assert "full card of car 1" in slim_sheets(work_on(db)).faults[0].cause
+
+
 def test_a_concurrent_update_is_not_overwritten_and_a_held_row_holds_up_no_other(db, other_db, monkeypatch):
     sheets = store_legacy(db, 4)
     newer, prepare = new_sheet(1, car_year="2030"), batch.DietBatch.prepare
@@ -145,7 +152,7 @@ def test_a_concurrent_update_is_not_overwritten_and_a_held_row_holds_up_no_other
 
 
 def test_it_resumes_after_a_kill_in_the_middle_of_a_batch(tazzz, db, other_db):
-    sheets = store_legacy(db, 60, lines=3)
+    sheets = store_legacy(db, 60, lines=1)
     add_trigger(db, "UPDATE ON car_configurations", "PERFORM pg_advisory_xact_lock(NEW.id)")
     other_db.execute("SELECT pg_advisory_lock(55)")
     command = [sys.executable, "-m", "infra", "configs", "diet", "--yes"]
@@ -175,6 +182,14 @@ def test_rows_slimmed_before_a_dictionary_or_with_an_older_one_are_read_and_brou
     assert (served(db, 1), value(db, "SELECT count(*) FROM configuration_dictionaries")) == (before, 4)
     restore_sheets(work_on(db))
     assert text_rows(db) == sheets
+
+
+def test_a_dictionary_from_part_of_a_full_sample_is_trained_again_once(db, monkeypatch):
+    monkeypatch.setattr(training, "MAX_ROWS", 14)
+    store_legacy(db, 12)
+    slim_sheets(work_on(db))
+    store(db, *map(new_sheet, (13, 14, 15)))
+    assert [slim_sheets(work_on(db)).trained_dictionaries for _ in range(2)] == [2, 0]
 
 
 @pytest.mark.parametrize("command", ["diet", "restore", "lz4 --undo"])

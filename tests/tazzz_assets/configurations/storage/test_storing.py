@@ -54,6 +54,18 @@ def test_the_russian_copies_outlive_a_download_of_the_same_sheet_but_not_of_anot
     assert loaded(db).values.properties_ru is None
 
 
+@pytest.mark.parametrize(
+    "damage", ["configuration_archive SET texts_zstd = 'x'", "car_configurations SET slim_zstd = 'x'"]
+)
+def test_storing_a_sheet_again_mends_its_damaged_form(db, damage):
+    store(db, sheet := new_sheet(1))
+    db.execute(f"UPDATE {damage}")
+    assert store(db, sheet).updated == [SheetKey(1)]
+    assert served(db, 1)
+    restore_sheets(work_on(db))
+    assert text_rows(db) == [sheet]
+
+
 def test_the_two_sites_may_use_one_id(db):
     autohome = NewSheet(1, '{"specid": 1, "paramtypeitems": []}', "[]", source="autohome")
     store(db, new_sheet(1), autohome)

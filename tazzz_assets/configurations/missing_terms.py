@@ -1,0 +1,58 @@
+"""What the glossary lacks, as the sheets of the most cars show it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from psycopg.sql import SQL
+
+from resources.compression import DamagedFrame
+from resources.database import Connection
+from resources.queries import load_queries
+from tazzz_assets.configurations import wording
+from tazzz_assets.configurations.autohome import NAME_LABEL, stated_values
+from tazzz_assets.configurations.shapes import MASK, BadSheet, Source, mapping, objects, source_of, text
+from tazzz_assets.configurations.storage.forms import SheetKey
+from tazzz_assets.configurations.storage.reading import load_sheets
+from tazzz_assets.enrichment.caching import MAX_TEXT_CHARS
+from tazzz_assets.enrichment.glossary import Domain, Glossary
+from tazzz_assets.enrichment.missing import MissingTerm
+from tazzz_assets.enrichment.operator_glossary import current_glossary
+from tazzz_assets.enrichment.sheet_figures import SOURCE_OF_CAR
+from tazzz_assets.enrichment.sheet_terms import translate_value
+
+MOST_USED = load_queries(__file__)["most_used"].format(source_of_car=SQL(SOURCE_OF_CAR))
+
+
+def missing_sheet_terms(conn: Connection, max_sheets: int) -> list[MissingTerm]:
+    """Most frequent first. Sheets are translated as they are read, so nothing stored names these."""
+    glossary, cars_by_term = current_glossary(conn), Counter[str]()
+    for config_car_id, source, cars in conn.execute(MOST_USED, [max_sheets]).fetchall():
+        with suppress(BadSheet, DamagedFrame):
+            for sheet in load_sheets(conn, [SheetKey(config_car_id, source)]).values():
+                cars_by_term.update(dict.fromkeys(_missing(glossary, *sheet.values[:2]), cars))
+    return [
+        MissingTerm(Domain.SPEC_VALUE.value, term, translate_value(glossary, term).text, cars)
+        for term, cars in sorted(cars_by_term.items(), key=lambda item: (-item[1], item[0]))
+    ]
+
+
+def _missing(glossary: Glossary, config: Any, properties: Any) -> set[str]:
+    notes = (note for words, source in _texts(config, properties) for note in words(glossary, source).missing)
+    terms = (note.partition(":")[2] for note in notes)
+    return {term for term in terms if MASK not in term and len(term) <= MAX_TEXT_CHARS}
+
+
+def _texts(config: Any, properties: Any) -> Iterator[tuple[wording.Words, str]]:
+    if source_of(config) is Source.AUTOHOME:
+        for label, value in stated_values(config).items():
+            if label != NAME_LABEL:
+                yield from ((wording.label, label), (wording.value, value))
+        return
+    for line in objects(properties):
+        yield wording.label, text(line.get("text"))
+        parts = objects(line.get("sub_list"))
+        yield from ((wording.value, text(part.get("text"))) for part in parts)
+        for each in parts or [line]:
+            yield wording.value, text(mapping(config["info"].get(text(each.get("key")))).get("value"))
