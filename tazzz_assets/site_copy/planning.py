@@ -132,13 +132,13 @@ def _car_warnings(conn: Connection, cars: MappedTable, site_map: SiteMap) -> lis
         fields[name].name for name in DATES if name in fields and fields[name].base_type != "timestamptz"
     ]
     if naive and site_map.time_zone is None:
-        warnings.append(f"Times without a zone in {', '.join(naive)} count as UTC; map a time_zone.")
+        warnings.append(f"Zoneless times in {', '.join(naive)} count as UTC; map a time_zone.")
     if not cars.table.key.is_integer:
         warnings.append(
             f"{cars.table.key.name} is no integer column, so each batch scans the source's table."
         )
     if count := ids.count_uncopied(conn, cars.survey.last_key or 0):
         warnings.append(
-            f"{count:,} cars here have ids in the source's range. A row whose id another car holds is rejected."
+            f"{count:,} cars here have ids in the source's range; a row whose id another holds is rejected."
         )
     return warnings
