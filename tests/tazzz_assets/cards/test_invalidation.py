@@ -33,6 +33,7 @@ from tazzz_assets.synthetic.population import generate_cars, remove_generated
 from tazzz_assets.visitors import own_listings
 from tests.fixtures.cars import RECORD, REPORT, car, listing, queued, save, unthrottled
 from tests.fixtures.servers import Answer, completion, jpeg
+from tests.fixtures.site import copy_without_a_site
 
 ROOT = Path(__file__).parents[3]
 # The tables that the builder's input comes from. Each needs the triggers of parsed_cars.
@@ -161,6 +162,11 @@ def enricher(name, change):
 
 
 WRITERS = {
+    "site_copy": Writer(
+        "tazzz_assets/site_copy/car_store",
+        lambda stage: copy_without_a_site(stage.db, 1, 99),
+        is_in_same_transaction=True,
+    ),
     "save": Writer(
         "tazzz_assets/ingest/save",
         lambda stage: save(stage.db, listing(1, year=2020)),
