@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import msgspec
 
 from resources.limiter.once import InputFault
-from resources.llm import LlmClient
+from resources.llm import LlmClient, LlmOutage
 from tazzz_assets.news.processing.posts import Post, Verdict
 from tazzz_assets.news.processing.rules import OTHER, Rules
 from tazzz_assets.news.processing.summaries import MAX_SUMMARY_CHARACTERS, extract_summary, shortened
@@ -24,6 +24,8 @@ Answer with one JSON object and nothing else:
 - {other}: anything else
 "relevance": from 0 to 1, how surely the post belongs to that direction.
 "interest": from 0 (an advert or a routine notice) to 1 (major news)."""
+# As long as a post gets, and nothing in it can upset a server.
+_ORDINARY_POST = ("Новости города", "В субботу в парке у реки открылась выставка цветов. " * 50)
 
 Score = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
@@ -37,16 +39,12 @@ class _Answer(msgspec.Struct):
 
 def ask_model(llm: LlmClient, rules: Rules, post: Post) -> Verdict:
     """Raises InputFault or LlmOutage."""
-    directions = "\n".join(f"- {name}: {each.about or name}" for name, each in rules.directions.items())
-    # As JSON, no text can close its own quotes; escaped, it cannot spell a chat template's <|markers|>.
-    data = msgspec.json.encode({"title": post.title, "text": post.text[:MAX_TEXT_CHARACTERS]}).decode()
-    answer = llm.complete_json(
-        _INSTRUCTIONS.format(directions=directions, other=OTHER),
-        data.replace("<", "\\u003c"),
-        _Answer,
-        schema=_schema(rules),
-        max_tokens=MAX_ANSWER_TOKENS,
-    )
+    try:
+        answer = _ask(llm, rules, post.title, post.text)
+    except InputFault as fault:
+        if fault.is_passing:
+            _rule_out_outage(llm, rules)
+        raise
     direction = answer.direction.strip().lower()
     if direction not in (*rules.directions, OTHER):
         raise InputFault(f"The answer names the unknown direction {direction[:40]!r}.")
@@ -54,6 +52,29 @@ def ask_model(llm: LlmClient, rules: Rules, post: Post) -> Verdict:
     interest = round(rules.interest_in(direction) * answer.interest, 2)
     summary = shortened(answer.summary) or extract_summary(post.title, post.text)
     return Verdict(direction, relevance, interest, summary, "llm")
+
+
+def _ask(llm: LlmClient, rules: Rules, title: str, text: str) -> _Answer:
+    directions = "\n".join(f"- {name}: {each.about or name}" for name, each in rules.directions.items())
+    # As JSON, no text can close its own quotes; escaped, it cannot spell a chat template's <|markers|>.
+    data = msgspec.json.encode({"title": title, "text": text[:MAX_TEXT_CHARACTERS]}).decode()
+    return llm.complete_json(
+        _INSTRUCTIONS.format(directions=directions, other=OTHER),
+        data.replace("<", "\\u003c"),
+        _Answer,
+        schema=_schema(rules),
+        max_tokens=MAX_ANSWER_TOKENS,
+    )
+
+
+def _rule_out_outage(llm: LlmClient, rules: Rules) -> None:
+    """A model that is too slow or too small for any post still passes the client's one-word question."""
+    try:
+        _ask(llm, rules, *_ORDINARY_POST)
+    except InputFault as fault:
+        if fault.is_passing:
+            advice = "Check its context size and memory, and TAZZZ_LLM_TIMEOUT_SECONDS."
+            raise LlmOutage(f"The language model fails on an ordinary post. {fault} {advice}") from None
 
 
 def _schema(rules: Rules) -> dict[str, Any]:

@@ -103,6 +103,17 @@ def test_an_outage_leaves_posts_queued_and_rules_working(db, database_url, sourc
     assert drain(database_url, news_settings(server.url)).counts["llm_ok"] == 1
 
 
+@pytest.mark.parametrize(("trigger", "expected"), [("title", ("pending", 0)), ("Poison", ("waiting", 1))])
+def test_a_post_is_blamed_only_if_the_model_copes_with_an_ordinary_one(
+    db, database_url, source, server, trigger, expected
+):
+    server.answer = lambda request: Answer(status=500) if trigger in prompt_of(request) else model_says()
+    add_post(db, source, "Poison")
+    outage = drain(database_url, news_settings(server.url)).outage
+    assert read_posts(db, "state, attempts") == [expected]
+    assert ("an ordinary post" in (outage or "")) == (trigger == "title")
+
+
 @pytest.mark.parametrize("place", ["deciding", "storing"])
 def test_a_post_that_keeps_failing_is_parked_alone(db, database_url, source, monkeypatch, place):
     decide = worker.decide_by_rules
