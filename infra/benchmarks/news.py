@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from itertools import accumulate
 
 import psutil
@@ -59,17 +60,22 @@ def news_queue(scratch: Scratch, post_count: int = POST_COUNT) -> Figures:
     }
 
 
-def _add_posts(conn: Connection, numbers: range) -> None:
-    """Made-up Russian and English words at Zipf's frequencies, so that the stemmer has its real work."""
+@cache
+def _vocabularies() -> list[list[str]]:
     rng = random.Random(SEED)
-    vocabularies = [
+    return [
         ["".join(rng.choices(letters, k=rng.randint(3, 10))) for _ in range(_VOCABULARY_WORDS)]
         for letters in ("ооееаиинтсрвлкмдпуяыьгзбй", "eettaaoinshrdlcumwfgypb")
     ]
+
+
+def _add_posts(conn: Connection, numbers: range) -> None:
+    """Made-up Russian and English words at Zipf's frequencies, so that the stemmer has its real work."""
+    rng = random.Random(SEED)
     weights = list(accumulate(1 / rank for rank in range(1, _VOCABULARY_WORDS + 1)))
     with conn.cursor().copy(QUERIES["copy_posts"]) as copy:
         for number in numbers:
-            words = rng.choices(rng.choice(vocabularies), cum_weights=weights, k=_WORDS_PER_POST)
+            words = rng.choices(rng.choice(_vocabularies()), cum_weights=weights, k=_WORDS_PER_POST)
             text = " ".join(
                 " ".join(words[at : at + 20]).capitalize() + "." for at in range(0, len(words), 20)
             )

@@ -1,0 +1,25 @@
+from types import SimpleNamespace
+
+from infra.benchmarks import news
+from infra.benchmarks.scratch import Scratch
+from tests.fixtures.news_posts import add_post, add_source
+
+
+def test_the_benchmark_runs_real_workers_and_finds_no_post_lost(database_url, tmp_path, monkeypatch):
+    for name, value in {"WORKERS": 2, "FAULTS": ("kill",), "SMALL_TABLE_POSTS": 10}.items():
+        monkeypatch.setattr(news, name, value)
+    scratch = Scratch(tmp_path, conda_channel="conda-forge")
+    scratch.database = SimpleNamespace(url=database_url)  # A server of its own would double the time.
+    scratch._environment["TAZZZ_DATABASE_URL"] = database_url
+    figures = news.news_queue(scratch, 600)
+    assert (figures["posts"], figures["lost_posts"], figures["posts_finished_twice"]) == (600, 0, 0)
+    assert figures["posts_per_second"] > 0
+
+
+def test_the_audit_notices_a_lost_post_and_one_finished_twice(db):
+    source = add_source(db)
+    once, twice, _lost = (add_post(db, source, "Linux") for _ in range(3))
+    db.execute(news.QUERIES["witness"])
+    for post_id in (once, twice, twice):
+        db.execute("UPDATE posts SET state = 'done', method = 'none', summary = 'x' WHERE id = %s", [post_id])
+    assert db.execute(news.QUERIES["audit"]).fetchone() == (2, 1)
