@@ -6,7 +6,7 @@ import socket
 from typing import Any
 
 from celery import Celery  # type: ignore[import-untyped]
-from kombu.exceptions import KombuError  # type: ignore[import-untyped]
+from kombu.exceptions import KombuError
 from redis import RedisError
 
 from resources.settings import Settings
@@ -48,7 +48,7 @@ def ping_fault(settings: Settings) -> str | None:
     name = worker_name(settings)
     with Celery(broker=settings.celery_broker_url, config_source=CONFIGURATION) as app:
         try:
-            replies = app.control.ping([name], timeout=PING_SECONDS)
+            replies = app.control.ping([name], timeout=PING_SECONDS, limit=1)
         except (KombuError, RedisError) as error:
             return f"The broker failed: {error}"
     return None if replies else f"The worker {name} does not answer."

@@ -20,9 +20,11 @@ FIRST_RANGE, SECOND_RANGE = "0000000-0019999", "0020000-0039999"
 REPOSITORY = {"repositoryLocationName": "tazzz", "repositoryName": "__repository__"}
 # Each of the others would start a process or two.
 KEPT_SENSORS = {"cards_need_backfill", "dead_runs", "configuration_ranges"}
-AUTOMATION = """query($in: RepositorySelector!) { repositoryOrError(repositorySelector: $in) { ... on Repository {
-  sensors { name sensorState { id } } schedules { scheduleState { id } }
-} } }"""
+AUTOMATION = """query($in: RepositorySelector!) {
+  repositoryOrError(repositorySelector: $in) {
+    ... on Repository { sensors { name sensorState { id } } schedules { scheduleState { id } } }
+  }
+}"""
 STOP_SENSOR = "mutation($id: String) { stopSensor(id: $id) { __typename } }"
 STOP_SCHEDULE = "mutation($id: String) { stopRunningSchedule(id: $id) { __typename } }"
 LAUNCH = """mutation($run: ExecutionParams!) {
