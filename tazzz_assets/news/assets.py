@@ -33,7 +33,7 @@ class CrawlOptions(dg.Config):
 
 
 class WorkOptions(dg.Config):
-    workers: int = Field(default=4, ge=1, le=32, description="At most.")
+    workers: int = Field(default=RUN_WORKERS, ge=1, le=32, description="At most.")
     limit: int | None = Field(default=None, ge=1, description="Posts in all.")
     retry: Literal["nothing", "parked", "unclassified", "all"] = Field(
         default="nothing", description="The posts to queue again first."
