@@ -5,6 +5,7 @@ from resources.settings import Settings
 from resources.settings.search_work import DispatchMode
 from resources.write_pool import WRITE_CONNECTIONS
 from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.news.processing.posts import RUN_WORKERS
 
 # Dagster's UI has three pools of one connection, each of which overflows by 20 unless told otherwise.
 UI_POOL_OVERFLOW = 4
@@ -34,6 +35,8 @@ def connection_budget(settings: Settings) -> dict[str, int]:
         "API": settings.api_workers * (settings.api_connections + WRITE_CONNECTIONS),
         "runs": runs + int(runs * BUSY_RUN_SHARE) * (RUN_CONNECTIONS - 1),
         "search": search_connections(settings),
+        # The workers of a crawl and of a classifying run, and the crawler's two.
+        "news": 2 * RUN_WORKERS + 2,
         "Dagster's UI": (2 if settings.read_only_ui_port else 1) * UI_POOLS * (1 + UI_POOL_OVERFLOW),
         # Seven daemons in a thread each, and the thread that watches them.
         "Dagster's daemon": 8,

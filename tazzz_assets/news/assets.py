@@ -10,7 +10,7 @@ from pydantic import Field
 from resources.orchestration import Database, ProductSettings, table_metadata
 from tazzz_assets.news.collecting.sources import list_sources, reset_sources
 from tazzz_assets.news.overview import count_queue
-from tazzz_assets.news.processing.posts import retry_posts
+from tazzz_assets.news.processing.posts import RUN_WORKERS, retry_posts
 
 # The steps are imported where they run: their parsers would slow the start of every other run.
 

@@ -14,6 +14,8 @@ from resources.queries import load_queries
 from resources.queue import EVERY_ITEM, Claim, Queue, State
 
 QUERIES = load_queries(__file__)
+# Of a Dagster run, unless its configuration asks for more. The connection budget counts on this number.
+RUN_WORKERS = 2
 POSTS = Queue("posts", order=SQL("item.step, item.id"), columns=QUERIES["columns"], first_backoff_seconds=30)
 MODEL_REST_NAME = "the model for news"
 
