@@ -29,7 +29,19 @@ def earlier_attempt(host: Host, folder: Path, marks: Marks, name: str | None) ->
         raise OperatorError(
             f"{manifest.project.name} was started again since {folder} was written. Name a new folder."
         )
+    if manifest.is_complete:
+        _require_unchanged(manifest, folder)
     return manifest
+
+
+def _require_unchanged(manifest: Manifest, folder: Path) -> None:
+    """Once its source is cleared away, a finished archive may be the only copy."""
+    for part in (each for each in manifest.parts if each.path):
+        if not Path(part.path).exists() or part.fingerprint != _fingerprint(part):
+            raise OperatorError(
+                f"{folder} is finished, and {part.title} has changed or gone since. The archive stays as "
+                "it is; for a newer one, use --undo and evict into a new folder."
+            )
 
 
 def check_target(manifest: Manifest, folder: Path, reserve_mb: int) -> None:

@@ -6,9 +6,11 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from infra.host.docker import compose_stop, list_containers
 from infra.host.neighbour import archives
+from infra.host.neighbour.manifest import read_manifest, write_manifest
 from resources.errors import OperatorError
 from tests.fixtures.neighbour import SECRET, snapshot, write
 
@@ -156,8 +158,12 @@ def test_a_changed_source_is_archived_anew_and_a_restore_overwrites_nothing(serv
     (server.shop / "linked").symlink_to(write(server.uploads / "a.jpg", "picture").parent)
     server.confirm()
     assert server.evict("--no-images").status == 0
+    write_manifest(server.archive, replace(read_manifest(server.archive), is_complete=False))  # As if killed.
     write(server.docker.volume_folder("shop_data") / "late", "late")
     assert server.evict().status == 0
+    for clear_away in (lambda folder: (folder / "late").unlink(), shutil.rmtree):
+        clear_away(server.docker.volume_folder("shop_data"))
+        assert "The archive stays as it is" in server.evict().err
     server.become_new_host()
 
     def restore():
