@@ -6,7 +6,7 @@ import pytest
 
 from infra.host.move.copying import Copier
 from infra.host.move.devices import _disks_under
-from infra.host.move.target import write_mark
+from infra.host.move.target import read_mark, write_mark
 from infra.host.move.trees import Tree
 from resources.errors import OperatorError
 from resources.files import opened_folder
@@ -45,6 +45,16 @@ def test_after_a_pass_that_was_cut_short_contents_are_compared(copier, tmp_path)
     write_mark(copier.target, copier.trees, is_flushed=False)
     copier.copy()
     assert (tmp_path / "ssd/home/16384").read_text() == "whole"
+
+
+def test_a_pass_counts_only_once_it_is_on_the_disk(copier, without_sync):
+    without_sync.unlink()
+    copier.copy()
+    assert read_mark(copier.target).is_flushed
+    without_sync.symlink_to(shutil.which("false"))
+    with pytest.raises(OperatorError, match="did not reach the disk"):
+        copier.copy()
+    assert not read_mark(copier.target).is_flushed
 
 
 def test_vanishing_files_are_normal_only_while_the_database_runs(copier, tmp_path, monkeypatch):
