@@ -75,12 +75,16 @@ def _is_as_recorded(backup: Backup) -> bool:
 
 
 def _require_room(conn: Connection, settings: Settings, folder: Path) -> None:
-    """The folder may share its disk with the database, which a backup must not fill."""
     ((database_bytes,),) = conn.execute(QUERIES["database_bytes"]).fetchall()
     last = last_good_backup(conn)
     expected_bytes = last.size_bytes * 1.2 if last else database_bytes / 2
-    needed_mb = expected_bytes / 2**20 + settings.min_free_disk_mb
-    free_mb = shutil.disk_usage(private_folder(folder)).free / 2**20
+    require_dump_room(private_folder(folder), expected_bytes, settings.min_free_disk_mb)
+
+
+def require_dump_room(folder: Path, expected_bytes: float, spare_mb: int) -> None:
+    """The folder may share its disk with the database, which a dump must not fill."""
+    needed_mb = expected_bytes / 2**20 + spare_mb
+    free_mb = shutil.disk_usage(folder).free / 2**20
     if free_mb < needed_mb:
         raise OperatorError(
             f"{folder} has {free_mb:,.0f} MB free, "

@@ -52,5 +52,8 @@ WHERE is_scheduled AND sha256 IS NOT NULL AND deleted_at IS NULL ORDER BY id DES
 -- name: note_deleted
 UPDATE backups SET deleted_at = now() WHERE id = %(id)s
 
+-- name: disown
+UPDATE backups SET is_scheduled = false WHERE is_scheduled
+
 -- name: database_bytes
 SELECT pg_database_size(current_database())

@@ -73,6 +73,8 @@ def restore(
     activate_builder(conn)
     # The dump was taken while its own row was open.
     conn.execute(records.QUERIES["finish"], msgspec.structs.asdict(contents.dump))
+    # The original may live on and share the backup folder, so its dumps are not this one's to delete.
+    conn.execute(records.QUERIES["disown"])
     conn.execute(QUERIES["renew_mark"].format(mark=f":{secrets.token_hex(8)}"))
     warnings = _let_analysts_in(conn, settings)
     show("Gathering statistics")

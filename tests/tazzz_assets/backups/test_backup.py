@@ -1,4 +1,5 @@
 import hashlib
+import os
 import subprocess
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -12,6 +13,7 @@ from sensors.backups import daily_backup
 from tazzz_assets.backups import dumps
 from tazzz_assets.backups.backup import back_up, back_up_and_prune
 from tazzz_assets.backups.records import QUERIES, backup_faults, is_backup_due, last_good_backup
+from tazzz_assets.backups.tools import Tools
 from tests.fixtures.cars import save_many
 from tests.fixtures.dagster import Orchestrator
 
@@ -23,6 +25,18 @@ def settings(database_url, tmp_path):
     return Settings(
         _env_file=None, database_url=database_url, home=tmp_path, backup_keep=1, min_free_disk_mb=0
     )
+
+
+@pytest.fixture
+def instant_dumps(monkeypatch):
+    """For tests of the records and the files, to which a dump's contents do not matter."""
+
+    def run(tools, program, *arguments, stdin=None, stdout=None):
+        if stdout:
+            os.write(stdout.fileno(), dumps.MAGIC + os.urandom(8))
+
+    monkeypatch.setattr(Tools, "for_server", lambda *arguments: Tools())
+    monkeypatch.setattr(Tools, "run", run)
 
 
 def test_a_dump_is_private_checksummed_and_recorded_and_no_argument_holds_the_password(
@@ -59,6 +73,7 @@ def test_a_dump_that_does_not_read_back_is_reported_and_costs_no_good_one(db, se
     assert "damaged" in backup_faults(db, settings)["backup_failed"]
 
 
+@pytest.mark.usefixtures("instant_dumps")
 def test_retention_deletes_only_the_schedules_own_dumps(db, settings):
     replaced, _ = back_up_and_prune(db, settings, print)
     Path(replaced.path).write_text("now the operator's")
@@ -72,6 +87,7 @@ def test_retention_deletes_only_the_schedules_own_dumps(db, settings):
     assert set(map(str, folder.glob("*.dump"))) == kept
 
 
+@pytest.mark.usefixtures("instant_dumps")
 def test_a_backup_is_failed_once_its_process_is_gone_and_until_the_next_succeeds(db, other_db, settings):
     path = settings.home / "killed.dump"
     dumps.draft_file(path).touch()
@@ -93,6 +109,7 @@ def test_a_backup_does_not_fill_the_disk(db, settings):
     assert "MB free" in backup_faults(db, settings)["backup_failed"]
 
 
+@pytest.mark.usefixtures("instant_dumps")
 def test_the_schedule_runs_once_a_day_and_its_absence_is_noticed(db, database_url, settings):
     db.execute("UPDATE tazzz_migrations SET applied_at = now() - interval '31 hours'")
     assert backup_faults(db, settings) == NO_FAULTS, "there is nothing to lose yet"

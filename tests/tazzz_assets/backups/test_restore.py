@@ -1,3 +1,4 @@
+import json
 import shutil
 from contextlib import ExitStack
 from pathlib import Path
@@ -19,7 +20,14 @@ from tests.fixtures.api import serving
 from tests.fixtures.cars import save_many
 from tests.fixtures.database import url_of
 from tests.fixtures.dumps import everything_in
+from tests.fixtures.moves import light_clusters
 from tests.fixtures.stored_sheets import new_sheet, served, store
+
+LEFT_BY_IDLE_WORK = """
+INSERT INTO recheck_scans VALUES ('drom'); INSERT INTO recheck_line VALUES ('drom', 1, 1);
+INSERT INTO news_crawls DEFAULT VALUES; INSERT INTO proxy_health VALUES ('127.0.0.1:1');
+INSERT INTO configuration_sizes VALUES ('before', now(), 0, 0, 0)
+"""
 
 
 class Original(NamedTuple):
@@ -62,6 +70,7 @@ def test_a_restore_gives_back_every_table_card_and_sheet(tazzz, db, database_url
     """Into a database that a command has migrated, and that is still empty."""
     url, dump, _, everything = original
     analyst_url = tazzz("db", "url", "--read-only").out.strip()
+    db.execute(LEFT_BY_IDLE_WORK)
     assert tazzz("db", "restore", dump).status == 2, "it asks first"
     assert tazzz("db", "restore", dump, "--yes", "--json").json["cars"] == 12
     assert everything_in(db) == everything
@@ -88,28 +97,23 @@ def flip(content, at):
     return content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :]
 
 
-@pytest.mark.parametrize(
-    ("damage", "has_checksum"),
-    [
-        (lambda content: flip(content, content.index(b"CREATE TABLE") + 30), True),
-        (lambda content: content[:-1], False),
-        (lambda content: content[:20], False),
-        (lambda content: flip(content, content.rindex(b"\x78\x01") + 3), False),
-        (lambda content: b"-- PostgreSQL database dump", False),
-        (lambda content: b"", False),
-    ],
-)
-def test_a_damaged_dump_is_refused_before_there_is_a_home(
-    tazzz, original, tmp_path, monkeypatch, damage, has_checksum
-):
+def test_a_damaged_dump_is_refused_before_there_is_a_home(tazzz, original, tmp_path, monkeypatch):
     monkeypatch.delenv("TAZZZ_DATABASE_URL")
-    dump = tmp_path / "site.dump"
-    dump.write_bytes(damage(original.dump.read_bytes()))
-    if has_checksum:
-        shutil.copy(checksum_file(original.dump), tmp_path)
-    outcome = tazzz("db", "restore", dump, "--yes")
-    assert (outcome.status, (tmp_path / "home").exists()) == (1, False)
-    assert "damaged" in outcome.err
+    dump, whole = tmp_path / "site.dump", original.dump.read_bytes()
+
+    def assert_refused(content):
+        dump.write_bytes(content)
+        outcome = tazzz("db", "restore", dump, "--yes")
+        assert (outcome.status, (tmp_path / "home").exists()) == (1, False)
+        assert "damaged" in outcome.err
+
+    assert_refused(whole[:-1])
+    assert_refused(whole[:20])
+    assert_refused(flip(whole, whole.rindex(b"\x78\x01") + 3))
+    assert_refused(b"-- PostgreSQL database dump")
+    assert_refused(b"")
+    shutil.copy(checksum_file(original.dump), tmp_path)
+    assert_refused(flip(whole, whole.index(b"CREATE TABLE") + 30))
 
 
 def test_a_newer_releases_dump_is_refused(tazzz, db, tmp_path, monkeypatch, database_url):
@@ -174,6 +178,8 @@ def test_the_way_to_a_new_server(tazzz, original, tmp_path, monkeypatch):
     """As docs/moving.md gives it. Both homes come from one dump, so their OIDs are the same."""
     _, dump, key, _ = original
     monkeypatch.delenv("TAZZZ_DATABASE_URL")
+    monkeypatch.setenv("TAZZZ_BACKUP_FOLDER", str(tmp_path / "dumps"))
+    monkeypatch.setenv("TAZZZ_BACKUP_KEEP", "1")
     old, new = tmp_path / "old", tmp_path / "new"
 
     def at(home, *arguments):
@@ -182,7 +188,7 @@ def test_the_way_to_a_new_server(tazzz, original, tmp_path, monkeypatch):
         assert outcome.status == 0, outcome.err
         return outcome.out.strip()
 
-    with ExitStack() as cleanup:
+    with light_clusters(), ExitStack() as cleanup:
         for home in (old, new):
             cleanup.callback(EmbeddedPostgres(home).stop)
         at(old, "db", "restore", dump, "--yes")
@@ -194,11 +200,13 @@ def test_the_way_to_a_new_server(tazzz, original, tmp_path, monkeypatch):
         with serving(EmbeddedPostgres(old).url, home=old, jwt_key=None) as client:
             client.put("/me/favorites/3", headers=visitor).raise_for_status()
             cursor = client.get("/dev/changes", headers={"X-API-Key": key}).json()["next_cursor"]
-        at(old, "db", "backup", "last.dump")
+        last = json.loads(at(old, "db", "backup", "--json"))["path"]
 
         for folder in ("secrets", "photos"):
             shutil.copytree(old / folder, new / folder)
-        at(new, "db", "restore", "last.dump", "--yes")
+        at(new, "db", "restore", last, "--yes")
+        at(new, "db", "backup")
+        assert Path(last).exists(), "in a shared folder, retention spares the other server's dumps"
         at(new, "cards", "verify")
         url = EmbeddedPostgres(new).url
         with connect(f"{analyst}@{url.partition('@')[2]}") as conn:
