@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from infra.host.move import standby
-from infra.host.move.devices import disks_of, nearest_existing, used_bytes
+from infra.host.move.devices import disks_of, used_bytes
 from infra.host.move.site import Site
 from infra.host.move.target import require_room, require_usable
 from infra.host.move.trees import Tree
 from resources.errors import OperatorError, UsageError
+from tazzz_assets.backups.backup import require_dump_room
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ def make_plan(
     site.start_database()
     standby.require_movable(site)
     if dump_folder:
-        _require_dump_room(site, dump_folder, spare_mb)
+        database_bytes = int(site.query("SELECT pg_database_size(current_database())"))
+        require_dump_room(dump_folder, database_bytes / 2, spare_mb)
     steps = [
         f"Copy {tree.source} ({size / 2**20:,.0f} MB) to {tree.copy} while the system runs."
         for tree, size in zip(trees, sizes, strict=True)
@@ -79,13 +81,3 @@ def _require_dump_place(dump_folder: Path, moving: list[Path]) -> None:
     for folder in moving:
         if dump_folder.is_relative_to(folder):
             raise UsageError(f"The dump cannot go inside {folder}.")
-
-
-def _require_dump_room(site: Site, dump_folder: Path, spare_mb: int) -> None:
-    needed_mb = int(site.query("SELECT pg_database_size(current_database())")) / 2 / 2**20 + spare_mb
-    free_mb = shutil.disk_usage(nearest_existing(dump_folder)).free / 2**20
-    if free_mb < needed_mb:
-        raise OperatorError(
-            f"{dump_folder} has {free_mb:,.0f} MB free, "
-            f"but a dump and TAZZZ_MIN_FREE_DISK_MB need {needed_mb:,.0f}."
-        )

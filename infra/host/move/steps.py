@@ -134,6 +134,9 @@ def _settle(site: Site, journal: Journal) -> str:
 
 
 def _switch_back(site: Site, journal: Journal) -> None:
+    # Before anything stops: `up` may lack the rights of the move that was killed.
+    for tree in journal.trees:
+        tree.require_right_to_switch_back()
     with ExitStack() as stack:
         if any(tree.is_switched for tree in journal.trees):
             # A dead disk must not bar the way back. What still runs on it is read-only.

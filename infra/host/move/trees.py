@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+import psutil
 from msgspec import Struct
 
 from resources.errors import OperatorError
@@ -36,6 +37,25 @@ class Tree(Struct, frozen=True):
             )
         if self.old_files.exists() and not self.old_files.is_symlink():
             raise OperatorError(f"{self.old_files} holds what an earlier move left; move it away.")
+        # It would stay among the old files, to be deleted with them, and cover the copy at the next boot.
+        for mount in psutil.disk_partitions(all=True):
+            if self.source in Path(mount.mountpoint).parents:
+                raise OperatorError(
+                    f"{mount.mountpoint} is a mount point inside {self.source}; "
+                    "mount it elsewhere, and put a link in its place."
+                )
+        for link in (each for each in self.source.iterdir() if each.is_symlink()):
+            if Path(os.path.normpath(link.readlink())).parts[:1] == ("..",):
+                raise OperatorError(
+                    f"{link} is a relative link, which the copy would break; make it absolute."
+                )
+
+    def require_right_to_switch_back(self) -> None:
+        if self.is_switched and not os.access(self.source.parent, os.W_OK):
+            raise OperatorError(
+                f"A `host move` is unfinished, and this user cannot put {self.source} back; "
+                "run the same move again as root."
+            )
 
     def try_switching(self) -> None:
         """Finds out beforehand whether the file system can swap two names."""

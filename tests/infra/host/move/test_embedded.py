@@ -1,7 +1,9 @@
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -126,11 +128,16 @@ def test_a_copy_that_is_damaged_or_vanishes_is_given_up(server, move_with, tmp_p
         ledger.assert_whole_and_writable()
 
 
-def test_a_new_server_that_was_promoted_by_hand_is_kept(tazzz, server, move_with):
+def test_a_new_server_that_was_promoted_by_hand_is_kept(tazzz, server, move_with, tmp_path, monkeypatch):
     ledger = Ledger(server)
     with pytest.raises(Killed):
         move_with("Verifying", die)
     assert "read-only, as during `tazzz host move`" in tazzz("status").err
+    with monkeypatch.context() as patch:  # As `up` under systemd, which cannot write to /var/lib.
+        patch.setattr(os, "access", lambda path, mode: path != tmp_path)
+        with pytest.raises(OperatorError, match="run the same move again as root"):
+            move_with.settle()
+    assert runs_in(server) == tmp_path / "ssd" / "home", "it goes on serving reads"
     with connect(server.url) as conn:
         conn.execute("SELECT pg_promote()")
     assert ledger.write()
@@ -176,5 +183,13 @@ def test_what_is_refused_before_anything_is_copied(tazzz, tmp_path, monkeypatch)
     with monkeypatch.context() as patch:
         patch.setattr("infra.host.move.plan.disks_of", lambda path: {"sda" if path.name == "home" else "sdb"})
         assert "on the target's device" in refusal("ssd", "--dump-to", "usb")
+    with monkeypatch.context() as patch:
+        mounts = [SimpleNamespace(mountpoint=str(tmp_path / name)) for name in ("", "home2", "home/backups")]
+        patch.setattr(psutil, "disk_partitions", lambda all: mounts)
+        assert "home/backups is a mount point inside" in refusal("ssd", *ANYWHERE)
+    (tmp_path / "home/photos").symlink_to("../usb")
+    assert "photos is a relative link" in refusal("ssd", *ANYWHERE)
+    (tmp_path / "home/photos").unlink()
+    (tmp_path / "home/photos").symlink_to(tmp_path / "usb")
     monkeypatch.setenv("TAZZZ_MIN_FREE_DISK_MB", str(10**12))
     assert "too small" in refusal("ssd", *ANYWHERE)
