@@ -3,6 +3,7 @@
 Runs are its child processes. It starts before the UI and the daemon, so it also prepares the storage.
 """
 
+import os
 import sys
 
 import dagster
@@ -38,11 +39,23 @@ def _drop_half_made_tables(conn: Connection) -> None:
         conn.execute(sql.SQL("DROP TABLE {} CASCADE").format(sql.Identifier(SCHEMA, table)))
 
 
+def _let_the_environment_win() -> None:
+    """Dagster lays `./.env` over the environment, which would point runs at another home than `up`'s."""
+    from dagster._cli import utils
+    from dagster._core.secrets.env_file import get_env_var_dict
+
+    def unset_variables(base_dir: str) -> dict[str, str]:
+        return {name: value for name, value in get_env_var_dict(base_dir).items() if name not in os.environ}
+
+    vars(utils)["get_env_var_dict"] = unset_variables
+
+
 def main(socket: str) -> None:
     from dagster._cli import cli  # Slow to load, and a search worker imports this module.
 
     with connect(database_url(load_settings())) as conn:
         prepare_storage(conn)
+    _let_the_environment_win()
     target = ["--module-name=infra.definitions", "--attribute=defs", "--empty-working-directory"]
     cli(["api", "grpc", f"--socket={socket}", f"--location-name={LOCATION_NAME}", *target])
 

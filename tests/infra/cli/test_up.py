@@ -59,6 +59,9 @@ def test_up_serves_heals_and_after_a_kill_cleans_up(product):
         (product.folder / package / "__init__.py").write_text("raise SystemExit('shadowed')")
     (product.folder / "my cars.csv").write_text(CARS)
     [read_only_port] = free_ports(1)
+    # Sensors and runs fail on it, unless the environment wins in them too.
+    (product.folder / ".env").write_text("CARD_PROJECTION=nonsense")
+    product.environment["CARD_PROJECTION"] = "on"
     product.start("my cars.csv", TAZZZ_READ_ONLY_UI_PORT=str(read_only_port))
     product.until(lambda: product.status_of("/ready") == 200)
     [card] = product.get("/cars").json()["items"]
