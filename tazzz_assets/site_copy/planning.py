@@ -11,7 +11,7 @@ from tazzz_assets.site_copy import ids
 from tazzz_assets.site_copy.car_rows import CarReader
 from tazzz_assets.site_copy.columns import DATES, Match, match_cars, match_sheets
 from tazzz_assets.site_copy.report import ColumnPlan, Plan, TablePlan
-from tazzz_assets.site_copy.sheet_store import SheetReader
+from tazzz_assets.site_copy.sheet_store import SheetReader, count_uncopied_sheets
 from tazzz_assets.site_copy.site_map import SiteMap, TableMap
 from tazzz_assets.site_copy.source import Source
 from tazzz_assets.site_copy.tables import Column, KeyedTable, Survey, digest_of, find_table
@@ -71,6 +71,10 @@ def plan_copy(conn: Connection, source: Source, site_map: SiteMap) -> Mapped:
         raise OperatorError("The source has no table parsed_cars; name its schema and table in the map.")
     if sheets:
         _require(sheets, "config_json")
+        if count := count_uncopied_sheets(conn):
+            plan.warnings.append(
+                f"{count:,} spec sheets here came by another way. One whose id the source has is replaced."
+            )
     elif site_map.configurations.table is None:
         plan.warnings.append("The source has no table car_configurations, so no spec sheet is copied.")
     return Mapped(

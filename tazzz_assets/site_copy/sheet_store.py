@@ -29,6 +29,11 @@ class CopiedSheet(NamedTuple):
     unmapped_zstd: bytes | None
 
 
+def count_uncopied_sheets(conn: Connection) -> int:
+    ((count,),) = conn.execute(QUERIES["count_uncopied"]).fetchall()
+    return int(count)
+
+
 class SheetReader:
     def __init__(self, matches: Sequence[Match], table_map: TableMap) -> None:
         self._columns = {match.field: match.column for match in matches if match.field}

@@ -11,6 +11,10 @@ SELECT config_car_id, source, texts_digest
 FROM car_configurations LEFT JOIN site_copy_sheets USING (config_car_id, source)
 WHERE config_car_id = ANY(%(ids)s::bigint[])
 
+-- name: count_uncopied
+SELECT count(*) FROM car_configurations LEFT JOIN site_copy_sheets USING (config_car_id, source)
+WHERE texts_digest IS NULL
+
 -- name: forget_copied
 DELETE FROM site_copy_sheets WHERE config_car_id = ANY(%(ids)s::bigint[])
 

@@ -270,6 +270,8 @@ def test_sheets_are_copied_byte_for_byte_and_a_repeat_keeps_their_diet(db, site)
         "SELECT config_json FROM car_configurations WHERE config_car_id < 3 ORDER BY config_car_id"
     )
     assert rows.fetchall() == [(None,), (f"{sheets[1].config_json} ",)]
+    store(db, new_sheet(9))
+    assert any(each.startswith("1 spec sheets here") for each in site.copy_to(db).plan.warnings)
 
 
 def test_batches_are_cut_by_weight(db, site, monkeypatch):
