@@ -1,6 +1,7 @@
 """Files in the home: private folders, atomic writes, locks that end with their holder, bounded logs."""
 
 import fcntl
+import hashlib
 import os
 import shutil
 import tempfile
@@ -12,6 +13,15 @@ from typing import BinaryIO
 from resources.errors import OperatorError
 
 LOG_LIMIT_BYTES = 10 * 2**20
+
+
+def nearest_existing(path: Path) -> Path:
+    return next(each for each in (path, *path.parents) if each.exists())
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def private_folder(path: Path) -> Path:

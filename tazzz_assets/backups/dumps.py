@@ -1,6 +1,5 @@
 """A dump on disk: written whole or not at all, with its checksum in `NAME.sha256` beside it."""
 
-import hashlib
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from resources.errors import OperatorError
-from resources.files import opened_folder, private_folder, write_private
+from resources.files import opened_folder, private_folder, sha256_of, write_private
 from tazzz_assets.backups.tools import ToolFailed, Tools
 
 MAGIC = b"PGDMP"
@@ -84,8 +83,3 @@ def check_checksum(path: Path) -> tuple[Dump, bool]:
     if recorded.strip().lower()[:64] != dump.sha256:
         raise OperatorError(f"{path} is damaged or incomplete: it does not match {checksum_file(path).name}.")
     return dump, True
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

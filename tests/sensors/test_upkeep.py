@@ -1,4 +1,3 @@
-
 import dagster as dg
 from dagster import DagsterRunStatus
 

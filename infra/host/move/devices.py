@@ -4,11 +4,9 @@ import os
 import subprocess
 from pathlib import Path
 
+from resources.files import nearest_existing
+
 BLOCK_DEVICES = Path("/sys/dev/block")
-
-
-def nearest_existing(path: Path) -> Path:
-    return next(each for each in (path, *path.parents) if each.exists())
 
 
 def disks_of(path: Path) -> set[str]:

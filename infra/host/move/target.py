@@ -9,9 +9,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from infra.host.move.devices import nearest_existing, used_bytes
+from infra.host.move.devices import used_bytes
 from infra.host.move.trees import Tree, flush_folder, give_like
 from resources.errors import OperatorError, UsageError
+from resources.files import nearest_existing
 
 MARK = ".tazzz-move.json"
 # The database goes on growing between the passes.

@@ -1,6 +1,5 @@
 """One file or folder in a tar archive, by GNU tar: owners by number, modes, links, holes and attributes."""
 
-import hashlib
 import os
 import shutil
 import subprocess
@@ -67,11 +66,6 @@ def check_members(archive: Path, target: Path, *, is_folder: bool) -> None:
                 (folders if member.isdir() else others).add(name)
     except tarfile.TarError as error:
         raise OperatorError(f"{archive} is not a whole tar archive: {error}.") from None
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _feed(archive: Path, folder: Path, arguments: list[str]) -> None:

@@ -10,10 +10,10 @@ from infra.host.neighbour import archives
 from infra.host.neighbour.checklist import Marks
 from infra.host.neighbour.inventory import Host, is_about
 from infra.host.neighbour.manifest import CRON_FILE, MANIFEST, Manifest, Part, read_manifest, write_manifest
-from infra.host.neighbour.trees import is_vacant, nearest_existing, overlap, read_tree, show_size
+from infra.host.neighbour.trees import is_vacant, overlap, read_tree, show_size
 from resources.capacity import MB
 from resources.errors import OperatorError
-from resources.files import write_private
+from resources.files import nearest_existing, sha256_of, write_private
 
 
 def earlier_attempt(host: Host, folder: Path, marks: Marks, name: str | None) -> Manifest | None:
@@ -87,7 +87,7 @@ def evict(host: Host, manifest: Manifest, folder: Path, show: Callable[[str], No
 def _archive(manifest: Manifest, part: Part, folder: Path, show: Callable[[str], None]) -> None:
     show(f"Archiving {part.title}")
     archive, draft, fingerprint = folder / part.file, folder / f"{part.file}.partial", _fingerprint(part)
-    if part.fingerprint == fingerprint and archive.exists() and archives.checksum(archive) == part.sha256:
+    if part.fingerprint == fingerprint and archive.exists() and sha256_of(archive) == part.sha256:
         return
     draft.touch(mode=0o600)
     if part.path:
@@ -98,7 +98,7 @@ def _archive(manifest: Manifest, part: Part, folder: Path, show: Callable[[str],
         os.fsync(file.fileno())
     draft.replace(archive)
     part.sha256, part.fingerprint, part.size_bytes = (
-        archives.checksum(archive),
+        sha256_of(archive),
         fingerprint,
         archive.stat().st_size,
     )

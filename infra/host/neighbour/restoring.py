@@ -12,10 +12,10 @@ import msgspec
 from infra.host.docker import Container, compose_up, create_volume, docker, list_containers, list_volumes
 from infra.host.neighbour import archives
 from infra.host.neighbour.manifest import Manifest, Part
-from infra.host.neighbour.trees import is_vacant, nearest_existing, show_size
+from infra.host.neighbour.trees import is_vacant, show_size
 from resources.capacity import MB
 from resources.errors import OperatorError
-from resources.files import private_folder, write_private
+from resources.files import nearest_existing, private_folder, sha256_of, write_private
 
 OVERRIDE_FILE = "compose.kept-volumes.json"
 
@@ -39,7 +39,7 @@ def verify(manifest: Manifest, folder: Path, show: Callable[[str], None]) -> Non
         raise OperatorError(f"The eviction into {folder} was not finished. Run it again on the old host.")
     for part in manifest.parts:
         show(f"Verifying {part.file}")
-        if not (folder / part.file).is_file() or archives.checksum(folder / part.file) != part.sha256:
+        if not (folder / part.file).is_file() or sha256_of(folder / part.file) != part.sha256:
             raise OperatorError(
                 f"{folder / part.file} is missing or damaged. Copy it again; nothing was changed."
             )

@@ -58,9 +58,5 @@ def is_vacant(path: Path) -> bool:
     return not os.path.lexists(path)
 
 
-def nearest_existing(path: Path) -> Path:
-    return next(each for each in (path, *path.parents) if each.exists())
-
-
 def show_size(size_bytes: int) -> str:
     return f"{size_bytes / 1e9:,.1f} GB" if size_bytes >= 1e9 else f"{size_bytes / 1e6:,.1f} MB"
