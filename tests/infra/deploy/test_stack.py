@@ -126,8 +126,6 @@ def test_the_services_work_alone_and_a_killed_worker_costs_no_card(stack, db):
         renew_leases(db, [doomed], "backfill", 0)  # Spares the wait for its last term.
         broker.lpush("dagster", json.dumps(json.loads(delivery)[0]))  # As after the visibility timeout.
 
-    check_other_jobs_travel(stack, db, worker_of(db, beside))
-    check_a_local_run_is_terminated(stack, db)
     check_health(stack, quick)
 
     assert outcome(stack, db, doomed) == "FAILURE"
@@ -138,6 +136,9 @@ def test_the_services_work_alone_and_a_killed_worker_costs_no_card(stack, db):
     verdict = verify_cards(unthrottled(db))
     assert (verdict.checked, verdict.mismatched, verdict.missing) == (511, 0, 0)
 
+    # Only now: the enrichers and the drain would build the missing cards in the backfill's place.
+    check_other_jobs_travel(stack, db, worker_of(db, beside))
+    check_a_local_run_is_terminated(stack, db)
     check_a_workers_run_is_terminated(stack, db)
     assert "already running" in stack.run([*TAZZZ, "serve", "daemon"]).stderr
     assert (
