@@ -8,6 +8,7 @@ from resources.compression import DamagedFrame, decompress
 from resources.database import Connection
 from resources.errors import OperatorError
 from resources.queries import load_queries
+from tazzz_assets.cards.frames import unpack_card
 
 QUERIES = load_queries(__file__)
 
@@ -21,7 +22,7 @@ def inspect_car(conn: Connection, car_id: int, *, with_raw: bool = False) -> dic
     lead = {name: row[name] for name in ("id", "platform", "source_id", "site_url")}
     view = lead | {name: value for name, value in row.items() if value is not None}
     try:
-        card = msgspec.json.decode(decompress(full_zstd)) if full_zstd is not None else None
+        card = msgspec.json.decode(unpack_card(full_zstd)) if full_zstd is not None else None
     except (DamagedFrame, msgspec.DecodeError) as damage:
         card, error = None, f"the stored card is damaged ({damage}); `tazzz cards verify` repairs it"
     view |= {"card_built_at": built_at, "is_card_current": is_current, "card_error": error, "card": card}

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from resources.compression import compress
 from resources.database import Connection
 from resources.queries import load_queries
 from tazzz_assets.cards.builder import BuiltCard, build_card
+from tazzz_assets.cards.frames import pack_card
 from tazzz_assets.cards.versions import BUILDER_VERSION
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.storage import decode_car
@@ -39,7 +39,7 @@ def store_cards(conn: Connection, cards: Sequence[BuiltCard]) -> list[int]:
         "car_ids": [card.car_id for card in cards],
         "revs": [card.rev for card in cards],
         "feeds": [card.feed.decode() for card in cards],
-        "fulls": [compress(card.full) for card in cards],
+        "fulls": [pack_card(card.full) for card in cards],
     }
     return [rev for (rev,) in conn.execute(QUERIES["store"], parameters)]
 

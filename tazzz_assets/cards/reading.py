@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from resources.compression import DamagedFrame, decompress
+from resources.compression import DamagedFrame
 from resources.logs import get_logger
 from resources.queries import load_queries
 from resources.settings.rollout import ProjectionMode
 from tazzz_assets.cards import full_overlays, overlays
+from tazzz_assets.cards.frames import unpack_card
 from tazzz_assets.cards.overlays import Reader
 from tazzz_assets.cards.projections import build_cards
 from tazzz_assets.cards.read_statistics import Tally
@@ -112,7 +113,7 @@ class CardRead(NamedTuple):
 
 def _unpack(car_id: int, frame: bytes, *, can_rebuild: bool) -> bytes | None:
     try:
-        card = decompress(frame)
+        card = unpack_card(frame)
         msgspec.json.decode(card.decode(), type=msgspec.Raw)
         if card.startswith(b'{"') and card.endswith(b"}"):
             return card

@@ -8,13 +8,14 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from resources.batches import BatchRunner
-from resources.compression import DamagedFrame, decompress
+from resources.compression import DamagedFrame
 from resources.database import Connection
 from resources.errors import OperatorError
 from resources.queries import load_queries
 from tazzz_assets.cards import outbox
 from tazzz_assets.cards.builder import BuiltCard
 from tazzz_assets.cards.drain import drain_outbox
+from tazzz_assets.cards.frames import unpack_card
 from tazzz_assets.cards.projections import build_cards, store_cards
 from tazzz_assets.cards.ranges import IdRange
 from tazzz_assets.cards.versions import BUILDER_VERSION
@@ -62,7 +63,7 @@ class Pair(NamedTuple):
 
     def full(self) -> bytes | None:
         try:
-            return decompress(self.full_zstd) if self.full_zstd else None
+            return unpack_card(self.full_zstd) if self.full_zstd else None
         except DamagedFrame:
             return None
 

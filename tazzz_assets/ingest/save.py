@@ -6,7 +6,6 @@ from copy import copy
 
 import msgspec
 
-from resources.compression import compress
 from resources.database import Connection
 from resources.queries import load_queries
 from tazzz_assets.cards.projections import project_cars
@@ -24,6 +23,7 @@ from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.derived import forget_outdated, lift_corrections, restore_corrections
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Car, Listing
+from tazzz_assets.listings.payloads import Payload, pack_payloads
 from tazzz_assets.listings.platforms.registry import REGISTRY
 from tazzz_assets.listings.platforms.tazzz import VISITOR_ID_PREFIX, TazzzAdapter
 from tazzz_assets.money.pricing import price_car
@@ -159,7 +159,9 @@ def _keep_raw_payloads(conn: Connection, cars: Sequence[Car], sightings: Sequenc
         "car_ids": [car.id for car, _ in records],
         "kinds": [record.kind.value for _, record in records],
         "copies": [record.is_copy for _, record in records],
-        "payloads": [compress(record.raw) for _, record in records],
+        "payloads": pack_payloads(
+            conn, [Payload(car.platform, record.kind, record.raw) for car, record in records]
+        ),
         "platforms": [car.platform for car, _ in records],
         # Synthetic cars are never parsed again.
         "versions": [None if car.is_synthetic else REGISTRY.get(car.platform).version for car, _ in records],
