@@ -15,7 +15,7 @@ from tazzz_assets.search.platforms.errors import Gone, PlatformFailure, Unavaila
 from tazzz_assets.search.platforms.gateway import Gateway, Priority
 from tazzz_assets.search.platforms.state import protocol_of
 
-_ABSENT = (404, 410)
+ABSENT_STATUSES = (404, 410)
 
 
 class FetchedPage(NamedTuple):
@@ -69,7 +69,7 @@ def fetch_details(
         try:
             outcomes += _parsed(send(request, read))
         except PlatformFailure as failure:
-            if failure.status not in _ABSENT:
+            if failure.status not in ABSENT_STATUSES:
                 missed.append(str(failure))
         except Unavailable as error:
             missed.append(str(error))
@@ -95,7 +95,7 @@ def _first_that_answers(send: Callable[..., Details], platform: str, advert: Adv
         except AdvertClosed:
             continue
         except PlatformFailure as failure:
-            doubt = doubt if failure.status in _ABSENT else failure
+            doubt = doubt if failure.status in ABSENT_STATUSES else failure
     raise doubt or Gone(f"{platform} no longer has the advert {advert.source_id}.")
 
 

@@ -105,7 +105,7 @@ class Gateway:
             raise
         except HttpFailure as failure:
             if reason := refusal_in(failure):
-                self._suspend(platform, reason, failure.retry_after_seconds)
+                self.suspend(platform, reason, failure.retry_after_seconds)
             if failure.is_passing and failure.retry_after_seconds:
                 self._turns(platform).postpone(failure.retry_after_seconds)
             raise
@@ -118,14 +118,14 @@ class Gateway:
         if is_odd and advert_path and not self._odd_adverts.are_too_many(platform, advert_path):
             raise PlatformFailure(f"{reason}.")
         self._odd_adverts.forget(platform)
-        self._suspend(platform, reason, None)
+        self.suspend(platform, reason)
 
     def _exchange(
         self, platform: str, request: PlatformRequest, cancel: Event | None, priority: Priority
     ) -> Reply:
         self._wait_turn(platform, priority, cancel)
         turn_ends = time.monotonic() + 2 * HORIZON_SECONDS
-        state = self._open_state(platform)
+        state = self.open_state(platform)
         addressed = address_request(state, self._settings, request)
         hops: list[httpx.URL] = []
 
@@ -156,14 +156,15 @@ class Gateway:
         return Reply(reply.body, reply.headers.get("content-type", ""))
 
     def _wait_turn(self, platform: str, priority: Priority, cancel: Event | None) -> None:
-        self._turns(platform).wait(lambda: self._open_state(platform).rate(self._settings), priority, cancel)
+        self._turns(platform).wait(lambda: self.open_state(platform).rate(self._settings), priority, cancel)
 
     def _turns(self, platform: str) -> Turns:
         return self._turns_by_platform.get(platform) or self._turns_by_platform.setdefault(
             platform, Turns(f"platform {platform}", self._connection, Priority.BACKGROUND)
         )
 
-    def _open_state(self, platform: str) -> PlatformState:
+    def open_state(self, platform: str) -> PlatformState:
+        """Raises Unavailable if the platform is off or suspended."""
         expires, state = self._open_states.get(platform, (0, None))
         if state is None or time.monotonic() >= expires:
             expires = time.monotonic() + STATE_SECONDS
@@ -172,7 +173,7 @@ class Gateway:
             self._open_states[platform] = expires, state
         return state
 
-    def _suspend(self, platform: str, reason: str, retry_after_seconds: float | None) -> NoReturn:
+    def suspend(self, platform: str, reason: str, retry_after_seconds: float | None = None) -> NoReturn:
         cool_down_seconds = self._settings.platform_cool_down_minutes * 60 or None
         seconds = cool_down_seconds if retry_after_seconds is None else max(1, retry_after_seconds)
         suspend_platform(self._connection(), platform, reason, seconds)

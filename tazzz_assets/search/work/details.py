@@ -17,12 +17,12 @@ from tazzz_assets.listings.platforms.fetching import Advert
 from tazzz_assets.listings.storage import lock_rows
 from tazzz_assets.search.platforms.errors import Gone
 from tazzz_assets.search.platforms.fetching import fetch_details
-from tazzz_assets.search.platforms.gateway import Gateway, Priority
+from tazzz_assets.search.platforms.gateway import Gateway
 from tazzz_assets.search.sessions.model import PlatformState
 from tazzz_assets.search.sessions.results import Details, end_platform, record_details
 from tazzz_assets.search.sessions.store import lock_open
 from tazzz_assets.search.work.failures import Failure
-from tazzz_assets.search.work.tasks import BACKGROUND, DETAILS, DetailTask, queue_awaited_details
+from tazzz_assets.search.work.tasks import DETAILS, DetailTask, queue_awaited_details
 
 QUERIES = load_queries(__file__)
 
@@ -46,10 +46,9 @@ class DetailAnswer(NamedTuple):
 def fetch_car(gateway: Gateway, task: DetailTask, cancel: Event) -> DetailAnswer:
     if task.advert is None:
         return DetailAnswer(task)
-    priority = Priority.BACKGROUND if task.priority >= BACKGROUND else Priority.DETAIL
     try:
         listings = fetch_details(
-            gateway, task.platform, task.advert, cancel=cancel, priority=priority
+            gateway, task.platform, task.advert, cancel=cancel, priority=task.request_priority
         ).listings
     except Gone:
         return DetailAnswer(task)

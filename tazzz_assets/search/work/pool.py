@@ -4,10 +4,11 @@ import math
 import socket
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from multiprocessing.connection import wait
 from threading import Event, Thread
@@ -23,8 +24,9 @@ from tazzz_assets.listings.platforms.registry import REGISTRY
 from tazzz_assets.search.platforms.gateway import Gateway
 from tazzz_assets.search.work import tasks
 from tazzz_assets.search.work.answers import Answers
-from tazzz_assets.search.work.details import DetailAnswer, fetch_car
+from tazzz_assets.search.work.details import DetailAnswer
 from tazzz_assets.search.work.failures import OUTAGE
+from tazzz_assets.search.work.gone import GoneGuard
 from tazzz_assets.search.work.paging import PageAnswer, fetch_next_page
 from tazzz_assets.search.work.saving import RECONNECT_SECONDS, Saver
 from tazzz_assets.search.work.tasks import BACKGROUND, DETAILS, PAGES, DetailTask, PageTask
@@ -46,6 +48,9 @@ class _Held:
     cancel: Event = field(default_factory=Event)
 
 
+_Answering = Callable[[Claim, _Held], PageAnswer | DetailAnswer]
+
+
 class DetailWorker:
     """Each platform has threads of its own, so a slow one cannot take another's."""
 
@@ -63,10 +68,11 @@ class DetailWorker:
         saving.start()
         max_threads = len(REGISTRY.codes) * (PAGE_THREADS + self._settings.detail_threads)
         with Gateway(self._url, self._settings) as gateway, ThreadPoolExecutor(max_threads) as threads:
+            answer = partial(_answer, gateway, GoneGuard(gateway))
             try:
                 while not self._stopping.is_set():
                     with suppress(*OUTAGE), connect(self._url) as conn:
-                        self._dispatch(conn, gateway, threads)
+                        self._dispatch(conn, answer, threads)
                     self._stopping.wait(RECONNECT_SECONDS)
             finally:
                 self._stopping.set()
@@ -77,7 +83,7 @@ class DetailWorker:
         self._bell.close()
         self._rope.close()
 
-    def _dispatch(self, conn: Connection, gateway: Gateway, threads: ThreadPoolExecutor) -> None:
+    def _dispatch(self, conn: Connection, answer: _Answering, threads: ThreadPoolExecutor) -> None:
         tasks.listen_for_work(conn)
         while not self._stopping.is_set():
             self._tend_claims(conn)
@@ -85,7 +91,7 @@ class DetailWorker:
             has_claimed = False
             for claim, held in chain(self._claim(conn, PAGES), self._claim(conn, DETAILS)):
                 self._held[claim], has_claimed = held, True
-                threads.submit(self._fetch, gateway, claim, held)
+                threads.submit(self._fetch, answer, claim, held)
             if self._held:
                 self._retire_at = time.monotonic() + RETIRE_SECONDS
             elif time.monotonic() >= self._retire_at:
@@ -121,9 +127,9 @@ class DetailWorker:
     def _claims_of(self, queue: Queue) -> list[Claim]:
         return [claim for claim, held in self._held.copy().items() if held.queue is queue]
 
-    def _fetch(self, gateway: Gateway, claim: Claim, held: _Held) -> None:
+    def _fetch(self, answer: _Answering, claim: Claim, held: _Held) -> None:
         try:
-            self._answers.put(_answer(gateway, claim, held))
+            self._answers.put(answer(claim, held))
         except (Cancelled, *OUTAGE):  # If the task is still there, its lease lapses and it returns.
             self._let_go([claim])
         except Exception:
@@ -154,8 +160,8 @@ class DetailWorker:
                 self._rope.send(b".", socket.MSG_DONTWAIT)
 
 
-def _answer(gateway: Gateway, claim: Claim, held: _Held) -> PageAnswer | DetailAnswer:
+def _answer(gateway: Gateway, guard: GoneGuard, claim: Claim, held: _Held) -> PageAnswer | DetailAnswer:
     if held.queue is PAGES:
         task = PageTask.of(claim)
         return PageAnswer(claim, task, fetch_next_page(gateway, task, held.cancel))
-    return fetch_car(gateway, DetailTask.of(claim), held.cancel)._replace(claim=claim)
+    return guard.fetch_car(DetailTask.of(claim), held.cancel)._replace(claim=claim)

@@ -12,6 +12,7 @@ from resources.queue import Claim, Queue
 from resources.settings import Settings
 from tazzz_assets.listings.platforms.fetching import Advert, SearchTerms
 from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.search.platforms.gateway import Priority
 from tazzz_assets.search.sessions.model import PRIORITIES, Origin
 
 QUERIES = load_queries(__file__)
@@ -64,11 +65,16 @@ class DetailTask(NamedTuple):
     platform: str
     priority: int
     advert: Advert | None  # None if the car has been deleted.
+    is_recheck: bool = False
 
     @classmethod
     def of(cls, claim: Claim) -> "DetailTask":
-        platform, priority, advert = claim.row
-        return cls(claim.id, platform, priority, advert and Advert(*msgspec.json.decode(advert)))
+        platform, priority, is_recheck, advert = claim.row
+        return cls(claim.id, platform, priority, advert and Advert(*msgspec.json.decode(advert)), is_recheck)
+
+    @property
+    def request_priority(self) -> Priority:
+        return Priority.BACKGROUND if self.priority >= BACKGROUND else Priority.DETAIL
 
 
 def lanes_with_work(conn: Connection, queue: Queue) -> dict[str, int]:
