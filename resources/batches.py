@@ -1,16 +1,19 @@
 """The batch runner: long work over a table in id order, in short transactions that let others through."""
 
+import math
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import psycopg
 
 from resources.database import Connection
 from resources.queries import load_queries
+from resources.workers import start_workers
 
 QUERIES = load_queries(__file__)
 MAX_BATCH_ROWS = 500
@@ -31,6 +34,9 @@ class Throttle:
     # A pause slows the work and never stops it: a machine can stay busy for days.
     max_pause_seconds: float = 2.0
     batch_rows: int = MAX_BATCH_ROWS
+
+
+UNTHROTTLED = Throttle(rows_per_second=math.inf, max_pause_seconds=0)
 
 
 class Progress(NamedTuple):
@@ -73,6 +79,12 @@ def commit_batch(conn: Connection, work: Callable[[], Outcome]) -> Outcome:
         return work()
 
 
+def _commit_ids(
+    process: Callable[[Connection, Sequence[int]], Outcome], conn: Connection, ids: Sequence[int]
+) -> tuple[Sequence[int], Outcome]:
+    return ids, commit_batch(conn, partial(process, conn, ids))
+
+
 @dataclass(frozen=True)
 class BatchRunner:
     """`conn` is in autocommit mode: the runner commits each batch."""
@@ -96,27 +108,67 @@ class BatchRunner:
         `next_ids(after_id, limit)` gives ascending ids. `prepare` comes before each transaction, for what
         is slow. Work with a `checkpoint` name resumes where it was interrupted.
         """
-        resumed = self.conn.execute(QUERIES["read_checkpoint"], {"name": checkpoint}).fetchone()
-        last_id = resumed[0] if resumed else after_id
         done_rows = 0
-        while ids := next_ids(last_id, min(self.throttle.batch_rows, MAX_BATCH_ROWS)):
-            if done_rows:
-                self._pause_while_needed(done_rows)
-            earliest_end = time.monotonic() + len(ids) / self.throttle.rows_per_second
+        for ids in self._paced(next_ids, after_id, checkpoint):
             prepare(ids)
             yield self._commit(process, ids, checkpoint)
-            last_id = ids[-1]
             done_rows += len(ids)
             self.on_progress(Progress(done_rows))
-            time.sleep(max(0.0, earliest_end - time.monotonic()))
         self.conn.execute(QUERIES["delete_checkpoint"], {"name": checkpoint})
+
+    def spread(
+        self,
+        next_ids: Callable[[int, int], Sequence[int]],
+        process: Callable[[Connection, Sequence[int]], Outcome],
+        workers: int,
+        *,
+        after_id: int = -1,
+        checkpoint: str | None = None,
+    ) -> Iterator[Outcome]:
+        """As `run`, on several processes that share the throttle.
+
+        The checkpoint moves once every earlier batch has committed, so a few may be done again on resuming.
+        """
+        if workers == 1:
+            yield from self.run(
+                next_ids, partial(process, self.conn), after_id=after_id, checkpoint=checkpoint
+            )
+            return
+        done_rows = 0
+        with start_workers(self.conn, workers) as pool:
+            for ids, outcome in pool.map(
+                partial(_commit_ids, process), self._paced(next_ids, after_id, checkpoint)
+            ):
+                self._note_reached(checkpoint, ids[-1])
+                yield outcome
+                done_rows += len(ids)
+                self.on_progress(Progress(done_rows))
+        self.conn.execute(QUERIES["delete_checkpoint"], {"name": checkpoint})
+
+    def _paced(
+        self, next_ids: Callable[[int, int], Sequence[int]], after_id: int, checkpoint: str | None
+    ) -> Iterator[Sequence[int]]:
+        resumed = self.conn.execute(QUERIES["read_checkpoint"], {"name": checkpoint}).fetchone()
+        last_id = resumed[0] if resumed else after_id
+        begun_rows = 0
+        while ids := next_ids(last_id, min(self.throttle.batch_rows, MAX_BATCH_ROWS)):
+            if begun_rows:
+                self._pause_while_needed(begun_rows)
+            earliest_end = time.monotonic() + len(ids) / self.throttle.rows_per_second
+            yield ids
+            last_id = ids[-1]
+            begun_rows += len(ids)
+            time.sleep(max(0.0, earliest_end - time.monotonic()))
+
+    def _note_reached(self, checkpoint: str | None, last_id: int) -> None:
+        if checkpoint:
+            self.conn.execute(QUERIES["write_checkpoint"], {"name": checkpoint, "last_id": last_id})
 
     def _commit(
         self, process: Callable[[Sequence[int]], Outcome], ids: Sequence[int], checkpoint: str | None
     ) -> Outcome:
         def work() -> Outcome:
-            if checkpoint:
-                self.conn.execute(QUERIES["write_checkpoint"], {"name": checkpoint, "last_id": ids[-1]})
+            self._note_reached(checkpoint, ids[-1])
             return process(ids)
 
         return commit_batch(self.conn, work)

@@ -1,13 +1,16 @@
 """`tazzz status` and `tazzz cards`."""
 
 import math
+from dataclasses import replace
 from typing import Annotated
 
 from cyclopts import Parameter
 from msgspec.structs import asdict
 
 from infra.cli.common import JsonFlag, NeedlessYes, batch_runner, open_database, print_line, print_result
+from infra.cli.workers import WorkersFlag
 from infra.connection_budget import connection_budget
+from resources.batches import UNTHROTTLED
 from resources.settings import load_settings
 from tazzz_assets.cards.disk import require_free_disk
 from tazzz_assets.cards.drain import drain_outbox
@@ -56,23 +59,39 @@ def status(*, check: Annotated[bool, Parameter(negative=())] = False, json: Json
     return int(check and bool(faults))
 
 
-def rebuild(*, yes: NeedlessYes = False, json: JsonFlag = False) -> int:
-    """Drain the outbox, then backfill. Safe on a live system; resumes where it was interrupted."""
-    with open_database() as conn, batch_runner(conn) as runner:
+def rebuild(
+    *,
+    rewrite_all: Annotated[bool, Parameter(name="--all", negative=())] = False,
+    unthrottled: Annotated[bool, Parameter(negative=())] = False,
+    workers: WorkersFlag = None,
+    yes: NeedlessYes = False,
+    json: JsonFlag = False,
+) -> int:
+    """Drain the outbox, then backfill. Safe on a live system; resumes where it was interrupted.
+
+    Parameters
+    ----------
+    rewrite_all
+        Write every card, also those that do not differ.
+    unthrottled
+        Keep no rate limit, and pause neither for load nor for the drain.
+    """
+    with open_database() as conn, batch_runner(conn) as throttled:
+        runner = replace(throttled, throttle=UNTHROTTLED) if unthrottled else throttled
         require_free_disk(conn, load_settings(), _warn)
         drained = drain_outbox(conn, max_seconds=math.inf)
-        result = rebuild_cards(runner)
+        result = rebuild_cards(runner, rewrite_all=rewrite_all, workers=workers)
         drained += drain_outbox(conn)  # The cars that it unparked.
     counts = {"checked": result.checked, "rebuilt": drained["built"] + result.repaired}
     print_result(counts | {"unbuildable": result.unbuildable}, json=json)
     return int(result.unbuildable > 0)
 
 
-def verify(*, yes: NeedlessYes = False, json: JsonFlag = False) -> int:
+def verify(*, workers: WorkersFlag = None, yes: NeedlessYes = False, json: JsonFlag = False) -> int:
     """Compare every stored card with a fresh build, and repair those that differ."""
     with open_database() as conn, batch_runner(conn) as runner:
         require_free_disk(conn, load_settings(), _warn)
-        result = verify_cards(runner)
+        result = verify_cards(runner, workers=workers)
     print_result(result, json=json)
     return int(result.has_faults)
 

@@ -18,6 +18,7 @@ from infra.cli.common import (
     progress_line,
 )
 from infra.cli.site_copy import import_site
+from infra.cli.workers import WorkersFlag
 from resources.errors import UsageError
 from resources.settings import load_settings
 from tazzz_assets.ingest.importer import ImportReport, check_platform, import_paths
@@ -37,6 +38,7 @@ def import_listings(
     platform: str | None = None,
     complete: Annotated[bool, Parameter(negative=())] = False,
     max_retired_share: float | None = None,
+    workers: WorkersFlag = None,
     yes: YesFlag = False,
     json: JsonFlag = False,
 ) -> int:
@@ -63,6 +65,8 @@ def import_listings(
         _require(paths)
     elif paths or complete:
         raise UsageError("--from-db goes with neither files nor --complete.")
+    elif workers:
+        raise UsageError("--workers goes with files, not with --from-db.")
     settings = load_settings()
     share = settings.max_retired_share if max_retired_share is None else max_retired_share
     if max_retired_share is not None and not ((complete or from_db) and 0 <= share <= 1):
@@ -76,7 +80,12 @@ def import_listings(
     with open_database() as conn, progress_line() as show:
         runner = build_runner(conn, settings, lambda progress: show(f"Retiring: {progress.done_rows:,} cars"))
         report = import_paths(
-            conn, paths, platform, show, complete=Complete(runner, share) if complete else None
+            conn,
+            paths,
+            platform,
+            show,
+            complete=Complete(runner, share) if complete else None,
+            workers=workers,
         )
     _print_report(report, json=json)
     if report.rejected:
@@ -125,6 +134,7 @@ def generate(
     *,
     seed: int | None = None,
     remove: Annotated[bool, Parameter(negative=())] = False,
+    workers: WorkersFlag = None,
     yes: YesFlag = False,
     json: JsonFlag = False,
 ) -> None:
@@ -145,7 +155,7 @@ def generate(
             result = {"removed": remove_generated(runner)}
     else:
         with open_database() as conn, progress_line() as show:
-            result = generate_cars(conn, count, seed, show)
+            result = generate_cars(conn, count, seed, show, workers=workers)
     print_result(result, json=json)
 
 

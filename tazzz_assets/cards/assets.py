@@ -2,6 +2,7 @@
 
 import dagster as dg
 import msgspec
+from pydantic import Field
 
 from resources.orchestration import Database, ProductSettings, Runner, table_metadata
 from tazzz_assets.cards import checks
@@ -22,6 +23,10 @@ card_rebuild_outbox = dg.AssetSpec(
 )
 
 
+class Backfill(dg.Config):
+    rewrite_all: bool = Field(default=False, description="Write every card, also those that do not differ.")
+
+
 @dg.asset(
     deps=["parsed_cars", card_rebuild_outbox],
     partitions_def=dg.DynamicPartitionsDefinition(name=ID_RANGES),
@@ -30,7 +35,7 @@ card_rebuild_outbox = dg.AssetSpec(
     metadata={"builder_version": BUILDER_VERSION},
 )
 def card_projections(
-    context: dg.AssetExecutionContext, runner: Runner, settings: ProductSettings
+    context: dg.AssetExecutionContext, config: Backfill, runner: Runner, settings: ProductSettings
 ) -> dg.MaterializeResult[None]:
     """The finished Russian card of each car, as the API serves it. Imports and the drain keep it current.
 
@@ -38,7 +43,7 @@ def card_projections(
     """
     id_range = IdRange.from_key(context.partition_key)
     require_free_disk(runner.conn, settings, context.log.warning, id_range)
-    result = rebuild_cards(runner, id_range)
+    result = rebuild_cards(runner, id_range, rewrite_all=config.rewrite_all)
     return dg.MaterializeResult(
         metadata=table_metadata(runner.conn, "card_projections")
         | msgspec.to_builtins(result)

@@ -14,11 +14,17 @@ _LINK = re.compile(
 )
 # With the marks that sellers put between digits to get past a platform's own filter.
 _GAP = r"[\s()./*_,\-‐‑–—−\ufe0f\u20e3]"
+_CUE = r"(?i:\b(?:тел(?:ефон)?|звонит[еь]|tel))[.:\s]{1,3}"
 _VIN_OR_DIGIT_RUN = re.compile(
     r"(?P<vin>\b(?=\d?[A-Z])[A-HJ-NPR-Z\d]{17}\b)"
-    rf"|(?P<cue>(?i:\bтел(?:ефон)?|\bзвонит[еь]|\btel)[.:\s]{{1,3}})?"
+    rf"|(?P<cue>{_CUE})?"
     rf"(?P<run>(?:\+ ?\(?|\()?(?<!\d)\d(?:{_GAP}{{0,6}}\d){{5,}}[\ufe0f\u20e3]*)"
 )
+# What every match of the two patterns above holds, if it is to be hidden. Most texts have none of it,
+# and looking for it is ten times as quick.
+_SIGN_OF_LINK = re.compile(rf"[.@:](?:(?<=@)|(?<=www\.)|//|[a-z]{{2}}|{_ZONES})", re.IGNORECASE)
+_SIX_DIGITS, _SEVEN_DIGITS = (re.compile(rf"\d(?:{_GAP}{{0,6}}\d){{{more}}}") for more in (5, 6))
+_SIGN_OF_CUE = re.compile(rf"{_CUE}[+ (]{{0,3}}\d")
 _LOCAL_PHONE = re.compile(r"\d{3}-\d\d-\d\d")
 # Dates, years, round amounts, engine and tyre sizes, which may stand side by side.
 _ORDINARY = re.compile(
@@ -29,7 +35,14 @@ _ORDINARY = re.compile(
 
 
 def without_contacts(text: str) -> str:
-    return _VIN_OR_DIGIT_RUN.sub(_hide_phone, _LINK.sub(HIDDEN, text))
+    if _SIGN_OF_LINK.search(text):
+        text = _LINK.sub(HIDDEN, text)
+    return _VIN_OR_DIGIT_RUN.sub(_hide_phone, text) if _may_hold_phone(text) else text
+
+
+def _may_hold_phone(text: str) -> bool:
+    first = _SIX_DIGITS.search(text)
+    return bool(first and (_SEVEN_DIGITS.search(text, first.start()) or _SIGN_OF_CUE.search(text)))
 
 
 def _hide_phone(found: re.Match[str]) -> str:

@@ -10,10 +10,11 @@ FOR UPDATE OF entry SKIP LOCKED
 FOR NO KEY UPDATE OF car SKIP LOCKED
 
 -- name: delete_orphans
+-- Not NOT EXISTS, which the planner may answer by reading every car, at each poll of the drain.
 DELETE FROM card_rebuild_outbox
 WHERE id IN (
     SELECT id FROM card_rebuild_outbox AS entry
-    WHERE NOT EXISTS (SELECT FROM parsed_cars WHERE id = entry.car_id)
+    WHERE (SELECT id FROM parsed_cars WHERE id = entry.car_id) IS NULL
     FOR UPDATE SKIP LOCKED
 )
 

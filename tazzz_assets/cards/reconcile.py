@@ -1,7 +1,7 @@
 """Compares stored cards with fresh builds and repairs those that differ: backfill, verify and retry."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from resources.compression import DamagedFrame
 from resources.database import Connection
 from resources.errors import OperatorError
 from resources.queries import load_queries
+from resources.workers import MIN_ROWS_TO_SPREAD, default_workers
 from tazzz_assets.cards import outbox
 from tazzz_assets.cards.builder import BuiltCard
 from tazzz_assets.cards.drain import drain_outbox
@@ -71,17 +72,29 @@ class Pair(NamedTuple):
         return self.is_current and self.feed == card.feed.decode() and self.full() == card.full
 
 
-def rebuild_cards(runner: BatchRunner, id_range: IdRange | None = None) -> Reconciled:
-    """The backfill. It writes only what differs, and resumes where it was interrupted."""
+def rebuild_cards(
+    runner: BatchRunner,
+    id_range: IdRange | None = None,
+    *,
+    rewrite_all: bool = False,
+    workers: int | None = 1,
+) -> Reconciled:
+    """The backfill. It writes what differs, or else every card, and resumes where it was interrupted.
+
+    None is as many `workers` as suit.
+    """
     # Progress made before the builder was switched, and switched back, no longer counts.
     activation = require_active_builder(runner.conn)
-    return _reconcile(runner, id_range, f"cards/{activation}/{id_range.key if id_range else 'all'}")
+    checkpoint = f"cards/{activation}/{id_range.key if id_range else 'all'}"
+    if rewrite_all:
+        return _reconcile(runner, _rewrite_batch, workers, id_range, f"{checkpoint}/rewrite")
+    return _reconcile(runner, reconcile_batch, workers, id_range, checkpoint)
 
 
-def verify_cards(runner: BatchRunner) -> Reconciled:
+def verify_cards(runner: BatchRunner, *, workers: int | None = 1) -> Reconciled:
     """Always starts from the first car, so that its counts cover them all."""
     require_active_builder(runner.conn)
-    return _reconcile(runner, None, checkpoint=None)
+    return _reconcile(runner, reconcile_batch, workers)
 
 
 def retry_parked(runner: BatchRunner) -> Retried:
@@ -104,25 +117,36 @@ def require_active_builder(conn: Connection) -> float:
     return float(activated_at.timestamp())
 
 
-def read_pairs(conn: Connection, car_ids: Sequence[int]) -> dict[int, Pair]:
-    rows = conn.execute(QUERIES["read_pairs"], {"ids": list(car_ids)}, binary=True)
+def read_pairs(conn: Connection, car_ids: Sequence[int], *, with_bytes: bool = True) -> dict[int, Pair]:
+    rows = conn.execute(QUERIES["read_pairs"], {"ids": list(car_ids), "with_bytes": with_bytes}, binary=True)
     return {row[0]: Pair(*row) for row in rows}
 
 
-def _reconcile(runner: BatchRunner, id_range: IdRange | None, checkpoint: str | None) -> Reconciled:
-    conn = runner.conn
-    batches = runner.run(
-        partial(next_car_ids, conn, last_id=id_range.last_id if id_range else None),
-        partial(reconcile_batch, conn),
-        after_id=id_range.first_id - 1 if id_range else -1,
-        checkpoint=checkpoint,
-    )
+def _reconcile(
+    runner: BatchRunner,
+    process: Callable[[Connection, Sequence[int]], Counter[str]],
+    workers: int | None,
+    id_range: IdRange | None = None,
+    checkpoint: str | None = None,
+) -> Reconciled:
+    next_ids = partial(next_car_ids, runner.conn, last_id=id_range.last_id if id_range else None)
+    after_id = id_range.first_id - 1 if id_range else -1
+    workers = workers or default_workers(runner.conn, len(next_ids(after_id, MIN_ROWS_TO_SPREAD)))
+    batches = runner.spread(next_ids, process, workers, after_id=after_id, checkpoint=checkpoint)
     return Reconciled(**sum(batches, Counter[str]()))
 
 
 def reconcile_batch(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
+    return _repair(conn, read_pairs(conn, car_ids))
+
+
+def _rewrite_batch(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
+    """A card whose bytes were not read matches nothing."""
+    return _repair(conn, read_pairs(conn, car_ids, with_bytes=False))
+
+
+def _repair(conn: Connection, pairs: Mapping[int, Pair]) -> Counter[str]:
     require_active_builder(conn)
-    pairs = read_pairs(conn, car_ids)
     builds = build_cards({car_id: pair.row_json for car_id, pair in pairs.items()})
     counts = Counter(checked=len(pairs), unbuildable=len(builds.errors))
     wrong = [card for card in builds.cards if not pairs[card.car_id].matches(card)]

@@ -3,7 +3,8 @@
 SELECT car.id, car.rev, to_json(car)::text,
        car.id IN (SELECT car_id FROM card_rebuild_outbox WHERE car_id = ANY(%(ids)s::bigint[])),
        car.id IN (SELECT car_id FROM card_dead_letters WHERE car_id = ANY(%(ids)s::bigint[])),
-       card.rev, card.builder_version, card.card_feed::text, card.card_full
+       card.rev, card.builder_version,
+       CASE WHEN %(with_bytes)s THEN card.card_feed::text END, CASE WHEN %(with_bytes)s THEN card.card_full END
 FROM parsed_cars AS car
 LEFT JOIN card_projections AS card ON card.car_id = car.id AND card.car_id = ANY(%(ids)s::bigint[])
 WHERE car.id = ANY(%(ids)s::bigint[])

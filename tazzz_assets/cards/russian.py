@@ -81,6 +81,8 @@ _CURRENCY_SIGNS = {"RUB": "₽", "EUR": "€", "USD": "$", "KRW": "₩", "CNY": 
 
 def number(value: int | float | Decimal) -> str:
     """`1 250 000`, `77,4`."""
+    if type(value) is int and abs(value) < 10**18:
+        return f"{value:,}".replace(",", NO_BREAK)
     return f"{Decimal(str(value)).normalize():,f}".replace(",", NO_BREAK).replace(".", ",")
 
 

@@ -1,36 +1,30 @@
 """Importing files and folders: read everything, then save car by car in short transactions."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import msgspec
-import psycopg
 from msgspec import Struct
 
-from resources.batches import chunks, commit_batch
+from resources.batches import chunks
 from resources.database import Connection
 from resources.errors import UsageError
-from tazzz_assets.ingest import journal
-from tazzz_assets.ingest.files import RejectedRow, find_files, read_file
+from resources.workers import Workers, default_workers, start_workers
+from tazzz_assets.ingest import import_steps, journal
+from tazzz_assets.ingest.files import RejectedRow, find_files
+from tazzz_assets.ingest.import_steps import FAULTS_OF_ONE_CAR as FAULTS_OF_ONE_CAR
 from tazzz_assets.ingest.journal import Reject, storable
 from tazzz_assets.ingest.retirement import Complete, NotComplete, Retirement
-from tazzz_assets.ingest.save import save_sightings
-from tazzz_assets.ingest.staging import Staged, stage, staged_sightings, staging_table
-from tazzz_assets.listings.errors import BadFile, BadListing, NoListings, Refusal
-from tazzz_assets.listings.model import Listing
+from tazzz_assets.ingest.staging import EncodedListing, stage_encoded, staged_cars, staging_table
+from tazzz_assets.listings.errors import BadFile, NoListings, Refusal
 from tazzz_assets.listings.platforms.registry import REGISTRY, UnknownPlatform
 from tazzz_assets.listings.storage import refresh_statistics
 
 SHOWN_REJECTS = 20
-FAULTS_OF_ONE_CAR = (
-    BadListing,
-    psycopg.DataError,
-    psycopg.IntegrityError,
-    psycopg.errors.ProgramLimitExceeded,
-    msgspec.DecodeError,
-)
+USUAL_BYTES_PER_CAR = 500
 
 
 class FileNote(Struct):
@@ -70,22 +64,24 @@ def import_paths(
     *,
     complete: Complete | None = None,
     name_of: Callable[[Path], Path] = Path.absolute,
+    workers: int | None = 1,
 ) -> ImportReport:
     """`conn` is in autocommit mode: each batch of cars commits with its cards.
 
-    `name_of` gives the name by which the journal and the report know a path.
+    `name_of` gives the name by which the journal and the report know a path. None is as many `workers`
+    as suit.
     """
     check_platform(platform)
     files = find_files(paths)
     import_id = journal.start_import(conn, ", ".join(str(name_of(path)) for path in paths))
     retirement = Retirement(complete) if complete else None
     run = _Import(conn, import_id, files, name_of, on_progress)
-    with staging_table(conn):
-        for file_number in range(len(files)):
-            run.read(file_number, platform)
-        with closing(staged_sightings(conn)) as sightings:
-            for batch in chunks(sightings, lambda staged: staged.sighting.raw_bytes):
-                run.save(batch)
+    workers = workers or default_workers(
+        conn, sum(map(import_steps.file_bytes, files)) // USUAL_BYTES_PER_CAR
+    )
+    with staging_table(conn), start_workers(conn, workers) as pool:
+        run.read(pool, platform)
+        run.save(pool)
     if retirement:
         run.retire(retirement, platform)
     report = run.finish()
@@ -120,32 +116,23 @@ class _Import:
         self._seen_platforms: set[str] = set()
         self._unread: str | None = None  # The first file whose cars are unknown, and why.
 
-    def read(self, file_number: int, platform: str | None) -> None:
-        for chunk in chunks(self._records(file_number, platform), lambda record: len(record.raw)):
-            listings = [record for record in chunk if isinstance(record, Listing)]
-            stage(self._conn, listings, file_number)
-            self._reject([record for record in chunk if isinstance(record, Reject)])
-            self._report.records += len(listings)
-            self._on_progress(
-                f"Reading file {file_number + 1} of {len(self._files)}: {self._report.records:,} records"
-            )
+    def read(self, pool: Workers, platform: str | None) -> None:
+        """Workers read the small files ahead. A large one streams through this process."""
+        read_ahead = pool.map(partial(import_steps.read_small_file, platform), self._files)
+        for file_number, records in enumerate(read_ahead):
+            self._stage(file_number, records or import_steps.read_records(self._files[file_number], platform))
 
-    def save(self, batch: Sequence[Staged]) -> None:
-        """A car that the database refuses is found by halving the batch, and costs only itself."""
-        sightings = [staged.sighting for staged in batch]
-        self._seen_platforms |= {each.facts.platform for each in sightings if each.facts is not None}
-        try:
-            self._cars += commit_batch(self._conn, lambda: save_sightings(self._conn, sightings))
-        except FAULTS_OF_ONE_CAR as error:
-            if len(batch) > 1:
-                self.save(batch[: len(batch) // 2])
-                self.save(batch[len(batch) // 2 :])
-                return
-            sighting, file_number = batch[0]
-            cause = f"car {'/'.join(sighting.key)} cannot be saved: {str(error).splitlines()[0]}"
-            raw = b"\n".join(record.raw for record in sighting.records.values())
-            self._reject([Reject(self._name(file_number), None, storable(cause), raw)])
-        self._on_progress(f"Saving: {self._cars.total():,} cars from {self._report.records:,} records")
+    def save(self, pool: Workers) -> None:
+        """No two batches share a car, so their order changes nothing but the ids of new cars."""
+        with closing(staged_cars(self._conn)) as cars:
+            batches = chunks(cars, lambda car: sum(map(len, car.records)))
+            for counts, unsaved, platforms in pool.map(import_steps.save_batch, batches):
+                self._cars += counts
+                self._seen_platforms |= platforms
+                self._reject([Reject(self._name(number), None, cause, raw) for number, cause, raw in unsaved])
+                self._on_progress(
+                    f"Saving: {self._cars.total():,} cars from {self._report.records:,} records"
+                )
 
     def retire(self, retirement: Retirement, platform: str | None) -> None:
         platforms = self._seen_platforms & {platform} if platform else self._seen_platforms
@@ -165,24 +152,28 @@ class _Import:
         journal.finish_import(self._conn, self._import_id, report)
         return report
 
-    def _records(self, file_number: int, platform: str | None) -> Iterator[Listing | Reject]:
-        name = self._name(file_number)
-        file_name = storable(self._files[file_number].name)
-        try:
-            for record in read_file(self._files[file_number], platform):
-                if isinstance(record, RejectedRow):
-                    yield Reject(name, record.line, storable(record.cause), record.raw)
-                else:
-                    record.file_name = file_name
-                    yield record
-        except NoListings as reason:
-            self._report.skipped_files += 1
-            self._report.skipped.append(FileNote(name, storable(str(reason))))
-            if isinstance(reason, Refusal):
-                self._unread = self._unread or f"{name} is a refusal page, which may stand for any cars"
-        except BadFile as error:
-            self._unread = self._unread or f"{name} was rejected, and may hold any cars"
-            yield Reject(name, None, storable(str(error)))
+    def _stage(self, file_number: int, records: Iterable[import_steps.Record]) -> None:
+        for chunk in chunks(records, import_steps.record_bytes):
+            listings = [record for record in chunk if isinstance(record, EncodedListing)]
+            stage_encoded(self._conn, listings, file_number)
+            self._reject(list(self._rejects_among(chunk, self._name(file_number))))
+            self._report.records += len(listings)
+            self._on_progress(
+                f"Reading file {file_number + 1} of {len(self._files)}: {self._report.records:,} records"
+            )
+
+    def _rejects_among(self, records: Iterable[import_steps.Record], name: str) -> Iterator[Reject]:
+        for record in records:
+            if isinstance(record, RejectedRow):
+                yield Reject(name, record.line, storable(record.cause), record.raw)
+            elif isinstance(record, NoListings):
+                self._report.skipped_files += 1
+                self._report.skipped.append(FileNote(name, storable(str(record))))
+                if isinstance(record, Refusal):
+                    self._unread = self._unread or f"{name} is a refusal page, which may stand for any cars"
+            elif isinstance(record, BadFile):
+                self._unread = self._unread or f"{name} was rejected, and may hold any cars"
+                yield Reject(name, None, storable(str(record)))
 
     def _reject(self, rejects: Sequence[Reject]) -> None:
         journal.keep_rejects(self._conn, self._import_id, rejects)

@@ -10,10 +10,10 @@ CREATE TEMPORARY TABLE staged_listings (
 ALTER TABLE staged_listings ALTER listing SET STORAGE EXTERNAL
 
 -- name: copy
-COPY staged_listings (platform, source_id, rank, file_number, listing) FROM STDIN (FORMAT binary)
+COPY staged_listings (platform, source_id, rank, listing, file_number) FROM STDIN (FORMAT binary)
 
 -- name: read_by_car
-SELECT min(file_number) OVER car, listing
+SELECT platform, source_id, min(file_number) OVER car, listing
 FROM staged_listings
 WINDOW car AS (PARTITION BY platform, source_id)
 ORDER BY min(position) OVER car, rank, position

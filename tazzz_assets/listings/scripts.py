@@ -19,9 +19,18 @@ FOREIGN = re.compile(f"[{_EAST_ASIAN}{_PRIVATE_USE}]+")
 MIN_CYRILLIC_SHARE = 0.2
 _CYRILLIC = re.compile("[а-яё]+", re.IGNORECASE)
 _LETTERS = re.compile(r"[^\W\d_]+")
+_OTHER_CP1251_BYTES = bytes(
+    byte for byte in range(256) if not _CYRILLIC.match(bytes([byte]).decode("cp1251", "ignore"))
+)
 
 
 def is_russian(text: str) -> bool:
+    if not _CYRILLIC.search(text):
+        return False
+    # A lower bound that is quick to count, and settles nearly every text.
+    at_least = len(text.encode("cp1251", "ignore").translate(None, _OTHER_CP1251_BYTES))
+    if 2 * at_least > len(text):
+        return True
     cyrillic, foreign, letters = (
         sum(map(len, each.findall(text))) for each in (_CYRILLIC, FOREIGN, _LETTERS)
     )

@@ -71,7 +71,12 @@ def update_cars(conn: Connection, cars: Sequence[Car], columns: Sequence[str] = 
     if not cars:
         return []
     statement = _write_statement("update", tuple(columns))
-    parameters = {"cars": _encode(cars), "ids": [car.id for car in cars], "is_save": columns is SAVED_COLUMNS}
+    is_save = columns is SAVED_COLUMNS
+    # Postgres would parse the other fields too, only to drop them.
+    given = (
+        cars if is_save else [{name: getattr(car, name) for name in ("id", "rev", *columns)} for car in cars]
+    )
+    parameters = {"cars": _encode(given), "ids": [car.id for car in cars], "is_save": is_save}
     rows = conn.execute(statement, parameters)
     revs: dict[int, int] = dict(rows.fetchall())
     written = [car for car in cars if car.id in revs]
@@ -101,7 +106,7 @@ def refresh_statistics(conn: Connection, changed_rows: int) -> None:
         conn.execute(QUERIES["analyze"])
 
 
-def _encode(cars: Sequence[Car]) -> str:
+def _encode(cars: Sequence[object]) -> str:
     return msgspec.json.encode(cars).decode()
 
 
