@@ -7,6 +7,9 @@ from tazzz_assets.enrichment.enricher import Enricher
 from tazzz_assets.enrichment.registry import ENRICHERS
 from tazzz_assets.enrichment.runs import run_enricher
 
+# The setting that turns each optional enricher on.
+SWITCHES = {"free_text": "TAZZZ_LLM_BASE_URL", "photos": "TAZZZ_PHOTO_MIRROR"}
+
 
 def _asset(enricher: Enricher) -> dg.AssetsDefinition:
     @dg.asset(
@@ -16,7 +19,14 @@ def _asset(enricher: Enricher) -> dg.AssetsDefinition:
         group_name="enrichment",
         metadata={"writes": ", ".join(enricher.columns), "works_on": enricher.needed_where},
     )
-    def enrich(runner: Runner, settings: ProductSettings) -> dg.MaterializeResult[None]:
+    def enrich(
+        context: dg.AssetExecutionContext, runner: Runner, settings: ProductSettings
+    ) -> dg.MaterializeResult[None]:
+        if not enricher.is_enabled(settings):
+            # Still a result, or a backfill would not count the asset as done.
+            reason = f"It is turned off until {SWITCHES.get(enricher.name, 'its setting')} is set."
+            context.log.warning(f"Skipped {enricher.name}. {reason}")
+            return dg.MaterializeResult(metadata={"skipped": reason})
         return dg.MaterializeResult(metadata=run_enricher(runner, enricher, settings))
 
     return enrich
