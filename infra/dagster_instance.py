@@ -71,7 +71,8 @@ def storage_url(database_url: str) -> str:
     credentials = quote(parameters.pop("user", ""), safe="")
     if password := parameters.pop("password", None):
         credentials += ":" + quote(password, safe="")
-    parameters["options"] = f"{parameters.get('options', '')} -c search_path={SCHEMA}".strip()
+    # Dagster writes its times in the session's zone, and reads them as UTC.
+    parameters["options"] = f"{parameters.get('options', '')} -c search_path={SCHEMA} -c timezone=UTC".strip()
     return f"postgresql+psycopg2://{credentials}@/?{urlencode(parameters, quote_via=quote)}"
 
 

@@ -24,11 +24,15 @@ def migrate_database(conn: Connection) -> list[str]:
 def prepare_database(settings: Settings) -> str:
     url = database_url(settings)
     with connect(url) as conn:
-        if conn.info.parameter_status("in_hot_standby") == "on":
-            raise OperatorError(
-                "The database is read-only, as during `tazzz host move`. Wait for that, or if it was "
-                "interrupted, run it again."
-            )
-        migrate_database(conn)
-        adopt_first_market_costs(conn, settings)
+        prepare_connected(conn, settings)
     return url
+
+
+def prepare_connected(conn: Connection, settings: Settings) -> None:
+    if conn.info.parameter_status("in_hot_standby") == "on":
+        raise OperatorError(
+            "The database is read-only, as during `tazzz host move`. Wait for that, or if it was "
+            "interrupted, run it again."
+        )
+    migrate_database(conn)
+    adopt_first_market_costs(conn, settings)

@@ -1,7 +1,7 @@
 """Dagster's definitions. Loading them touches no database."""
 
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from contextlib import AbstractContextManager
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
@@ -13,10 +13,11 @@ from dagster._core.definitions.unresolved_asset_job_definition import Unresolved
 import sensors
 import tazzz_assets
 from infra.batches import build_runner
-from infra.database import prepare_database
+from infra.database import prepare_connected, prepare_database
 from infra.preflight.jobs import search_preflight
+from infra.spare_connection import SpareConnection
 from resources.batches import BatchRunner
-from resources.database import Connection, connect
+from resources.database import Connection, connect, database_url
 from resources.leases import hold_lease
 from resources.orchestration import KIND_TAG, progress_logger
 from resources.settings import Settings, load_settings
@@ -34,13 +35,21 @@ def _defined(*kinds: type) -> list[Any]:
     return list({id(each): each for each in members if isinstance(each, kinds)}.values())
 
 
-def build_definitions(settings: Callable[[], Settings] = load_settings) -> dg.Definitions:
+def build_definitions(
+    settings: Callable[[], Settings] = load_settings,
+    connect_tick: Callable[[str], AbstractContextManager[Connection]] = connect,
+) -> dg.Definitions:
     @dg.resource(description="The product's Postgres. A run renews its lease for as long as it holds this.")
     def database(context: dg.InitResourceContext) -> Iterator[Connection]:
-        url, run = prepare_database(settings()), context.run
-        lease = hold_lease(url, run.run_id, run.tags.get(KIND_TAG, "other")) if run else nullcontext()
-        with lease, connect(url) as conn:
-            yield conn
+        current = settings()
+        if run := context.run:
+            url = prepare_database(current)
+            with hold_lease(url, run.run_id, run.tags.get(KIND_TAG, "other")), connect(url) as conn:
+                yield conn
+        else:
+            with connect_tick(database_url(current)) as conn:
+                prepare_connected(conn, current)
+                yield conn
 
     @dg.resource(
         required_resource_keys={"database"}, description="The batch runner, throttled by the settings."
@@ -74,4 +83,4 @@ def build_definitions(settings: Callable[[], Settings] = load_settings) -> dg.De
     )
 
 
-defs = build_definitions()
+defs = build_definitions(connect_tick=SpareConnection().borrowed)

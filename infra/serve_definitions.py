@@ -11,6 +11,7 @@ from dagster import DagsterInstance
 from psycopg import sql
 
 from infra.dagster_instance import LOCATION_NAME, SCHEMA
+from infra.dagster_pool import keep_storage_connections
 from resources.database import Connection, connect, database_url
 from resources.settings import load_settings
 
@@ -56,6 +57,7 @@ def main(socket: str) -> None:
     with connect(database_url(load_settings())) as conn:
         prepare_storage(conn)
     _let_the_environment_win()
+    keep_storage_connections(1)
     target = ["--module-name=infra.definitions", "--attribute=defs", "--empty-working-directory"]
     cli(["api", "grpc", f"--socket={socket}", f"--location-name={LOCATION_NAME}", *target])
 

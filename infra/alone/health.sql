@@ -1,6 +1,6 @@
 -- name: daemon_age
--- Dagster stores these times without a zone, in the session's own.
-SELECT extract(epoch FROM localtimestamp - min(timestamp))
+-- Dagster stores these times without a zone; its sessions are in UTC.
+SELECT extract(epoch FROM (now() AT TIME ZONE 'UTC') - min(timestamp))
 FROM tazzz_dagster.daemon_heartbeats
 WHERE daemon_type IN ('SENSOR', 'SCHEDULER', 'QUEUED_RUN_COORDINATOR')
 

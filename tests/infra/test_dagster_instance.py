@@ -1,13 +1,19 @@
 import secrets
+import time
 from urllib.parse import quote, urlsplit
 
 import pytest
 from dagster import DagsterInstance, DagsterRun, DagsterRunStatus
+from dagster_postgres.event_log import event_log
+from dagster_postgres.run_storage import run_storage
+from dagster_postgres.schedule_storage import schedule_storage
 
 from infra.dagster_instance import create_schema, dagster_environment, write_dagster_home
+from infra.dagster_pool import keep_storage_connections
 from infra.serve_definitions import prepare_storage
 from resources.database import connect
 from resources.errors import OperatorError
+from tests.fixtures.processes import eventually
 
 PASSWORD = "p@ss/wo rd%&+пароль"
 
@@ -49,6 +55,35 @@ def test_storage_has_a_schema_of_its_own_and_shows_no_password(tenant, db, tmp_p
     assert tenant.info.user not in shown
     assert db.execute("SELECT count(*) FROM tazzz_dagster.event_logs").fetchone() == (1,)
     assert db.execute("SELECT to_regclass('public.runs')").fetchone() == (None,)
+
+
+def test_a_run_has_its_true_age_on_a_server_in_another_zone(tenant, db):
+    db.execute(f"ALTER ROLE {tenant.info.user} SET timezone = 'Europe/Moscow'")
+    with DagsterInstance.get() as instance:
+        record = instance.get_run_record_by_id(add_run(instance, DagsterRunStatus.STARTED))
+    assert record.create_timestamp.timestamp() == pytest.approx(time.time(), abs=600)
+
+
+def test_instances_share_a_kept_connection_and_replace_a_dead_one(tenant, db, monkeypatch):
+    def sessions():
+        query = "SELECT pid FROM pg_stat_activity WHERE usename = %s AND pid <> %s"
+        return set(db.execute(query, [tenant.info.user, tenant.info.backend_pid]))
+
+    def use_storage():
+        with DagsterInstance.get() as instance:
+            instance.report_run_failed(instance.get_run_by_id(add_run(instance, DagsterRunStatus.STARTED)))
+            instance.all_instigator_state()
+
+    for module in (event_log, run_storage, schedule_storage):
+        monkeypatch.setattr(module, "create_pg_engine", module.create_pg_engine)  # To be put back.
+    keep_storage_connections(1)
+    use_storage()
+    (kept,) = eventually(lambda: len(found := sessions()) == 1 and found)
+    use_storage()
+    assert kept in sessions()
+    db.execute("SELECT pg_terminate_backend(%s, 60000)", kept)
+    use_storage()
+    assert db.execute("SELECT count(*) FROM tazzz_dagster.runs").fetchone() == (3,)
 
 
 def test_a_user_who_cannot_create_the_schema_is_told_what_to_ask_for(db, tenant_url):
