@@ -7,9 +7,6 @@ from typing import Annotated, Any
 
 import msgspec
 from cyclopts import Parameter
-from rich.console import Console
-from rich.progress import Progress as ProgressBar
-from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from infra.batches import build_runner
 from infra.database import prepare_database
@@ -18,6 +15,7 @@ from resources.database import Connection, connect
 from resources.errors import UsageError
 from resources.settings import load_settings
 
+Switch = Annotated[bool, Parameter(negative=())]
 JsonFlag = Annotated[bool, Parameter(name="--json", negative=(), help="Print one JSON document.")]
 YesFlag = Annotated[bool, Parameter(name=["--yes", "-y"], negative=(), help="Go ahead without asking.")]
 # For a command that loses nothing and so asks nothing, but that a script may still answer.
@@ -65,18 +63,26 @@ def open_database() -> Iterator[Connection]:
 @contextmanager
 def progress_line() -> Iterator[Callable[[str], None]]:
     """A line that rewrites itself on a terminal, and is silent elsewhere."""
+    if not sys.stderr.isatty():
+        yield lambda text: None
+        return
+    # Slow to load, and most commands never draw.
+    from rich.console import Console
+    from rich.progress import Progress as ProgressBar
+    from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn
+
     columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn())
-    is_hidden = not sys.stderr.isatty()
-    with ProgressBar(*columns, console=Console(stderr=True), transient=True, disable=is_hidden) as bar:
+    with ProgressBar(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Starting")
         yield lambda text: bar.update(task, description=text)
 
 
-@contextmanager
-def batch_runner(conn: Connection) -> Iterator[BatchRunner]:
-    def describe(progress: Progress) -> str:
-        pause = f"; paused: {progress.pause_reason}" if progress.pause_reason else ""
-        return f"{progress.done_rows:,} cars{pause}"
+def describe_progress(progress: Progress, unit: str) -> str:
+    pause = f"; paused: {progress.pause_reason}" if progress.pause_reason else ""
+    return f"{progress.done_rows:,} {unit}{pause}"
 
+
+@contextmanager
+def batch_runner(conn: Connection, unit: str = "cars") -> Iterator[BatchRunner]:
     with progress_line() as show:
-        yield build_runner(conn, load_settings(), lambda progress: show(describe(progress)))
+        yield build_runner(conn, load_settings(), lambda progress: show(describe_progress(progress, unit)))

@@ -4,15 +4,15 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
-import psycopg
-from cyclopts import App, CycloptsError
-
-from infra.cli.common import print_json, print_line
+from infra.startup import tune_interpreter
 from resources.errors import OperatorError, UsageError
 
+if TYPE_CHECKING:
+    from cyclopts import App
+
+SUMMARY = "Car listings in, finished Russian cards out."
 GROUPS = {
     "cars": "Look at a car, or at rejected rows.",
     "cards": "Rebuild and check the stored cards.",
@@ -98,13 +98,18 @@ COMMANDS = {
 }
 
 
-def build_app() -> App:
-    app = App(
-        name="tazzz",
-        help="Car listings in, finished Russian cards out.",
-        version=lambda: version("tazzz"),
-        result_action="return_value",
-    )
+def overview() -> str:
+    """The first page of help. Loading the parser and its renderer would take ten times as long."""
+    entries = GROUPS | {words: text for words, (_, text) in COMMANDS.items() if " " not in words}
+    rows = [*sorted(entries.items()), ("--version", "Print the version.")]
+    lines = [f"  {name:<11}{text}" for name, text in rows]
+    return "\n".join(["Usage: tazzz COMMAND", "", SUMMARY, "", *lines, "", "More: tazzz COMMAND --help"])
+
+
+def build_app() -> "App":
+    from cyclopts import App
+
+    app = App(name="tazzz", help=SUMMARY, version=_version, result_action="return_value")
     for group, help_text in GROUPS.items():
         app.command(App(name=group, help=help_text))
     for words, (target, help_text) in COMMANDS.items():
@@ -113,16 +118,33 @@ def build_app() -> App:
     return app
 
 
+def _version() -> str:
+    from importlib.metadata import version
+
+    return version("tazzz")
+
+
 def run(arguments: Sequence[str]) -> int:
     """The exit status: 0 done, 1 rejected something or found a fault, 2 wrong usage."""
+    if list(arguments) in ([], ["--help"], ["-h"]):
+        print(overview())
+        return 0
+    from cyclopts import CycloptsError
+
     try:
         return int(build_app()(arguments, exit_on_error=False, print_error=False) or 0)
     except CycloptsError as error:
         fault: OperatorError = UsageError(" ".join(str(error).split()))
     except OperatorError as error:
         fault = error
-    except psycopg.OperationalError as error:
+    except Exception as error:
+        import psycopg
+
+        if not isinstance(error, psycopg.OperationalError):
+            raise
         fault = OperatorError(f"The database failed: {str(error).splitlines()[0]}. What was saved is kept.")
+    from infra.cli.common import print_json, print_line
+
     print_line(f"tazzz: {fault}", is_aside=True)
     if "--json" in arguments:
         print_json({"error": str(fault)})
@@ -130,6 +152,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> NoReturn:
+    tune_interpreter()
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()

@@ -1,16 +1,10 @@
 """`tazzz serve`."""
 
-from typing import Annotated
-
-from cyclopts import Parameter
-
-from infra.cli.common import JsonFlag, print_result
+from infra.cli.common import JsonFlag, Switch, print_result
 from resources.settings import load_settings
 
 
-def serve(
-    name: str, /, *, check: Annotated[bool, Parameter(negative=())] = False, json: JsonFlag = False
-) -> int:
+def serve(name: str, /, *, check: Switch = False, json: JsonFlag = False) -> int:
     """Run one of the processes of `up` alone, in front, for Docker or systemd to look after.
 
     Parameters

@@ -2,13 +2,9 @@
 
 import shlex
 import sys
-from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
-
-from infra.cli.common import JsonFlag, print_json
+from infra.cli.common import JsonFlag, Switch, print_json
 from resources.errors import UsageError
 from resources.operator_login import OPERATOR_USER, operator_password
 from resources.settings import Settings, load_settings
@@ -16,7 +12,7 @@ from resources.settings import Settings, load_settings
 DEMO_COMMAND = ("generate", "2000", "--seed", "1")
 
 
-def up(*paths: Path, demo: Annotated[bool, Parameter(negative=())] = False, json: JsonFlag = False) -> None:
+def up(*paths: Path, demo: Switch = False, json: JsonFlag = False) -> None:
     """Start the database, Dagster and the API, and keep them running until Ctrl-C.
 
     Parameters
@@ -27,7 +23,6 @@ def up(*paths: Path, demo: Annotated[bool, Parameter(negative=())] = False, json
         Add 2,000 generated cars and stand-ins for the platforms, in a home of its own unless TAZZZ_HOME
         is set.
     """
-    from infra.demo import demo_settings, stand_ins
     from infra.supervisor.loop import supervise
 
     for path in paths:
@@ -35,14 +30,20 @@ def up(*paths: Path, demo: Annotated[bool, Parameter(negative=())] = False, json
             path.stat()
         except OSError as error:
             raise UsageError(f"Cannot import {path}: {error.strerror}.") from error
-    settings = demo_settings(load_settings()) if demo else load_settings()
+    settings = load_settings()
     loads: list[tuple[str, ...]] = []
     if paths:
         loads.append(("import", *(str(path.absolute()) for path in paths)))
-    if demo:
-        loads.append(DEMO_COMMAND)
-    with stand_ins(settings) if demo else nullcontext((None, None)) as (stand_ins_url, extras):
-        supervise(settings, loads, lambda: _print_addresses(settings, stand_ins_url, json=json), extras)
+    if not demo:
+        supervise(settings, loads, lambda: _print_addresses(settings, None, json=json))
+        return
+    from infra.demo import demo_settings, stand_ins  # Slow to load.
+
+    settings = demo_settings(settings)
+    with stand_ins(settings) as (url, extras):
+        supervise(
+            settings, [*loads, DEMO_COMMAND], lambda: _print_addresses(settings, url, json=json), extras
+        )
 
 
 def _print_addresses(settings: Settings, stand_ins_url: str | None, *, json: bool) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from infra.supervisor.backoff import Backoff
 from infra.supervisor.console import say
+from infra.supervisor.priority import lower_priority, lower_session_priority
 from infra.supervisor.processes import end_processes, marks
 from resources.errors import OperatorError
 from resources.files import last_log_lines, open_log
@@ -31,6 +32,8 @@ class Program:
     is_task: bool = False
     working_directory: Path | None = None
     inherited_descriptors: Sequence[int] = ()
+    # How far below `up` it runs, as for nice(1).
+    nice: int = 0
 
 
 class Child:
@@ -43,6 +46,7 @@ class Child:
         self._backoff = Backoff()
         self._deaths = 0
         self._has_worked = False
+        self._has_priority = False
 
     def start_if_due(self, environment: Mapping[str, str]) -> None:
         if self._process or self.is_ready or not self._backoff.is_due(time.monotonic()):
@@ -63,12 +67,17 @@ class Child:
                 start_new_session=True,
             )
         self._backoff.note_start(time.monotonic())
+        self._has_priority = not self.program.nice
+        if self.program.nice:
+            lower_priority(self._process.pid, self.program.nice)
 
     def check(self) -> None:
         if self._process is None:
             return
         status = self._process.poll()
         if status is None:
+            if not self._has_priority:
+                self._has_priority = lower_session_priority(self._process.pid, self.program.nice)
             if not (self.is_ready or self.program.is_task) and self.program.is_serving():
                 self.is_ready = self._has_worked = True
             return
@@ -113,6 +122,9 @@ class Children:
 
     def are_ready(self, *names: str) -> bool:
         return all(self._by_name[name].is_ready for name in names)
+
+    def are_all_ready(self) -> bool:
+        return self.are_ready(*self._by_name)
 
     def stop(self, spared: str | None = None) -> None:
         """Until the next `tend`. A task that has finished stays finished."""

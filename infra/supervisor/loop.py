@@ -23,6 +23,9 @@ from tazzz_assets.analysts.grants import refresh_grants
 from tazzz_assets.cards.versions import activate_builder
 
 TICK_SECONDS = 0.1
+# While everything runs, and there is only a death or a signal to notice.
+IDLE_TICK_SECONDS = 0.3
+TRIM_SECONDS = 5
 
 
 class Extras(NamedTuple):
@@ -86,6 +89,7 @@ def supervise(
                 environment = _environment(settings, url, loading_marker)
             children.tend(environment, only)
 
+        trim_at = 0.0
         while not stop.has_come:
             is_moving = moves and moves.follow(lambda: tend_children(programs.API))
             if not is_moving and database.tend():
@@ -93,8 +97,10 @@ def supervise(
             for milestone in [each for each in milestones if children.are_ready(*each[0])]:
                 milestones.remove(milestone)
                 milestone[1]()
-            _trim_logs(settings.home)
-            time.sleep(TICK_SECONDS)
+            if time.monotonic() >= trim_at:
+                _trim_logs(settings.home)
+                trim_at = time.monotonic() + TRIM_SECONDS
+            time.sleep(IDLE_TICK_SECONDS if children.are_all_ready() and not is_moving else TICK_SECONDS)
         say("Stopping…")
 
 

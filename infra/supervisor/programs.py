@@ -19,6 +19,7 @@ DAEMON = "dagster-daemon"
 MONITOR = "monitor"
 SEARCH_WORKER = "search"
 PROBE_TIMEOUT_SECONDS = 0.5
+LAUNCH = ("-m", "infra.launch")
 
 
 class Listener(NamedTuple):
@@ -39,29 +40,30 @@ def listeners(settings: Settings) -> list[Listener]:
 
 
 def services(settings: Settings, code_socket: Path) -> list[Program]:
-    """Dagster waits for the API, so that its slow start does not delay the first card."""
+    """Dagster waits for the API and runs below it, so that it delays neither the first card nor any other."""
     # Dagster lets a `.env` in its working directory override the environment, so it works in its home.
     folder = dagster_home(settings.home)
-    workspace = "--workspace=workspace.yaml"
+    workspace, nice = "--workspace=workspace.yaml", settings.background_nice
     return [
         Program(
             API,
-            ["-m", "infra.serve_api"],
+            [*LAUNCH, "infra.serve_api"],
             is_serving=partial(_port_answers, settings.api_host, settings.api_port),
         ),
-        Program(MONITOR, ["-m", "infra.monitor"], after=[API]),
+        Program(MONITOR, [*LAUNCH, "infra.monitor"], after=[API]),
         Program(
             CODE_SERVER,
-            ["-m", "infra.serve_definitions", str(code_socket)],
+            [*LAUNCH, "infra.serve_definitions", str(code_socket)],
             after=[API],
             is_serving=partial(_socket_answers, code_socket),
+            nice=nice,
         ),
-        Program(SEARCH_WORKER, ["-m", "infra.search_worker"], after=[CODE_SERVER]),
+        Program(SEARCH_WORKER, [*LAUNCH, "infra.search_worker"], after=[CODE_SERVER], nice=nice),
         *(
             Program(
                 ui.name,
                 [
-                    "-m",
+                    *LAUNCH,
                     "dagster_webserver",
                     workspace,
                     f"--host={ui.host}",
@@ -72,6 +74,7 @@ def services(settings: Settings, code_socket: Path) -> list[Program]:
                 after=[CODE_SERVER],
                 is_serving=partial(_port_answers, ui.host, ui.port),
                 working_directory=folder,
+                nice=nice,
             )
             for ui in listeners(settings)
             if ui.name != API
@@ -79,9 +82,10 @@ def services(settings: Settings, code_socket: Path) -> list[Program]:
         Program(
             DAEMON,
             # At the default level, every idle tick of every sensor writes two lines.
-            ["-m", "dagster._daemon", "run", workspace, "--log-level=warning"],
+            [*LAUNCH, "infra.serve_daemon", "run", workspace, "--log-level=warning"],
             after=[CODE_SERVER],
             working_directory=folder,
+            nice=nice,
         ),
     ]
 

@@ -1,4 +1,5 @@
 import subprocess
+from pathlib import Path
 
 import psutil
 import pytest
@@ -50,6 +51,17 @@ def test_a_dead_child_is_replaced_and_its_orphans_are_ended(supervised, tmp_path
     last = marked_processes(tmp_path)
     children.stop()
     eventually(lambda: not any(map(is_alive, last)))
+
+
+def test_a_background_child_and_its_own_children_run_below_the_others(supervised, tmp_path):
+    children, until = supervised(program("front", SLEEP), program("back", LEAVE_A_GRANDCHILD, nice=3))
+    until(lambda: children.are_all_ready() and len(marked_processes(tmp_path, "back")) == 2)
+    (front,), back = marked_processes(tmp_path, "front"), marked_processes(tmp_path, "back")
+    own = psutil.Process().nice()
+    assert [each.nice() for each in (front, *back)] == [own, min(own + 3, 19), min(own + 3, 19)]
+    (leader,) = [each for each in back if each.parent() == psutil.Process()]
+    session = Path(f"/proc/{leader.pid}/autogroup")
+    until(lambda: not session.exists() or session.read_text().endswith("nice 3\n"))
 
 
 def test_a_child_waits_for_the_one_before_it(supervised, tmp_path):
