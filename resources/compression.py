@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import zstandard
 
+FAST_LEVEL = 3
 WINDOW_LOG = 22
 MAX_FRAME_CONTENT_BYTES = 2**30
 TRAINING_PIECE_BYTES = 2**16
@@ -14,7 +15,7 @@ class _Codecs(threading.local):
     """A zstd context is dear to make and unsafe to share between threads."""
 
     def __init__(self) -> None:
-        self.compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
+        self.compressor = zstandard.ZstdCompressor(level=FAST_LEVEL, write_checksum=True)
         self.decompressor = zstandard.ZstdDecompressor()
 
 
@@ -23,6 +24,7 @@ class DamagedFrame(ValueError):
 
 
 _codecs = _Codecs()
+_shipped: dict[int, "Dictionary"] = {}
 
 
 def compress(data: bytes) -> bytes:
@@ -30,8 +32,19 @@ def compress(data: bytes) -> bytes:
 
 
 def decompress(frame: bytes) -> bytes:
+    """A frame made with no dictionary, or with a shipped one."""
+    if shipped := _shipped.get(dictionary_id(frame)):
+        return shipped.decompress(frame)
     try:
         return _codecs.decompressor.decompress(frame)
+    except zstandard.ZstdError as error:
+        raise DamagedFrame(str(error)) from error
+
+
+def dictionary_id(frame: bytes) -> int:
+    """Of the dictionary that the frame needs, or 0. Raises DamagedFrame."""
+    try:
+        return zstandard.get_frame_parameters(frame).dict_id
     except zstandard.ZstdError as error:
         raise DamagedFrame(str(error)) from error
 
@@ -39,8 +52,10 @@ def decompress(frame: bytes) -> bytes:
 class Dictionary:
     """A trained dictionary, or none for empty `content`. Threads may share it."""
 
-    def __init__(self, content: bytes = b"") -> None:
+    def __init__(self, content: bytes = b"", window_log: int = WINDOW_LOG) -> None:
         self.content = content
+        self.id = zstandard.ZstdCompressionDict(content).dict_id() if content else 0
+        self._window_log = window_log
         self._local = threading.local()
 
     def compress(self, data: bytes, level: int) -> bytes:
@@ -63,7 +78,11 @@ class Dictionary:
     def _compressor(self, level: int) -> zstandard.ZstdCompressor:
         # The window spans the dictionary and the data, so a part that repeats far on is nearly free.
         parameters = zstandard.ZstdCompressionParameters.from_level(
-            level, source_size=2**WINDOW_LOG, window_log=WINDOW_LOG, write_checksum=True, write_dict_id=True
+            level,
+            source_size=2**self._window_log,
+            window_log=self._window_log,
+            write_checksum=True,
+            write_dict_id=True,
         )
         if loaded := self._loaded():
             loaded.precompute_compress(compression_params=parameters)
@@ -73,8 +92,27 @@ class Dictionary:
         return zstandard.ZstdCompressionDict(self.content) if self.content else None
 
 
-def train_dictionary(samples: Iterable[bytes], size_bytes: int) -> bytes | None:
-    """None if the samples are too few to learn from."""
+class DictionaryCache(dict[bytes, Dictionary]):
+    """Stored dictionaries by the hash of their content, so that a cached one is right in any database."""
+
+    def __init__(self, capacity: int, window_log: int = WINDOW_LOG) -> None:
+        self._capacity = capacity
+        self._window_log = window_log
+
+    def add(self, digest: bytes, content: bytes) -> Dictionary:
+        if digest not in self and len(self) >= self._capacity:
+            self.clear()
+        return self.setdefault(digest, Dictionary(content, self._window_log))
+
+
+def ship_dictionary(content: bytes, window_log: int) -> Dictionary:
+    """One that is part of the package, and so the same everywhere: `decompress` now opens its frames."""
+    dictionary = Dictionary(content, window_log)
+    return _shipped.setdefault(dictionary.id, dictionary)
+
+
+def train_dictionary(samples: Iterable[bytes], size_bytes: int, dictionary_id: int = 0) -> bytes | None:
+    """None if the samples are too few to learn from. Without an id, it takes one from its content."""
     pieces: list[bytes | bytearray | memoryview] = [
         sample[start : start + TRAINING_PIECE_BYTES]
         for sample in samples
@@ -82,6 +120,9 @@ def train_dictionary(samples: Iterable[bytes], size_bytes: int) -> bytes | None:
     ]
     try:
         # Fixed parameters spare the search for them, which takes minutes and gains little.
-        return zstandard.train_dictionary(size_bytes, pieces, k=2000, d=8, split_point=1.0).as_bytes()
+        trained = zstandard.train_dictionary(
+            size_bytes, pieces, k=2000, d=8, split_point=1.0, dict_id=dictionary_id
+        )
     except zstandard.ZstdError:
         return None
+    return trained.as_bytes()

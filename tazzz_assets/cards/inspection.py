@@ -4,11 +4,12 @@ from typing import Any
 
 import msgspec
 
-from resources.compression import DamagedFrame, decompress
+from resources.compression import DamagedFrame
 from resources.database import Connection
 from resources.errors import OperatorError
 from resources.queries import load_queries
 from tazzz_assets.cards.frames import unpack_card
+from tazzz_assets.listings.payloads import unpack_payload
 
 QUERIES = load_queries(__file__)
 
@@ -28,5 +29,12 @@ def inspect_car(conn: Connection, car_id: int, *, with_raw: bool = False) -> dic
     view |= {"card_built_at": built_at, "is_card_current": is_current, "card_error": error, "card": card}
     if with_raw:
         payloads = conn.execute(QUERIES["raw_payloads"], {"id": car_id})
-        view["raw"] = {kind: decompress(frame).decode(errors="backslashreplace") for kind, frame in payloads}
+        view["raw"] = {kind: _raw_text(conn, frame) for kind, frame in payloads}
     return view
+
+
+def _raw_text(conn: Connection, frame: bytes) -> str:
+    try:
+        return unpack_payload(conn, frame).decode(errors="backslashreplace")
+    except DamagedFrame as damage:
+        return f"(the stored record is damaged: {damage})"

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from resources.batches import BatchRunner
-from resources.compression import DamagedFrame, decompress
+from resources.compression import DamagedFrame
 from resources.database import Connection
 from resources.errors import OperatorError
 from resources.queries import load_queries
@@ -25,6 +25,7 @@ from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.derived import lift_corrections, restore_corrections
 from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.payloads import unpack_payload
 from tazzz_assets.listings.platforms.registry import REGISTRY
 
 QUERIES = load_queries(__file__)
@@ -97,7 +98,7 @@ class _Batch:
 
     def read(self, car_ids: Sequence[int]) -> None:
         """Parsing is slow, so it comes before the locks. `save` parses only what was replaced since."""
-        self._read = {payload: _read(payload) for payload in self._payloads(car_ids)}
+        self._read = {payload: _read(self._conn, payload) for payload in self._payloads(car_ids)}
 
     def save(self, car_ids: Sequence[int]) -> _Saved:
         storage.lock_revs(self._conn, car_ids)
@@ -125,7 +126,7 @@ class _Batch:
         for car_id, payloads in groupby(self._payloads(car_ids), lambda payload: payload.car_id):
             readings, unreadable_marks = [], frozenset[bytes]()
             for payload in payloads:
-                outcome = self._read.get(payload) or _read(payload)
+                outcome = self._read.get(payload) or _read(self._conn, payload)
                 if isinstance(outcome, Reject):
                     rejects.append(outcome)
                     unreadable_marks |= unpack_marks(payload.marks)
@@ -148,12 +149,12 @@ class _Batch:
         return [_Payload(*row) for row in rows]
 
 
-def _read(payload: _Payload) -> Listing | Reject:
+def _read(conn: Connection, payload: _Payload) -> Listing | Reject:
     def reject(cause: str) -> Reject:
         return Reject(f"the {payload.kind} record of car {payload.car_id}", None, storable(cause))
 
     try:
-        raw = decompress(payload.frame)
+        raw = unpack_payload(conn, payload.frame)
     except DamagedFrame as damage:
         return reject(f"it is damaged: {damage}")
     outcome = read_payload(raw, payload.platform, RecordKind(payload.kind), payload.file_name)

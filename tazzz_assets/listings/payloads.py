@@ -1,10 +1,39 @@
-"""The stored form of a source record."""
+"""The stored form of a source record: a zstd frame that names a dictionary trained on records of its source.
 
-from collections.abc import Sequence
+A dictionary is written in the transaction of the first frames that need it, so they stand or fall together.
+Which one to use is asked of the database each time; only contents are cached.
+"""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from resources.compression import compress, decompress
+from resources.compression import (
+    FAST_LEVEL,
+    DamagedFrame,
+    Dictionary,
+    DictionaryCache,
+    compress,
+    decompress,
+    dictionary_id,
+    train_dictionary,
+)
 from resources.database import Connection
+from resources.queries import load_queries
+
+QUERIES = load_queries(__file__)
+# Ten times as many samples gain about 1%.
+MIN_SAMPLES = 100
+MAX_SAMPLES = 200
+MAX_DICTIONARY_BYTES = 2**18
+_WINDOW_LOG = 19
+
+_cache = DictionaryCache(64, _WINDOW_LOG)
+
+
+class Source(NamedTuple):
+    platform: str
+    kind: str
 
 
 class Payload(NamedTuple):
@@ -12,11 +41,87 @@ class Payload(NamedTuple):
     kind: str
     raw: bytes
 
+    @property
+    def source(self) -> Source:
+        return Source(self.platform, str(self.kind))
+
 
 def pack_payloads(conn: Connection, payloads: Sequence[Payload]) -> list[bytes]:
-    return [compress(payload.raw) for payload in payloads]
+    """Trains a source's first dictionary once there are enough of its records, given or stored."""
+    if not payloads:
+        return []
+    sources = [payload.source for payload in payloads]
+    dictionaries = newest_dictionaries(conn, sources)
+    for source in sorted(set(sources) - dictionaries.keys()):
+        dictionaries |= _train_first(conn, source, [each.raw for each in payloads if each.source == source])
+    return [
+        pack_with(dictionaries.get(source), each.raw) for source, each in zip(sources, payloads, strict=True)
+    ]
+
+
+def pack_with(dictionary: Dictionary | None, raw: bytes) -> bytes:
+    return dictionary.compress(raw, FAST_LEVEL) if dictionary else compress(raw)
 
 
 def unpack_payload(conn: Connection, frame: bytes) -> bytes:
     """Raises DamagedFrame."""
-    return decompress(frame)
+    needed_id = dictionary_id(frame)
+    if not needed_id:
+        return decompress(frame)
+    found = conn.execute(QUERIES["digest"], [needed_id]).fetchone()
+    if found is None:
+        raise DamagedFrame(f"its dictionary, {needed_id}, is not in payload_dictionaries")
+    return _load(conn, found[0]).decompress(frame)
+
+
+def newest_dictionaries(conn: Connection, sources: Iterable[Source]) -> dict[Source, Dictionary]:
+    digests = {Source(platform, kind): digest for platform, kind, digest in conn.execute(QUERIES["newest"])}
+    return {source: _load(conn, digests[source]) for source in digests.keys() & sources}
+
+
+def read_samples(conn: Connection, frames: Iterable[bytes]) -> list[bytes]:
+    """The beginnings of those that open."""
+    samples = []
+    for frame in frames:
+        with suppress(DamagedFrame):
+            samples.append(unpack_payload(conn, frame)[:MAX_DICTIONARY_BYTES])
+    return samples
+
+
+def train_on(conn: Connection, samples: Sequence[bytes]) -> Dictionary | None:
+    """It has an id of its own, but is not stored."""
+    ((new_id,),) = conn.execute(QUERIES["next_id"]).fetchall()
+    # A dictionary as large as its samples would only be a copy of them.
+    content = train_dictionary(samples, min(MAX_DICTIONARY_BYTES, sum(map(len, samples)) // 4), new_id)
+    return Dictionary(content, _WINDOW_LOG) if content else None
+
+
+def add_dictionary(conn: Connection, source: Source, dictionary: Dictionary, sampled_rows: int) -> None:
+    row = {"id": dictionary.id, "content": dictionary.content, "sampled_rows": sampled_rows}
+    conn.execute(QUERIES["add"], source._asdict() | row)
+
+
+def _train_first(conn: Connection, source: Source, raws: Sequence[bytes]) -> dict[Source, Dictionary]:
+    """Never waits: while another writer trains, this one stores plain frames."""
+    wanted = source._asdict() | {"limit": MIN_SAMPLES}
+    ((stored_count,),) = conn.execute(QUERIES["count_stored"], wanted).fetchall()
+    if stored_count + len(raws) < MIN_SAMPLES:
+        return {}
+    ((is_claimed,),) = conn.execute(QUERIES["claim_training"], wanted).fetchall()
+    if not is_claimed:
+        return {}
+    if trained_meanwhile := newest_dictionaries(conn, [source]):
+        return trained_meanwhile
+    stored = read_samples(conn, [frame for (frame,) in conn.execute(QUERIES["stored"], wanted, binary=True)])
+    given = [raw[:MAX_DICTIONARY_BYTES] for raw in raws[:MAX_SAMPLES]]
+    samples = list(dict.fromkeys(given + stored))[:MAX_SAMPLES]
+    if len(samples) >= MIN_SAMPLES and (dictionary := train_on(conn, samples)):
+        add_dictionary(conn, source, dictionary, len(samples))
+    return newest_dictionaries(conn, [source])
+
+
+def _load(conn: Connection, digest: bytes) -> Dictionary:
+    if cached := _cache.get(digest):
+        return cached
+    ((content,),) = conn.execute(QUERIES["content"], [digest], binary=True).fetchall()
+    return _cache.add(digest, content)

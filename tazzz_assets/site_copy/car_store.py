@@ -8,7 +8,6 @@ from uuid import UUID
 import msgspec
 from psycopg.sql import SQL, Identifier
 
-from resources.compression import compress
 from resources.database import Connection
 from resources.queries import load_queries
 from tazzz_assets.cards.projections import project_cars
@@ -19,6 +18,7 @@ from tazzz_assets.ingest.sightings import key_of
 from tazzz_assets.listings import storage
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.payloads import Payload, pack_payloads
 from tazzz_assets.money.rates import rates_in_force
 from tazzz_assets.site_copy import changes
 from tazzz_assets.site_copy.car_rows import CarReader, CopiedCar
@@ -130,11 +130,15 @@ class CarStore:
         return [each for each in known if each.stored and each.car.rev != each.stored.rev]
 
     def _note_copied(self, rows: Sequence[Read[CopiedCar]]) -> None:
+        left_over = [
+            Payload(row.item.listing.platform, "site_copy", msgspec.json.encode(row.item.kept_cells))
+            for row in rows
+        ]
         parameters = storage.key_arrays([key_of(row.item.listing) for row in rows]) | {
             "ids": [row.key for row in rows],
             "digests": [row.digest for row in rows],
             "marks": [changes.pack_marks(row.item) for row in rows],
-            "payloads": [compress(msgspec.json.encode(row.item.kept_cells)) for row in rows],
+            "payloads": pack_payloads(self._conn, left_over),
         }
         self._conn.execute(QUERIES["note_copied"], parameters)
 

@@ -3,7 +3,7 @@
 from hashlib import sha256
 from typing import Literal, NamedTuple, TypeAlias
 
-from resources.compression import Dictionary
+from resources.compression import Dictionary, DictionaryCache
 from resources.database import Connection
 from resources.queries import load_queries
 
@@ -13,7 +13,7 @@ NO_DICTIONARY = Dictionary()
 
 Purpose: TypeAlias = Literal["slim", "archive"]
 
-_cache: dict[bytes, Dictionary] = {}
+_cache = DictionaryCache(MAX_CACHED)
 
 
 class Newest(NamedTuple):
@@ -28,9 +28,7 @@ def cached_dictionaries() -> dict[bytes, Dictionary]:
 
 
 def cache_dictionary(digest: bytes, content: bytes) -> Dictionary:
-    if digest not in _cache and len(_cache) >= MAX_CACHED:
-        _cache.clear()
-    return _cache.setdefault(digest, Dictionary(content))
+    return _cache.add(digest, content)
 
 
 def load_dictionary(conn: Connection, digest: bytes | None) -> Dictionary:

@@ -110,7 +110,7 @@ def test_the_apis_pool_gets_a_sheet_in_one_statement_and_its_dictionary_only_onc
     store_legacy(db, 12)
     slim_sheets(work_on(db))
     expected = loaded(db)
-    monkeypatch.setattr(dictionaries, "_cache", {})
+    dictionaries._cache.clear()
 
     async def read_twice():
         pool = ReadPool(database_url, 2)
