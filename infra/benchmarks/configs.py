@@ -3,14 +3,12 @@
 import http.client
 import random
 import time
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any
-
-import psutil
 
 from infra.benchmarks.configs_rows import RowMaker
 from infra.benchmarks.configs_series import generate_series, read_series
+from infra.benchmarks.memory import timed_command
 from infra.benchmarks.scratch import Scratch, wait_until
 from infra.benchmarks.workload import SEED, SHEET_ROWS, Figures, Workload, percentile
 from resources.compression import Dictionary
@@ -33,10 +31,10 @@ def sheet_diet(scratch: Scratch, workload: Workload) -> Figures:
     scratch.command("db", "migrate")
     with connect(scratch.database.url) as conn:
         # The first diet trains the dictionaries. Its rows then go, and the second finds no need to train.
-        _load(conn, RowMaker(trained), training.MAX_ROWS)
+        load_text_rows(conn, RowMaker(trained), training.MAX_ROWS)
         training_mb = _run_diet(scratch)[1]
         conn.execute("TRUNCATE car_configurations, configuration_sizes CASCADE")
-        _load(conn, maker := RowMaker(measured), rows)
+        load_text_rows(conn, maker := RowMaker(measured), rows)
         alternatives = _alternatives(conn, rows)
         car_ids = random.Random(SEED).sample(range(1, rows + 1), min(rows, SERVED_ROWS))
         replies_before, timings_before = _serve(scratch, car_ids)
@@ -81,7 +79,7 @@ def sheet_diet(scratch: Scratch, workload: Workload) -> Figures:
     }
 
 
-def _load(conn: Connection, maker: RowMaker, rows: int) -> None:
+def load_text_rows(conn: Connection, maker: RowMaker, rows: int) -> None:
     statement = f"COPY car_configurations (config_car_id, {', '.join(COLUMNS)}) FROM STDIN (FORMAT binary)"
     with conn.cursor().copy(statement) as copy:
         copy.set_types(["int8", *["bytea"] * len(COLUMNS)])  # In binary form, text is its UTF-8 bytes.
@@ -107,17 +105,8 @@ def _alternatives(conn: Connection, rows: int) -> Figures:
 
 def _run_diet(scratch: Scratch) -> tuple[dict[str, Any], int]:
     """The command's result, and the most memory that its process was seen to hold."""
-    peak_bytes = 0
-    with ThreadPoolExecutor(1) as thread:
-        running = thread.submit(scratch.command, "configs", "diet", "--yes")
-        process = None
-        while wait([running], MEMORY_POLL_SECONDS).not_done:
-            with suppress(psutil.Error):
-                process = process or next(
-                    (p for p in psutil.Process().children() if "diet" in p.cmdline()), None
-                )
-                peak_bytes = max(peak_bytes, process.memory_info().rss if process else 0)
-    return running.result(), round(peak_bytes / MB)
+    run = timed_command(scratch, "configs", "diet", "--yes", poll_seconds=MEMORY_POLL_SECONDS)
+    return run.document, run.peak_mb
 
 
 def _count_lost(conn: Connection, maker: RowMaker) -> int:

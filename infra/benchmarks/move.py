@@ -10,6 +10,7 @@ import psycopg
 from psycopg.sql import SQL, Identifier
 
 from infra.benchmarks.scratch import Scratch, wait_until
+from infra.benchmarks.speed.site import copied_columns
 from infra.benchmarks.traffic import READS_PER_SECOND, WRITES_PER_SECOND, Traffic, repeating
 from infra.benchmarks.workload import Figures, Workload
 from resources.database import Connection, connect
@@ -18,10 +19,6 @@ GENERATED_CARS = 4000
 # A longer wait between two answered reads counts as outage.
 GAP_SECONDS = 1.0
 _CAR_TABLES = {"parsed_cars": "id", "card_projections": "car_id", "raw_payloads": "car_id"}
-_COLUMNS = """
-SELECT attname FROM pg_attribute
-WHERE attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum
-"""
 
 
 class Load:
@@ -70,20 +67,26 @@ def move_under_load(scratch: Scratch, workload: Workload) -> Figures:
     with connect(scratch.database.url) as conn:
         ((distinct_cars,),) = conn.execute("SELECT count(*) FROM parsed_cars").fetchall()
         multiply_cars(conn, max(workload.cars // distinct_cars, 1))
+    return move_loaded(scratch) | {"distinct_cars": distinct_cars}
+
+
+def move_loaded(scratch: Scratch) -> Figures:
+    """Moves the database as it is."""
+    with connect(scratch.database.url) as conn:
         car_ids = [car_id for (car_id,) in conn.execute("SELECT id FROM parsed_cars WHERE status = 'active'")]
         sizes = "SELECT count(*), pg_database_size(current_database()) / 1048576 FROM parsed_cars"
         ((cars, database_mb),) = conn.execute(sizes).fetchall()
     load = Load(scratch, car_ids)
+    target = scratch.folder / f"new-disk-{int(time.time())}"  # A kept home may have moved before.
     with scratch.running("infra", "up"):
         wait_until(lambda: scratch.get("/ready"), "/ready")
         with load.applied():
             options = ("--dump-to", scratch.folder, "--allow-same-device", "--yes")
-            report = scratch.command("host", "move", scratch.folder / "new-disk", *options)
+            report = scratch.command("host", "move", target, *options)
         with connect(scratch.database.url) as conn:
             lost_writes = load.lost_writes(conn)
     return {
         "cars": cars,
-        "distinct_cars": distinct_cars,
         "database_mb": database_mb,
         "first_copy_seconds": report["first_copy_seconds"],
         "predicted_write_stop_seconds": report["predicted_write_stop_seconds"],
@@ -105,7 +108,7 @@ def multiply_cars(conn: Connection, times: int) -> None:
     with conn.transaction():
         conn.execute("SET LOCAL session_replication_role = replica")
         for table, key in _CAR_TABLES.items():
-            names = [name for (name,) in conn.execute(_COLUMNS, [table])]
+            names = copied_columns(conn, table)
             changed = {key: SQL("{} + copy * {}").format(Identifier(key), last_id)}
             if table == "parsed_cars":
                 changed["source_id"] = SQL("source_id || {} || copy").format("-copy-")

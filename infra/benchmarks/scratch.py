@@ -31,14 +31,19 @@ def wait_until(probe: Callable[[], object], what: str, timeout_seconds: float = 
     return time.monotonic() - started
 
 
+def free_ports(count: int) -> list[int]:
+    with ExitStack() as held:
+        listeners = [held.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
+        return [each.getsockname()[1] for each in listeners]
+
+
 class Scratch:
     def __init__(self, folder: Path, conda_channel: str) -> None:
         self.folder = folder
         self.home = folder / "home"
         self.database = EmbeddedPostgres(self.home, channel=conda_channel)
-        with ExitStack() as held:
-            listeners = [held.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(2)]
-            self.api_port, ui_port = (each.getsockname()[1] for each in listeners)
+        self.log = folder / "stderr.log"
+        self.api_port, ui_port = free_ports(2)
         # None of the operator's settings may leak in, least of all their database.
         own = Settings.variable_names()
         self._environment = {
@@ -50,15 +55,25 @@ class Scratch:
             "TAZZZ_API_PORT": str(self.api_port),
             "TAZZZ_UI_PORT": str(ui_port),
             "TAZZZ_CONDA_CHANNEL": conda_channel,
+            # Else a dump would start in whichever measurement meets the hour.
+            "TAZZZ_BACKUP_SCHEDULE": "off",
         }
 
-    def command(self, *arguments: object) -> dict[str, Any]:
+    def command(self, *arguments: object, settings: Mapping[str, str] | None = None) -> dict[str, Any]:
         """Runs `tazzz ARGUMENTS --json` and returns its document."""
-        with self._python("infra", *arguments, "--json", stdout=subprocess.PIPE) as process:
+        with self._python(
+            "infra", *arguments, "--json", stdout=subprocess.PIPE, settings=settings
+        ) as process:
             document: dict[str, Any] = json.loads(process.communicate()[0] or '{"error": "it crashed"}')
         if "error" in document:
             raise OperatorError(f"`tazzz {arguments[0]}` failed in the benchmark: {document['error']}")
         return document
+
+    def run(self, *arguments: object) -> None:
+        """Runs `tazzz ARGUMENTS` for its time alone."""
+        with self._python("infra", *arguments, stdout=subprocess.DEVNULL) as process:
+            if process.wait():
+                raise OperatorError(f"`tazzz {arguments[0]}` failed in the benchmark; see {self.log}.")
 
     @contextmanager
     def running(
@@ -71,14 +86,14 @@ class Scratch:
             finally:
                 process.terminate()
 
-    def connect(self) -> http.client.HTTPConnection:
+    def connect(self, port: int | None = None) -> http.client.HTTPConnection:
         """The standard library's client, which adds a fraction of what a richer one would to each timing."""
-        return http.client.HTTPConnection(LOOPBACK, self.api_port, timeout=30)
+        return http.client.HTTPConnection(LOOPBACK, port or self.api_port, timeout=30)
 
-    def get(self, path: str) -> Any:
+    def get(self, path: str, port: int | None = None) -> Any:
         """The reply's JSON, or None unless it is a 200."""
         try:
-            with closing(self.connect()) as client:
+            with closing(self.connect(port)) as client:
                 client.request("GET", path)
                 reply = client.getresponse()
                 return json.loads(reply.read()) if reply.status == http.client.OK else None
@@ -88,14 +103,15 @@ class Scratch:
     def _python(
         self, module: str, *arguments: object, stdout: int, settings: Mapping[str, str] | None = None
     ) -> subprocess.Popen[bytes]:
-        return subprocess.Popen(
-            [sys.executable, "-P", "-m", module, *map(str, arguments)],
-            env={**self._environment, **(settings or {})},
-            cwd=self.folder,
-            stdin=subprocess.DEVNULL,
-            stdout=stdout,
-            stderr=subprocess.DEVNULL,
-        )
+        with self.log.open("ab") as log:
+            return subprocess.Popen(
+                [sys.executable, "-P", "-m", module, *map(str, arguments)],
+                env={**self._environment, **(settings or {})},
+                cwd=self.folder,
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=log,
+            )
 
 
 @contextmanager

@@ -1,14 +1,15 @@
 """The memory and the connections that the product holds during a burst of searches."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import psutil
 
+from infra.benchmarks.memory import pss_mb
 from infra.benchmarks.scratch import Scratch
 from infra.benchmarks.traffic import repeating
 from infra.benchmarks.workload import Figures
-from resources.capacity import MB, measure_capacity
+from resources.capacity import measure_capacity
 from resources.database import Connection
 from resources.queries import load_queries
 from resources.settings import Settings
@@ -51,7 +52,7 @@ class Load:
             "idle_memory_mb": product_mb[0],
             "peak_memory_mb": max(product_mb),
             "peak_postgres_mb": max(postgres_mb),
-            "stand_ins_mb": _pss_mb(others),
+            "stand_ins_mb": pss_mb(others),
             "weight_mb": round(growth_mb / max(most_running, 1)),
             "guard_room_mb": self._guard.room_mb(),
             "least_available_mb": min(available_mb),
@@ -64,17 +65,7 @@ class Load:
         postgres = {self._postgres, *self._postgres.children()}
         product = {self._up, *self._up.children(recursive=True)} - postgres
         available_mb = measure_capacity(self._settings).available_mb
-        self._samples_mb.append((_pss_mb(product), _pss_mb(postgres), available_mb))
+        self._samples_mb.append((pss_mb(product), pss_mb(postgres), available_mb))
 
     def _sample_connections(self) -> None:
         self._connections += self._conn.execute(QUERIES["connections"]).fetchall()[0]
-
-
-def _pss_mb(processes: Iterable[psutil.Process]) -> int:
-    """Pages that processes share count once. Only Linux tells that; elsewhere they do not count."""
-    total_bytes = 0
-    for process in processes:
-        with suppress(psutil.Error):
-            memory = process.memory_full_info()
-            total_bytes += getattr(memory, "pss", memory.uss)
-    return total_bytes // MB

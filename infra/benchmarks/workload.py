@@ -30,6 +30,8 @@ class Workload:
     search_counts: Sequence[int] = SEARCH_COUNTS
     posts: int = 100_000
     feeds: Path | None = None
+    is_brief: bool = False
+    workers: int = 1
 
     def load(self, scratch: Scratch) -> None:
         if self.listings:
@@ -37,14 +39,14 @@ class Workload:
         else:
             scratch.command("generate", self.cars, "--seed", SEED)
 
-    def listing_files(self, folder: Path) -> Path:
+    def listing_files(self, folder: Path, seed: int = SEED) -> Path:
         """The operator's files, or else generated cars as a plain table in JSON Lines."""
         if self.listings:
             return self.listings.absolute()
         path = folder / "listings.jsonl"
         with path.open("wb") as file:
             for number in range(self.cars):
-                car = synthetic_listings(SEED, number)[0]
+                car = synthetic_listings(seed, number)[0]
                 row = {"make": car.make_original, "model": car.model_original}
                 file.write(msgspec.json.encode(row | {name: getattr(car, name) for name in _COLUMNS}) + b"\n")
         return path

@@ -1,8 +1,12 @@
 """`tazzz bench`."""
 
-from collections.abc import Callable
+import os
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter, validators
 
@@ -16,6 +20,11 @@ from infra.benchmarks.power import power_estimates
 from infra.benchmarks.reading import page_latency
 from infra.benchmarks.scratch import Scratch, scratch_home
 from infra.benchmarks.search import MAX_SEARCHES, live_search
+from infra.benchmarks.speed.parts import GROWTH, MOVE, PARTS, run_parts
+from infra.benchmarks.speed.plot import write_plot
+from infra.benchmarks.speed.results import Results, read_results, run_folder
+from infra.benchmarks.speed.table import FULL_SIZE_CARS, as_markdown, growth_rows, table_rows
+from infra.benchmarks.speed.wrk import require_wrk
 from infra.benchmarks.workload import SEARCH_COUNTS, SHEET_ROWS, Figures, Workload
 from infra.cli.common import JsonFlag, print_json, print_result, progress_line
 from resources.errors import UsageError
@@ -40,20 +49,24 @@ BENCHMARKS: dict[str, Callable[[Scratch, Workload], Figures]] = {
     "news-accuracy": _news_accuracy,
     "move": move_under_load,
 }
-# These take many minutes and gigabytes, or need a folder, so they run only when named.
-LONG_BENCHMARKS = {"configs", "search", "news", "news-accuracy", "move"}
+TABLE = "table"
+SMALL_CARS = 20_000
+MAX_WORKERS = 4
 # Figures that must be zero, also as the end of a longer name.
 FAULTS = (
     *("wrong_replies", "lost_changes", "lost_posts", "posts_finished_twice"),
     *("lost_cars", "doubled_cars"),
 )
 
+Switch = Annotated[bool, Parameter(negative=())]
+Count = Annotated[int | None, Parameter(validator=validators.Number(gte=1))]
+
 
 def bench(
     *names: Annotated[str, Parameter(name="NAME")],
-    cars: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 20_000,
+    cars: Count = None,
     listings: Annotated[Path | None, Parameter(validator=validators.Path(exists=True))] = None,
-    rows: Annotated[int, Parameter(validator=validators.Number(gte=1))] = SHEET_ROWS,
+    rows: Count = None,
     sheets: Annotated[Path | None, Parameter(validator=validators.Path(exists=True, file_okay=False))] = None,
     searches: Annotated[
         list[int] | None,
@@ -61,43 +74,111 @@ def bench(
     ] = None,
     posts: Annotated[int, Parameter(validator=validators.Number(gte=1))] = POST_COUNT,
     feeds: Annotated[Path | None, Parameter(validator=validators.Path(exists=True, file_okay=False))] = None,
+    keep: Path | None = None,
+    plot: Path | None = None,
+    workers: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=MAX_WORKERS))] = None,
+    hold_memory: Switch = False,
+    brief: Switch = False,
     json: JsonFlag = False,
 ) -> int:
-    """Run benchmarks, each on a scratch home that is deleted afterwards.
+    """Run benchmarks on a scratch home. Without a name: the whole table, at production's size.
 
     Parameters
     ----------
     names
-        first-card, import, page, freshness, faults, power: all of these if none is named. Only by name:
-        configs, search, news, news-accuracy, move.
+        The table's parts, on one database: size, pages, filters, overload, guests, backfill-pages, changes,
+        start, backfill, repricing, import-more. Only by name: growth; table, which prints what --keep holds;
+        and, each on a home of its own, first-card, import, page, freshness, faults, power, configs, search,
+        news, news-accuracy, move.
     cars
-        How many cars to generate.
+        How many cars to generate: 480,000 for the table and growth, 20,000 for the others.
     listings
         A file or folder to use in place of generated cars.
     rows
-        How many spec sheets `configs` slims.
+        How many spec sheets: 23,588, and for the table fewer in step with --cars.
     sheets
-        A folder of DongCheDi series files for `configs`, in place of generated sheets.
+        A folder of DongCheDi series files, in place of generated sheets.
     searches
         How many at once `search` starts. Repeat it for several bursts; 12 and 50 unless given.
     posts
         How many posts `news` queues.
     feeds
         The folder of the sample feeds, for `news-accuracy`.
+    keep
+        Build the table's database in this folder, or use the one that is there. `move` then moves it.
+    plot
+        An SVG file to draw the pages and the growth in.
+    workers
+        Processes that load, import and backfill; one a core, up to 4, unless given.
+    hold_memory
+        Hold the table's processes and their page cache to 7.75 GB, in a child of this process's cgroup.
+    brief
+        Make the table's measurements very short, only to see that they work.
     """
-    if unknown := [name for name in names if name not in BENCHMARKS]:
-        raise UsageError(f"There is no benchmark {unknown[0]!r}; use {', '.join(BENCHMARKS)}.")
+    shared_names = [*PARTS, GROWTH, TABLE, *([MOVE] if keep else [])]
+    known = dict.fromkeys([*shared_names, *BENCHMARKS])
+    if unknown := [name for name in names if name not in known]:
+        raise UsageError(f"There is no benchmark {unknown[0]!r}; use {', '.join(known)}.")
     if "news-accuracy" in names and feeds is None:
         raise UsageError("news-accuracy needs --feeds, the folder of the sample feeds.")
-    workload = Workload(cars, listings, rows, sheets, sorted(set(searches or SEARCH_COUNTS)), posts, feeds)
-    results = {}
-    for name in names or [each for each in BENCHMARKS if each not in LONG_BENCHMARKS]:
+    if TABLE in names and keep is None:
+        raise UsageError("table needs --keep, the folder of an earlier run.")
+    shared = [name for name in names or PARTS if name in shared_names]
+    if (keep or plot or hold_memory) and not shared:
+        raise UsageError(f"--keep, --plot and --hold-memory go with {', '.join(shared_names)}.")
+    if plot and not plot.absolute().parent.is_dir():
+        raise UsageError(f"Cannot write {plot}: there is no such folder.")
+    counts = sorted(set(searches or SEARCH_COUNTS))
+    workload = Workload(cars or SMALL_CARS, listings, rows or SHEET_ROWS, sheets, counts, posts, feeds, brief)
+    results: Results = {}
+    document: dict[str, Any] = {}
+    if shared:
+        if set(shared) != {TABLE}:
+            require_wrk()
+        with run_folder(keep) as folder:
+            cars = cars or read_results(folder).get("setup", {}).get("cars", FULL_SIZE_CARS)
+            full = replace(
+                workload,
+                cars=cars,
+                sheet_rows=rows or max(SHEET_ROWS * min(cars, FULL_SIZE_CARS) // FULL_SIZE_CARS, 1),
+                workers=workers or min(os.cpu_count() or 1, MAX_WORKERS),
+            )
+            results = _run_shared(shared, folder, full, holds_memory=hold_memory, json=json)
+            saved = read_results(folder)
+        document = {**saved, TABLE: table_rows(saved), "growth_table": growth_rows(saved)}
+        if not json:
+            print(f"\n{as_markdown(saved)}")
+        if plot:
+            write_plot(saved, plot)
+    for name in (each for each in names if each not in shared_names):
         with progress_line() as show, scratch_home(load_settings()) as scratch:
             show(f"Measuring {name}")
             results[name] = BENCHMARKS[name](scratch, workload)
         if not json:
-            print(f"== {name}")
-            print_result(results[name], json=False)
+            _print_figures(name, results[name])
     if json:
-        print_json(results)
-    return int(any(each[name] for each in results.values() for name in each if name.endswith(FAULTS)))
+        print_json(document | results)
+    return int(_has_faults(results))
+
+
+def _run_shared(
+    names: Sequence[str], folder: Path, workload: Workload, *, holds_memory: bool, json: bool
+) -> Results:
+    """Each part is printed as it ends; beside a JSON document, to standard error."""
+    results: Results = {}
+    if set(names) != {TABLE}:
+        for name, figures in run_parts(names, folder, workload, load_settings(), holds_memory=holds_memory):
+            results[name] = figures
+            with redirect_stdout(sys.stderr if json else sys.stdout):
+                _print_figures(name, figures)
+    return results
+
+
+def _print_figures(name: str, figures: Figures) -> None:
+    print(f"== {name}")
+    print_result(figures, json=False)
+    sys.stdout.flush()
+
+
+def _has_faults(results: Results) -> bool:
+    return any(each[name] for each in results.values() for name in each if name.endswith((*FAULTS, "error")))

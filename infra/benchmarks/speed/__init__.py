@@ -1,0 +1,1 @@
+"""The table of docs/performance.md: its parts, which share one database of production's size."""

@@ -1,0 +1,33 @@
+-- name: keep_templates
+SET session_replication_role = replica;
+SET synchronous_commit = off;
+SET maintenance_work_mem = '1GB';
+CREATE TEMPORARY TABLE templates AS SELECT row_number() OVER () - 1 AS place, * FROM parsed_cars;
+ANALYZE templates;
+TRUNCATE parsed_cars CASCADE;
+ALTER TABLE parsed_cars DROP CONSTRAINT parsed_cars_platform_source_id_key, SET (autovacuum_enabled = false);
+ALTER TABLE card_projections SET (autovacuum_enabled = false)
+
+-- name: generated_columns
+SELECT attname FROM pg_attribute WHERE attrelid = 'parsed_cars'::regclass AND attgenerated <> '' AND NOT attisdropped
+
+-- name: indexes
+SELECT indexrelid::regclass::text, pg_get_indexdef(indexrelid) FROM pg_index
+WHERE indrelid = 'parsed_cars'::regclass AND NOT indisunique
+
+-- name: slim_columns
+SELECT attname FROM pg_attribute
+WHERE attrelid = 'parsed_cars'::regclass AND attnum > 0 AND NOT attisdropped
+  AND atttypid NOT IN ('jsonb'::regtype, 'json'::regtype, 'text[]'::regtype)
+  AND attname !~ '^(description|trim|generation|vin$|price_basis$)|_(comment_ru|url|original)$'
+ORDER BY attnum
+
+-- name: copy_cars
+INSERT INTO parsed_cars ({columns})
+SELECT {values}
+FROM (SELECT generate_series(%(last_id)s::bigint + 1, %(cars)s::bigint) AS number) AS numbers
+JOIN templates ON place = number %% (SELECT count(*) FROM templates)
+
+-- name: stub_cards
+INSERT INTO card_projections (car_id, rev, builder_version, card_feed, card_full)
+SELECT id, rev, %(version)s, ('{"id":' || id || '}')::json, '' FROM parsed_cars WHERE id > %(last_id)s

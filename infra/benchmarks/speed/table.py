@@ -1,0 +1,124 @@
+"""The figures beside what is required of them, and the goals."""
+
+import math
+from typing import Any, NamedTuple
+
+from infra.benchmarks.speed.results import Results
+
+FULL_SIZE_CARS = 480_000
+
+
+class Target(NamedTuple):
+    label: str
+    part: str
+    figure: str
+    unit: str = ""
+    required: float | None = None
+    goal: float | None = None
+    is_floor: bool = False
+
+
+TARGETS = [
+    Target("30-card page, p95, gzip", "pages", "product_p95_ms", "ms", 5, 2),
+    Target("The same without gzip", "pages", "product_no_gzip_p95_ms", "ms", 5, 2),
+    Target("The same with gzip, cold", "pages", "product_cold_p95_ms", "ms"),
+    Target("Blocks read for a page, cold", "pages", "product_cold_blocks_read"),
+    Target("Blocks read for a page, warm", "pages", "product_blocks_read"),
+    Target("Pages a second", "pages", "product_per_second"),
+    Target("Throughput over (a), cards built live", "pages", "times_off", "×", None, 5, True),
+    Target("Throughput over (b), jsonb_agg", "pages", "times_jsonb", "×", None, 2, True),
+    Target("Throughput over (c), a fixed reply", "pages", "times_fixed", "×"),
+    Target("Full card, p95", "pages", "full_card_p95_ms", "ms", 15, 1),
+    Target("Spec sheet, p95", "pages", "sheet_p95_ms", "ms", None, 5),
+    Target("Any filter and sort, p95 of the cases", "filters", "p95_ms", "ms", 50, 10),
+    Target("Any filter and sort, the worst case", "filters", "worst_ms", "ms", 50, 10),
+    Target("Page 1,000", "filters", "deep_page_ms", "ms", 50, 10),
+    Target("Page 1,000 over page 1", "filters", "deep_to_first", "×", None, 1),
+    Target("800 guests, p95 of a visit", "guests", "at_800_p95_ms", "ms", 42),
+    Target("8,000 guests during a backfill", "guests", "at_8000_with_backfill_p95_ms", "ms", None, 42),
+    Target("Guests that fit in 42 ms, no backfill", "guests", "guests_that_fit"),
+    Target("Page during a throttled backfill, p95", "backfill-pages", "page_p95_ms", "ms", 5),
+    Target("Backfill, unthrottled", "backfill", "seconds", "s", None, 180),
+    Target("Backfill, memory of a worker", "backfill", "worker_peak_mb", "MB", None, 500),
+    Target("Import with cards, cars a second", "import-more", "cars_per_second", "", None, 2000, True),
+    Target("The load itself, cars a second", "load", "cars_per_second"),
+    Target("Changes a second, as achieved", "changes", "changes_per_second"),
+    Target("Commit to stored card, the worst", "changes", "worst_seconds", "s", 60),
+    Target("Commit to stored card, p99", "changes", "p99_seconds", "s", None, 1),
+    Target("Database, freshly loaded", "settle", "loaded_gb", "GB", 4.5, 3),
+    Target("Database after a rebuild and a repricing", "repricing", "database_gb", "GB", None, 4.5),
+    Target("All processes at idle", "start", "idle_mb", "MB", None, 1024),
+    Target("tazzz --help", "start", "help_seconds", "s", None, 0.3),
+    Target("A warm up to the first card", "start", "first_card_seconds", "s", None, 5),
+    Target("Overload: shed with a 503", "overload", "shed_pct", "%"),
+    Target("Overload: a 503, p95", "overload", "shed_p95_ms", "ms"),
+    Target("Overload: timeouts and errors", "overload", "timeouts_and_errors", "", 0),
+    Target("Overload: to the next page after it", "overload", "recovery_seconds", "s"),
+]
+GROWTH_FIGURES = ("cars", "page_p50_ms", "page_p95_ms", "batch_us_per_card", "api_mb")
+
+
+def table_rows(results: Results) -> list[dict[str, Any]]:
+    """Of the parts that have run."""
+    return [_row(target, results[target.part]) for target in TARGETS if target.part in results]
+
+
+def growth_rows(results: Results) -> list[dict[str, Any]]:
+    sources = [
+        *(("whole", part, "") for part in ("probe-tenth", "probe")),
+        *(("slim", "growth", f"{size}_") for size in ("tenth", "full", "tenfold")),
+    ]
+    return [
+        {"rows": kind} | {name: results[part][prefix + name] for name in GROWTH_FIGURES}
+        for kind, part, prefix in sources
+        if f"{prefix}cars" in results.get(part, ())
+    ]
+
+
+def as_markdown(results: Results) -> str:
+    setup = results.get("setup", {})
+    notes = [f"{setup['cars']:,} cars on {setup['cores']} cores."] if setup else []
+    if setup and (setup["cars"] < FULL_SIZE_CARS or setup["is_brief"]):
+        notes.append(f"The targets are for full runs on {FULL_SIZE_CARS:,} cars.")
+    if unheld := [name for name, figures in results.items() if figures.get("memory_held") is False]:
+        notes.append(f"Memory was not held to 7.75 GB in: {', '.join(unheld)}.")
+    header = ["", "Measured", "Required", "Goal"]
+    rows = [[row[key] for key in ("label", "shown", "required", "goal")] for row in table_rows(results)]
+    blocks = [" ".join(notes), _markdown(header, rows)]
+    if grown := growth_rows(results):
+        header = ["Rows", "Cars", "Page p50, ms", "Page p95, ms", "Batch, µs a card", "API, MB"]
+        blocks.append(
+            _markdown(header, [[row["rows"], *(shown(row[n]) for n in GROWTH_FIGURES)] for row in grown])
+        )
+    return "\n\n".join(blocks)
+
+
+def shown(value: float | None, unit: str = "") -> str:
+    return "no reply" if value is None or math.isinf(value) else f"{value:,} {unit}".strip()
+
+
+def _row(target: Target, figures: dict[str, Any]) -> dict[str, Any]:
+    value = figures.get(target.figure)
+
+    def verdict(limit: float | None) -> str:
+        if limit is None:
+            return ""
+        is_met = value is not None and (value >= limit if target.is_floor else value <= limit)
+        return (
+            f"{'≥' if target.is_floor else '≤'} {shown(limit, target.unit)}: {'met' if is_met else 'missed'}"
+        )
+
+    absent = "failed" if "error" in figures else "none"
+    return {
+        "label": target.label,
+        "value": value,
+        "shown": shown(value, target.unit) if target.figure in figures else absent,
+        "required": verdict(target.required),
+        "goal": verdict(target.goal),
+    }
+
+
+def _markdown(header: list[str], rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    lines = [header, ["-" * width for width in widths], *rows]
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
