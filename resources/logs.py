@@ -1,12 +1,15 @@
 """Structured logs: one JSON object a line on stderr, so that stdout stays a command's own."""
 
 import sys
+from typing import TYPE_CHECKING
 
-import structlog
-from structlog.typing import FilteringBoundLogger
+if TYPE_CHECKING:
+    from structlog.typing import FilteringBoundLogger
 
 
-def get_logger() -> FilteringBoundLogger:
+def get_logger() -> "FilteringBoundLogger":
+    import structlog  # Slow to load, and most commands never log.
+
     logger: FilteringBoundLogger = structlog.wrap_logger(
         structlog.PrintLogger(sys.stderr),
         processors=[

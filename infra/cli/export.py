@@ -16,8 +16,8 @@ from infra.cli.common import (
     print_result,
     progress_line,
 )
-from tazzz_assets.analysts.excel_csv import Locale
-from tazzz_assets.analysts.export import FILTER_NAMES, export_cars, parse_filters, would_replace
+from tazzz_assets.analysts.export import export_cars, would_replace
+from tazzz_assets.analysts.options import FILTER_NAMES, Locale, parse_filters
 from tazzz_assets.cards.query import CarFilter
 
 

@@ -23,7 +23,7 @@ from infra.cli.export import Filters
 from infra.search_waiting import see_through
 from resources.errors import UsageError
 from resources.settings import load_settings
-from tazzz_assets.analysts.export import parse_filters
+from tazzz_assets.analysts.options import parse_filters
 from tazzz_assets.search.sessions.model import PlatformState, Status
 from tazzz_assets.search.upkeep import saved
 

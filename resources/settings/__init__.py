@@ -52,6 +52,7 @@ class Settings(
     OperatorSettings,
 ):
     model_config = SettingsConfigDict(
+        defer_build=False,
         env_prefix="TAZZZ_",
         env_file=".env",
         env_file_encoding="utf-8-sig",
@@ -73,6 +74,8 @@ class Settings(
     ui_port: Port = 3000
     batch_rows_per_second: float = Field(default=3000, gt=0)
     batch_max_load_per_core: float = Field(default=1.5, gt=0)
+    # How far below the API `up` runs Dagster's processes, as for nice(1).
+    background_nice: int = Field(default=5, ge=0, le=19)
     # Set by `up` for the API: while this file exists, the import given to `up` has not finished.
     loading_marker: Path | None = None
 

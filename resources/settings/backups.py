@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from pydantic import Field
-from pydantic_settings import BaseSettings
+
+from resources.settings.part import SettingsPart
 
 
-class BackupSettings(BaseSettings):
+class BackupSettings(SettingsPart):
     backup_schedule: bool = True
     # A relative one starts at the home.
     backup_folder: Path = Path("backups")

@@ -1,10 +1,11 @@
 """Spec sheets."""
 
 from pydantic import Field
-from pydantic_settings import BaseSettings
+
+from resources.settings.part import SettingsPart
 
 
-class ConfigurationSettings(BaseSettings):
+class ConfigurationSettings(SettingsPart):
     diet_threads: int = Field(default=2, ge=1, le=16)
     # How long a table may stay locked while it is rewritten, besides the time allowed for its size.
     diet_lock_seconds: float = Field(default=10, gt=0, le=86_400)

@@ -4,10 +4,11 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
-from pydantic_settings import BaseSettings
+
+from resources.settings.part import SettingsPart
 
 
-class DeploymentSettings(BaseSettings):
+class DeploymentSettings(SettingsPart):
     # Where the processes of `tazzz serve` meet the code server. A relative one starts at the home.
     code_socket: Path = Path("run/code.sock")
     celery_broker_url: str | None = Field(default=None, repr=False)

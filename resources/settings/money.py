@@ -3,12 +3,13 @@
 from typing import Annotated
 
 from pydantic import Field, HttpUrl
-from pydantic_settings import BaseSettings
+
+from resources.settings.part import SettingsPart
 
 Amount = Annotated[int, Field(ge=0, le=10**9)]
 
 
-class MoneySettings(BaseSettings):
+class MoneySettings(SettingsPart):
     # Paperwork abroad and carriage to the border. They count towards the customs value.
     costs_korea_krw: Amount = 1_300_000
     costs_china_cny: Amount = 12_000

@@ -1,10 +1,11 @@
 """Collecting news."""
 
 from pydantic import Field, HttpUrl
-from pydantic_settings import BaseSettings
+
+from resources.settings.part import SettingsPart
 
 
-class NewsSettings(BaseSettings):
+class NewsSettings(SettingsPart):
     news_crawl_threads: int = Field(default=8, ge=1, le=64)
     news_host_connections: int = Field(default=2, ge=1, le=16)
     news_host_requests_per_second: float = Field(default=2, ge=0.1)

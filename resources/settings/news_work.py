@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from pydantic import Field
-from pydantic_settings import BaseSettings
+
+from resources.settings.part import SettingsPart
 
 
-class NewsWorkSettings(BaseSettings):
+class NewsWorkSettings(SettingsPart):
     news_rules_file: Path | None = None
     news_lease_seconds: float = Field(default=30, ge=1, le=3600)
     news_fetch_articles: bool = True

@@ -4,12 +4,14 @@ import re
 from typing import Annotated
 
 from pydantic import Field, HttpUrl, SecretStr, ValidationInfo, field_validator
-from pydantic_settings import BaseSettings, NoDecode
+from pydantic_settings import NoDecode
+
+from resources.settings.part import SettingsPart
 
 _HOST_PATTERN = re.compile(r"(\*\.)?[a-z0-9][a-z0-9.-]{0,252}(:[0-9]{1,5})?")
 
 
-class OutboundSettings(BaseSettings):
+class OutboundSettings(SettingsPart):
     # An address may hold a password.
     llm_base_url: HttpUrl | None = Field(default=None, repr=False)
     llm_model: str | None = None

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, Field, HttpUrl, SecretStr, Valid
 from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, PydanticBaseSettingsSource
 
 from resources.errors import UsageError
+from resources.settings.part import SettingsPart
 
 MIN_RATE, MAX_RATE = 0.01, 100_000
 Rate = Annotated[float, Field(ge=MIN_RATE, le=MAX_RATE)]
@@ -54,7 +55,7 @@ class PlatformAccess(BaseModel, frozen=True):
         raise ValueError('expected a JSON object of headers, such as {"Referer": "https://example.com/"}')
 
 
-class PlatformSettings(BaseSettings):
+class PlatformSettings(SettingsPart):
     platform_access: tuple[PlatformAccess, ...] = ()
     platform_requests_per_second: Rate = 5
     platform_timeout_seconds: float = Field(default=20, gt=0, le=300)

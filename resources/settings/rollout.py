@@ -4,7 +4,8 @@ from enum import StrEnum
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
-from pydantic_settings import BaseSettings
+
+from resources.settings.part import SettingsPart
 
 
 class ProjectionMode(StrEnum):
@@ -23,7 +24,7 @@ class Surface(StrEnum):
 _TypedMode = Annotated[ProjectionMode, BeforeValidator(lambda text: str(text).strip().lower())]
 
 
-class RolloutSettings(BaseSettings):
+class RolloutSettings(SettingsPart):
     card_projection: _TypedMode = Field(default=ProjectionMode.ON, alias="CARD_PROJECTION")
     card_projection_list: _TypedMode | None = Field(default=None, alias="CARD_PROJECTION_LIST")
     card_projection_personal: _TypedMode | None = Field(default=None, alias="CARD_PROJECTION_PERSONAL")

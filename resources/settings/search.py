@@ -3,10 +3,11 @@
 from ipaddress import ip_network
 
 from pydantic import Field, field_validator
-from pydantic_settings import BaseSettings
+
+from resources.settings.part import SettingsPart
 
 
-class SearchSettings(BaseSettings):
+class SearchSettings(SettingsPart):
     searches_per_client: int = Field(default=3, ge=0)  # 0: no limit.
     search_stored_results: int = Field(default=30, ge=0, le=100)
     # Live ones, shared equally between the platforms of a search.

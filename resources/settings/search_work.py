@@ -5,7 +5,8 @@ from enum import StrEnum
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field
-from pydantic_settings import BaseSettings
+
+from resources.settings.part import SettingsPart
 
 # Nearly all of it is the run's process, so it hardly depends on the platform. See docs/search.md.
 MEASURED_WEIGHT_MB = 30
@@ -20,7 +21,7 @@ _TypedMode = Annotated[DispatchMode, BeforeValidator(lambda text: str(text).stri
 _Megabytes = Annotated[int, Field(ge=1, le=100_000)]
 
 
-class SearchWorkSettings(BaseSettings):
+class SearchWorkSettings(SettingsPart):
     detail_dispatch_mode: _TypedMode = Field(default=DispatchMode.FANOUT, alias="DETAIL_DISPATCH_MODE")
     detail_dispatch_mode_encar: _TypedMode | None = Field(default=None, alias="DETAIL_DISPATCH_MODE_ENCAR")
     detail_dispatch_mode_kbchachacha: _TypedMode | None = Field(

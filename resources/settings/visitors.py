@@ -1,13 +1,14 @@
 """Visitors' tokens and limits."""
 
 from pydantic import Field
-from pydantic_settings import BaseSettings
+
+from resources.settings.part import SettingsPart
 
 # RFC 7518 wants an HS256 key to be as long as the hash.
 MIN_JWT_KEY_CHARS = 32
 
 
-class VisitorSettings(BaseSettings):
+class VisitorSettings(SettingsPart):
     jwt_key: str | None = Field(default=None, min_length=MIN_JWT_KEY_CHARS, repr=False)
     jwt_issuer: str = "tazzz"
     jwt_audience: str | None = None

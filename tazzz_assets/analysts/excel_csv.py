@@ -1,22 +1,15 @@
 """CSV that Excel opens by a double click: numbers as numbers, text as text, and no formulas."""
 
 from collections.abc import Iterable
-from enum import StrEnum
 from typing import BinaryIO
 
 import polars as pl
 
+from tazzz_assets.analysts.options import Locale as Locale
+
 MAX_SHEET_ROWS = 1_048_576
 # In UTF-16 units. Excel spills the rest of a longer cell into rows of its own.
 MAX_CELL_CHARS = 32_767
-
-
-class Locale(StrEnum):
-    """Excel takes the separator and the decimal mark from the system, and a `sep=` line voids the BOM."""
-
-    EN = "en"
-    RU = "ru"
-
 
 _SEPARATORS = {Locale.EN: ",", Locale.RU: ";"}
 _DECIMAL_MARKS = {Locale.EN: ".", Locale.RU: ","}

@@ -13,11 +13,13 @@ from msgspec import Struct
 
 from resources.database import Connection
 from resources.errors import OperatorError, UsageError
-from tazzz_assets.analysts.excel_csv import MAX_CELL_CHARS, MAX_SHEET_ROWS, Locale, write_csv
+from tazzz_assets.analysts.excel_csv import MAX_CELL_CHARS, MAX_SHEET_ROWS, write_csv
 from tazzz_assets.analysts.frames import read_frames
-from tazzz_assets.cards.query import BadParameter, CarFilter, parse_query
+from tazzz_assets.analysts.options import FILTER_NAMES as FILTER_NAMES
+from tazzz_assets.analysts.options import Locale
+from tazzz_assets.analysts.options import parse_filters as parse_filters
+from tazzz_assets.cards.query import CarFilter
 
-FILTER_NAMES = CarFilter.__struct_fields__
 ROW_GROUP_ROWS = 10_000
 
 
@@ -25,20 +27,6 @@ class Export(Struct):
     path: str
     rows: int
     warnings: list[str]
-
-
-def parse_filters(given: Iterable[tuple[str, str]]) -> CarFilter:
-    """By the rules of GET /cars."""
-    pairs = list(given)
-    for name, text in pairs:
-        if name not in FILTER_NAMES:
-            raise UsageError(f"There is no filter {name!r}; use {', '.join(FILTER_NAMES)}.")
-        if text != text.encode(errors="replace").decode():
-            raise UsageError(f"Bad filter {name}: it is not UTF-8 text.")
-    try:
-        return parse_query(pairs)
-    except BadParameter as error:
-        raise UsageError(f"Bad filter {error}.") from error
 
 
 def would_replace(path: Path) -> bool:

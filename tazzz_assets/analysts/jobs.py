@@ -4,13 +4,12 @@ from pydantic import Field
 
 from resources.files import private_folder
 from resources.orchestration import KIND_TAG, Database, ProductSettings
-from tazzz_assets.analysts import export
-from tazzz_assets.analysts.excel_csv import Locale
+from tazzz_assets.analysts.options import FILTER_NAMES, Locale, parse_filters
 
 
 class ExportRequest(dg.Config):
     path: str = Field(description="Ends in .parquet or .csv. A relative one starts at exports/ in the home.")
-    filters: dict[str, str] = Field(default={}, description=f"Any of {', '.join(export.FILTER_NAMES)}.")
+    filters: dict[str, str] = Field(default={}, description=f"Any of {', '.join(FILTER_NAMES)}.")
     locale: Locale = Field(default=Locale.EN, description="Of the Excel that is to open a CSV.")
     replace: bool = Field(default=False, description="Whether an existing file may be replaced.")
 
@@ -19,8 +18,10 @@ class ExportRequest(dg.Config):
 def write_export(
     context: dg.OpExecutionContext, config: ExportRequest, database: Database, settings: ProductSettings
 ) -> None:
+    from tazzz_assets.analysts import export  # Polars would add 40 MB to every process of Dagster.
+
     path = private_folder(settings.home / "exports") / config.path
-    wanted = export.parse_filters(config.filters.items())
+    wanted = parse_filters(config.filters.items())
     written = export.export_cars(database, path, wanted, locale=config.locale, replace=config.replace)
     context.add_output_metadata(msgspec.to_builtins(written))
 
