@@ -26,7 +26,7 @@ concurrency:
       - { key: tazzz/queued, limit: 24 }
       # One of each, so that no kind of work can take the drain's place.
       - { key: tazzz/kind, value: { applyLimitPerUniqueValue: true }, limit: 1 }
-      # A backfill that is launched from an asset's page carries no job's tags.
+      # One range at a time of a backfill that is launched in the UI.
       - { key: dagster/backfill, limit: 1 }
 
 # Each thread of the daemon may hold a connection.
