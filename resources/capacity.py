@@ -6,9 +6,9 @@ import psutil
 from msgspec import Struct
 
 from resources.cgroups import memory_limits
+from resources.disk import MB as MB
 from resources.settings import Settings
 
-MB = 2**20
 DEFAULT_RESERVE_MB = 2048
 
 

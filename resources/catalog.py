@@ -1,4 +1,4 @@
-"""What Postgres knows about a table's columns."""
+"""What Postgres knows about a table."""
 
 from typing import NamedTuple
 
@@ -17,6 +17,11 @@ class Column(NamedTuple):
     type: str
     description: str | None
     is_nullable: bool
+
+
+def table_exists(conn: Connection, table: str) -> bool:
+    """`table` is as in SQL: quoted where need be, and with or without its schema."""
+    return conn.execute("SELECT to_regclass(%s)", [table]).fetchone() != (None,)
 
 
 def table_columns(conn: Connection, table: str) -> list[Column]:

@@ -36,7 +36,7 @@ def connect(url: str, *, autocommit: bool = True) -> Connection:
             connect_timeout=parameters.get("connect_timeout", CONNECT_TIMEOUT_SECONDS),
         )
     except psycopg.Error as error:
-        raise OperatorError(f"Cannot connect to the database{place}: {_cause(error)}.") from None
+        raise OperatorError(f"Cannot connect to the database{place}: {error_cause(error)}.") from None
     if fault := _unfitness(conn.info.server_version, conn.info.parameter_status("server_encoding")):
         conn.close()
         raise OperatorError(f"The database{place} {fault}.")
@@ -70,7 +70,7 @@ def _place(parameters: dict[str, str]) -> str:
     return name + address
 
 
-def _cause(error: psycopg.Error) -> str:
+def error_cause(error: psycopg.Error) -> str:
     """libpq's first line without its "connection to server at … failed: FATAL:" preamble."""
     first_line = str(error).partition("\n")[0]
     return re.split(r"failed: |FATAL: ", first_line)[-1].strip().rstrip(".")

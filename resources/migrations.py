@@ -5,6 +5,7 @@ from pathlib import Path
 
 import psycopg
 
+from resources.catalog import table_exists
 from resources.database import Connection
 from resources.errors import OperatorError
 
@@ -19,7 +20,7 @@ def migrate(conn: Connection, folder: Path, attempts: int = 60) -> list[str]:
     """Returns the names that it applied. `conn` is in autocommit mode."""
     files = {path.stem: path for path in sorted(folder.glob("*.sql"))}
     # Tables before names: one that a racing process has just created then comes with its migration.
-    present = [table for table in SITE_TABLES if _exists(conn, table)]
+    present = [table for table in SITE_TABLES if table_exists(conn, table)]
     applied = _applied_names(conn)
     if foreign := [table for table in present if SITE_TABLES[table] in files.keys() - applied]:
         raise OperatorError(
@@ -31,12 +32,8 @@ def migrate(conn: Connection, folder: Path, attempts: int = 60) -> list[str]:
     return [name for name, path in files.items() if name not in applied and _apply(conn, path, attempts)]
 
 
-def _exists(conn: Connection, table: str) -> bool:
-    return conn.execute("SELECT to_regclass(%s)", [table]).fetchone() != (None,)
-
-
 def _applied_names(conn: Connection) -> set[str]:
-    if not _exists(conn, "tazzz_migrations"):
+    if not table_exists(conn, "tazzz_migrations"):
         return set()
     return {name for (name,) in conn.execute("SELECT name FROM tazzz_migrations")}
 

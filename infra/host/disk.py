@@ -6,7 +6,6 @@ import mmap
 import os
 import random
 import resource
-import shutil
 import tempfile
 import time
 from collections.abc import Callable
@@ -16,6 +15,7 @@ from statistics import fmean
 from msgspec import Struct
 
 from resources.capacity import MB
+from resources.disk import require_free_space
 from resources.errors import OperatorError, UsageError
 
 TARGET_MS = 0.3
@@ -41,11 +41,7 @@ def measure_disk(
 ) -> DiskSpeed:
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder. Name one on the disk to measure.")
-    if (free_mb := shutil.disk_usage(folder).free // MB) < file_mb + reserve_mb:
-        raise OperatorError(
-            f"{folder} has {free_mb:,} MB free, but the test file and the reserve need "
-            f"{file_mb:,} + {reserve_mb:,} MB. Lower --size-mb or TAZZZ_MIN_FREE_DISK_MB."
-        )
+    require_free_space(folder, "the test file (--size-mb) needs", file_mb * MB, reserve_mb)
     try:
         # The file has no name, so not even a kill leaves it behind.
         with tempfile.TemporaryFile(dir=folder) as file:

@@ -1,6 +1,5 @@
 """Taking a backup, and deleting the scheduled ones that have outlived the setting."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -10,6 +9,7 @@ import msgspec
 import psycopg
 
 from resources.database import Connection, database_url
+from resources.disk import require_free_space
 from resources.errors import OperatorError
 from resources.files import private_folder
 from resources.settings import Settings
@@ -83,13 +83,7 @@ def _require_room(conn: Connection, settings: Settings, folder: Path) -> None:
 
 def require_dump_room(folder: Path, expected_bytes: float, spare_mb: int) -> None:
     """The folder may share its disk with the database, which a dump must not fill."""
-    needed_mb = expected_bytes / 2**20 + spare_mb
-    free_mb = shutil.disk_usage(folder).free / 2**20
-    if free_mb < needed_mb:
-        raise OperatorError(
-            f"{folder} has {free_mb:,.0f} MB free, "
-            f"but a dump and TAZZZ_MIN_FREE_DISK_MB need {needed_mb:,.0f}."
-        )
+    require_free_space(folder, "a dump needs", expected_bytes, spare_mb)
 
 
 @contextmanager

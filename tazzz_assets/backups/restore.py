@@ -12,6 +12,7 @@ from pathlib import Path
 import msgspec
 from psycopg.sql import SQL, Identifier
 
+from resources.catalog import table_exists
 from resources.database import Connection
 from resources.errors import OperatorError
 from resources.migrations import migrate
@@ -38,7 +39,7 @@ class Restored(msgspec.Struct):
 
 def unfinished_restore(conn: Connection) -> str | None:
     """The checksum of its dump."""
-    if not _exists(conn, "tazzz_restore"):
+    if not table_exists(conn, "tazzz_restore"):
         return None
     ((sha256,),) = conn.execute("TABLE tazzz_restore").fetchall()
     return str(sha256)
@@ -107,7 +108,7 @@ def _load(conn: Connection, settings: Settings, contents: Contents, migrations: 
 
 def _find_schema(conn: Connection, schema: str) -> None:
     """The old server may have kept the tables in a schema that this user's search path lacks."""
-    if not _exists(conn, "tazzz_migrations"):
+    if not table_exists(conn, "tazzz_migrations"):
         ((usual,),) = conn.execute("SELECT current_schema()").fetchall()
         path = SQL("SET search_path = {}, {}").format(Identifier(schema), Identifier(usual))
         conn.execute(
@@ -130,8 +131,4 @@ def _let_analysts_in(conn: Connection, settings: Settings) -> list[str]:
 
 
 def _is_loaded(conn: Connection, contents: Contents) -> bool:
-    return _exists(conn, Identifier(contents.schema, "tazzz_migrations").as_string())
-
-
-def _exists(conn: Connection, table: str) -> bool:
-    return conn.execute("SELECT to_regclass(%s)", [table]).fetchone() != (None,)
+    return table_exists(conn, Identifier(contents.schema, "tazzz_migrations").as_string())

@@ -10,7 +10,7 @@ import psycopg
 from psycopg.rows import TupleRow
 from psycopg.sql import SQL, Composed
 
-from resources.database import CONNECT_TIMEOUT_SECONDS, Connection, connection_parameters
+from resources.database import CONNECT_TIMEOUT_SECONDS, Connection, connection_parameters, error_cause
 from resources.errors import OperatorError, UsageError
 from resources.queries import load_queries
 
@@ -35,10 +35,11 @@ class Source:
                 self._conn.execute(QUERIES["set_up_transaction"], {"time_zone": self._time_zone})
                 return self._conn.execute(query, parameters).fetchall()
         except psycopg.DataError as error:
-            raise UnreadableRows(f"The source cannot give it: {_cause(error)}.") from None
+            raise UnreadableRows(f"The source cannot give it: {error_cause(error)}.") from None
         except psycopg.Error as error:
             raise OperatorError(
-                f"Reading the source failed: {_cause(error)}. What was copied is kept; run it again to go on."
+                f"Reading the source failed: {error_cause(error)}. "
+                "What was copied is kept; run it again to go on."
             ) from None
 
     def is_same_database(self, conn: Connection) -> bool:
@@ -67,11 +68,6 @@ def open_source(url: str, time_zone: str = "UTC") -> Iterator[Source]:
             connect_timeout=parameters.get("connect_timeout", CONNECT_TIMEOUT_SECONDS),
         )
     except psycopg.Error as error:
-        raise OperatorError(f"Cannot connect to the source: {_cause(error)}.") from None
+        raise OperatorError(f"Cannot connect to the source: {error_cause(error)}.") from None
     with closing(conn):
         yield Source(conn, time_zone)
-
-
-def _cause(error: psycopg.Error) -> str:
-    first_line = str(error).partition("\n")[0]
-    return re.split(r"failed: |FATAL: ", first_line)[-1].strip().rstrip(".")

@@ -1,7 +1,6 @@
 """Takes a project down and archives it. Its volumes and folders are only read."""
 
 import os
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,10 +9,10 @@ from infra.host.neighbour import archives
 from infra.host.neighbour.checklist import Marks
 from infra.host.neighbour.inventory import Host, is_about
 from infra.host.neighbour.manifest import CRON_FILE, MANIFEST, Manifest, Part, read_manifest, write_manifest
-from infra.host.neighbour.trees import is_vacant, overlap, read_tree, show_size
-from resources.capacity import MB
+from infra.host.neighbour.trees import is_vacant, overlap, read_tree
+from resources.disk import require_free_space
 from resources.errors import OperatorError
-from resources.files import nearest_existing, sha256_of, write_private
+from resources.files import sha256_of, write_private
 
 
 def earlier_attempt(host: Host, folder: Path, marks: Marks, name: str | None) -> Manifest | None:
@@ -51,12 +50,8 @@ def check_target(manifest: Manifest, folder: Path, reserve_mb: int) -> None:
             raise OperatorError(f"{folder} overlaps {part.title}, which is to be archived.")
     needed = sum(part.size_bytes for part in manifest.parts if not part.sha256)
     drafts = sum(draft.stat().st_size for draft in folder.glob("*.partial"))
-    free = shutil.disk_usage(nearest_existing(folder)).free + drafts
-    if needed and free < needed + reserve_mb * MB:
-        raise OperatorError(
-            f"{folder} has {show_size(free)} free, but the archives need {show_size(needed)} "
-            f"and TAZZZ_MIN_FREE_DISK_MB keeps {reserve_mb:,} MB."
-        )
+    if needed:
+        require_free_space(folder, "the archives need", needed - drafts, reserve_mb)
 
 
 def evict(host: Host, manifest: Manifest, folder: Path, show: Callable[[str], None]) -> None:

@@ -1,7 +1,6 @@
 """Restores an archive folder on another host and starts the project, or starts it again where it was."""
 
 import json
-import shutil
 import subprocess
 from collections import Counter
 from collections.abc import Callable
@@ -12,8 +11,8 @@ import msgspec
 from infra.host.docker import Container, compose_up, create_volume, docker, list_containers, list_volumes
 from infra.host.neighbour import archives
 from infra.host.neighbour.manifest import Manifest, Part
-from infra.host.neighbour.trees import is_vacant, show_size
-from resources.capacity import MB
+from infra.host.neighbour.trees import is_vacant
+from resources.disk import require_free_space
 from resources.errors import OperatorError
 from resources.files import nearest_existing, private_folder, sha256_of, write_private
 
@@ -103,7 +102,7 @@ def require_sources(manifest: Manifest) -> None:
 
 
 def start(manifest: Manifest) -> list[Container]:
-    """Only the services that ran before."""
+    """The services that ran before, and those that they depend on."""
     project = manifest.project
     if manifest.anonymous_volumes:
         override = private_folder(Path(project.folder)) / OVERRIDE_FILE
@@ -136,12 +135,9 @@ def _require_room(needs: list[tuple[Path, int]], reserve_mb: int) -> None:
     for target, size_bytes in needs:
         place = nearest_existing(target)
         needed_by_device[place.stat().st_dev] += size_bytes
-        needed, free = needed_by_device[place.stat().st_dev], shutil.disk_usage(place).free
-        if free < needed + reserve_mb * MB:
-            raise OperatorError(
-                f"{place} has {show_size(free)} free, but needs at least {show_size(needed)} "
-                f"and TAZZZ_MIN_FREE_DISK_MB keeps {reserve_mb:,} MB."
-            )
+        require_free_space(
+            place, "the restored files need", needed_by_device[place.stat().st_dev], reserve_mb
+        )
 
 
 def _flush(target: Path) -> None:

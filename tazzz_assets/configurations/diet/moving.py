@@ -1,7 +1,6 @@
 """Moving the archive out of the database and back, and dropping it."""
 
 import os
-import shutil
 import zipfile
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -13,10 +12,10 @@ from msgspec import Struct
 from psycopg.sql import SQL
 
 from resources.batches import Progress, chunks, commit_batch
+from resources.disk import MB, require_free_space
 from resources.errors import OperatorError, UsageError
 from resources.files import opened_folder, try_lock
 from resources.queries import load_queries
-from tazzz_assets.cards.disk import MB
 from tazzz_assets.configurations.diet import archive_file, space
 from tazzz_assets.configurations.diet.archive_file import ArchiveFile, Listed, Manifest, open_archive_file
 from tazzz_assets.configurations.diet.work import Work
@@ -92,11 +91,7 @@ def _write_file(work: Work, path: Path) -> None:
         raise OperatorError("The database holds no archive to move out.")
     draft = path.with_name(f"{path.name}.partial")
     try:
-        if (free_bytes := shutil.disk_usage(path.parent).free) < needed_bytes + 4 * MB:
-            raise OperatorError(
-                f"{path.parent} has {free_bytes // MB:,} MB free; "
-                f"the archive needs {needed_bytes // MB + 4:,} MB."
-            )
+        require_free_space(path.parent, "the archive needs", needed_bytes + 4 * MB)
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT, 0o666), "wb") as output:
             # A second move would write a file without the entries that the first has deleted meanwhile.
             if not try_lock(output.fileno()):

@@ -31,7 +31,7 @@ def admit_searches(conn: Connection, settings: Settings, capacity: Capacity | No
     """Starts those that fit, and queues their first pages. Call it in a transaction, until it admits none."""
     if conn.execute(QUERIES["any_queued"]).fetchone() is None:
         return []
-    conn.execute(QUERIES["lock"])
+    lock_admission(conn)
     rows = conn.execute(QUERIES["open_searches"], {"growing_seconds": GROWING_SECONDS})
     searches = [OpenSearch(*row) for row in rows]
     chosen = list(_those_that_fit(searches, settings, capacity or measure_capacity(settings)))
@@ -63,3 +63,8 @@ def _those_that_fit(searches: Sequence[OpenSearch], settings: Settings, capacity
         free_places -= 1
         free_slots -= search.needs_slot
         yield search.id
+
+
+def lock_admission(conn: Connection) -> None:
+    """Until the end of the caller's transaction."""
+    conn.execute(QUERIES["lock"])

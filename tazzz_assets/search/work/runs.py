@@ -10,6 +10,7 @@ from resources.queries import load_queries
 from tazzz_assets.search.sessions.lifecycle import cancel_session, fail_session
 from tazzz_assets.search.sessions.model import Session
 from tazzz_assets.search.sessions.store import read_session
+from tazzz_assets.search.work.admission import lock_admission
 
 QUERIES = load_queries(__file__)
 JOB_NAME = "live_search"
@@ -29,7 +30,7 @@ def assign_runs(conn: Connection) -> list[NewRun]:
     """A leased run id for each running search that has no live run. The caller commits, then starts them."""
     if conn.execute(QUERIES["without_a_live_run"]).fetchone() is None:
         return []
-    conn.execute(QUERIES["lock"])
+    lock_admission(conn)
     runs = []
     for (session_id,) in conn.execute(QUERIES["without_a_live_run"]).fetchall():
         run_id = str(uuid4())

@@ -5,9 +5,6 @@ WHERE ended_at IS NULL AND status = 'running' AND NOT EXISTS (
 )
 ORDER BY id
 
--- name: lock
-SELECT pg_advisory_xact_lock(hashtextextended('search admission', 0))
-
 -- name: assign
 WITH earlier AS (SELECT run_id FROM search_runs WHERE session_id = %(id)s)
 INSERT INTO search_runs AS old (session_id, run_id) VALUES (%(id)s, %(run_id)s)
