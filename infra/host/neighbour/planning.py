@@ -28,8 +28,8 @@ def plan_eviction(
         raise OperatorError(f"{tenant.name} is ours, as {tenant.why_ours}. It is not evicted.")
     moved, left = confirmed_items(tenant, marks)
     _refuse_unmovable(tenant.project, moved, left)
-    compose(tenant.project, "config", "--quiet")
     members, kept = host.members(tenant.name), {item.name for item in moved if item.kind == "volume"}
+    _refuse_unrestartable(tenant.project, [each for each in members if each.is_running])
     volumes = [volume for volume in host.volumes if volume.name in kept]
     managed = {volume.name for volume in volumes if not volume.options}
     parts = _parts(moved, managed)
@@ -84,6 +84,25 @@ def _refuse_unmovable(project: Project, moved: list[Item], left: list[Item]) -> 
                 )
     if not project.config_files or not project.folder:
         raise OperatorError(f"The labels of {project.name} do not name its compose files.")
+
+
+def _refuse_unrestartable(project: Project, running: list[Container]) -> None:
+    """`down` removes every container, and `up` makes them from today's files and tags."""
+    model = msgspec.json.decode(compose(project, "--profile=*", "config", "--format", "json"))  # Has secrets.
+    if strays := [each.name for each in running if each.service not in model["services"]]:
+        raise OperatorError(
+            f"{', '.join(project.config_files)} cannot start {', '.join(strays)} again. "
+            "Stop what is not in them, or run `docker compose up` with all of the project's files."
+        )
+    inspected = (
+        msgspec.json.decode(docker("image", "inspect", *(each.image for each in running))) if running else []
+    )
+    for container, image in zip(running, inspected, strict=True):
+        if image["Id"] != container.image_id:
+            raise OperatorError(
+                f"{container.name} runs another image than {container.image} now names. "
+                f"Run `docker tag {container.image_id} {container.image}`, or recreate the container."
+            )
 
 
 def _parts(moved: list[Item], managed_volumes: set[str]) -> list[Part]:

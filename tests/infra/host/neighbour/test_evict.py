@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from infra.host.docker import compose_stop, list_containers
+from infra.host.docker import compose_stop, docker, list_containers
 from infra.host.neighbour import archives
 from infra.host.neighbour.manifest import read_manifest, write_manifest
 from resources.errors import OperatorError
@@ -107,6 +107,19 @@ def test_the_neighbour_arrives_whole_through_a_kill_on_each_host(server):
     write(new_folders["redis"] / "dump.rdb", "newer keys")
     assert server.host("evict", "--restore", server.archive, "--yes").status == 0
     assert (new_folders["redis"] / "dump.rdb").read_text() == "newer keys"
+
+
+def test_a_project_that_would_not_come_back_as_it_runs_stays_up(server):
+    small_shop(server)
+    server.confirm()
+    compose_file = server.shop / "compose.yaml"
+    whole = compose_file.read_text()
+    compose_file.write_text(whole.replace('"idle"', '"renamed"'))
+    refuses(server, "cannot start shop-idle-1 again")
+    compose_file.write_text(whole)
+    pulled = write(server.tmp_path / "pulled", '{"shop-db-1": {"Id": "sha256:newer", "Size": 1}}')
+    docker("image", "load", "--input", pulled)
+    refuses(server, "shop-db-1 runs another image")
 
 
 def test_only_a_confirmed_current_checklist_and_a_yes_take_a_project_down(server, monkeypatch):
