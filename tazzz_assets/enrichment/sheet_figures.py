@@ -13,10 +13,16 @@ from resources.queries import load_queries
 from tazzz_assets.enrichment.enricher import Enricher
 from tazzz_assets.listings.codes import Fuel, HybridKind
 from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.platforms.adapter import USUAL_SHEET_SOURCE
+from tazzz_assets.listings.platforms.registry import REGISTRY
 
 QUERIES = load_queries(__file__)
-# Che168 numbers trims as its parent site Autohome does. Any other car's id is DongCheDi's.
-SOURCE_OF_CAR = "CASE platform WHEN 'che168' THEN 'autohome' ELSE 'dongchedi' END"
+_OTHER_SOURCES = " ".join(
+    f"WHEN '{each.code}' THEN '{each.sheet_source}'"
+    for each in REGISTRY
+    if each.sheet_source != USUAL_SHEET_SOURCE
+)
+SOURCE_OF_CAR = f"CASE platform {_OTHER_SOURCES} ELSE '{USUAL_SHEET_SOURCE}' END"
 # Merging takes litres this close for a rounding of the exact figure; any further is another engine.
 SAME_ENGINE_CC = 100
 
@@ -41,8 +47,7 @@ def give_sheet_figures(conn: Connection, cars: Sequence[Car]) -> None:
     rows = conn.execute(QUERIES["read"], {"ids": ids})
     by_key = {(row[0], row[1]): msgspec.convert(row[2:], Figures) for row in rows}
     for car in cars:
-        source = "autohome" if car.platform == "che168" else "dongchedi"
-        if figures := by_key.get((car.config_car_id, source)):
+        if figures := by_key.get((car.config_car_id, REGISTRY.sheet_source(car.platform))):
             apply_figures(car, figures)
 
 

@@ -9,6 +9,9 @@ from tazzz_assets.listings.model import Listing
 if TYPE_CHECKING:
     from tazzz_assets.listings.platforms.fetching import PlatformProtocol
 
+# Whose spec sheet a car's `config_car_id` names, unless its platform says otherwise.
+USUAL_SHEET_SOURCE = "dongchedi"
+
 # Heading -> trimmed cell text; an empty cell is "".
 Row = Mapping[str, str]
 RowParser = Callable[[Row], Listing]
@@ -41,6 +44,7 @@ class PlatformAdapter:
     advert_urls: ClassVar[AdvertUrls | None] = None
     # The only hosts that its photos are mirrored from; * stands for any characters.
     photo_hosts: ClassVar[tuple[str, ...]] = ()
+    sheet_source: ClassVar[str] = USUAL_SHEET_SOURCE
     # Raise it when the same record would be read differently: the stored records are then read again.
     version: ClassVar[int] = 1
     # None for a platform that cannot be searched live.

@@ -22,6 +22,7 @@ class Che168Adapter(PlatformAdapter):
         "che168.com", r"^/(?:dealer/\d+|personal)/(\d+)\.html\?|/detail/(\d+)\?|[?&]infoid=(\d+)&"
     )
     photo_hosts = ("*.autoimg.cn",)
+    sheet_source = "autohome"  # Its parent site, whose numbers for trims it uses.
     version = 2
     protocol = Che168Protocol()
 

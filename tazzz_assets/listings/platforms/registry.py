@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from tazzz_assets.listings.platforms.adapter import PlatformAdapter
+from tazzz_assets.listings.platforms.adapter import USUAL_SHEET_SOURCE, PlatformAdapter
 from tazzz_assets.listings.platforms.avito import AvitoAdapter
 from tazzz_assets.listings.platforms.che168 import Che168Adapter
 from tazzz_assets.listings.platforms.dongchedi import DongchediAdapter
@@ -37,6 +37,10 @@ class ScraperRegistry:
     @property
     def codes(self) -> list[str]:
         return list(self._adapters)
+
+    def sheet_source(self, code: str) -> str:
+        """Also for a platform that is not registered, as SQL typed by hand may name."""
+        return self._adapters[code].sheet_source if code in self._adapters else USUAL_SHEET_SOURCE
 
     def __contains__(self, code: object) -> bool:
         return code in self._adapters
