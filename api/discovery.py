@@ -11,9 +11,10 @@ from litestar.openapi import ResponseSpec
 from litestar.params import FromPath
 from litestar.types import ControllerRouterHandler
 
-from api.cards import DELIVERY_CITY, query_of_only, read_cards
+from api.cards import query_of_only, read_cards
 from api.cars import parse_car_id
 from api.discovery_filters import MAX_AGE_SECONDS, MAX_CARS_COUNTED_LIVE, FilterCache
+from api.list_parameters import list_parameters
 from api.openapi import FullCardOperation, PageOperation
 from api.problems import documented
 from api.schemas import CarPage
@@ -36,9 +37,7 @@ _NEIGHBOUR_RESPONSES = _LIST_RESPONSES | documented(NOT_FOUND="There is no such 
 @dataclass
 class ShortListOperation(PageOperation):
     def __post_init__(self) -> None:
-        super().__post_init__()
-        limit = [each for each in self.parameters or () if getattr(each, "name", None) == "limit"]
-        self.parameters = [*limit, DELIVERY_CITY]
+        self.parameters = list_parameters("limit")
 
 
 @dataclass

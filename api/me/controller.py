@@ -10,7 +10,8 @@ from litestar.openapi import ResponseSpec
 from litestar.status_codes import HTTP_409_CONFLICT
 
 from api.auth import required_visitor_id
-from api.cards import DELIVERY_CITY, query_of_only, read_cards
+from api.cards import query_of_only, read_cards
+from api.list_parameters import list_parameters
 from api.openapi import PageOperation
 from api.problems import documented
 from api.schemas import CarPage
@@ -36,9 +37,7 @@ _PAGING = ("limit", "cursor")
 @dataclass
 class OwnPageOperation(PageOperation):
     def __post_init__(self) -> None:
-        super().__post_init__()
-        paging = [each for each in self.parameters or () if getattr(each, "name", None) in _PAGING]
-        self.parameters = [*paging, DELIVERY_CITY]
+        self.parameters = list_parameters(*_PAGING)
 
 
 async def requires_visitor(connection: Any, _: object) -> None:
