@@ -29,9 +29,11 @@ def find_faults(conn: Connection, settings: Settings, budget: Mapping[str, int])
     return examine(conn, settings, budget).faults
 
 
-def examine(conn: Connection, settings: Settings, budget: Mapping[str, int]) -> Findings:
-    """`conn` is in autocommit mode."""
-    metrics = read_metrics(conn)
+def examine(
+    conn: Connection, settings: Settings, budget: Mapping[str, int], metrics: Metrics | None = None
+) -> Findings:
+    """`conn` is in autocommit mode. Pass the `metrics` if they have just been read."""
+    metrics = metrics or read_metrics(conn)
     found = Findings(_card_faults(conn, settings, budget, metrics), {})
     found.faults.update(import_faults(conn, settings))
     for state in platform_states(conn):
