@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from infra.cli.common import JsonFlag, open_database, print_json, print_line
+from infra.cli.common import JsonFlag, Switch, open_database, print_json, print_line
 from tazzz_assets.cards.inspection import inspect_car
 from tazzz_assets.ingest.journal import list_rejects
 
@@ -16,7 +16,7 @@ def show(
     car_id: Annotated[int, Parameter(name="ID")],
     /,
     *,
-    raw: Annotated[bool, Parameter(negative=())] = False,
+    raw: Switch = False,
     json: JsonFlag = False,
 ) -> None:
     """A car with its source link and stored card. The output is JSON either way.

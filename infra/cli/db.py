@@ -1,10 +1,6 @@
 """`tazzz db`."""
 
-from typing import Annotated
-
-from cyclopts import Parameter
-
-from infra.cli.common import JsonFlag, print_json, print_line, print_result
+from infra.cli.common import JsonFlag, Switch, print_json, print_line, print_result
 from infra.database import migrate_database, prepare_database
 from resources.database import connect, database_url
 from resources.embedded import EmbeddedPostgres
@@ -14,7 +10,7 @@ from tazzz_assets.analysts.role import open_to_analysts
 from tazzz_assets.cards.versions import BUILDER_VERSION, activate_builder
 
 
-def url(*, read_only: Annotated[bool, Parameter(negative=())] = False, json: JsonFlag = False) -> None:
+def url(*, read_only: Switch = False, json: JsonFlag = False) -> None:
     """Print a libpq URL, as in: psql "$(tazzz db url)".
 
     Parameters

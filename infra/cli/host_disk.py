@@ -1,29 +1,27 @@
-"""`host disk`, `host plans` and `host capacity`. They measure, and change no data."""
+"""`tazzz host disk`. It measures, and changes no data."""
 
 import shutil
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 import psycopg
 from cyclopts import Parameter, validators
 
-from infra.cli.common import JsonFlag, open_database, print_json, print_line, progress_line
+from infra.cli.common import JsonFlag, Switch, print_json, print_line, progress_line
+from infra.cli.host_capacity import capacity
+from infra.cli.host_plans import USUAL_COSTS, plans
 from infra.host.disk import DiskSpeed, measure_disk
-from infra.host.plans import comparing
-from infra.host.plans.measuring import MIN_RUNS, Save, take_save
-from infra.host.plans.queries import Values
 from resources.capacity import MB, measure_capacity
 from resources.database import connect, database_url
-from resources.errors import OperatorError, UsageError
-from resources.files import private_folder, write_private
+from resources.errors import OperatorError
+from resources.files import private_folder
 from resources.settings import Settings, load_settings
-from tazzz_assets.monitoring.host import verdicts
-from tazzz_assets.monitoring.host.memory import advise_on_reserve, measure_memory
 from tazzz_assets.monitoring.host.storage import NewDisk, database_volume, measure_storage, size_new_disk
 
-USUAL_COSTS = (1.1, 1.5, 2.0, 4.0)
-Flag = Annotated[bool, Parameter(negative=())]
+__all__ = ["USUAL_COSTS", "Flag", "capacity", "disk", "plans"]
+
+Flag = Switch  # Its earlier name.
 
 
 def _between(low: float, high: float) -> Parameter:
@@ -36,7 +34,7 @@ def disk(
     size_mb: Annotated[int, _between(1, 1_000_000)] = 512,
     seconds: Annotated[float, _between(0.01, 600)] = 5,
     months: Annotated[int, _between(0, 240)] = 24,
-    strict: Flag = False,
+    strict: Switch = False,
     json: JsonFlag = False,
 ) -> int:
     """Measure a disk past the page cache, and size a new one.
@@ -73,91 +71,6 @@ def disk(
     return int(strict and not speed.meets_target)
 
 
-def plans(
-    *,
-    save: Path | None = None,
-    compare: Annotated[list[Path] | None, Parameter(consume_multiple=True, negative=())] = None,
-    try_costs: Flag = False,
-    cost: Annotated[list[float] | None, Parameter(consume_multiple=True, negative=())] = None,
-    runs: Annotated[int, _between(MIN_RUNS, 1000)] = 21,
-    json: JsonFlag = False,
-) -> None:
-    """Save the plans and timings of the eight hottest queries, or compare saves. Changes nothing.
-
-    Args:
-        save: A new file for the save. By default one under plans/ in the home.
-        compare: An earlier save to compare with now, or two saves to compare with each other.
-        try_costs: Try a random_page_cost of 1.1, 1.5, 2 and 4 too.
-        cost: The values of random_page_cost to try instead.
-        runs: How often each query is timed.
-    """
-    saves = [comparing.read_save(path) for path in compare or ()]
-    costs = cost or (USUAL_COSTS if try_costs else ())
-    if len(saves) > 2 or (len(saves) == 2 and (save or costs)):
-        raise UsageError("--compare takes one save, or two without --save, --cost and --try-costs.")
-    if not all(0 < each <= 1000 for each in costs):
-        raise UsageError("--cost must be above 0 and at most 1,000.")
-    if len(saves) < 2:
-        taken, save = _take_and_write(save, saves[0].values if saves else None, list(costs), runs)
-        saves.append(taken)
-    latest = saves[-1]
-    report: dict[str, Any] = {
-        "saved_to": save,
-        "median_ms": {name: comparing.median_ms(each) for name, each in latest.queries.items()},
-        "comparison": comparing.compare(saves[0].queries, latest.queries) if compare else [],
-        "other_changes": comparing.other_changes(saves[0], latest),
-        "trials": {
-            f"{cost:g}": comparing.compare(latest.queries, each) for cost, each in latest.trials.items()
-        },
-        "advised_random_page_cost": comparing.best_cost(latest),
-        "advice": comparing.advise(latest) if latest.trials else None,
-    }
-    print_json(report) if json else _print_plans(report, latest)
-
-
-def capacity(*, json: JsonFlag = False) -> None:
-    """The memory budget, the searches that fit, and how long disk and cache last."""
-    settings = load_settings()
-    with open_database() as conn:
-        measured = measure_capacity(settings)
-        memory, storage = measure_memory(conn, settings, measured), measure_storage(conn, settings, measured)
-    faults = [verdicts.disk_fault(storage, settings), verdicts.cache_fault(storage, settings)]
-    warnings = [each for each in (*faults, verdicts.searches_fault(memory, settings)) if each]
-    if json:
-        figures = msgspec.structs.asdict(memory) | msgspec.structs.asdict(storage)
-        print_json(figures | {"advice": advise_on_reserve(memory), "warnings": warnings})
-        return
-
-    def lasts(days: int | None) -> str:
-        unknown = (
-            "too little history to say how long it lasts" if storage.cars_per_day is None else "no growth"
-        )
-        return unknown if days is None else "lasts over ten years" if days > 3650 else f"lasts {days:,} days"
-
-    programs = ", ".join(f"{name} {size_mb:,}" for name, size_mb in memory.largest_programs_mb.items())
-    cap = f"; the settings allow {memory.search_cap}" if memory.search_cap else ""
-    rate = "unknown" if storage.cars_per_day is None else f"{storage.cars_per_day:,.0f} cars a day"
-    lines = {
-        "memory": f"{memory.total_mb:,} MB ({memory.limited_by}), {memory.available_mb:,} available",
-        "budget": f"{memory.budget_mb:,} MB for searches, after a reserve of {memory.reserve_mb:,}",
-        "others": f"{memory.others_mb:,} MB ({programs})",
-        "searches": f"{memory.searches_that_fit} of {memory.search_weight_mb} MB fit, "
-        f"{memory.searches_running} running{cap}",
-        "database": f"{storage.database_mb:,} MB, {storage.cars:,} cars",
-        "growth": f"{rate} ({storage.growth_basis})",
-        "disk": f"{storage.disk_free_mb:,} MB free; {lasts(storage.disk_days_left)}"
-        if storage.volume
-        else "unknown for an outside database; set TAZZZ_DATABASE_VOLUME",
-        "cache": f"{storage.hot_data_mb:,} of {storage.cache_mb:,} MB; {lasts(storage.cache_days_left)}",
-    }
-    for line in (
-        *(f"{name:<9} {text}" for name, text in lines.items()),
-        advise_on_reserve(memory),
-        *warnings,
-    ):
-        print_line(line)
-
-
 def _judge(speed: DiskSpeed) -> str:
     if speed.meets_target is None:
         return "Not judged: these reads were not shown to reach a device, so the figures may be memory's."
@@ -182,50 +95,3 @@ def _size(settings: Settings, folder: Path, months: int) -> tuple[NewDisk, str]:
             used_mb, growth = storage.disk_used_mb or storage.database_mb, storage.disk_growth_mb_per_day
             return size_new_disk(used_mb, storage.missing_cards_mb, growth, months), storage.growth_basis
     return size_new_disk(shutil.disk_usage(folder).used // MB, 0, None, months), basis
-
-
-def _take_and_write(
-    path: Path | None, values: Values | None, costs: list[float], runs: int
-) -> tuple[Save, Path]:
-    settings = load_settings()
-    if path and (path.exists() or not path.parent.is_dir()):
-        raise UsageError(f"--save needs a new file in a folder that exists, which {path} is not.")
-    try:
-        with connect(database_url(settings)) as conn, progress_line() as show:
-            taken = take_save(conn, settings, values, costs, runs, show)
-        path = path or private_folder(settings.home / "plans") / f"{taken.taken_at:%Y%m%d-%H%M%S-%f}.json"
-        write_private(path, msgspec.json.format(msgspec.json.encode(taken)).decode())
-    except (psycopg.errors.UndefinedTable, psycopg.errors.UndefinedColumn):
-        raise OperatorError("The database is not at this release. Run `tazzz db migrate`.") from None
-    except OSError as error:
-        raise OperatorError(f"Cannot write {path}: {error.strerror}.") from None
-    return taken, path
-
-
-def _print_plans(report: dict[str, Any], latest: Save) -> None:
-    def print_difference(each: comparing.Difference, aside: str = "") -> None:
-        plan = ", new plan" if each.has_new_plan else ""
-        print_line(
-            f"{each.query:<22} {each.before_ms:9.2f} -> {each.after_ms:9.2f} ms  {each.verdict}{plan}{aside}"
-        )
-        for line in (*(f"- {step}" for step in each.lost_steps), *(f"+ {step}" for step in each.new_steps)):
-            print_line(f"    {line}")
-
-    for name, each in () if report["comparison"] else latest.queries.items():
-        note = f"first run {each.first_run_ms:.1f} ms" if each.steps else "timed out"
-        print_line(f"{name:<22} {comparing.median_ms(each):9.2f} ms  ({note})")
-    for change in report["comparison"]:
-        print_difference(
-            change, f" (first run {change.before_first_run_ms:.1f} -> {change.after_first_run_ms:.1f})"
-        )
-    for text in report["other_changes"]:
-        print_line(f"Also changed: {text}")
-    for cost, differences in report["trials"].items():
-        replanned = [change for change in differences if change.has_new_plan]
-        print_line(f"random_page_cost = {cost}: {len(replanned)} of {len(differences)} plans change")
-        for change in replanned:
-            print_difference(change)
-    if report["advice"]:
-        print_line(report["advice"])
-    if report["saved_to"]:
-        print_line(f"Saved to {report['saved_to']}")

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import msgspec
 from cyclopts import Parameter, validators
 
-from infra.cli.common import JsonFlag, YesFlag, confirm, print_line, print_result, progress_line
+from infra.cli.common import JsonFlag, Switch, YesFlag, confirm, print_line, print_result, progress_line
 from infra.host.move import rehearsal, steps
 from infra.host.move.compose import ComposeSite
 from infra.host.move.embedded import EmbeddedSite
@@ -18,8 +18,6 @@ from infra.host.move.plan import Plan, has_arrived, make_plan
 from infra.host.move.site import Site
 from resources.errors import OperatorError, UsageError
 from resources.settings import load_settings
-
-Switch = Annotated[bool, Parameter(negative=())]
 
 
 def move(

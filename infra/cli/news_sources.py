@@ -12,6 +12,7 @@ from cyclopts import Parameter
 from infra.cli.common import (
     JsonFlag,
     NeedlessYes,
+    Switch,
     YesFlag,
     confirm,
     open_database,
@@ -31,7 +32,6 @@ from tazzz_assets.news.collecting.opml import read_opml
 from tazzz_assets.news.collecting.sources import Crawler, Source
 from tazzz_assets.news.processing.rules import OTHER, load_rules, rules_file
 
-Switch = Annotated[bool, Parameter(negative=())]
 Slug = Annotated[str, Parameter(name="SLUG")]
 _FILE_NAME = re.compile(r"[^:]*\.opml|[^:/]*\.xml", re.IGNORECASE)
 _SHOWN = ("slug", "name", "crawler", "status", "priority", "direction")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from infra.cli.common import JsonFlag, YesFlag, confirm, open_database, print_result, progress_line
+from infra.cli.common import JsonFlag, Switch, YesFlag, confirm, open_database, print_result, progress_line
 from infra.database import prepare_database
 from resources.errors import UsageError
 from resources.files import private_folder, write_private
@@ -18,8 +18,6 @@ from tazzz_assets.news.processing.rules import (
     rules_file,
 )
 from tazzz_assets.news.processing.work import work_on_posts
-
-Switch = Annotated[bool, Parameter(negative=())]
 
 
 def work(

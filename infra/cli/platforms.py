@@ -6,7 +6,15 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from infra.cli.common import JsonFlag, NeedlessYes, open_database, print_json, print_line, progress_line
+from infra.cli.common import (
+    JsonFlag,
+    NeedlessYes,
+    Switch,
+    open_database,
+    print_json,
+    print_line,
+    progress_line,
+)
 from resources.database import Connection
 from resources.errors import UsageError
 from resources.settings import load_settings
@@ -22,7 +30,7 @@ from tazzz_assets.search.platforms.state import (
 Platform = Annotated[str, Parameter(name="PLATFORM")]
 
 
-def list_platforms(*, check: Annotated[bool, Parameter(negative=())] = False, json: JsonFlag = False) -> None:
+def list_platforms(*, check: Switch = False, json: JsonFlag = False) -> None:
     """Each platform's state, address and rate, and the proxies' health.
 
     Parameters
@@ -48,7 +56,7 @@ def enable(
     *platforms: Platform,
     base_url: str | None = None,
     requests_per_second: float | None = None,
-    reset: Annotated[bool, Parameter(negative=())] = False,
+    reset: Switch = False,
     yes: NeedlessYes = False,
     json: JsonFlag = False,
 ) -> None:

@@ -6,7 +6,14 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from infra.batches import build_runner
-from infra.cli.common import confirm, open_database, print_line, print_result, progress_line
+from infra.cli.common import (
+    confirm,
+    describe_progress,
+    open_database,
+    print_line,
+    print_result,
+    progress_line,
+)
 from resources.batches import Progress
 from resources.settings import load_settings
 from tazzz_assets.ingest.importer import check_platform
@@ -39,8 +46,7 @@ def import_site(
             shows.append(stack.enter_context(progress_line()))  # Only now: it would hide the question.
 
         def show(progress: Progress) -> None:
-            pause = f"; paused: {progress.pause_reason}" if progress.pause_reason else ""
-            shows[0](f"{progress.done_rows:,} rows of the table{pause}")
+            shows[0](describe_progress(progress, "rows of the table"))
 
         runner = build_runner(conn, load_settings(), show)
         report = copy_site(runner, url, site_map, max_retired_share=share, is_dry_run=dry_run, on_plan=agree)
