@@ -29,6 +29,7 @@ from infra.benchmarks.workload import SEARCH_COUNTS, SHEET_ROWS, Figures, Worklo
 from infra.cli.common import JsonFlag, print_json, print_result, progress_line
 from resources.errors import UsageError
 from resources.settings import load_settings
+from resources.workers import MAX_WORKERS
 
 
 def _news_accuracy(_: Scratch, workload: Workload) -> Figures:
@@ -51,7 +52,7 @@ BENCHMARKS: dict[str, Callable[[Scratch, Workload], Figures]] = {
 }
 TABLE = "table"
 SMALL_CARS = 20_000
-MAX_WORKERS = 4
+
 # Figures that must be zero, also as the end of a longer name.
 FAULTS = (
     *("wrong_replies", "lost_changes", "lost_posts", "posts_finished_twice"),
@@ -109,7 +110,7 @@ def bench(
     plot
         An SVG file to draw the pages and the growth in.
     workers
-        Processes that load, import and backfill; one a core, up to 4, unless given.
+        Processes that load, import and backfill; one a core unless given.
     hold_memory
         Hold the table's processes and their page cache to 7.75 GB, in a child of this process's cgroup.
     brief

@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from psycopg.sql import SQL, Composable, Identifier
 
@@ -21,7 +22,7 @@ QUERIES = load_queries(__file__)
 TEMPLATE_CARS = 5000
 SIZES = {"tenth": 0.1, "full": 1, "tenfold": 10}
 # A row, its indexes, its card and their write-ahead log.
-DISK_BYTES_PER_CAR = 2000
+DISK_BYTES_PER_CAR = 2500
 # So that the copies of a car do not tie under any sort but the year's.
 _VARIED = {
     "id": SQL("number"),
@@ -63,7 +64,7 @@ def slim_growth(site: Site) -> Figures:
             f"growth needs {needed_bytes / GB:.1f} GB in {site.scratch.folder}, "
             f"which has {free_bytes / GB:.1f} GB free; set TMPDIR, or lower --cars."
         )
-    site.create_database()
+    site.create_database(wal_level="minimal", max_wal_senders="0")  # A new index then needs no log.
     site.scratch.command("generate", min(cars, TEMPLATE_CARS), "--seed", SEED)
     figures: Figures = {}
     with site.connect() as conn:
@@ -72,13 +73,13 @@ def slim_growth(site: Site) -> Figures:
             conn.execute(SQL("ALTER TABLE parsed_cars ALTER {} DROP EXPRESSION").format(Identifier(name)))
         for label, share in SIZES.items():
             started = time.monotonic()
-            _grow_to(conn, max(round(cars * share), 1))
+            _grow_to(site, conn, max(round(cars * share), 1))
             own: Figures = {"load_seconds": round(time.monotonic() - started), "gb": site.database_gb()}
             figures |= {f"{label}_{name}": value for name, value in (probe(site) | own).items()}
     return figures
 
 
-def _grow_to(conn: Connection, cars: int) -> None:
+def _grow_to(site: Site, conn: Connection, cars: int) -> None:
     """Past the triggers, and with the indexes built after the rows."""
     indexes = conn.execute(QUERIES["indexes"]).fetchall()
     for name, _ in indexes:
@@ -90,5 +91,10 @@ def _grow_to(conn: Connection, cars: int) -> None:
     columns = SQL(", ").join(map(Identifier, names))
     conn.execute(QUERIES["copy_cars"].format(columns=columns, values=SQL(", ").join(values)), parameters)
     conn.execute(QUERIES["stub_cards"], parameters)
-    for _, definition in indexes:
-        conn.execute(definition)
+
+    def build(definition: str) -> None:
+        with site.connect() as own:
+            own.execute(definition)
+
+    with ThreadPoolExecutor(site.workload.workers) as threads:
+        list(threads.map(build, [definition for _, definition in indexes]))

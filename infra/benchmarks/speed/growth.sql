@@ -1,7 +1,6 @@
 -- name: keep_templates
 SET session_replication_role = replica;
 SET synchronous_commit = off;
-SET maintenance_work_mem = '1GB';
 CREATE TEMPORARY TABLE templates AS SELECT row_number() OVER () - 1 AS place, * FROM parsed_cars;
 ANALYZE templates;
 TRUNCATE parsed_cars CASCADE;
@@ -14,6 +13,7 @@ SELECT attname FROM pg_attribute WHERE attrelid = 'parsed_cars'::regclass AND at
 -- name: indexes
 SELECT indexrelid::regclass::text, pg_get_indexdef(indexrelid) FROM pg_index
 WHERE indrelid = 'parsed_cars'::regclass AND NOT indisunique
+ORDER BY pg_get_indexdef(indexrelid) LIKE '%USING gin%' DESC -- The slowest to build.
 
 -- name: slim_columns
 SELECT attname FROM pg_attribute

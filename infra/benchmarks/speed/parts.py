@@ -1,6 +1,7 @@
 """The parts of a run, their order, and running them so that one that fails loses no other."""
 
 import os
+import signal
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
@@ -83,6 +84,10 @@ def run_parts(
     site = Site(Scratch(folder, settings.conda_channel), workload)
     site.scratch.database.stop()  # One left by a killed run would be outside the limit.
     with ExitStack() as held:
+        # As Ctrl-C does, so that the servers and the database stop too.
+        held.callback(
+            signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler)
+        )
         obstacle = held.enter_context(held_to_production()) if holds_memory else "--hold-memory was not given"
         held.callback(site.scratch.database.stop)
         memory_mb = measure_capacity(settings).total_mb

@@ -54,15 +54,15 @@ class Site:
             ((size_bytes,),) = conn.execute("SELECT pg_database_size(current_database())").fetchall()
         return round(int(size_bytes) / GB, 3)
 
-    def create_database(self) -> None:
+    def create_database(self, **settings: str) -> None:
         """With production's memory settings, unless this machine is smaller."""
-        self.scratch.command("db", "migrate")
         if psutil.virtual_memory().total > PRODUCTION_MEMORY_MB * MB:
-            with self.connect() as conn:
-                for name, size_mb in _PRODUCTION_SETTINGS_MB.items():
-                    conn.execute(SQL("ALTER SYSTEM SET {} = {}").format(Identifier(name), f"{size_mb}MB"))
-            self.scratch.database.stop()
-            self.scratch.database.start()
+            settings |= {name: f"{size_mb}MB" for name, size_mb in _PRODUCTION_SETTINGS_MB.items()}
+        with self.connect() as conn:
+            for name, value in settings.items():
+                conn.execute(SQL("ALTER SYSTEM SET {} = {}").format(Identifier(name), value))
+        self.scratch.database.stop()
+        self.scratch.command("db", "migrate")
 
     def vacuum(self, table: str | None = None) -> None:
         """What autovacuum and the checkpointer would otherwise do in the middle of a measurement."""
@@ -75,7 +75,8 @@ class Site:
         self, module: str = "infra.serve_api", settings: Mapping[str, str] | None = None
     ) -> Iterator[Server]:
         (port,) = free_ports(1)
-        with self.scratch.running(module, settings={**(settings or {}), "TAZZZ_API_PORT": str(port)}) as pid:
+        own = {**(settings or {}), "TAZZZ_API_PORT": str(port)}
+        with self.scratch.running("infra.launch", module, settings=own) as pid:
             self.wait_for(server := Server(port, pid))
             yield server
 
