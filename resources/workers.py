@@ -40,7 +40,7 @@ def default_workers(conn: Connection, rows: int) -> int:
     if rows < MIN_ROWS_TO_SPREAD:
         return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if conn.execute(QUERIES["find_other_client"]).fetchone():
+    if conn.execute(QUERIES["find_other_client"]).rowcount:
         return max(1, min(cores - 1, MAX_WORKERS_BESIDE_OTHERS))
     return min(cores, MAX_WORKERS)
 

@@ -45,7 +45,7 @@ def status(*, check: Annotated[bool, Parameter(negative=())] = False, json: Json
     settings = load_settings()
     with open_database() as conn:
         health, metrics, alerts = read_health(conn), read_metrics(conn), open_alerts(conn)
-        found = examine(conn, settings, connection_budget(settings))
+        found = examine(conn, settings, connection_budget(settings), metrics)
     faults = {name: message for name, message in found.faults.items() if message}
     figures = asdict(health) | {name: metrics[name] for name in STATUS_METRICS}
     print_result(figures | {"alerts": alerts, "faults": faults, "warnings": found.warnings}, json=json)

@@ -12,6 +12,7 @@ from tazzz_assets.cards import facts, guard, history, landed, prices
 from tazzz_assets.cards.schema import FeedCard, FullCard
 from tazzz_assets.listings.codes import PriceKind, Status
 from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.platforms.adapter import USUAL_SHEET_SOURCE
 from tazzz_assets.listings.platforms.registry import REGISTRY
 
 PREVIEW_PHOTOS = 4
@@ -79,8 +80,10 @@ def full_card(car: Car) -> FullCard:
         generation=generation,
         trim=trim,
         trim_canonical=guard.term(car.trim_canonical),
-        # Che168's ids are Autohome's, and a client would take one for DongCheDi's.
-        config_car_id=None if car.platform == "che168" else car.config_car_id,
+        # A client would take another source's id for DongCheDi's.
+        config_car_id=car.config_car_id
+        if REGISTRY.sheet_source(car.platform) == USUAL_SHEET_SOURCE
+        else None,
         month=car.month,
         year_basis=car.year_basis,
         rate_rub=None if car.rate_rub is None else float(car.rate_rub),

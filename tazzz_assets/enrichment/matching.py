@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Container, Iterator
+from functools import lru_cache
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from tazzz_assets.enrichment.fragments import FOREIGN_CHAR
@@ -14,6 +16,8 @@ _NOT_GENERATION = re.compile("进口|新能源|[()]")
 _MAX_NAME_TOKENS = 12
 _MAX_TEXT_CHARS = 200  # A name further into the text than this is not what the text names.
 _DISTINCTIVE_LETTERS = 5
+
+_token_key = lru_cache(maxsize=10_000)(name_key)
 
 
 class Span(NamedTuple):
@@ -31,7 +35,7 @@ class ModelMatch(NamedTuple):
 
 def spans(text: str) -> Iterator[Span]:
     """Every run of whole words; in Chinese and Korean each character counts as a word."""
-    tokens = [(token, name_key(token.group())) for token in _TOKEN.finditer(text[:_MAX_TEXT_CHARS])]
+    tokens = [(token, _token_key(token.group())) for token in _TOKEN.finditer(text[:_MAX_TEXT_CHARS])]
     for index, (first, _) in enumerate(tokens):
         key = ""
         for last, part in tokens[index : index + _MAX_NAME_TOKENS]:
@@ -41,7 +45,11 @@ def spans(text: str) -> Iterator[Span]:
 
 def leading_spans(text: str) -> list[Span]:
     """Longest first."""
-    return [span for span in spans(text) if span.start == 0][::-1]
+    tokens = list(islice(_TOKEN.finditer(text[:_MAX_TEXT_CHARS]), _MAX_NAME_TOKENS))
+    if not tokens or tokens[0].start() > 0:
+        return []
+    keys = accumulate(_token_key(token.group()) for token in tokens)
+    return [Span(0, token.end(), key) for token, key in zip(tokens, keys, strict=True)][::-1]
 
 
 def after(text: str, span: Span) -> str:

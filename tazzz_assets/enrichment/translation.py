@@ -50,7 +50,10 @@ class _Translator:
         return text
 
     def options(self, sources: list[str]) -> list[str]:
-        return list(dict.fromkeys(filter(None, [self.term(Domain.OPTION, source) for source in sources])))
+        glossary, domain = self._glossary, Domain.OPTION
+        translations = [translate_term(glossary, domain, source) for source in sources]
+        self.missing.update(*[missing for _, missing in translations if missing])
+        return list(dict.fromkeys([text for text, _ in translations if text]))
 
     def report(self, report: Report) -> Report:
         findings = map(self._finding, report.findings)

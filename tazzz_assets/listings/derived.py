@@ -7,7 +7,7 @@ import msgspec
 from tazzz_assets.listings.model import Car, Correction
 
 _ENGINE_SOURCES = ("make", "model", "trim", "year", "model_year", "fuel", "displacement_cc", "power_hp")
-# The columns that saving cannot derive, with their sources. The trigger forget_outdated_values does the
+# The columns that saving cannot derive, with their sources. The triggers forget_outdated_* do the
 # same for other writers.
 SOURCES = {
     "description_ru": ("description",),

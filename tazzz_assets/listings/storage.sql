@@ -28,7 +28,7 @@ FOR NO KEY UPDATE
 
 -- name: insert
 INSERT INTO parsed_cars (saved_at, {columns})
-SELECT clock_timestamp(), {values} FROM json_populate_recordset(NULL::parsed_cars, %(cars)s) AS given
+SELECT clock_timestamp(), {values} FROM jsonb_populate_recordset(NULL::parsed_cars, %(cars)s) AS given
 RETURNING platform, source_id, id, rev
 
 -- name: update
@@ -37,7 +37,7 @@ WITH locked AS (
 )
 UPDATE parsed_cars AS car
 SET (saved_at, {columns}) = (CASE WHEN %(is_save)s THEN clock_timestamp() ELSE car.saved_at END, {values})
-FROM json_populate_recordset(NULL::parsed_cars, %(cars)s) AS given
+FROM jsonb_populate_recordset(NULL::parsed_cars, %(cars)s) AS given
 WHERE car.id = ANY(ARRAY(SELECT id FROM locked)) AND car.id = given.id AND car.rev = given.rev
 RETURNING car.id, car.rev
 

@@ -2,6 +2,7 @@
 
 from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from tazzz_assets.listings.landed import AgeBand, Charge
@@ -25,6 +26,7 @@ def last_days_of_bands(made_on: date) -> dict[AgeBand, date]:
     return {band: made_on.replace(year=made_on.year + years) for band, years in _BAND_YEARS.items()}
 
 
+@lru_cache(maxsize=4096)
 def age_band(made_on: date, day: date) -> AgeBand:
     bands = (band for band, last_day in last_days_of_bands(made_on).items() if day <= last_day)
     return next(bands, AgeBand.OVER_5_YEARS)

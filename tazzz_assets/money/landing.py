@@ -27,7 +27,7 @@ class Shipment:
         charges = self._charges(likely, tariffs)
         _, hp, engine_cc, _ = self.particulars
         totals = {
-            car: sum(self._charges(car, tariffs).values())
+            car: sum((charges if car == likely else self._charges(car, tariffs)).values())
             for car in map(Declared._make, product(self._bands(), set(hp), engine_cc))
         }
         low, high = min(totals.values()), max(totals.values())

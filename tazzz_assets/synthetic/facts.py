@@ -98,8 +98,9 @@ def _vin(dice: Dice, prefix: str, model_year: int) -> str:
 def _options(dice: Dice, market: Market, vehicle: Vehicle, age_years: float) -> list[str]:
     """Dearer and newer cars have more."""
     luxury = min(vehicle.new_price_amount / market.luxury_price_amount, 0.9) * 0.96**age_years
-    options = [option for option in market.common_options if dice.chance(0.88 + luxury / 8)]
-    options += [option for option in market.rare_options if dice.chance(luxury**2.5)]
+    roll, common_share, rare_share = dice.random, 0.88 + luxury / 8, luxury**2.5
+    options = [option for option in market.common_options if roll() < common_share]
+    options += [option for option in market.rare_options if roll() < rare_share]
     if dice.chance(UNKNOWN_TERM_SHARE):
         options.append(dice.pick(market.unknown_options))
     return options

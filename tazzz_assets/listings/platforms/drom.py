@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-import structlog
-
+from resources.logs import get_logger
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadListing
@@ -30,8 +29,6 @@ from tazzz_assets.listings.platforms.drom_names import (
 from tazzz_assets.listings.platforms.drom_protocol import DromProtocol
 from tazzz_assets.listings.values import stable_id, text
 from tazzz_assets.listings.vocabulary import drive_of, gearbox_of, steering_side_of
-
-log = structlog.get_logger()
 
 _LINKED_HEADINGS = frozenset(
     {"Name", "Price", "Engine", "Mileage", "BodyType", "Transmission", "City", "Description", "Link"}
@@ -77,7 +74,7 @@ class DromAdapter(PlatformAdapter):
             return None
         make = make_in_file_name(file_name)
         if make is None and not any(heading in headings for heading in _MAKE_HEADINGS):
-            log.warning(
+            get_logger().warning(
                 "This Drom export names no make. Put it in the file name (export_bmw.csv) "
                 "or in a column named make, and import again: the cars keep their ids.",
                 file=file_name,

@@ -1,5 +1,8 @@
+from random import Random
+
 import pytest
 
+from tazzz_assets.cards import contacts
 from tazzz_assets.cards.contacts import without_contacts
 
 PHONES = (
@@ -39,3 +42,34 @@ def test_a_short_number_is_a_phone_where_the_text_says_so():
 @pytest.mark.parametrize("fact", FACTS)
 def test_ordinary_numbers_and_words_stay(fact):
     assert without_contacts(f"Хорошая машина {fact}") == f"Хорошая машина {fact}"
+
+
+PIECES = (
+    *(
+        "тел",
+        "Телефон",
+        "звоните",
+        "TEL",
+        "www",
+        "WWW.",
+        "http",
+        "://",
+        "ru",
+        "рф",
+        "рус",
+        "ab",
+        "ſ",
+        "слово",
+    ),
+    *("@", ".", ":", "/", " ", "\n", "-", "+", "(", ")", "1", "123", "45-67", "123456", "٣", "XTA21099043"),
+)
+
+
+def test_the_quick_look_passes_over_nothing_that_the_patterns_hide():
+    dice = Random(1)
+    for _ in range(30_000):
+        text = "".join(dice.choices(PIECES, k=dice.randint(2, 9)))
+        in_full = contacts._VIN_OR_DIGIT_RUN.sub(
+            contacts._hide_phone, contacts._LINK.sub(contacts.HIDDEN, text)
+        )
+        assert without_contacts(text) == in_full

@@ -1,5 +1,6 @@
+import json
+
 import pytest
-from structlog.testing import capture_logs
 
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.platforms.drom import DromAdapter
@@ -108,12 +109,12 @@ def test_only_one_known_make_in_a_file_name_counts(file_name, make):
     assert make_in_file_name(file_name) == make
 
 
-def test_a_file_without_a_make_is_reported_and_keeps_its_ids():
-    with capture_logs() as logs:
-        car = parse(ONE_MAKE_ROW, "data.csv", engine_displacement="2", price="2400000")
+def test_a_file_without_a_make_is_reported_and_keeps_its_ids(capsys):
+    car = parse(ONE_MAKE_ROW, "data.csv", engine_displacement="2", price="2400000")
+    logs = map(json.loads, capsys.readouterr().err.splitlines())
     assert (car.make_original, car.source_id) == (None, "row-caa038bff33028459fcb")
     assert car.source_id == parse(ONE_MAKE_ROW).source_id
-    assert [(entry["log_level"], entry["file"]) for entry in logs] == [("warning", "data.csv")]
+    assert [(entry["level"], entry["file"]) for entry in logs] == [("warning", "data.csv")]
 
 
 def test_a_make_column_is_believed_over_the_file_name():
