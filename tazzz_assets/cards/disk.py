@@ -12,8 +12,8 @@ from tazzz_assets.cards.health import count_outdated
 from tazzz_assets.cards.ranges import IdRange
 
 MB = 2**20
-# Cards may take 2 GB for 480,000 cars. A rewritten card needs as much, until vacuum frees the old one.
-CARD_BYTES = 4500
+# A stored card takes under 3 KB. A rewritten one needs as much again, until vacuum frees the old one.
+CARD_BYTES = 3000
 
 
 def free_disk_bytes(settings: Settings) -> int | None:

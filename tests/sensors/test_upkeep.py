@@ -3,18 +3,12 @@ from dagster import DagsterRunStatus
 
 from infra.dagster_instance import max_queued_runs
 from infra.definitions import defs
-from resources.compression import compress
+from resources.compression import compress, decompress
 from resources.orchestration import KIND_TAG
 from tazzz_assets.cards import checks
 from tazzz_assets.cards.assets import ID_RANGES, card_projections
 from tests.fixtures.cars import save_many, value
 from tests.fixtures.faults import fall_behind
-
-
-def requests(dagster, schedule_name):
-    context = dg.build_schedule_context(dagster.instance, resources=dagster.definitions.resources)
-    with context:
-        return dagster.definitions.resolve_schedule_def(schedule_name).evaluate_tick(context).run_requests
 
 
 def faulty_by_check(dagster):
@@ -65,22 +59,22 @@ def test_the_checks_run_only_after_a_change(dagster, db):
     save_many(db, 1)
     for change in ("SELECT", "UPDATE card_projections SET card_feed = '{}'", "TRUNCATE card_projections"):
         write(change)
-        (request,) = requests(dagster, "hourly_card_checks")
+        (request,) = dagster.scheduled_runs("hourly_card_checks")
         dagster.instance.add_run_tags(dagster.add_run("check_cards", DagsterRunStatus.SUCCESS), request.tags)
-        assert not requests(dagster, "hourly_card_checks")
+        assert not dagster.scheduled_runs("hourly_card_checks")
 
 
 def test_no_schedule_starts_a_run_on_an_empty_system(dagster):
     for name in ("weekly_reconcile", "hourly_card_checks", "daily_pruning"):
         assert defs.resolve_schedule_def(name).default_status is dg.DefaultScheduleStatus.RUNNING
-        assert not requests(dagster, name)
+        assert not dagster.scheduled_runs(name)
 
 
 def test_the_weekly_reconcile_does_not_pile_up(dagster, db):
     save_many(db, 1)
-    assert requests(dagster, "weekly_reconcile")
+    assert dagster.scheduled_runs("weekly_reconcile")
     dagster.add_run("verify_cards", DagsterRunStatus.STARTED)
-    assert not requests(dagster, "weekly_reconcile")
+    assert not dagster.scheduled_runs("weekly_reconcile")
 
 
 def test_old_imports_go_with_their_rejects(dagster, db):
@@ -92,11 +86,19 @@ def test_old_imports_go_with_their_rejects(dagster, db):
         "INSERT INTO import_rejects (fingerprint, import_id, file, cause, raw)"
         " SELECT source::bytea, id, source, '', '' FROM imports"
     )
-    assert requests(dagster, "daily_pruning")
+    assert dagster.scheduled_runs("daily_pruning")
     dagster.run("prune_history")
     assert value(db, "SELECT array_agg(source) FROM imports") == ["kept"]
     assert value(db, "SELECT array_agg(file) FROM import_rejects") == ["kept"]
-    assert not requests(dagster, "daily_pruning")
+    assert not dagster.scheduled_runs("daily_pruning")
+
+
+def test_the_compacting_job_recompresses_a_plain_card(dagster, db):
+    save_many(db, 1)
+    frame = value(db, "SELECT card_full FROM card_projections")
+    db.execute("UPDATE card_projections SET card_full = %s", [compress(decompress(frame))])
+    dagster.run("compact_storage")
+    assert value(db, "SELECT card_full FROM card_projections") == frame
 
 
 def test_a_run_of_every_kind_and_a_backfill_from_the_ui_leave_the_drain_its_place():

@@ -104,9 +104,7 @@ def test_text_written_by_sql_over_a_slim_row_wins_and_is_never_lost(db):
     assert value(db, ENTRIES) == 0
 
 
-def test_the_apis_pool_gets_a_sheet_in_one_statement_and_its_dictionary_only_once(
-    db, database_url, monkeypatch
-):
+def test_the_apis_pool_gets_a_sheet_in_one_statement_and_its_dictionary_only_once(db, database_url):
     store_legacy(db, 12)
     slim_sheets(work_on(db))
     expected = loaded(db)
