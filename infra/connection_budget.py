@@ -3,6 +3,7 @@
 from infra.dagster_instance import max_queued_runs
 from resources.settings import Settings
 from resources.settings.search_work import DispatchMode
+from resources.workers import MAX_WORKERS_BESIDE_OTHERS
 from resources.write_pool import WRITE_CONNECTIONS
 from tazzz_assets.listings.platforms.registry import REGISTRY
 from tazzz_assets.news.processing.posts import RUN_WORKERS
@@ -43,5 +44,5 @@ def connection_budget(settings: Settings) -> dict[str, int]:
         # A sensor, a schedule and a tick tried from the UI, each with ours and one of Dagster's storage.
         "the code server": 6,
         "the monitor": 1,
-        "commands": 4,
+        "commands": 1 + MAX_WORKERS_BESIDE_OTHERS,
     }
