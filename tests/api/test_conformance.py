@@ -7,6 +7,9 @@ from pathlib import Path
 from tests.fixtures.operator import login_to
 from tests.fixtures.visitors import ANNA
 
+SCHEMATHESIS = (
+    "import gc; gc.set_threshold(20_000); from schemathesis.cli import schemathesis; schemathesis()"
+)
 # Some requests fit any schema and are still wrong: a made-up cursor, a minimum above its maximum.
 CONFIG = """
 seed = 1
@@ -25,17 +28,12 @@ headers.Authorization = "{operator}"
 """
 
 
-def test_every_reply_is_what_openapi_describes_and_no_input_gives_a_500(api, site, tmp_path):
+def test_every_reply_is_what_openapi_describes_and_no_input_gives_a_500(api, site, tmp_path, monkeypatch):
     (tmp_path / "schemathesis.toml").write_text(CONFIG.format(operator=login_to(api)["Authorization"]))
     headers = [f"--header={name}: {value}" for name, value in (ANNA | site.key).items()]
-    schemathesis = Path(sys.executable).with_name("schemathesis")
-    command = [
-        schemathesis,
-        "run",
-        f"{api.base_url}/schema/openapi.json",
-        "--checks=all",
-        "--no-color",
-        *headers,
-    ]
+    document = f"{api.base_url}/schema/openapi.json"
+    command = [sys.executable, "-c", SCHEMATHESIS, "run", document, "--checks=all", "--no-color", *headers]
+    # Hypothesis keeps its tables of Unicode there, which take seconds to work out.
+    monkeypatch.setenv("HYPOTHESIS_STORAGE_DIRECTORY", str(Path(".hypothesis").absolute()))
     outcome = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert outcome.returncode == 0, outcome.stdout[:12_000] + outcome.stderr

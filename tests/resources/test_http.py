@@ -14,7 +14,7 @@ import pytest
 from resources.http import HttpClient, HttpFailure
 from resources.http.client import MAX_REDIRECTS
 from resources.http.wire import ambient_proxy
-from tests.fixtures.servers import Answer, refusing_host
+from tests.fixtures.servers import Answer, redirect, refusing_host
 
 GZIP = {"Content-Encoding": "gzip"}
 
@@ -28,10 +28,6 @@ def waits():
 def http(waits):
     with HttpClient(sleep=waits.append) as client:
         yield client
-
-
-def redirect(location, status=302):
-    return Answer(status=status, headers={"Location": location})
 
 
 def dripping(start):

@@ -12,7 +12,7 @@ import pytest
 from resources.http import Cancelled, HttpClient, HttpFailure, NotPublic
 from resources.http.addresses import is_public
 from tests.fixtures.processes import eventually
-from tests.fixtures.servers import Answer
+from tests.fixtures.servers import Answer, redirect
 
 # Stands for a private address. The refusals come before any connection, so nothing need listen there.
 PRIVATE = "127.0.0.2"
@@ -28,10 +28,6 @@ def http():
 def loopback_is_public(monkeypatch):
     monkeypatch.setattr("resources.http.wire.is_public", lambda address: address == "127.0.0.1")
     monkeypatch.setattr("resources.http.wire.ambient_proxy", lambda url: None)
-
-
-def redirect(location, status=302):
-    return Answer(status=status, headers={"Location": location})
 
 
 def test_a_form_is_encoded_and_survives_a_307(http, server):

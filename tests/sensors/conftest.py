@@ -1,10 +1,9 @@
-import dagster as dg
 import pytest
 
-from tests.fixtures.dagster import Orchestrator
+from tests.fixtures.dagster import Orchestrator, temporary_instance
 
 
 @pytest.fixture
 def dagster(database_url, tmp_path):
-    with dg.instance_for_test({"telemetry": {"enabled": False}}) as instance:
+    with temporary_instance() as instance:
         yield Orchestrator(instance, database_url, tmp_path)

@@ -31,9 +31,7 @@ def test_a_run_starts_only_for_changes_that_an_alert_has_to_read(dagster, db):
 
 def test_the_log_is_pruned_once_and_then_left_alone(dagster, db):
     def requested():
-        schedule = dagster.definitions.resolve_schedule_def("daily_change_pruning")
-        with dg.build_schedule_context(dagster.instance, resources=dagster.definitions.resources) as context:
-            return len(schedule.evaluate_tick(context).run_requests)
+        return len(dagster.scheduled_runs("daily_change_pruning"))
 
     save_many(db, 3)
     number_backlog(db)

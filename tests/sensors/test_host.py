@@ -86,23 +86,15 @@ def test_the_command_says_what_it_cannot_know(tazzz):
 
 
 def test_the_schedule_observes_three_assets_and_their_checks_warn(dagster, db, tmp_path):
-    def requests():
-        with dg.build_schedule_context(dagster.instance, resources=dagster.definitions.resources) as context:
-            return (
-                dagster.definitions.resolve_schedule_def("host_observation")
-                .evaluate_tick(context)
-                .run_requests
-            )
-
     def failed_checks(**changes):
         dagster.settings = dagster.settings.model_copy(update={"database_volume": tmp_path, **changes})
         evaluations = dagster.run("observe_host").get_asset_check_evaluations()
         assert len(evaluations) == 3
         return {each.check_name for each in evaluations if not each.passed}
 
-    assert not requests()
+    assert not dagster.scheduled_runs("host_observation")
     save_many(db, 2)
-    assert requests()
+    assert dagster.scheduled_runs("host_observation")
     assert failed_checks(min_free_disk_mb=0, wanted_searches=0) == set()
     assert failed_checks(min_free_disk_mb=10**12, wanted_searches=10**6) == {"disk_lasts", "searches_fit"}
     latest = dagster.instance.fetch_observations(dg.AssetKey(["host", "database_size"]), limit=1).records[0]

@@ -4,16 +4,10 @@ from infra.cli.market import refresh
 from tests.fixtures.market import add_car
 
 
-def scheduled_runs(dagster):
-    with dg.build_schedule_context(dagster.instance, resources=dagster.definitions.resources) as context:
-        schedule = dagster.definitions.resolve_schedule_def("minutely_market_refresh")
-        return schedule.evaluate_tick(context).run_requests
-
-
 def test_a_change_starts_one_run_that_shows_its_tables_and_an_idle_system_none(dagster, db):
-    assert not scheduled_runs(dagster)
+    assert not dagster.scheduled_runs("minutely_market_refresh")
     add_car(db)
-    (request,) = scheduled_runs(dagster)
+    (request,) = dagster.scheduled_runs("minutely_market_refresh")
     assert {key.path[0] for key in request.asset_selection} == {"showcase", "popular", "market_prices"}
     result = dagster.run("refresh_market")
     for key in request.asset_selection:
@@ -22,10 +16,10 @@ def test_a_change_starts_one_run_that_shows_its_tables_and_an_idle_system_none(d
         assert metadata["dagster/column_schema"].schema.columns
         assert metadata["preview"].records[0].data["model"] == "Rio"
         assert dg.AssetKey("parsed_cars") in dagster.definitions.resolve_asset_graph().get(key).parent_keys
-    assert not scheduled_runs(dagster)
+    assert not dagster.scheduled_runs("minutely_market_refresh")
     add_car(db)
     dagster.add_run("refresh_market", dg.DagsterRunStatus.STARTED)
-    assert not scheduled_runs(dagster)
+    assert not dagster.scheduled_runs("minutely_market_refresh")
 
 
 def test_the_command_does_the_jobs_work(dagster, db, tazzz, capsys):
@@ -34,4 +28,4 @@ def test_the_command_does_the_jobs_work(dagster, db, tazzz, capsys):
     capsys.readouterr()
     refresh(json=True)
     assert '"market_prices": 1' in capsys.readouterr().out
-    assert not scheduled_runs(dagster)
+    assert not dagster.scheduled_runs("minutely_market_refresh")

@@ -22,11 +22,6 @@ def settings_with(**given):
     return Settings(_env_file=None, **given)
 
 
-def scheduled_runs(dagster):
-    with dg.build_schedule_context(dagster.instance, resources=dagster.definitions.resources) as context:
-        return dagster.definitions.resolve_schedule_def("daily_rates").evaluate_tick(context).run_requests
-
-
 def test_the_new_year_and_new_settings_each_start_one_run_and_an_idle_system_none(dagster, db):
     set_today(db, "2026-12-31")
     save(db, listing(power_hp=198))
@@ -46,11 +41,11 @@ def test_the_new_year_and_new_settings_each_start_one_run_and_an_idle_system_non
 def test_rates_are_fetched_only_once_turned_on(dagster, db, server):
     set_today(db, "2026-07-15")
     save(db, listing(power_hp=198))
-    assert not scheduled_runs(dagster)
+    assert not dagster.scheduled_runs("daily_rates")
     server.answer_in_turn(Answer(DAILY))
     url = settings_with(rates_url=f"{server.url}/XML_daily.asp").rates_url
     dagster.settings = dagster.settings.model_copy(update={"rates_url": url})
-    assert len(scheduled_runs(dagster)) == 1
+    assert len(dagster.scheduled_runs("daily_rates")) == 1
     dagster.run("fetch_rates")
     assert server.paths == ["/XML_daily.asp?date_req=15%2F07%2F2026"]
     assert rates_in_force(db).exchange["EUR"] == (Decimal("95.5"), date(2026, 7, 15))

@@ -13,12 +13,6 @@ Status = dg.DagsterRunStatus
 ONE_WORKER = {"workers": 1}
 
 
-def scheduled_runs(dagster):
-    with dg.build_schedule_context(dagster.instance, resources=dagster.definitions.resources) as context:
-        schedule = dagster.definitions.resolve_schedule_def("regular_news_crawl")
-        return schedule.evaluate_tick(context).run_requests
-
-
 def set_settings(dagster, **changes):
     dagster.settings = dagster.settings.model_copy(update=changes)
 
@@ -84,19 +78,19 @@ def test_a_run_that_fails_or_only_crawls_closes_its_row(dagster, db, tmp_path):
 
 
 def test_the_schedule_crawls_only_when_there_is_something_to_fetch(dagster, db):
-    assert not scheduled_runs(dagster)
+    assert not dagster.scheduled_runs("regular_news_crawl")
     add_source(db, "dead", status="dead")
-    assert not scheduled_runs(dagster)
+    assert not dagster.scheduled_runs("regular_news_crawl")
     add_source(db)
-    assert len(scheduled_runs(dagster)) == 1
+    assert len(dagster.scheduled_runs("regular_news_crawl")) == 1
     db.execute("INSERT INTO news_crawls (started_at, finished_at) VALUES (now() - interval '10 min', now())")
-    assert not scheduled_runs(dagster)
+    assert not dagster.scheduled_runs("regular_news_crawl")
     set_settings(dagster, news_crawl_minutes=0)
-    assert not scheduled_runs(dagster)
+    assert not dagster.scheduled_runs("regular_news_crawl")
     set_settings(dagster, news_crawl_minutes=10)
-    assert scheduled_runs(dagster)
+    assert dagster.scheduled_runs("regular_news_crawl")
     dagster.add_run("crawl_news", Status.STARTED)
-    assert not scheduled_runs(dagster)
+    assert not dagster.scheduled_runs("regular_news_crawl")
 
 
 def test_the_queue_starts_one_run_and_an_outage_no_more(dagster, db):

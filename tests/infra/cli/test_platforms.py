@@ -7,7 +7,7 @@ from infra.preflight.jobs import search_preflight
 from resources.capacity import Capacity
 from resources.settings import Settings
 from tazzz_assets.search.platforms.state import platform_state, suspend_platform, suspended_platforms
-from tests.fixtures.dagster import Orchestrator
+from tests.fixtures.dagster import Orchestrator, temporary_instance
 from tests.fixtures.servers import refusing_host
 
 
@@ -79,7 +79,7 @@ def test_a_wrong_setting_is_named_and_not_quoted(tazzz, monkeypatch):
 
 
 def test_dagster_switches_a_platform_and_checks_the_proxies(database_url, db, tmp_path, monkeypatch):
-    with refusing_host() as dead, dg.instance_for_test() as instance:
+    with refusing_host() as dead, temporary_instance() as instance:
         monkeypatch.setenv("TAZZZ_PROXIES", dead)
         dagster = Orchestrator(instance, database_url, tmp_path)
         config = {"platform": "drom", "action": "enable", "base_url": f"http://{dead}"}

@@ -15,7 +15,7 @@ from tazzz_assets.listings.platforms.fetching import SearchTerms
 from tazzz_assets.search.platforms.fetching import fetch_page
 from tazzz_assets.search.platforms.gateway import Gateway
 from tazzz_assets.search.platforms.state import live_platforms, platform_states
-from tests.fixtures.processes import free_ports
+from tests.fixtures.processes import PLAIN_HTTP, free_ports
 from tests.fixtures.product import Product
 
 CARS = """platform,source_id,make,model,year,mileage_km,price_amount,price_currency
@@ -71,7 +71,7 @@ def test_up_serves_heals_and_after_a_kill_cleans_up(product):
         {"name": "tazzz", "locationOrLoadError": {"__typename": "RepositoryLocation"}}
     ]
     read_only_url = product.addresses()["read_only_ui_url"]
-    launch = httpx.post(f"{read_only_url}/graphql", json={"query": LAUNCH}, trust_env=False, timeout=60)
+    launch = httpx.post(f"{read_only_url}/graphql", json={"query": LAUNCH}, timeout=60, **PLAIN_HTTP)
     assert launch.json()["data"]["launchRun"] == {"__typename": "UnauthorizedError"}
     assert f"already running on {product.home} (process {product.process.pid})" in sentence(product.run("up"))
 
@@ -117,7 +117,7 @@ def test_ready_waits_for_the_import_and_a_database_that_was_running_stays(produc
 
 
 def test_children_follow_a_database_that_comes_back_on_another_port(product):
-    product.start()
+    product.start(is_light=True)
     product.until(lambda: product.status_of("/ready") == 200)
     port = urlsplit(product.database.url).port
     product.process.send_signal(signal.SIGSTOP)

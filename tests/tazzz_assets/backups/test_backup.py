@@ -15,7 +15,7 @@ from tazzz_assets.backups.backup import back_up, back_up_and_prune
 from tazzz_assets.backups.records import QUERIES, backup_faults, is_backup_due, last_good_backup
 from tazzz_assets.backups.tools import Tools
 from tests.fixtures.cars import save_many
-from tests.fixtures.dagster import Orchestrator
+from tests.fixtures.dagster import Orchestrator, temporary_instance
 
 NO_FAULTS = {"backup_failed": None, "backup_overdue": None}
 
@@ -118,7 +118,7 @@ def test_the_schedule_runs_once_a_day_and_its_absence_is_noticed(db, database_ur
     assert "31 hours" in backup_faults(db, settings)["backup_overdue"]
     switched_off = settings.model_copy(update={"backup_schedule": False})
     assert backup_faults(db, switched_off) == NO_FAULTS
-    with dg.instance_for_test() as instance:
+    with temporary_instance() as instance:
 
         def tick(settings):
             resources = {"database": db, "settings": dg.ResourceDefinition.hardcoded_resource(settings)}

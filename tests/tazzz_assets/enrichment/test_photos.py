@@ -1,5 +1,3 @@
-from contextlib import suppress
-
 import pytest
 
 from resources.errors import OperatorError, UsageError
@@ -10,10 +8,6 @@ from tazzz_assets.enrichment.photos.fetching import allowed_hosts, is_allowed
 from tazzz_assets.enrichment.photos.files import MB, name_of
 from tazzz_assets.enrichment.queue import has_work
 from tazzz_assets.enrichment.runs import run_enricher
-from tazzz_assets.ingest.files.discovery import find_files
-from tazzz_assets.ingest.files.reader import read_file
-from tazzz_assets.listings.errors import NoListings
-from tazzz_assets.listings.model import Listing
 from tests.fixtures.cars import car, listing, queued, save, save_many, stored_card, unthrottled, value
 from tests.fixtures.servers import Answer, jpeg, refusing_host
 
@@ -208,12 +202,9 @@ def test_hosts_are_matched_whole_and_by_platform(platform, url, is_expected):
     assert is_allowed(url, allowed_hosts(platform, DEFAULTS)) == is_expected
 
 
-def test_every_recorded_photo_is_on_its_platforms_hosts(shared_data):
-    samples = {}
-    for path in find_files([shared_data / "listings"]):
-        with suppress(NoListings):
-            for record in (each for each in read_file(path) if isinstance(each, Listing)):
-                samples |= {(record.platform, url.split("/")[2]): url for url in record.photos or ()}
+def test_every_recorded_photo_is_on_its_platforms_hosts(recorded_listings):
+    photos = ((each.platform, url) for each in recorded_listings for url in each.photos or ())
+    samples = {(platform, url.split("/")[2]): url for platform, url in photos}
     assert len({platform for platform, _ in samples}) >= 6
     assert [key for key, url in samples.items() if not is_allowed(url, allowed_hosts(key[0], DEFAULTS))] == []
 

@@ -1,7 +1,6 @@
 """The shipped glossary against the real recordings. `pytest -s` prints the coverage."""
 
 from collections import defaultdict
-from contextlib import suppress
 
 import msgspec
 import pytest
@@ -10,11 +9,8 @@ from tazzz_assets.enrichment.body import classify_body
 from tazzz_assets.enrichment.glossary import shipped_glossary
 from tazzz_assets.enrichment.glossary.catalogue import name_key
 from tazzz_assets.enrichment.translation import translate_car
-from tazzz_assets.ingest.files.discovery import find_files
-from tazzz_assets.ingest.files.reader import read_file
 from tazzz_assets.listings.codes import RecordKind
-from tazzz_assets.listings.errors import NoListings
-from tazzz_assets.listings.model import Car, CarFacts, Listing
+from tazzz_assets.listings.model import Car, CarFacts
 from tazzz_assets.listings.scripts import has_foreign
 
 PLATFORMS = ["encar", "kbchachacha", "che168", "dongchedi", "mobile_de", "avito", "drom"]
@@ -23,16 +19,14 @@ SHOWN = ["make", "model", *(name for name in Car.__struct_fields__ if name.endsw
 
 
 @pytest.fixture(scope="module")
-def records(shared_data):
+def records(recorded_listings):
     """(the record's kind, its translated car)"""
-    listings = []
-    for path in find_files([shared_data / "listings"]):
-        with suppress(NoListings):
-            listings.extend(outcome for outcome in read_file(path) if isinstance(outcome, Listing))
-    cars = [Car(**{name: getattr(row, name) for name in CarFacts.__struct_fields__}) for row in listings]
+    cars = [
+        Car(**{name: getattr(row, name) for name in CarFacts.__struct_fields__}) for row in recorded_listings
+    ]
     for car in cars:
         translate_car(car, shipped_glossary())
-    return [(listing.kind, car) for listing, car in zip(listings, cars, strict=True)]
+    return [(listing.kind, car) for listing, car in zip(recorded_listings, cars, strict=True)]
 
 
 @pytest.fixture(scope="module")

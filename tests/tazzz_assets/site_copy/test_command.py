@@ -2,7 +2,6 @@ import subprocess
 import sys
 import time
 
-import dagster as dg
 import pytest
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.sql import SQL
@@ -11,7 +10,7 @@ from resources.database import connect
 from resources.errors import OperatorError
 from tazzz_assets.site_copy.source import open_source
 from tests.fixtures.cars import car, value
-from tests.fixtures.dagster import Orchestrator
+from tests.fixtures.dagster import Orchestrator, temporary_instance
 from tests.fixtures.site import MAP
 
 
@@ -93,7 +92,7 @@ def test_the_password_is_never_shown(db, site, tazzz, database_url, tmp_path):
 
     (tmp_path / "url").write_text(f"{url}\n")
     config = {"url_file": str(tmp_path / "url"), "map_file": str(site.map_file)}
-    with dg.instance_for_test({"telemetry": {"enabled": False}}) as instance:
+    with temporary_instance() as instance:
         dagster = Orchestrator(instance, database_url, tmp_path)
         for cars, more in enumerate(({}, {"dry_run": False})):
             result = dagster.run("copy_existing_site", copy_tables=config | more)

@@ -1,7 +1,6 @@
-import dagster as dg
 import pytest
 
-from tests.fixtures.dagster import Orchestrator
+from tests.fixtures.dagster import Orchestrator, temporary_instance
 from tests.fixtures.visitors import ANNA, draft, ids, published, submitted
 
 
@@ -59,7 +58,7 @@ def test_only_a_submitted_listing_can_be_decided(api, tazzz, decision):
 
 def test_dagsters_jobs_moderate_alike(api, database_url, tmp_path):
     first, second = submitted(api), submitted(api)
-    with dg.instance_for_test() as instance:
+    with temporary_instance() as instance:
         dagster = Orchestrator(instance, database_url, tmp_path)
         dagster.run("show_pending_listings")
         edit(api, second, "Другой текст")

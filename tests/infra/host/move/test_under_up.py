@@ -14,17 +14,6 @@ from resources.files import opened_folder, try_lock
 from tests.fixtures.moves import Ledger, copy_home
 from tests.fixtures.product import Product
 
-# `up` with its real API. Sleepers stand in for the rest, which take long to start.
-LIGHT_UP = """
-import dataclasses, sys
-from infra.cli import main
-from infra.supervisor import programs
-real, sleeper = programs.services, {"python_arguments": ["-c", "import time; time.sleep(999)"]}
-programs.services = lambda *given: [
-    each if each.name == programs.API else dataclasses.replace(each, **sleeper) for each in real(*given)
-]
-sys.exit(main.run(["up"]))
-"""
 # The command, which stops itself as a step begins, for the test to look around.
 PAUSING = """
 import contextlib, os, signal, sys
@@ -46,9 +35,7 @@ def paused_move(product, step):
 def test_up_keeps_reading_undoes_a_killed_move_and_follows_a_whole_one(stopped_home, tmp_path):
     with closing(Product(tmp_path)) as product:
         ledger = Ledger(copy_home(stopped_home, product.home))
-        with (tmp_path / "up.err").open("w") as said:
-            command = [sys.executable, "-P", "-c", LIGHT_UP]
-            product.process = subprocess.Popen(command, env=product.environment, cwd=tmp_path, stderr=said)
+        product.start(is_light=True)
         product.until(lambda: product.status_of("/ready") == 200 and product.child("monitor"))
         with ledger.writing():
             move = paused_move(product, "Verifying")

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from resources.errors import UsageError
-from tazzz_assets.ingest.files import RejectedRow, find_files, read_file, reader, tables
+from tazzz_assets.ingest.files import RejectedRow, read_file, reader, tables
 from tazzz_assets.ingest.files import documents as documents_module
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.errors import BadFile, NoListings
@@ -184,15 +184,9 @@ def test_damage_is_always_met_by_a_reader_that_expects_it(read, text, encoding, 
     assert not [cause for cause in causes if "unexpected shape" in cause or not cause.isprintable()]
 
 
-def test_the_real_recordings(shared_data):
-    folder = shared_data / "listings"
-    counts, skipped = Counter(), set()
-    for path in find_files([folder]):
-        name = path.relative_to(folder).as_posix()
-        try:
-            counts.update((name, type(outcome)) for outcome in read_file(path))
-        except NoListings:
-            skipped.add(name)
+def test_the_real_recordings(recorded_files):
+    counts = Counter((name, type(each)) for name, found in recorded_files.items() for each in found or ())
+    skipped = {name for name, found in recorded_files.items() if found is None}
 
     assert not [name for name, kind in counts if kind is RejectedRow]
     assert (counts["avito/export.csv", Listing], counts["mobile_de/feed.csv", Listing]) == (16_679, 750)

@@ -1,4 +1,3 @@
-import dagster as dg
 import pytest
 
 from resources.settings import Settings
@@ -60,23 +59,18 @@ def line(db, platform="encar"):
 def test_the_schedule_retires_sold_cars_past_one_that_fails_and_then_rests(
     engine, stored, standins, db, dagster
 ):
-    def tick():
-        schedule = dagster.definitions.resolve_schedule_def("regular_rechecks")
-        with dg.build_schedule_context(dagster.instance, resources=dagster.definitions.resources) as context:
-            return schedule.evaluate_tick(context).run_requests
-
     adverts = stored()
     standins.set_advert("che168", adverts[2], "gone")
     standins.set_advert("che168", adverts[3], "sold")
     db.execute("UPDATE parsed_cars SET source_id = 'no advert id' WHERE id = 1")
-    assert len(tick()) == 1
+    assert len(dagster.scheduled_runs("regular_rechecks")) == 1
     with engine():
         assert dagster.run("recheck_cars").success
     assert value(db, "SELECT array_agg(id ORDER BY id) FROM parsed_cars WHERE status <> 'active'") == [3, 4]
     outcomes = value(db, "SELECT array_agg(outcome ORDER BY car_id) FROM car_checks")
     assert outcomes == ["failed", "fetched", "gone", "gone", "fetched", "fetched"]
     forget_line(db)
-    assert not tick()
+    assert not dagster.scheduled_runs("regular_rechecks")
 
 
 def test_an_address_that_answers_404_is_suspended_before_any_car_is_asked_for(

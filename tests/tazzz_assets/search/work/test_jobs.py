@@ -2,19 +2,19 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import dagster as dg
 import pytest
 from dagster._core.definitions.job_base import InMemoryJob
 from dagster._core.execution.api import execute_run
 
 from infra.definitions import build_definitions
 from tests.fixtures.cars import value
+from tests.fixtures.dagster import temporary_instance
 from tests.fixtures.processes import eventually
 
 
 @pytest.fixture(scope="module")
 def instance():
-    with dg.instance_for_test({"telemetry": {"enabled": False}}) as instance:
+    with temporary_instance() as instance:
         yield instance
 
 
