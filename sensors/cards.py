@@ -1,12 +1,14 @@
 """What starts the drain and the backfill."""
 
+import time
+
 import dagster as dg
 
 from resources.orchestration import Database, ProductSettings
 from sensors.runs import fail_dead_runs, rest_after_cancelling, rest_after_failures, unfinished_runs
 from tazzz_assets.cards.assets import ID_RANGES
 from tazzz_assets.cards.disk import disk_shortage
-from tazzz_assets.cards.health import coverage_by_range
+from tazzz_assets.cards.health import coverage_by_range, upheaval_mark
 from tazzz_assets.cards.jobs import drain_cards, rebuild_cards
 from tazzz_assets.cards.outbox import lag_seconds
 from tazzz_assets.cards.versions import is_builder_active
@@ -16,6 +18,9 @@ INACTIVE = dg.SkipReason("Another version of the card builder is the active one.
 # Short, since a change must be stored within a minute of the fault's end.
 MAX_DRAIN_REST_SECONDS = 15
 MAX_BACKFILL_REST_SECONDS = 3600
+# A look reads every car and card. After one that found nothing, 480,000 cards earn 8 minutes' rest.
+CARDS_PER_SECOND_OF_REST = 1000
+RESTING = "resting"
 
 
 @dg.sensor(job=drain_cards, minimum_interval_seconds=5, default_status=RUNNING)
@@ -43,9 +48,16 @@ def cards_need_backfill(
         return INACTIVE
     if rest := _backfill_rest(context.instance):
         return rest
-    neglected = {each.key: found.neglected for each, found in coverage_by_range(database).items()}
+    mark = upheaval_mark(database)
+    match (context.cursor or "").split():
+        case [word, until, seen] if (word, seen) == (RESTING, mark) and time.time() < float(until):
+            return dg.SkipReason("Every card was current or queued at the last look.")
+    coverage = coverage_by_range(database)
+    neglected = {each.key: found.neglected for each, found in coverage.items()}
     keys = [key for key, cards in neglected.items() if cards]
     if not keys:
+        rest_seconds = sum(found.cards for found in coverage.values()) // CARDS_PER_SECOND_OF_REST
+        context.update_cursor(f"{RESTING} {time.time() + rest_seconds} {mark}")
         return dg.SkipReason("Every card is current or queued.")
     if shortage := disk_shortage(settings, sum(neglected.values())):
         return dg.SkipReason(shortage)

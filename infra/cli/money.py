@@ -6,16 +6,17 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from infra.cli.common import JsonFlag, NeedlessYes, batch_runner, open_database, print_line, print_result
+from infra.cli.workers import WorkersFlag
 from resources.errors import UsageError
 from resources.settings import load_settings
 from tazzz_assets.cards.repricing import reprice_with
 from tazzz_assets.ingest.delivery_import import import_delivery_prices
 
 
-def reprice(*, yes: NeedlessYes = False, json: JsonFlag = False) -> None:
+def reprice(*, workers: WorkersFlag = None, yes: NeedlessYes = False, json: JsonFlag = False) -> None:
     """Adopt the market costs of the settings, and recompute the prices that have expired or drifted."""
     with open_database() as conn, batch_runner(conn) as runner:
-        repriced = reprice_with(runner, load_settings())
+        repriced = reprice_with(runner, load_settings(), workers=workers)
     print_result({"repriced": repriced}, json=json)
 
 

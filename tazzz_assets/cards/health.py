@@ -46,3 +46,9 @@ def count_outdated(conn: Connection, id_range: IdRange | None = None) -> int:
 def coverage_by_range(conn: Connection) -> dict[IdRange, RangeCoverage]:
     rows = conn.execute(QUERIES["coverage_by_range"], {"range_ids": RANGE_IDS}, prepare=False)
     return {IdRange.numbered(number): RangeCoverage(cards, neglected) for number, cards, neglected in rows}
+
+
+def upheaval_mark(conn: Connection) -> str:
+    """Cheap to read. It changes when the builder is switched, or cards are deleted or truncated."""
+    ((mark,),) = conn.execute(QUERIES["upheaval_mark"]).fetchall()
+    return str(mark)

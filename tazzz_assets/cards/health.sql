@@ -31,3 +31,10 @@ LEFT JOIN card_dead_letters AS parked ON parked.car_id = car.id
 WHERE car.id >= 0
 GROUP BY 1
 ORDER BY 1
+
+-- name: upheaval_mark
+SELECT concat_ws(
+    '/', version, extract(epoch FROM activated_at),
+    pg_relation_filenode('card_projections'), pg_stat_get_tuples_deleted('card_projections'::regclass)
+)
+FROM card_builder

@@ -1,7 +1,7 @@
 """Building cards in bulk and storing them."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeVar
 
 from resources.database import Connection
 from resources.queries import load_queries
@@ -12,6 +12,9 @@ from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.storage import decode_car
 
 QUERIES = load_queries(__file__)
+CARDS_PER_VACUUM = 40_000
+
+Outcome = TypeVar("Outcome")
 
 
 class Builds(NamedTuple):
@@ -50,6 +53,19 @@ def project_cars(conn: Connection, cars: Iterable[Car]) -> None:
     The outbox entries of those writes go too, except where the card was not stored.
     """
     delete_entries(conn, store_cards(conn, build_cards({car.id: car for car in cars}).cards))
+
+
+def vacuuming_cards(
+    conn: Connection, batches: Iterable[Outcome], count_written: Callable[[Outcome], int]
+) -> Iterator[Outcome]:
+    """Lets a long pass reuse the space that it frees. Autovacuum wakes once a minute, which is too seldom."""
+    written = 0
+    for outcome in batches:
+        yield outcome
+        written += count_written(outcome)
+        if written >= CARDS_PER_VACUUM:
+            conn.execute(QUERIES["vacuum"], prepare=False)
+            written = 0
 
 
 def delete_entries(conn: Connection, entry_ids: Sequence[int]) -> None:

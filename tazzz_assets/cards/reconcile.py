@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -17,7 +18,7 @@ from tazzz_assets.cards import outbox
 from tazzz_assets.cards.builder import BuiltCard
 from tazzz_assets.cards.drain import drain_outbox
 from tazzz_assets.cards.frames import unpack_card
-from tazzz_assets.cards.projections import build_cards, store_cards
+from tazzz_assets.cards.projections import build_cards, store_cards, vacuuming_cards
 from tazzz_assets.cards.ranges import IdRange
 from tazzz_assets.cards.versions import BUILDER_VERSION
 from tazzz_assets.listings.storage import next_car_ids
@@ -133,7 +134,7 @@ def _reconcile(
     after_id = id_range.first_id - 1 if id_range else -1
     workers = workers or default_workers(runner.conn, len(next_ids(after_id, MIN_ROWS_TO_SPREAD)))
     batches = runner.spread(next_ids, process, workers, after_id=after_id, checkpoint=checkpoint)
-    return Reconciled(**sum(batches, Counter[str]()))
+    return Reconciled(**sum(vacuuming_cards(runner.conn, batches, itemgetter("repaired")), Counter[str]()))
 
 
 def reconcile_batch(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:

@@ -8,7 +8,8 @@ from resources.batches import BatchRunner
 from resources.database import Connection
 from resources.queries import load_queries
 from resources.settings.money import MoneySettings
-from tazzz_assets.cards.projections import project_cars
+from resources.workers import MIN_ROWS_TO_SPREAD, default_workers
+from tazzz_assets.cards.projections import project_cars, vacuuming_cards
 from tazzz_assets.listings.storage import decode_cars, update_cars
 from tazzz_assets.money.basis import is_basis_outdated
 from tazzz_assets.money.market_costs import adopt_market_costs
@@ -24,13 +25,13 @@ def needs_repricing(conn: Connection) -> bool:
     return bool(scope and conn.execute(QUERIES["find_neglected"], scope, prepare=False).fetchone())
 
 
-def reprice_with(runner: BatchRunner, settings: MoneySettings) -> int:
+def reprice_with(runner: BatchRunner, settings: MoneySettings, *, workers: int | None = 1) -> int:
     """Makes the market costs of `settings` those of the database first."""
     adopt_market_costs(runner.conn, settings)
-    return reprice_all(runner)
+    return reprice_all(runner, workers=workers)
 
 
-def reprice_all(runner: BatchRunner) -> int:
+def reprice_all(runner: BatchRunner, *, workers: int | None = 1) -> int:
     """Reprices each car whose figures are outdated, and builds its card. Returns how many."""
     conn = runner.conn
     scope = _outdated_scope(conn)
@@ -41,7 +42,8 @@ def reprice_all(runner: BatchRunner) -> int:
         parameters = scope | {"after_id": after_id, "limit": limit}
         return [car_id for (car_id,) in conn.execute(QUERIES["next_outdated"], parameters, prepare=False)]
 
-    return sum(runner.run(next_ids, lambda ids: reprice_among(conn, ids)))
+    workers = workers or default_workers(conn, len(next_ids(-1, MIN_ROWS_TO_SPREAD)))
+    return sum(vacuuming_cards(conn, runner.spread(next_ids, reprice_among, workers), int))
 
 
 def reprice_among(conn: Connection, car_ids: Sequence[int]) -> int:

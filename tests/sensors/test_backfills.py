@@ -65,6 +65,14 @@ def test_without_room_the_sensor_launches_nothing_and_a_run_by_hand_refuses(
     assert dagster.tick("cards_need_backfill").run_requests
 
 
+def test_the_sensor_rests_after_finding_nothing_until_cards_vanish(dagster, db, monkeypatch, two_ranges):
+    monkeypatch.setattr(cards, "CARDS_PER_SECOND_OF_REST", 0.001)
+    assert "is current" in dagster.tick("cards_need_backfill").skip_message
+    assert "last look" in dagster.tick("cards_need_backfill").skip_message
+    db.execute("TRUNCATE card_projections")
+    assert dagster.tick("cards_need_backfill").run_requests
+
+
 def test_a_cancelled_backfill_stays_stopped_until_it_is_run_again(dagster, db, two_ranges):
     db.execute("DELETE FROM card_projections")
     dagster.add_run("rebuild_cards", DagsterRunStatus.CANCELED)

@@ -4,6 +4,7 @@ import pytest
 
 from resources.database import connect
 from resources.errors import OperatorError
+from tazzz_assets.cards import projections
 from tazzz_assets.cards.builder import build_card
 from tazzz_assets.cards.drain import drain_batch, drain_outbox
 from tazzz_assets.cards.health import read_health
@@ -39,6 +40,15 @@ def test_a_backfill_keeps_to_its_range_and_a_second_one_writes_nothing(db):
     assert rebuild_cards(unthrottled(db), IdRange(2, 4)).repaired == 3
     assert value(db, "SELECT array_agg(car_id ORDER BY car_id) FROM card_projections") == [2, 3, 4]
     assert rebuild_cards(unthrottled(db), IdRange(2, 4)) == Reconciled(checked=3)
+
+
+def test_a_long_pass_vacuums_the_cards_as_it_goes(db, monkeypatch):
+    monkeypatch.setattr(projections, "CARDS_PER_VACUUM", 4)
+    db.execute("ALTER TABLE card_projections SET (autovacuum_enabled = false)")
+    save_many(db, 9)
+    rebuild_cards(unthrottled(db, batch_rows=2))
+    assert rebuild_cards(unthrottled(db, batch_rows=2), rewrite_all=True).repaired == 9
+    assert value(db, "SELECT pg_stat_get_vacuum_count('card_projections'::regclass)") == 2
 
 
 def test_a_slow_backfill_neither_overwrites_a_newer_card_nor_revives_a_deleted_car(db):
