@@ -21,6 +21,7 @@ from api.searches.controller import SearchesController
 from api.searches.sockets import SearchSockets
 from api.searches.watcher import Watcher
 from api.service import ServiceController
+from api.shedding import LoadShedding
 from resources.pool import ReadPool
 from resources.settings import Settings
 from resources.write_pool import WritePool
@@ -70,6 +71,7 @@ def create_app(settings: Settings, database_url: str) -> Litestar:
         on_shutdown=[pool.close, write_pool.close],
         # Outermost first: the tag must be of the plain bytes, since gzip stamps the time into its own.
         middleware=[
+            LoadShedding(pool, write_pool, settings.api_max_waiting),
             DefineMiddleware(CompressionMiddleware, config=COMPRESSION),
             ConditionalReplies(),
             EveryMethodAllowed(),

@@ -19,11 +19,13 @@ class DatabaseUnavailable(Exception):
 
 
 async def _limit_statements(conn: _Connection) -> None:
-    await conn.execute("SET statement_timeout = '5s'")
+    # Starting parallel workers takes longer than a page may, and takes cores from other requests.
+    await conn.execute("SET statement_timeout = '5s'; SET max_parallel_workers_per_gather = 0")
 
 
 class ReadPool:
     def __init__(self, url: str, max_connections: int) -> None:
+        self.waiting_count = 0
         self._pool = AsyncConnectionPool(
             url,
             min_size=2,
@@ -83,7 +85,11 @@ class ReadPool:
 
     async def _run_once(self, work: Callable[[_Connection], Awaitable[_Result]]) -> _Result:
         # Not `with pool.connection()`, whose commit on leaving is wasted in autocommit mode.
-        conn = await self._pool.getconn()
+        self.waiting_count += 1
+        try:
+            conn = await self._pool.getconn()
+        finally:
+            self.waiting_count -= 1
         try:
             return await work(conn)
         finally:

@@ -36,6 +36,10 @@ class WritePool:
             },
         )
 
+    @property
+    def waiting_count(self) -> int:
+        return self._threads.statistics().tasks_waiting
+
     def open(self) -> None:
         self._pool.open()
 
