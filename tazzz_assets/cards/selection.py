@@ -1,18 +1,26 @@
 """The SQL that picks which cars to show. Only constants are spliced; values are parameters."""
 
-from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from resources.queries import load_queries
 from tazzz_assets.cards import overlays
+from tazzz_assets.cards.conditions import Conditions
 from tazzz_assets.cards.cursors import Position, decode_cursor, encode_cursor
-from tazzz_assets.cards.query import RANGE_COLUMNS, CarFilter, PageQuery, Sort
-from tazzz_assets.cards.text_search import to_tsquery
-from tazzz_assets.enrichment.spelling import canonical_make, canonical_model
+from tazzz_assets.cards.query import CarFilter, PageQuery, Sort
 
 
 class Order(NamedTuple):
     column: str
     direction: str
+
+    @property
+    def as_shown(self) -> str:
+        return f"sort_key {self.direction} NULLS LAST, id"
+
+    @property
+    def as_indexed(self) -> str:
+        """Ties go by rising id. As ~id falls when id rises, both keys run the same way."""
+        return f"{self.column} {self.direction} NULLS LAST, {'id' if self.direction == 'ASC' else '~id DESC'}"
 
 
 class Statement(NamedTuple):
@@ -21,7 +29,7 @@ class Statement(NamedTuple):
 
 
 class Selection(NamedTuple):
-    """Its SQL starts with `select_cars` and admits only cars that the reader may see."""
+    """Its SQL gives the columns of `select_cars` and admits only cars that the reader may see."""
 
     sql: str
     parameters: dict[str, Any]
@@ -31,7 +39,7 @@ class Selection(NamedTuple):
     has_fixed_plan: bool = False
 
 
-# Each has an index of its own on (column direction NULLS LAST, id).
+# Each has an index of its own in that order, which also holds every filtered column but the words.
 ORDERS = {
     Sort.NEWEST: Order("first_seen_at", "DESC"),
     Sort.PRICE_ASC: Order("price_rub", "ASC"),
@@ -42,12 +50,16 @@ ORDERS = {
 }
 # Lists show active cars alone; by its id, anyone may also see a car that is sold or removed.
 IS_VISIBLE = "car.status <> 'draft'"
-_AS_SHOWN = {"power_hp": "coalesce(power_hp, estimated_power_hp)"}
+# Enough to fill a page where one car in a hundred has the words, in a few milliseconds.
+MAX_CARS_WALKED_FOR_WORDS = 3000
+
+_CAR_COLUMNS = ("id", "rev", *overlays.CAR_COLUMNS)
+_BY_WORDS = load_queries(__file__)["by_words"].as_string()
 
 
-def select_cars(sort_key: str) -> str:
+def select_cars(sort_key: str, *more_columns: str) -> str:
     """The start of every selection; joins, conditions and a limit follow it."""
-    columns = ", ".join(f"car.{name}" for name in ("id", "rev", *overlays.CAR_COLUMNS))
+    columns = ", ".join(f"car.{name}" for name in (*_CAR_COLUMNS, *more_columns))
     return f"SELECT {columns}, {sort_key} AS sort_key FROM parsed_cars AS car"
 
 
@@ -57,60 +69,70 @@ def select_car(car_id: int) -> Selection:
 
 
 def select_page(query: PageQuery) -> Selection:
-    where, parameters = filter_conditions(query)
-    column, direction = ORDERS[query.sort]
+    conditions, order, limit = Conditions(query), ORDERS[query.sort], query.limit + 1
+    place: dict[str, Any] = {}
     stretches = ["true"]
     if query.cursor:
         _, key, car_id = decode_cursor(query.cursor, query.sort)
-        parameters |= {"key": key, "car_id": car_id}
-        stretches = _stretches_after(column, direction, has_key=key is not None)
-    order = f"sort_key {direction} NULLS LAST, id"
-    ending = f"ORDER BY {order} LIMIT {query.limit + 1:d}"
-    select = select_cars(column)
-    branches = [f"({select} WHERE {where} AND {stretch} {ending})" for stretch in stretches]
-    sql = branches[0] if len(branches) == 1 else f"{' UNION ALL '.join(branches)} {ending}"
-    return Selection(sql, parameters, order, query.limit, has_fixed_plan=not parameters)
+        place = {"key": key, "car_id": car_id}
+        stretches = _stretches_after(order, has_key=key is not None)
+    sql = (_page_by_words if conditions.tsquery else _page)(conditions, stretches, order, limit)
+    # Without filters, any page is a walk along the sort's index from a given place.
+    has_fixed_plan = not conditions.parameters
+    return Selection(sql, conditions.parameters | place, order.as_shown, query.limit, has_fixed_plan)
 
 
 def next_cursor(query: PageQuery, continues_after: tuple[Any, int] | None) -> str | None:
     return encode_cursor(Position(query.sort, *continues_after)) if continues_after else None
 
 
-def _stretches_after(column: str, direction: str, *, has_key: bool) -> list[str]:
-    """After a car come the rest of its tie, later keys, then nulls. An OR would scan from the top."""
-    if not has_key:
-        return [f"{column} IS NULL AND id > %(car_id)s"]
-    later = f"{column} {'<' if direction == 'DESC' else '>'} %(key)s"
-    nulls = [] if column == "first_seen_at" else [f"{column} IS NULL"]
-    return [f"{column} = %(key)s AND id > %(car_id)s", later, *nulls]
-
-
 def filter_conditions(wanted: CarFilter) -> Statement:
-    conditions = ["status = 'active'"]
-    parameters: dict[str, Any] = {}
-
-    def bind(value: object) -> str:
-        name = f"value_{len(parameters)}"
-        parameters[name] = value
-        return f"%({name})s"
-
-    for column in ("platform", "fuel", "body_class"):
-        if codes := getattr(wanted, column):
-            conditions.append(f"{column} IN ({', '.join(bind(str(code)) for code in codes)})")
-    for column, canonical in (("make", canonical_make), ("model", canonical_model)):
-        if names := _spellings(getattr(wanted, column), canonical):
-            conditions.append(f"lower({column}) IN ({', '.join(f'lower({bind(name)})' for name in names)})")
-    for column in RANGE_COLUMNS:
-        for end, operator in (("min", ">="), ("max", "<=")):
-            if (bound := getattr(wanted, f"{column}_{end}")) is not None:
-                conditions.append(f"{_AS_SHOWN.get(column, column)} {operator} {bind(bound)}")
-    if wanted.q:
-        tsquery = to_tsquery(wanted.q)
-        conditions.append(f"search_words @@ {bind(tsquery)}::tsquery" if tsquery else "false")
-    return Statement(" AND ".join(conditions), parameters)
+    conditions = Conditions(wanted)
+    return Statement(conditions.whole(), conditions.parameters)
 
 
-def _spellings(names: Sequence[str], canonical: Callable[[str], str | None]) -> list[str]:
-    """As typed too, for a row that was written by hand."""
-    both = (spelling for name in names for spelling in (name, canonical(name)) if spelling)
-    return list({spelling.lower(): spelling for spelling in both}.values())
+def _page(conditions: Conditions, stretches: list[str], order: Order, limit: int) -> str:
+    select = select_cars(order.column)
+    walks = [_walk(select, where, stretches, order, limit) for where in conditions.alternatives()]
+    if len(walks) == 1:
+        return walks[0]
+    return f"({') UNION ('.join(walks)}) ORDER BY {order.as_shown} LIMIT {limit:d}"
+
+
+def _page_by_words(conditions: Conditions, stretches: list[str], order: Order, limit: int) -> str:
+    def walk(where: str) -> str:
+        select = select_cars(order.column, "search_words")
+        return _walk(select, where, stretches, order, MAX_CARS_WALKED_FOR_WORDS)
+
+    where, split = conditions.without_words(), conditions.split_by_names()
+    return _BY_WORDS.format(
+        columns=", ".join((*_CAR_COLUMNS, "sort_key")),
+        walk=walk(where),
+        named_walk=walk(f"{where} AND {split.are_named}"),
+        words=conditions.words(),
+        every_car=f"{select_cars(order.column)} WHERE {where}",
+        after_cursor=" OR ".join(stretches),
+        tsquery=conditions.tsquery,
+        tsquery_of_others=split.tsquery_of_others,
+        order=order.as_shown,
+        limit=limit,
+    )
+
+
+def _walk(select: str, where: str, stretches: list[str], order: Order, limit: int) -> str:
+    """Branches with limits run in turn, never in parallel, so the second is read only to fill up."""
+    ending = f"ORDER BY {order.as_indexed} LIMIT {limit:d}"
+    branches = [f"{select} WHERE {where} AND {stretch} {ending}" for stretch in stretches]
+    return branches[0] if len(branches) == 1 else f"({') UNION ALL ('.join(branches)}) LIMIT {limit:d}"
+
+
+def _stretches_after(order: Order, *, has_key: bool) -> list[str]:
+    """After a car come the later ones that have a key, then the nulls. An OR would scan from the top."""
+    tie, after, last = ("~id", "<", "~%(car_id)s::bigint")
+    if order.direction == "ASC":
+        tie, after, last = ("id", ">", "%(car_id)s::bigint")
+    if not has_key:
+        return [f"{order.column} IS NULL AND {tie} {after} {last}"]
+    if order.column == "first_seen_at":  # Never null.
+        return [f"(first_seen_at, {tie}) {after} (%(key)s, {last})"]
+    return [f"({order.column}, {tie}) {after} (%(key)s::bigint, {last})", f"{order.column} IS NULL"]

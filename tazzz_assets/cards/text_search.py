@@ -16,6 +16,7 @@ _FOLDING = str.maketrans("ёäöüéëš", "еaouees")
 _SEPARATOR = re.compile(r"[^0-9a-zа-я.]+|(?<![0-9])\.|\.(?![0-9])")
 
 _FILLER = re.compile(r"в|во|на|из|и|г\.?|год[ау]?|купить|б/?у|авто|автомобиль|машин[ау]|цвета?|город[еа]?")
+_YEAR = re.compile(r"(?:19|20)[0-9]{2}")
 _YEAR_MARK = re.compile(r"(?<=\d{4})г(?:ода?|\.?в)?\b\.?")
 _ADJECTIVE = re.compile(r"([а-я]{3,})(?:ая|яя|ое|ее|ые|ие|ого|его|ую|юю)")
 _NOUN = re.compile(r"([а-я]{4,})[аеиуы]")
@@ -30,14 +31,29 @@ def search_words(text: str) -> list[str]:
 
 def to_tsquery(q: str) -> str:
     """Every word must match, as typed or in a Latin spelling. Without words, nothing matches."""
+    return " & ".join(filter(None, map(_any_spelling, _terms(q))))
+
+
+def named_values(q: str) -> dict[str, str]:
+    """The make, model and year that most cars with these words will have, by column, in lower case."""
+    named: dict[str, str] = {}
+    for term in _terms(q):
+        name = next(filter(None, _names(term)), None)
+        if _YEAR.fullmatch(term):
+            named.setdefault("year", term)
+        elif name:
+            named.setdefault("make" if canonical_make(name) else "model", name.lower())
+    return named
+
+
+def _terms(q: str) -> list[str]:
     words = _YEAR_MARK.sub("", q.lower()).split()[:MAX_WORDS]
     terms = []
     while words:
         length = _name_length(words)
         terms.append(" ".join(words[:length]))
         words = words[length:]
-    telling = [term for term in terms if not _FILLER.fullmatch(term)] or terms
-    return " & ".join(filter(None, map(_any_spelling, telling)))
+    return [term for term in terms if not _FILLER.fullmatch(term)] or terms
 
 
 def _name_length(words: list[str]) -> int:

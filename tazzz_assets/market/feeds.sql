@@ -19,7 +19,7 @@ FROM (
                - CASE WHEN is_reserved OR last_seen_at < now() - %(stale_from)s THEN 20 ELSE 0 END AS score
         FROM parsed_cars
         WHERE status = 'active' AND platform = listed.code
-        ORDER BY first_seen_at DESC NULLS LAST, id
+        ORDER BY first_seen_at DESC NULLS LAST, ~id DESC
         LIMIT %(cars_per_platform)s
     ) AS car
 ) AS pool

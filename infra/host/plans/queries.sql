@@ -13,7 +13,7 @@ FROM commonest, prices WHERE half = 1 ORDER BY price_rub DESC NULLS LAST, id LIM
 
 -- name: middle_of_list
 SELECT first_seen_at, id FROM parsed_cars WHERE status = 'active'
-ORDER BY first_seen_at DESC NULLS LAST, id
+ORDER BY first_seen_at DESC NULLS LAST, ~id DESC
 OFFSET (SELECT count(*) / 2 FROM parsed_cars WHERE status = 'active') LIMIT 1
 
 -- name: count

@@ -65,16 +65,28 @@ def test_a_page_reads_as_many_rows_as_it_shows_at_any_depth(large, sort, mode):
     [
         ({}, "cars_by_newest"),
         ({"platform": ("drom",)}, "cars_by_platform"),
-        ({"make": ("make7",)}, "cars_by_make"),
-        ({"model": ("model7",)}, "cars_by_model"),
-        ({"q": "model399"}, "cars_by_words"),
+        ({"make": ("make7",)}, "cars_by_newest"),
+        ({"model": ("model7",), "year_min": 2002, "sort": Sort.MILEAGE_ASC}, None),
+        ({"make": ("make7", "make8"), "sort": Sort.PRICE_DESC}, None),
+        ({"year_max": 2001, "mileage_km_min": 17_000, "sort": Sort.PRICE_DESC}, "cars_by_price_desc"),
         ({"price_rub_min": 1900, "sort": Sort.PRICE_ASC}, "cars_by_price_asc"),
         ({"landed_price_rub_min": 1700, "sort": Sort.LANDED_PRICE_ASC}, "cars_by_landed_price_asc"),
     ],
 )
-def test_a_narrow_filter_uses_its_index(large, wanted, index):
+def test_a_narrow_filter_is_checked_in_an_index(large, wanted, index):
     found = scans(large, page_statement(PageQuery(**wanted)))
-    assert {index, "card_projections_pkey"} <= {name for _, name, _ in found}, found
+    assert {index, "card_projections_pkey"} <= {None, *(name for _, name, _ in found)}, found
+    assert max(rows for _, _, rows in found) <= 150, found
+
+
+@pytest.mark.parametrize("q", ["model399", "porsche"])
+def test_words_whose_cars_come_last_cost_a_short_walk_and_their_index(large, monkeypatch, q):
+    monkeypatch.setattr("tazzz_assets.cards.selection.MAX_CARS_WALKED_FOR_WORDS", 100)
+    with large.transaction(force_rollback=True):
+        large.execute("UPDATE parsed_cars SET make = 'Porsche' WHERE id > 16000 AND id % 3 = 2")
+        large.execute("ANALYZE parsed_cars")
+        found = scans(large, page_statement(PageQuery(q=q, sort=Sort.MILEAGE_ASC), ProjectionMode.OFF))
+    assert "cars_by_words" in {name for _, name, _ in found}, found
     assert max(rows for _, _, rows in found) <= 150, found
 
 
