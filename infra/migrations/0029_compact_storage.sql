@@ -6,8 +6,11 @@ ALTER TABLE parsed_cars SET (
     fillfactor = 100, toast_tuple_target = 1100,
     autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 1000
 );
--- A TOAST table takes these from its table.
-ALTER TABLE card_projections SET (autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 1000);
+-- A row over 2 KB now has its feed card compressed as well. It stays in the row, since its storage is MAIN.
+-- A TOAST table takes the vacuum settings from its table.
+ALTER TABLE card_projections SET (
+    toast_tuple_target = 128, autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 1000
+);
 ALTER TABLE raw_payloads SET (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_threshold = 1000);
 
 -- zstd reserves the ids below 32768, where the dictionaries that tazzz ships have theirs.

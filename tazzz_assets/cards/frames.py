@@ -2,6 +2,7 @@
 
 Stored cards need their dictionary, so a file there is never changed or removed. To add a better one, save
 `synthetic.card_dictionary.train_card_dictionary(N)` as `N.zdict` with the next N; the highest compresses.
+Raise `BUILDER_VERSION` with it, so that the earlier release rebuilds those cards after a step back.
 """
 
 from operator import attrgetter

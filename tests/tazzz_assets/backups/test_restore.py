@@ -16,11 +16,13 @@ from tazzz_assets.backups import restore as restoring
 from tazzz_assets.backups.backup import back_up, server_tools
 from tazzz_assets.backups.dumps import checksum_file, write_dump
 from tazzz_assets.changes.keys import create_key
+from tazzz_assets.listings.payloads import MIN_SAMPLES, Payload, pack_payloads
 from tests.fixtures.api import serving
 from tests.fixtures.cars import save_many
 from tests.fixtures.database import url_of
 from tests.fixtures.dumps import everything_in
 from tests.fixtures.moves import light_clusters
+from tests.fixtures.payloads import record
 from tests.fixtures.stored_sheets import new_sheet, served, store
 
 LEFT_BY_IDLE_WORK = """
@@ -45,6 +47,7 @@ def settings_of(url, home):
 def original(clone_database, tmp_path_factory):
     url, folder = clone_database(), tmp_path_factory.mktemp("original")
     with connect(prepare_database(settings_of(url, folder))) as conn:
+        pack_payloads(conn, [Payload("encar", "detail", record(each)) for each in range(MIN_SAMPLES)])
         save_many(conn, 12)
         store(conn, *(new_sheet(number) for number in range(1, 4)))
         create_schema(conn)

@@ -32,6 +32,13 @@ def test_small_saves_add_up_to_a_dictionary_and_the_same_records_are_not_written
     assert pack(db, 1, kind="accident_record") == [compress(record(0))], "another kind's rows do not count"
 
 
+def test_frames_come_in_the_order_of_their_records_whatever_their_sources(db):
+    mixed = [Payload("encar", "detail" if number % 3 else "search", record(number)) for number in range(200)]
+    frames = pack_payloads(db, mixed)
+    assert [unpack_payload(db, frame) for frame in frames] == [payload.raw for payload in mixed]
+    assert [bool(dictionary_id(frame)) for frame in frames] == [each.kind == "detail" for each in mixed]
+
+
 def test_a_dictionary_goes_with_its_transaction_and_nobody_waits_for_it(db, other_db):
     other_db.execute("SET lock_timeout = '1s'")
     with db.transaction(force_rollback=True):
