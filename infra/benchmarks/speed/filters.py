@@ -4,7 +4,7 @@ import math
 import random
 import statistics
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from psycopg.sql import SQL, Identifier
 
@@ -38,7 +38,7 @@ _OFFERED: dict[str, Sequence[str]] = {
 
 def filters(site: Site) -> Figures:
     with site.connect() as conn:
-        cases = [page_path(each | {"sort": sort}) for each in filter_cases(conn) for sort in Sort]
+        cases = [page_path({**each, "sort": sort}) for each in filter_cases(conn) for sort in Sort]
         depth, deep = _deep_pages(conn)
     cases = list(dict.fromkeys(cases))
     random.Random(SEED).shuffle(cases)
@@ -69,7 +69,7 @@ def filters(site: Site) -> Figures:
     }
 
 
-def filter_cases(conn: Connection) -> Iterator[dict[str, object]]:
+def filter_cases(conn: Connection) -> Iterator[Mapping[str, object]]:
     ranked = {name: _by_frequency(conn, name) for name in (*_OFFERED, "city_ru")}
     for name, offered in _OFFERED.items():
         absent = [value for value in offered if value not in ranked[name]]

@@ -62,10 +62,12 @@ def run_parts(
 ) -> Iterator[tuple[str, Figures]]:
     """Yields each step's figures once they are saved. A failed one has an `error`."""
     results = read_results(folder)
-    if (built := results.get("setup")) and "load-tenth" in results:
-        if built["cars"] != workload.cars:
-            raise UsageError(f"{folder} was built with --cars {built['cars']}; give that, or another folder.")
-        workload = replace(workload, sheet_rows=built["sheet_rows"])
+    chosen = {name: part for name, part in (PARTS | {MOVE: _move}).items() if name in names}
+    built = results["setup"] if "load-tenth" in results else {}
+    sizes = {name: built.get(name, getattr(workload, name)) for name in ("cars", "sheet_rows")}
+    if chosen and sizes["cars"] != workload.cars:
+        raise UsageError(f"{folder} was built with --cars {sizes['cars']}; give that, or another folder.")
+    workload = replace(workload, sheet_rows=sizes["sheet_rows"])
 
     def measure(name: str, part: Part, site: Site) -> tuple[str, Figures]:
         started = time.monotonic()
@@ -93,8 +95,7 @@ def run_parts(
         memory_mb = measure_capacity(settings).total_mb
         is_held = memory_mb <= PRODUCTION_MEMORY_MB
         results["setup"] = {
-            "cars": workload.cars,
-            "sheet_rows": workload.sheet_rows,
+            **sizes,
             "cores": os.cpu_count(),
             "memory_mb": memory_mb,
             "memory": "within production's" if is_held else f"NOT held to production's: {obstacle}",
@@ -103,9 +104,6 @@ def run_parts(
         yield "setup", results["setup"]
         if holds_memory and is_held and site.scratch.database.data.exists():
             site.chill()  # Pages that were cached earlier are charged to another group.
-        chosen = {name: part for name, part in PARTS.items() if name in names}
-        if MOVE in names:
-            chosen[MOVE] = _move
         for name, step in BUILD_STEPS.items() if chosen else ():
             is_probe = step is growth.probe
             if name not in results or ("error" in results[name] and not is_probe):
