@@ -12,6 +12,7 @@ from functools import partial
 from psycopg.sql import Composable, Identifier
 
 from resources.batches import BatchRunner, commit_batch
+from resources.catalog import table_exists
 from resources.database import Connection
 from resources.queries import load_queries
 from resources.settings import Settings
@@ -77,7 +78,7 @@ def _rules(conn: Connection, settings: Settings) -> list[Rule | EventRetention]:
         Rule(("search_sessions",), settings.keep_searches_days),
     ]
     # `dagster dev` keeps its history elsewhere.
-    if conn.execute("SELECT to_regclass(%s)", [f"{DAGSTER_SCHEMA}.runs"]).fetchone() != (None,):
+    if table_exists(conn, f"{DAGSTER_SCHEMA}.runs"):
         of_runs = ("runs", "event_logs", "asset_event_tags", "asset_check_executions")
         rules += [Rule((DAGSTER_SCHEMA, table), settings.keep_runs_days) for table in of_runs]
         rules.append(Rule((DAGSTER_SCHEMA, "job_ticks"), KEEP_TICKS_DAYS))
