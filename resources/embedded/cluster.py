@@ -91,7 +91,10 @@ def failure_cause(output: list[str]) -> str:
 
 
 def _scram_verifier(password: str) -> str:
-    """RFC 5802 with one round: stretching adds nothing to a random key, and slows every connection."""
+    """RFC 5802 with one round: stretching adds nothing to a random key, and slows every connection.
+
+    Older JDBC drivers refuse fewer than 4,096 rounds. The analysts' password has those.
+    """
     salt = secrets.token_bytes(16)
     salted = hashlib.pbkdf2_hmac("sha256", password.encode(), salt, 1)
     stored_key = hashlib.sha256(hmac.digest(salted, b"Client Key", "sha256")).digest()

@@ -101,7 +101,7 @@ class ComposeSite:
 
     @contextmanager
     def held_down(self) -> Iterator[None]:
-        """A running container keeps the folder that it mounted. Docker restarts none that was stopped."""
+        """A running container keeps the folder that it mounted. A stopped one stays so while Docker runs."""
         _stop([each.id for each in self._containers if each.id != self._database.id])
         self.stop_database()
         yield

@@ -1,7 +1,7 @@
 """Closing the database to writes by running it as a hot standby of nothing.
 
-No session can override that, reads dirty no page, and the file that says so travels with the copy. So
-neither disk takes a write until one of them is promoted, and until then going back loses nothing.
+No session can override that, and the file that says so travels with the copy. So neither disk
+takes a write until one of them is promoted, and until then going back loses nothing.
 """
 
 import json

@@ -77,9 +77,10 @@ def _cross(site: Site, copier: Copier, journal: Journal, reads: Clock, show: Sho
     reads.start()
     standby.close_to_writes(site)
     reads.stop()
+    # Before the copy: without data checksums, reading sets hint bits and so dirties files.
+    before = standby.fingerprint(site)
     show("Copying the last changes")
     copier.copy()
-    before = standby.fingerprint(site)
     show("Stopping the database")
     reads.start()
     with site.held_down():

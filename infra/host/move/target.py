@@ -1,7 +1,6 @@
 """The folder on the new disk. `rsync --delete` runs there, so it must hold nothing but our own copy."""
 
 import os
-import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,8 +10,8 @@ from msgspec import Struct
 
 from infra.host.move.devices import used_bytes
 from infra.host.move.trees import Tree, flush_folder, give_like
+from resources.disk import require_free_space
 from resources.errors import OperatorError, UsageError
-from resources.files import nearest_existing
 
 MARK = ".tazzz-move.json"
 # The database goes on growing between the passes.
@@ -65,13 +64,8 @@ def require_usable(target: Path, trees: Sequence[Tree]) -> None:
 
 def require_room(target: Path, size_bytes: int, spare_mb: int) -> None:
     copied_bytes = used_bytes(target) if target.exists() else 0
-    needed_mb = (size_bytes * (1 + GROWTH_SHARE) - copied_bytes) / 2**20 + spare_mb
-    free_mb = shutil.disk_usage(nearest_existing(target)).free / 2**20
-    if free_mb < needed_mb:
-        raise OperatorError(
-            f"{target} is too small: it has {free_mb:,.0f} MB free, but the copy, a tenth more "
-            f"and TAZZZ_MIN_FREE_DISK_MB need {needed_mb:,.0f}."
-        )
+    needed_bytes = size_bytes * (1 + GROWTH_SHARE) - copied_bytes
+    require_free_space(target, "the copy and a tenth more need", needed_bytes, spare_mb)
 
 
 def create(target: Path, trees: Sequence[Tree]) -> None:

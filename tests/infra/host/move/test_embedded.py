@@ -193,3 +193,11 @@ def test_what_is_refused_before_anything_is_copied(tazzz, tmp_path, monkeypatch)
     (tmp_path / "home/photos").symlink_to(tmp_path / "usb")
     monkeypatch.setenv("TAZZZ_MIN_FREE_DISK_MB", str(10**12))
     assert "too small" in refusal("ssd", *ANYWHERE)
+
+
+def test_an_unlogged_table_is_refused_since_a_standby_empties_it(tazzz, server, tmp_path):
+    with connect(server.url) as conn:
+        conn.execute("CREATE UNLOGGED TABLE notes AS SELECT 1 AS note")
+    outcome = tazzz("host", "move", "ssd", *ANYWHERE, "--yes")
+    assert outcome.status == 1
+    assert "unlogged tables" in outcome.err
