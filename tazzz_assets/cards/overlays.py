@@ -5,6 +5,7 @@ Every surface and OpenAPI take it from here.
 """
 
 from enum import StrEnum
+from functools import lru_cache
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -92,6 +93,22 @@ def with_overlays(
     carrier_package_rub: int | None,
 ) -> bytes:
     """`card` is a JSON object with at least one field; the other arguments are the values of the inputs."""
+    # An owner's view is large and one visitor's, so it stays out of the cache.
+    ending = _ending.__wrapped__ if owner_json else _ending
+    return b"%b,%b" % (
+        card[:-1],
+        ending(is_new, cache_age_days, is_favorite, carrier_package_rub, owner_json),
+    )
+
+
+@lru_cache(maxsize=4096)
+def _ending(
+    is_new: bool,
+    cache_age_days: int,
+    is_favorite: bool,
+    carrier_package_rub: int | None,
+    owner_json: str | None,
+) -> bytes:
     overlays = Overlays(
         is_favorite=is_favorite,
         is_new=is_new,
@@ -100,7 +117,7 @@ def with_overlays(
         carrier_package_rub=carrier_package_rub,
         owner=msgspec.json.decode(owner_json, type=OwnerView) if owner_json else None,
     )
-    return b"%b,%b" % (card[:-1], msgspec.json.encode(overlays)[1:])
+    return msgspec.json.encode(overlays)[1:]
 
 
 def _freshness(cache_age_days: int) -> Freshness:

@@ -1,7 +1,7 @@
 """Turns a visitor's `q` into a tsquery over `parsed_cars.search_words`."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from tazzz_assets.enrichment.glossary.catalogue import shipped_catalogue
 from tazzz_assets.enrichment.spelling import canonical_make, canonical_model, latin_spellings
@@ -62,9 +62,10 @@ def _name_length(words: list[str]) -> int:
     return next((length for length in lengths if any(_names(" ".join(words[:length])))), 1)
 
 
-def _names(text: str) -> list[str | None]:
-    exact = [canonical_make(text), canonical_model(text)]
-    return exact if any(exact) else [_names_by_sound().get(_sound(text))]
+@lru_cache(maxsize=4096)
+def _names(text: str) -> tuple[str | None, ...]:
+    exact = (canonical_make(text), canonical_model(text))
+    return exact if any(exact) else (_names_by_sound().get(_sound(text)),)
 
 
 def _sound(text: str) -> str:
@@ -78,6 +79,7 @@ def _names_by_sound() -> dict[str, str]:
     return {_sound(alias.lower()): name for alias, name in russian if len(alias) >= MIN_MISSPELT_CHARS}
 
 
+@lru_cache(maxsize=4096)
 def _any_spelling(typed: str) -> str | None:
     latin = [" ".join(latin_spellings(word)[:1] or [word]) for word in search_words(typed)]
     spellings = [typed, *_names(typed), *latin_spellings(typed), " ".join(latin), *_base_forms(typed)]
