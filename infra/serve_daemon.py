@@ -9,4 +9,4 @@ KEPT_CONNECTIONS = 3
 
 if __name__ == "__main__":
     keep_storage_connections(KEPT_CONNECTIONS)
-    main()  # type: ignore[no-untyped-call]
+    main()

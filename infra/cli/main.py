@@ -94,6 +94,7 @@ COMMANDS = {
     "db restore": ("backups:restore", "Load a dump into an empty home."),
     "db url": ("db:url", "Print a libpq URL."),
     "db migrate": ("db:migrate", "Bring the database up to this release."),
+    "db compact": ("compact:compact", "Recompress stored cards and source records."),
     "db stop": ("db:stop", "Stop the embedded database."),
 }
 
