@@ -42,7 +42,7 @@ TARGETS = [
     Target("Backfill, memory of a worker", "backfill", "worker_peak_mb", "MB", None, 500),
     Target("Import with cards, cars a second", "import-more", "cars_per_second", "", None, 2000, True),
     Target("The load itself, cars a second", "load", "cars_per_second"),
-    Target("Changes a second, as achieved", "changes", "changes_per_second"),
+    Target("Changes a second, as achieved", "changes", "changes_per_second", "", 490, None, True),
     Target("Commit to stored card, the worst", "changes", "worst_seconds", "s", 60),
     Target("Commit to stored card, p99", "changes", "p99_seconds", "s", None, 1),
     Target("Database, freshly loaded", "settle", "loaded_gb", "GB", 4.5, 3),

@@ -1,6 +1,7 @@
 """Load from wrk, with a record of every request."""
 
 import math
+import resource
 import shutil
 import subprocess
 import tempfile
@@ -110,6 +111,10 @@ def _run(command: list[str], lanes: int) -> set[int]:
     """The lanes that finished. By itself wrk stops only at a whole second."""
     finished: set[int] = set()
     complaints = []
+    # A lane holds three descriptors, and the usual limit is 1,024.
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= allowed < 4 * lanes:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (4 * lanes if most < 0 else min(4 * lanes, most), most))
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
         try:
             for line in process.stderr or ():

@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from infra.benchmarks import configs_series
 from infra.benchmarks.speed import parts
 from infra.benchmarks.speed.results import RESULTS_FILE
 from infra.benchmarks.workload import percentile
@@ -16,6 +17,7 @@ def test_parts_share_a_kept_database_and_one_that_fails_loses_no_other(tazzz, db
     def fail(site):
         raise OperatorError("It broke.")
 
+    monkeypatch.setattr(configs_series, "SHARED_LINES", 50)
     monkeypatch.setitem(parts.PARTS, "size", fail)
     for step in ("probe-tenth", "settle", "probe"):
         monkeypatch.delitem(parts.BUILD_STEPS, step)
