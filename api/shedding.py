@@ -8,13 +8,14 @@ from litestar.types import ASGIApp, Receive, Scope, Send
 from resources.pool import ReadPool
 from resources.write_pool import WritePool
 
+# A busy process is alive, and its operator needs the metrics most then.
+NEVER_SHED = ("/health", "/ready", "/metrics")
+
 
 class LoadShedding(ASGIMiddleware):
     """It counts waits for a connection and not open requests, so slow clients cannot shut others out."""
 
     scopes = (ScopeType.HTTP,)
-    # A busy process is alive, and its operator needs the metrics most then.
-    exclude_path_pattern = ("^/health$", "^/ready$", "^/metrics$")
 
     def __init__(self, pool: ReadPool, write_pool: WritePool, max_waiting: int) -> None:
         self._pool, self._write_pool, self._max_waiting = pool, write_pool, max_waiting
@@ -22,6 +23,6 @@ class LoadShedding(ASGIMiddleware):
     async def handle(self, scope: Scope, receive: Receive, send: Send, next_app: ASGIApp) -> None:
         # Writes that wait for a lock must not cost a page its turn.
         line = self._pool if scope.get("method") == "GET" else self._write_pool
-        if line.waiting_count >= self._max_waiting:
+        if line.waiting_count >= self._max_waiting and scope["path"] not in NEVER_SHED:
             raise ServiceUnavailableException("The server is overloaded; try again.")
         await next_app(scope, receive, send)
