@@ -17,7 +17,7 @@ from resources.queries import load_queries
 
 QUERIES = load_queries(__file__)
 CHANGES_PER_SECOND = 500
-WRITERS = 4
+WRITERS = 8
 # Looking for every change's card would take the drain's CPU.
 WATCHED_ONE_IN, WATCHED_AT_ONCE, POLL_SECONDS = 5, 300, 0.025
 GIVE_UP_SECONDS = 70
