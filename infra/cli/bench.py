@@ -112,7 +112,7 @@ def bench(
     workers
         Processes that load, import and backfill; one a core unless given.
     hold_memory
-        Hold the table's processes and their page cache to 7.75 GB, in a child of this process's cgroup.
+        Take all of this machine's memory above 7.75 GB for the run, so that the page cache is production's.
     brief
         Make the table's measurements very short, only to see that they work.
     """

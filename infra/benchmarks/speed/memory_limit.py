@@ -1,55 +1,28 @@
-"""Holding the benchmark's processes and their page cache to production's memory, in a cgroup of their own."""
+"""Holding the machine, page cache included, to production's memory: the rest is taken and left idle."""
 
-import os
-import re
+import mmap
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
+
+import psutil
 
 from infra.benchmarks.speed.site import PRODUCTION_MEMORY_MB
 from resources.capacity import MB
 
-CGROUP_ROOT, OWN_GROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+MIN_LEFT_MB = 4096
 
 
 @contextmanager
-def held_to_production() -> Iterator[str | None]:
-    """Yields why it could not, or None. It makes a child of its own group, and changes no other's limit."""
-    child = None
-    try:
-        parent, limit_file = _own_group()
-        (parent / f"tazzz-bench-{os.getpid()}").mkdir()
-        child = parent / f"tazzz-bench-{os.getpid()}"
-        # Under v2 the file is absent unless the parent hands the memory controller down.
-        with (child / limit_file).open("r+") as limit:
-            limit.write(str(PRODUCTION_MEMORY_MB * MB))
-        _enter(child, os.getpid())
-        obstacle = None
-    except OSError as error:
-        obstacle = f"{error.filename or child}: {error.strerror}"
-    try:
-        yield obstacle
-    finally:
-        if child:
-            _dissolve(child)
-
-
-def _own_group() -> tuple[Path, str]:
-    groups = OWN_GROUPS.read_text()
-    if v1 := re.search(r"^\d+:memory:/(.*)$", groups, re.MULTILINE):
-        return CGROUP_ROOT / "memory" / v1[1], "memory.limit_in_bytes"
-    return CGROUP_ROOT / groups.partition("0::/")[2].partition("\n")[0], "memory.max"
-
-
-def _enter(group: Path, pid: int) -> None:
-    with (group / "cgroup.procs").open("a") as members:
-        members.write(f"{pid}\n")
-
-
-def _dissolve(child: Path) -> None:
-    with suppress(OSError):
-        for pid in (child / "cgroup.procs").read_text().split():
-            with suppress(ProcessLookupError):
-                _enter(child.parent, int(pid))
-    with suppress(OSError):
-        child.rmdir()
+def held_to_production(total_mb: int) -> Iterator[str | None]:
+    """Yields why it could not, or None. `total_mb` is what this process could have otherwise."""
+    ballast_mb = total_mb - PRODUCTION_MEMORY_MB
+    if ballast_mb <= 0:
+        yield None
+    elif not hasattr(mmap, "MAP_POPULATE") or psutil.swap_memory().total:
+        yield "it needs Linux without swap"
+    elif psutil.virtual_memory().available // MB - ballast_mb < MIN_LEFT_MB:
+        yield "other programs hold too much of it"
+    else:
+        with mmap.mmap(-1, ballast_mb * MB, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE) as ballast:
+            ballast.madvise(mmap.MADV_DONTFORK)
+            yield None

@@ -84,26 +84,26 @@ def run_parts(
             return growth.slim_growth(Site(empty, workload))
 
     site = Site(Scratch(folder, settings.conda_channel), workload)
-    site.scratch.database.stop()  # One left by a killed run would be outside the limit.
+    site.scratch.database.stop()  # A killed run may have left one.
     with ExitStack() as held:
         # As Ctrl-C does, so that the servers and the database stop too.
         held.callback(
             signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, signal.default_int_handler)
         )
-        obstacle = held.enter_context(held_to_production()) if holds_memory else "--hold-memory was not given"
-        held.callback(site.scratch.database.stop)
         memory_mb = measure_capacity(settings).total_mb
-        is_held = memory_mb <= PRODUCTION_MEMORY_MB
+        obstacle: str | None = "--hold-memory was not given"
+        if holds_memory or memory_mb <= PRODUCTION_MEMORY_MB:
+            obstacle = held.enter_context(held_to_production(memory_mb))
+        held.callback(site.scratch.database.stop)
+        is_held = obstacle is None
         results["setup"] = {
             **sizes,
             "cores": os.cpu_count(),
-            "memory_mb": memory_mb,
+            "memory_mb": min(memory_mb, PRODUCTION_MEMORY_MB) if is_held else memory_mb,
             "memory": "within production's" if is_held else f"NOT held to production's: {obstacle}",
             "is_brief": workload.is_brief,
         }
         yield "setup", results["setup"]
-        if holds_memory and is_held and site.scratch.database.data.exists():
-            site.chill()  # Pages that were cached earlier are charged to another group.
         for name, step in BUILD_STEPS.items() if chosen else ():
             is_probe = step is growth.probe
             if name not in results or ("error" in results[name] and not is_probe):

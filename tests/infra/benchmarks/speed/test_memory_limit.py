@@ -1,38 +1,33 @@
-"""On a folder that stands in for the kernel's tree."""
+from types import SimpleNamespace
 
-import os
-from pathlib import Path
-
+import psutil
 import pytest
 
-from infra.benchmarks.speed import memory_limit
+from infra.benchmarks.speed.memory_limit import held_to_production
+from infra.benchmarks.speed.site import PRODUCTION_MEMORY_MB
+from resources.capacity import MB
 
 
-@pytest.fixture
-def own_group(tmp_path, monkeypatch):
-    (group := tmp_path / "memory" / "own").mkdir(parents=True)
-    (group / "memory.limit_in_bytes").write_text("1")
-    (tmp_path / "cgroup").write_text("4:memory:/own\n0::/\n")
-    monkeypatch.setattr(memory_limit, "CGROUP_ROOT", tmp_path)
-    monkeypatch.setattr(memory_limit, "OWN_GROUPS", tmp_path / "cgroup")
-    return group
+def machine(monkeypatch, available_mb, swap_mb=0):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=available_mb * MB))
+    monkeypatch.setattr(psutil, "swap_memory", lambda: SimpleNamespace(total=swap_mb * MB))
 
 
-def test_only_a_new_child_group_is_limited_and_the_process_returns_from_it(own_group, monkeypatch):
-    def mkdir_as_the_kernel(path):
-        os.makedirs(path)  # noqa: PTH103
-        (path / "memory.limit_in_bytes").touch()
+def test_what_exceeds_productions_memory_is_really_taken_and_then_given_back(monkeypatch):
+    def resident_mb():
+        return psutil.Process().memory_info().rss // MB
 
-    monkeypatch.setattr(Path, "mkdir", mkdir_as_the_kernel)
-    with memory_limit.held_to_production() as obstacle:
-        (child,) = own_group.glob("tazzz-bench-*")
-        assert (obstacle, int((child / "memory.limit_in_bytes").read_text())) == (None, 7.75 * 2**30)
-        assert int((child / "cgroup.procs").read_text()) == os.getpid()
-    assert int((own_group / "cgroup.procs").read_text()) == os.getpid()
-    assert (own_group / "memory.limit_in_bytes").read_text() == "1"
+    machine(monkeypatch, 8000)
+    with held_to_production(PRODUCTION_MEMORY_MB + 200) as obstacle:
+        held_mb = resident_mb()
+    assert obstacle is None
+    assert held_mb - resident_mb() > 150
 
 
-def test_a_group_without_the_memory_controller_is_reported_and_removed(own_group):
-    with memory_limit.held_to_production() as obstacle:
-        assert "memory.limit_in_bytes: No such file" in obstacle
-    assert [path.name for path in own_group.iterdir()] == ["memory.limit_in_bytes"]
+@pytest.mark.parametrize(
+    ("available_mb", "swap_mb", "cause"), [(8000, 1, "swap"), (300, 0, "other programs")]
+)
+def test_a_machine_that_cannot_spare_it_says_why(monkeypatch, available_mb, swap_mb, cause):
+    machine(monkeypatch, available_mb, swap_mb)
+    with held_to_production(PRODUCTION_MEMORY_MB + 200) as obstacle:
+        assert cause in obstacle
