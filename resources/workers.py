@@ -1,24 +1,18 @@
 """Spreading the batches of one command over processes, each with a connection of its own."""
 
-import gc
-import multiprocessing
 import os
-import signal
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from concurrent.futures import Future
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import cache
-from multiprocessing import resource_tracker
+from functools import cache, partial
 from typing import TypeVar
 
 from psycopg.conninfo import make_conninfo
 
 from resources.database import Connection, connect
-from resources.errors import OperatorError
+from resources.process_pool import ProcessPool
 from resources.queries import load_queries
 
 QUERIES = load_queries(__file__)
@@ -28,8 +22,6 @@ MAX_WORKERS = 8
 MAX_WORKERS_BESIDE_OTHERS = 3
 # Less work than this is done before the processes would have started.
 MIN_ROWS_TO_SPREAD = 5_000
-# A batch makes objects by the hundred thousand and no cycles, so the default of 700 only wastes time.
-OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -49,7 +41,7 @@ def default_workers(conn: Connection, rows: int) -> int:
 class Workers:
     conn: Connection
     count: int = 1
-    pool: ProcessPoolExecutor | None = None
+    pool: ProcessPool | None = None
 
     def map(self, work: Callable[[Connection, Task], Outcome], tasks: Iterable[Task]) -> Iterator[Outcome]:
         """The outcomes in the order of the tasks, which are drawn only a little ahead.
@@ -63,8 +55,7 @@ class Workers:
         url = make_conninfo(info.dsn, password=info.password or None)  # It travels by a pipe.
         pending: deque[Future[Outcome]] = deque()
         for task in tasks:
-            with _interrupts_deferred():
-                pending.append(self.pool.submit(_work, url, work, task))
+            pending.append(self.pool.submit(partial(_work, url, work, task)))
             while pending and (len(pending) >= 2 * self.count or pending[0].done()):
                 yield pending.popleft().result()
         while pending:
@@ -77,39 +68,8 @@ def start_workers(conn: Connection, count: int) -> Iterator[Workers]:
     if count == 1:
         yield Workers(conn)
         return
-    resource_tracker.ensure_running()  # Its start unblocks SIGINT, so it must not come with a worker's.
-    # A fork would copy this process's connection, and the locks of its threads.
-    pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _prepare_worker)
-    try:
+    with closing(ProcessPool(count)) as pool:
         yield Workers(conn, count, pool)
-    except BrokenProcessPool:
-        raise OperatorError(
-            "A worker was killed, perhaps for lack of memory. What was saved is kept."
-        ) from None
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-@contextmanager
-def _interrupts_deferred() -> Iterator[None]:
-    """A worker that starts meanwhile inherits the mask for good, so Ctrl-C reaches only the command."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def _prepare_worker() -> None:
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
 
 
 _connect_once = cache(connect)

@@ -14,7 +14,7 @@ from resources.errors import OperatorError
 from resources.system import is_alive
 from resources.workers import MIN_ROWS_TO_SPREAD, default_workers, start_workers
 from tests.fixtures.processes import eventually
-from tests.fixtures.work import insert_ids, kill_self
+from tests.fixtures.work import die_while_answering, insert_ids, kill_self
 
 ENDLESS_COMMAND = """
 import itertools, os
@@ -62,6 +62,11 @@ def test_a_killed_worker_is_an_error_and_tasks_are_drawn_only_a_little_ahead(db)
     with pytest.raises(OperatorError, match="worker was killed"), start_workers(db, 2) as pool:
         list(pool.map(kill_self, tasks))
     assert next(tasks) <= 4
+
+
+def test_a_worker_killed_halfway_through_its_answer_is_an_error_too(db):
+    with pytest.raises(OperatorError, match="worker was killed"), start_workers(db, 2) as pool:
+        list(pool.map(die_while_answering, ["answer"]))
 
 
 @pytest.mark.parametrize("is_ctrl_c", [True, False], ids=["Ctrl-C", "SIGKILL"])
