@@ -143,17 +143,18 @@ def reconcile_batch(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
 
 def _rewrite_batch(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
     """A card whose bytes were not read matches nothing."""
-    return _repair(conn, read_pairs(conn, car_ids, with_bytes=False))
+    return _repair(conn, read_pairs(conn, car_ids, with_bytes=False), has_bytes=False)
 
 
-def _repair(conn: Connection, pairs: Mapping[int, Pair]) -> Counter[str]:
+def _repair(conn: Connection, pairs: Mapping[int, Pair], *, has_bytes: bool = True) -> Counter[str]:
     require_active_builder(conn)
     builds = build_cards({car_id: pair.row_json for car_id, pair in pairs.items()})
     counts = Counter(checked=len(pairs), unbuildable=len(builds.errors))
     wrong = [card for card in builds.cards if not pairs[card.car_id].matches(card)]
     for pair in (pairs[card.car_id] for card in wrong):
-        counts["missing" if pair.rev is None else "mismatched"] += 1
-        counts["queued"] += pair.is_queued
+        if has_bytes or not pair.is_current:
+            counts["missing" if pair.rev is None else "mismatched"] += 1
+            counts["queued"] += pair.is_queued
     if wrong:
         conn.execute(QUERIES["delete_impossible"], {"ids": [card.car_id for card in wrong]})
     outbox.unpark(conn, [card.car_id for card in builds.cards if pairs[card.car_id].is_parked])

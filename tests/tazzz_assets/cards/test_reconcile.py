@@ -42,6 +42,12 @@ def test_a_backfill_keeps_to_its_range_and_a_second_one_writes_nothing(db):
     assert rebuild_cards(unthrottled(db), IdRange(2, 4)) == Reconciled(checked=3)
 
 
+def test_a_rewrite_counts_as_mismatched_only_the_cards_that_were_behind(db):
+    save_many(db, 3)
+    db.execute("UPDATE card_projections SET builder_version = 0 WHERE car_id = 1")
+    assert rebuild_cards(unthrottled(db), rewrite_all=True) == Reconciled(checked=3, mismatched=1, repaired=3)
+
+
 def test_a_long_pass_vacuums_the_cards_as_it_goes(db, monkeypatch):
     monkeypatch.setattr(projections, "CARDS_PER_VACUUM", 4)
     db.execute("ALTER TABLE card_projections SET (autovacuum_enabled = false)")
