@@ -5,10 +5,7 @@ import dagster as dg
 from resources.orchestration import ProductSettings, Runner
 from tazzz_assets.enrichment.enricher import Enricher
 from tazzz_assets.enrichment.registry import ENRICHERS
-from tazzz_assets.enrichment.runs import run_enricher
-
-# The setting that turns each optional enricher on.
-SWITCHES = {"free_text": "TAZZZ_LLM_BASE_URL", "photos": "TAZZZ_PHOTO_MIRROR"}
+from tazzz_assets.enrichment.runs import run_enricher, why_off
 
 
 def _asset(enricher: Enricher) -> dg.AssetsDefinition:
@@ -24,7 +21,7 @@ def _asset(enricher: Enricher) -> dg.AssetsDefinition:
     ) -> dg.MaterializeResult[None]:
         if not enricher.is_enabled(settings):
             # Still a result, or a backfill would not count the asset as done.
-            reason = f"It is turned off until {SWITCHES.get(enricher.name, 'its setting')} is set."
+            reason = why_off(enricher)
             context.log.warning(f"Skipped {enricher.name}. {reason}")
             return dg.MaterializeResult(metadata={"skipped": reason})
         return dg.MaterializeResult(metadata=run_enricher(runner, enricher, settings))

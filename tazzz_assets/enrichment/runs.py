@@ -23,12 +23,18 @@ from tazzz_assets.listings.storage import decode_cars, lock_revs, update_cars
 QUERIES = load_queries(__file__)
 # After a failed run, so that an outage does not start a run at every tick.
 REST_SECONDS = 60
+# The setting that turns each optional enricher on.
+SWITCHES = {"free_text": "TAZZZ_LLM_BASE_URL", "photos": "TAZZZ_PHOTO_MIRROR"}
+
+
+def why_off(enricher: Enricher) -> str:
+    return f"It is turned off until {SWITCHES.get(enricher.name, 'its setting')} is set."
 
 
 def run_enricher(runner: BatchRunner, enricher: Enricher, settings: Settings) -> dict[str, int]:
     """Counts cars: `checked`, `changed`, and `postponed` to a later attempt."""
     if not enricher.is_enabled(settings):
-        raise OperatorError(f"The enricher {enricher.name} is turned off.")
+        raise OperatorError(f"The enricher {enricher.name} cannot run. {why_off(enricher)}")
     conn = runner.conn
     try:
         with queue.held_on(conn, enricher):
