@@ -43,7 +43,8 @@ def _apply(conn: Connection, path: Path, attempts: int) -> bool:
         try:
             with conn.transaction():
                 return _apply_unless_done(conn, path)
-        except psycopg.errors.LockNotAvailable:
+        # A writer that has read the table and waits for a new index deadlocks with dropping an old one.
+        except (psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected):
             time.sleep(RETRY_PAUSE_SECONDS)
         except psycopg.DatabaseError as error:
             cause = error.diag.message_primary or error

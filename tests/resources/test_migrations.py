@@ -11,6 +11,7 @@ from resources.migrations import migrate
 from tazzz_assets.listings import codes
 from tazzz_assets.listings.model import Car
 from tests.fixtures.cars import value
+from tests.fixtures.processes import eventually
 
 
 @pytest.fixture
@@ -55,6 +56,34 @@ def test_a_migration_gives_way_to_a_long_transaction(empty_url, tmp_path, monkey
             with pytest.raises(OperatorError, match="blocked by a long transaction"):
                 migrate(conn, tmp_path, attempts=2)
         assert migrate(conn, tmp_path) == ["0002_column"]
+
+
+def test_a_migration_gives_way_to_a_writer_that_read_first(empty_url, tmp_path, monkeypatch):
+    """The new index holds the writer up, and the writer's reading holds up the drop of the old one."""
+    monkeypatch.setattr(migrations, "RETRY_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(migrations, "LOCK_TIMEOUT_MS", 60_000)
+    (tmp_path / "0001_table.sql").write_text("CREATE TABLE busy (n integer); CREATE INDEX old ON busy (n)")
+    locks = "SELECT count(*) FROM pg_locks WHERE relation = 'busy'::regclass AND mode = %s"
+    with (
+        ThreadPoolExecutor() as threads,
+        connect(empty_url) as conn,
+        connect(empty_url) as writer,
+        connect(empty_url) as gate,
+    ):
+        migrate(conn, tmp_path)
+        (tmp_path / "0002_index.sql").write_text(
+            "CREATE INDEX new ON busy (n); SELECT pg_advisory_xact_lock(1); DROP INDEX old"
+        )
+        gate.execute("SELECT pg_advisory_lock(1)")
+        with writer.transaction():
+            writer.execute("SELECT FROM busy")
+            applied = threads.submit(migrate, conn, tmp_path)
+            eventually(lambda: value(gate, locks, "ShareLock"))
+            written = threads.submit(writer.execute, "INSERT INTO busy VALUES (1)")
+            eventually(lambda: value(gate, locks, "RowExclusiveLock"))
+            gate.execute("SELECT pg_advisory_unlock(1)")
+            written.result()
+        assert applied.result() == ["0002_index"]
 
 
 def test_a_database_of_a_newer_release_is_refused(db):
