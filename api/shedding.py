@@ -1,5 +1,7 @@
 """Refusing requests at the door while too many wait for the database."""
 
+import asyncio
+
 from litestar.enums import ScopeType
 from litestar.exceptions import ServiceUnavailableException
 from litestar.middleware import ASGIMiddleware
@@ -10,6 +12,8 @@ from resources.write_pool import WritePool
 
 # A busy process is alive, and its operator needs the metrics most then.
 NEVER_SHED = ("/health", "/ready", "/metrics")
+# Clients that ask again at once would otherwise take all the CPU from the requests that were let in.
+PAUSE_SECONDS = 0.2
 
 
 class LoadShedding(ASGIMiddleware):
@@ -24,5 +28,6 @@ class LoadShedding(ASGIMiddleware):
         # Writes that wait for a lock must not cost a page its turn.
         line = self._pool if scope.get("method") == "GET" else self._write_pool
         if line.waiting_count >= self._max_waiting and scope["path"] not in NEVER_SHED:
+            await asyncio.sleep(PAUSE_SECONDS)
             raise ServiceUnavailableException("The server is overloaded; try again.")
         await next_app(scope, receive, send)
