@@ -35,7 +35,7 @@ class Backfill(dg.Config):
     metadata={"builder_version": BUILDER_VERSION},
 )
 def card_projections(
-    context: dg.AssetExecutionContext, config: Backfill, runner: Runner, settings: ProductSettings
+    context: dg.AssetExecutionContext, runner: Runner, settings: ProductSettings, config: Backfill
 ) -> dg.MaterializeResult[None]:
     """The finished Russian card of each car, as the API serves it. Imports and the drain keep it current.
 
