@@ -11,6 +11,7 @@ from api import alerts, configurations, crawlers, dev, discovery, me, news
 from api.auth import BEARER_SCHEMES
 from api.caching import ConditionalReplies
 from api.cars import CarsController
+from api.gzip import WholeRepliesGzipped
 from api.methods import EveryMethodAllowed
 from api.metrics import MetricsController
 from api.openapi import openapi_config, page_assets
@@ -26,10 +27,8 @@ from resources.pool import ReadPool
 from resources.settings import Settings
 from resources.write_pool import WritePool
 
-# The fastest level already takes a page to a fifth; the default would add milliseconds to each.
-COMPRESSION = CompressionConfig(
-    "gzip", gzip_compress_level=1, exclude="^/photos/", exclude_opt_key="is_stream"
-)
+# For the reference page's scripts, which are sent in pieces.
+COMPRESSION = CompressionConfig("gzip", gzip_compress_level=1)
 
 
 def create_app(settings: Settings, database_url: str) -> Litestar:
@@ -54,7 +53,7 @@ def create_app(settings: Settings, database_url: str) -> Litestar:
             PhotosController,
             ServiceController,
             MetricsController,
-            page_assets(),
+            page_assets([DefineMiddleware(CompressionMiddleware, config=COMPRESSION)]),
         ],
         state=State(
             {
@@ -69,10 +68,10 @@ def create_app(settings: Settings, database_url: str) -> Litestar:
         # Litestar leaves these before it calls on_shutdown, so the last flush still has the pool.
         lifespan=[read_recorder.flushing(), watcher.polling(), sockets.serving],
         on_shutdown=[pool.close, write_pool.close],
-        # Outermost first: the tag must be of the plain bytes, since gzip stamps the time into its own.
+        # Outermost first: the tag is of the plain bytes, so that both encodings share it.
         middleware=[
             LoadShedding(pool, write_pool, settings.api_max_waiting),
-            DefineMiddleware(CompressionMiddleware, config=COMPRESSION),
+            WholeRepliesGzipped(),
             ConditionalReplies(),
             EveryMethodAllowed(),
         ],

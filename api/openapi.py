@@ -1,5 +1,6 @@
 """The OpenAPI document and its page, which loads nothing from outside."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import distribution, version
 from typing import Any
@@ -10,6 +11,7 @@ from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import SwaggerRenderPlugin
 from litestar.openapi.spec import Components, OpenAPIType, Operation, Parameter, Schema, SecurityScheme
 from litestar.static_files import create_static_files_router
+from litestar.types import Middleware
 
 from api.operator import OPERATOR_SCHEMES
 from tazzz_assets.cards.query import PageQuery
@@ -70,6 +72,6 @@ def openapi_config(security_schemes: dict[str, SecurityScheme]) -> OpenAPIConfig
     )
 
 
-def page_assets() -> Router:
+def page_assets(middleware: Sequence[Middleware] = ()) -> Router:
     folder = distribution("swagger-ui-py").locate_file("swagger_ui/static")
-    return create_static_files_router(_ASSETS, directories=[str(folder)])
+    return create_static_files_router(_ASSETS, directories=[str(folder)], middleware=middleware)

@@ -1,3 +1,5 @@
+import re
+
 from tests.fixtures.api import serving
 from tests.fixtures.cars import listing, save, save_many
 from tests.fixtures.visitors import bearer
@@ -55,3 +57,9 @@ def test_cors_admits_only_the_origins_that_are_set(database_url, api):
     with serving(database_url, cors_origins="https://shop.example, https://m.shop.example") as client:
         assert allowed(client, "https://m.shop.example") == "https://m.shop.example"
         assert allowed(client, "https://other.example") is None
+
+
+def test_a_file_sent_in_pieces_is_gzipped_once(api):
+    script = re.search(r'src="(/[^"]+\.js)"', api.get("/schema").text)[1]
+    packed, plain = (api.get(script, headers={"Accept-Encoding": name}) for name in ("gzip", "identity"))
+    assert (packed.headers["content-encoding"], packed.content) == ("gzip", plain.content)
