@@ -393,10 +393,6 @@ CREATE FUNCTION public.moscow_today() RETURNS date
     LANGUAGE sql STABLE PARALLEL SAFE
     RETURN ((now() AT TIME ZONE '03:00:00'::interval))::date;
 
-CREATE FUNCTION public.name_tags_v1(make text, model text, year smallint) RETURNS tsvector
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE
-    RETURN array_to_tsvector(array_remove(ARRAY['car'::text, ('make='::text || "left"(lower(make), 400)), ('model='::text || "left"(lower(model), 400)), ('year='::text || (year)::text)], NULL::text));
-
 CREATE FUNCTION public.note_change() RETURNS trigger
     LANGUAGE plpgsql
     AS $$
@@ -502,6 +498,10 @@ $$;
 CREATE FUNCTION public.restore_mark() RETURNS text
     LANGUAGE sql STABLE PARALLEL SAFE
     RETURN ''::text;
+
+CREATE FUNCTION public.tagged_words_v1(words tsvector, make text, model text, year smallint) RETURNS tsvector
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN (words || array_to_tsvector(array_remove(ARRAY[('=make '::text || "left"(lower(make), 400)), ('=model '::text || "left"(lower(model), 400)), ('=year '::text || (year)::text)], NULL::text)));
 
 CREATE FUNCTION public.wake_search_workers() RETURNS trigger
     LANGUAGE plpgsql
@@ -744,7 +744,7 @@ CREATE TABLE public.card_projections (
     card_feed json NOT NULL,
     card_full bytea NOT NULL
 )
-WITH (autovacuum_vacuum_scale_factor='0.02', autovacuum_vacuum_threshold='1000');
+WITH (toast_tuple_target='128', autovacuum_vacuum_scale_factor='0.02', autovacuum_vacuum_threshold='1000');
 ALTER TABLE ONLY public.card_projections ALTER COLUMN card_feed SET STORAGE MAIN;
 ALTER TABLE ONLY public.card_projections ALTER COLUMN card_full SET STORAGE EXTERNAL;
 
@@ -1909,7 +1909,11 @@ CREATE INDEX cars_by_make ON public.parsed_cars USING btree (lower(make)) WHERE 
 
 CREATE INDEX cars_by_mileage_asc ON public.parsed_cars USING btree (mileage_km, id, year, COALESCE(power_hp, estimated_power_hp), price_rub, landed_price_rub, lower(make), lower(model), fuel, body_class, platform) WHERE (status = 'active'::text);
 
-CREATE INDEX cars_by_model ON public.parsed_cars USING btree (lower(model)) WHERE (status = 'active'::text);
+CREATE INDEX cars_by_model ON public.parsed_cars USING btree (lower(model), price_rub, id) WHERE (status = 'active'::text);
+
+CREATE INDEX cars_by_model_and_landed_price ON public.parsed_cars USING btree (lower(model), landed_price_rub, id) WHERE (status = 'active'::text);
+
+CREATE INDEX cars_by_model_and_price_desc ON public.parsed_cars USING btree (lower(model), price_rub DESC NULLS LAST, ((~ id)) DESC) WHERE (status = 'active'::text);
 
 CREATE INDEX cars_by_newest ON public.parsed_cars USING btree (first_seen_at DESC NULLS LAST, ((~ id)) DESC, year, mileage_km, COALESCE(power_hp, estimated_power_hp), price_rub, landed_price_rub, lower(make), lower(model), fuel, body_class, platform) WHERE (status = 'active'::text);
 
@@ -1927,7 +1931,7 @@ CREATE INDEX cars_by_site_url ON public.parsed_cars USING hash (site_url) WHERE 
 
 CREATE INDEX cars_by_vin ON public.parsed_cars USING btree (vin, id) WHERE ((status = 'active'::text) AND (vin IS NOT NULL));
 
-CREATE INDEX cars_by_words ON public.parsed_cars USING gin (search_words, public.name_tags_v1(make, model, year)) WITH (gin_pending_list_limit='256') WHERE (status = 'active'::text);
+CREATE INDEX cars_by_words ON public.parsed_cars USING gin (public.tagged_words_v1(search_words, make, model, year)) WITH (gin_pending_list_limit='256') WHERE (status = 'active'::text);
 
 CREATE INDEX cars_by_year_desc ON public.parsed_cars USING btree (year DESC NULLS LAST, ((~ id)) DESC, mileage_km, COALESCE(power_hp, estimated_power_hp), price_rub, landed_price_rub, lower(make), lower(model), fuel, body_class, platform) WHERE (status = 'active'::text);
 

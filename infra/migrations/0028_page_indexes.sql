@@ -36,6 +36,12 @@ CREATE INDEX new_by_mileage_asc ON parsed_cars (
 -- Cars come a platform at a time, so the newest of one may lie far down the list of all.
 CREATE INDEX new_by_platform ON parsed_cars (platform, first_seen_at DESC NULLS LAST, (~id) DESC)
     WHERE status = 'active';
+-- A model's cars lie close together in price, so by price they too may lie far down the list of all.
+CREATE INDEX new_by_model ON parsed_cars (lower(model), price_rub, id) WHERE status = 'active';
+CREATE INDEX cars_by_model_and_price_desc ON parsed_cars (lower(model), price_rub DESC NULLS LAST, (~id) DESC)
+    WHERE status = 'active';
+CREATE INDEX cars_by_model_and_landed_price ON parsed_cars (lower(model), landed_price_rub, id)
+    WHERE status = 'active';
 
 -- With a tag for each name, the index can find the cars that have the word "bmw" and are no BMW.
 -- No word starts with "=". tazzz_assets/cards/conditions.py writes the same tags.
@@ -49,7 +55,6 @@ CREATE INDEX new_by_words ON parsed_cars USING gin (tagged_words_v1(search_words
 
 -- For rare values. Postgres keeps a repeated key once, so each takes a few megabytes.
 CREATE INDEX new_by_make ON parsed_cars (lower(make)) WHERE status = 'active';
-CREATE INDEX new_by_model ON parsed_cars (lower(model)) WHERE status = 'active';
 CREATE INDEX cars_by_fuel ON parsed_cars (fuel) WHERE status = 'active';
 CREATE INDEX cars_by_body_class ON parsed_cars (body_class) WHERE status = 'active';
 CREATE INDEX cars_by_power ON parsed_cars (coalesce(power_hp, estimated_power_hp)) WHERE status = 'active';

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from tazzz_assets.cards.query import RANGE_COLUMNS, CarFilter
-from tazzz_assets.cards.text_search import named_values, to_tsquery
+from tazzz_assets.cards.text_search import Names, to_tsquery
 from tazzz_assets.enrichment.spelling import canonical_make, canonical_model
 
 # Each costs a page about 0.4 ms of planning.
@@ -17,7 +17,7 @@ class NameSplit(NamedTuple):
     """Parts the cars that match `q` in two, by the make, model and year that it names."""
 
     are_named: str  # A condition that every sort's index can check.
-    tsquery_of_others: str  # Over tagged_words_v1.
+    tsquery_of_others: str  # Over tagged_words_v1. It may match more than `q` does.
 
 
 class Conditions:
@@ -37,9 +37,9 @@ class Conditions:
             for end, operator in (("min", ">="), ("max", "<="))
             if (bound := getattr(wanted, f"{column}_{end}")) is not None
         ]
-        self._q = wanted.q or ""
+        self.q = wanted.q or ""
         # Bound last, so that the other parameters have the same names with and without it.
-        self.tsquery = f"{self._bind(text)}::tsquery" if (text := to_tsquery(self._q)) else None
+        self.tsquery = f"{self._bind(text)}::tsquery" if (text := to_tsquery(self.q)) else None
 
     def whole(self) -> str:
         return _all_of([self.without_words(), self.words()])
@@ -47,7 +47,7 @@ class Conditions:
     def words(self) -> str | None:
         if self.tsquery:
             return f"search_words @@ {self.tsquery}"
-        return "false" if self._q else None
+        return "false" if self.q else None
 
     def without_words(self) -> str:
         return self._with_choices(self._choices)
@@ -63,16 +63,17 @@ class Conditions:
                 return [_all_of([each, self.words()]) for each in singly]
         return [self.whole()]
 
-    def split_by_names(self) -> NameSplit:
-        named = named_values(self._q)
-        if not named:
+    def split_by(self, names: Names) -> NameSplit:
+        if not names.values:
             return NameSplit("false", "NULL")
         are_named = [
             f"year = {self._bind(int(text))}" if column == "year" else f"lower({column}) = {self._bind(text)}"
-            for column, text in named.items()
+            for column, text in names.values.items()
         ]
-        tags = " & ".join(_lexeme(f"={column} {text}") for column, text in named.items())
-        return NameSplit(_all_of(are_named), f"{self.tsquery} && {self._bind(f'!({tags})')}::tsquery")
+        tags = " & ".join(_lexeme(f"={column} {text}") for column, text in names.values.items())
+        # The index's work grows with the commonest word that it is given; the rows decide the rest.
+        others = f"{names.narrowest_tsquery} & !({tags})"
+        return NameSplit(_all_of(are_named), f"{self._bind(others)}::tsquery")
 
     def _with_choices(self, choices: dict[str, list[str]]) -> str:
         lists = (f"{expression} IN ({', '.join(values)})" for expression, values in choices.items())

@@ -7,6 +7,7 @@ from tazzz_assets.cards import overlays
 from tazzz_assets.cards.conditions import Conditions
 from tazzz_assets.cards.cursors import Position, decode_cursor, encode_cursor
 from tazzz_assets.cards.query import CarFilter, PageQuery, Sort
+from tazzz_assets.cards.text_search import names_in
 
 
 class Order(NamedTuple):
@@ -100,15 +101,16 @@ def _page(conditions: Conditions, stretches: list[str], order: Order, limit: int
 
 
 def _page_by_words(conditions: Conditions, stretches: list[str], order: Order, limit: int) -> str:
-    def walk(where: str) -> str:
-        select = select_cars(order.column, "search_words")
-        return _walk(select, where, stretches, order, MAX_CARS_WALKED_FOR_WORDS)
+    def walk(where: str, cars: int = MAX_CARS_WALKED_FOR_WORDS) -> str:
+        return _walk(select_cars(order.column, "search_words"), where, stretches, order, cars)
 
-    where, split = conditions.without_words(), conditions.split_by_names()
+    names = names_in(conditions.q)
+    where, split = conditions.without_words(), conditions.split_by(names)
+    named = f"{where} AND {split.are_named}"
     return _BY_WORDS.format(
         columns=", ".join((*_CAR_COLUMNS, "sort_key")),
-        walk=walk(where),
-        named_walk=walk(f"{where} AND {split.are_named}"),
+        walk=walk("false" if "model" in names.values else where),  # Few models are common enough.
+        named_walk=walk(named, limit) if names.are_all_words else walk(named),
         words=conditions.words(),
         every_car=f"{select_cars(order.column)} WHERE {where}",
         after_cursor=" OR ".join(stretches),

@@ -14,7 +14,7 @@ UNION ALL
 SELECT * FROM named WHERE (SELECT count(*) FROM named) = {limit}
 UNION ALL
 (
-    {every_car} AND ({after_cursor}) AND (SELECT count(*) FROM near) < {limit}
+    {every_car} AND ({after_cursor}) AND {words} AND (SELECT count(*) FROM near) < {limit}
         AND tagged_words_v1(search_words, make, model, year)
             @@ (SELECT CASE count(*) WHEN {limit} THEN {tsquery_of_others} ELSE {tsquery} END FROM named)
     OFFSET 0 -- Keeps this from being a walk too.

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from tazzz_assets.enrichment.glossary.catalogue import shipped_catalogue
 from tazzz_assets.enrichment.spelling import canonical_make, canonical_model, latin_spellings
@@ -34,16 +35,27 @@ def to_tsquery(q: str) -> str:
     return " & ".join(filter(None, map(_any_spelling, _terms(q))))
 
 
-def named_values(q: str) -> dict[str, str]:
-    """The make, model and year that most cars with these words will have, by column, in lower case."""
-    named: dict[str, str] = {}
-    for term in _terms(q):
-        name = next(filter(None, _names(term)), None)
+class Names(NamedTuple):
+    """The make, model and year that most cars with some words will have."""
+
+    values: dict[str, str]  # By column, in lower case.
+    are_all_words: bool
+    narrowest_tsquery: str  # Of the model if one is named, else of all the words.
+
+
+def names_in(q: str) -> Names:
+    terms, narrowest = _terms(q), to_tsquery(q)
+    values: dict[str, str] = {}
+    for term in terms:
+        name = next(filter(None, _names(term)), "")
         if _YEAR.fullmatch(term):
-            named.setdefault("year", term)
-        elif name:
-            named.setdefault("make" if canonical_make(name) else "model", name.lower())
-    return named
+            values.setdefault("year", term)
+        elif canonical_make(name) and "make" not in values:
+            values["make"] = name.lower()
+        elif name and "model" not in values:  # Solaris is a make, but after Hyundai it is a model.
+            values["model"] = name.lower()
+            narrowest = _any_spelling(term) or narrowest
+    return Names(values, len(values) == len(terms), narrowest)
 
 
 def _terms(q: str) -> list[str]:
@@ -83,7 +95,8 @@ def _names_by_sound() -> dict[str, str]:
 def _any_spelling(typed: str) -> str | None:
     latin = [" ".join(latin_spellings(word)[:1] or [word]) for word in search_words(typed)]
     spellings = [typed, *_names(typed), *latin_spellings(typed), " ".join(latin), *_base_forms(typed)]
-    choices = dict.fromkeys(" & ".join(map(_lexemes, search_words(each))) for each in spellings if each)
+    word_lists = (dict.fromkeys(search_words(each)) for each in spellings if each)
+    choices = dict.fromkeys(" & ".join(map(_lexemes, words)) for words in word_lists)
     return f"({' | '.join(filter(None, choices))})" if any(choices) else None
 
 

@@ -9,7 +9,7 @@ from resources.database import connect
 from tazzz_assets.cards import selection
 from tazzz_assets.cards.query import PageQuery, Sort
 from tazzz_assets.cards.selection import ORDERS, filter_conditions, next_cursor, select_page
-from tazzz_assets.cards.text_search import named_values
+from tazzz_assets.cards.text_search import names_in
 
 # Long ties and many nulls. Some cars have a make's, a model's or a year's word without being that.
 FILL = """
@@ -40,7 +40,9 @@ def some_of(*values):
 
 QUERIES = st.builds(
     PageQuery,
-    q=st.sampled_from([None, None, "bmw", "бмв x5", "x5", "2020", "kia 2021", "alp", "bmw none", "!"]),
+    q=st.sampled_from(
+        [None, None, "bmw", "бмв x5", "x5", "2020", "kia 2021", "kia x5", "x5 rio", "alp", "bmw none", "!"]
+    ),
     make=some_of("BMW", "бмв", "kia", "Alpina"),
     platform=some_of("encar", "drom"),
     fuel=some_of("petrol", "diesel"),
@@ -73,5 +75,5 @@ def test_pages_hold_each_matching_car_once_and_in_order(lot, query, cars_walked)
 
 
 def test_the_names_in_a_query_are_found_in_any_script():
-    assert named_values("белая тойота камри 2020г") == {"make": "toyota", "model": "camry", "year": "2020"}
-    assert named_values("белый седан") == {}
+    assert names_in("белая тойота камри 2020г").values == {"make": "toyota", "model": "camry", "year": "2020"}
+    assert names_in("белый седан").values == {}
