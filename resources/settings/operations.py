@@ -9,7 +9,7 @@ class OperationsSettings(SettingsPart):
     # The size of one API worker's pool.
     api_connections: int = Field(default=6, ge=2, le=100)
     # With this many waiting for its connections, a worker answers further requests with 503.
-    api_max_waiting: int = Field(default=128, ge=1, le=100_000)
+    api_max_waiting: int = Field(default=64, ge=1, le=100_000)
     alert_lag_seconds: float = Field(default=300, gt=0)
     alert_rates_days: int = Field(default=14, ge=1, le=36_500)
     alert_inbox_minutes: float = Field(default=60, gt=0, le=1_000_000)

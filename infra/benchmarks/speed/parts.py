@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+import timeit
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -70,12 +71,16 @@ def run_parts(
     workload = replace(workload, sheet_rows=sizes["sheet_rows"])
 
     def measure(name: str, part: Part, site: Site) -> tuple[str, Figures]:
-        started = time.monotonic()
+        loop_before_ms, started = _reference_loop_ms(), time.monotonic()
         try:
             figures = part(site)
         except Exception as error:
             figures = {"error": f"{type(error).__name__}: {error}"}
-        results[name] = figures | {"took_seconds": round(time.monotonic() - started), "memory_held": is_held}
+        results[name] = figures | {
+            "took_seconds": round(time.monotonic() - started),
+            "memory_held": is_held,
+            "reference_loop_ms": round((loop_before_ms + _reference_loop_ms()) / 2),
+        }
         save_results(folder, results)
         return name, results[name]
 
@@ -115,6 +120,11 @@ def run_parts(
         if GROWTH in names:
             site.scratch.database.stop()
             yield measure(GROWTH, measure_growth, site)
+
+
+def _reference_loop_ms() -> float:
+    """A virtual machine's speed drifts; this says how fast a core was around a part."""
+    return timeit.timeit("sum(number * number for number in range(1_000_000))", number=1) * 1000
 
 
 def _move(site: Site) -> Figures:
