@@ -47,7 +47,7 @@ def names_in(q: str) -> Names:
     terms, narrowest = _terms(q), to_tsquery(q)
     values: dict[str, str] = {}
     for term in terms:
-        name = next(filter(None, _names(term)), "")
+        name = next(filter(None, _names(term)), "" if "make" in values else _make_starting(term))
         if _YEAR.fullmatch(term):
             values.setdefault("year", term)
         elif canonical_make(name) and "make" not in values:
@@ -89,6 +89,13 @@ def _sound(text: str) -> str:
 def _names_by_sound() -> dict[str, str]:
     russian = (pair for pair in shipped_catalogue().aliases if re.fullmatch("[а-яё -]+", pair[0].lower()))
     return {_sound(alias.lower()): name for alias, name in russian if len(alias) >= MIN_MISSPELT_CHARS}
+
+
+@lru_cache(maxsize=4096)
+def _make_starting(term: str) -> str:
+    """For a word that is still being typed. Empty unless it fits just one make."""
+    names = {make.name for make in shipped_catalogue().makes.values() if make.name.lower().startswith(term)}
+    return names.pop() if len(names) == 1 and len(term) >= MIN_PREFIX_CHARS else ""
 
 
 @lru_cache(maxsize=4096)

@@ -76,4 +76,6 @@ def test_pages_hold_each_matching_car_once_and_in_order(lot, query, cars_walked)
 
 def test_the_names_in_a_query_are_found_in_any_script():
     assert names_in("белая тойота камри 2020г").values == {"make": "toyota", "model": "camry", "year": "2020"}
+    assert names_in("Hyu").values == {"make": "hyundai"}
+    assert names_in("hyundai solaris").values == {"make": "hyundai", "model": "solaris"}
     assert names_in("белый седан").values == {}
