@@ -2,11 +2,13 @@
 
 import asyncio
 
+import msgspec
 from litestar.enums import ScopeType
 from litestar.exceptions import ServiceUnavailableException
 from litestar.middleware import ASGIMiddleware
 from litestar.types import ASGIApp, Receive, Scope, Send
 
+from api.problems import MEDIA_TYPE, problem_of
 from resources.pool import ReadPool
 from resources.write_pool import WritePool
 
@@ -14,6 +16,14 @@ from resources.write_pool import WritePool
 NEVER_SHED = ("/health", "/ready", "/metrics")
 # Clients that ask again at once would otherwise take all the CPU from the requests that were let in.
 PAUSE_SECONDS = 0.2
+
+# Made once, since a flood of refusals must cost little.
+_REFUSAL = problem_of(ServiceUnavailableException("The server is overloaded; try again."), "")
+_BODY = msgspec.json.encode(_REFUSAL.content)
+_HEADERS = [
+    (name.lower().encode(), str(text).encode())
+    for name, text in {**_REFUSAL.headers, "content-type": MEDIA_TYPE, "content-length": len(_BODY)}.items()
+]
 
 
 class LoadShedding(ASGIMiddleware):
@@ -29,5 +39,7 @@ class LoadShedding(ASGIMiddleware):
         line = self._pool if scope.get("method") == "GET" else self._write_pool
         if line.waiting_count >= self._max_waiting and scope["path"] not in NEVER_SHED:
             await asyncio.sleep(PAUSE_SECONDS)
-            raise ServiceUnavailableException("The server is overloaded; try again.")
-        await next_app(scope, receive, send)
+            await send({"type": "http.response.start", "status": 503, "headers": list(_HEADERS)})
+            await send({"type": "http.response.body", "body": _BODY, "more_body": False})
+        else:
+            await next_app(scope, receive, send)

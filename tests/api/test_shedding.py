@@ -23,6 +23,7 @@ def test_requests_past_the_waiting_line_get_503_and_those_in_it_are_served(db, d
             eventually(lambda: pool.waiting_count)
             refused, health = api.get("/cars/1"), api.get("/health")
         assert (refused.status_code, refused.headers["retry-after"]) == (503, "2")
+        assert refused.headers["content-type"] == "application/problem+json"
         assert "overloaded" in refused.json()["detail"]
         assert health.status_code == 200
         assert [each.result().status_code for each in admitted] == [200, 200, 200]
