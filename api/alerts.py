@@ -23,8 +23,8 @@ from api.openapi import FullCardOperation
 from api.problems import documented
 from api.schemas import CarInList
 from resources.settings.rollout import Surface
-from tazzz_assets.cards.query import BadParameter, parse_query
 from tazzz_assets.cards.reading import Form
+from tazzz_assets.catalog.query import BadParameter, parse_query
 from tazzz_assets.changes import alerts
 from tazzz_assets.changes.alerts import Alert, TooManyAlerts
 from tazzz_assets.changes.matches import Match, read_matches

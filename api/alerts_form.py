@@ -5,7 +5,8 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct, defstruct, structs
 
-from tazzz_assets.cards.query import RANGE_COLUMNS, BadParameter, CarFilter, PageQuery, parse_query
+from tazzz_assets.catalog.filters import RANGES
+from tazzz_assets.catalog.query import PARAMETER_SCHEMAS, BadParameter, CarFilter, PageQuery, parse_query
 
 MAX_NAME_CHARS = 100
 
@@ -14,12 +15,14 @@ def _as_in_a_query(field: structs.FieldInfo) -> Any:
     """A value may also be the text that a query string would hold."""
     if field.default == ():
         return field.type | Annotated[str, Meta(max_length=4000)] | None
-    if field.name.rpartition("_")[0] in RANGE_COLUMNS:
-        return field.type | Annotated[str, Meta(pattern="^[0-9]{0,15}$")]
+    if field.name.rpartition("_")[0] in RANGES or field.name == "offset":
+        return field.type | Annotated[str, Meta(pattern="^[0-9]{0,15}$")] | None
+    if PARAMETER_SCHEMAS[field.name]["type"] == "boolean":
+        return field.type | Annotated[str, Meta(pattern="^(true|false|)$")]
     return field.type | None
 
 
-# `sort`, `limit` and `cursor` pass and are dropped, so that a page can send its query as it stands.
+# The sort and the paging pass and are dropped, so that a page can send its query as it stands.
 _PARAMETERS = [(field.name, _as_in_a_query(field), None) for field in structs.fields(PageQuery)]
 AlertFilters = defstruct("AlertFilters", _PARAMETERS, forbid_unknown_fields=True, module=__name__)
 AlertForm = defstruct(

@@ -11,6 +11,7 @@ from api import alerts, configurations, crawlers, dev, discovery, me, news
 from api.auth import BEARER_SCHEMES
 from api.caching import ConditionalReplies
 from api.cars import CarsController
+from api.catalog import Catalog
 from api.gzip import WholeRepliesGzipped
 from api.methods import EveryMethodAllowed
 from api.metrics import MetricsController
@@ -35,6 +36,7 @@ def create_app(settings: Settings, database_url: str) -> Litestar:
     pool = ReadPool(database_url, settings.api_connections)
     write_pool = WritePool(database_url)
     read_recorder = ReadRecorder(pool)
+    catalog = Catalog(settings, database_url, pool, read_recorder)
     watcher = Watcher(settings, pool, write_pool)
     cors = _cors(settings)
     sockets = SearchSockets(settings, cors)
@@ -61,12 +63,13 @@ def create_app(settings: Settings, database_url: str) -> Litestar:
                 "pool": pool,
                 "write_pool": write_pool,
                 "read_recorder": read_recorder,
+                "catalog": catalog,
                 "watcher": watcher,
             }
         ),
         on_startup=[pool.open, write_pool.open],
         # Litestar leaves these before it calls on_shutdown, so the last flush still has the pool.
-        lifespan=[read_recorder.flushing(), watcher.polling(), sockets.serving],
+        lifespan=[read_recorder.flushing(), catalog.follower.following(), watcher.polling(), sockets.serving],
         on_shutdown=[pool.close, write_pool.close],
         # Outermost first: the tag is of the plain bytes, so that both encodings share it.
         middleware=[

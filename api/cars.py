@@ -10,15 +10,15 @@ from litestar.openapi import ResponseSpec
 from litestar.params import FromPath
 
 from api.auth import visitor_id
-from api.cards import DELIVERY_CITY, read_cards, route_parameters
+from api.cards import DELIVERY_CITY, read_cards, reader_of, route_parameters
 from api.openapi import FullCardOperation, PageOperation
 from api.problems import documented
-from api.schemas import CarInFull, CarPage
+from api.schemas import CarInFull, CatalogPage
 from api.view_recorder import view_recorder
 from resources.settings.rollout import Surface
-from tazzz_assets.cards.query import BadParameter, parse_query
 from tazzz_assets.cards.reading import Form
-from tazzz_assets.cards.selection import Selection, next_cursor, select_page
+from tazzz_assets.cards.selection import Selection
+from tazzz_assets.catalog.query import BadParameter, parse_query
 from tazzz_assets.visitors.marks import View
 from tazzz_assets.visitors.selections import select_car_for
 
@@ -51,14 +51,17 @@ class CarsController(Controller):
 
     @get(
         operation_id="listCars",
-        summary="A page of active cars",
+        summary="A page of active cars, with their total",
         operation_class=CardPageOperation,
-        responses={200: ResponseSpec(CarPage, description="Feed cards.", generate_examples=False), **_FAULTS},
+        responses={
+            200: ResponseSpec(CatalogPage, description="Feed cards.", generate_examples=False),
+            **_FAULTS,
+        },
     )
     async def list_cars(self, request: Request[Any, Any, Any]) -> Response[bytes]:
         query = parse_query(route_parameters(request))
-        cards = await read_cards(request, select_page(query), Surface.LIST, Form.FEED)
-        return Response(cards.as_page(next_cursor(query, cards.continues_after)), media_type=MediaType.JSON)
+        page = await request.app.state.catalog.page(query, reader_of(request))
+        return Response(page.as_json(), media_type=MediaType.JSON)
 
     @get(
         "/{id:str}",

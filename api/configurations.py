@@ -12,7 +12,7 @@ from api.auth import visitor_id
 from api.cars import parse_car_id
 from api.problems import documented
 from resources.logs import get_logger
-from tazzz_assets.cards.query import BadParameter
+from tazzz_assets.catalog.query import BadParameter
 from tazzz_assets.configurations.schema import SpecSheet
 from tazzz_assets.configurations.serving import serve_sheet, sheet_by_id, sheet_of_car
 from tazzz_assets.configurations.shapes import BadSheet, Source

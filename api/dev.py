@@ -20,8 +20,8 @@ from api.dev_parameters import own_parameters, parse_limit, single
 from api.problems import documented
 from api.schemas import CarInFull
 from resources.settings.rollout import Surface
-from tazzz_assets.cards.query import BadParameter
 from tazzz_assets.cards.reading import Form
+from tazzz_assets.catalog.query import BadParameter
 from tazzz_assets.changes.cursors import MAX_CURSOR_CHARS, decode_cursor
 from tazzz_assets.changes.feed import ChangePage, OutdatedCursor, read_feed
 from tazzz_assets.changes.keys import admission

@@ -6,7 +6,7 @@ from typing import Any
 from litestar import Request
 
 from api.cards import every_parameter
-from tazzz_assets.cards.query import BadParameter
+from tazzz_assets.catalog.query import BadParameter
 
 
 def own_parameters(request: Request[Any, Any, Any], *names: str) -> dict[str, list[str]]:

@@ -4,25 +4,25 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 from litestar import Controller, MediaType, Request, Response, get
-from litestar.datastructures import State
 from litestar.exceptions import NotFoundException
 from litestar.openapi import ResponseSpec
 from litestar.params import FromPath
 from litestar.types import ControllerRouterHandler
 
-from api.cards import query_of_only, read_cards
+from api.cards import query_of_only, read_cards, route_parameters
 from api.cars import parse_car_id
-from api.discovery_filters import MAX_AGE_SECONDS, MAX_CARS_COUNTED_LIVE, FilterCache
-from api.list_parameters import list_parameters
+from api.list_parameters import list_parameters, page_parameters
 from api.openapi import FullCardOperation, PageOperation
 from api.problems import documented
 from api.schemas import CarPage
 from resources.settings.rollout import Surface
 from tazzz_assets.cards.reading import Form
 from tazzz_assets.cards.selection import Selection, select_car
+from tazzz_assets.catalog.counts import FilterCounts
+from tazzz_assets.catalog.query import FILTER_SCHEMAS, parse_query
 from tazzz_assets.market.feeds import Feed, select_ranked_live, select_snapshot
-from tazzz_assets.market.filters import Filters
 from tazzz_assets.market.neighbours import select_analogs, select_similar
 
 _OUTAGE = documented(SERVICE_UNAVAILABLE="The database is not answering.")
@@ -45,6 +45,12 @@ class NeighboursOperation(ShortListOperation):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.parameters = [*(FullCardOperation().parameters or ()), *(self.parameters or ())]
+
+
+@dataclass
+class FiltersOperation(PageOperation):
+    def __post_init__(self) -> None:
+        self.parameters = page_parameters(*FILTER_SCHEMAS)
 
 
 class ShortListsController(Controller):
@@ -95,15 +101,19 @@ class ShortListsController(Controller):
 @get(
     "/filters",
     operation_id="getFilters",
-    summary="The values of each filter, with counts of active cars",
-    description=f"Exact up to {MAX_CARS_COUNTED_LIVE:,} cars; beyond that, at most {MAX_AGE_SECONDS} s old.",
+    summary="The values of each filter, with counts of the cars that pass the others",
+    description="It takes the parameters of GET /cars, and ignores the sort and the paging.",
     tags=["Discovery"],
-    responses={200: ResponseSpec(Filters, description="The counts.", generate_examples=False), **_OUTAGE},
+    operation_class=FiltersOperation,
+    responses={
+        200: ResponseSpec(FilterCounts, description="Exact counts.", generate_examples=False),
+        **documented(BAD_REQUEST="A parameter is wrong."),
+        **_OUTAGE,
+    },
 )
-async def filters(state: State) -> Response[bytes]:
-    if "filter_cache" not in state:
-        state.filter_cache = FilterCache(state.write_pool)
-    return Response(await state.filter_cache.read(), media_type=MediaType.JSON)
+async def filters(request: Request[Any, Any, Any]) -> Response[bytes]:
+    counts = await request.app.state.catalog.counts(parse_query(route_parameters(request)))
+    return Response(msgspec.json.encode(counts), media_type=MediaType.JSON)
 
 
 async def _neighbours(

@@ -6,6 +6,10 @@ from api.cards import DELIVERY_CITY
 from api.openapi import PageOperation
 
 
-def list_parameters(*names: str) -> list[Parameter | Reference]:
+def page_parameters(*names: str) -> list[Parameter | Reference]:
     of_page = PageOperation().parameters or ()
-    return [*(each for each in of_page if isinstance(each, Parameter) and each.name in names), DELIVERY_CITY]
+    return [each for each in of_page if isinstance(each, Parameter) and each.name in names]
+
+
+def list_parameters(*names: str) -> list[Parameter | Reference]:
+    return [*page_parameters(*names), DELIVERY_CITY]

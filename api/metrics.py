@@ -30,4 +30,4 @@ class MetricsController(Controller):
             with suppress(DatabaseUnavailable):
                 await state.pool.fetch(TAKE_CENSUS, {"max_age_seconds": MAX_CENSUS_AGE_SECONDS})
                 ((metrics,),) = await state.pool.fetch(READ_METRICS, {})
-        return prometheus_text(metrics)
+        return prometheus_text(metrics | state.catalog.metrics())

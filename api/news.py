@@ -10,7 +10,7 @@ from litestar.types import ControllerRouterHandler
 
 from api.dev_parameters import own_parameters, parse_limit, single
 from api.problems import documented
-from tazzz_assets.cards.query import BadParameter
+from tazzz_assets.catalog.query import BadParameter
 from tazzz_assets.news.reading import NewsPage, decode_cursor, page_of, select_page
 
 DEFAULT_POSTS = 20

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from importlib.metadata import distribution, version
 from typing import Any
 
-import msgspec
 from litestar import Router
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import SwaggerRenderPlugin
@@ -14,7 +13,7 @@ from litestar.static_files import create_static_files_router
 from litestar.types import Middleware
 
 from api.operator import OPERATOR_SCHEMES
-from tazzz_assets.cards.query import PageQuery
+from tazzz_assets.catalog.query import PARAMETER_SCHEMAS
 
 _ASSETS = "/schema-assets"
 
@@ -24,12 +23,9 @@ class PageOperation(Operation):
     """Describes the parameters from the struct that validates them, so the two cannot part."""
 
     def __post_init__(self) -> None:
-        _, definitions = msgspec.json.schema_components([PageQuery], ref_template="{name}")
         self.parameters = [
-            Parameter(
-                name, "query", _inlined(field, definitions), field.get("description"), allow_empty_value=True
-            )
-            for name, field in definitions[PageQuery.__name__]["properties"].items()
+            Parameter(name, "query", _schema(field), field.get("description"), allow_empty_value=True)
+            for name, field in PARAMETER_SCHEMAS.items()
         ]
 
 
@@ -41,13 +37,12 @@ class FullCardOperation(Operation):
         self.parameters = [Parameter("id", "path", Schema(type=OpenAPIType.INTEGER), required=True)]
 
 
-def _inlined(field: dict[str, Any], definitions: dict[str, Any]) -> Schema:
-    """A query parameter is absent and never null, so only the first type of a union counts."""
-    known = field | field.get("anyOf", [{}])[0] | definitions.get(field.get("$ref", ""), {})
+def _schema(known: dict[str, Any]) -> Schema:
     return Schema(
-        type=OpenAPIType(known.get("type", "string")),
-        enum=known.get("enum"),
-        items=_inlined(known["items"], definitions) if "items" in known else None,
+        type=OpenAPIType(known["type"]),
+        enum=known["enum"],
+        pattern=known.get("pattern"),
+        items=_schema(known["items"]) if "items" in known else None,
         default=known.get("default") or None,
         minimum=known.get("minimum"),
         maximum=known.get("maximum"),

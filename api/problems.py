@@ -11,7 +11,8 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 from resources.logs import get_logger
 from resources.pool import DatabaseUnavailable
-from tazzz_assets.cards.query import BadParameter
+from tazzz_assets.catalog.follower import IndexUnavailable
+from tazzz_assets.catalog.query import BadParameter
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -54,6 +55,8 @@ def problem_of(error: Exception, path: str) -> Response[Problem]:
             return _problem(HTTPStatus.BAD_REQUEST, str(error), error.name)
         case HTTPException():
             return _problem(error.status_code, error.detail, headers=error.headers)
+        case IndexUnavailable():
+            return _problem(HTTPStatus.SERVICE_UNAVAILABLE, str(error))
         case DatabaseUnavailable():
             return _problem(HTTPStatus.SERVICE_UNAVAILABLE, "The database is not answering.")
     get_logger().error("request_failed", path=path, exc_info=error)

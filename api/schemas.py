@@ -20,5 +20,9 @@ class CarPage(Struct):
     next_cursor: Annotated[str | None, Meta(description="Null on the last page.")]
 
 
+class CatalogPage(CarPage):
+    total: Annotated[int, Meta(description="The cars that pass the filters, on all pages.")]
+
+
 class ServiceState(Struct):
     status: str

@@ -23,7 +23,7 @@ class ServiceController(Controller):
     @get(
         "/ready",
         operation_id="getReadiness",
-        summary="Whether the database is migrated and the first import has finished",
+        summary="Whether the database is migrated, the first import has finished and the index is loaded",
         responses=documented(SERVICE_UNAVAILABLE="Not yet; the detail says why."),
     )
     async def ready(self, state: State) -> ServiceState:
@@ -32,4 +32,6 @@ class ServiceController(Controller):
             raise ServiceUnavailableException("The database is not migrated.")
         if state.settings.loading_marker and state.settings.loading_marker.exists():
             raise ServiceUnavailableException("The first import has not finished.")
+        if not state.catalog.follower.loads_count:
+            raise ServiceUnavailableException("The index of cars is not loaded yet.")
         return ServiceState("ready")

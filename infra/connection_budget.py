@@ -33,7 +33,8 @@ def search_connections(settings: Settings) -> int:
 def connection_budget(settings: Settings) -> dict[str, int]:
     runs = max_queued_runs()
     return {
-        "API": settings.api_workers * (settings.api_connections + WRITE_CONNECTIONS),
+        # The last one loads the column index.
+        "API": settings.api_workers * (settings.api_connections + WRITE_CONNECTIONS + 1),
         "runs": runs + int(runs * BUSY_RUN_SHARE) * (RUN_CONNECTIONS - 1),
         "search": search_connections(settings),
         # The workers of a crawl and of a classifying run, and the crawler's two.

@@ -8,6 +8,8 @@ from sensors.runs import unfinished_runs
 from tazzz_assets.cards.checks import checked_state
 from tazzz_assets.cards.jobs import check_cards, rebuild_cards, verify_cards
 from tazzz_assets.cards.versions import is_builder_active
+from tazzz_assets.catalog.changes import has_changes
+from tazzz_assets.catalog.jobs import prune_catalog_changes
 from tazzz_assets.listings.storage import next_car_ids
 from tazzz_assets.monitoring.jobs import prune_history
 from tazzz_assets.monitoring.pruning import has_old_history
@@ -49,6 +51,16 @@ def daily_pruning(
     if unfinished_runs(context.instance, prune_history.name):
         return UNDER_WAY
     return dg.RunRequest() if has_old_history(database, settings) else dg.SkipReason("Nothing is old enough.")
+
+
+@dg.schedule(job=prune_catalog_changes, cron_schedule="47 * * * *", default_status=RUNNING)
+def hourly_catalog_pruning(
+    context: dg.ScheduleEvaluationContext, database: Database
+) -> dg.RunRequest | dg.SkipReason:
+    """Prunes the log that the API's column indexes follow, unless it is empty."""
+    if unfinished_runs(context.instance, prune_catalog_changes.name):
+        return UNDER_WAY
+    return dg.RunRequest() if has_changes(database) else dg.SkipReason("No car has changed.")
 
 
 def _obstacle(

@@ -17,9 +17,10 @@ from api.problems import documented
 from api.schemas import CarPage
 from resources.database import Connection
 from resources.settings.rollout import Surface
-from tazzz_assets.cards.query import PageQuery
 from tazzz_assets.cards.reading import Form
-from tazzz_assets.cards.selection import Selection, next_cursor
+from tazzz_assets.cards.selection import Selection
+from tazzz_assets.catalog.cursors import Position, encode_cursor
+from tazzz_assets.catalog.query import PageQuery
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.visitors.errors import Missing, Refused
 
@@ -57,7 +58,8 @@ async def own_page(
     cards = await read_cards(
         request, select(required_visitor_id(request), query), Surface.PERSONAL, Form.FEED
     )
-    return Response(cards.as_page(next_cursor(query, cards.continues_after)), media_type=MediaType.JSON)
+    cursor = cards.continues_after and encode_cursor(Position(query.sort, *cards.continues_after))
+    return Response(cards.as_page(cursor), media_type=MediaType.JSON)
 
 
 async def write(request: Request[Any, Any, Any], work: Callable[..., Outcome], *arguments: object) -> Outcome:

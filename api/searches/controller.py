@@ -21,7 +21,7 @@ from api.searches.server_events import MEDIA_TYPE, StreamLimits, event_stream
 from resources.settings.rollout import Surface
 from tazzz_assets.cards.reading import Form
 from tazzz_assets.search.sessions import store
-from tazzz_assets.search.sessions.creation import QueueFull, TooManySearches
+from tazzz_assets.search.sessions.creation import QueueFull, TooManySearches, stored_cars_query
 from tazzz_assets.search.sessions.lifecycle import cancel_session
 from tazzz_assets.search.sessions.planning import open_search
 from tazzz_assets.search.sessions.watching import select_results
@@ -57,7 +57,15 @@ class SearchesController(Controller):
     )
     async def start_search(self, request: Request[Any, Any, Any]) -> Response[StartedSearch]:
         state, filters = request.app.state, await read_filters(request)
-        work = partial(open_search, settings=state.settings, filters=filters, client=client_of(request))
+        query = stored_cars_query(state.settings, filters)
+        stored_ids = await state.catalog.car_ids(query) if query else []
+        work = partial(
+            open_search,
+            settings=state.settings,
+            filters=filters,
+            client=client_of(request),
+            stored_ids=stored_ids,
+        )
         try:
             search = await state.write_pool.run(work)
         except TooManySearches as error:

@@ -11,7 +11,7 @@ from msgspec import defstruct, structs
 from api.alerts_form import AlertFilters
 from api.bodies import read_body
 from api.cards import DELIVERY_CITY, route_parameters
-from tazzz_assets.cards.query import BadParameter, CarFilter, parse_query
+from tazzz_assets.catalog.query import BadParameter, CarFilter, parse_query
 
 _TYPES = {field.name: field.type for field in structs.fields(AlertFilters)}
 _FIELDS = {"platforms": _TYPES["platform"]} | {name: _TYPES[name] for name in CarFilter.__struct_fields__}
@@ -46,8 +46,8 @@ async def read_filters(request: Request[Any, Any, Any]) -> CarFilter:
 
 def _as_parameters(name: str, given: object) -> list[tuple[str, str]]:
     values = given if isinstance(given, list) else [given]
-    if any(isinstance(each, dict | list | bool) for each in values):
-        raise BadParameter(name, "expected text or a number")
+    if any(isinstance(each, dict | list) for each in values):
+        raise BadParameter(name, "expected text, a number, true or false")
     return [("platform" if name == "platforms" else name, str(each)) for each in values if each is not None]
 
 

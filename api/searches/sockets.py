@@ -19,7 +19,7 @@ from api.problems import problem_of
 from api.searches.messages import STALL_SECONDS, Follower, parse_last_event
 from resources.settings import Settings
 from tazzz_assets.cards.overlays import Reader
-from tazzz_assets.cards.query import BadParameter
+from tazzz_assets.catalog.query import BadParameter
 from tazzz_assets.search.sessions.watching import Mark
 from tazzz_assets.visitors.tokens import BadToken, user_of
 

@@ -21,7 +21,7 @@ from resources.database import Connection, connect
 from resources.errors import OperatorError
 from resources.queries import load_queries
 from resources.settings import Settings
-from tazzz_assets.cards.query import CarFilter
+from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.money.rates import rates_in_force
 from tazzz_assets.search.platforms.state import enable_platform, protocol_of
 from tazzz_assets.search.platforms.terms import search_terms

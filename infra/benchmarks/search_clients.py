@@ -22,7 +22,7 @@ import msgspec
 
 from infra.benchmarks.scratch import LOOPBACK
 from resources.errors import OperatorError
-from tazzz_assets.cards.query import CarFilter
+from tazzz_assets.catalog.query import CarFilter
 
 READS_PER_SECOND = 40
 TIMEOUT_SECONDS = 120

@@ -4,7 +4,6 @@ from dataclasses import asdict, field, make_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import msgspec
 from cyclopts import Parameter
 
 from infra.cli.common import (
@@ -18,14 +17,13 @@ from infra.cli.common import (
 )
 from tazzz_assets.analysts.export import export_cars, would_replace
 from tazzz_assets.analysts.options import FILTER_NAMES, Locale, parse_filters
-from tazzz_assets.cards.query import CarFilter
+from tazzz_assets.catalog.query import FILTER_SCHEMAS
 
 
 def _flag(name: str) -> tuple[str, Any, Any]:
-    described = msgspec.json.schema(CarFilter)["$defs"]["CarFilter"]["properties"][name]
     parameter = Parameter(
         name=list(dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"])),
-        help=described.get("description", "Inclusive."),
+        help=FILTER_SCHEMAS[name]["description"],
         group="Filters",
         negative=(),
         json_list=False,

@@ -106,6 +106,10 @@ def _minutes(text: str) -> int:
     return int(match[1]) * UNIT_MINUTES[match[2]]
 
 
+def _as_typed(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
 def _print_search(search: saved.SavedSearch) -> None:
     unit = next(unit for unit, minutes in UNIT_MINUTES.items() if search.every_minutes % minutes == 0)
     every = f"{search.every_minutes // UNIT_MINUTES[unit]}{unit}"
@@ -114,7 +118,7 @@ def _print_search(search: saved.SavedSearch) -> None:
         if value is not None:
             words += [
                 f"--{name.replace('_', '-')}",
-                ",".join(value) if isinstance(value, list) else str(value),
+                ",".join(map(_as_typed, value if isinstance(value, list) else [value])),
             ]
     print_line(shlex.join(words))
     due = "now" if search.is_due else f"at {search.due_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"

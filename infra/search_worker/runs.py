@@ -16,7 +16,7 @@ from infra.search_worker.forking import Child, Line
 from infra.search_worker.storage_gate import StorageGate
 from resources.settings import Settings
 from resources.settings.search_work import DispatchMode
-from tazzz_assets.cards.query import CarFilter
+from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.search.work.jobs import live_search, search_config
 from tazzz_assets.search.work.links import Link, View
 from tazzz_assets.search.work.runs import JOB_NAME, SESSION_TAG, NewRun

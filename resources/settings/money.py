@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field, HttpUrl
+from pydantic import BeforeValidator, Field, HttpUrl
 
 from resources.settings.part import SettingsPart
 
@@ -16,5 +16,5 @@ class MoneySettings(SettingsPart):
     costs_elsewhere_eur: Amount = 2_500
     local_services_rub: Amount = 75_000
     commission_rub: Amount = 0
-    # The Bank of Russia's XML_daily. Nothing is fetched while it is unset.
-    rates_url: HttpUrl | None = None
+    # The Bank of Russia's XML_daily. Nothing is fetched while it is unset or `off`.
+    rates_url: Annotated[HttpUrl | None, BeforeValidator(lambda url: None if url == "off" else url)] = None

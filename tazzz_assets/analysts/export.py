@@ -18,7 +18,7 @@ from tazzz_assets.analysts.frames import read_frames
 from tazzz_assets.analysts.options import FILTER_NAMES as FILTER_NAMES
 from tazzz_assets.analysts.options import Locale
 from tazzz_assets.analysts.options import parse_filters as parse_filters
-from tazzz_assets.cards.query import CarFilter
+from tazzz_assets.catalog.query import CarFilter
 
 ROW_GROUP_ROWS = 10_000
 

@@ -7,8 +7,8 @@ from psycopg.sql import SQL, Identifier
 
 from resources.catalog import table_columns
 from resources.database import Connection
-from tazzz_assets.cards.query import CarFilter
-from tazzz_assets.cards.selection import filter_conditions
+from tazzz_assets.catalog.conditions import filter_conditions
+from tazzz_assets.catalog.query import CarFilter
 
 FRAME_ROWS = 2000
 BOOKKEEPING = frozenset(

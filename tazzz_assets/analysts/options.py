@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 from resources.errors import UsageError
-from tazzz_assets.cards.query import BadParameter, CarFilter, parse_query
+from tazzz_assets.catalog.query import BadParameter, CarFilter, parse_query
 
 FILTER_NAMES = CarFilter.__struct_fields__
 

@@ -23,6 +23,7 @@ from tazzz_assets.cards.selection import Selection, Statement
 from tazzz_assets.cards.versions import BUILDER_VERSION
 
 QUERIES = {name: query.as_string() for name, query in load_queries(__file__).items()}
+_LEADING_COLUMNS = 4  # The id, the sort key, the stored card and the row.
 
 
 class Form(StrEnum):
@@ -50,8 +51,9 @@ class Cards(NamedTuple):
     continues_after: tuple[Any, int] | None  # The last car's sort key and id, if more follow the limit.
     tally: Tally
 
-    def as_page(self, next_cursor: str | None) -> bytes:
-        return b'{"items":[%b],"next_cursor":%b}' % (b",".join(self.items), msgspec.json.encode(next_cursor))
+    def as_page(self, next_cursor: str | None, total: int | None = None) -> bytes:
+        cursor, counted = msgspec.json.encode(next_cursor), b"" if total is None else b',"total":%d' % total
+        return b'{"items":[%b],"next_cursor":%b%b}' % (b",".join(self.items), cursor, counted)
 
 
 class CardRead(NamedTuple):
@@ -60,14 +62,20 @@ class CardRead(NamedTuple):
     mode: ProjectionMode
     reader: Reader = Reader()
 
+    @property
+    def columns_count(self) -> int:
+        return _LEADING_COLUMNS + len(self._overlay_inputs)
+
+    @property
+    def _overlay_inputs(self) -> tuple[str, ...]:
+        return self.reader.inputs + (full_overlays.INPUTS if self.form is Form.FULL else ())
+
     def statement(self, *, with_every_row: bool = False) -> Statement:
         # A statement locks every table that it names, so "off" has one without card_projections.
         sql = QUERIES["live" if self.mode is ProjectionMode.OFF else "stored"].format(
             picked=self.selection.sql,
             order=self.selection.order,
-            overlay_inputs=", ".join(
-                self.reader.inputs + (full_overlays.INPUTS if self.form is Form.FULL else ())
-            ),
+            overlay_inputs=", ".join(self._overlay_inputs),
             **_STORED_SQL[self.form],
         )
         wants_every_row = with_every_row or self.mode is ProjectionMode.SHADOW

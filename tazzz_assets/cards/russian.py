@@ -6,6 +6,7 @@ from decimal import Decimal
 from tazzz_assets.listings.codes import (
     BodyClass,
     ClaimKind,
+    CustomsAge,
     Drive,
     Fuel,
     Gearbox,
@@ -55,6 +56,11 @@ BODIES = {
     BodyClass.VAN: "фургон",
     BodyClass.PICKUP: "пикап",
     BodyClass.TRUCK: "грузовик",
+}
+CUSTOMS_AGES = {
+    CustomsAge.UNDER_3: "до 3 лет",
+    CustomsAge.FROM_3_TO_5: "от 3 до 5 лет",
+    CustomsAge.OVER_5: "старше 5 лет",
 }
 ENDINGS = {Status.SOLD: "Продан", Status.REMOVED: "Снят с продажи"}
 CLAIMS = {

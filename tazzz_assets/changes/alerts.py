@@ -3,13 +3,12 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta, Struct
 from psycopg.types.json import Jsonb
 
 from resources.database import Connection
 from resources.queries import load_queries
-from tazzz_assets.cards.query import CarFilter
+from tazzz_assets.catalog.query import CarFilter, given_filters
 from tazzz_assets.changes.log import hold_sequencer, number_changes
 
 QUERIES = load_queries(__file__)
@@ -32,10 +31,7 @@ def create_alert(
     """It starts at the log's head, so a backlog of several batches must be numbered first."""
     hold_sequencer(conn)
     number_changes(conn)
-    given = msgspec.to_builtins(wanted)
-    filters = {
-        field: given[field] for field in CarFilter.__struct_fields__ if given[field] not in (None, (), [])
-    }
+    filters = given_filters(wanted)
     parameters = {"visitor_id": visitor_id, "name": name, "filters": Jsonb(filters), "max_alerts": max_alerts}
     row = conn.execute(QUERIES["create"], parameters).fetchone()
     if row is None:

@@ -7,8 +7,8 @@ from typing import Annotated, NamedTuple
 import msgspec
 from msgspec import Meta
 
-from tazzz_assets.cards.cursors import Bigint
-from tazzz_assets.cards.query import BadParameter
+from tazzz_assets.catalog.cursors import Bigint
+from tazzz_assets.catalog.query import BadParameter
 
 MAX_CURSOR_CHARS = 300
 

@@ -14,8 +14,9 @@ from resources.batches import BatchRunner
 from resources.database import Connection
 from resources.logs import get_logger
 from resources.queries import load_queries
-from tazzz_assets.cards.query import CarFilter
-from tazzz_assets.cards.selection import Statement, filter_conditions
+from tazzz_assets.cards.selection import Statement
+from tazzz_assets.catalog.conditions import filter_conditions
+from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.changes.log import number_backlog
 from tazzz_assets.changes.retention import forget_read_facts
 

@@ -22,7 +22,8 @@ FROM behind WHERE alert.id = behind.id
 RETURNING alert.id, alert.filters, behind.position, alert.position
 
 -- name: touches
-SELECT 1 FROM car_change_facts WHERE position > %(after)s AND position <= %(last)s AND {conditions} LIMIT 1
+SELECT 1 FROM (SELECT *, car_id AS id FROM car_change_facts) AS car
+WHERE position > %(after)s AND position <= %(last)s AND {conditions} LIMIT 1
 
 -- name: collect
 -- A move is an entry that takes a car into the filter, out of it, or to a lower price within it.
@@ -32,7 +33,7 @@ WITH moves AS (
     SELECT position, car_id, bool_or(NOT is_after) AS was_in, bool_or(is_after) AS is_in,
            max(price_amount) FILTER (WHERE NOT is_after) AS amount_before,
            min(price_amount) AS amount, min(price_currency) AS currency
-    FROM car_change_facts
+    FROM (SELECT *, car_id AS id FROM car_change_facts) AS car
     WHERE position > %(after)s AND position <= %(last)s AND {conditions}
     GROUP BY position, car_id
     HAVING count(*) = 1 OR bool_or(is_price_drop)

@@ -6,9 +6,9 @@ from urllib.parse import unquote, urlsplit
 
 import msgspec
 
-from tazzz_assets.cards.query import BadParameter
 from tazzz_assets.cards.reading import Cards
 from tazzz_assets.cards.selection import IS_VISIBLE, Selection, select_cars
+from tazzz_assets.catalog.query import BadParameter
 from tazzz_assets.listings.platforms.adapter import PlatformAdapter
 from tazzz_assets.listings.platforms.registry import REGISTRY
 

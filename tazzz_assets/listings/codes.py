@@ -78,6 +78,14 @@ class BodyClass(StrEnum):
     TRUCK = "truck"
 
 
+class CustomsAge(StrEnum):
+    """The age bands of the duty, in years. The anniversary itself is in the younger one."""
+
+    UNDER_3 = "under_3"
+    FROM_3_TO_5 = "3_to_5"
+    OVER_5 = "over_5"
+
+
 class RecordKind(StrEnum):
     """What sort of source record a listing was read from."""
 

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from tazzz_assets.listings.codes import (
     BodyClass,
+    CustomsAge,
     Drive,
     Fuel,
     Gearbox,
@@ -143,5 +144,7 @@ class Car(CarFacts, kw_only=True, omit_defaults=True):
     rate_date: date | None = None
     landed_price_rub: int | None = None
     landing: Landing | None = None
+    customs_age: CustomsAge | None = None
+    has_low_recycling_fee: bool | None = None
     price_valid_until: date | None = None
     price_basis: str | None = None

@@ -9,8 +9,8 @@ from psycopg.rows import dict_row
 from resources.database import Connection
 from resources.queries import load_queries
 from tazzz_assets.cards.overlays import STALE_FROM_DAYS
-from tazzz_assets.cards.query import MAX_LIMIT
 from tazzz_assets.cards.selection import Selection
+from tazzz_assets.catalog.query import MAX_LIMIT
 from tazzz_assets.listings.platforms.registry import REGISTRY
 from tazzz_assets.market.ranking import select_ranked
 

@@ -6,7 +6,7 @@ FROM (
     SELECT id, model_key_v1(make, model) AS model_key, is_synthetic,
            coalesce(mileage_km, 0)::bigint AS mileage_km,
            coalesce(year, model_year, (
-               SELECT max(year) FROM parsed_cars
+               SELECT max(coalesce(year, model_year)) FROM parsed_cars
                WHERE status = 'active' AND model_key_v1(make, model) = model_key_v1(car.make, car.model)
                  AND is_synthetic = car.is_synthetic
            ))::integer AS year
@@ -26,9 +26,9 @@ ORDER BY sort_key, near.id
 LIMIT %(limit)s
 
 -- name: same_model
-id, year, mileage_km FROM parsed_cars
+id, coalesce(year, model_year) AS year, mileage_km FROM parsed_cars
 WHERE status = 'active' AND model_key_v1(make, model) = anchor.model_key
-  AND is_synthetic = anchor.is_synthetic AND year = probed.year AND id <> anchor.id
+  AND is_synthetic = anchor.is_synthetic AND coalesce(year, model_year) = probed.year AND id <> anchor.id
 
 -- name: analogs
 -- The makes take turns: each one's nearest car comes before any make's second.

@@ -1,11 +1,13 @@
 """A car's money columns: its price in rubles, and its landed price."""
 
-from tazzz_assets.listings.codes import BodyClass
-from tazzz_assets.listings.landed import Charge, Landing, Obstacle
+from datetime import date
+
+from tazzz_assets.listings.codes import BodyClass, CustomsAge
+from tazzz_assets.listings.landed import AgeBand, Charge, Landing, Obstacle
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.platforms.registry import REGISTRY
 from tazzz_assets.money.basis import basis_of
-from tazzz_assets.money.customs import whole_rubles
+from tazzz_assets.money.customs import age_band, last_days_of_bands, whole_rubles
 from tazzz_assets.money.estimates import particulars_of
 from tazzz_assets.money.landing import Shipment
 from tazzz_assets.money.rates import Rates
@@ -13,15 +15,24 @@ from tazzz_assets.money.tariffs import DAY, tariffs_on
 
 MONEY_COLUMNS = (
     *("price_rub", "rate_rub", "rate_date"),
-    *("landed_price_rub", "landing", "price_valid_until", "price_basis"),
+    *(
+        "landed_price_rub",
+        "landing",
+        "customs_age",
+        "has_low_recycling_fee",
+        "price_valid_until",
+        "price_basis",
+    ),
 )
 # A car from these has been cleared once already, and what is left to pay depends on how.
 CUSTOMS_UNION = ("AM", "BY", "KG", "KZ")
+_CUSTOMS_AGES = dict(zip(AgeBand, CustomsAge, strict=True))
 
 
 def price_car(car: Car, rates: Rates) -> None:
     """Sets every money column. Where there is no landed price, `landing` says why."""
     car.price_rub = car.rate_rub = car.rate_date = car.price_valid_until = None
+    car.customs_age = car.has_low_recycling_fee = None
     currencies = _convert_price(car, rates)
     country = car.country or (REGISTRY.get(car.platform).country if car.platform in REGISTRY else None)
     is_imported = False
@@ -32,6 +43,8 @@ def price_car(car: Car, rates: Rates) -> None:
     else:
         is_imported = True
         currencies |= _land(car, country or "", rates)
+    if country not in (None, "RU", *CUSTOMS_UNION):
+        _set_customs_age(car, rates.today)
     charges = car.landing.charges_rub if car.landing else None
     car.landed_price_rub = sum(charges.values()) if charges else None
     car.price_basis = basis_of(rates, currencies, is_imported=is_imported)
@@ -63,6 +76,15 @@ def _obstacles(car: Car, country: str | None) -> list[Obstacle]:
     return [Obstacle.TRUCK] if car.body_class is BodyClass.TRUCK else particulars_of(car).obstacles
 
 
+def _set_customs_age(car: Car, today: date) -> None:
+    """A car whose power or price is unknown has no landed price, but it has an age, and that expires too."""
+    for made_on in particulars_of(car).made_on[:1]:
+        band = age_band(made_on, today)
+        car.customs_age = _CUSTOMS_AGES[band]
+        last_days = (car.price_valid_until, last_days_of_bands(made_on).get(band))
+        car.price_valid_until = min(filter(None, last_days), default=None)
+
+
 def _land(car: Car, country: str, rates: Rates) -> set[str]:
     """Sets `landing` and its last day. Returns the currencies whose rates it used or lacked."""
     costs, currency = rates.market_costs.abroad(country)
@@ -79,4 +101,6 @@ def _land(car: Car, country: str, rates: Rates) -> set[str]:
         rate_date = min(eur.effective_on, costs_rate.effective_on, car.rate_date or rates.today)
         car.landing = shipment.landing(tariffs, rate_date)
         car.price_valid_until = shipment.valid_until()
+        # Only the reduced coefficients are below 1.
+        car.has_low_recycling_fee = car.landing.charges_rub[Charge.RECYCLING] < tariffs.recycling.base_rub
     return {"EUR", currency}

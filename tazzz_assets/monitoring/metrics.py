@@ -1,4 +1,4 @@
-"""The metrics. Each is read from the database, so every API worker and the monitor report the same."""
+"""The metrics. All but the index's are read from the database, so every worker and the monitor agree."""
 
 from collections.abc import Mapping
 from typing import TypeAlias
@@ -52,6 +52,16 @@ DESCRIPTIONS = _KEPT | {
     "import_age_seconds": "Time since the last good import of cars ended.",
     **{f"alert_{name}": f"1 while the alert {name} is open." for name in GAUGED_ALERTS},
 }
+# Of the API worker that answers the scrape.
+INDEX_DESCRIPTIONS = {
+    "catalog_index_loaded": "1 while the column index is loaded, and 0 while it loads.",
+    "catalog_index_cars": "Cars in the column index.",
+    "catalog_index_bytes": "The size of the column index's arrays.",
+    "catalog_index_backlog": "Changes that the index's latest check found unapplied.",
+    "catalog_index_load_seconds": "How long the latest load of the index took.",
+    "catalog_index_reloads": "Loads of the index after the first, since the worker started.",
+    "catalog_index_fallbacks": "Pages picked by a scan of the table, since the worker started.",
+}
 
 
 def read_metrics(conn: Connection) -> Metrics:
@@ -71,6 +81,6 @@ def record_metrics(conn: Connection, keep_days: int) -> Metrics:
 def prometheus_text(metrics: Metrics) -> str:
     return "".join(
         f"# HELP tazzz_{name} {description}\n# TYPE tazzz_{name} gauge\ntazzz_{name} {metrics[name]}\n"
-        for name, description in DESCRIPTIONS.items()
+        for name, description in (DESCRIPTIONS | INDEX_DESCRIPTIONS).items()
         if metrics[name] is not None
     )

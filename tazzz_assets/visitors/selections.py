@@ -1,8 +1,9 @@
 """Which cars a visitor's own pages show."""
 
-from tazzz_assets.cards.cursors import decode_cursor
-from tazzz_assets.cards.query import PageQuery, Sort
 from tazzz_assets.cards.selection import IS_VISIBLE, Selection, select_car, select_cars
+from tazzz_assets.catalog.cursors import decode_cursor
+from tazzz_assets.catalog.query import PageQuery
+from tazzz_assets.catalog.sorts import Sort
 
 _IS_OWN = "EXISTS (SELECT FROM visitor_listings WHERE car_id = car.id AND visitor_id = %(visitor_id)s)"
 _ORDER = "sort_key DESC, id"

@@ -1,14 +1,19 @@
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
+import psycopg
 import pytest
 
 from tazzz_assets.cards.drain import drain_outbox
-from tazzz_assets.cards.query import RANGE_COLUMNS, CarFilter
+from tazzz_assets.catalog.filters import FILTERS, RANGES
+from tazzz_assets.catalog.query import CarFilter
+from tazzz_assets.catalog.words import WORDS_SQL
 from tazzz_assets.changes import log, matching
 from tazzz_assets.changes.retention import prune_changes
+from tazzz_assets.listings.codes import SellerKind, SteeringSide
+from tazzz_assets.synthetic.population import generate_cars
 from tests.fixtures.api import serving
-from tests.fixtures.cars import listing, save, save_many, unthrottled, value
+from tests.fixtures.cars import REPORT, listing, save, save_many, unthrottled, value
 from tests.fixtures.visitors import bearer
 
 ANNA, BORIS = bearer("anna"), bearer("boris")
@@ -86,15 +91,43 @@ def test_a_move_of_the_rate_is_no_drop_but_may_bring_a_car_into_range(api, db):
 def test_every_filter_selects_what_it_does_in_the_list_of_cars(api, db):
     filters = {"q": "хендай", "platform": "encar", "make": ["Хендай", "Kia"], "model": "grandeur"}
     filters |= {"fuel": "petrol,diesel", "body_class": ["sedan"], "year_min": "2023"}
-    filters = {
-        f"{name}_{end}": at for name in RANGE_COLUMNS for end, at in (("min", 1), ("max", 10**9))
-    } | filters
+    filters |= {
+        "ids": [1, 2, 3],
+        "generation": "gn7",
+        "gearbox": "automatic",
+        "drive": "front",
+        "country": "kr",
+    }
+    filters |= {"steering_side": "left", "city": "СЕУЛ", "color": "белый", "seller_kind": "dealer"}
+    filters |= {"customs_age": "3_to_5,over_5", "has_photos": True, "has_accidents": "false"}
+    filters |= {"has_low_recycling_fee": True}
+    filters = {f"{name}_{end}": at for name in RANGES for end, at in (("min", 1), ("max", 10**9))} | filters
     assert filters.keys() == set(CarFilter.__struct_fields__)
     alert = create(api, filters=filters)
-    save(db, listing(1, power_hp=150), listing(2, power_hp=150, year=2020), listing(3, platform="drom"))
+    facts = {"power_hp": 150, "seats_count": 5, "owners_count": 1, "inspection": REPORT}
+    facts |= {"steering_side": SteeringSide.LEFT, "seller_kind": SellerKind.DEALER, "generation": "GN7"}
+    save(
+        db,
+        listing(1, **facts),
+        listing(2, year=2020, **facts),
+        listing(3, platform="drom"),
+        listing(4, **facts),
+    )
     (card,) = api.get(f"{alert}/matches", headers=ANNA).json()["items"]
     del card["match"]
     assert [card] == api.get("/cars", params=filters).json()["items"]
+
+
+def test_the_log_of_changes_keeps_the_facts_that_every_filter_reads(db):
+    generate_cars(db, 40, seed=1)
+    judged = f"SELECT {', '.join(each.sql for each in FILTERS.values())}, {WORDS_SQL} FROM"
+    try:
+        logged = db.execute(
+            f"{judged} (SELECT car_id, (facts_after).* FROM unnumbered_changes) AS facts ORDER BY car_id"
+        ).fetchall()
+    except psycopg.errors.UndefinedColumn as error:
+        pytest.fail(f"Add it to filtered_facts, car_change_facts and note_change: {error}")
+    assert logged == db.execute(f"{judged} parsed_cars WHERE status = 'active' ORDER BY id").fetchall()
 
 
 def test_an_alert_starts_after_the_backlog_and_sees_a_late_commit(api, db, other_db, monkeypatch):

@@ -5,7 +5,7 @@ import msgspec
 import psycopg
 import pytest
 
-from api.schemas import CarInFull, CarPage
+from api.schemas import CarInFull, CatalogPage
 from resources.settings.rollout import ProjectionMode
 from tests.fixtures.api import serving
 from tests.fixtures.cars import RECORD, REPORT, listing, save, save_many
@@ -23,7 +23,7 @@ def cursor(text):
 def test_a_page_and_a_full_card_are_what_openapi_describes(db, api):
     save_many(db, 31, inspection=REPORT, accident_record=RECORD)
     first, full = api.get("/cars"), api.get("/cars/1")
-    for reply, schema in ((first, CarPage), (full, CarInFull)):
+    for reply, schema in ((first, CatalogPage), (full, CarInFull)):
         assert reply.headers["content-type"] == "application/json"
         assert (
             json.loads(msgspec.json.encode(msgspec.json.decode(reply.content, type=schema))) == reply.json()
@@ -50,6 +50,7 @@ def test_a_page_is_one_statement_with_fresh_stale_or_tampered_cards(db, database
     db.execute("UPDATE parsed_cars SET mileage_km = 1 WHERE id = 2")
     db.execute("UPDATE card_projections SET card_feed = '[]' WHERE car_id = 3")
     monkeypatch.setattr("api.read_recorder.FLUSH_SECONDS", 3600)
+    monkeypatch.setattr("tazzz_assets.catalog.follower.IDLE_POLL_SECONDS", 3600)
     statements = []
     execute = psycopg.AsyncCursor.execute
 
@@ -59,6 +60,8 @@ def test_a_page_is_one_statement_with_fresh_stale_or_tampered_cards(db, database
 
     monkeypatch.setattr(psycopg.AsyncCursor, "execute", counting)
     with serving(database_url, card_projection=mode) as api:
+        api.get("/filters")
+        statements.clear()
         assert len(api.get("/cars").json()["items"]) == 5
         assert len([each for each in statements if not each.startswith("SET ")]) == 1
 
@@ -66,7 +69,7 @@ def test_a_page_is_one_statement_with_fresh_stale_or_tampered_cards(db, database
 def test_a_sold_car_leaves_the_list_at_once_and_keeps_its_card(db, api):
     save(db, listing())
     db.execute("UPDATE parsed_cars SET status = 'sold'")
-    assert api.get("/cars").json() == {"items": [], "next_cursor": None}
+    assert api.get("/cars").json() == {"items": [], "next_cursor": None, "total": 0}
     assert api.get("/cars/1").json()["badges"][0] == "Продан"
 
 
@@ -84,6 +87,8 @@ def test_a_bad_parameter_gets_a_400_that_names_it(api):
         *("year_min=x", "year_max=-1", "price_rub_min=1.5", f"mileage_km_max={10**30}", "power_hp_min=NaN"),
         *("year_min=2021&year_max=2020", "cursor=abc", "cursor=%D1%8F"),
         *(f"cursor={cursor(text)}" for text in ("[1]", '["newest",5,1]', '["price_asc",5,1]')),
+        *("offset=-1", "offset=1&cursor=abc", "ids=x", "ids=" + ",".join(map(str, range(101)))),
+        *("has_photos=yes", "has_accidents=null", "country=Korea", "customs_age=4", "gearbox=any"),
         "cursor=" + cursor(f'["price_asc",{10**30},1]') + "&sort=price_asc",
     ]
     for query in wrong:

@@ -8,6 +8,7 @@ import pytest
 
 from api.view_recorder import ViewRecorder
 from tazzz_assets.cards.reading import CardRead
+from tazzz_assets.catalog import follower
 from tests.api.conftest import SECRET
 from tests.fixtures.operator import login_to
 from tests.fixtures.stored_sheets import new_sheet, store
@@ -31,7 +32,7 @@ ROUTES = {
     "listAnalogs": Route(1),
     "listShowcase": Route(1),
     "listPopularCars": Route(1),
-    "getFilters": Route(2),
+    "getFilters": Route(1),
     "listFavorites": Route(1),
     "listHistory": Route(1),
     "listOwnListings": Route(1),
@@ -52,7 +53,7 @@ ROUTES = {
     "getReadiness": Route(1),
     "getMetrics": Route(2),
     "getPhoto": Route(0, target=f"{'0' * 32}.jpg"),
-    "startSearch": Route(8, body={"make": "Hyundai"}),
+    "startSearch": Route(9, body={"make": "Hyundai"}),
     "getSearch": Route(3, target="{search_id}"),
     "followSearch": Route(3, target="{search_id}"),
     "cancelSearch": Route(1, target="{search_id}"),
@@ -70,6 +71,13 @@ ROUTES = {
     "deleteListing": Route(3, target="{draft_id}"),
     "getCar": Route(1),
 }
+
+
+@pytest.fixture(autouse=True)
+def no_polling(monkeypatch):
+    """The index's own checks would count as some route's."""
+    for name in ("BUSY_POLL_SECONDS", "IDLE_POLL_SECONDS"):
+        monkeypatch.setattr(follower, name, 3600)
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
 from resources.database import connect
-from tazzz_assets.cards.query import PageQuery
+from tazzz_assets.catalog.query import PageQuery
 from tests.fixtures.api import serving
 from tests.fixtures.processes import eventually
 

@@ -10,17 +10,15 @@ from resources.database import connect
 from resources.migrations import migrate
 from tazzz_assets.cards.builder import build_card
 from tazzz_assets.cards.inspection import inspect_car
-from tazzz_assets.cards.query import PageQuery, Sort
-from tazzz_assets.cards.selection import select_page
 from tazzz_assets.cards.versions import BUILDER_VERSION
 from tazzz_assets.listings.payloads import MIN_SAMPLES
 from tazzz_assets.listings.storage import decode_car
-from tests.fixtures.cars import value
+from tests.fixtures.cars import page, value
 from tests.fixtures.payloads import record, stored_frames, stored_records
 
 RELEASED_MIGRATIONS = 27
 CAR_IDS = range(1, MIN_SAMPLES + 1)
-# As long as saving allows, in four-byte characters that do not compress: each sort's index holds two.
+# As long as saving allows, in four-byte characters that do not compress: an index holds two.
 LONGEST_NAME = "".join(chr(0x20000 + place * 7919 % 40_000) for place in range(200))
 
 
@@ -64,8 +62,7 @@ def test_cars_cards_and_source_records_outlast_the_upgrade_and_compacting(
         shown = inspect_car(conn, 2, with_raw=True)
         assert (shown["card"]["make"], shown["is_card_current"]) == ("Kia", True)
         assert stored_records(conn) == records
-        page = select_page(PageQuery(make=(LONGEST_NAME,), sort=Sort.YEAR_DESC))
-        assert [row[0] for row in conn.execute(page.sql, page.parameters)] == [1]
+        assert [card["id"] for card in page(conn, make=LONGEST_NAME)["items"]] == [1]
 
         assert tazzz("db", "compact", "--yes", "--json").json["cards"] == 1
         assert all(map(dictionary_id, stored_frames(conn)))

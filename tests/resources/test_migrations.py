@@ -94,7 +94,13 @@ def test_a_database_of_a_newer_release_is_refused(db):
 
 def test_the_table_has_the_columns_of_the_model(db):
     columns = {column.name for column in db.execute("SELECT * FROM parsed_cars").description}
-    assert columns - set(Car.__struct_fields__) == {"last_seen_at", "saved_at", "search_words"}
+    assert columns - set(Car.__struct_fields__) == {
+        "last_seen_at",
+        "saved_at",
+        "search_words",
+        "has_photos",
+        "has_accidents",
+    }
     assert columns >= set(Car.__struct_fields__)
 
 
@@ -111,6 +117,7 @@ def test_the_table_has_the_columns_of_the_model(db):
         ("body_class", codes.BodyClass),
         ("steering_side", codes.SteeringSide),
         ("seller_kind", codes.SellerKind),
+        ("customs_age", codes.CustomsAge),
     ],
 )
 def test_the_table_admits_exactly_the_codes_of_the_model(db, column, enum):

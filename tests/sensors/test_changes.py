@@ -1,6 +1,6 @@
 import dagster as dg
 
-from tazzz_assets.cards.query import CarFilter
+from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.changes.alerts import create_alert
 from tazzz_assets.changes.keys import create_key, read_keys
 from tazzz_assets.changes.log import number_backlog

@@ -7,7 +7,7 @@ import pytest
 
 from resources.capacity import MB, Capacity
 from resources.settings import Settings
-from tazzz_assets.cards.query import CarFilter
+from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.monitoring.host.growth import measure_car_growth
 from tazzz_assets.monitoring.host.memory import measure_memory
 from tazzz_assets.monitoring.host.storage import measure_storage

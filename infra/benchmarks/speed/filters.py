@@ -14,9 +14,10 @@ from infra.benchmarks.speed.wrk import Reply, run_closed
 from infra.benchmarks.workload import SEED, Figures, percentile
 from resources.database import Connection
 from resources.queries import load_queries
-from tazzz_assets.cards.cursors import Position, encode_cursor
-from tazzz_assets.cards.query import RANGE_COLUMNS, PageQuery, Sort
-from tazzz_assets.cards.selection import ORDERS
+from tazzz_assets.catalog.cursors import Position, encode_cursor
+from tazzz_assets.catalog.filters import RANGES
+from tazzz_assets.catalog.query import PageQuery
+from tazzz_assets.catalog.sorts import ORDERS, Sort
 from tazzz_assets.listings.codes import BodyClass, Fuel
 from tazzz_assets.listings.platforms.registry import REGISTRY
 
@@ -75,7 +76,7 @@ def filter_cases(conn: Connection) -> Iterator[Mapping[str, object]]:
         absent = [value for value in offered if value not in ranked[name]]
         yield from ({name: value} for value in (*ranked[name][:1], *ranked[name][-1:], *absent[:1]))
     quantiles = {}
-    for name in RANGE_COLUMNS:
+    for name in RANGES:
         ((found,),) = conn.execute(QUERIES["quantiles"].format(column=Identifier(name))).fetchall()
         least, low, median, high, most = quantiles[name] = found or [0] * 5
         yield from ({f"{name}_min": value} for value in (median, high, most * 10 + 1))

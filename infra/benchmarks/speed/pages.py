@@ -11,7 +11,7 @@ import msgspec
 
 from infra.benchmarks.speed import baselines
 from infra.benchmarks.speed.paths import kind_of, sample_paths
-from infra.benchmarks.speed.site import GB, Server, Site
+from infra.benchmarks.speed.site import Server, Site
 from infra.benchmarks.speed.wrk import Reply, latency_ms, run_closed, served_per_second
 from infra.benchmarks.workload import SEED, Figures
 
@@ -34,10 +34,10 @@ class Variant(NamedTuple):
 
 def pages(site: Site) -> Figures:
     paths = sample_paths(site)
-    with _jsonb_cards(site) as jsonb_gb, _variants(site, paths.pages) as variants:
+    with _variants(site, paths.pages) as variants:
         product, *_ = variants
         site.warm()
-        figures: Figures = {"cars": site.count_cars(), "jsonb_table_gb": jsonb_gb}
+        figures: Figures = {"cars": site.count_cars()}
         figures["wrong_replies"] = _count_differences(site, variants[:-1], paths.pages[:COMPARED_PAGES])
         figures |= _in_turn(site, variants, paths.pages)
         for name, own in {"full_card": paths.cards, "sheet": _sheet_paths(site)}.items():
@@ -89,7 +89,7 @@ def _in_turn(site: Site, variants: list[Variant], paths: list[str]) -> Figures:
             f"{name}_per_second": round(statistics.mean(own_rates)),
             f"{name}_misses": sum(each.is_miss for each in gzipped[name] + plain[name] + saturated[name]),
         }
-    for name in ("off", "jsonb", "fixed"):
+    for name in ("off", "fixed"):
         figures[f"times_{name}"] = round(sum(rates["product"]) / max(sum(rates[name]), 1), 2)
     return figures
 
@@ -133,20 +133,5 @@ def _variants(site: Site, paths: list[str]) -> Iterator[list[Variant]]:
         yield [
             Variant("product", product),
             Variant("off", off),
-            Variant("jsonb", others, baselines.JSONB_PREFIX),
             Variant("fixed", others, baselines.FIXED_PREFIX),
         ]
-
-
-@contextmanager
-def _jsonb_cards(site: Site) -> Iterator[float]:
-    try:
-        with site.connect() as conn:
-            conn.execute(baselines.QUERIES["drop"])
-            conn.execute(baselines.QUERIES["create"])
-            ((size_bytes,),) = conn.execute("SELECT pg_total_relation_size('jsonb_cards')").fetchall()
-        site.vacuum("jsonb_cards")
-        yield round(size_bytes / GB, 3)
-    finally:
-        with site.connect() as conn:
-            conn.execute(baselines.QUERIES["drop"])

@@ -11,12 +11,16 @@ from infra.benchmarks.speed.site import Site
 from infra.benchmarks.workload import SEED
 from resources.errors import OperatorError
 from resources.queries import load_queries
-from tazzz_assets.cards.cursors import Position, encode_cursor
-from tazzz_assets.cards.query import Sort
-from tazzz_assets.cards.selection import ORDERS
+from tazzz_assets.catalog.cursors import Position, encode_cursor
+from tazzz_assets.catalog.sorts import NUMBERS, ORDERS, Sort
 
 QUERIES = load_queries(__file__)
 SAMPLED_CARS = 12_000
+# Those that the release has too.
+MIXED_SORTS = [sort for sort in Sort if sort not in (Sort.LANDED_PRICE_DESC, Sort.YEAR_ASC)]
+_CARS = (
+    QUERIES["cars"].as_string().format(numbers=", ".join(f"{sql} AS {name}" for name, sql in NUMBERS.items()))
+)
 
 
 class Paths(NamedTuple):
@@ -40,14 +44,14 @@ def sample_paths(site: Site) -> Paths:
     with site.connect() as conn:
         ((last_id,),) = conn.execute("SELECT coalesce(max(id), 0) FROM parsed_cars").fetchall()
         car_ids = dice.sample(range(1, last_id + 1), min(last_id, SAMPLED_CARS))
-        cars = conn.cursor(row_factory=dict_row).execute(QUERIES["cars"], {"ids": car_ids}).fetchall()
+        cars = conn.cursor(row_factory=dict_row).execute(_CARS, {"ids": car_ids}).fetchall()
     if not cars:
         raise OperatorError("The benchmark has no cars to read.")
     dice.shuffle(cars)
     paths = Paths([], [f"/cars/{car['id']}" for car in cars], [])
     for car, card_path in zip(cars, paths.cards, strict=True):
-        sort, filters = dice.choice(list(Sort)), _choose_filters(dice, car)
-        cursor = encode_cursor(Position(sort, car[ORDERS[sort].column], car["id"]))
+        sort, filters = dice.choice(MIXED_SORTS), _choose_filters(dice, car)
+        cursor = encode_cursor(Position.from_number(sort, car[ORDERS[sort].number], car["id"]))
         paths.pages.append(page_path(filters | {"sort": sort, "cursor": dice.choice((None, cursor))}))
         further = page_path((filters or {"cursor": cursor}) | {"sort": sort})
         paths.visits.append((page_path({"sort": sort}), further, card_path))

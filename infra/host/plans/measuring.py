@@ -51,8 +51,9 @@ def take_save(
 ) -> Save:
     with _read_only(conn):
         values = values or choose_values(conn)
+        statements = hottest_statements(conn, values, settings)
         ((own_cost,),) = conn.execute("SELECT current_setting('random_page_cost')::float8").fetchall()
-    by_cost = measure(conn, hottest_statements(values, settings), [own_cost, *costs], runs, show)
+    by_cost = measure(conn, statements, [own_cost, *costs], runs, show)
     with _read_only(conn):
         ((cars, circumstances),) = conn.execute(QUERIES["circumstances"]).fetchall()
     circumstances |= {f"projection_{each}": str(settings.projection_mode(each)) for each in Surface}

@@ -1,6 +1,5 @@
-"""The eight hottest statements, built by the functions that the API calls."""
+"""Eight statements of the busiest routes, built by the functions that the API calls."""
 
-import msgspec
 from msgspec import Struct
 
 from resources.database import Connection
@@ -8,9 +7,15 @@ from resources.errors import OperatorError
 from resources.queries import load_queries
 from resources.settings import Settings
 from resources.settings.rollout import Surface
-from tazzz_assets.cards.query import PageQuery, Sort
 from tazzz_assets.cards.reading import CardRead, Form
-from tazzz_assets.cards.selection import Selection, Statement, filter_conditions, next_cursor, select_page
+from tazzz_assets.cards.selection import Selection, Statement
+from tazzz_assets.catalog import pages
+from tazzz_assets.catalog.changes import read_version
+from tazzz_assets.catalog.cursors import Position, encode_cursor
+from tazzz_assets.catalog.follower import request_check
+from tazzz_assets.catalog.query import CarFilter, PageQuery, page_of
+from tazzz_assets.catalog.sorts import Sort
+from tazzz_assets.market.feeds import Feed, select_ranked_live
 from tazzz_assets.market.neighbours import BUDGET_SHARE, select_analogs, select_similar
 from tazzz_assets.visitors.selections import select_car_for
 
@@ -32,28 +37,40 @@ def choose_values(conn: Connection) -> Values:
     if sample is None:
         raise OperatorError("There is no active car with a make, so no plan would mean anything.")
     make, model, car_id, price_rub = sample
-    middle = conn.execute(QUERIES["middle_of_list"]).fetchone()
-    return Values(make, model, car_id, price_rub, next_cursor(PageQuery(), middle))
+    middle = Position(Sort.NEWEST, *conn.execute(QUERIES["middle_of_list"]).fetchall()[0])
+    return Values(make, model, car_id, price_rub, encode_cursor(middle))
 
 
-def hottest_statements(values: Values, settings: Settings) -> dict[str, Statement]:
-    def cards(selection: Selection, surface: Surface = Surface.LIST) -> Statement:
+def hottest_statements(conn: Connection, values: Values, settings: Settings) -> dict[str, Statement]:
+    def card_read(selection: Selection, surface: Surface) -> CardRead:
         form = Form.FULL if surface is Surface.FULL else Form.FEED
-        return CardRead(selection, form, settings.projection_mode(surface)).statement()
+        return CardRead(selection, form, settings.projection_mode(surface))
 
-    first_page = PageQuery()
-    budget = PageQuery(
-        make=(values.make,),
+    def cards(selection: Selection, surface: Surface) -> Statement:
+        return card_read(selection, surface).statement()
+
+    def picked_page(query: PageQuery) -> Statement:
+        """A scan finds the ids that the API takes from its index."""
+        car_ids = [car_id for (car_id,) in conn.execute(*pages.scan_ids_statement(query))]
+        read = card_read(pages.select_by_ids(car_ids), Surface.LIST)
+        return pages.with_extra(read, request_check(read_version(conn)))
+
+    first_page, words = PageQuery(), PageQuery(q=values.words)
+    budget = page_of(
+        CarFilter(),
+        make=[values.make],
         price_rub_min=round(values.price_rub * (1 - BUDGET_SHARE)),
         price_rub_max=round(values.price_rub * (1 + BUDGET_SHARE)),
+        sort=Sort.PRICE_ASC,
     )
-    where, parameters = filter_conditions(budget)
     return {
-        "newest_page": cards(select_page(first_page)),
-        "deep_page": cards(select_page(PageQuery(cursor=values.cursor))),
-        "make_and_budget_page": cards(select_page(msgspec.structs.replace(budget, sort=Sort.PRICE_ASC))),
-        "make_and_budget_count": Statement(QUERIES["count"].as_string().format(where=where), parameters),
-        "text_search": cards(select_page(PageQuery(q=values.words))),
+        "newest_page": picked_page(first_page),
+        "deep_page": picked_page(PageQuery(cursor=values.cursor)),
+        "make_and_budget_page": picked_page(budget),
+        "page_during_reload": pages.scan_statement(
+            card_read(pages.select_by_scan(words), Surface.LIST), words
+        ),
+        "showcase": cards(select_ranked_live(Feed.SHOWCASE, first_page.limit), Surface.SNAPSHOTS),
         "full_card": cards(select_car_for(None, values.car_id), Surface.FULL),
         "similar_cars": cards(select_similar(values.car_id, first_page.limit), Surface.PERSONAL),
         "analogs": cards(select_analogs(values.car_id, first_page.limit), Surface.PERSONAL),

@@ -16,9 +16,6 @@ SELECT first_seen_at, id FROM parsed_cars WHERE status = 'active'
 ORDER BY first_seen_at DESC NULLS LAST, ~id DESC
 OFFSET (SELECT count(*) / 2 FROM parsed_cars WHERE status = 'active') LIMIT 1
 
--- name: count
-SELECT count(*) FROM parsed_cars WHERE {where}
-
 -- name: circumstances
 SELECT (SELECT count(*) FROM parsed_cars), json_object_agg(name, current_setting(name))
 FROM unnest(ARRAY[

@@ -7,7 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from resources.database import Connection
-from tazzz_assets.cards.query import CarFilter
+from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.enrichment.glossary.catalogue import name_key, shipped_catalogue
 from tazzz_assets.enrichment.spelling import canonical_make, canonical_model
 from tazzz_assets.listings.codes import Fuel

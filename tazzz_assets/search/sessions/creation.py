@@ -10,8 +10,8 @@ import msgspec
 from resources.database import Connection
 from resources.queries import load_queries
 from resources.settings import Settings
-from tazzz_assets.cards.query import CarFilter, PageQuery
-from tazzz_assets.cards.selection import select_page
+from tazzz_assets.catalog.pages import scan_ids_statement
+from tazzz_assets.catalog.query import CarFilter, PageQuery, given_filters, page_of
 from tazzz_assets.listings.platforms.registry import REGISTRY
 from tazzz_assets.search.sessions.model import (
     PRIORITIES,
@@ -59,12 +59,19 @@ def create_session(
     origin: Origin = Origin.VISITOR,
     client: str | None = None,
     max_results: int | None = None,
+    stored_ids: Sequence[int] | None = None,
 ) -> NewSession:
-    """Queued; or done at once, with its stored cars, if no platform can be asked."""
+    """Queued; or done at once, with its stored cars, if no platform can be asked.
+
+    A caller that has a column index gives `stored_ids`; otherwise a scan of the table finds them.
+    """
     filters = msgspec.convert(filters, CarFilter, from_attributes=True)
     plans = sorted(plans, key=lambda plan: REGISTRY.codes.index(plan.platform))
     asked_count = sum(plan.state is PlatformState.WAITING for plan in plans)
-    stored = _stored_cars(conn, filters, 0 if origin is Origin.BACKGROUND else settings.search_stored_results)
+    if stored_ids is None:
+        query = None if origin is Origin.BACKGROUND else stored_cars_query(settings, filters)
+        stored_ids = [each for (each,) in conn.execute(*scan_ids_statement(query))] if query else []
+    stored = dict(conn.execute(QUERIES["stored"], {"car_ids": list(stored_ids)}).fetchall())
     if origin is Origin.VISITOR and asked_count:
         _require_room(conn, settings, client)
     share = max(1, (max_results or settings.search_max_results) // max(1, asked_count))
@@ -72,7 +79,7 @@ def create_session(
     parameters = {
         "origin": origin.value,
         "priority": PRIORITIES[origin],
-        "filters": msgspec.json.encode(_given(filters)).decode(),
+        "filters": msgspec.json.encode(given_filters(filters)).decode(),
         "platforms": [plan.platform for plan in plans],
         "modes": [str(plan.dispatch_mode) for plan in plans],
         "max_wait_seconds": settings.search_max_wait_seconds,
@@ -96,17 +103,9 @@ def create_session(
     return NewSession(session_id, key)
 
 
-def _given(filters: CarFilter) -> dict[str, object]:
-    return {name: value for name, value in msgspec.structs.asdict(filters).items() if value not in (None, ())}
-
-
-def _stored_cars(conn: Connection, filters: CarFilter, limit: int) -> dict[int, str]:
-    """The first page of GET /cars: each car's platform by its id."""
-    if not limit:
-        return {}
-    page = select_page(PageQuery(**msgspec.structs.asdict(filters), limit=limit))
-    statement = QUERIES["stored"].as_string().format(picked=page.sql, order=page.order)
-    return dict(conn.execute(statement, page.parameters, prepare=False).fetchall()[:limit])
+def stored_cars_query(settings: Settings, filters: CarFilter) -> PageQuery | None:
+    """Returns the page of GET /cars that a search starts with, unless stored cars are turned off."""
+    return page_of(filters, limit=settings.search_stored_results) if settings.search_stored_results else None
 
 
 def _require_room(conn: Connection, settings: Settings, client: str | None) -> None:

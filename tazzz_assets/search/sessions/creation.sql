@@ -7,7 +7,9 @@ FROM search_sessions JOIN search_keys ON session_id = id
 WHERE ended_at IS NULL AND deadline_at > clock_timestamp()
 
 -- name: stored
-SELECT id, (SELECT platform FROM parsed_cars WHERE id = picked.id) FROM ({picked}) AS picked ORDER BY {order}
+SELECT id, platform FROM unnest(%(car_ids)s::bigint[]) WITH ORDINALITY AS given (car_id, place),
+LATERAL (SELECT id, platform FROM parsed_cars WHERE id = car_id AND status = 'active' LIMIT 1) AS car
+ORDER BY place
 
 -- name: create
 WITH search AS (

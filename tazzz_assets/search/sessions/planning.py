@@ -1,8 +1,10 @@
 """Which platforms a new search asks, and how."""
 
+from collections.abc import Sequence
+
 from resources.database import Connection
 from resources.settings import Settings
-from tazzz_assets.cards.query import CarFilter
+from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.listings.platforms.registry import REGISTRY
 from tazzz_assets.search.platforms.state import searchable_platforms, suspended_platforms
 from tazzz_assets.search.sessions.creation import NewSession, PlatformPlan, create_session
@@ -17,11 +19,19 @@ def open_search(
     origin: Origin = Origin.VISITOR,
     client: str | None = None,
     max_results: int | None = None,
+    stored_ids: Sequence[int] | None = None,
 ) -> NewSession:
     """Asks `filters.platform`, or without it every platform that is on."""
     plans = plan_platforms(conn, settings, filters)
     return create_session(
-        conn, settings, filters, plans, origin=origin, client=client, max_results=max_results
+        conn,
+        settings,
+        filters,
+        plans,
+        origin=origin,
+        client=client,
+        max_results=max_results,
+        stored_ids=stored_ids,
     )
 
 

@@ -4,11 +4,9 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-import msgspec
-
 from resources.database import Connection
 from resources.queries import load_queries
-from tazzz_assets.cards.selection import filter_conditions
+from tazzz_assets.catalog.conditions import filter_conditions
 from tazzz_assets.ingest.merge import rank_of
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.model import Listing
@@ -26,6 +24,8 @@ QUERIES = load_queries(__file__)
 _MAX_COUNT = 2**31 - 1
 # The source_rank from which a car has had its details.
 _DETAIL_RANK = rank_of(Listing(platform="", source_id="", kind=RecordKind.DETAIL, is_copy=True))
+# A search row may fail these filters, and its details pass them.
+_CHANGED_BY_DETAILS = ("q", "has_photos", "has_accidents")
 
 
 class Details(StrEnum):
@@ -183,8 +183,8 @@ def _judge(change: Change, car_ids: Sequence[int]) -> tuple[dict[int, Withdrawal
     """The cars that do not belong, and those that lack what a filter asks about."""
     filters = change.session.filters
     conditions, parameters = filter_conditions(filters)
-    without_words = filter_conditions(msgspec.structs.replace(filters, q=None)).sql
-    statement = QUERIES["cars"].as_string().format(conditions=conditions, without_words=without_words)
+    settled = filter_conditions(filters, without=_CHANGED_BY_DETAILS).sql
+    statement = QUERIES["cars"].as_string().format(conditions=conditions, settled=settled)
     parameters |= {"car_ids": list(car_ids), "detail_rank": _DETAIL_RANK}
     faults, undecided = dict.fromkeys(car_ids, Withdrawal.GONE), set()
     for car_id, is_active, matches in change.conn.execute(statement, parameters):

@@ -1,7 +1,12 @@
 -- name: cars
--- Whether each matches. Null where it lacks a value, or may lack a word, that its details would bring.
+-- Whether each matches. Null where it lacks a value, or its details may yet bring one that passes.
+-- They may also bring the year of registration, so a model year, hidden by the subquery, rules no car out.
 SELECT id, status = 'active',
-       ({without_words}) AND (({conditions}) OR CASE WHEN source_rank >= %(detail_rank)s THEN false END)
+       status = 'active' AND CASE
+           WHEN source_rank >= %(detail_rank)s THEN {conditions}
+           WHEN {conditions} THEN true
+           WHEN NOT (SELECT {settled} FROM (SELECT NULL::smallint AS model_year) AS unregistered) THEN false
+       END
 FROM parsed_cars WHERE id = ANY(%(car_ids)s::bigint[])
 
 -- name: known

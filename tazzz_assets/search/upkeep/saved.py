@@ -10,7 +10,7 @@ from resources.database import Connection
 from resources.errors import OperatorError, UsageError
 from resources.queries import load_queries
 from resources.settings import Settings
-from tazzz_assets.cards.query import CarFilter
+from tazzz_assets.catalog.query import CarFilter, given_filters
 from tazzz_assets.search.platforms.state import protocol_of
 from tazzz_assets.search.sessions.model import Origin, PlatformState
 from tazzz_assets.search.sessions.planning import open_search, plan_platforms
@@ -59,8 +59,7 @@ def save_search(
 ) -> SavedSearch:
     """Replaces one of the same name."""
     check_search(name, filters, every_minutes, max_results)
-    values = {each: getattr(filters, each) for each in CarFilter.__struct_fields__}
-    given = msgspec.json.encode({each: value for each, value in values.items() if value not in (None, ())})
+    given = msgspec.json.encode(given_filters(filters))
     options = {"every_minutes": every_minutes, "max_results": max_results}
     conn.execute(QUERIES["save"], {"name": name, "filters": given.decode(), **options})
     return find_saved(conn, name)

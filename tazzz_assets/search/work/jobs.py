@@ -7,23 +7,28 @@ import msgspec
 from resources.database import database_url
 from resources.orchestration import KIND_TAG, ProductSettings, side_by_side_executor
 from resources.settings.search_work import DispatchMode
-from tazzz_assets.cards.query import BadParameter, CarFilter, parse_query
+from tazzz_assets.catalog.query import FILTER_SCHEMAS, BadParameter, CarFilter, given_filters, parse_query
 from tazzz_assets.search.sessions.model import PlatformProgress, PlatformState, Status
 from tazzz_assets.search.work.legacy import fetch_own_details
 from tazzz_assets.search.work.links import Link, page_through
 from tazzz_assets.search.work.runs import JOB_NAME, SEARCH_KIND
 
+_CONFIG_TYPES = {"string": str, "integer": int, "boolean": bool}
+
+
+def _config_type(schema: dict[str, Any]) -> Any:
+    return [_config_type(schema["items"])] if "items" in schema else _CONFIG_TYPES[schema["type"]]
+
+
 # The parameters of GET /cars.
 FILTERS = {
-    each.name: dg.Field([str] if each.default == () else str if each.name == "q" else int, is_required=False)
-    for each in msgspec.structs.fields(CarFilter)
+    name: dg.Field(_config_type(schema), is_required=False, description=schema.get("description"))
+    for name, schema in FILTER_SCHEMAS.items()
 }
 
 
 def search_config(filters: CarFilter) -> dict[str, Any]:
-    given = msgspec.json.decode(msgspec.json.encode(filters))
-    config = {name: value for name, value in given.items() if value not in (None, [])}
-    return {"ops": {await_admission.name: {"config": config}}}
+    return {"ops": {await_admission.name: {"config": given_filters(filters)}}}
 
 
 def _filters(config: dict[str, Any]) -> CarFilter:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from resources.database import Connection
 from resources.settings import Settings
-from tazzz_assets.cards.query import CarFilter
+from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.search.sessions.lifecycle import expire_sessions
 from tazzz_assets.search.sessions.model import Origin, PlatformProgress, Session
 from tazzz_assets.search.sessions.planning import open_search

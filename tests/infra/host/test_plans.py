@@ -17,14 +17,15 @@ def test_two_saves_show_a_lost_index_and_ask_the_same_questions(tazzz, db):
     save_many(db, 40)
     db.execute(f"ALTER DATABASE {db.info.dbname} SET enable_seqscan = off")
     first = tazzz("host", "plans", "--save", "a.json", "--runs", 7, "--cost", 900, "--json").json
-    db.execute("DROP INDEX cars_by_newest")
+    db.execute("DROP INDEX cars_by_likeness")
     db.execute("UPDATE parsed_cars SET make = 'Kia' WHERE id > 5")
     assert "new plan" in tazzz("host", "plans", "--compare", "a.json", "--save", "b.json", "--runs", 7).out
 
     report = tazzz("host", "plans", "--compare", "a.json", "b.json", "--json").json
 
     assert len(first["median_ms"]) == len(first["trials"]["900"]) == len(report["comparison"]) == 8
-    assert "Index Scan on cars_by_newest" in report["comparison"][0]["lost_steps"]
+    lost = {each["query"]: each["lost_steps"] for each in report["comparison"]}
+    assert "cars_by_likeness" in str(lost["similar_cars"])
     assert report["other_changes"] == []
     assert tazzz("host", "plans", "--save", "a.json").status == 2
 
@@ -35,10 +36,13 @@ def test_every_statement_finds_cars_with_the_values_taken_from_the_data(db):
     db.execute("UPDATE parsed_cars SET make = 'Kia' WHERE source_id = 'other'")
     db.execute("UPDATE parsed_cars SET body_class = 'sedan'")
 
-    statements = hottest_statements(choose_values(db), Settings(_env_file=None))
+    def car_ids(statement):
+        return [row[0] for row in db.execute(*statement) if row[0]]
 
-    assert [name for name, each in statements.items() if not db.execute(*each).fetchall()] == []
-    assert db.execute(*statements["make_and_budget_count"]).fetchone() == (5,)
+    statements = hottest_statements(db, choose_values(db), Settings(_env_file=None))
+
+    assert [name for name, each in statements.items() if not car_ids(each)] == []
+    assert car_ids(statements["make_and_budget_page"]) == [1, 2, 3, 4, 5]
 
 
 def test_measuring_cannot_write_and_keeps_its_cost_to_itself(db):

@@ -9,7 +9,7 @@ from infra.standins.bands import stock_price_bands
 from infra.standins.catalogue import Catalogue
 from infra.standins.platforms.registry import PLATFORM_SITES
 from infra.standins.scenario import Stock
-from tazzz_assets.cards.query import CarFilter
+from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.ingest.save import save_listings
 from tazzz_assets.listings.codes import Fuel, Gearbox, RecordKind, Status
 from tazzz_assets.listings.errors import AdvertClosed, Refusal

@@ -14,7 +14,7 @@ from resources.errors import OperatorError
 from tazzz_assets.analysts import frames
 from tazzz_assets.analysts.excel_csv import MAX_CELL_CHARS, Locale, write_csv
 from tazzz_assets.analysts.export import export_cars
-from tazzz_assets.cards.query import CarFilter
+from tazzz_assets.catalog.query import CarFilter
 from tests.fixtures.cars import RECORD, REPORT, listing, page, save, save_many
 
 

@@ -40,6 +40,8 @@ ROOT = Path(__file__).parents[3]
 INPUT_TABLES = {"parsed_cars"}
 # The columns that the trigger ignores, and so the builder must too.
 BOOKKEEPING = {"rev", "saved_at", "last_seen_at", "source_rank", "search_words"}
+# A trigger derives these, whatever a writer gives.
+DERIVED_FLAGS = {"has_photos", "has_accidents"}
 WRITING = re.compile(
     r"(?:INSERT\s+INTO|UPDATE|DELETE\s+FROM|MERGE\s+INTO|COPY)\s+parsed_cars"
     r"|(?<!def )\b(?:insert_cars|update_cars|write_cars)\(",
@@ -88,7 +90,7 @@ def test_a_change_to_any_column_rebuilds_the_card(db):
     save(db, listing(inspection=REPORT, accident_record=RECORD, power_hp=198))
     columns = {column.name for column in db.execute("SELECT * FROM parsed_cars").description}
     before = car(db)
-    for name in sorted(columns - BOOKKEEPING - {"id"}):
+    for name in sorted(columns - BOOKKEEPING - DERIVED_FLAGS - {"id"}):
         given = msgspec.json.encode({name: another_value(name, getattr(before, name))}).decode()
         with db.transaction(force_rollback=True):
             db.execute(

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 
 from resources.settings.rollout import ProjectionMode
 from tazzz_assets.cards.overlays import Overlays
-from tazzz_assets.cards.query import PageQuery, Sort
 from tazzz_assets.cards.reading import CardRead, Form
-from tazzz_assets.cards.selection import Selection, select_cars, select_page
-from tazzz_assets.cards.text_search import search_words
+from tazzz_assets.cards.selection import Selection, select_cars
+from tazzz_assets.catalog.query import PageQuery
+from tazzz_assets.catalog.sorts import Sort
+from tazzz_assets.catalog.words import search_words
 from tazzz_assets.listings.codes import Fuel, PriceKind
 from tests.fixtures.cars import (
     RECORD,
@@ -21,6 +22,7 @@ from tests.fixtures.cars import (
     queued,
     save,
     save_many,
+    scanned_cards,
     stored_card,
     value,
 )
@@ -168,7 +170,9 @@ def test_python_and_postgres_cut_words_alike_and_any_q_is_valid(db, text):
 
 
 def read(conn, mode, selection=None, form=Form.FEED):
-    reading = CardRead(selection or select_page(PageQuery()), form, mode)
+    if selection is None:
+        return scanned_cards(conn, mode=mode, form=form)[0]
+    reading = CardRead(selection, form, mode)
     return reading.finish(conn.execute(*reading.statement()).fetchall())
 
 
@@ -203,7 +207,7 @@ def test_a_feed_card_that_overlays_cannot_extend_is_built_live(db):
 def test_a_car_that_cannot_be_built_leaves_the_list_answering(db, mode):
     save_many(db, 3)
     db.execute("UPDATE parsed_cars SET inspection_ru = jsonb_build_object('findings', 7) WHERE id = 2")
-    cards = read(db, mode, select_page(PageQuery(limit=2)))
+    cards, _ = scanned_cards(db, PageQuery(limit=2), mode)
     assert (len(cards.items), cards.unbuildable_ids, cards.continues_after[1]) == (1, [2], 2)
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tazzz_assets.cards.query import BadParameter
+from tazzz_assets.catalog.query import BadParameter
 from tazzz_assets.changes.selections import read_advert_url
 
 ADVERTS = {

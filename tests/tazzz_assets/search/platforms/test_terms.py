@@ -1,6 +1,6 @@
 import pytest
 
-from tazzz_assets.cards.query import CarFilter
+from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.listings.codes import Fuel
 from tazzz_assets.search.platforms.terms import search_terms
 from tests.fixtures.money import set_rate

@@ -2,22 +2,17 @@
 
 import re
 from collections.abc import Iterable
-from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
-from tazzz_assets.listings.codes import BodyClass, Fuel
-from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.catalog.filters import FILTERS, MAX_TEXT_CHARS, RANGES, SEVERAL, Code, Flag, Text
+from tazzz_assets.catalog.sorts import Sort
 
 MAX_LIMIT = 100
-MAX_TEXT_CHARS = 200
-RANGE_COLUMNS = ("year", "price_rub", "landed_price_rub", "mileage_km", "power_hp")
-
-_ANY_OF = "Repeat it, or separate values with commas, for any of several."
-Bound = Annotated[int, Meta(ge=0, le=10**15, description="Inclusive. A car without the value never matches.")]
-Name = Annotated[str, Meta(max_length=MAX_TEXT_CHARS)]
+MAX_IDS = 100
+MAX_OFFSET = 10**9
 
 
 class BadParameter(ValueError):
@@ -26,39 +21,31 @@ class BadParameter(ValueError):
         self.name = name
 
 
-class Sort(StrEnum):
-    NEWEST = "newest"
-    PRICE_ASC = "price_asc"
-    PRICE_DESC = "price_desc"
-    LANDED_PRICE_ASC = "landed_price_asc"
-    YEAR_DESC = "year_desc"
-    MILEAGE_ASC = "mileage_asc"
-
-
-class CarFilter(Struct, kw_only=True, frozen=True):
+class _WordsAndIds(Struct, kw_only=True, frozen=True):
     q: Annotated[
-        Name | None,
+        Text | None,
         Meta(description="Words of the make, model, trim, year, colour or city, in Latin or Cyrillic."),
     ] = None
-    platform: Annotated[tuple[str, ...], Meta(description=f"{', '.join(REGISTRY.codes)}. {_ANY_OF}")] = ()
-    make: Annotated[
-        tuple[Name, ...], Meta(max_length=20, description=f"In any case or script. {_ANY_OF}")
+    ids: Annotated[
+        tuple[Annotated[int, Meta(ge=0, le=2**63 - 1)], ...],
+        Meta(max_length=MAX_IDS, description=f"These cars alone, also if sold or removed. {SEVERAL}"),
     ] = ()
-    model: Annotated[
-        tuple[Name, ...], Meta(max_length=20, description=f"In any case or script. {_ANY_OF}")
-    ] = ()
-    fuel: Annotated[tuple[Fuel, ...], Meta(description=_ANY_OF)] = ()
-    body_class: Annotated[tuple[BodyClass, ...], Meta(description=_ANY_OF)] = ()
-    year_min: Bound | None = None
-    year_max: Bound | None = None
-    price_rub_min: Bound | None = None
-    price_rub_max: Bound | None = None
-    landed_price_rub_min: Bound | None = None
-    landed_price_rub_max: Bound | None = None
-    mileage_km_min: Bound | None = None
-    mileage_km_max: Bound | None = None
-    power_hp_min: Bound | None = None
-    power_hp_max: Bound | None = None
+
+
+if TYPE_CHECKING:
+
+    class CarFilter(_WordsAndIds, kw_only=True, frozen=True):
+        def __getattr__(self, name: str) -> Any: ...
+
+else:
+    CarFilter = msgspec.defstruct(
+        "CarFilter",
+        [parameter for each in FILTERS.values() for parameter in each.parameters()],
+        bases=(_WordsAndIds,),
+        module=__name__,
+        kw_only=True,
+        frozen=True,
+    )
 
 
 class PageQuery(CarFilter, kw_only=True, frozen=True):
@@ -66,17 +53,46 @@ class PageQuery(CarFilter, kw_only=True, frozen=True):
         Sort.NEWEST
     )
     limit: Annotated[int, Meta(ge=1, le=MAX_LIMIT)] = 30
-    cursor: Annotated[Name | None, Meta(description="The next_cursor of the page before.")] = None
+    cursor: Annotated[Text | None, Meta(description="The next_cursor of the page before.")] = None
+    offset: Annotated[
+        int, Meta(ge=0, le=MAX_OFFSET, description="How many cars to skip, in place of a cursor.")
+    ] = 0
 
+
+def _parameter_schemas() -> dict[str, dict[str, Any]]:
+    _, definitions = msgspec.json.schema_components([PageQuery], ref_template="{name}")
+
+    def inlined(field: dict[str, Any]) -> dict[str, Any]:
+        """A parameter is absent and never null, so only the first type of a union counts."""
+        codes = definitions[field["$ref"]]["enum"] if "$ref" in field else None
+        known = {"type": "string", "enum": codes} | field | field.get("anyOf", [{}])[0]
+        return known | ({"items": inlined(known["items"])} if "items" in known else {})
+
+    return {name: inlined(field) for name, field in definitions[PageQuery.__name__]["properties"].items()}
+
+
+# As JSON Schema, for OpenAPI, the command line and Dagster's config.
+PARAMETER_SCHEMAS = _parameter_schemas()
+FILTER_SCHEMAS = {name: PARAMETER_SCHEMAS[name] for name in CarFilter.__struct_fields__}
 
 _DEFAULTS = {field.name: field.default for field in msgspec.structs.fields(PageQuery)}
 _CHOICES = {
     "sort": tuple(Sort),
-    "fuel": tuple(Fuel),
-    "body_class": tuple(BodyClass),
-    "platform": REGISTRY.codes,
+    **{name: tuple(each.labels) for name, each in FILTERS.items() if isinstance(each, Code)},
 }
+_FLAGS = {name for name, each in FILTERS.items() if isinstance(each, Flag)}
 _FAULT = re.compile(r"(?P<cause>.*) - at `\$\.(?P<name>\w+)[^`]*`", re.DOTALL)
+
+
+def given_filters(wanted: CarFilter) -> dict[str, Any]:
+    """Returns the filters that are set, as JSON's values. `msgspec.convert` reads them back."""
+    values = {name: getattr(wanted, name) for name in CarFilter.__struct_fields__}
+    given = {name: value for name, value in values.items() if value not in (None, ())}
+    return msgspec.json.decode(msgspec.json.encode(given), type=dict[str, Any])
+
+
+def page_of(wanted: CarFilter, **paging: Any) -> PageQuery:
+    return msgspec.convert(given_filters(wanted) | paging, PageQuery)
 
 
 def parse_query(parameters: Iterable[tuple[str, str]]) -> PageQuery:
@@ -97,10 +113,12 @@ def parse_query(parameters: Iterable[tuple[str, str]]) -> PageQuery:
         fault = _FAULT.fullmatch(str(error))
         assert fault is not None
         raise BadParameter(fault["name"], _plainly(fault["cause"])) from None
-    for column in RANGE_COLUMNS:
-        low, high = getattr(query, f"{column}_min"), getattr(query, f"{column}_max")
+    for name, each in RANGES.items():
+        low, high = each.asked(query) or (None, None)
         if low is not None and high is not None and low > high:
-            raise BadParameter(f"{column}_min", f"{low} is above {column}_max, {high}")
+            raise BadParameter(f"{name}_min", f"{low} is above {name}_max, {high}")
+    if query.cursor and query.offset:
+        raise BadParameter("offset", "cannot be given with a cursor")
     return query
 
 
@@ -113,6 +131,8 @@ def _values(name: str, text: str) -> list[str]:
         # The converter would take "null" for an absent bound.
         if name.endswith(("_min", "_max")) and value.lower() == "null":
             raise BadParameter(name, "expected an integer")
+        if name in _FLAGS and value.lower() not in ("true", "false"):
+            raise BadParameter(name, f"{value[:50]!r} is not true or false")
         if name in _CHOICES and value not in _CHOICES[name]:
             raise BadParameter(name, f"{value[:50]!r} is not one of {', '.join(_CHOICES[name])}")
     return values

@@ -1,12 +1,16 @@
-"""Turns a visitor's `q` into a tsquery over `parsed_cars.search_words`."""
+"""Reads a visitor's `q` as a pattern of words, which both the index and SQL can match."""
 
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from tazzz_assets.enrichment.glossary.catalogue import shipped_catalogue
 from tazzz_assets.enrichment.spelling import canonical_make, canonical_model, latin_spellings
 
+# A car's words. The stored ones lack the year of a car whose title shows its model year.
+WORDS_SQL = """CASE WHEN year IS NULL AND model_year IS NOT NULL
+THEN search_words || array_to_tsvector(ARRAY[model_year::text]) ELSE search_words END"""
 MAX_WORDS = 10
 MIN_PREFIX_CHARS = 3
 MAX_NAME_WORDS = 3
@@ -17,7 +21,6 @@ _FOLDING = str.maketrans("ёäöüéëš", "еaouees")
 _SEPARATOR = re.compile(r"[^0-9a-zа-я.]+|(?<![0-9])\.|\.(?![0-9])")
 
 _FILLER = re.compile(r"в|во|на|из|и|г\.?|год[ау]?|купить|б/?у|авто|автомобиль|машин[ау]|цвета?|город[еа]?")
-_YEAR = re.compile(r"(?:19|20)[0-9]{2}")
 _YEAR_MARK = re.compile(r"(?<=\d{4})г(?:ода?|\.?в)?\b\.?")
 _ADJECTIVE = re.compile(r"([а-я]{3,})(?:ая|яя|ое|ее|ые|ие|ого|его|ую|юю)")
 _NOUN = re.compile(r"([а-я]{4,})[аеиуы]")
@@ -26,36 +29,47 @@ _ENGINE_LETTERS = ("", "d", "e", "h", "i", "l", "li", "t")
 _ALIKE_SOUNDS = str.maketrans("оэеёяйы", "аааааии", "ьъ -")
 
 
+class Word(NamedTuple):
+    text: str  # Only letters, digits and dots.
+    is_prefix: bool = False
+
+
+class Group(NamedTuple):
+    needs_all: bool  # Otherwise any one part will do, and a group without parts matches nothing.
+    parts: tuple["Pattern", ...]
+
+
+Pattern: TypeAlias = Word | Group
+NOTHING = Group(needs_all=False, parts=())
+
+
 def search_words(text: str) -> list[str]:
     return list(filter(None, _SEPARATOR.split(text.lower().translate(_FOLDING))))
 
 
-def to_tsquery(q: str) -> str:
+def read_words(q: str) -> Pattern:
     """Every word must match, as typed or in a Latin spelling. Without words, nothing matches."""
-    return " & ".join(filter(None, map(_any_spelling, _terms(q))))
+    terms = [each for each in map(_any_spelling, _terms(q)) if each]
+    return _all_of(terms) if terms else NOTHING
 
 
-class Names(NamedTuple):
-    """The make, model and year that most cars with some words will have."""
-
-    values: dict[str, str]  # By column, in lower case.
-    are_all_words: bool
-    narrowest_tsquery: str  # Of the model if one is named, else of all the words.
+def to_tsquery(pattern: Pattern) -> str:
+    if isinstance(pattern, Word):
+        return f"'{pattern.text}'{':*' if pattern.is_prefix else ''}"
+    return "(" + (" & " if pattern.needs_all else " | ").join(map(to_tsquery, pattern.parts)) + ")"
 
 
-def names_in(q: str) -> Names:
-    terms, narrowest = _terms(q), to_tsquery(q)
-    values: dict[str, str] = {}
-    for term in terms:
-        name = next(filter(None, _names(term)), "" if "make" in values else _make_starting(term))
-        if _YEAR.fullmatch(term):
-            values.setdefault("year", term)
-        elif canonical_make(name) and "make" not in values:
-            values["make"] = name.lower()
-        elif name and "model" not in values:  # Solaris is a make, but after Hyundai it is a model.
-            values["model"] = name.lower()
-            narrowest = _any_spelling(term) or narrowest
-    return Names(values, len(values) == len(terms), narrowest)
+def _all_of(parts: Iterable[Pattern]) -> Pattern:
+    return _group(parts, needs_all=True)
+
+
+def _any_of(parts: Iterable[Pattern]) -> Pattern:
+    return _group(parts, needs_all=False)
+
+
+def _group(parts: Iterable[Pattern], *, needs_all: bool) -> Pattern:
+    distinct = tuple(dict.fromkeys(parts))
+    return distinct[0] if len(distinct) == 1 else Group(needs_all, distinct)
 
 
 def _terms(q: str) -> list[str]:
@@ -92,19 +106,12 @@ def _names_by_sound() -> dict[str, str]:
 
 
 @lru_cache(maxsize=4096)
-def _make_starting(term: str) -> str:
-    """For a word that is still being typed. Empty unless it fits just one make."""
-    names = {make.name for make in shipped_catalogue().makes.values() if make.name.lower().startswith(term)}
-    return names.pop() if len(names) == 1 and len(term) >= MIN_PREFIX_CHARS else ""
-
-
-@lru_cache(maxsize=4096)
-def _any_spelling(typed: str) -> str | None:
+def _any_spelling(typed: str) -> Pattern | None:
     latin = [" ".join(latin_spellings(word)[:1] or [word]) for word in search_words(typed)]
     spellings = [typed, *_names(typed), *latin_spellings(typed), " ".join(latin), *_base_forms(typed)]
-    word_lists = (dict.fromkeys(search_words(each)) for each in spellings if each)
-    choices = dict.fromkeys(" & ".join(map(_lexemes, words)) for words in word_lists)
-    return f"({' | '.join(filter(None, choices))})" if any(choices) else None
+    word_lists = (search_words(each) for each in spellings if each)
+    choices = [_all_of(map(_word_pattern, words)) for words in word_lists if words]
+    return _any_of(choices) if choices else None
 
 
 def _base_forms(word: str) -> list[str]:
@@ -117,15 +124,15 @@ def _base_forms(word: str) -> list[str]:
     return [f"q{plain[2:]}"] if re.fullmatch(r"ку\d+", plain) else []
 
 
-def _lexemes(word: str) -> str:
-    """The word holds only letters, digits and dots, so it cannot break out of its quotes."""
+def _word_pattern(word: str) -> Pattern:
     if badge := _BADGE.fullmatch(word):
-        return f"({_with_engine_letters(word)} | '{badge[1]}' & {_with_engine_letters(badge[2])})"
+        apart = _all_of([Word(badge[1]), _with_engine_letters(badge[2])])
+        return _any_of([_with_engine_letters(word), apart])
     if re.fullmatch(r"\d{3}", word):
         return _with_engine_letters(word)
-    return f"'{word}':*" if len(word) >= MIN_PREFIX_CHARS and not word[-1].isdigit() else f"'{word}'"
+    return Word(word, is_prefix=len(word) >= MIN_PREFIX_CHARS and not word[-1].isdigit())
 
 
-def _with_engine_letters(word: str) -> str:
+def _with_engine_letters(word: str) -> Pattern:
     """520 finds 520d. As a prefix, 200 would find the year 2005."""
-    return "(" + " | ".join(f"'{word}{letters}'" for letters in _ENGINE_LETTERS) + ")"
+    return _any_of(Word(word + letters) for letters in _ENGINE_LETTERS)

@@ -1,0 +1,127 @@
+"""Pages and counts of the catalogue, from this process's column index and exact all the same."""
+
+from typing import NamedTuple
+
+from msgspec import Struct
+from psycopg.errors import QueryCanceled
+
+from api.read_recorder import ReadRecorder
+from resources.pool import DatabaseUnavailable, ReadPool
+from resources.settings import Settings
+from resources.settings.rollout import Surface
+from tazzz_assets.cards.overlays import Reader
+from tazzz_assets.cards.reading import CardRead, Cards, Form
+from tazzz_assets.cards.selection import Selection
+from tazzz_assets.catalog import pages
+from tazzz_assets.catalog.changes import facts_statement, read_check
+from tazzz_assets.catalog.conditions import filter_conditions
+from tazzz_assets.catalog.counts import count_filters
+from tazzz_assets.catalog.cursors import Position, encode_cursor
+from tazzz_assets.catalog.follower import Follower, IndexUnavailable, request_check
+from tazzz_assets.catalog.index import index_of
+from tazzz_assets.catalog.picking import pick_page
+from tazzz_assets.catalog.query import CarFilter, PageQuery
+
+# After this many picks in a row were overtaken by changes, a scan of the table gives the page.
+MAX_PICKS = 4
+MAX_ATTEMPTS = 20
+MAX_SCANS = 2
+
+
+class Page(NamedTuple):
+    cards: Cards
+    total: int
+    continues_after: Position | None
+
+    def as_json(self) -> bytes:
+        cursor = encode_cursor(self.continues_after) if self.continues_after else None
+        return self.cards.as_page(cursor, self.total)
+
+
+class Catalog:
+    def __init__(self, settings: Settings, database_url: str, pool: ReadPool, recorder: ReadRecorder) -> None:
+        self.follower = Follower(database_url, pool)
+        self.fallbacks_count = 0
+        self._pool, self._recorder = pool, recorder
+        self._mode = settings.projection_mode(Surface.LIST)
+        # However small the pool, scans leave a connection to the other routes.
+        self._free_scans = min(MAX_SCANS, settings.api_connections - 1)
+
+    async def page(self, query: PageQuery, reader: Reader) -> Page:
+        """Reflects every commit made before the call."""
+        if query.ids:  # The index has no sold cars, and the primary key finds these at once.
+            return await self._scanned_page(query, reader)
+        is_caught_up, may_scan = False, True
+        for attempt in range(MAX_ATTEMPTS):
+            if may_scan and self._free_scans and (attempt >= MAX_PICKS or not self.follower.loaded):
+                if page := await self._fallback_page(query, reader):
+                    return page
+                may_scan = False
+            if not (loaded := await self.follower.wait_for_load()):
+                continue
+            pick = pick_page(loaded.index, query)
+            read = self._card_read(pages.select_by_ids(pick.car_ids), reader)
+            statement = pages.with_extra(read, request_check(loaded.version))
+            rows, text = pages.split_extra(await self._pool.fetch(*statement, prepare=True))
+            check = read_check(text)
+            if not (now := await self.follower.absorb(loaded.version, check)):
+                continue
+            # The cards are as the check saw them, so they fit any pick that none of its changes touches.
+            are_untouched = set(check.car_ids).isdisjoint(pick.car_ids)
+            if not check.car_ids or (is_caught_up and are_untouched):
+                return self._counted(Page(read.finish(rows), pick.total, pick.continues_after))
+            again = pick_page(now.index, query)
+            if again.car_ids == pick.car_ids and (are_untouched or now.version == check.version):
+                return self._counted(Page(read.finish(rows), again.total, again.continues_after))
+            is_caught_up = True
+        raise IndexUnavailable("The cars change too fast for a page to be picked; try again.")
+
+    async def car_ids(self, query: PageQuery) -> list[int]:
+        if query.ids:
+            return [car_id for (car_id,) in await self._pool.fetch(*pages.scan_ids_statement(query))]
+        return pick_page(await self.follower.current(), query).car_ids
+
+    async def counts(self, wanted: CarFilter) -> Struct:
+        if not wanted.ids:
+            return count_filters(await self.follower.current(), wanted)
+        named = filter_conditions(CarFilter(ids=wanted.ids))
+        return count_filters(index_of(await self._pool.fetch(*facts_statement(named))), wanted)
+
+    def metrics(self) -> dict[str, float | None]:
+        loaded = self.follower.loaded
+        return {
+            "catalog_index_loaded": int(loaded is not None),
+            "catalog_index_cars": loaded and loaded.index.cars_count,
+            "catalog_index_bytes": loaded and loaded.index.size_bytes,
+            "catalog_index_backlog": self.follower.backlog,
+            "catalog_index_load_seconds": loaded and round(self.follower.load_seconds, 3),
+            "catalog_index_reloads": max(self.follower.loads_count - 1, 0),
+            "catalog_index_fallbacks": self.fallbacks_count,
+        }
+
+    async def _fallback_page(self, query: PageQuery, reader: Reader) -> Page | None:
+        """Returns None if the scan timed out, as on a cold disk. The index is then the quicker way."""
+        self._free_scans -= 1
+        self.fallbacks_count += 1
+        try:
+            return await self._scanned_page(query, reader)
+        except DatabaseUnavailable as error:
+            if isinstance(error.__cause__, QueryCanceled):
+                return None
+            raise
+        finally:
+            self._free_scans += 1
+
+    async def _scanned_page(self, query: PageQuery, reader: Reader) -> Page:
+        read = self._card_read(pages.select_by_scan(query), reader)
+        rows, total = pages.split_extra(await self._pool.fetch(*pages.scan_statement(read, query)))
+        cards = read.finish(rows)
+        last = cards.continues_after and Position.from_number(query.sort, *cards.continues_after)
+        return self._counted(Page(cards, int(total), last))
+
+    def _card_read(self, selection: Selection, reader: Reader) -> CardRead:
+        return CardRead(selection, Form.FEED, self._mode, reader)
+
+    def _counted(self, page: Page) -> Page:
+        self._recorder.add(Surface.LIST, page.cards.tally)
+        return page

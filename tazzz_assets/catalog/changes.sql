@@ -1,0 +1,46 @@
+-- name: begin_load
+-- The lock comes before the snapshot, since TRUNCATE would show an older snapshot an empty table.
+SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;
+SET LOCAL lock_timeout = '2s';
+SET LOCAL jit = off;
+LOCK parsed_cars IN ACCESS SHARE MODE
+
+-- name: version
+SELECT catalog_epoch(), pg_current_snapshot()::text
+
+-- name: facts
+SELECT {facts} FROM parsed_cars WHERE {conditions}
+
+-- name: check
+SELECT json_build_array(
+    epoch, pg_current_snapshot(), (SELECT pruned_through FROM catalog_pruning AS own WHERE own.epoch = now.epoch), car_ids,
+    CASE WHEN cardinality(car_ids) BETWEEN 1 AND %(max_changes)s::integer THEN (
+        SELECT json_agg(json_build_array({facts}))
+        FROM (SELECT DISTINCT unnest(car_ids) AS car_id) AS changed,
+        LATERAL (SELECT * FROM parsed_cars WHERE id = car_id AND status = 'active' LIMIT 1) AS car
+    ) END
+)::text
+FROM catalog_epoch() AS now (epoch),
+     catalog_changes_since(%(seen)s::text::pg_snapshot, %(max_changes)s::integer + 1) AS car_ids
+
+-- name: has_changes
+SELECT FROM catalog_changes LIMIT 1
+
+-- name: advance_pruning
+-- Snapshots of another epoch mean nothing here, so the count starts again.
+INSERT INTO catalog_pruning AS old (epoch, next_through)
+SELECT epoch, pg_current_snapshot() FROM catalog_epoch() AS epoch WHERE epoch IS NOT NULL
+ON CONFLICT (is_only_row) DO UPDATE
+SET (epoch, pruned_through, next_through, noted_at) = (
+    excluded.epoch, CASE WHEN old.epoch = excluded.epoch THEN old.next_through END, excluded.next_through, now()
+)
+WHERE old.epoch <> excluded.epoch OR old.noted_at <= now() - %(kept)s
+
+-- name: prune
+-- A transaction that has not begun yet can only have been restored from another server.
+DELETE FROM catalog_changes WHERE ctid = ANY(ARRAY(
+    SELECT change.ctid FROM catalog_changes AS change, catalog_pruning AS pruning
+    WHERE pruning.epoch = (SELECT catalog_epoch())
+      AND (pg_visible_in_snapshot(xid, pruned_through) OR xid >= (SELECT pg_snapshot_xmax(pg_current_snapshot())))
+    LIMIT %(limit)s
+))

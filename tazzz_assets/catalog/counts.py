@@ -1,0 +1,154 @@
+"""Counts the cars under each value of each filter. A filter's counts heed every filter but its own."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta, Struct, defstruct
+
+from tazzz_assets.catalog.columns import Integers, Mask
+from tazzz_assets.catalog.filters import LISTS, RANGES, Key
+from tazzz_assets.catalog.index import MODEL_OF_MAKE, Bitmap, ColumnIndex, to_bitmap
+from tazzz_assets.catalog.query import CarFilter
+
+
+class ValueCount(Struct, gc=False):
+    value: Annotated[Key, Meta(description="As the parameter of GET /cars takes it.")]
+    count: int
+    label: str
+
+
+class MakeCount(ValueCount, gc=False):
+    models: Annotated[list[ValueCount], Meta(description="Counted without the make and model filters.")]
+
+
+class Bar(Struct, gc=False):
+    min: Annotated[int, Meta(description="Inclusive, as the filter's bounds are.")]
+    max: int
+    count: int
+
+
+class RangeCounts(Struct):
+    min: Annotated[int | None, Meta(description="Null if no car has the value.")]
+    max: int | None
+    histogram: Annotated[list[Bar], Meta(description="From min to max without gaps. Bars differ in width.")]
+
+
+_MISSING = "For each filter, the cars that pass the others and have no value for it."
+FilterCounts = defstruct(
+    "FilterCounts",
+    [
+        ("total", Annotated[int, Meta(description="The cars that pass every filter.")]),
+        *((name, list[MakeCount] if name == "make" else list[ValueCount]) for name in LISTS),
+        *((name, RangeCounts) for name in RANGES),
+        ("missing", Annotated[dict[str, int], Meta(description=_MISSING)]),
+    ],
+    module=__name__,
+    namespace={"__doc__": "Each list has its commonest value first, and no value without cars."},
+)
+
+
+def count_filters(index: ColumnIndex, wanted: CarFilter) -> Struct:
+    """Heeds every filter but `ids`, which may name cars that are not active."""
+    masks = index.masks(wanted)
+    selections: dict[frozenset[str], _Selection] = {}
+
+    def under_others(*own: str) -> _Selection:
+        others = frozenset(masks.keys() - own)
+        if others not in selections:
+            mask = index.is_live.copy()
+            for name in others:
+                mask &= masks[name]
+            selections[others] = _Selection(index, mask)
+        return selections[others]
+
+    found: dict[str, Any] = {}
+    missing = {}
+    for name in LISTS:
+        selection = under_others(name)
+        found[name] = selection.values(name)
+        missing[name] = selection.total - sum(each.count for each in found[name].values())
+    for name in RANGES:
+        found[name], missing[name] = under_others(name).histogram(name)
+    models: defaultdict[Hashable, list[ValueCount]] = defaultdict(list)
+    for (make_key, _), model in under_others("make", "model").values(MODEL_OF_MAKE).items():
+        models[make_key].append(model)
+    found["make"] = {
+        key: MakeCount(each.value, each.count, each.label, models[key]) for key, each in found["make"].items()
+    }
+    found |= {name: list(found[name].values()) for name in LISTS}
+    return FilterCounts(total=under_others().total, missing=missing, **found)
+
+
+class _Selection:
+    """The rows that pass some filters, in the forms that counting needs."""
+
+    def __init__(self, index: ColumnIndex, mask: Mask) -> None:
+        self._index = index
+        self.total = int(np.count_nonzero(mask))
+        self._sorted = mask[: index.sorted_size]
+        self._tail = np.flatnonzero(mask[index.sorted_size :]) + index.sorted_size
+        self._is_most = self.total > index.size / 2
+
+    def values(self, name: str) -> dict[Any, ValueCount]:
+        """Returns counts by key, commonest first. A name goes under its commonest spelling."""
+        dictionary, counts = self._index.dictionaries[name], self._bin_counts(name)
+        codes = np.flatnonzero(counts)
+        by_key: dict[Any, ValueCount] = {}
+        spellings = (
+            (-count, option, dictionary.keys_by_code[code])
+            for code, count in zip(codes.tolist(), counts[codes].tolist(), strict=True)
+            if (option := dictionary.options_by_code[code])
+        )
+        for _, (value, label), key in sorted(spellings):
+            if key not in by_key:
+                by_key[key] = ValueCount(
+                    value, sum(counts.item(it) for it in dictionary.codes_by_key[key]), label
+                )
+        return dict(sorted(by_key.items(), key=lambda item: (-item[1].count, item[1].value)))
+
+    def histogram(self, name: str) -> tuple[RangeCounts, int]:
+        """Also returns how many rows have no value."""
+        counts = self._bin_counts(name).tolist()
+        filled = [number for number, count in enumerate(counts) if count and number]
+        if not filled:
+            return RangeCounts(None, None, []), counts[0]
+        first, last = filled[0], filled[-1]
+        least, most = int(self._values_in(name, first).min()), int(self._values_in(name, last).max())
+        starts = [least, *RANGES[name].edges[first - 1 : last - 1]]
+        ends = [*(start - 1 for start in starts[1:]), most]
+        return RangeCounts(least, most, list(map(Bar, starts, ends, counts[first : last + 1]))), counts[0]
+
+    @cached_property
+    def _bitmap(self) -> Bitmap:
+        return to_bitmap(self._sorted)
+
+    @cached_property
+    def _minority(self) -> Integers:
+        """The sorted rows that pass, or those that do not if they are fewer."""
+        return np.flatnonzero(~self._sorted if self._is_most else self._sorted)
+
+    def _bin_counts(self, name: str) -> Integers:
+        index = self._index
+        counts = np.bincount(index.bins(name, self._tail), minlength=index.bins_count(name))
+        if name in index.bitmaps:
+            bitmaps = index.bitmaps[name]
+            counts[: len(bitmaps)] += np.bitwise_count(bitmaps & self._bitmap).sum(axis=1, dtype=np.uint32)
+        elif self._is_most:
+            counts[: len(index.bin_sizes[name])] += index.bin_sizes[name]
+            counts -= np.bincount(index.bins(name, self._minority), minlength=len(counts))
+        else:
+            counts += np.bincount(index.bins(name, self._minority), minlength=len(counts))
+        return counts
+
+    def _values_in(self, name: str, number: int) -> Integers:
+        """Returns the values in one bar, unpacking only the words of the bitmap that hold any."""
+        index = self._index
+        bitmap = index.bitmaps[name][number] & self._bitmap
+        words = np.flatnonzero(bitmap)
+        bits = np.flatnonzero(np.unpackbits(bitmap.take(words).view(np.uint8)).view(np.bool_))
+        in_tail = self._tail[index.bins(name, self._tail) == number]
+        rows = np.concatenate([words.take(bits >> 6) * 64 + (bits & 63), in_tail])
+        return index.columns[name].values.take(rows)

@@ -1,0 +1,243 @@
+"""The table of filters. An entry gives a filter's parameters, SQL, column in the index and counts.
+
+Each `sql` is an expression over `parsed_cars`. It reads no large value, since the index loads it for every
+car, and only columns of the type `filtered_facts`, since alerts judge it there.
+"""
+
+import string
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Annotated, Any, NamedTuple, TypeAlias
+
+from msgspec import Meta
+
+from tazzz_assets.cards import guard, russian
+from tazzz_assets.enrichment.spelling import canonical_make, canonical_model
+from tazzz_assets.listings.codes import BodyClass, CustomsAge, Drive, Fuel, Gearbox, SellerKind, SteeringSide
+from tazzz_assets.listings.platforms.registry import REGISTRY
+
+MAX_TEXT_CHARS = 200
+MAX_NAMES = 20
+SEVERAL = "Repeat it, or separate values with commas, for any of several."
+
+Text = Annotated[str, Meta(max_length=MAX_TEXT_CHARS)]
+# A field of the query: its name, its type and its default.
+Parameter: TypeAlias = tuple[str, Any, Any]
+# What a list filter compares: a code, a flag or a folded name.
+Key: TypeAlias = str | bool
+
+_KEY_FOLDING = str.maketrans(
+    string.ascii_uppercase + "АБВГДЕЖЗИЙКЛМНОПРСТУФХЦЧШЩЪЫЬЭЮЯЁёÄäÖöÜüÉéËëŠš",
+    string.ascii_lowercase + "абвгдежзийклмнопрстуфхцчшщъыьэюяееaaoouueeeess",
+    ",",
+)
+
+
+def filter_key(name: str) -> str:
+    """Returns what the SQL function filter_key_v1 does."""
+    return name.translate(_KEY_FOLDING)
+
+
+class Bounds(NamedTuple):
+    low: int | None
+    high: int | None
+
+
+class Option(NamedTuple):
+    """A stored value as /filters offers it."""
+
+    value: Key
+    label: str
+
+
+@dataclass(frozen=True)
+class Code:
+    """Matches any of several fixed codes."""
+
+    name: str
+    sql: str
+    labels: Mapping[Any, str]
+    codes: type[StrEnum] | None = None
+    description: str = ""
+
+    def parameters(self) -> list[Parameter]:
+        listed = "" if self.codes else f"{', '.join(self.labels)}."
+        description = " ".join(filter(None, (self.description, listed, SEVERAL)))
+        return [(self.name, Annotated[tuple[self.codes or str, ...], Meta(description=description)], ())]  # type: ignore[misc, valid-type]
+
+    def asked(self, wanted: object) -> list[Key] | None:
+        return [str(code) for code in getattr(wanted, self.name)] or None
+
+    def condition(self, keys: list[Key], bind: Callable[[object], str]) -> str:
+        return f"{self.sql} = ANY({bind(keys)})"
+
+    def key(self, stored: Any) -> Key:
+        return str(stored)
+
+    def option(self, stored: Any) -> Option | None:
+        return Option(stored, self.labels[stored]) if stored in self.labels else None
+
+
+@dataclass(frozen=True)
+class Name:
+    """Matches any of several names, in any case."""
+
+    name: str
+    sql: str
+    description: str = "As /filters lists it, in any case."
+    canonical: Callable[[str], str | None] = str
+    label: Callable[[str], str | None] = str
+    typed: Any = Text
+
+    def parameters(self) -> list[Parameter]:
+        meta = Meta(max_length=MAX_NAMES, description=f"{self.description} {SEVERAL}")
+        return [(self.name, Annotated[tuple[self.typed, ...], meta], ())]  # type: ignore[name-defined]
+
+    def asked(self, wanted: object) -> list[Key] | None:
+        """The name as typed counts too, for a row that was written by hand."""
+        spellings = (each for name in getattr(wanted, self.name) for each in (name, self.canonical(name)))
+        return [*dict.fromkeys(filter_key(each) for each in spellings if each is not None)] or None
+
+    def condition(self, keys: list[Key], bind: Callable[[object], str]) -> str:
+        return f"filter_key_v1({self.sql}) = ANY({bind(keys)})"
+
+    def key(self, stored: Any) -> Key:
+        return filter_key(stored)
+
+    def option(self, stored: Any) -> Option | None:
+        """A name that a card would show changed, or that no parameter could hold, is not offered."""
+        value = stored.replace(",", "")
+        if guard.term(stored) != stored or value != value.strip() or not 0 < len(value) <= MAX_TEXT_CHARS:
+            return None
+        return Option(value, self.label(stored) or stored)
+
+
+@dataclass(frozen=True)
+class Flag:
+    """Matches `true` or `false`. A car where it is unknown matches neither."""
+
+    name: str
+    sql: str
+    description: str
+    true_label: str
+    false_label: str
+
+    def parameters(self) -> list[Parameter]:
+        return [(self.name, Annotated[bool, Meta(description=self.description)] | None, None)]
+
+    def asked(self, wanted: object) -> list[Key] | None:
+        given = getattr(wanted, self.name)
+        return None if given is None else [given]
+
+    def condition(self, keys: list[Key], bind: Callable[[object], str]) -> str:
+        return f"{self.sql} = ANY({bind(keys)})"
+
+    def key(self, stored: Any) -> Key:
+        return bool(stored)
+
+    def option(self, stored: Any) -> Option | None:
+        return Option(stored, self.true_label if stored else self.false_label)
+
+
+@dataclass(frozen=True)
+class Range:
+    """Matches an integer within inclusive bounds."""
+
+    name: str
+    sql: str
+    # Where each bar of the histogram begins, but the first. Fixed bars stay put as filters change.
+    edges: Sequence[int]
+    description: str = ""
+
+    def parameters(self) -> list[Parameter]:
+        description = f"{self.description} Inclusive. A car without the value never matches.".strip()
+        bound = Annotated[int, Meta(ge=0, le=10**15, description=description)]
+        return [(f"{self.name}_{end}", bound | None, None) for end in ("min", "max")]
+
+    def asked(self, wanted: object) -> Bounds | None:
+        low, high = getattr(wanted, f"{self.name}_min"), getattr(wanted, f"{self.name}_max")
+        return None if low is None and high is None else Bounds(low, high)
+
+    def condition(self, bounds: Bounds, bind: Callable[[object], str]) -> str:
+        ends = zip((">=", "<="), bounds, strict=True)
+        return " AND ".join(f"{self.sql} {sign} {bind(bound)}" for sign, bound in ends if bound is not None)
+
+
+ListFilter: TypeAlias = Code | Name | Flag
+Filter: TypeAlias = ListFilter | Range
+
+_PRICE_EDGES_RUB = [
+    thousands * 1000
+    for thousands in (*range(250, 3000, 250), *range(3000, 6000, 500), 6000, 7000, 8000, 10_000, 15_000)
+]
+_MILEAGE_EDGES_KM = [*range(10_000, 100_000, 10_000), *range(100_000, 200_000, 25_000), 200_000, 300_000]
+_ANY_SCRIPT = "In any case or script."
+
+_TABLE: list[Filter] = [
+    Code("platform", "platform", {each.code: each.title for each in REGISTRY}),
+    Name("make", "make", _ANY_SCRIPT, canonical_make),
+    Name("model", "model", _ANY_SCRIPT, canonical_model),
+    Name("generation", "nullif(coalesce(generation_ru, generation), '')"),
+    Code("fuel", "fuel", russian.FUELS, Fuel),
+    Code("body_class", "body_class", russian.BODIES, BodyClass),
+    Code("gearbox", "gearbox", russian.GEARBOXES, Gearbox),
+    Code("drive", "drive", russian.DRIVES, Drive),
+    Code("steering_side", "steering_side", russian.STEERING_SIDES, SteeringSide),
+    Name(
+        "country",
+        "country",
+        "Where the car is, as an ISO code: KR, CN, DE, RU.",
+        label=russian.COUNTRIES.get,
+        typed=Annotated[str, Meta(pattern="^[A-Za-z]{2}$")],
+    ),
+    Name("city", "nullif(coalesce(city_ru, city), '')"),
+    Name("color", "nullif(coalesce(color_ru, color), '')"),
+    Code("seller_kind", "seller_kind", russian.SELLERS, SellerKind),
+    Code(
+        "customs_age",
+        "customs_age",
+        russian.CUSTOMS_AGES,
+        CustomsAge,
+        "The likely age in years at customs. A car that is in Russia has none.",
+    ),
+    Range(
+        "year",
+        "coalesce(year, model_year)",
+        (1990, 2000, 2005, *range(2010, 2031)),
+        "The year in the title: the model year where there is no other.",
+    ),
+    Range("price_rub", "price_rub", _PRICE_EDGES_RUB),
+    Range("landed_price_rub", "landed_price_rub", _PRICE_EDGES_RUB),
+    Range("mileage_km", "mileage_km", _MILEAGE_EDGES_KM),
+    # The bars of power and displacement end where the bands of the recycling fee and the duty do.
+    Range(
+        "power_hp",
+        "coalesce(power_hp, estimated_power_hp)",
+        (81, 101, *range(131, 312, 30), 401, 501),
+        "An estimated power counts.",
+    ),
+    Range("displacement_cc", "displacement_cc", (1001, 1501, 1801, 2001, 2301, 3001, 3501)),
+    Range("seats_count", "seats_count", range(3, 10)),
+    Range("owners_count", "owners_count", range(1, 6)),
+    Flag("has_photos", "has_photos", "Whether the card has a photo.", "с фото", "без фото"),
+    Flag(
+        "has_accidents",
+        "has_accidents",
+        "Whether insurers or an inspection tell of an accident, a claim or a flood. "
+        "A car of which they say nothing matches neither value.",
+        "были ДТП или страховые случаи",
+        "без ДТП",
+    ),
+    Flag(
+        "has_low_recycling_fee",
+        "has_low_recycling_fee",
+        "Whether the landed price counts the reduced recycling fee. "
+        "A car without that line matches neither value.",
+        "льготный утильсбор",
+        "полный утильсбор",
+    ),
+]
+FILTERS = {each.name: each for each in _TABLE}
+RANGES = {each.name: each for each in _TABLE if isinstance(each, Range)}
+LISTS = {each.name: each for each in _TABLE if not isinstance(each, Range)}

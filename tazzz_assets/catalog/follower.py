@@ -1,0 +1,218 @@
+"""Keeps one process's column index in step with the database: loads it, applies changes and folds its tail.
+
+All of its state changes on the event loop. Loading and folding build a new index in a thread.
+"""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import NamedTuple
+
+import anyio
+from anyio import from_thread, to_thread
+from psycopg.conninfo import make_conninfo
+from psycopg.errors import QueryCanceled
+
+from resources.database import connect
+from resources.logs import get_logger
+from resources.pool import DatabaseUnavailable, ReadPool
+from tazzz_assets.cards.selection import Statement
+from tazzz_assets.catalog.changes import Changed, Check, Version, check_statement, is_older, read_check
+from tazzz_assets.catalog.index import ColumnIndex
+from tazzz_assets.catalog.loading import load_index
+
+# A request applies this many changes itself. For more, all requests share one check.
+MAX_REQUEST_CHANGES = 200
+# Past this many changes, or a tenth of the cars if that is more, loading again is cheaper.
+MAX_BACKLOG = 50_000
+# Every pick passes over the tail, and every fold over all the cars.
+FOLD_FROM_ROWS, FOLD_FROM_SHARE = 1000, 0.025
+BUSY_POLL_SECONDS, IDLE_POLL_SECONDS = 0.1, 1.0
+RETRY_SECONDS = 0.5
+MAX_WAIT_SECONDS = 30
+
+
+class IndexUnavailable(DatabaseUnavailable):
+    pass
+
+
+class Loaded(NamedTuple):
+    index: ColumnIndex
+    version: Version
+
+
+def request_check(seen: Version) -> Statement:
+    return check_statement(seen, MAX_REQUEST_CHANGES)
+
+
+class Follower:
+    def __init__(self, database_url: str, pool: ReadPool) -> None:
+        self._url = make_conninfo(database_url, application_name="tazzz-catalog")
+        self._pool = pool
+        self.loaded: Loaded | None = None  # None until the first load ends, and during a reload.
+        self.load_error: str | None = None
+        self.loads_count = 0
+        self.load_seconds = 0.0
+        self.backlog = 0
+        self._checked_at = self._changed_at = -IDLE_POLL_SECONDS
+        self._load_ended = asyncio.Event()
+        self._has_work = asyncio.Event()
+        self._checking = asyncio.Lock()
+        self._caught_up_to = 0.0
+        self._applied_during_fold: Changed | None = None
+
+    @asynccontextmanager
+    async def following(self) -> AsyncIterator[None]:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._follow)
+            tasks.start_soon(self._fold_when_due)
+            yield
+            tasks.cancel_scope.cancel()
+
+    async def wait_for_load(self) -> Loaded | None:
+        """Returns the index, or None if it was dropped as soon as loaded. Raises if the next load fails."""
+        if self.loaded is None:
+            with anyio.move_on_after(MAX_WAIT_SECONDS) as waiting:
+                await self._load_ended.wait()
+            if self.load_error or waiting.cancelled_caught:
+                raise IndexUnavailable("The index of cars is not loaded; try again.")
+        return self.loaded
+
+    async def current(self) -> ColumnIndex:
+        """Returns an index that reflects every commit made before the call."""
+        while True:
+            if loaded := await self.wait_for_load():
+                check = await self._check(request_check(loaded.version))
+                if now := await self.absorb(loaded.version, check):
+                    return now.index
+
+    async def absorb(self, seen: Version, check: Check) -> Loaded | None:
+        """Applies the answer to `request_check(seen)`, and returns an index that is at least as new.
+
+        Returns None if the check does not name every change since `seen`. The request must then ask again.
+        """
+        if len(check.car_ids) <= MAX_REQUEST_CHANGES:
+            return self._apply(seen, check)
+        await self._catch_up()
+        return None
+
+    async def _check(self, statement: Statement) -> Check:
+        ((text,),) = await self._pool.fetch(*statement, prepare=True)
+        return read_check(text)
+
+    async def _catch_up(self) -> None:
+        """Runs one large check at a time, which serves all who asked before it began."""
+        asked_at = time.monotonic()
+        async with self._checking:
+            if self.loaded is None or self._caught_up_to > asked_at:
+                return
+            started_at = time.monotonic()
+            seen = self.loaded.version
+            max_changes = max(MAX_BACKLOG, self.loaded.index.cars_count // 10)
+            try:
+                check = await self._check(check_statement(seen, max_changes))
+            except DatabaseUnavailable as error:
+                # On a cold disk one pass over the table is quicker than a lookup for each change.
+                if isinstance(error.__cause__, QueryCanceled):
+                    self._drop("the changes took too long to read")
+                raise
+            if len(check.car_ids) > max_changes:
+                self.backlog = len(check.car_ids)
+                self._drop("too many cars have changed")
+            elif self._apply(seen, check):
+                self._caught_up_to = started_at
+
+    def _apply(self, seen: Version, check: Check) -> Loaded | None:
+        """Checks come back in any order, so one may be older than the index, or meant for an earlier one."""
+        if self.loaded is None or seen.epoch != self.loaded.version.epoch:
+            return None
+        index, version = self.loaded
+        if check.epoch != seen.epoch or is_older(check.snapshot, seen.snapshot):
+            self._drop("the database was restarted, restored or truncated")
+            return None
+        if check.pruned_through and is_older(seen.snapshot, check.pruned_through):
+            if is_older(version.snapshot, check.pruned_through):
+                self._drop("the log of changes was pruned past the index")
+            return None
+        self._checked_at, self.backlog = time.monotonic(), len(check.car_ids)
+        if is_older(version.snapshot, check.snapshot):
+            self.loaded = None  # Should the change fail half done, the index is loaded again.
+            if check.car_ids:
+                self._changed_at = self._checked_at
+                index.replace(changed := check.changed())
+                if self._applied_during_fold is not None:
+                    self._applied_during_fold |= changed
+            self.loaded = Loaded(index, check.version)
+        return self.loaded
+
+    def _drop(self, reason: str) -> None:
+        get_logger().warning("catalog_reloading", reason=reason)
+        self.loaded = None
+        self._has_work.set()
+
+    async def _follow(self) -> None:
+        while True:
+            if self.loaded is None:
+                await self._load()
+                continue
+            is_busy = time.monotonic() - self._changed_at < IDLE_POLL_SECONDS
+            pause = BUSY_POLL_SECONDS if is_busy else IDLE_POLL_SECONDS
+            with anyio.move_on_after(pause):
+                await self._has_work.wait()
+            self._has_work.clear()
+            # While requests come, their own checks are enough.
+            if time.monotonic() - self._checked_at >= pause:
+                try:
+                    await self._catch_up()
+                except DatabaseUnavailable:
+                    continue
+                except Exception as error:  # Such as a table that is gone. The load will name the cause.
+                    self._drop(_first_line(error))
+
+    async def _load(self) -> None:
+        def load() -> Loaded:
+            with connect(self._url) as conn:
+                return Loaded(*load_index(conn, from_thread.check_cancelled))
+
+        started_at, error_before = time.monotonic(), self.load_error
+        try:
+            self.loaded, self.load_error = await to_thread.run_sync(load), None
+        except Exception as error:  # Whatever the cause, the next attempt may succeed.
+            self.load_error = _first_line(error)
+        self._load_ended.set()
+        self._load_ended = asyncio.Event()
+        if self.loaded:
+            self._checked_at = started_at
+            self.loads_count, self.load_seconds = self.loads_count + 1, time.monotonic() - started_at
+            cars = self.loaded.index.cars_count
+            get_logger().info("catalog_loaded", cars=cars, seconds=round(self.load_seconds, 2))
+            with suppress(Exception):  # The next check meets the same fault.
+                await self._catch_up()
+        else:
+            if self.load_error != error_before:
+                get_logger().warning("catalog_not_loaded", error=self.load_error)
+            await asyncio.sleep(RETRY_SECONDS)
+
+    async def _fold_when_due(self) -> None:
+        while True:
+            await asyncio.sleep(RETRY_SECONDS)
+            await self._fold_if_due()
+
+    async def _fold_if_due(self) -> None:
+        if self.loaded is None:
+            return
+        index = self.loaded.index
+        if index.unfolded_count < max(FOLD_FROM_ROWS, index.cars_count * FOLD_FROM_SHARE):
+            return
+        applied: Changed = {}
+        self._applied_during_fold = applied
+        folded = await to_thread.run_sync(index.prepare_fold())
+        self._applied_during_fold = None
+        if self.loaded and self.loaded.index is index:
+            folded.replace(applied)
+            self.loaded = Loaded(folded, self.loaded.version)
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0] or type(error).__name__

@@ -1,0 +1,173 @@
+"""The column index of the active cars: an array for each filter, and the rows in the order of each sort.
+
+The first `sorted_size` rows are in the order of ids, and are covered by `orders` and `bitmaps`. A changed
+car's row is marked dead, and its new one joins the unsorted tail. Folding makes a copy without either.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tazzz_assets.catalog.changes import FACTS, Changed, Facts
+from tazzz_assets.catalog.columns import Dictionary, Integers, Mask, Numbers, Words
+from tazzz_assets.catalog.filters import LISTS, RANGES, Option
+from tazzz_assets.catalog.query import CarFilter
+from tazzz_assets.catalog.sorts import NUMBERS, ORDERS, Sort
+from tazzz_assets.catalog.words import read_words
+
+# One more column, for counting the models within each make.
+MODEL_OF_MAKE = "model_of_make"
+# Up to here, counting with a bitmap for each value beats a pass over the rows.
+MAX_BITMAPS = 32
+
+Bitmap: TypeAlias = NDArray[np.uint64]
+
+
+class ColumnIndex:
+    def __init__(self, dictionaries: dict[str, Dictionary] | None = None) -> None:
+        self.dictionaries = dictionaries or _new_dictionaries()
+        self.columns = {name: Numbers() for name in ("id", *NUMBERS, *self.dictionaries)}
+        self.words = Words()
+        self.is_live: Mask = np.empty(0, np.bool_)
+        self.sorted_size = 0
+        self.orders: dict[Sort, Integers] = {sort: np.empty(0, np.int32) for sort in Sort}
+        # Over the sorted rows: by column, a bitmap for each bin, or else how many rows each bin has.
+        self.bitmaps: dict[str, Bitmap] = {}
+        self.bin_sizes: dict[str, Integers] = {}
+        self._tail_rows_by_id: dict[int, int] = {}
+        self._dead_count = 0
+
+    @property
+    def size(self) -> int:
+        return len(self.is_live)
+
+    @property
+    def cars_count(self) -> int:
+        return self.size - self._dead_count
+
+    @property
+    def unfolded_count(self) -> int:
+        """The rows that a fold would sort or drop, whichever are more."""
+        return max(self.size - self.sorted_size, self._dead_count)
+
+    @property
+    def size_bytes(self) -> int:
+        arrays = (self.is_live, *self.orders.values(), *self.bitmaps.values())
+        parts = (self.words, *self.columns.values())
+        return sum(each.nbytes for each in arrays) + sum(each.size_bytes for each in parts)
+
+    def append(self, cars: Sequence[Facts]) -> None:
+        """Adds cars that the index lacks. Until it is folded, `replace` cannot find them."""
+        if not cars:
+            return
+        facts: dict[str, Any] = dict(zip(FACTS, zip(*cars, strict=True), strict=True))
+        facts[MODEL_OF_MAKE] = zip(facts["make"], facts["model"], strict=True)
+        for name, column in self.columns.items():
+            dictionary = self.dictionaries.get(name)
+            column.append(facts[name] if dictionary is None else map(dictionary.__getitem__, facts[name]))
+        self.words.append(self.size, facts["words"])
+        self.is_live = np.concatenate([self.is_live, np.ones(len(cars), np.bool_)])
+
+    def replace(self, changed: Changed) -> None:
+        car_ids, cars = list(changed), [car for car in changed.values() if car]
+        wanted = np.array(car_ids, np.int64)
+        sorted_ids = self.columns["id"].values[: self.sorted_size]
+        if self.sorted_size:
+            # In the column's own type, or numpy would convert the column instead.
+            rows = sorted_ids.searchsorted(wanted.astype(sorted_ids.dtype)).clip(max=self.sorted_size - 1)
+            self._drop(rows[sorted_ids[rows] == wanted])
+        tail = self._tail_rows_by_id
+        self._drop(np.array([tail.pop(car_id) for car_id in car_ids if car_id in tail], np.intp))
+        tail.update((car[0], row) for row, car in enumerate(cars, self.size))
+        self.append(cars)
+
+    def masks(self, wanted: CarFilter) -> dict[str, Mask]:
+        """Returns the rows that pass each filter that is set, by its name. Dead rows may be among them."""
+        masks = {
+            name: self.columns[name].within(bounds)
+            for name, each in RANGES.items()
+            if (bounds := each.asked(wanted))
+        }
+        for name, listed in LISTS.items():
+            if keys := listed.asked(wanted):
+                masks[name] = self.dictionaries[name].any_of(self.columns[name].values, keys)
+        if wanted.q:
+            found = self.words.matching(read_words(wanted.q), self.size)
+            masks["q"] = np.zeros(self.size, np.bool_) if found is None else found
+        return masks
+
+    def bins(self, name: str, rows: Integers | slice) -> Integers:
+        """Returns each row's code, or its bar of the histogram counted from 1. The bin 0 means no value."""
+        column = self.columns[name]
+        values = column.values[rows] if isinstance(rows, slice) else column.values.take(rows)
+        if name not in RANGES:
+            return values
+        return np.searchsorted([column.null + 1, *RANGES[name].edges], values, side="right")
+
+    def bins_count(self, name: str) -> int:
+        return len(RANGES[name].edges) + 2 if name in RANGES else len(self.dictionaries[name])
+
+    def prepare_fold(self) -> Callable[[], "ColumnIndex"]:
+        """Returns a function that folds the index as it is now. That may run in a thread beside `replace`."""
+        is_live = self.is_live.copy()
+        values = {name: column.values for name, column in self.columns.items()}
+
+        def fold() -> ColumnIndex:
+            rows = np.flatnonzero(is_live)
+            rows = rows[values["id"].take(rows).argsort(kind="stable")]
+            new_rows = np.full(len(is_live), -1, np.int32)
+            new_rows[rows] = np.arange(len(rows))
+            folded = ColumnIndex(self.dictionaries)
+            folded.columns = {name: Numbers(each.take(rows)) for name, each in values.items()}
+            folded.words = self.words.renumbered(new_rows)
+            folded.is_live = np.ones(len(rows), np.bool_)
+            folded._sort()
+            return folded
+
+        return fold
+
+    def _drop(self, rows: Integers) -> None:
+        self._dead_count += int(np.count_nonzero(self.is_live[rows]))
+        self.is_live[rows] = False
+
+    def _sort(self) -> None:
+        """The rows are in the order of ids, so a stable sort breaks ties by id."""
+        self.sorted_size = self.size
+        for sort, (number, is_descending) in ORDERS.items():
+            keys = self.columns[number].sort_keys(slice(None), is_descending=is_descending)
+            self.orders[sort] = keys.argsort(kind="stable").astype(np.int32)
+        for name in (*RANGES, *self.dictionaries):
+            bins, count = self.bins(name, slice(None)), self.bins_count(name)
+            if name in RANGES or count <= MAX_BITMAPS:
+                narrow = bins.astype(np.int8)
+                self.bitmaps[name] = np.stack([to_bitmap(narrow == each) for each in range(count)])
+            else:
+                self.bin_sizes[name] = np.bincount(bins)
+
+
+def to_bitmap(mask: Mask) -> Bitmap:
+    bitmap = np.zeros((len(mask) + 63) // 64, np.uint64)
+    packed = np.packbits(mask)
+    bitmap.view(np.uint8)[: len(packed)] = packed
+    return bitmap
+
+
+def index_of(cars: Sequence[Facts]) -> ColumnIndex:
+    index = ColumnIndex()
+    index.append(cars)
+    return index.prepare_fold()()
+
+
+def _new_dictionaries() -> dict[str, Dictionary]:
+    make, model = LISTS["make"], LISTS["model"]
+
+    def pair_key(pair: tuple[str | None, str | None]) -> Hashable:
+        return make.key(pair[0] or ""), model.key(pair[1] or "")
+
+    def pair_option(pair: tuple[str | None, str | None]) -> Option | None:
+        return model.option(pair[1]) if pair[1] else None
+
+    dictionaries = {name: Dictionary(each.key, each.option) for name, each in LISTS.items()}
+    return dictionaries | {MODEL_OF_MAKE: Dictionary(pair_key, pair_option)}

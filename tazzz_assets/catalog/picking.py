@@ -1,0 +1,110 @@
+"""Picks a page's cars from the column index, with the total of all that match."""
+
+import bisect
+from typing import NamedTuple
+
+import numpy as np
+
+from tazzz_assets.catalog.columns import Integers, Mask
+from tazzz_assets.catalog.cursors import Position, decode_cursor
+from tazzz_assets.catalog.index import ColumnIndex
+from tazzz_assets.catalog.query import PageQuery
+from tazzz_assets.catalog.sorts import ORDERS
+
+# Passing over a row of a sort's order costs about this much less than ranking a match by its key.
+SCANNED_ROWS_PER_MATCH = 4
+FIRST_SCAN_ROWS = 512
+
+
+class Pick(NamedTuple):
+    car_ids: list[int]
+    total: int
+    continues_after: Position | None  # The page's last car, if more follow.
+
+
+def pick_page(index: ColumnIndex, query: PageQuery) -> Pick:
+    """Heeds every parameter but `ids`, which may name cars that are not active."""
+    matches = index.is_live
+    for mask in index.masks(query).values():
+        matches = np.logical_and(matches, mask, out=mask)
+    total = int(np.count_nonzero(matches))
+    ranking = _Ranking(index, query)
+    # One row beyond the page says whether more follow.
+    rows = ranking.window(matches, total, query.offset, query.limit + 1)
+    car_ids = index.columns["id"].values.take(rows[: query.limit]).tolist()
+    if len(rows) <= query.limit:
+        return Pick(car_ids, total, None)
+    last_number = ranking.column.value(rows[query.limit - 1])
+    return Pick(car_ids, total, Position.from_number(query.sort, last_number, car_ids[-1]))
+
+
+class _Ranking:
+    """The order of one sort, from a cursor on."""
+
+    def __init__(self, index: ColumnIndex, query: PageQuery) -> None:
+        number, self._is_descending = ORDERS[query.sort]
+        self.column = index.columns[number]
+        self._ids = index.columns["id"].values
+        self._sorted_size = index.sorted_size
+        self._after = decode_cursor(query.cursor, query.sort) if query.cursor else None
+        self._order = index.orders[query.sort]
+        if self._after:
+            place = self._place(self._after.number, self._after.car_id)
+            self._order = self._order[bisect.bisect_right(self._order, place, key=self._place_of_row) :]
+
+    def window(self, matches: Mask, total: int, offset: int, count: int) -> Integers:
+        """Returns, in order, `count` matching rows after the first `offset`."""
+        if offset >= total:
+            return np.empty(0, np.intp)
+        tail = np.flatnonzero(matches[self._sorted_size :]) + self._sorted_size
+        head = self._scan(matches, offset + count, total)
+        if head is None:
+            return self._rank(self._past_cursor(np.flatnonzero(matches)), offset, count)
+        if not len(tail):
+            return head[offset:]
+        # These sorted rows come before the window even if the whole tail comes before them.
+        skipped = max(min(offset - len(tail), len(head)), 0)
+        return self._rank(np.concatenate([head[skipped:], self._past_cursor(tail)]), offset - skipped, count)
+
+    def _scan(self, matches: Mask, count: int, total: int) -> Integers | None:
+        """Returns the first matches among the sorted rows, or None if ranking all matches is cheaper."""
+        budget = total * SCANNED_ROWS_PER_MATCH
+        # Twice the rows in which that many would lie, were they spread evenly.
+        step = max(2 * count * len(matches) // total, FIRST_SCAN_ROWS)
+        found: list[Integers] = [self._order[:0]]
+        start = found_count = 0
+        while found_count < count and start < len(self._order):
+            rows = self._order[start : start + step]
+            if start + len(rows) > budget:
+                return None
+            found.append(rows.compress(matches.take(rows)))
+            start, found_count, step = start + step, found_count + len(found[-1]), step * 2
+        return np.concatenate(found)[:count]
+
+    def _rank(self, rows: Integers, offset: int, count: int) -> Integers:
+        last = min(offset + count, len(rows)) - 1
+        if last < offset:
+            return rows[:0]
+        keys = self.column.sort_keys(rows, is_descending=self._is_descending)
+        # Only the rows whose keys lie between those of the window's ends need a full sort.
+        low = np.partition(keys, offset)[offset] if offset else keys.min()
+        inside = np.flatnonzero((keys >= low) & (keys <= np.partition(keys, last)[last]))
+        first = offset - np.count_nonzero(keys < low)
+        rows = rows.take(inside)
+        return rows.take(np.lexsort((self._ids.take(rows), keys.take(inside)))[first : first + count])
+
+    def _past_cursor(self, rows: Integers) -> Integers:
+        if not self._after or not len(rows):
+            return rows
+        values, number = self.column.values.take(rows), self._after.number
+        is_null, has_later_id = values == self.column.null, self._ids.take(rows) > self._after.car_id
+        if number is None:
+            return rows.compress(is_null & has_later_id)
+        is_later = values < number if self._is_descending else values > number
+        return rows.compress(is_null | is_later | ((values == number) & has_later_id))
+
+    def _place_of_row(self, row: int) -> tuple[bool, int, int]:
+        return self._place(self.column.value(row), int(self._ids[row]))
+
+    def _place(self, number: int | None, car_id: int) -> tuple[bool, int, int]:
+        return number is None, -(number or 0) if self._is_descending else number or 0, car_id

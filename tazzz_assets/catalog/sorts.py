@@ -1,0 +1,44 @@
+"""The sorts of a list of cars. Cars without the value come last, and ties go by rising id."""
+
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from tazzz_assets.catalog.filters import RANGES
+
+FIRST_SEEN = "first_seen_us"
+# Microseconds are counted from Postgres's own zero, so that every timestamp fits a bigint.
+TIME_ZERO = datetime(2000, 1, 1, tzinfo=UTC)
+# Every integer that a filter or a sort reads, as SQL over `parsed_cars`.
+NUMBERS = {
+    FIRST_SEEN: "(extract(epoch FROM first_seen_at - timestamptz '2000-01-01Z') * 1000000)::bigint",
+    **{name: each.sql for name, each in RANGES.items()},
+}
+
+
+class Sort(StrEnum):
+    NEWEST = "newest"
+    PRICE_ASC = "price_asc"
+    PRICE_DESC = "price_desc"
+    LANDED_PRICE_ASC = "landed_price_asc"
+    LANDED_PRICE_DESC = "landed_price_desc"
+    YEAR_DESC = "year_desc"
+    YEAR_ASC = "year_asc"
+    MILEAGE_ASC = "mileage_asc"
+
+
+class Order(NamedTuple):
+    number: str  # A key of NUMBERS.
+    is_descending: bool = False
+
+
+ORDERS = {
+    Sort.NEWEST: Order(FIRST_SEEN, is_descending=True),
+    Sort.PRICE_ASC: Order("price_rub"),
+    Sort.PRICE_DESC: Order("price_rub", is_descending=True),
+    Sort.LANDED_PRICE_ASC: Order("landed_price_rub"),
+    Sort.LANDED_PRICE_DESC: Order("landed_price_rub", is_descending=True),
+    Sort.YEAR_DESC: Order("year", is_descending=True),
+    Sort.YEAR_ASC: Order("year"),
+    Sort.MILEAGE_ASC: Order("mileage_km"),
+}
