@@ -2,9 +2,11 @@ import re
 from pathlib import Path
 
 from api.schemas import CarInFull
+from tazzz_assets.catalog.filters import FILTERS
+from tazzz_assets.catalog.sorts import Sort
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/**/*.md")]
 
 
 def anchors(page):
@@ -30,3 +32,8 @@ def test_the_readme_names_every_page():
 def test_the_api_page_lists_every_field_of_the_card():
     page = (ROOT / "docs/api.md").read_text()
     assert [name for name in CarInFull.__struct_fields__ if f"`{name}`" not in page] == []
+
+
+def test_the_catalogues_page_lists_every_filter_and_sort():
+    page = (ROOT / "docs/catalog.md").read_text()
+    assert [name for name in (*FILTERS, *Sort) if f"`{name}`" not in page] == []

@@ -21,13 +21,15 @@ LOOPBACK = "127.0.0.1"
 POLL_SECONDS = 0.02
 
 
-def wait_until(probe: Callable[[], object], what: str, timeout_seconds: float = 300) -> float:
+def wait_until(
+    probe: Callable[[], object], what: str, timeout_seconds: float = 300, poll_seconds: float = POLL_SECONDS
+) -> float:
     """Returns the seconds that it took."""
     started = time.monotonic()
     while not probe():
         if time.monotonic() - started > timeout_seconds:
             raise OperatorError(f"The benchmark waited {timeout_seconds:g} s for {what} in vain.")
-        time.sleep(POLL_SECONDS)
+        time.sleep(poll_seconds)
     return time.monotonic() - started
 
 

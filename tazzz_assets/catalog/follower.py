@@ -28,6 +28,7 @@ MAX_REQUEST_CHANGES = 200
 MAX_BACKLOG = 50_000
 # Every pick passes over the tail, and every fold over all the cars.
 FOLD_FROM_ROWS, FOLD_FROM_SHARE = 1000, 0.025
+FOLD_PAUSE_SECONDS = 0.5
 BUSY_POLL_SECONDS, IDLE_POLL_SECONDS = 0.1, 1.0
 RETRY_SECONDS = 0.5
 MAX_WAIT_SECONDS = 30
@@ -196,10 +197,10 @@ class Follower:
 
     async def _fold_when_due(self) -> None:
         while True:
-            await asyncio.sleep(RETRY_SECONDS)
-            await self._fold_if_due()
+            await asyncio.sleep(FOLD_PAUSE_SECONDS)
+            await self.fold_if_due()
 
-    async def _fold_if_due(self) -> None:
+    async def fold_if_due(self) -> None:
         if self.loaded is None:
             return
         index = self.loaded.index

@@ -1,4 +1,4 @@
-"""What the last release without dictionaries stored opens whole after the upgrade."""
+"""What earlier releases stored opens whole after the upgrade."""
 
 import shutil
 
@@ -13,13 +13,21 @@ from tazzz_assets.cards.inspection import inspect_car
 from tazzz_assets.cards.versions import BUILDER_VERSION
 from tazzz_assets.listings.payloads import MIN_SAMPLES
 from tazzz_assets.listings.storage import decode_car
+from tazzz_assets.synthetic.population import generate_cars
 from tests.fixtures.cars import page, value
 from tests.fixtures.payloads import record, stored_frames, stored_records
 
-RELEASED_MIGRATIONS = 27
+MIGRATIONS_BEFORE_DICTIONARIES, RELEASED_MIGRATIONS = 27, 30
 CAR_IDS = range(1, MIN_SAMPLES + 1)
 # As long as saving allows, in four-byte characters that do not compress: an index holds two.
 LONGEST_NAME = "".join(chr(0x20000 + place * 7919 % 40_000) for place in range(200))
+
+
+def migrate_first(conn, count, folder):
+    folder.mkdir()
+    for path in sorted(MIGRATIONS.glob("*.sql"))[:count]:
+        shutil.copy(path, folder)
+    migrate(conn, folder)
 
 
 def store_as_released(conn):
@@ -48,14 +56,11 @@ def store_as_released(conn):
 def test_cars_cards_and_source_records_outlast_the_upgrade_and_compacting(
     tazzz, clone_database, tmp_path, monkeypatch
 ):
-    url, released = clone_database("template1"), tmp_path / "released"
+    url = clone_database("template1")
     monkeypatch.setenv("TAZZZ_DATABASE_URL", url)
-    released.mkdir()
-    for path in sorted(MIGRATIONS.glob("*.sql"))[:RELEASED_MIGRATIONS]:
-        shutil.copy(path, released)
     records = [record(car_id) for car_id in CAR_IDS]
     with connect(url) as conn:
-        migrate(conn, released)
+        migrate_first(conn, MIGRATIONS_BEFORE_DICTIONARIES, tmp_path / "released")
         store_as_released(conn)
         assert migrate_database(conn)
 
@@ -67,3 +72,32 @@ def test_cars_cards_and_source_records_outlast_the_upgrade_and_compacting(
         assert tazzz("db", "compact", "--yes", "--json").json["cards"] == 1
         assert all(map(dictionary_id, stored_frames(conn)))
         assert (inspect_car(conn, 2, with_raw=True), stored_records(conn)) == (shown, records)
+
+
+def test_released_cars_gain_the_facts_of_the_new_filters_as_a_save_gives_them_and_keep_their_cards(
+    db, clone_database, tmp_path
+):
+    facts = (
+        "SELECT id, has_photos, has_accidents, customs_age, has_low_recycling_fee, price_valid_until"
+        " FROM parsed_cars ORDER BY id"
+    )
+    untouched = "SELECT (SELECT sum(rev) FROM parsed_cars), (SELECT count(*) FROM unnumbered_changes)"
+    generate_cars(db, 200, seed=5)
+    assert value(db, "SELECT count(customs_age) FROM parsed_cars WHERE landed_price_rub IS NULL")
+    rows = value(db, "SELECT json_agg(car)::text FROM parsed_cars AS car")
+    with connect(clone_database("template1")) as conn:
+        migrate_first(conn, RELEASED_MIGRATIONS, tmp_path / "released")
+        names = [each.name for each in conn.execute("TABLE parsed_cars").description]
+        columns = ", ".join(f'"{name}"' for name in names if name != "search_words")
+        conn.execute(
+            f"INSERT INTO parsed_cars ({columns})"
+            f" SELECT {columns} FROM json_populate_recordset(NULL::parsed_cars, %s)",
+            [rows],
+        )
+        conn.execute("UPDATE parsed_cars SET price_valid_until = NULL WHERE landed_price_rub IS NULL")
+        before = conn.execute(untouched).fetchall()
+
+        migrate_database(conn)
+
+        assert conn.execute(facts).fetchall() == db.execute(facts).fetchall()
+        assert conn.execute(untouched).fetchall() == before

@@ -65,7 +65,7 @@ def test_the_checks_run_only_after_a_change(dagster, db):
 
 
 def test_no_schedule_starts_a_run_on_an_empty_system(dagster):
-    for name in ("weekly_reconcile", "hourly_card_checks", "daily_pruning"):
+    for name in ("weekly_reconcile", "hourly_card_checks", "daily_pruning", "hourly_catalog_pruning"):
         assert defs.resolve_schedule_def(name).default_status is dg.DefaultScheduleStatus.RUNNING
         assert not dagster.scheduled_runs(name)
 
@@ -75,6 +75,15 @@ def test_the_weekly_reconcile_does_not_pile_up(dagster, db):
     assert dagster.scheduled_runs("weekly_reconcile")
     dagster.add_run("verify_cards", DagsterRunStatus.STARTED)
     assert not dagster.scheduled_runs("weekly_reconcile")
+
+
+def test_the_catalogs_log_is_pruned_once_it_is_old(dagster, db):
+    save_many(db, 1)
+    for _ in range(2):
+        assert dagster.scheduled_runs("hourly_catalog_pruning")
+        dagster.run("prune_catalog_changes")
+        db.execute("UPDATE catalog_pruning SET noted_at = noted_at - interval '1 hour'")
+    assert not dagster.scheduled_runs("hourly_catalog_pruning")
 
 
 def test_old_imports_go_with_their_rejects(dagster, db):

@@ -54,7 +54,7 @@ def backfill(site: Site) -> Figures:
 def repricing(site: Site) -> Figures:
     """Every rate rises by 3%. Only autovacuum runs between the backfill and this."""
     with site.connect() as conn:
-        conn.execute(QUERIES["raise_rates"])
+        conn.execute(QUERIES["move_rates"], {"factor": 1.03})
     run = timed_command(site.scratch, "rates", "reprice", settings=UNTHROTTLED)
     return {
         "cars": run.document["repriced"],
@@ -76,6 +76,18 @@ def batch_us_per_card(site: Site) -> int:
 
 
 @contextmanager
+def running_command(site: Site, *arguments: str) -> Iterator[psutil.Process]:
+    """Runs `tazzz ARGUMENTS` until the block ends, and then ends its workers too."""
+    with site.scratch.running("infra", *arguments) as pid:
+        try:
+            yield psutil.Process(pid)
+        finally:
+            for process in process_family(pid):
+                with suppress(psutil.NoSuchProcess):
+                    process.terminate()
+
+
+@contextmanager
 def backfilling(site: Site) -> Iterator[Figures]:
     """`tazzz cards rebuild --all`, throttled as by default. The figures come when the block ends."""
     figures: Figures = {}
@@ -86,17 +98,11 @@ def backfilling(site: Site) -> Iterator[Figures]:
 
         conn.execute(QUERIES["forget_progress"])
         launched_at = ask("now")
-        with site.scratch.running("infra", "cards", "rebuild", "--all") as pid:
-            command = psutil.Process(pid)
-            try:
-                wait_until(lambda: ask("has_begun", since=launched_at), "the backfill's first cards", 60)
-                since = ask("now")
-                yield figures
-                figures["backfill_lasted"], until = is_alive(command), ask("now")
-            finally:
-                for process in process_family(pid):
-                    with suppress(psutil.NoSuchProcess):
-                        process.terminate()
+        with running_command(site, "cards", "rebuild", "--all") as command:
+            wait_until(lambda: ask("has_begun", since=launched_at), "the backfill's first cards", 60)
+            since = ask("now")
+            yield figures
+            figures["backfill_lasted"], until = is_alive(command), ask("now")
         cards = ask("rewritten", since=since, until=until)
         figures["backfill_cards_per_second"] = round(cards / (until - since).total_seconds())
     site.vacuum("card_projections")

@@ -15,9 +15,9 @@ SELECT built_at > %(since)s FROM card_projections ORDER BY car_id LIMIT 1
 -- name: rewritten
 SELECT count(*) FROM card_projections WHERE built_at BETWEEN %(since)s AND %(until)s
 
--- name: raise_rates
+-- name: move_rates
 INSERT INTO exchange_rates (currency, effective_on, rub_per_unit)
-SELECT DISTINCT ON (currency) currency, moscow_today(), rub_per_unit * 1.03
+SELECT DISTINCT ON (currency) currency, moscow_today(), rub_per_unit * %(factor)s::numeric
 FROM exchange_rates
 WHERE effective_on <= moscow_today()
 ORDER BY currency, effective_on DESC

@@ -43,7 +43,18 @@ def changes(site: Site) -> Figures:
         delays: list[float] = []
         started = last_heard = time.monotonic()
         with ThreadPoolExecutor(WRITERS) as threads:
-            writers = [threads.submit(_write, site, car_ids, n, started, watched) for n in range(WRITERS)]
+            writers = [
+                threads.submit(
+                    change_cars,
+                    site,
+                    car_ids,
+                    range(n, len(car_ids), WRITERS),
+                    CHANGES_PER_SECOND,
+                    started,
+                    watched,
+                )
+                for n in range(WRITERS)
+            ]
             while not (all(each.done() for each in writers) and watched.empty()) or (
                 pending and time.monotonic() - last_heard < GIVE_UP_SECONDS
             ):
@@ -66,15 +77,20 @@ def changes(site: Site) -> Figures:
     }
 
 
-def _write(
-    site: Site, car_ids: list[int], writer: int, started: float, watched: SimpleQueue[Change]
+def change_cars(
+    site: Site,
+    car_ids: list[int],
+    turns: range,
+    per_second: int,
+    started: float,
+    watched: SimpleQueue[Change] | None = None,
 ) -> float:
-    """Returns when it ended."""
+    """Makes this writer's share of the changes, each when it is due. Returns when it ended."""
     with site.connect() as conn:
-        for number in range(writer, len(car_ids), WRITERS):
-            time.sleep(max(0, started + number / CHANGES_PER_SECOND - time.monotonic()))
+        for number in turns:
+            time.sleep(max(0, started + number / per_second - time.monotonic()))
             change = _change(conn, car_ids[number])
-            if number % WATCHED_ONE_IN == 0:
+            if watched and number % WATCHED_ONE_IN == 0:
                 watched.put(change)
     return time.monotonic()
 

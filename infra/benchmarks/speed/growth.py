@@ -1,4 +1,4 @@
-"""Whether pages, batches and memory stay as they are when the cars grow tenfold, and tenfold again."""
+"""What becomes of pages, batches and memory when the cars grow tenfold, and tenfold again."""
 
 import shutil
 import time
@@ -8,6 +8,7 @@ from psycopg.sql import SQL, Composable, Identifier
 
 from infra.benchmarks.memory import process_family, pss_mb
 from infra.benchmarks.speed.backfill import batch_us_per_card
+from infra.benchmarks.speed.index import index_metrics
 from infra.benchmarks.speed.pages import p95_by_kind
 from infra.benchmarks.speed.paths import sample_paths
 from infra.benchmarks.speed.site import GB, Site
@@ -22,7 +23,7 @@ QUERIES = load_queries(__file__)
 TEMPLATE_CARS = 5000
 SIZES = {"tenth": 0.1, "full": 1, "tenfold": 10}
 # A row, its indexes, its card and their write-ahead log.
-DISK_BYTES_PER_CAR = 2500
+DISK_BYTES_PER_CAR = 1500
 # So that the copies of a car do not tie under any sort but the year's.
 _VARIED = {
     "id": SQL("number"),
@@ -43,13 +44,14 @@ def probe(site: Site) -> Figures:
     with site.serving() as api:
         run_closed(api.port, paths[::-1], site.seconds(1.5))
         replies = run_closed(api.port, paths, site.seconds(5))
-        api_mb = pss_mb(process_family(api.pid))
+        api_mb, load_seconds = pss_mb(process_family(api.pid)), index_metrics(site, api.port)["load_seconds"]
     return {
         "cars": site.count_cars(),
         "page_p50_ms": latency_ms(replies, 0.5),
         "page_p95_ms": latency_ms(replies),
         **p95_by_kind(replies),
         "api_mb": api_mb,
+        "index_load_seconds": round(load_seconds, 1),
         "batch_us_per_card": batch_us_per_card(site),
     }
 
@@ -90,6 +92,7 @@ def _grow_to(site: Site, conn: Connection, cars: int) -> None:
     parameters = {"last_id": last_id, "cars": cars, "version": BUILDER_VERSION}
     columns = SQL(", ").join(map(Identifier, names))
     conn.execute(QUERIES["copy_cars"].format(columns=columns, values=SQL(", ").join(values)), parameters)
+    conn.execute(QUERIES["forget_changes"])
     conn.execute(QUERIES["stub_cards"], parameters)
 
     def build(definition: str) -> None:

@@ -13,7 +13,6 @@ SELECT attname FROM pg_attribute WHERE attrelid = 'parsed_cars'::regclass AND at
 -- name: indexes
 SELECT indexrelid::regclass::text, pg_get_indexdef(indexrelid) FROM pg_index
 WHERE indrelid = 'parsed_cars'::regclass AND NOT indisunique
-ORDER BY pg_get_indexdef(indexrelid) LIKE '%USING gin%' DESC -- The slowest to build.
 
 -- name: slim_columns
 SELECT attname FROM pg_attribute
@@ -27,6 +26,9 @@ INSERT INTO parsed_cars ({columns})
 SELECT {values}
 FROM (SELECT generate_series(%(last_id)s::bigint + 1, %(cars)s::bigint) AS number) AS numbers
 JOIN templates ON place = number %% (SELECT count(*) FROM templates)
+
+-- name: forget_changes
+TRUNCATE catalog_changes
 
 -- name: stub_cards
 INSERT INTO card_projections (car_id, rev, builder_version, card_feed, card_full)

@@ -13,7 +13,7 @@ from infra.benchmarks.workload import SEED, Figures, percentile
 
 PAUSE_SECONDS = 20
 VISIT_TARGET_MS = 42
-REQUIRED_GUESTS, GOAL_GUESTS = 800, 8000
+REQUIRED_GUESTS, GOAL_GUESTS = 2000, 8000
 FEWEST_GUESTS, MOST_GUESTS, SEARCH_STEPS = 100, 32_000, 5
 # A connection gets a visit this often: seldom enough to be free for it, and too often to be closed as idle.
 LANE_SECONDS, MAX_LANES = 0.5, 128
@@ -34,7 +34,7 @@ def guests(site: Site) -> Figures:
             figures[f"{name}_misses"] = timings.count(math.inf)
 
         run_closed(api.port, paths.pages + paths.cards, site.seconds(2), connections=8)
-        measure("at_800", REQUIRED_GUESTS, 20)
+        measure("at_2000", REQUIRED_GUESTS, 20)
         measure("at_8000", GOAL_GUESTS, 8)
         figures["guests_that_fit"] = _most_that_fit(site, api.port, paths.visits)
         with backfilling(site) as backfill:

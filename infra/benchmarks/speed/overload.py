@@ -4,6 +4,7 @@ import time
 from http import HTTPStatus
 
 from infra.benchmarks.scratch import wait_until
+from infra.benchmarks.speed.pages import SATURATING_CONNECTIONS
 from infra.benchmarks.speed.paths import sample_paths
 from infra.benchmarks.speed.site import Site
 from infra.benchmarks.speed.wrk import latency_ms, run_closed, served_per_second
@@ -18,6 +19,7 @@ def overload(site: Site) -> Figures:
     with site.serving() as api:
         run_closed(api.port, paths[::-1], site.seconds(1), connections=8)
         before = run_closed(api.port, paths, site.seconds(3))
+        usual = run_closed(api.port, paths, site.seconds(4), connections=SATURATING_CONNECTIONS)
         flood = run_closed(api.port, paths, site.seconds(10), connections=CONNECTIONS)
         ended = time.monotonic()
         wait_until(lambda: site.scratch.get("/cars", api.port), "a page after the overload", 60)
@@ -29,6 +31,8 @@ def overload(site: Site) -> Figures:
         "connections": CONNECTIONS,
         "requests": len(flood),
         "served_per_second": round(served_per_second(flood)),
+        "usual_per_second": round(served_per_second(usual)),
+        "served_pct_of_usual": round(100 * served_per_second(flood) / served_per_second(usual)),
         "served_p95_ms": latency_ms(served),
         "shed_pct": round(100 * len(shed_ms) / len(flood), 1),
         **({f"shed_p{pct}_ms": percentile(shed_ms, pct / 100) for pct in (50, 95)} if shed_ms else {}),

@@ -1,58 +1,57 @@
-"""Pages from the product and from its baselines, in turn; then full cards and spec sheets."""
+"""Pages and counts from the product and from its baselines, in turn; then the other routes."""
 
 import random
 import statistics
+import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
-from infra.benchmarks.speed import baselines
-from infra.benchmarks.speed.paths import kind_of, sample_paths
+from infra.benchmarks.speed import baselines, meilisearch, release
+from infra.benchmarks.speed.paths import counts_path, kind_of, sample_paths
 from infra.benchmarks.speed.site import Server, Site
 from infra.benchmarks.speed.wrk import Reply, latency_ms, run_closed, served_per_second
 from infra.benchmarks.workload import SEED, Figures
 
 ROUNDS = 4
 SATURATING_CONNECTIONS = 16
-COMPARED_PAGES = 40
+COMPARED_PAGES = 100
 
 
 class Variant(NamedTuple):
-    name: str
     server: Server
-    prefix: str = ""
+    own_path: Callable[[str], str] = str
 
     def run(
         self, paths: Sequence[str], seconds: float, connections: int = 1, gzip: bool = True
     ) -> list[Reply]:
-        own = [self.prefix + path for path in paths]
+        own = list(map(self.own_path, paths))
         return run_closed(self.server.port, own, seconds, connections=connections, gzip=gzip)
+
+    def get(self, site: Site, path: str) -> Any:
+        return site.scratch.get(self.own_path(path), self.server.port)
 
 
 def pages(site: Site) -> Figures:
     paths = sample_paths(site)
-    with _variants(site, paths.pages) as variants:
-        product, *_ = variants
+    figures: Figures = {"cars": site.count_cars()}
+    with _variants(site, paths.pages, figures) as variants:
+        product = variants["product"]
         site.warm()
-        figures: Figures = {"cars": site.count_cars()}
-        figures["wrong_replies"] = _count_differences(site, variants[:-1], paths.pages[:COMPARED_PAGES])
+        figures |= _differences(site, variants, paths.pages[:COMPARED_PAGES])
         figures |= _in_turn(site, variants, paths.pages)
-        for name, own in {"full_card": paths.cards, "sheet": _sheet_paths(site)}.items():
-            product.run(own[::-1], site.seconds(0.5))
-            replies = product.run(own, site.seconds(3))
-            figures |= {f"{name}_p50_ms": latency_ms(replies, 0.5), f"{name}_p95_ms": latency_ms(replies)}
-        for variant in variants[:-1]:
-            figures |= _with_blocks(site, variant, paths.pages, site.seconds(2), variant.name)[1]
-        for variant in variants[:-1]:
-            figures["cold_evicts_files"] = site.chill()
-            name = f"{variant.name}_cold"
-            replies, blocks = _with_blocks(site, variant, paths.pages, site.seconds(4), name)
-            figures |= {f"{name}_p50_ms": latency_ms(replies, 0.5), f"{name}_p95_ms": latency_ms(replies)}
-            figures |= {f"{name}_pages": len(replies)} | blocks
-    return figures
+        counts = list(map(counts_path, paths.pages))
+        for name in variants.keys() & {"product", "meilisearch"}:
+            figures |= _service_time(site, variants[name], counts, f"{name}_counts")
+        others = {"full_card": paths.cards, "sheet": _sheet_paths(site)}
+        others |= {route: [f"{path}/{route}" for path in paths.cards] for route in ("similar", "analogs")}
+        for name, own in others.items():
+            figures |= _service_time(site, product, own, name)
+        figures |= _with_blocks(site, product, paths.pages, site.seconds(2), "product")[1]
+    return figures | _cold(site, paths.pages)
 
 
 def p95_by_kind(replies: Sequence[Reply]) -> Figures:
@@ -62,20 +61,27 @@ def p95_by_kind(replies: Sequence[Reply]) -> Figures:
     return {f"{kind}_page_p95_ms": latency_ms(own) for kind, own in sorted(by_kind.items())}
 
 
-def _in_turn(site: Site, variants: list[Variant], paths: list[str]) -> Figures:
+def _service_time(site: Site, variant: Variant, paths: list[str], name: str) -> Figures:
+    variant.run(paths[::-1], site.seconds(0.5))
+    replies = variant.run(paths, site.seconds(3))
+    return {f"{name}_p50_ms": latency_ms(replies, 0.5), f"{name}_p95_ms": latency_ms(replies)}
+
+
+def _in_turn(site: Site, variants: dict[str, Variant], paths: list[str]) -> Figures:
     """Each round has other pages and another first variant, so that none always warms the cache."""
     gzipped, plain, saturated = (defaultdict[str, list[Reply]](list) for _ in range(3))
     rates = defaultdict(list)
-    for variant in variants:
-        variant.run(paths[::-1], site.seconds(1.5), SATURATING_CONNECTIONS)
+    turns = list(variants.items())
+    for _, variant in turns:
+        variant.run(paths[::-1], site.seconds(3), SATURATING_CONNECTIONS)
     for number in range(1 if site.workload.is_brief else ROUNDS):
         offset = len(paths) * number // ROUNDS
         own = paths[offset:] + paths[:offset]
-        for variant in variants[number:] + variants[:number]:
-            gzipped[variant.name] += variant.run(own, site.seconds(2))
-            plain[variant.name] += variant.run(own[::-1], site.seconds(1.5), gzip=False)
-            saturated[variant.name] += (replies := variant.run(own, site.seconds(2), SATURATING_CONNECTIONS))
-            rates[variant.name].append(served_per_second(replies))
+        for name, variant in turns[number:] + turns[:number]:
+            gzipped[name] += variant.run(own, site.seconds(2))
+            plain[name] += variant.run(own[::-1], site.seconds(1.5), gzip=False)
+            saturated[name] += (replies := variant.run(own, site.seconds(2), SATURATING_CONNECTIONS))
+            rates[name].append(served_per_second(replies))
     figures = p95_by_kind(gzipped["product"])
     for name, own_rates in rates.items():
         figures |= {
@@ -89,9 +95,19 @@ def _in_turn(site: Site, variants: list[Variant], paths: list[str]) -> Figures:
             f"{name}_per_second": round(statistics.mean(own_rates)),
             f"{name}_misses": sum(each.is_miss for each in gzipped[name] + plain[name] + saturated[name]),
         }
-    for name in ("off", "fixed"):
-        figures[f"times_{name}"] = round(sum(rates["product"]) / max(sum(rates[name]), 1), 2)
+        if name != "product":
+            figures[f"times_{name}"] = round(sum(rates["product"]) / max(sum(own_rates), 1), 2)
+    figures["p95_over_fixed"] = round(latency_ms(gzipped["product"]) / latency_ms(gzipped["fixed"]), 2)
     return figures
+
+
+def _cold(site: Site, paths: list[str]) -> Figures:
+    """From the moment that a new API is ready, after a restart of Postgres with its files evicted."""
+    figures: Figures = {"cold_evicts_files": site.chill()}
+    with site.serving() as api:
+        replies, blocks = _with_blocks(site, Variant(api), paths, site.seconds(4), "product_cold")
+    figures |= {"product_cold_p50_ms": latency_ms(replies, 0.5), "product_cold_p95_ms": latency_ms(replies)}
+    return figures | blocks | {"product_cold_pages": len(replies)}
 
 
 def _with_blocks(
@@ -104,12 +120,31 @@ def _with_blocks(
     return replies, {f"{name}_blocks_read": read, f"{name}_blocks_hit": hit}
 
 
-def _count_differences(site: Site, variants: list[Variant], paths: list[str]) -> int:
-    """A baseline counts only if it gives the product's reply."""
-    replies = (
-        [site.scratch.get(each.prefix + path, each.server.port) for each in variants] for path in paths
-    )
-    return sum(other != product for product, *others in replies for other in others)
+def _differences(site: Site, variants: dict[str, Variant], paths: list[str]) -> Figures:
+    """Counts the pages on which a baseline answers otherwise than the product.
+
+    The release leaves out cars that have only a model year, and Meilisearch has no cursors.
+    """
+
+    def ids(cards: list[dict[str, Any]]) -> list[int]:
+        return [card["id"] for card in cards]
+
+    agrees: dict[str, Callable[[str, Any, Any], bool]] = {
+        "off": lambda _, ours, its: its == ours,
+        "release": lambda path, ours, its: "year" in path or ids(its["items"]) == ids(ours["items"]),
+        "meilisearch": lambda path, ours, its: (
+            "cursor" in path or (ids(its["hits"]), its["totalHits"]) == (ids(ours["items"]), ours["total"])
+        ),
+    }
+    ours = [variants["product"].get(site, path) for path in paths]
+    return {
+        "meilisearch_other_pages" if name == "meilisearch" else f"{name}_wrong_replies": sum(
+            not agree(path, own, variants[name].get(site, path))
+            for path, own in zip(paths, ours, strict=True)
+        )
+        for name, agree in agrees.items()
+        if name in variants
+    }
 
 
 def _sheet_paths(site: Site) -> list[str]:
@@ -119,19 +154,30 @@ def _sheet_paths(site: Site) -> list[str]:
 
 
 @contextmanager
-def _variants(site: Site, paths: list[str]) -> Iterator[list[Variant]]:
+def _variants(site: Site, paths: list[str], figures: Figures) -> Iterator[dict[str, Variant]]:
+    """Notes in `figures` which of the outside baselines it found."""
+    archive, version = release.release_archive(), meilisearch.meilisearch_version()
+    figures["release"] = release.COMMIT if archive else "left out: it takes a git checkout"
+    figures["meilisearch"] = version or "left out: it is not on PATH"
+    outside = {}
     with ExitStack() as held:
-        product = held.enter_context(site.serving())
-        bodies = [
-            msgspec.json.encode(site.scratch.get(path, product.port)) for path in paths[:COMPARED_PAGES]
-        ]
+        if version:
+            started = time.monotonic()
+            server = held.enter_context(meilisearch.serving_meilisearch(site))
+            figures["meilisearch_indexing_seconds"] = round(time.monotonic() - started)
+            outside["meilisearch"] = Variant(server, meilisearch.search_path)
+        if archive:
+            outside["release"] = Variant(held.enter_context(release.serving_release(site, archive)))
+        product = Variant(held.enter_context(site.serving()))
+        bodies = [msgspec.json.encode(product.get(site, path)) for path in paths[:COMPARED_PAGES]]
         mean_bytes = statistics.mean(map(len, bodies))
         typical = min(bodies, key=lambda body: abs(len(body) - mean_bytes))
         (site.scratch.folder / baselines.FIXED_REPLY_FILE).write_bytes(typical)
         off = held.enter_context(site.serving(settings={"CARD_PROJECTION": "off"}))
-        others = held.enter_context(site.serving(baselines.__name__))
-        yield [
-            Variant("product", product),
-            Variant("off", off),
-            Variant("fixed", others, baselines.FIXED_PREFIX),
-        ]
+        fixed = held.enter_context(site.serving(baselines.__name__))
+        yield {
+            "product": product,
+            **outside,
+            "off": Variant(off),
+            "fixed": Variant(fixed, lambda path: baselines.FIXED_PREFIX + path),
+        }

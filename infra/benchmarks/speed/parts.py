@@ -15,9 +15,11 @@ from infra.benchmarks.speed import (
     backfill,
     building,
     changes,
+    changing_pages,
     filters,
     growth,
     guests,
+    index,
     overload,
     pages,
     start,
@@ -46,9 +48,12 @@ PARTS: dict[str, Part] = {
     "size": building.size,
     "pages": pages.pages,
     "filters": filters.filters,
+    "index": index.index,
     "overload": overload.overload,
     "guests": guests.guests,
     "backfill-pages": backfill.backfill_pages,
+    "changing-pages": changing_pages.changing_pages,
+    "repricing-pages": changing_pages.repricing_pages,
     "changes": changes.changes,
     "start": start.start,
     "backfill": backfill.backfill,
@@ -109,6 +114,8 @@ def run_parts(
             "is_brief": workload.is_brief,
         }
         yield "setup", results["setup"]
+        if chosen and "load-tenth" in results:
+            site.scratch.command("db", "migrate")  # An earlier release may have built the folder.
         for name, step in BUILD_STEPS.items() if chosen else ():
             is_probe = step is growth.probe
             if name not in results or ("error" in results[name] and not is_probe):

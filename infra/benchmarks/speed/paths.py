@@ -3,7 +3,7 @@
 import random
 from collections.abc import Mapping
 from typing import Any, NamedTuple
-from urllib.parse import parse_qs, urlencode, urlsplit
+from urllib.parse import parse_qs, parse_qsl, urlencode, urlsplit
 
 from psycopg.rows import dict_row
 
@@ -12,6 +12,7 @@ from infra.benchmarks.workload import SEED
 from resources.errors import OperatorError
 from resources.queries import load_queries
 from tazzz_assets.catalog.cursors import Position, encode_cursor
+from tazzz_assets.catalog.query import FILTER_SCHEMAS
 from tazzz_assets.catalog.sorts import NUMBERS, ORDERS, Sort
 
 QUERIES = load_queries(__file__)
@@ -31,6 +32,12 @@ class Paths(NamedTuple):
 
 def page_path(parameters: Mapping[str, object]) -> str:
     return "/cars?" + urlencode({name: value for name, value in parameters.items() if value is not None})
+
+
+def counts_path(path: str) -> str:
+    """Returns /filters under the filters of a page."""
+    pairs = parse_qsl(urlsplit(path).query)
+    return "/filters?" + urlencode([pair for pair in pairs if pair[0] in FILTER_SCHEMAS])
 
 
 def kind_of(path: str) -> str:

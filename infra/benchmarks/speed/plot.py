@@ -11,10 +11,11 @@ from infra.benchmarks.speed.table import growth_rows, shown
 from resources.errors import OperatorError
 
 _VARIANTS = {
-    "product": "Stored cards",
-    "off": "(a) Built live",
-    "jsonb": "(b) jsonb_agg",
-    "fixed": "(c) Fixed reply",
+    "product": "tazzz",
+    "release": "Release 2fff607",
+    "meilisearch": "Meilisearch",
+    "off": "Cards built live",
+    "fixed": "A fixed reply",
 }
 
 

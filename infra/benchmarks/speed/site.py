@@ -81,7 +81,7 @@ class Site:
             yield server
 
     def wait_for(self, server: Server) -> None:
-        wait_until(lambda: self.scratch.get("/ready", server.port), "the API", timeout_seconds=90)
+        wait_until(lambda: self.scratch.get("/ready", server.port), "the API", timeout_seconds=300)
 
     def warm(self) -> None:
         """Reads the database's files into the system's cache."""

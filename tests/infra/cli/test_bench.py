@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from infra.benchmarks import configs_series
-from infra.benchmarks.speed import parts
+from infra.benchmarks.speed import parts, release
 from infra.benchmarks.speed.results import RESULTS_FILE
 from infra.benchmarks.workload import percentile
 from resources.errors import OperatorError
@@ -26,13 +26,14 @@ def test_parts_share_a_kept_database_and_one_that_fails_loses_no_other(tazzz, db
     outcome = tazzz("bench", "size", "pages", "--cars", 100, "--rows", 2, *options)
     pages = outcome.json["pages"]
     assert (outcome.status, outcome.json["size"]["error"]) == (1, "OperatorError: It broke.")
-    assert (pages["cars"], pages["wrong_replies"]) == (100, 0)
+    assert (pages["cars"], pages["off_wrong_replies"], pages.get("release_wrong_replies", 0)) == (100, 0, 0)
+    assert ("release_pages" in pages) == (release.release_archive() is not None)
     assert pages["product_cold_blocks_read"] > 0
-    assert all(pages[f"{name}_pages"] for name in ("product", "off", "jsonb", "fixed"))
+    assert all(pages[f"{name}_pages"] for name in ("product", "off", "fixed"))
 
     again = tazzz("bench", "table", "--plot", plot, *options)
     assert (again.status, again.json["table"]) == (0, outcome.json["table"])
-    assert "(b) jsonb_agg" in ElementTree.parse(plot).getroot().itertext()
+    assert "Cards built live" in ElementTree.parse(plot).getroot().itertext()
     assert "built with --cars 100" in tazzz("bench", "size", "--cars", 200, *options).json["error"]
     assert value(db, "SELECT count(*) FROM parsed_cars") == 0
 
@@ -47,14 +48,14 @@ def test_a_folder_that_the_benchmark_did_not_make_is_left_alone(tazzz, tmp_path,
 
 def test_the_table_misses_what_is_over_its_limit_unanswered_or_failed(tazzz, tmp_path):
     (kept := tmp_path / "kept").mkdir()
-    pages = {"product_p95_ms": 3, "full_card_p95_ms": None, "times_off": 6, "times_jsonb": 1.5}
+    pages = {"product_p95_ms": 3, "full_card_p95_ms": None, "times_off": 6, "times_release": 1.5}
     (kept / RESULTS_FILE).write_text(json.dumps({"pages": pages, "start": {"error": "It broke."}}))
     table = tazzz("bench", "table", "--keep", kept, "--json").json["table"]
     rows = {row["label"]: (row["shown"], row["required"], row["goal"]) for row in table}
     assert rows["30-card page, p95, gzip"] == ("3 ms", "≤ 5 ms: met", "≤ 2 ms: missed")
     assert rows["Full card, p95"] == ("no reply", "≤ 15 ms: missed", "≤ 1 ms: missed")
-    assert rows["Throughput over (a), cards built live"][2] == "≥ 5 ×: met"
-    assert rows["Throughput over (b), jsonb_agg"][2] == "≥ 2 ×: missed"
+    assert rows["Throughput over cards built live"][2] == "≥ 5 ×: met"
+    assert rows["Throughput over the release"][1] == "≥ 3 ×: missed"
     assert rows["tazzz --help"] == ("failed", "", "≤ 0.3 s: missed")
 
 

@@ -50,11 +50,14 @@ def test_the_order_and_the_limit_do_not_depend_on_which_platform_answers_first(d
     assert last_manifest(db, first) == last_manifest(db, second) == [1, 4, 2, 5]
 
 
-@pytest.mark.parametrize("filters", [{"power_hp_min": 150}, {"q": "белый"}])
+@pytest.mark.parametrize(
+    "filters", [{"power_hp_min": 150}, {"q": "белый"}, {"year_min": 2023}, {"has_photos": True}]
+)
 def test_a_car_that_only_its_details_can_judge_is_not_shown_before(db, filters):
     session_id = running(db, filters=filters)
-    wrong = {"power_hp": 90, "color": "검정색"}
-    thin = cars(db, "a", "b", "c", kind=RecordKind.SEARCH, color=None)
+    wrong = {"power_hp": 90, "color": "검정색", "year": 2022, "photos": None}
+    unregistered = {"year": None, "month": None, "year_basis": None, "model_year": 2022}
+    thin = cars(db, "a", "b", "c", kind=RecordKind.SEARCH, color=None, photos=None, **unregistered)
     assert answer(db, session_id, thin + cars(db, "d", **wrong)).car_ids == thin
     assert read_session(db, session_id).first_live_card_ms is None
     settle(db, cars(db, "b", **wrong) + cars(db, "a", power_hp=200))

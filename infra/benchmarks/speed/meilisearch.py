@@ -1,0 +1,140 @@
+"""Meilisearch as a baseline: it holds the same feed cards, and is asked for the same pages and counts."""
+
+import bisect
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import httpx
+import msgspec
+
+from infra.benchmarks.scratch import LOOPBACK, free_ports, wait_until
+from infra.benchmarks.speed.site import Server, Site
+from resources.errors import OperatorError
+from resources.queries import load_queries
+from tazzz_assets.cards.schema import FeedCard
+from tazzz_assets.catalog.changes import FACTS
+from tazzz_assets.catalog.cursors import decode_cursor
+from tazzz_assets.catalog.filters import LISTS, RANGES
+from tazzz_assets.catalog.query import parse_query
+from tazzz_assets.catalog.sorts import NUMBERS, ORDERS
+
+QUERIES = load_queries(__file__)
+INDEX = "/indexes/cars"
+# Its docs advise few, large batches, within its limit of 100 MB a request.
+BATCH_CARS = 35_000
+INDEXING_SECONDS = 3600
+# A histogram is a facet over each car's bar, which spares it a count for every distinct price.
+_FACETS = [*(f"by_{name}" for name in LISTS), *(f"bar_{name}" for name in RANGES)]
+
+
+def meilisearch_version() -> str | None:
+    """Returns None if the program is not on PATH."""
+    program = shutil.which("meilisearch")
+    return program and subprocess.check_output([program, "--version"], text=True).split()[-1]
+
+
+@contextmanager
+def serving_meilisearch(site: Site) -> Iterator[Server]:
+    folder = site.scratch.folder / "meilisearch"
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    (port,) = free_ports(1)
+    # Logging each request would slow it, as it would the product.
+    options = [
+        "--no-analytics",
+        f"--http-addr={LOOPBACK}:{port}",
+        "--log-level=WARN",
+        "--max-indexing-memory=2Gb",
+    ]
+    with (
+        site.scratch.log.open("ab") as log,
+        subprocess.Popen(["meilisearch", *options], cwd=folder, stdout=log, stderr=log) as process,
+        httpx.Client(base_url=f"http://{LOOPBACK}:{port}", timeout=300, trust_env=False) as client,
+    ):
+        try:
+            wait_until(lambda: site.scratch.get("/health", port), "Meilisearch", 60)
+            _fill(site, client)
+            yield Server(port, process.pid)
+        finally:
+            process.kill()
+            process.wait()
+            shutil.rmtree(folder)
+
+
+def search_path(path: str) -> str:
+    """Translates a request to /cars or /filters. Where it has no equal, Meilisearch gets the easier task.
+
+    A cursor becomes a bound on the sort's key, and every filter is counted under all filters in one search.
+    """
+    query = parse_query(parse_qsl(urlsplit(path).query))
+    conditions = [
+        f"by_{name} IN {msgspec.json.encode(list(map(str, keys))).decode()}"
+        for name, listed in LISTS.items()
+        if (keys := listed.asked(query))
+    ]
+    for name, each in RANGES.items():
+        ends = zip((">=", "<="), each.asked(query) or (None, None), strict=True)
+        conditions += [f"by_{name} {sign} {bound}" for sign, bound in ends if bound is not None]
+    number, is_descending = ORDERS[query.sort]
+    if query.cursor:
+        key = decode_cursor(query.cursor, query.sort).number
+        bound = "NOT EXISTS" if key is None else f"{'<=' if is_descending else '>='} {key}"
+        conditions.append(f"by_{number} {bound}")
+    given = {"q": query.q, "matchingStrategy": query.q and "all", "filter": " AND ".join(conditions)}
+    if path.startswith("/filters"):
+        given |= {"hitsPerPage": "0", "facets": ",".join(_FACETS)}
+    else:  # Only with `hitsPerPage` is its total exact.
+        given |= {
+            "hitsPerPage": str(query.limit),
+            "sort": f"by_{number}:{'desc' if is_descending else 'asc'}",
+        }
+    return f"{INDEX}/search?{urlencode({name: text for name, text in given.items() if text})}"
+
+
+def _fill(site: Site, client: httpx.Client) -> None:
+    """Settings go before documents, which are then indexed once."""
+    settings = {
+        "displayedAttributes": FeedCard.__struct_fields__,
+        "searchableAttributes": ["words"],
+        "filterableAttributes": [*_FACETS, *(f"by_{name}" for name in NUMBERS)],
+        "sortableAttributes": sorted({f"by_{order.number}" for order in ORDERS.values()}),
+        # The product ranks by the sort alone and forgives no typo, so Meilisearch is spared both.
+        "rankingRules": ["sort"],
+        "typoTolerance": {"enabled": False},
+        "faceting": {"maxValuesPerFacet": 10_000},
+        "pagination": {"maxTotalHits": site.count_cars()},
+    }
+    client.post("/indexes", json={"uid": "cars", "primaryKey": "id"}).raise_for_status()
+    client.patch(f"{INDEX}/settings", json=settings).raise_for_status()
+    with site.connect() as conn, conn.transaction(), conn.cursor("cards") as cursor:
+        cursor.execute(QUERIES["cards"].as_string().format(facts=", ".join(FACTS.values())))
+        while rows := cursor.fetchmany(BATCH_CARS):
+            lines = b"\n".join(msgspec.json.encode(_document(*row)) for row in rows)
+            headers = {"content-type": "application/x-ndjson"}
+            client.post(f"{INDEX}/documents", content=lines, headers=headers).raise_for_status()
+
+    def tasks(statuses: str) -> list[dict[str, Any]]:
+        return list(client.get("/tasks", params={"statuses": statuses, "limit": 1}).json()["results"])
+
+    wait_until(lambda: not tasks("enqueued,processing"), "Meilisearch's indexing", INDEXING_SECONDS, 1)
+    for task in tasks("failed"):
+        raise OperatorError(f"Meilisearch could not index the cards: {task['error']['message']}")
+
+
+def _document(card: str, *values: Any) -> dict[str, Any]:
+    facts = {name: value for name, value in zip(FACTS, values, strict=True) if value is not None}
+    return {
+        **msgspec.json.decode(card),
+        "words": facts["words"],
+        **{f"by_{name}": str(each.key(facts[name])) for name, each in LISTS.items() if name in facts},
+        **{f"by_{name}": facts[name] for name in NUMBERS if name in facts},
+        **{
+            f"bar_{name}": str(bisect.bisect(each.edges, facts[name]))
+            for name, each in RANGES.items()
+            if name in facts
+        },
+    }
