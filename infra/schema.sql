@@ -18,7 +18,26 @@ CREATE TYPE public.filtered_facts AS (
 	landed_price_rub bigint,
 	search_words tsvector,
 	price_amount numeric(14,2),
-	price_currency text
+	price_currency text,
+	model_year smallint,
+	generation text,
+	generation_ru text,
+	gearbox text,
+	drive text,
+	steering_side text,
+	country text,
+	city text,
+	city_ru text,
+	color text,
+	color_ru text,
+	seller_kind text,
+	customs_age text,
+	displacement_cc integer,
+	seats_count smallint,
+	owners_count smallint,
+	has_photos boolean,
+	has_accidents boolean,
+	has_low_recycling_fee boolean
 );
 
 CREATE TYPE public.post_step AS ENUM (
@@ -26,6 +45,55 @@ CREATE TYPE public.post_step AS ENUM (
     'article',
     'model'
 );
+
+CREATE FUNCTION public.catalog_changes_since(seen pg_snapshot, max_changes integer) RETURNS bigint[]
+    LANGUAGE plpgsql STABLE
+    SET enable_seqscan TO 'off'
+    SET enable_bitmapscan TO 'off'
+    SET plan_cache_mode TO 'force_generic_plan'
+    AS $$
+DECLARE
+    snapshot pg_snapshot := pg_current_snapshot();
+BEGIN
+    IF snapshot::text = seen::text THEN
+        RETURN '{}';
+    END IF;
+    RETURN ARRAY(
+        SELECT car_id FROM catalog_changes WHERE xid >= pg_snapshot_xmax(seen) AND xid < pg_snapshot_xmax(snapshot)
+        UNION ALL
+        SELECT car_id FROM catalog_changes WHERE xid = ANY(ARRAY(
+            SELECT running FROM pg_snapshot_xip(seen) AS running WHERE pg_visible_in_snapshot(running, snapshot)
+        ))
+        LIMIT max_changes
+    );
+END
+$$;
+
+CREATE FUNCTION public.catalog_epoch() RETURNS text
+    LANGUAGE plpgsql STABLE
+    AS $$
+DECLARE
+    snapshot pg_snapshot := pg_current_snapshot();
+BEGIN
+    RETURN (
+        SELECT concat_ws(
+            ' ',
+            -- A restart or a failover; and a crash, which the postmaster outlives and the statistics do not.
+            extract(epoch FROM pg_postmaster_start_time()), extract(epoch FROM pg_stat_get_bgwriter_stat_reset_time()),
+            -- A copy that took this database's name.
+            (SELECT oid FROM pg_database WHERE datname = current_database()),
+            -- TRUNCATE, a rewrite of the table, or a restore over it.
+            pg_relation_filenode('parsed_cars'), pg_relation_filenode('catalog_changes'),
+            -- Triggers that were off for a while, as pg_restore has them.
+            string_agg(xmin::text, ' ' ORDER BY tgname)
+        )
+        FROM pg_trigger
+        WHERE tgrelid = 'parsed_cars'::regclass AND tgname IN ('log_catalog_entry', 'log_catalog_update')
+          AND tgenabled IN ('A', 'O')
+        HAVING count(*) = 2 AND (NOT pg_is_in_recovery() OR pg_snapshot_xmin(snapshot) = pg_snapshot_xmax(snapshot))
+    );
+END
+$$;
 
 CREATE FUNCTION public.search_words_v1(source text) RETURNS text[]
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
@@ -51,6 +119,20 @@ CREATE FUNCTION public.delivery_price_rub(typed_city text) RETURNS integer
     RETURN (SELECT min(delivery_prices.price_rub) AS min FROM public.delivery_prices WHERE (delivery_prices.city_key = public.city_key_v1(delivery_price_rub.typed_city)));
 
 COMMENT ON FUNCTION public.delivery_price_rub(typed_city text) IS 'The lowest price for a city however it is typed, or null.';
+
+CREATE FUNCTION public.derive_flags() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    NEW.has_photos := has_photos_v1(NEW.photos);
+    NEW.has_accidents := has_accidents_v1(NEW.accident_record, NEW.inspection, NEW.diagnosis);
+    RETURN NEW;
+END
+$$;
+
+CREATE FUNCTION public.filter_key_v1(name text) RETURNS text
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN CASE WHEN (octet_length(name) = length(name)) THEN replace(lower((name COLLATE "C")), ','::text, ''::text) ELSE translate(lower((name COLLATE "C")), 'АБВГДЕЖЗИЙКЛМНОПРСТУФХЦЧШЩЪЫЬЭЮЯЁёÄäÖöÜüÉéËëŠš,'::text, 'абвгдежзийклмнопрстуфхцчшщъыьэюяееaaoouueeeess'::text) END;
 
 CREATE FUNCTION public.forget_outdated_large_values() RETURNS trigger
     LANGUAGE plpgsql
@@ -152,6 +234,8 @@ BEGIN
     THEN
         NEW.landed_price_rub := NULL;
         NEW.landing := NULL;
+        NEW.customs_age := NULL;
+        NEW.has_low_recycling_fee := NULL;
         NEW.price_valid_until := NULL;
         NEW.price_basis := NULL;
     END IF;
@@ -195,9 +279,42 @@ BEGIN
 END
 $$;
 
+CREATE FUNCTION public.has_accidents_v1(record jsonb, inspection jsonb, diagnosis jsonb) RETURNS boolean
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN CASE WHEN ((record @? '$?(((@."damage_count" > 0 || @."caused_damage_count" > 0) || @."total_loss_count" > 0) || @."flood_count" > 0)'::jsonpath) OR (inspection @? '$?(@."has_accident" == true || @."has_flood_damage" == true)'::jsonpath) OR (diagnosis @? '$?(@."has_accident" == true || @."has_flood_damage" == true)'::jsonpath)) THEN true WHEN ((record @? '$?(@."damage_count" == 0 && !(@."has_insurance_gaps" == true))'::jsonpath) OR (inspection @? '$?(@."has_accident" == false)'::jsonpath) OR (diagnosis @? '$?(@."has_accident" == false)'::jsonpath)) THEN false ELSE NULL::boolean END;
+
+CREATE FUNCTION public.has_photos_v1(photos text[]) RETURNS boolean
+    LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
+    AS $$
+DECLARE
+    url text;
+BEGIN
+    FOREACH url IN ARRAY coalesce(photos, '{}') LOOP
+        IF starts_with(url, 'https://') OR starts_with(url, 'http://') THEN
+            RETURN true;
+        END IF;
+    END LOOP;
+    RETURN false;
+END
+$$;
+
 CREATE FUNCTION public.has_public_price(status text, kind text, amount numeric, currency text) RETURNS boolean
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN ((status <> 'draft'::text) AND (COALESCE(kind, 'sale'::text) = 'sale'::text) AND (amount > (0)::numeric) AND (currency <> ''::text));
+
+CREATE FUNCTION public.log_catalog_change() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    IF OLD.status = 'active' THEN
+        INSERT INTO catalog_changes (car_id) VALUES (OLD.id);
+    END IF;
+    IF NEW.status = 'active' AND (OLD.status, OLD.id) IS DISTINCT FROM (NEW.status, NEW.id) THEN
+        INSERT INTO catalog_changes (car_id) VALUES (NEW.id);
+    END IF;
+    RETURN NULL;
+END
+$$;
 
 CREATE TABLE public.parsed_cars (
     id bigint NOT NULL,
@@ -283,12 +400,17 @@ CREATE TABLE public.parsed_cars (
     landing jsonb,
     price_valid_until date,
     price_basis text COLLATE pg_catalog."C",
+    has_photos boolean DEFAULT false NOT NULL,
+    has_accidents boolean,
+    customs_age text,
+    has_low_recycling_fee boolean,
     CONSTRAINT only_a_sale_has_rubles CHECK (((price_rub IS NULL) OR (COALESCE(price_kind, 'sale'::text) = 'sale'::text))),
     CONSTRAINT parsed_cars_accident_record_check CHECK ((jsonb_typeof(accident_record) = 'object'::text)),
     CONSTRAINT parsed_cars_advert_ids_check CHECK ((array_position(advert_ids, NULL::text) IS NULL)),
     CONSTRAINT parsed_cars_battery_kwh_check CHECK ((abs(battery_kwh) < 'Infinity'::double precision)),
     CONSTRAINT parsed_cars_body_class_check CHECK ((body_class = ANY (ARRAY['sedan'::text, 'hatchback'::text, 'liftback'::text, 'wagon'::text, 'suv'::text, 'coupe'::text, 'convertible'::text, 'minivan'::text, 'van'::text, 'pickup'::text, 'truck'::text]))),
     CONSTRAINT parsed_cars_corrections_check CHECK ((jsonb_typeof(corrections) = 'object'::text)),
+    CONSTRAINT parsed_cars_customs_age_check CHECK ((customs_age = ANY (ARRAY['under_3'::text, '3_to_5'::text, 'over_5'::text]))),
     CONSTRAINT parsed_cars_diagnosis_check CHECK ((jsonb_typeof(diagnosis) = 'object'::text)),
     CONSTRAINT parsed_cars_diagnosis_ru_check CHECK ((jsonb_typeof(diagnosis_ru) = 'object'::text)),
     CONSTRAINT parsed_cars_drive_check CHECK ((drive = ANY (ARRAY['front'::text, 'rear'::text, 'all'::text]))),
@@ -322,6 +444,12 @@ ALTER TABLE ONLY public.parsed_cars ALTER COLUMN make SET STORAGE MAIN;
 ALTER TABLE ONLY public.parsed_cars ALTER COLUMN model SET STORAGE MAIN;
 ALTER TABLE ONLY public.parsed_cars ALTER COLUMN fuel SET STORAGE MAIN;
 ALTER TABLE ONLY public.parsed_cars ALTER COLUMN body_class SET STORAGE MAIN;
+ALTER TABLE ONLY public.parsed_cars ALTER COLUMN generation SET STORAGE MAIN;
+ALTER TABLE ONLY public.parsed_cars ALTER COLUMN generation_ru SET STORAGE MAIN;
+ALTER TABLE ONLY public.parsed_cars ALTER COLUMN color SET STORAGE MAIN;
+ALTER TABLE ONLY public.parsed_cars ALTER COLUMN color_ru SET STORAGE MAIN;
+ALTER TABLE ONLY public.parsed_cars ALTER COLUMN city SET STORAGE MAIN;
+ALTER TABLE ONLY public.parsed_cars ALTER COLUMN city_ru SET STORAGE MAIN;
 ALTER TABLE ONLY public.parsed_cars ALTER COLUMN search_words SET STORAGE MAIN;
 ALTER TABLE ONLY public.parsed_cars ALTER COLUMN price_basis SET STORAGE MAIN;
 
@@ -381,6 +509,14 @@ COMMENT ON COLUMN public.parsed_cars.price_valid_until IS 'The last day before t
 
 COMMENT ON COLUMN public.parsed_cars.price_basis IS 'The rates, tariffs and market costs used. Null until the car is priced.';
 
+COMMENT ON COLUMN public.parsed_cars.has_photos IS 'Whether photos holds an address that a card shows. A trigger sets it.';
+
+COMMENT ON COLUMN public.parsed_cars.has_accidents IS 'From accident_record, inspection and diagnosis; null where they are silent. A trigger sets it.';
+
+COMMENT ON COLUMN public.parsed_cars.customs_age IS 'The likely age band of a car that must clear customs. It holds through price_valid_until.';
+
+COMMENT ON COLUMN public.parsed_cars.has_low_recycling_fee IS 'Whether landed_price_rub counts the reduced recycling fee; null where it counts none.';
+
 CREATE FUNCTION public.may_change_cars() RETURNS boolean
     LANGUAGE sql STABLE PARALLEL SAFE
     RETURN has_table_privilege(('public.parsed_cars'::regclass)::oid, 'INSERT, UPDATE, DELETE'::text);
@@ -407,7 +543,11 @@ BEGIN
             OLD.year, OLD.mileage_km, OLD.power_hp, OLD.estimated_power_hp,
             OLD.price_rub, OLD.landed_price_rub, OLD.search_words,
             CASE WHEN coalesce(OLD.price_kind, 'sale') = 'sale' AND OLD.price_amount > 0 THEN OLD.price_amount END,
-            OLD.price_currency
+            OLD.price_currency,
+            OLD.model_year, OLD.generation, OLD.generation_ru, OLD.gearbox, OLD.drive,
+            OLD.steering_side, OLD.country, OLD.city, OLD.city_ru, OLD.color, OLD.color_ru,
+            OLD.seller_kind, OLD.customs_age, OLD.displacement_cc, OLD.seats_count,
+            OLD.owners_count, OLD.has_photos, OLD.has_accidents, OLD.has_low_recycling_fee
         );
     END IF;
     IF NEW.status = 'active' THEN
@@ -416,7 +556,11 @@ BEGIN
             NEW.year, NEW.mileage_km, NEW.power_hp, NEW.estimated_power_hp,
             NEW.price_rub, NEW.landed_price_rub, NEW.search_words,
             CASE WHEN coalesce(NEW.price_kind, 'sale') = 'sale' AND NEW.price_amount > 0 THEN NEW.price_amount END,
-            NEW.price_currency
+            NEW.price_currency,
+            NEW.model_year, NEW.generation, NEW.generation_ru, NEW.gearbox, NEW.drive,
+            NEW.steering_side, NEW.country, NEW.city, NEW.city_ru, NEW.color, NEW.color_ru,
+            NEW.seller_kind, NEW.customs_age, NEW.displacement_cc, NEW.seats_count,
+            NEW.owners_count, NEW.has_photos, NEW.has_accidents, NEW.has_low_recycling_fee
         );
     ELSIF NEW.status = 'draft' THEN
         -- An edited listing comes back from moderation, and alerts must then know it.
@@ -498,10 +642,6 @@ $$;
 CREATE FUNCTION public.restore_mark() RETURNS text
     LANGUAGE sql STABLE PARALLEL SAFE
     RETURN ''::text;
-
-CREATE FUNCTION public.tagged_words_v1(words tsvector, make text, model text, year smallint) RETURNS tsvector
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE
-    RETURN (words || array_to_tsvector(array_remove(ARRAY[('=make '::text || "left"(lower(make), 400)), ('=model '::text || "left"(lower(model), 400)), ('=year '::text || (year)::text)], NULL::text)));
 
 CREATE FUNCTION public.wake_search_workers() RETURNS trigger
     LANGUAGE plpgsql
@@ -619,7 +759,26 @@ CREATE TABLE public.car_change_facts (
     landed_price_rub bigint,
     search_words tsvector,
     price_amount numeric(14,2),
-    price_currency text
+    price_currency text,
+    model_year smallint,
+    generation text,
+    generation_ru text,
+    gearbox text,
+    drive text,
+    steering_side text,
+    country text,
+    city text,
+    city_ru text,
+    color text,
+    color_ru text,
+    seller_kind text,
+    customs_age text,
+    displacement_cc integer,
+    seats_count smallint,
+    owners_count smallint,
+    has_photos boolean,
+    has_accidents boolean,
+    has_low_recycling_fee boolean
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='5000');
 
@@ -792,6 +951,31 @@ COMMENT ON TABLE public.card_rebuild_outbox IS 'An entry for each change whose c
 COMMENT ON COLUMN public.card_rebuild_outbox.id IS 'The rev that the change took.';
 
 COMMENT ON COLUMN public.card_rebuild_outbox.not_before IS 'Set on a retry after a failed build.';
+
+CREATE TABLE public.catalog_changes (
+    xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
+    car_id bigint NOT NULL
+)
+WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='10000', vacuum_truncate='false');
+
+COMMENT ON TABLE public.catalog_changes IS 'Each recent change to an active car, by its transaction. The API''s column indexes follow it.';
+
+CREATE TABLE public.catalog_pruning (
+    is_only_row boolean DEFAULT true NOT NULL,
+    epoch text NOT NULL,
+    pruned_through pg_snapshot,
+    next_through pg_snapshot NOT NULL,
+    noted_at timestamp with time zone DEFAULT now() NOT NULL,
+    CONSTRAINT catalog_pruning_is_only_row_check CHECK (is_only_row)
+);
+
+COMMENT ON TABLE public.catalog_pruning IS 'How far catalog_changes is pruned. An index that is further behind loads again.';
+
+COMMENT ON COLUMN public.catalog_pruning.epoch IS 'The catalog_epoch() to which the two snapshots belong.';
+
+COMMENT ON COLUMN public.catalog_pruning.pruned_through IS 'The changes that this snapshot saw are deleted.';
+
+COMMENT ON COLUMN public.catalog_pruning.next_through IS 'The snapshot at noted_at, through which the next pruning deletes.';
 
 CREATE TABLE public.configuration_archive (
     config_car_id bigint NOT NULL,
@@ -1710,6 +1894,9 @@ ALTER TABLE ONLY public.card_reads
 ALTER TABLE ONLY public.card_rebuild_outbox
     ADD CONSTRAINT card_rebuild_outbox_pkey PRIMARY KEY (id);
 
+ALTER TABLE ONLY public.catalog_pruning
+    ADD CONSTRAINT catalog_pruning_pkey PRIMARY KEY (is_only_row);
+
 ALTER TABLE ONLY public.configuration_archive
     ADD CONSTRAINT configuration_archive_pkey PRIMARY KEY (config_car_id, source, digest);
 
@@ -1891,53 +2078,27 @@ CREATE INDEX alerts_by_visitor ON public.visitor_alerts USING btree (visitor_id)
 
 CREATE INDEX cars_by_advert_id ON public.parsed_cars USING gin (advert_ids) WITH (gin_pending_list_limit='256') WHERE (advert_ids IS NOT NULL);
 
-CREATE INDEX cars_by_body_class ON public.parsed_cars USING btree (body_class) WHERE (status = 'active'::text);
-
 CREATE INDEX cars_by_class_and_landed_price ON public.parsed_cars USING btree (body_class, is_synthetic, landed_price_rub, id) INCLUDE (make) WHERE ((status = 'active'::text) AND (landed_price_rub IS NOT NULL));
 
 CREATE INDEX cars_by_class_and_price ON public.parsed_cars USING btree (body_class, is_synthetic, country, price_rub, id) INCLUDE (make, landed_price_rub) WHERE ((status = 'active'::text) AND (price_rub IS NOT NULL));
 
 CREATE INDEX cars_by_configuration ON public.parsed_cars USING btree (config_car_id) WHERE (config_car_id IS NOT NULL);
 
-CREATE INDEX cars_by_fuel ON public.parsed_cars USING btree (fuel) WHERE (status = 'active'::text);
-
-CREATE INDEX cars_by_landed_price_asc ON public.parsed_cars USING btree (landed_price_rub, id, year, mileage_km, COALESCE(power_hp, estimated_power_hp), price_rub, lower(make), lower(model), fuel, body_class, platform) WHERE (status = 'active'::text);
-
-CREATE INDEX cars_by_likeness ON public.parsed_cars USING btree (public.model_key_v1(make, model), is_synthetic, year, mileage_km, id) INCLUDE (make, model, platform, country, fuel, body_class, price_rub, landed_price_rub, power_hp, estimated_power_hp) WHERE (status = 'active'::text);
-
-CREATE INDEX cars_by_make ON public.parsed_cars USING btree (lower(make)) WHERE (status = 'active'::text);
-
-CREATE INDEX cars_by_mileage_asc ON public.parsed_cars USING btree (mileage_km, id, year, COALESCE(power_hp, estimated_power_hp), price_rub, landed_price_rub, lower(make), lower(model), fuel, body_class, platform) WHERE (status = 'active'::text);
-
-CREATE INDEX cars_by_model ON public.parsed_cars USING btree (lower(model), price_rub, id) WHERE (status = 'active'::text);
-
-CREATE INDEX cars_by_model_and_landed_price ON public.parsed_cars USING btree (lower(model), landed_price_rub, id) WHERE (status = 'active'::text);
-
-CREATE INDEX cars_by_model_and_price_desc ON public.parsed_cars USING btree (lower(model), price_rub DESC NULLS LAST, ((~ id)) DESC) WHERE (status = 'active'::text);
-
-CREATE INDEX cars_by_newest ON public.parsed_cars USING btree (first_seen_at DESC NULLS LAST, ((~ id)) DESC, year, mileage_km, COALESCE(power_hp, estimated_power_hp), price_rub, landed_price_rub, lower(make), lower(model), fuel, body_class, platform) WHERE (status = 'active'::text);
+CREATE INDEX cars_by_likeness ON public.parsed_cars USING btree (public.model_key_v1(make, model), is_synthetic, COALESCE(year, model_year), mileage_km, id) INCLUDE (make, model, year, model_year, platform, country, price_rub) WHERE (status = 'active'::text);
 
 CREATE INDEX cars_by_platform ON public.parsed_cars USING btree (platform, first_seen_at DESC NULLS LAST, ((~ id)) DESC) WHERE (status = 'active'::text);
 
-CREATE INDEX cars_by_power ON public.parsed_cars USING btree (COALESCE(power_hp, estimated_power_hp)) WHERE (status = 'active'::text);
-
-CREATE INDEX cars_by_price_asc ON public.parsed_cars USING btree (price_rub, id, year, mileage_km, COALESCE(power_hp, estimated_power_hp), landed_price_rub, lower(make), lower(model), fuel, body_class, platform) WHERE (status = 'active'::text);
-
 CREATE INDEX cars_by_price_basis ON public.parsed_cars USING btree (price_basis, price_valid_until);
-
-CREATE INDEX cars_by_price_desc ON public.parsed_cars USING btree (price_rub DESC NULLS LAST, ((~ id)) DESC, year, mileage_km, COALESCE(power_hp, estimated_power_hp), landed_price_rub, lower(make), lower(model), fuel, body_class, platform) WHERE (status = 'active'::text);
 
 CREATE INDEX cars_by_site_url ON public.parsed_cars USING hash (site_url) WHERE starts_with(source_id, 'row-'::text);
 
 CREATE INDEX cars_by_vin ON public.parsed_cars USING btree (vin, id) WHERE ((status = 'active'::text) AND (vin IS NOT NULL));
 
-CREATE INDEX cars_by_words ON public.parsed_cars USING gin (public.tagged_words_v1(search_words, make, model, year)) WITH (gin_pending_list_limit='256') WHERE (status = 'active'::text);
+CREATE INDEX catalog_changes_by_xid ON public.catalog_changes USING btree (xid);
 
-CREATE INDEX cars_by_year_desc ON public.parsed_cars USING btree (year DESC NULLS LAST, ((~ id)) DESC, mileage_km, COALESCE(power_hp, estimated_power_hp), price_rub, landed_price_rub, lower(make), lower(model), fuel, body_class, platform) WHERE (status = 'active'::text);
+CREATE INDEX change_facts_by_make ON public.car_change_facts USING btree (public.filter_key_v1(make), "position");
 
-CREATE INDEX change_facts_by_make ON public.car_change_facts USING btree (lower(make), "position");
-
-CREATE INDEX change_facts_by_model ON public.car_change_facts USING btree (lower(model), "position");
+CREATE INDEX change_facts_by_model ON public.car_change_facts USING btree (public.filter_key_v1(model), "position");
 
 CREATE INDEX detail_tasks_by_due ON public.search_detail_tasks USING btree (due_at) WHERE (due_at IS NOT NULL);
 
@@ -1995,9 +2156,7 @@ CREATE INDEX views_by_car ON public.visitor_views USING btree (car_id);
 
 CREATE INDEX views_by_time ON public.visitor_views USING btree (viewed_at);
 
-CREATE STATISTICS public.car_names ON lower(make), lower(model) FROM public.parsed_cars;
-
-CREATE STATISTICS public.car_power ON COALESCE(power_hp, estimated_power_hp) FROM public.parsed_cars;
+CREATE TRIGGER derive_flags BEFORE INSERT OR UPDATE OF photos, accident_record, inspection, diagnosis, has_photos, has_accidents ON public.parsed_cars FOR EACH ROW EXECUTE FUNCTION public.derive_flags();
 
 CREATE TRIGGER forget_outdated_large_values BEFORE UPDATE OF options, description, inspection, diagnosis, photos ON public.parsed_cars FOR EACH ROW WHEN ((NOT (new.saved_at IS DISTINCT FROM old.saved_at))) EXECUTE FUNCTION public.forget_outdated_large_values();
 
@@ -2010,6 +2169,14 @@ CREATE TRIGGER forget_prices BEFORE UPDATE ON public.parsed_cars FOR EACH ROW WH
 CREATE TRIGGER give_configuration_rev BEFORE INSERT OR UPDATE ON public.car_configurations FOR EACH ROW EXECUTE FUNCTION public.give_configuration_rev();
 
 CREATE TRIGGER give_new_rev BEFORE INSERT OR UPDATE ON public.parsed_cars FOR EACH ROW EXECUTE FUNCTION public.give_new_rev();
+
+CREATE TRIGGER log_catalog_entry AFTER INSERT OR DELETE ON public.parsed_cars FOR EACH ROW EXECUTE FUNCTION public.log_catalog_change();
+
+ALTER TABLE public.parsed_cars ENABLE ALWAYS TRIGGER log_catalog_entry;
+
+CREATE TRIGGER log_catalog_update AFTER UPDATE ON public.parsed_cars FOR EACH ROW WHEN (((new.rev <> old.rev) OR (current_setting('session_replication_role'::text) = 'replica'::text))) EXECUTE FUNCTION public.log_catalog_change();
+
+ALTER TABLE public.parsed_cars ENABLE ALWAYS TRIGGER log_catalog_update;
 
 CREATE TRIGGER note_changed_car AFTER UPDATE ON public.parsed_cars FOR EACH ROW WHEN (((new.rev <> old.rev) AND (('active'::text = old.status) OR ('active'::text = new.status)))) EXECUTE FUNCTION public.note_change();
 
