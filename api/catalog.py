@@ -11,15 +11,15 @@ from resources.settings import Settings
 from resources.settings.rollout import Surface
 from tazzz_assets.cards.overlays import Reader
 from tazzz_assets.cards.reading import CardRead, Cards, Form
-from tazzz_assets.cards.selection import Selection
 from tazzz_assets.catalog import pages
-from tazzz_assets.catalog.changes import facts_statement, read_check
+from tazzz_assets.catalog.changes import facts_statement
 from tazzz_assets.catalog.conditions import filter_conditions
 from tazzz_assets.catalog.counts import count_filters
 from tazzz_assets.catalog.cursors import Position, encode_cursor
-from tazzz_assets.catalog.follower import Follower, IndexUnavailable, request_check
+from tazzz_assets.catalog.fetching import PageFetcher, Row
+from tazzz_assets.catalog.follower import Follower, IndexUnavailable
 from tazzz_assets.catalog.index import index_of
-from tazzz_assets.catalog.picking import pick_page
+from tazzz_assets.catalog.picking import Pick, pick_page
 from tazzz_assets.catalog.query import CarFilter, PageQuery
 
 # After this many picks in a row were overtaken by changes, a scan of the table gives the page.
@@ -44,6 +44,7 @@ class Catalog:
         self.fallbacks_count = 0
         self._pool, self._recorder = pool, recorder
         self._mode = settings.projection_mode(Surface.LIST)
+        self._fetcher = PageFetcher(pool, self._mode)
         # However small the pool, scans leave a connection to the other routes.
         self._free_scans = min(MAX_SCANS, settings.api_connections - 1)
 
@@ -60,19 +61,16 @@ class Catalog:
             if not (loaded := await self.follower.wait_for_load()):
                 continue
             pick = pick_page(loaded.index, query)
-            read = self._card_read(pages.select_by_ids(pick.car_ids), reader)
-            statement = pages.with_extra(read, request_check(loaded.version))
-            rows, text = pages.split_extra(await self._pool.fetch(*statement, prepare=True))
-            check = read_check(text)
+            rows, check = await self._fetcher.fetch(pick.car_ids, reader, loaded.version)
             if not (now := await self.follower.absorb(loaded.version, check)):
                 continue
             # The cards are as the check saw them, so they fit any pick that none of its changes touches.
             are_untouched = set(check.car_ids).isdisjoint(pick.car_ids)
             if not check.car_ids or (is_caught_up and are_untouched):
-                return self._counted(Page(read.finish(rows), pick.total, pick.continues_after))
+                return self._picked_page(pick, rows, reader)
             again = pick_page(now.index, query)
             if again.car_ids == pick.car_ids and (are_untouched or now.version == check.version):
-                return self._counted(Page(read.finish(rows), again.total, again.continues_after))
+                return self._picked_page(again, rows, reader)
             is_caught_up = True
         raise IndexUnavailable("The cars change too fast for a page to be picked; try again.")
 
@@ -91,10 +89,10 @@ class Catalog:
         loaded = self.follower.loaded
         return {
             "catalog_index_loaded": int(loaded is not None),
-            "catalog_index_cars": loaded and loaded.index.cars_count,
-            "catalog_index_bytes": loaded and loaded.index.size_bytes,
+            "catalog_index_cars": loaded.index.cars_count if loaded else None,
+            "catalog_index_bytes": loaded.index.size_bytes if loaded else None,
             "catalog_index_backlog": self.follower.backlog,
-            "catalog_index_load_seconds": loaded and round(self.follower.load_seconds, 3),
+            "catalog_index_load_seconds": round(self.follower.load_seconds, 3) if loaded else None,
             "catalog_index_reloads": max(self.follower.loads_count - 1, 0),
             "catalog_index_fallbacks": self.fallbacks_count,
         }
@@ -113,15 +111,14 @@ class Catalog:
             self._free_scans += 1
 
     async def _scanned_page(self, query: PageQuery, reader: Reader) -> Page:
-        read = self._card_read(pages.select_by_scan(query), reader)
+        read = CardRead(pages.select_by_scan(query), Form.FEED, self._mode, reader)
         rows, total = pages.split_extra(await self._pool.fetch(*pages.scan_statement(read, query)))
         cards = read.finish(rows)
         last = cards.continues_after and Position.from_number(query.sort, *cards.continues_after)
-        return self._counted(Page(cards, int(total), last))
+        self._recorder.add(Surface.LIST, cards.tally)
+        return Page(cards, int(total), last)
 
-    def _card_read(self, selection: Selection, reader: Reader) -> CardRead:
-        return CardRead(selection, Form.FEED, self._mode, reader)
-
-    def _counted(self, page: Page) -> Page:
-        self._recorder.add(Surface.LIST, page.cards.tally)
-        return page
+    def _picked_page(self, pick: Pick, rows: list[Row], reader: Reader) -> Page:
+        cards = CardRead(pages.select_by_ids(()), Form.FEED, self._mode, reader).finish(rows)
+        self._recorder.add(Surface.LIST, cards.tally)
+        return Page(cards, pick.total, pick.continues_after)

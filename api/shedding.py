@@ -15,7 +15,7 @@ from resources.write_pool import WritePool
 # A busy process is alive, and its operator needs the metrics most then.
 NEVER_SHED = ("/health", "/ready", "/metrics")
 # Clients that ask again at once would otherwise take all the CPU from the requests that were let in.
-PAUSE_SECONDS = 0.2
+PAUSE_SECONDS = 0.5
 
 # Made once, since a flood of refusals must cost little.
 _REFUSAL = problem_of(ServiceUnavailableException("The server is overloaded; try again."), "")

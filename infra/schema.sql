@@ -2158,6 +2158,8 @@ CREATE INDEX views_by_time ON public.visitor_views USING btree (viewed_at);
 
 CREATE TRIGGER derive_flags BEFORE INSERT OR UPDATE OF photos, accident_record, inspection, diagnosis, has_photos, has_accidents ON public.parsed_cars FOR EACH ROW EXECUTE FUNCTION public.derive_flags();
 
+ALTER TABLE public.parsed_cars ENABLE ALWAYS TRIGGER derive_flags;
+
 CREATE TRIGGER forget_outdated_large_values BEFORE UPDATE OF options, description, inspection, diagnosis, photos ON public.parsed_cars FOR EACH ROW WHEN ((NOT (new.saved_at IS DISTINCT FROM old.saved_at))) EXECUTE FUNCTION public.forget_outdated_large_values();
 
 CREATE TRIGGER forget_outdated_translations BEFORE UPDATE OF generation, "trim", color, city, options, inspection, diagnosis ON public.parsed_cars FOR EACH ROW WHEN (((NOT (new.saved_at IS DISTINCT FROM old.saved_at)) AND (jsonb_typeof(new.corrections) = 'object'::text))) EXECUTE FUNCTION public.forget_outdated_translations();

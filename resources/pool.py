@@ -5,6 +5,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import psycopg
 from psycopg.abc import QueryNoTemplate
+from psycopg.pq import TransactionStatus
 from psycopg.rows import TupleRow
 from psycopg_pool import AsyncConnectionPool, PoolTimeout
 
@@ -20,12 +21,17 @@ class DatabaseUnavailable(Exception):
 
 async def _limit_statements(conn: _Connection) -> None:
     # Starting parallel workers takes longer than a page may, and takes cores from other requests.
-    await conn.execute("SET statement_timeout = '5s'; SET max_parallel_workers_per_gather = 0")
+    # A list names each car once, so memoizing its lookups would only copy every card.
+    await conn.execute(
+        "SET statement_timeout = '5s'; SET max_parallel_workers_per_gather = 0; SET enable_memoize = off"
+    )
 
 
 class ReadPool:
     def __init__(self, url: str, max_connections: int) -> None:
         self.waiting_count = 0
+        # The pool hands out its connections in turn, so each server process would find the caches cold.
+        self._last_used: _Connection | None = None
         self._pool = AsyncConnectionPool(
             url,
             min_size=2,
@@ -47,18 +53,28 @@ class ReadPool:
         await self._pool.open()
 
     async def close(self) -> None:
+        if self._last_used:
+            await self._pool.putconn(self._last_used)
         await self._pool.close()
 
     async def fetch(
-        self, statement: QueryNoTemplate, parameters: Mapping[str, Any], *, prepare: bool = False
+        self,
+        statement: QueryNoTemplate,
+        parameters: Mapping[str, Any],
+        *,
+        prepare: bool = False,
+        requests: int = 1,
     ) -> list[TupleRow]:
-        """Unprepared unless told: the best plan mostly depends on the filters' values."""
+        """Unprepared unless told: the best plan mostly depends on the values.
+
+        `requests` is how many requests the statement serves, each of which counts while it waits.
+        """
 
         async def read(conn: _Connection) -> list[TupleRow]:
             cursor = await conn.execute(statement, parameters, binary=True, prepare=prepare)
             return await cursor.fetchall()
 
-        return await self._run(read)
+        return await self._run(read, requests)
 
     async def write(self, statement: QueryNoTemplate, parameters: Mapping[str, Any]) -> None:
         """For bookkeeping. It gives up on a lock well before a read would give up on its connection."""
@@ -68,29 +84,38 @@ class ReadPool:
                 await conn.execute("SET LOCAL lock_timeout = '250ms'")
                 await conn.execute(statement, parameters)
 
-        await self._run(commit)
+        await self._run(commit, 1)
 
-    async def _run(self, work: Callable[[_Connection], Awaitable[_Result]]) -> _Result:
+    async def _run(self, work: Callable[[_Connection], Awaitable[_Result]], requests: int) -> _Result:
         try:
             try:
-                return await self._run_once(work)
+                return await self._run_once(work, requests)
             except (PoolTimeout, psycopg.errors.QueryCanceled, psycopg.errors.LockNotAvailable):
                 raise
             except psycopg.OperationalError:
                 # After a restart every pooled connection is dead; replace them all, not one a request.
                 await self._pool.drain()
-                return await self._run_once(work)
+                return await self._run_once(work, requests)
         except psycopg.OperationalError as error:
             raise DatabaseUnavailable from error
 
-    async def _run_once(self, work: Callable[[_Connection], Awaitable[_Result]]) -> _Result:
+    async def _run_once(self, work: Callable[[_Connection], Awaitable[_Result]], requests: int) -> _Result:
         # Not `with pool.connection()`, whose commit on leaving is wasted in autocommit mode.
-        self.waiting_count += 1
-        try:
-            conn = await self._pool.getconn()
-        finally:
-            self.waiting_count -= 1
+        conn, self._last_used = self._last_used, None
+        if conn is None:
+            self.waiting_count += requests
+            try:
+                conn = await self._pool.getconn()
+            finally:
+                self.waiting_count -= requests
         try:
             return await work(conn)
         finally:
-            await self._pool.putconn(conn)
+            if (
+                self._last_used
+                or self.waiting_count
+                or conn.pgconn.transaction_status != TransactionStatus.IDLE
+            ):
+                await self._pool.putconn(conn)
+            else:
+                self._last_used = conn

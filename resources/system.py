@@ -1,5 +1,6 @@
-"""Questions to the operating system about ports and processes."""
+"""Questions to the operating system about ports and processes, and memory to give back."""
 
+import ctypes
 import socket
 
 import psutil
@@ -22,3 +23,9 @@ def is_alive(process: psutil.Process) -> bool:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def release_free_memory() -> None:
+    """Gives freed memory back to the system, which glibc does not do for blocks amid its heap."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

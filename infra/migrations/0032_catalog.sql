@@ -72,7 +72,8 @@ CREATE TRIGGER log_catalog_entry AFTER INSERT OR DELETE ON parsed_cars
 CREATE TRIGGER log_catalog_update AFTER UPDATE ON parsed_cars
     FOR EACH ROW WHEN (NEW.rev <> OLD.rev OR current_setting('session_replication_role') = 'replica')
     EXECUTE FUNCTION log_catalog_change();
-ALTER TABLE parsed_cars ENABLE ALWAYS TRIGGER log_catalog_entry, ENABLE ALWAYS TRIGGER log_catalog_update;
+ALTER TABLE parsed_cars
+    ENABLE ALWAYS TRIGGER derive_flags, ENABLE ALWAYS TRIGGER log_catalog_entry, ENABLE ALWAYS TRIGGER log_catalog_update;
 
 -- While this stays the same, snapshots can be compared and the log misses no change. It is null while the
 -- log cannot be trusted at all: a trigger is off, or a standby hides which transactions are running.

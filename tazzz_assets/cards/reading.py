@@ -86,6 +86,16 @@ class CardRead(NamedTuple):
         shown = rows[: self.selection.limit]
         cards = Cards([], [], (shown[-1][1], shown[-1][0]) if len(rows) > len(shown) else None, Tally())
         common = len(self.reader.inputs)
+        if (
+            self.mode is ProjectionMode.ON
+            and self.form is Form.FEED
+            and shown
+            and all(row[2] for row in shown)
+        ):
+            # The usual page, at a third of the loop's cost.
+            cards.items.extend([overlays.with_overlays(row[2], *row[_LEADING_COLUMNS:]) for row in shown])
+            cards.tally.counts["served"] = len(shown)
+            return cards
         for car_id, _, stored, row_json, *inputs in shown:
             if stored is not None and self.form is Form.FULL:
                 stored = _unpack(car_id, stored, can_rebuild=row_json is not None)

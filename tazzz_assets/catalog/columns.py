@@ -18,7 +18,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 _WIDTHS = (np.int8, np.int16, np.int32, np.int64)
 _WIDE_NULL = np.iinfo(np.int64).min
-_GROWTH = 1.25
+_GROWTH = 1.1
 
 
 class Numbers:
@@ -33,15 +33,15 @@ class Numbers:
         return self._buffer.nbytes
 
     def append(self, given: Iterable[int | None]) -> None:
-        wide = [_WIDE_NULL if each is None else each for each in given]
-        known = [each for each in wide if each != _WIDE_NULL] if _WIDE_NULL in wide else wide
-        if known and max(max(known), -min(known)) >= -self.null - 1:
-            self._widen(max(max(known), -min(known)))
+        wide = np.array([_WIDE_NULL if each is None else each for each in given], np.int64)
+        # Null has no positive twin, so it stays the least.
+        if (magnitude := int(np.abs(wide).max())) >= -self.null - 1:
+            self._widen(magnitude)
         start, end = len(self.values), len(self.values) + len(wide)
         if end > len(self._buffer):
             self._set_buffer(np.empty(int(end * _GROWTH), self.values.dtype))
             self._buffer[:start] = self.values
-        self._buffer[start:end] = np.maximum(np.array(wide, np.int64), self.null)
+        self._buffer[start:end] = np.maximum(wide, self.null)
         self.values = self._buffer[:end]
 
     def within(self, bounds: Bounds) -> Mask:
@@ -51,7 +51,7 @@ class Numbers:
         return mask
 
     def value(self, row: int) -> int | None:
-        value = int(self.values[row])
+        value = self.values.item(row)
         return None if value == self.null else value
 
     def sort_keys(self, rows: Integers | slice, *, is_descending: bool) -> Integers:
@@ -61,7 +61,7 @@ class Numbers:
 
     def _widen(self, magnitude: int) -> None:
         width = next((each for each in _WIDTHS if magnitude < np.iinfo(each).max), np.int64)
-        widened = self.values.astype(width)
+        widened: Integers = self.values.astype(width)
         widened[self.values == self.null] = np.iinfo(width).min
         self.values = widened
         self._set_buffer(widened)
@@ -90,10 +90,10 @@ class Dictionary(dict[Hashable, int]):
         return code
 
     def any_of(self, codes: Integers, keys: Sequence[Key]) -> Mask:
-        mask = np.zeros(len(codes), np.bool_)
-        for key in keys:
-            for code in self.codes_by_key.get(key, ()):
-                mask |= codes == code
+        first, *others = [code for key in keys for code in self.codes_by_key.get(key, ())] or [-1]
+        mask: Mask = codes == first
+        for code in others:
+            mask |= codes == code
         return mask
 
 

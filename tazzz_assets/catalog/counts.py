@@ -13,6 +13,9 @@ from tazzz_assets.catalog.filters import LISTS, RANGES, Key
 from tazzz_assets.catalog.index import MODEL_OF_MAKE, Bitmap, ColumnIndex, to_bitmap
 from tazzz_assets.catalog.query import CarFilter
 
+# With so few rows in or out of a selection, looking at those is quicker than a pass over the bitmaps.
+FEW_ROWS_SHARE = 0.01
+
 
 class ValueCount(Struct, gc=False):
     value: Annotated[Key, Meta(description="As the parameter of GET /cars takes it.")]
@@ -91,27 +94,31 @@ class _Selection:
         self._sorted = mask[: index.sorted_size]
         self._tail = np.flatnonzero(mask[index.sorted_size :]) + index.sorted_size
         self._is_most = self.total > index.size / 2
+        self._is_lopsided = min(self.total, index.size - self.total) < index.size * FEW_ROWS_SHARE
 
     def values(self, name: str) -> dict[Any, ValueCount]:
         """Returns counts by key, commonest first. A name goes under its commonest spelling."""
         dictionary, counts = self._index.dictionaries[name], self._bin_counts(name)
-        codes = np.flatnonzero(counts)
-        by_key: dict[Any, ValueCount] = {}
-        spellings = (
-            (-count, option, dictionary.keys_by_code[code])
-            for code, count in zip(codes.tolist(), counts[codes].tolist(), strict=True)
-            if (option := dictionary.options_by_code[code])
+        spellings = sorted(
+            (-count, option, key)
+            for count, option, key in zip(
+                counts, dictionary.options_by_code, dictionary.keys_by_code, strict=True
+            )
+            if count and option
         )
-        for _, (value, label), key in sorted(spellings):
+        by_key: dict[Any, ValueCount] = {}
+        for _, (value, label), key in spellings:
             if key not in by_key:
                 by_key[key] = ValueCount(
-                    value, sum(counts.item(it) for it in dictionary.codes_by_key[key]), label
+                    value, sum(map(counts.__getitem__, dictionary.codes_by_key[key])), label
                 )
+        if len(by_key) == len(spellings):
+            return by_key
         return dict(sorted(by_key.items(), key=lambda item: (-item[1].count, item[1].value)))
 
     def histogram(self, name: str) -> tuple[RangeCounts, int]:
         """Also returns how many rows have no value."""
-        counts = self._bin_counts(name).tolist()
+        counts = self._bin_counts(name)
         filled = [number for number, count in enumerate(counts) if count and number]
         if not filled:
             return RangeCounts(None, None, []), counts[0]
@@ -130,10 +137,10 @@ class _Selection:
         """The sorted rows that pass, or those that do not if they are fewer."""
         return np.flatnonzero(~self._sorted if self._is_most else self._sorted)
 
-    def _bin_counts(self, name: str) -> Integers:
+    def _bin_counts(self, name: str) -> list[int]:
         index = self._index
         counts = np.bincount(index.bins(name, self._tail), minlength=index.bins_count(name))
-        if name in index.bitmaps:
+        if name in index.bitmaps and not self._is_lopsided:
             bitmaps = index.bitmaps[name]
             counts[: len(bitmaps)] += np.bitwise_count(bitmaps & self._bitmap).sum(axis=1, dtype=np.uint32)
         elif self._is_most:
@@ -141,11 +148,13 @@ class _Selection:
             counts -= np.bincount(index.bins(name, self._minority), minlength=len(counts))
         else:
             counts += np.bincount(index.bins(name, self._minority), minlength=len(counts))
-        return counts
+        return list(counts.tolist())
 
     def _values_in(self, name: str, number: int) -> Integers:
         """Returns the values in one bar, unpacking only the words of the bitmap that hold any."""
-        index = self._index
+        index, edges = self._index, RANGES[name].edges
+        if 2 <= number <= len(edges) and edges[number - 1] - edges[number - 2] == 1:
+            return np.array([edges[number - 2]])
         bitmap = index.bitmaps[name][number] & self._bitmap
         words = np.flatnonzero(bitmap)
         bits = np.flatnonzero(np.unpackbits(bitmap.take(words).view(np.uint8)).view(np.bool_))

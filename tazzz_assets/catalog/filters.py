@@ -8,6 +8,8 @@ import string
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
+from operator import attrgetter
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
 from msgspec import Meta
@@ -64,10 +66,11 @@ class Code:
     def parameters(self) -> list[Parameter]:
         listed = "" if self.codes else f"{', '.join(self.labels)}."
         description = " ".join(filter(None, (self.description, listed, SEVERAL)))
-        return [(self.name, Annotated[tuple[self.codes or str, ...], Meta(description=description)], ())]  # type: ignore[misc, valid-type]
+        return [(self.name, Annotated[tuple[self.codes or str, ...], Meta(description=description)], ())]  # type: ignore[misc]
 
     def asked(self, wanted: object) -> list[Key] | None:
-        return [str(code) for code in getattr(wanted, self.name)] or None
+        codes = getattr(wanted, self.name)
+        return list(map(str, codes)) if codes else None
 
     def condition(self, keys: list[Key], bind: Callable[[object], str]) -> str:
         return f"{self.sql} = ANY({bind(keys)})"
@@ -96,8 +99,10 @@ class Name:
 
     def asked(self, wanted: object) -> list[Key] | None:
         """The name as typed counts too, for a row that was written by hand."""
-        spellings = (each for name in getattr(wanted, self.name) for each in (name, self.canonical(name)))
-        return [*dict.fromkeys(filter_key(each) for each in spellings if each is not None)] or None
+        if not (names := getattr(wanted, self.name)):
+            return None
+        spellings = (each for name in names for each in (name, self.canonical(name)))
+        return [*dict.fromkeys(filter_key(each) for each in spellings if each is not None)]
 
     def condition(self, keys: list[Key], bind: Callable[[object], str]) -> str:
         return f"filter_key_v1({self.sql}) = ANY({bind(keys)})"
@@ -156,8 +161,12 @@ class Range:
         return [(f"{self.name}_{end}", bound | None, None) for end in ("min", "max")]
 
     def asked(self, wanted: object) -> Bounds | None:
-        low, high = getattr(wanted, f"{self.name}_min"), getattr(wanted, f"{self.name}_max")
+        low, high = self._read_bounds(wanted)
         return None if low is None and high is None else Bounds(low, high)
+
+    @cached_property
+    def _read_bounds(self) -> Callable[[object], tuple[int | None, int | None]]:
+        return attrgetter(f"{self.name}_min", f"{self.name}_max")
 
     def condition(self, bounds: Bounds, bind: Callable[[object], str]) -> str:
         ends = zip((">=", "<="), bounds, strict=True)

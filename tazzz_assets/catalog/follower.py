@@ -7,7 +7,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import anyio
 from anyio import from_thread, to_thread
@@ -17,6 +17,7 @@ from psycopg.errors import QueryCanceled
 from resources.database import connect
 from resources.logs import get_logger
 from resources.pool import DatabaseUnavailable, ReadPool
+from resources.system import release_free_memory
 from tazzz_assets.cards.selection import Statement
 from tazzz_assets.catalog.changes import Changed, Check, Version, check_statement, is_older, read_check
 from tazzz_assets.catalog.index import ColumnIndex
@@ -38,7 +39,8 @@ class IndexUnavailable(DatabaseUnavailable):
     pass
 
 
-class Loaded(NamedTuple):
+@dataclass(frozen=True)
+class Loaded:
     index: ColumnIndex
     version: Version
 
@@ -128,7 +130,7 @@ class Follower:
         """Checks come back in any order, so one may be older than the index, or meant for an earlier one."""
         if self.loaded is None or seen.epoch != self.loaded.version.epoch:
             return None
-        index, version = self.loaded
+        index, version = self.loaded.index, self.loaded.version
         if check.epoch != seen.epoch or is_older(check.snapshot, seen.snapshot):
             self._drop("the database was restarted, restored or truncated")
             return None
@@ -190,6 +192,7 @@ class Follower:
             get_logger().info("catalog_loaded", cars=cars, seconds=round(self.load_seconds, 2))
             with suppress(Exception):  # The next check meets the same fault.
                 await self._catch_up()
+            await to_thread.run_sync(release_free_memory)
         else:
             if self.load_error != error_before:
                 get_logger().warning("catalog_not_loaded", error=self.load_error)
@@ -198,14 +201,15 @@ class Follower:
     async def _fold_when_due(self) -> None:
         while True:
             await asyncio.sleep(FOLD_PAUSE_SECONDS)
-            await self.fold_if_due()
+            if await self.fold_if_due():
+                await to_thread.run_sync(release_free_memory)
 
-    async def fold_if_due(self) -> None:
+    async def fold_if_due(self) -> bool:
         if self.loaded is None:
-            return
+            return False
         index = self.loaded.index
         if index.unfolded_count < max(FOLD_FROM_ROWS, index.cars_count * FOLD_FROM_SHARE):
-            return
+            return False
         applied: Changed = {}
         self._applied_during_fold = applied
         folded = await to_thread.run_sync(index.prepare_fold())
@@ -213,6 +217,7 @@ class Follower:
         if self.loaded and self.loaded.index is index:
             folded.replace(applied)
             self.loaded = Loaded(folded, self.loaded.version)
+        return True
 
 
 def _first_line(error: Exception) -> str:

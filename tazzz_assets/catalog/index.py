@@ -33,7 +33,7 @@ class ColumnIndex:
         self.is_live: Mask = np.empty(0, np.bool_)
         self.sorted_size = 0
         self.orders: dict[Sort, Integers] = {sort: np.empty(0, np.int32) for sort in Sort}
-        # Over the sorted rows: by column, a bitmap for each bin, or else how many rows each bin has.
+        # Over the sorted rows: by column, how many rows each bin has and, for few bins, a bitmap of each.
         self.bitmaps: dict[str, Bitmap] = {}
         self.bin_sizes: dict[str, Integers] = {}
         self._tail_rows_by_id: dict[int, int] = {}
@@ -55,8 +55,8 @@ class ColumnIndex:
     @property
     def size_bytes(self) -> int:
         arrays = (self.is_live, *self.orders.values(), *self.bitmaps.values())
-        parts = (self.words, *self.columns.values())
-        return sum(each.nbytes for each in arrays) + sum(each.size_bytes for each in parts)
+        columns_bytes = sum(each.size_bytes for each in self.columns.values())
+        return sum(each.nbytes for each in arrays) + columns_bytes + self.words.size_bytes
 
     def append(self, cars: Sequence[Facts]) -> None:
         """Adds cars that the index lacks. Until it is folded, `replace` cannot find them."""
@@ -140,11 +140,10 @@ class ColumnIndex:
             self.orders[sort] = keys.argsort(kind="stable").astype(np.int32)
         for name in (*RANGES, *self.dictionaries):
             bins, count = self.bins(name, slice(None)), self.bins_count(name)
+            self.bin_sizes[name] = np.bincount(bins, minlength=count)
             if name in RANGES or count <= MAX_BITMAPS:
                 narrow = bins.astype(np.int8)
                 self.bitmaps[name] = np.stack([to_bitmap(narrow == each) for each in range(count)])
-            else:
-                self.bin_sizes[name] = np.bincount(bins)
 
 
 def to_bitmap(mask: Mask) -> Bitmap:

@@ -31,7 +31,7 @@ def load_index(
         # Streamed, so that Postgres reads on while a batch is appended.
         size = BATCH_ROWS if capabilities.has_stream_chunked() else 1
         statement = facts_statement(filter_conditions(CarFilter()))
-        with closing(conn.cursor().stream(*statement, binary=True, size=size)) as cars:
+        with closing(conn.cursor().stream(*statement, binary=True, size=size)) as cars:  # type: ignore[type-var]
             while batch := list(islice(cars, BATCH_ROWS)):
                 raise_if_stopped()
                 index.append(batch)

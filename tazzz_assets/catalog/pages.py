@@ -3,7 +3,7 @@
 Each is one statement, so its cards and its extra value come from one snapshot. The caller runs it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from resources.queries import load_queries
@@ -20,7 +20,7 @@ _BY_IDS = QUERIES["by_ids"].format(columns=_COLUMNS)
 _TOTAL = Statement("SELECT count(*)::text FROM matches", {})
 
 
-def select_by_ids(car_ids: Sequence[int]) -> Selection:
+def select_by_ids(car_ids: Iterable[int]) -> Selection:
     """Selects those that are active, in the given order."""
     # As text, which costs a tenth of adapting a list.
     return Selection(
@@ -61,7 +61,9 @@ def with_extra(read: CardRead, extra: Statement) -> Statement:
     """Adds the one text that `extra` gives to the cards. `split_extra` parts them again."""
     cards = read.statement()
     nulls = ", ".join(["NULL"] * read.columns_count)
-    sql = QUERIES["with_one_more_row"].format(cards=cards.sql, nulls=nulls, extra=extra.sql)
+    sql = QUERIES["with_one_more_row"].format(
+        cards=cards.sql, nulls=nulls, extra=extra.sql, order=read.selection.order
+    )
     return Statement(sql, cards.parameters | extra.parameters)
 
 

@@ -17,6 +17,8 @@ LATERAL (SELECT {columns} FROM parsed_cars WHERE id = car_id LIMIT 1) AS car
 
 -- name: with_one_more_row
 -- The last column is null for the cards. One more row has only that column, so it comes with an empty page too.
+-- Sorted rows also leave in one burst, which wakes the API once and not for every few cards.
 SELECT *, NULL FROM ({cards}) AS cards
 UNION ALL
 SELECT {nulls}, ({extra})
+ORDER BY {order}

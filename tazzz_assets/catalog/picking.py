@@ -27,7 +27,7 @@ def pick_page(index: ColumnIndex, query: PageQuery) -> Pick:
     matches = index.is_live
     for mask in index.masks(query).values():
         matches = np.logical_and(matches, mask, out=mask)
-    total = int(np.count_nonzero(matches))
+    total = index.cars_count if matches is index.is_live else int(np.count_nonzero(matches))
     ranking = _Ranking(index, query)
     # One row beyond the page says whether more follow.
     rows = ranking.window(matches, total, query.offset, query.limit + 1)
@@ -104,7 +104,7 @@ class _Ranking:
         return rows.compress(is_null | is_later | ((values == number) & has_later_id))
 
     def _place_of_row(self, row: int) -> tuple[bool, int, int]:
-        return self._place(self.column.value(row), int(self._ids[row]))
+        return self._place(self.column.value(row), self._ids.item(row))
 
     def _place(self, number: int | None, car_id: int) -> tuple[bool, int, int]:
         return number is None, -(number or 0) if self._is_descending else number or 0, car_id

@@ -35,6 +35,7 @@ class _WordsAndIds(Struct, kw_only=True, frozen=True):
 if TYPE_CHECKING:
 
     class CarFilter(_WordsAndIds, kw_only=True, frozen=True):
+        def __init__(self, **filters: Any) -> None: ...
         def __getattr__(self, name: str) -> Any: ...
 
 else:
@@ -88,7 +89,8 @@ def given_filters(wanted: CarFilter) -> dict[str, Any]:
     """Returns the filters that are set, as JSON's values. `msgspec.convert` reads them back."""
     values = {name: getattr(wanted, name) for name in CarFilter.__struct_fields__}
     given = {name: value for name, value in values.items() if value not in (None, ())}
-    return msgspec.json.decode(msgspec.json.encode(given), type=dict[str, Any])
+    plain: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(given))
+    return plain
 
 
 def page_of(wanted: CarFilter, **paging: Any) -> PageQuery:

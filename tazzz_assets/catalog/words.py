@@ -47,6 +47,7 @@ def search_words(text: str) -> list[str]:
     return list(filter(None, _SEPARATOR.split(text.lower().translate(_FOLDING))))
 
 
+@lru_cache(maxsize=4096)
 def read_words(q: str) -> Pattern:
     """Every word must match, as typed or in a Latin spelling. Without words, nothing matches."""
     terms = [each for each in map(_any_spelling, _terms(q)) if each]

@@ -56,17 +56,15 @@ def hottest_statements(conn: Connection, values: Values, settings: Settings) -> 
         return pages.with_extra(read, request_check(read_version(conn)))
 
     first_page, words = PageQuery(), PageQuery(q=values.words)
-    budget = page_of(
-        CarFilter(),
-        make=[values.make],
+    budget = CarFilter(
+        make=(values.make,),
         price_rub_min=round(values.price_rub * (1 - BUDGET_SHARE)),
         price_rub_max=round(values.price_rub * (1 + BUDGET_SHARE)),
-        sort=Sort.PRICE_ASC,
     )
     return {
         "newest_page": picked_page(first_page),
         "deep_page": picked_page(PageQuery(cursor=values.cursor)),
-        "make_and_budget_page": picked_page(budget),
+        "make_and_budget_page": picked_page(page_of(budget, sort=Sort.PRICE_ASC)),
         "page_during_reload": pages.scan_statement(
             card_read(pages.select_by_scan(words), Surface.LIST), words
         ),

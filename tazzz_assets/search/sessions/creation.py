@@ -71,7 +71,7 @@ def create_session(
     if stored_ids is None:
         query = None if origin is Origin.BACKGROUND else stored_cars_query(settings, filters)
         stored_ids = [each for (each,) in conn.execute(*scan_ids_statement(query))] if query else []
-    stored = dict(conn.execute(QUERIES["stored"], {"car_ids": list(stored_ids)}).fetchall())
+    stored: dict[int, str] = dict(conn.execute(QUERIES["stored"], {"car_ids": list(stored_ids)}).fetchall())
     if origin is Origin.VISITOR and asked_count:
         _require_room(conn, settings, client)
     share = max(1, (max_results or settings.search_max_results) // max(1, asked_count))

@@ -77,14 +77,14 @@ def test_sql_typed_by_hand_shows_at_once(stocked, api, db, statements, reloads, 
 def test_rows_restored_with_the_triggers_off_show_then_and_afterwards(stocked, api, db):
     db.execute("ALTER TABLE parsed_cars DISABLE TRIGGER ALL")
     for _ in range(2):
-        add_car(db, mileage_km=-1)
+        add_car(db, mileage_km=-1, has_photos=True)
         assert_page_is_exact(api, db, {}, "mileage_asc")
     assert api.get("/filters").status_code == 503
     db.execute("ALTER TABLE parsed_cars ENABLE TRIGGER ALL")
     assert_exact(api, db)
     with db.transaction():
         db.execute("ALTER TABLE parsed_cars DISABLE TRIGGER ALL")
-        add_car(db, mileage_km=-2)
+        add_car(db, mileage_km=-2, has_photos=True)
         db.execute("ALTER TABLE parsed_cars ENABLE TRIGGER ALL")
     assert_exact(api, db)
 

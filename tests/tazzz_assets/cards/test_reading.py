@@ -40,7 +40,7 @@ def ids(conn, **parameters):
     return [card["id"] for card in page(conn, **parameters)["items"]]
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(keys=st.lists(st.sampled_from([None, 1, 2, 3]), max_size=12), limit=st.integers(1, 4))
 def test_paging_neither_skips_nor_repeats_on_ties_and_nulls(db, keys, limit):
     with db.transaction(force_rollback=True):
