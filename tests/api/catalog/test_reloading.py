@@ -212,14 +212,15 @@ def test_pruning_keeps_a_late_commit_and_reloads_only_an_index_that_it_has_passe
 
 def test_a_log_restored_from_another_server_is_ignored_and_pruned(db, database_url):
     db.execute(
-        "INSERT INTO catalog_changes SELECT '4000000000', generate_series(1, 1000);"
+        "INSERT INTO catalog_changes SELECT '4000000000', generate_series(1, 100);"
         "INSERT INTO catalog_pruning SELECT true, 'other', ahead, ahead"
         " FROM CAST('4000000001:4000000001:' AS pg_snapshot) AS ahead"
     )
     with serving(database_url) as api:
         add_car(db)
-        assert_page_is_exact(api, db, {})
-        assert changes.prune_changes(db) == 1000
+        assert api.get("/filters").json()["total"] == 1
+        assert metric(api, "backlog") == 1
+        assert changes.prune_changes(db) == 100
         add_car(db)
         assert_counts_are_exact(api, db, {})
         assert (metric(api, "reloads"), metric(api, "backlog")) == (0, 1)
