@@ -60,7 +60,7 @@ def crawl_channel(source: Source, fetcher: Fetcher, writer: store.Writer) -> Ite
         with writer.transaction(source) as conn:
             store.save_name(conn, source, page.title)
             store.save_place(conn, source, newest_id, gaps)
-            return store.queue_posts(conn, source, {entry.guid: entry for entry in page.entries})
+            return store.queue_channel_entries(conn, source, page.entries)
 
     page = fetch(address)
     newest_id = max(page.newest_id, source.last_telegram_post or 0)

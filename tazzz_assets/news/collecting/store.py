@@ -1,6 +1,6 @@
 """What a crawl writes. A reply's posts and the note of how far the source was read share a transaction."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from threading import Lock
@@ -11,7 +11,8 @@ from resources.database import Connection
 from resources.queries import load_queries
 from resources.settings import Settings
 from tazzz_assets.news.collecting.entries import Entry
-from tazzz_assets.news.collecting.identity import identities_of, new_entries
+from tazzz_assets.news.collecting.fingerprints import Fingerprint
+from tazzz_assets.news.collecting.identity import Known, NewPost, identities_of, new_posts
 from tazzz_assets.news.collecting.sources import Source
 
 QUERIES = load_queries(__file__)
@@ -39,15 +40,29 @@ class Writer:
 
 def queue_feed_entries(conn: Connection, source: Source, entries: Sequence[Entry]) -> int:
     """How many were new."""
-    identities = list({identity for entry in entries for identity in identities_of(entry)})
-    rows = conn.execute(QUERIES["find_posts"], {"id": source.id, "identities": identities})
-    stored = {identity: Entry("", *fields) for identity, *fields in rows}
-    return queue_posts(conn, source, new_entries(entries, stored))
+    known = _known_posts(conn, source, {identity for entry in entries for identity in identities_of(entry)})
+    return _queue_posts(conn, source, new_posts(entries, known))
 
 
-def queue_posts(conn: Connection, source: Source, by_identity: Mapping[str, Entry]) -> int:
-    """How many were new."""
-    rows = [{**entry._asdict(), "id": source.id, "identity": key} for key, entry in by_identity.items()]
+def queue_channel_entries(conn: Connection, source: Source, entries: Sequence[Entry]) -> int:
+    """How many were new. A channel's post is known by its id alone."""
+    known = _known_posts(conn, source, [entry.guid for entry in entries]).by_identity
+    posts = [NewPost(entry, entry.guid) for entry in entries if entry.guid not in known]
+    return _queue_posts(conn, source, posts)
+
+
+def _known_posts(conn: Connection, source: Source, identities: Iterable[str]) -> Known:
+    by_identity, latest = {}, {}
+    rows = conn.execute(QUERIES["find_posts"], {"id": source.id, "identities": list(identities)})
+    for identity, shared_identity, pruned, *fields in rows:
+        by_identity[identity] = Fingerprint.decode(pruned) if pruned else Fingerprint.of(Entry("", *fields))
+        if shared_identity:
+            latest[shared_identity] = by_identity[identity]
+    return Known(by_identity, latest)
+
+
+def _queue_posts(conn: Connection, source: Source, posts: Sequence[NewPost]) -> int:
+    rows = [{**post.entry._asdict(), **post._asdict(), "id": source.id} for post in posts]
     with conn.cursor() as cursor:
         cursor.executemany(QUERIES["insert_post"], rows)
         return max(cursor.rowcount, 0)

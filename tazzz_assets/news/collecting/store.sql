@@ -2,12 +2,28 @@
 SELECT id FROM sources WHERE id = %(id)s FOR NO KEY UPDATE
 
 -- name: find_posts
-SELECT identity, url, title, feed_text, published_at
-FROM posts WHERE source_id = %(id)s AND identity = ANY (%(identities)s)
+-- One statement, so that a post which is being pruned is seen in one table or the other.
+WITH known AS NOT MATERIALIZED (
+    SELECT id, identity, shared_identity, NULL::bytea AS fingerprint, url, title, feed_text, published_at
+    FROM posts WHERE source_id = %(id)s
+    UNION ALL
+    SELECT id, identity, shared_identity, fingerprint, NULL, NULL, NULL, NULL
+    FROM pruned_posts WHERE source_id = %(id)s
+)
+SELECT identity, shared_identity, fingerprint, url, title, feed_text, published_at FROM (
+    SELECT * FROM known WHERE identity = ANY (%(identities)s)
+    UNION ALL
+    SELECT latest.* FROM unnest(%(identities)s::text[]) AS wanted (identity), LATERAL (
+        SELECT * FROM known WHERE shared_identity = wanted.identity ORDER BY id DESC LIMIT 1
+    ) AS latest
+) AS found
+ORDER BY id
 
 -- name: insert_post
-INSERT INTO posts (source_id, identity, url, title, feed_text, is_summary_only, published_at)
-VALUES (%(id)s, %(identity)s, %(url)s, %(title)s, %(text)s, %(is_summary_only)s, %(published_at)s)
+INSERT INTO posts (source_id, identity, shared_identity, url, title, feed_text, is_summary_only, published_at)
+VALUES (
+    %(id)s, %(identity)s, %(shared_identity)s, %(url)s, %(title)s, %(text)s, %(is_summary_only)s, %(published_at)s
+)
 ON CONFLICT (source_id, identity) DO NOTHING
 
 -- name: save_name

@@ -25,7 +25,7 @@ CLOSED_TABLES = {
     *("batch_checkpoints", "car_change_facts", "card_builder", "card_census", "card_dead_letters"),
     *("card_differences", "enrichers", "enrichment_queue", "glossary_releases", "glossary_state"),
     *("tazzz_migrations", "unnumbered_changes", "work_leases"),
-    *("backups", "news_crawls", "site_copy_cars", "site_copy_sheets"),
+    *("backups", "news_crawls", "pruned_posts", "site_copy_cars", "site_copy_sheets"),
     *("configuration_archive", "configuration_dictionaries", "configuration_keys", "configuration_sizes"),
     *("car_checks", "recheck_line", "recheck_scans", "saved_searches", "platform_states", "proxy_health"),
     *("search_detail_tasks", "search_page_tasks", "search_runs"),

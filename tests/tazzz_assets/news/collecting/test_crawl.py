@@ -1,11 +1,14 @@
+from datetime import UTC, datetime
 from threading import Barrier, Event
 
 import pytest
 
+from resources.batches import UNTHROTTLED, BatchRunner
 from resources.limiter.rates import reserve_turn
 from resources.limiter.slots import try_slot
 from tazzz_assets.news.collecting import fetching, parsing, store
 from tazzz_assets.news.collecting.sources import remove_source, reset_sources
+from tazzz_assets.news.retention import prune_posts
 from tests.fixtures.news_sources import Newsroom, channel, rss
 from tests.fixtures.servers import Answer
 
@@ -62,10 +65,10 @@ def item(title, text="", **more):
 @pytest.mark.parametrize(
     ("versions", "new_counts"),
     [
-        ([[item("a", "x", guid="1", link="/1")], [item("b", "y", guid="1", link="/1")]], [1, 0]),
+        ([[item("a", "x", guid="1", link="/1")], [item("a b", "x y", guid="1", link="/1")]], [1, 0]),
         ([[item("a", "x", guid="1", link="/a")], [item("b", "x", guid="1", link="/b")]], [1, 0]),
         ([[item("a", f"{n} views", guid="1", link=f"/?t={n}", pubDate=MONDAY)] for n in (1, 2)], [1, 0]),
-        ([[item("a", link="/1")], [item("b", link="/1")]], [1, 0]),
+        ([[item("a", link="/1")], [item("a b", link="/1")]], [1, 0]),
         ([[item("a"), item("a")], [item("b"), item("a")]], [1, 1]),
         ([[item("a", guid="1", link="/a")], [item("b", guid="1", link="/b")]], [1, 1]),
         ([[item("a", link="/", pubDate=MONDAY)], [item("b", link="/", pubDate=TUESDAY)]], [1, 1]),
@@ -76,6 +79,11 @@ def item(title, text="", **more):
         (
             [[item(each, guid="1", link=f"/{each.lower()}") for each in titles] for titles in ("ba", "cBA")],
             [2, 1],
+        ),
+        (
+            [[item(f"{each} wins", f"{each} is first", guid="1", link="/")] for each in "abcde"]
+            + [[item("e wins", "e is first again", guid="1", link="/", pubDate=MONDAY)]],
+            [1, 1, 1, 1, 1, 0],
         ),
     ],
     ids=[
@@ -88,11 +96,16 @@ def item(title, text="", **more):
         "link reused",
         "twins",
         "twins edited",
+        "guid and link reused, then the last post edited",
     ],
 )
-def test_an_edit_is_no_new_post_and_a_repeated_guid_loses_none(room, feed, versions, new_counts):
+@pytest.mark.parametrize("is_pruned", [False, True])
+def test_an_edit_is_no_new_post_and_a_repeated_guid_loses_none(room, feed, versions, new_counts, is_pruned):
     feed.answer_in_turn(*(Answer(rss(*items)) for items in versions))
-    assert [room.crawl().new for _ in range(len(versions) + 1)] == [*new_counts, 0]
+    for count in [*new_counts, 0]:
+        assert room.crawl().new == count
+        if is_pruned:
+            assert prune_posts(BatchRunner(room.conn, UNTHROTTLED), datetime.now(UTC)) == count
 
 
 @pytest.mark.parametrize(("status", "path"), [(301, "/new"), (308, "/new"), (302, "/feed")])

@@ -7,7 +7,7 @@ import pytest
 from tazzz_assets.news.collecting.dates import parse_date
 from tazzz_assets.news.collecting.entries import Unreadable
 from tazzz_assets.news.collecting.feeds import read_feed
-from tazzz_assets.news.collecting.identity import new_entries
+from tazzz_assets.news.collecting.identity import Known, new_posts
 from tazzz_assets.news.collecting.telegram import read_page
 from tazzz_assets.news.collecting.text import text_of_html
 from tests.fixtures.news_sources import rss
@@ -36,7 +36,7 @@ SAMPLES = {
 def test_a_sample_feed_is_read_whole(shared_data, name):
     entries = read_feed((shared_data / "news/feeds" / name).read_bytes(), BASE).entries
     count, dated, summaries, words = SAMPLES[name]
-    assert len(entries) == len(new_entries(entries, {})) == count
+    assert len(entries) == len(new_posts(entries, Known({}, {}))) == count
     assert sum(each.published_at is not None for each in entries) == dated
     assert sum(each.is_summary_only for each in entries) == summaries
     assert words in f"{entries[0].title} {entries[0].text}"
@@ -80,7 +80,7 @@ def test_what_postgres_cannot_store_is_removed():
     )
     feed = json.dumps({"items": [{"id": "\ud800", "title": "a\0b\ud800", "content_html": "c\0\udc00"}, 7]})
     (entry,) = read_feed(feed.encode(), BASE).entries
-    assert (entry.title, entry.text, len(new_entries([entry], {}))) == ("ab", "c", 1)
+    assert (entry.title, entry.text, len(new_posts([entry], Known({}, {})))) == ("ab", "c", 1)
 
 
 def test_html_becomes_a_line_a_paragraph():
