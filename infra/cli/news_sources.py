@@ -125,7 +125,7 @@ def crawl(
     crawler
         Run only this one.
     force
-        Also try the sources that are dead or backing off.
+        Also try the sources that are dead or backing off, and read each feed whole.
     """
     if all and (crawler or slugs):
         raise UsageError("--all goes without --crawler and without slugs.")

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from resources.http import Reply, parse_url
 from tazzz_assets.news.collecting import store
+from tazzz_assets.news.collecting.dates import parse_date
 from tazzz_assets.news.collecting.entries import Unreadable
 from tazzz_assets.news.collecting.feeds import read_feed
 from tazzz_assets.news.collecting.fetching import Fetcher
@@ -18,6 +20,8 @@ from tazzz_assets.news.collecting.text import MAX_URL_CHARACTERS
 _FEED_TYPES = (
     "application/rss+xml, application/atom+xml, application/feed+json, application/xml;q=0.9, */*;q=0.8"
 )
+# A server may go on answering 304 after its feed has changed, so the feed is read whole this often.
+VALIDATORS_LIFETIME = timedelta(days=1)
 _SENDABLE = re.compile(r"[ -~]{1,1000}")
 
 
@@ -29,8 +33,7 @@ class Gap(NamedTuple):
 
 
 def crawl_feed(source: Source, fetcher: Fetcher, writer: store.Writer) -> Iterator[int]:
-    wanted = {"Accept": _FEED_TYPES, "If-None-Match": source.etag, "If-Modified-Since": source.last_modified}
-    reply = fetcher.get(source, source.url, {name: value for name, value in wanted.items() if value})
+    reply = fetcher.get(source, source.url, {"Accept": _FEED_TYPES, **_conditions(source)})
     added_url = parse_url(source.url)
     url, content_type = reply.url or added_url, reply.headers.get("content-type", "")
     seconds = fetcher.settings.news_source_parse_seconds
@@ -81,6 +84,17 @@ def crawl_channel(source: Source, fetcher: Fetcher, writer: store.Writer) -> Ite
 def _gap_below(page: Page, seen_id: int) -> list[Gap]:
     before = page.older_before
     return [Gap(seen_id, before)] if before is not None and before > seen_id + 1 else []
+
+
+def _conditions(source: Source) -> dict[str, str]:
+    """The headers that let the server answer 304."""
+    if datetime.now(UTC) - source.validators_saved_at > VALIDATORS_LIFETIME:
+        return {}
+    conditions = {"If-None-Match": source.etag}
+    # A time that was in the future when it came would hide every change until then.
+    if (modified_at := parse_date(source.last_modified)) and modified_at <= source.validators_saved_at:
+        conditions["If-Modified-Since"] = source.last_modified
+    return {name: value for name, value in conditions.items() if value}
 
 
 def _header(reply: Reply, name: str) -> str | None:

@@ -34,6 +34,7 @@ class Source:
     is_due: bool
     etag: str | None
     last_modified: str | None
+    validators_saved_at: datetime
     last_telegram_post: int | None
     telegram_gaps: list[list[int]]
 

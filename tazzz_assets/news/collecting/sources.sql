@@ -1,6 +1,7 @@
 -- name: list
 SELECT id, slug, name, url, first_url, crawler, status, priority, direction, last_fetch, last_error, error_count,
-    next_fetch_at, next_fetch_at <= now() AS is_due, etag, last_modified, last_telegram_post, telegram_gaps
+    next_fetch_at, next_fetch_at <= now() AS is_due, etag, last_modified, validators_saved_at, last_telegram_post,
+    telegram_gaps
 FROM sources
 WHERE %(id)s::integer IS NULL OR id = %(id)s
 ORDER BY priority DESC, id

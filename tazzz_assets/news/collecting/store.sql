@@ -30,7 +30,7 @@ ON CONFLICT (source_id, identity) DO NOTHING
 UPDATE sources SET name = %(name)s WHERE id = %(id)s AND name = slug AND %(name)s <> ''
 
 -- name: save_validators
-UPDATE sources SET etag = %(etag)s, last_modified = %(last_modified)s WHERE id = %(id)s
+UPDATE sources SET etag = %(etag)s, last_modified = %(last_modified)s, validators_saved_at = now() WHERE id = %(id)s
 
 -- name: save_address
 UPDATE sources SET first_url = coalesce(first_url, url), url = %(url)s

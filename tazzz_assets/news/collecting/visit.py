@@ -1,5 +1,6 @@
 """One source's turn in a crawl: whether it is fetched, and what came of that."""
 
+from dataclasses import replace
 from datetime import UTC
 from typing import Literal
 
@@ -34,7 +35,9 @@ def visit(listed: Source, fetcher: Fetcher, writer: Writer, *, force: bool) -> V
         source = find_source(fetcher.limits, listed.id)  # Another crawl may have been here since the listing.
         if source is None:
             raise Removed
-        if not force and (reason := _why_not_due(source)):
+        if force:
+            source = replace(source, etag=None, last_modified=None)
+        elif reason := _why_not_due(source):
             return Visit(source.slug, "skipped", reason=reason)
         return _collect(source, fetcher, writer)
     except Removed:

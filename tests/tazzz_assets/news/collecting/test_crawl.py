@@ -49,6 +49,31 @@ def test_validators_are_sent_and_outlive_a_304(room, feed):
     assert room.titles() == ["a", "b", "c"]
 
 
+def test_a_last_modified_in_the_future_does_not_freeze_a_feed(room, feed):
+    titles, headers = ["a"], {"Last-Modified": "Fri, 01 Jan 2938 00:00:00 GMT"}
+    feed.answer = lambda request: (
+        Answer(status=304) if request.headers["If-Modified-Since"] else Answer(rss(*titles), headers=headers)
+    )
+    assert room.crawl().new == 1
+    titles.append("b")
+    assert (room.crawl().new, room.titles()) == (1, ["a", "b"])
+
+
+def test_a_feed_that_answers_304_for_ever_is_read_whole_when_forced_and_once_a_day(room, feed):
+    titles, headers = ["a"], {"ETag": '"1"', "Last-Modified": MONDAY}
+    feed.answer = lambda request: (
+        Answer(status=304)
+        if request.headers["If-None-Match"] or request.headers["If-Modified-Since"]
+        else Answer(rss(*titles), headers=headers)
+    )
+    room.crawl()
+    titles.append("b")
+    assert (room.crawl().new, room.crawl(force=True).new) == (0, 1)
+    titles.append("c")
+    room.conn.execute("UPDATE sources SET validators_saved_at = now() - interval '25 hours'")
+    assert (room.crawl().new, room.source("feed").etag) == (1, '"1"')
+
+
 def test_validators_and_posts_are_stored_together_or_not_at_all(room, feed, monkeypatch):
     feed.answer_in_turn(
         Answer(status=301, headers={"Location": "/b"}), Answer(rss("a"), headers={"ETag": "1"})
