@@ -33,6 +33,8 @@ class StandInApp:
             await _send(send, Response(b"The request is too large", "text/plain", 413))
         elif prefix == "_control":
             await _send(send, _guarded(partial(control, self._state, scope["method"], rest, body)))
+        elif scope["path"] == "/robots.txt":
+            await _send(send, Response(self._state.robots_txt.encode(), "text/plain; charset=utf-8"))
         elif prefix in self._state.mounts:
             await self._serve(prefix, f"/{rest}", scope, body, receive, send)
         else:

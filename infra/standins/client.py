@@ -45,6 +45,10 @@ class StandIns:
     def set_advert(self, platform: str, advert_id: str, state: AdvertState) -> None:
         self._call("PUT", f"{platform}/adverts/{advert_id}", state)
 
+    def set_robots_txt(self, text: str) -> None:
+        """Replaces the server's one robots.txt, whose paths start with a site's prefix."""
+        self._call("PUT", "robots", text)
+
     def requests(self, name: str | None = None, kind: RequestKind | None = None) -> list[Logged]:
         log = decode(self._call("GET", "requests"), type=list[Logged])
         return [each for each in log if name in (None, each.platform) and kind in (None, each.kind)]

@@ -22,6 +22,8 @@ def control(state: State, method: str, path: str, body: bytes) -> Response:
             state.forget_requests()
         case "PUT", "reset":
             state.reset()
+        case "PUT", "robots":
+            state.robots_txt = decode(body, type=str)
         case "GET", name, "traffic":
             answer = _named(state.mounts, name).traffic
         case "PUT", name, "behaviour":

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 ADVERTS_A_SEED = 100_000
 
 AdvertState = Literal["active", "sold", "gone"]
-Fault = Literal["403", "429", "500", "502", "503", "challenge", "hang", "truncated"]
+Fault = Literal["403", "404", "429", "500", "502", "503", "challenge", "hang", "truncated"]
 RequestKind = Literal["search", "detail", "report", "other"]
 
 
@@ -24,6 +24,7 @@ class Behaviour(Struct, frozen=True, forbid_unknown_fields=True):
     fault_on: RequestKind | None = None  # None: on every request.
     fault_after: Annotated[int, Meta(ge=0)] = 0  # So many such requests are answered well first.
     fault_times: Annotated[int, Meta(ge=0)] | None = None  # None: until it is changed.
+    fault_share: Annotated[float, Meta(ge=0, le=1)] = 1  # Of such requests, drawn from a fixed seed.
     retry_after_seconds: Annotated[int, Meta(ge=0)] = 60  # Sent with a 429.
 
 

@@ -1,6 +1,7 @@
 """What the server remembers: each site's behaviour and traffic, each platform's cars, the log."""
 
 import asyncio
+import random
 from collections import deque
 from collections.abc import Mapping
 
@@ -10,6 +11,7 @@ from infra.standins.scenario import Behaviour, Fault, Logged, RequestKind, Stock
 from infra.standins.sites import Site
 
 LOG_LENGTH = 50_000
+OPEN_ROBOTS_TXT = "User-agent: *\nDisallow: /_control/\n"
 
 
 class Mount:
@@ -19,10 +21,12 @@ class Mount:
         self.behaviour = Behaviour()
         self.behaviour_changed = asyncio.Event()
         self._exposed_count = 0
+        self._draws = random.Random(0)
 
     def behave(self, behaviour: Behaviour) -> None:
         self.behaviour_changed.set()
         self.behaviour, self.behaviour_changed, self._exposed_count = behaviour, asyncio.Event(), 0
+        self._draws.seed(0)
 
     def next_fault(self, kind: RequestKind) -> Fault | None:
         behaviour = self.behaviour
@@ -31,12 +35,13 @@ class Mount:
         self._exposed_count += 1
         place = self._exposed_count - behaviour.fault_after
         is_due = place > 0 and (behaviour.fault_times is None or place <= behaviour.fault_times)
-        return behaviour.fault if is_due else None
+        return behaviour.fault if is_due and self._draws.random() < behaviour.fault_share else None
 
 
 class State:
     def __init__(self, stock: Stock, more_sites: Mapping[str, Site]) -> None:
         self._first_stock = stock
+        self.robots_txt = OPEN_ROBOTS_TXT
         self.log: deque[Logged] = deque(maxlen=LOG_LENGTH)
         self.catalogues = {platform: Catalogue(platform, stock) for platform in PLATFORM_SITES}
         sites = {platform: site(self.catalogues[platform]) for platform, site in PLATFORM_SITES.items()}
@@ -52,6 +57,7 @@ class State:
             mount.traffic = Traffic()
 
     def reset(self) -> None:
+        self.robots_txt = OPEN_ROBOTS_TXT
         for mount in self.mounts.values():
             mount.behave(Behaviour())
         for platform in self.catalogues:
