@@ -5,7 +5,7 @@ import dagster as dg
 from resources.orchestration import Database, ProductSettings
 from sensors.runs import unfinished_runs
 from tazzz_assets.search.upkeep.jobs import recheck_cars
-from tazzz_assets.search.upkeep.line import platforms_to_recheck
+from tazzz_assets.search.upkeep.rechecks import platforms_with_work
 from tazzz_assets.search.upkeep.saved import start_due
 from tazzz_assets.search.work.tasks import count_rechecks
 
@@ -24,9 +24,7 @@ def saved_searches_are_due(database: Database, settings: ProductSettings) -> dg.
 def regular_rechecks(
     context: dg.ScheduleEvaluationContext, database: Database, settings: ProductSettings
 ) -> dg.RunRequest | dg.SkipReason:
-    """Starts a run if a platform that is on has cars that nobody has seen for long."""
-    if not settings.recheck_cars_per_run:
-        return dg.SkipReason("TAZZZ_RECHECK_CARS_PER_RUN is 0.")
+    """Starts a run if a platform that is on has cars that are long unseen, or whose adverts are missing."""
     if unfinished_runs(context.instance, recheck_cars.name) or count_rechecks(database):
         return dg.SkipReason("The last rechecks have not ended.")
-    return dg.RunRequest() if platforms_to_recheck(database, settings) else dg.SkipReason("No car is due.")
+    return dg.RunRequest() if platforms_with_work(database, settings) else dg.SkipReason("No car is due.")

@@ -20,8 +20,11 @@ class SearchSettings(SettingsPart):
     keep_search_events_days: int = Field(default=1, ge=1, le=36_500)
     keep_searches_days: int = Field(default=90, ge=1, le=36_500)
     recheck_after_hours: float = Field(default=72, ge=1, le=87_600)
-    # Of each platform. 0: no rechecks.
+    # Of each platform. 0: only missing adverts are asked for again.
     recheck_cars_per_run: int = Field(default=300, ge=0, le=5000)
+    # From an advert's 404 to the recheck that may confirm it.
+    recheck_confirm_after_minutes: float = Field(default=30, ge=0, le=43_200)
+    recheck_max_retired_per_run: int = Field(default=100, ge=1, le=5000)  # Of each platform.
     # Addresses or networks, separated by commas, whose X-Forwarded-For is believed.
     trusted_proxies: str = ""
 

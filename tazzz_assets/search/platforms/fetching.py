@@ -57,6 +57,7 @@ def fetch_details(
     *,
     cancel: Event | None = None,
     priority: Priority = Priority.DETAIL,
+    with_reports: bool = True,
 ) -> FetchedDetails:
     """Raises Gone if every advert of the car is. A report that fails does not cost the advert."""
     send = partial(gateway.send, platform, cancel=cancel, priority=priority, is_for_advert=True)
@@ -65,7 +66,7 @@ def fetch_details(
     cars, _ = _sorted_out(outcomes)
     if cars and not any(_is_about(car, advert) for car in cars):
         raise PlatformFailure(f"{platform} answered with another car's advert.")
-    for request, read in details.follow_ups if cars else ():
+    for request, read in details.follow_ups if cars and with_reports else ():
         try:
             outcomes += _parsed(send(request, read))
         except PlatformFailure as failure:

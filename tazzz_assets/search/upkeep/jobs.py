@@ -35,7 +35,7 @@ def recheck(
 # A kind of its own: it mostly waits, for minutes, and other work must not wait with it.
 @dg.job(run_tags={KIND_TAG: "recheck"})
 def recheck_cars() -> None:
-    """Asks the platforms for the longest-unseen active cars, after every visitor."""
+    """Retires the cars that are confirmed gone, and asks for the longest unseen, after every visitor."""
     recheck()
 
 

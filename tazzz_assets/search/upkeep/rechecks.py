@@ -1,8 +1,11 @@
-"""Rechecking long-unseen cars through the detail workers, in rounds, without trusting a broken site."""
+"""Rechecking long-unseen cars through the detail workers, and retiring those that are confirmed gone."""
 
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from functools import partial
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -10,35 +13,53 @@ from resources.batches import commit_batch
 from resources.database import Connection
 from resources.queries import load_queries
 from resources.settings import Settings
-from tazzz_assets.ingest.status import set_status
-from tazzz_assets.listings.codes import Status
 from tazzz_assets.search.platforms.gateway import Gateway
-from tazzz_assets.search.platforms.state import PlatformState, platform_state, suspend_platform
+from tazzz_assets.search.platforms.state import (
+    PlatformState,
+    platform_state,
+    platform_states,
+    suspend_platform,
+)
+from tazzz_assets.search.upkeep import missing
 from tazzz_assets.search.upkeep.line import next_cars, platforms_to_recheck
-from tazzz_assets.search.upkeep.probe import Doubt, probe_platform
+from tazzz_assets.search.upkeep.probe import MAX_MISSING_SHARE, Doubt, Listed, Prober
 from tazzz_assets.search.work.tasks import queue_rechecks
 
 QUERIES = load_queries(__file__)
-# The most answers in a row without a living advert, before the platform is tested again. Also the backlog.
-ROUND_CARS = 20
+ROUND_CARS = 20  # Also the backlog.
+CONFIRMED_TOGETHER = 10
 POLL_SECONDS = 0.2
 STALL_SECONDS = 90
-# No round starts later than this, so that a run ends before the next is due.
+# No round starts later than this, so that a run ends before the next is due. Confirming takes half at most.
 RUN_SECONDS = 480
+
+Outcome = TypeVar("Outcome")
 
 
 class Rechecked(Struct):
     fetched: int = 0
     sold: int = 0
-    gone: int = 0
+    missing: int = 0  # Answered as gone, which a later run confirms or not.
+    gone: int = 0  # Confirmed, and retired.
     failed: int = 0
-    restored: int = 0  # Answered as gone, and not believed.
+    restored: int = 0  # Answered as gone before, and opened now.
     stopped_because: str | None = None
+
+
+def platforms_with_work(conn: Connection, settings: Settings) -> list[PlatformState]:
+    """Those that are on and have a car to recheck or to confirm. `conn` is in autocommit mode."""
+    unseen = platforms_to_recheck(conn, settings) if settings.recheck_cars_per_run else []
+    return [
+        state
+        for state in platform_states(conn)
+        if state in unseen or (state.status == "on" and missing.due_cars(conn, settings, state, 1))
+    ]
 
 
 def recheck_cars(conn: Connection, settings: Settings, gateway: Gateway) -> dict[str, Rechecked]:
     """The platforms go side by side. `conn` is in autocommit mode."""
-    passes = [_Pass(conn, settings, gateway, state) for state in platforms_to_recheck(conn, settings)]
+    missing.forget_inactive(conn)
+    passes = [_Pass(conn, settings, gateway, state) for state in platforms_with_work(conn, settings)]
     with ExitStack() as stack:
         waiting = [stack.enter_context(closing(each.steps())) for each in passes]
         while waiting := [steps for steps in waiting if next(steps, False)]:
@@ -47,63 +68,87 @@ def recheck_cars(conn: Connection, settings: Settings, gateway: Gateway) -> dict
 
 
 class _Pass:
-    """One platform's rounds. Its generators yield while they wait for the workers."""
+    """One platform's part of a run. Its generators yield while they wait for the platform or the workers."""
 
     def __init__(self, conn: Connection, settings: Settings, gateway: Gateway, state: PlatformState) -> None:
-        self._conn, self._settings, self._gateway = conn, settings, gateway
+        self._conn, self._settings, self._prober = conn, settings, Prober(gateway, state)
+        self._thread = ThreadPoolExecutor(1, f"recheck-{state.platform}")
+        self._started_at = time.monotonic()
         self.state, self.result = state, Rechecked()
-        self._unproven: list[int] = []  # Answered since an advert last opened.
 
     def steps(self) -> Generator[bool, None, None]:
-        ends_at, left_count = time.monotonic() + RUN_SECONDS, self._settings.recheck_cars_per_run
-        self._test_platform()
-        while left_count > 0 and time.monotonic() < ends_at and not self.result.stopped_because:
-            limit = min(left_count, ROUND_CARS - len(self._unproven))
-            if not (car_ids := next_cars(self._conn, self._settings, self.state, limit)):
-                break
-            left_count -= len(car_ids)
-            yield from self._round(car_ids)
-            if len(self._unproven) >= ROUND_CARS:
-                self._test_platform()
-        if self._unproven:
-            self._test_platform()
+        try:
+            listed = yield from self._in_thread(self._prober.test_platform)
+            yield from self._confirm_missing(listed)
+            yield from self._recheck_unseen()
+        except Doubt as doubt:
+            self.result.stopped_because = str(doubt)
+            if doubt.is_broken:
+                seconds = self._settings.platform_cool_down_minutes * 60 or None
+                suspend_platform(self._conn, self.state.platform, str(doubt), seconds)
+        finally:
+            self._prober.cancel()
+            self._thread.shutdown()
 
-    def _round(self, car_ids: list[int]) -> Generator[bool, None, None]:
-        if platform_state(self._conn, self.state.platform) != self.state:
-            self.result.stopped_because = "it was suspended, turned off or changed"
-            return
+    def _confirm_missing(self, listed: Listed) -> Generator[bool, None, None]:
+        cap = missing.retirement_cap(self._conn, self._settings, self.state)
+        due = missing.due_cars(self._conn, self._settings, self.state, cap)
+        for start in range(0, len(due), CONFIRMED_TOGETHER):
+            if time.monotonic() - self._started_at > RUN_SECONDS / 2:
+                return
+            cars = due[start : start + CONFIRMED_TOGETHER]
+            answers = yield from self._in_thread(partial(missing.confirm, self._prober, listed, cars))
+            self._require_same_state()
+            save = partial(missing.save_confirmed, self._conn, self._settings, cars, answers)
+            saved = commit_batch(self._conn, save)
+            self.result.restored += sum(bool(each.listings) for each in saved)
+            self.result.gone += sum(not each.listings for each in saved)
+
+    def _recheck_unseen(self) -> Generator[bool, None, None]:
+        left_count = self._settings.recheck_cars_per_run
+        while left_count > 0 and time.monotonic() - self._started_at < RUN_SECONDS:
+            if not (
+                car_ids := next_cars(self._conn, self._settings, self.state, min(left_count, ROUND_CARS))
+            ):
+                return
+            left_count -= len(car_ids)
+            outcomes = yield from self._round(car_ids)
+            if outcomes.count("missing") > len(outcomes) * MAX_MISSING_SHARE:
+                yield from self._in_thread(self._prober.test_platform)
+
+    def _round(self, car_ids: list[int]) -> Generator[bool, None, list[str]]:
+        self._require_same_state()
         ((since,),) = self._conn.execute(QUERIES["now"]).fetchall()
         parameters = {"car_ids": car_ids, "since": since}
         commit_batch(self._conn, lambda: queue_rechecks(self._conn, car_ids))
         try:
-            yield from self._wait(car_ids)
+            has_stalled = yield from self._wait(car_ids)
         finally:
             self._conn.execute(QUERIES["drop_unanswered"], parameters)
-        for car_id, outcome in self._conn.execute(QUERIES["answers"], parameters).fetchall():
+        outcomes = [outcome for (outcome,) in self._conn.execute(QUERIES["answers"], parameters)]
+        for outcome in outcomes:
             setattr(self.result, outcome, getattr(self.result, outcome) + 1)
-            self._unproven = [] if outcome in ("fetched", "sold") else [*self._unproven, car_id]
+        if has_stalled:
+            raise Doubt(f"no search worker answered for {STALL_SECONDS} s")
+        return outcomes
 
-    def _wait(self, car_ids: list[int]) -> Generator[bool, None, None]:
+    def _wait(self, car_ids: list[int]) -> Generator[bool, None, bool]:
+        """Waits for the workers' answers, and returns whether they stopped coming."""
         last_count, moved_at = 0, 0.0
         while count := self._conn.execute(QUERIES["count_unanswered"], {"car_ids": car_ids}).fetchall()[0][0]:
             if count != last_count:
                 last_count, moved_at = count, time.monotonic()
             elif time.monotonic() - moved_at > STALL_SECONDS:
-                self.result.stopped_because = f"no search worker answered for {STALL_SECONDS} s"
-                return
+                return True
             yield True
+        return False
 
-    def _test_platform(self) -> None:
-        if doubt := probe_platform(self._gateway, self.state):
-            restored_count = commit_batch(self._conn, lambda: self._distrust(doubt))
-            self.result.restored += restored_count
-            self.result.gone -= restored_count
-            self.result.stopped_because = doubt.reason
-        self._unproven = []
+    def _in_thread(self, ask: Callable[[], Outcome]) -> Generator[bool, None, Outcome]:
+        asking = self._thread.submit(ask)
+        while not asking.done():
+            yield True
+        return asking.result()
 
-    def _distrust(self, doubt: Doubt) -> int:
-        if doubt.is_broken:
-            seconds = self._settings.platform_cool_down_minutes * 60 or None
-            suspend_platform(self._conn, self.state.platform, doubt.reason, seconds)
-        rows = self._conn.execute(QUERIES["distrust"], {"car_ids": self._unproven}).fetchall()
-        return len(set_status(self._conn, [car_id for (car_id,) in rows], Status.ACTIVE)) if rows else 0
+    def _require_same_state(self) -> None:
+        if platform_state(self._conn, self.state.platform) != self.state:
+            raise Doubt("it was suspended, turned off or changed")

@@ -25,13 +25,19 @@ from tazzz_assets.search.work.failures import Failure
 from tazzz_assets.search.work.tasks import DETAILS, DetailTask, queue_awaited_details
 
 QUERIES = load_queries(__file__)
+# A site that throttles says so of cars on sale. The car stays until a later recheck confirms it.
+MISSING = Failure("The platform says that the advert is gone, which is not confirmed yet.")
 
 
 class DetailAnswer(NamedTuple):
     task: DetailTask
-    listings: Sequence[Listing] = ()  # With neither these nor a failure, every advert of the car is gone.
+    listings: Sequence[Listing] = ()  # With neither these nor a failure, the car is known to be gone.
     failure: Failure | None = None
     claim: Claim | None = None  # Legacy mode has no queue.
+
+    @property
+    def is_missing(self) -> bool:
+        return self.failure == MISSING
 
     @property
     def outcome(self) -> Details:
@@ -51,7 +57,7 @@ def fetch_car(gateway: Gateway, task: DetailTask, cancel: Event) -> DetailAnswer
             gateway, task.platform, task.advert, cancel=cancel, priority=task.request_priority
         ).listings
     except Gone:
-        return DetailAnswer(task)
+        return DetailAnswer(task, failure=MISSING)
     except Exception as error:
         return DetailAnswer(task, failure=Failure.of(error))
     return DetailAnswer(task, listings, None if listings else Failure("The advert could not be read."))
@@ -75,7 +81,14 @@ def save_details(conn: Connection, settings: Settings, answers: Sequence[DetailA
         set_status(conn, [car_id for (car_id,) in rows], Status.REMOVED)
     checks = {"car_ids": list(outcomes), "outcomes": [outcome.value for outcome in outcomes.values()]}
     conn.execute(QUERIES["note_checks"], {**checks, "fresh_seconds": settings.detail_fresh_minutes * 60})
+    _note_missing(conn, answers)
     _tell_sessions(conn, settings, answers)
+
+
+def _note_missing(conn: Connection, answers: Sequence[DetailAnswer]) -> None:
+    missing_ids = [each.task.car_id for each in answers if each.is_missing]
+    settled_ids = [each.task.car_id for each in answers if not each.failure]
+    conn.execute(QUERIES["note_missing"], {"missing_ids": missing_ids, "settled_ids": settled_ids})
 
 
 def _settle_claims(conn: Connection, answers: Sequence[DetailAnswer]) -> list[DetailAnswer]:

@@ -13,8 +13,7 @@ from resources.settings import Settings
 from tazzz_assets.listings.platforms.fetching import Advert
 from tazzz_assets.listings.platforms.registry import REGISTRY
 from tazzz_assets.search.platforms.gateway import Gateway
-from tazzz_assets.search.work.details import DetailAnswer
-from tazzz_assets.search.work.gone import GoneGuard
+from tazzz_assets.search.work.details import DetailAnswer, fetch_car
 from tazzz_assets.search.work.saving import Saver
 from tazzz_assets.search.work.tasks import DETAILS, DetailTask
 
@@ -32,11 +31,10 @@ def fetch_own_details(url: str, settings: Settings, session_id: int) -> int:
         Gateway(url, settings) as gateway,
         ThreadPoolExecutor(len(REGISTRY.codes) * settings.details_per_search) as threads,
     ):
-        guard = GoneGuard(gateway)
         try:
             while (tasks := saver.commit(lambda conn: _awaited(conn, settings, session_id))) is not None:
                 for task in (each for each in tasks if each.car_id not in fetching):
-                    fetching[task.car_id] = threads.submit(guard.fetch_car, task, ending)
+                    fetching[task.car_id] = threads.submit(fetch_car, gateway, task, ending)
                     attempts[task.car_id] += 1
                 if not fetching:
                     ending.wait(POLL_SECONDS)

@@ -24,9 +24,8 @@ from tazzz_assets.listings.platforms.registry import REGISTRY
 from tazzz_assets.search.platforms.gateway import Gateway
 from tazzz_assets.search.work import tasks
 from tazzz_assets.search.work.answers import Answers
-from tazzz_assets.search.work.details import DetailAnswer
+from tazzz_assets.search.work.details import DetailAnswer, fetch_car
 from tazzz_assets.search.work.failures import OUTAGE
-from tazzz_assets.search.work.gone import GoneGuard
 from tazzz_assets.search.work.paging import PageAnswer, fetch_next_page
 from tazzz_assets.search.work.saving import RECONNECT_SECONDS, Saver
 from tazzz_assets.search.work.tasks import BACKGROUND, DETAILS, PAGES, DetailTask, PageTask
@@ -68,7 +67,7 @@ class DetailWorker:
         saving.start()
         max_threads = len(REGISTRY.codes) * (PAGE_THREADS + self._settings.detail_threads)
         with Gateway(self._url, self._settings) as gateway, ThreadPoolExecutor(max_threads) as threads:
-            answer = partial(_answer, gateway, GoneGuard(gateway))
+            answer = partial(_answer, gateway)
             try:
                 while not self._stopping.is_set():
                     with suppress(*OUTAGE), connect(self._url) as conn:
@@ -160,8 +159,8 @@ class DetailWorker:
                 self._rope.send(b".", socket.MSG_DONTWAIT)
 
 
-def _answer(gateway: Gateway, guard: GoneGuard, claim: Claim, held: _Held) -> PageAnswer | DetailAnswer:
+def _answer(gateway: Gateway, claim: Claim, held: _Held) -> PageAnswer | DetailAnswer:
     if held.queue is PAGES:
         task = PageTask.of(claim)
         return PageAnswer(claim, task, fetch_next_page(gateway, task, held.cancel))
-    return guard.fetch_car(DetailTask.of(claim), held.cancel)._replace(claim=claim)
+    return fetch_car(gateway, DetailTask.of(claim), held.cancel)._replace(claim=claim)

@@ -65,12 +65,11 @@ class DetailTask(NamedTuple):
     platform: str
     priority: int
     advert: Advert | None  # None if the car has been deleted.
-    is_recheck: bool = False
 
     @classmethod
     def of(cls, claim: Claim) -> "DetailTask":
-        platform, priority, is_recheck, advert = claim.row
-        return cls(claim.id, platform, priority, advert and Advert(*msgspec.json.decode(advert)), is_recheck)
+        platform, priority, advert = claim.row
+        return cls(claim.id, platform, priority, advert and Advert(*msgspec.json.decode(advert)))
 
     @property
     def request_priority(self) -> Priority:

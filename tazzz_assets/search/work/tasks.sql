@@ -2,7 +2,7 @@
 item.session_id, item.platform, item.priority, item.pages_done, item.line::text
 
 -- name: detail_columns
-item.platform, item.priority, item.is_recheck,
+item.platform, item.priority,
 (SELECT json_build_array(source_id, advert_ids, site_url)::text FROM parsed_cars WHERE id = item.id)
 
 -- name: lanes_with_work

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from resources.settings import Settings
@@ -11,7 +13,7 @@ from tazzz_assets.search.platforms.state import (
     platform_state,
     suspend_platform,
 )
-from tazzz_assets.search.upkeep import rechecks
+from tazzz_assets.search.upkeep import probe, rechecks
 from tazzz_assets.search.upkeep.line import forget_line, next_cars, platforms_to_recheck
 from tazzz_assets.search.work.tasks import count_rechecks
 from tests.fixtures.cars import listing, save, value
@@ -19,6 +21,11 @@ from tests.fixtures.servers import Answer
 from tests.fixtures.standins import enable_standins
 
 SETTINGS = Settings(_env_file=None)
+
+
+@pytest.fixture(autouse=True)
+def short_waits(monkeypatch):
+    monkeypatch.setattr(rechecks, "POLL_SECONDS", 0.01)
 
 
 def age(db):
@@ -51,6 +58,18 @@ def active(db):
     return value(db, "SELECT count(*) FROM parsed_cars WHERE status = 'active'")
 
 
+def missing(db):
+    return [car_id for (car_id,) in db.execute("SELECT car_id FROM missing_adverts ORDER BY 1")]
+
+
+def pass_time(db, hours):
+    db.execute(
+        "UPDATE missing_adverts"
+        " SET missing_since = missing_since - %(time)s, waiting_since = waiting_since - %(time)s",
+        {"time": timedelta(hours=hours)},
+    )
+
+
 def line(db, platform="encar"):
     platforms_to_recheck(db, SETTINGS)
     return next_cars(db, SETTINGS, platform_state(db, platform), 10)
@@ -66,11 +85,20 @@ def test_the_schedule_retires_sold_cars_past_one_that_fails_and_then_rests(
     assert len(dagster.scheduled_runs("regular_rechecks")) == 1
     with engine():
         assert dagster.run("recheck_cars").success
-    assert value(db, "SELECT array_agg(id ORDER BY id) FROM parsed_cars WHERE status <> 'active'") == [3, 4]
     outcomes = value(db, "SELECT array_agg(outcome ORDER BY car_id) FROM car_checks")
-    assert outcomes == ["failed", "fetched", "gone", "gone", "fetched", "fetched"]
+    assert outcomes == ["failed", "fetched", "failed", "failed", "fetched", "fetched"]
+    assert (missing(db), active(db)) == ([3, 4], 6)
     forget_line(db)
     assert not dagster.scheduled_runs("regular_rechecks")
+
+    for hours, retired_ids in ((1, [4]), (24, [3, 4])):  # The third car is still on the search page.
+        pass_time(db, hours)
+        assert len(dagster.scheduled_runs("regular_rechecks")) == 1
+        assert dagster.run("recheck_cars").success
+        assert value(db, "SELECT array_agg(id ORDER BY id) FROM parsed_cars WHERE status = 'removed'") == (
+            retired_ids
+        )
+        assert not dagster.scheduled_runs("regular_rechecks")
 
 
 def test_an_address_that_answers_404_is_suspended_before_any_car_is_asked_for(
@@ -85,25 +113,83 @@ def test_an_address_that_answers_404_is_suspended_before_any_car_is_asked_for(
     assert (active(db), len(server.received)) == (6, 1)
 
 
-@pytest.mark.parametrize("is_broken", [True, False])
-def test_a_run_of_gone_is_believed_only_if_a_listed_advert_opens(
-    engine, stored, standins, db, gateway, monkeypatch, is_broken
+@pytest.mark.parametrize(("share", "status"), [(0.7, "on"), (1, "suspended")])
+def test_a_site_that_starts_to_throttle_stops_the_run_and_loses_no_car(
+    engine, stored, standins, db, gateway, monkeypatch, share, status
 ):
-    adverts = stored()
-
-    def break_the_site(conn, car_ids, queue=rechecks.queue_rechecks):
-        standins.set_advert("che168", new, "gone" if is_broken else "active")
+    def throttle(conn, car_ids, queue=rechecks.queue_rechecks):
+        standins.behave("che168", fault="404", fault_on="detail", fault_share=share)
         return queue(conn, car_ids)
 
-    monkeypatch.setattr(rechecks, "queue_rechecks", break_the_site)
-    monkeypatch.setattr(rechecks, "ROUND_CARS", 4)
+    monkeypatch.setattr(rechecks, "queue_rechecks", throttle)
     with engine():
-        (new,) = standins.add_adverts("che168", 1)
-        for advert in adverts:
-            standins.set_advert("che168", advert, "gone")
+        stored(20)
         result = rechecks.recheck_cars(db, SETTINGS, gateway)["che168"]
-    found = (result.gone, result.restored, active(db), platform_state(db, "che168").status)
-    assert found == ((0, 4, 6, "suspended") if is_broken else (6, 0, 0, "on"))
+    assert "as gone" in result.stopped_because
+    assert (result.missing, active(db), platform_state(db, "che168").status) == (len(missing(db)), 20, status)
+    assert result.missing > 10
+
+
+@pytest.fixture
+def confirm(stored, standins, db, gateway):
+    """Stores 20 cars that answered 404 an hour ago and have left the first page. A call runs a recheck."""
+
+    def run(**settings):
+        given = Settings(_env_file=None, recheck_cars_per_run=0, **settings)
+        return rechecks.recheck_cars(db, given, gateway).get("che168")
+
+    run.adverts = stored(20)
+    standins.add_adverts("che168", 20)
+    db.execute("INSERT INTO missing_adverts (car_id) SELECT id FROM parsed_cars")
+    pass_time(db, 1)
+    return run
+
+
+def test_cars_that_open_again_stay_and_a_run_retires_no_more_than_its_cap(confirm, standins, db):
+    for advert in confirm.adverts[2:]:
+        standins.set_advert("che168", advert, "gone")
+    first = confirm()
+    assert (first.restored, first.gone, active(db), missing(db)) == (2, 4, 16, list(range(7, 21)))
+    assert (confirm(recheck_max_retired_per_run=2).gone, confirm(max_retired_share=0).gone) == (2, 5)
+    db.execute("UPDATE parsed_cars SET last_seen_at = now()")  # As a page that lists them does.
+    assert confirm() is None
+
+
+@pytest.mark.parametrize(
+    "throttling",
+    [
+        {"fault_share": 0.7},
+        {"fault_share": 0.7, "fault_after": 8},
+        {"fault_share": 0.3, "fault_after": 8},
+        {"fault_after": 8},
+        {"fault_after": 8, "fault_times": 8},
+    ],
+    ids=["all along", "after the test", "lightly", "wholly", "for a while"],
+)
+def test_a_404_is_not_confirmed_while_the_site_throttles(confirm, standins, db, throttling):
+    standins.behave("che168", fault="404", fault_on="detail", **throttling)
+    assert (confirm(max_retired_share=1).stopped_because, active(db)) == (probe.THROTTLING, 20)
+
+
+def test_a_car_whose_advert_comes_and_goes_is_not_retired(confirm, standins, db, monkeypatch):
+    states = iter(["gone", "gone", "gone", "active"])
+
+    def flicker(prober, task, fetch=probe.Prober.fetch_car):
+        standins.set_advert("che168", task.advert.source_id, next(states))
+        return fetch(prober, task)
+
+    monkeypatch.setattr(probe.Prober, "fetch_car", flicker)
+    assert (confirm(recheck_max_retired_per_run=1).stopped_because, active(db)) == (probe.THROTTLING, 20)
+
+
+def test_a_car_that_a_search_opens_during_its_confirmation_stays(confirm, standins, db, monkeypatch):
+    def open_meanwhile(conn, *arguments, save=rechecks.missing.save_confirmed):
+        conn.execute("DELETE FROM missing_adverts")
+        return save(conn, *arguments)
+
+    standins.set_advert("che168", confirm.adverts[0], "gone")
+    monkeypatch.setattr(rechecks.missing, "save_confirmed", open_meanwhile)
+    assert (confirm(recheck_max_retired_per_run=1).gone, active(db)) == (0, 20)
 
 
 def test_a_run_is_bounded_and_takes_the_longest_unseen(engine, stored, db, gateway):

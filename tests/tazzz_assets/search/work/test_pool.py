@@ -4,10 +4,11 @@ from collections import Counter
 
 import pytest
 
+from tazzz_assets.listings.platforms.fetching import Advert
 from tazzz_assets.search.sessions.lifecycle import cancel_session
 from tazzz_assets.search.work import details
 from tazzz_assets.search.work.legacy import fetch_own_details
-from tazzz_assets.search.work.tasks import count_rechecks, queue_rechecks
+from tazzz_assets.search.work.tasks import DetailTask, count_rechecks, queue_rechecks
 from tests.fixtures.cars import value
 from tests.fixtures.processes import eventually
 
@@ -105,20 +106,23 @@ def test_a_slow_platform_holds_nobody_back_and_the_deadline_ends_the_search_with
     assert standins.traffic("avito").most_in_flight == 2
 
 
-def test_a_car_whose_advert_is_gone_leaves_and_a_stale_list_does_not_bring_it_back(engine, standins, db):
+def test_a_stale_list_does_not_bring_a_retired_car_back(engine, standins, db):
     gone_id = standins.advert_ids("che168")[2]
     standins.set_advert("che168", gone_id, "gone")
     with engine() as searches:
         first = searches.ended(searches.open("che168")).id
+        task = DetailTask(value(db, "SELECT car_id FROM missing_adverts"), "che168", 0, Advert(gone_id))
+        with db.transaction():
+            details.save_details(db, searches.settings, [details.DetailAnswer(task)])
         revs = value(db, "SELECT sum(rev) FROM parsed_cars")
         second = searches.ended(searches.open("che168")).id
-    assert searches.results(first, "withdrawn") == [("che168", gone_id)]
-    assert searches.results(second) == searches.results(first)
+    assert searches.results(first, "basic") == [("che168", gone_id)]
+    assert (searches.results(second), searches.results(second, "basic")) == (searches.results(first), [])
     assert value(db, "SELECT array_agg(source_id) FROM parsed_cars WHERE status = 'removed'") == [gone_id]
     assert (asked(standins, "che168")[gone_id], value(db, "SELECT sum(rev) FROM parsed_cars")) == (1, revs)
 
 
-def test_a_recheck_removes_a_car_only_when_it_has_no_live_advert_left(engine, standins, db):
+def test_a_car_is_missing_only_when_it_has_no_live_advert_left(engine, standins, db):
     with engine() as searches:
         ((_, source_id),) = searches.results(searches.ended(searches.open("encar", max_results=1)).id)
         car_id = value(db, "SELECT car_id FROM car_checks")
@@ -127,13 +131,13 @@ def test_a_recheck_removes_a_car_only_when_it_has_no_live_advert_left(engine, st
         def rechecked():
             queue_rechecks(db, [car_id])
             eventually(lambda: not count_rechecks(db))
-            return value(db, "SELECT status FROM parsed_cars WHERE id = %s", car_id)
+            return value(db, "SELECT array_agg(car_id) FROM missing_adverts")
 
-        assert rechecked() == "active"
+        assert rechecked() is None
         assert [request.status for request in standins.requests("encar", "detail")[-2:]] == [404, 200]
         for advert_id in {source_id, *standins.advert_ids("encar")}:
             standins.set_advert("encar", advert_id, "gone")
-        assert rechecked() == "removed"
+        assert rechecked() == [car_id]
 
 
 def test_cancelling_stops_the_requests_and_spares_those_of_another_search(engine, standins, db):
