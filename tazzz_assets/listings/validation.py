@@ -16,6 +16,7 @@ from msgspec.structs import astuple, fields, replace
 from tazzz_assets.listings.codes import PriceKind
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.history import Finding
+from tazzz_assets.listings.iso_codes import is_country, is_currency
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.platforms.registry import REGISTRY
 
@@ -61,7 +62,12 @@ _VIN = re.compile(r"(?!(.)\1{16})(?!.*X{6})[A-HJ-NPR-Z0-9]{17}")  # Not filler, 
 _CODE_PATTERNS = {"vin": _VIN, "country": re.compile("[A-Z]{2}")} | dict.fromkeys(
     ("price_currency", "currency"), re.compile("[A-Z]{3}")
 )
-_CODE_RULES = {"vin": "a full VIN", "country": "a two-letter code", "price_currency": "a three-letter code"}
+_CODE_RULES = {
+    "vin": "a full VIN",
+    "country": "a country's two-letter code (ISO 3166-1)",
+    "price_currency": "a currency's three-letter code (ISO 4217)",
+}
+_IS_ASSIGNED = {"country": is_country, "price_currency": is_currency}
 # Nobody asks these for a car that stands elsewhere, unlike euros and dollars.
 _ONLY_HOME_OF = {"KRW": "KR", "CNY": "CN", "JPY": "JP"}
 _CENT = Decimal("0.01")
@@ -103,7 +109,8 @@ def parse_typed(field: str, kind: Any, text: str) -> Any:
     else:
         rule = _CODE_RULES.get(field, f"text of at most {max_chars(field):,} characters")
     with suppress(ValidationError):
-        if (value := _cleaner(field, kind)(convert(text, plain, strict=False))) is not None:
+        value = _cleaner(field, kind)(convert(text, plain, strict=False))
+        if value is not None and (field not in _IS_ASSIGNED or _IS_ASSIGNED[field](value)):
             return value
     raise ValueError(f"{text[:50]!r} is not {rule}")
 

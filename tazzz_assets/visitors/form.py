@@ -7,6 +7,7 @@ import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType, defstruct
 
 from tazzz_assets.listings.codes import BodyClass, RecordKind
+from tazzz_assets.listings.contradictions import find_contradiction
 from tazzz_assets.listings.derived import COLUMN_TYPES
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Listing
@@ -109,6 +110,8 @@ def changed_facts(facts: Facts, changes: Facts) -> Facts:
                 parse_typed(name, str, changes[name])
             except ValueError as error:
                 raise BadListing(f"{name}: {error}") from error
+    if contradiction := find_contradiction(listing, changes):
+        raise BadListing(contradiction)
     if len(listing.photos or ()) < len(set(given.get("photos") or ())):
         raise BadListing("photos: each must be an http or https URL without spaces")
     clean = {name: getattr(listing, column) for name, column in _COLUMNS.items()}

@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, datetime
 
 import msgspec
 
@@ -141,6 +142,7 @@ def test_a_wrong_field_is_named_and_nothing_is_written(db, api):
         "mileage_km": [-1, 1.5],
         "price_rub": [0, 1e300],
         "price_currency": ["rubles", "EUR"],
+        "country": ["QO", "ZZ", "EU"],
         "price_amount": [5],
         "fuel": ["coal"],
         "vin": ["1", "0" * 17],
@@ -162,6 +164,46 @@ def test_a_wrong_field_is_named_and_nothing_is_written(db, api):
     assert api.post("/me/listings?delivery_city=%00", json=VESTA, headers=ANNA).status_code == 400
     assert api.post(f"/me/listings/{car_id}/submit?delivery_city=%00", headers=ANNA).status_code == 400
     assert db.execute("SELECT rev, state FROM parsed_cars, visitor_listings").fetchall() == [(rev, "draft")]
+
+
+def test_an_impossible_car_is_refused_on_every_route_and_nothing_is_written(db, api):
+    car = {"make": "Nissan", "model": "Leaf", "year": 2020, "price_amount": 9000}
+    impossible = [
+        ({}, {"price_currency": "XYZ"}),
+        ({}, {"price_currency": "xxx"}),
+        ({"fuel": "electric"}, {"displacement_cc": 1600}),
+        ({"displacement_cc": 1600}, {"fuel": "electric"}),
+        ({"fuel": "hydrogen"}, {"is_turbo": True}),
+        ({"fuel": "hybrid", "hybrid_kind": "full"}, {"fuel": "diesel"}),
+        ({"fuel": "petrol"}, {"battery_kwh": 60}),
+        ({"fuel": "petrol"}, {"gearbox": "single_speed"}),
+        ({"power_hp": 150}, {"displacement_cc": 160}),
+        ({}, {"year": datetime.now(UTC).year + 2}),
+        ({}, {"model_year": 2023}),
+    ]
+    path = f"/me/listings/{draft(api)}"
+    for stored, change in impossible:
+        assert api.put(path, json=car | stored, headers=ANNA).status_code == 200
+        rev, whole, (name,) = value(db, "SELECT rev FROM parsed_cars"), car | stored | change, change
+        for method, url, body in (
+            ("POST", "/me/listings", whole),
+            ("PUT", path, whole),
+            ("PATCH", path, change),
+        ):
+            reply = api.request(method, url, json=body, headers=ANNA)
+            assert (reply.status_code, name in reply.json()["detail"]) == (400, True), (method, change)
+        assert db.execute("SELECT rev FROM parsed_cars").fetchall() == [(rev,)]
+
+
+def test_unusual_cars_are_taken_and_a_stored_contradiction_can_be_mended(db, api):
+    draft(api, fuel="hybrid", hybrid_kind="range_extender", displacement_cc=647, battery_kwh=33, power_hp=600)
+    car_id = draft(api, fuel="electric", is_turbo=False, battery_kwh=60, country="kg", model_year=2022)
+    assert edit(api, car_id, price_amount=900_000, price_currency="kgs")["price"]["currency"] == "KGS"
+    db.execute(
+        """UPDATE visitor_listings SET facts = facts || '{"displacement_cc": 1600, "country": "QO"}'"""
+    )
+    assert edit(api, car_id, mileage_km=5)["displacement_cc"] == 1600
+    assert edit(api, car_id, displacement_cc=None, country="RU")["displacement_cc"] is None
 
 
 def test_a_wrong_body_gets_its_own_status(api):
