@@ -15,15 +15,17 @@ from infra.cli.common import (
     print_line,
     progress_line,
 )
-from resources.database import Connection
+from resources.database import Connection, database_url
 from resources.errors import UsageError
 from resources.settings import load_settings
 from tazzz_assets.search.platforms.overview import PlatformSummary, stray_settings, summarise_platforms
 from tazzz_assets.search.platforms.proxy_health import check_proxies, configured_proxies, proxy_health
+from tazzz_assets.search.platforms.robots import check_robots
 from tazzz_assets.search.platforms.state import (
     disable_platform,
     enable_platform,
     live_platforms,
+    platform_state,
     resume_platform,
 )
 
@@ -62,6 +64,8 @@ def enable(
 ) -> None:
     """Let searches call these platforms. Each remembers the address that it was enabled for.
 
+    It reads each site's robots.txt, and says if that bars the paths that searches ask for.
+
     Parameters
     ----------
     base_url
@@ -75,35 +79,43 @@ def enable(
         raise UsageError("--base-url takes one platform at a time.")
     settings = load_settings()
     _warn_of_strays()
-    _switch(
+    changed = _switch(
         platforms,
         lambda conn, platform: enable_platform(
             conn, settings, platform, base_url=base_url, requests_per_second=requests_per_second, reset=reset
         ),
-        json=json,
     )
+    with open_database() as conn, progress_line():
+        states = [platform_state(conn, each.platform) for each in changed]
+        robots = check_robots(database_url(settings), settings, states)
+    _report(changed, json=json, robots=robots)
+    for notice in (notice for each in robots for notice in each.notices):
+        print_line(notice, is_aside=json)
 
 
 def disable(*platforms: Platform, yes: NeedlessYes = False, json: JsonFlag = False) -> None:
     """Stop calling these platforms. Their stored cars stay."""
-    _switch(platforms, disable_platform, json=json)
+    _report(_switch(platforms, disable_platform), json=json)
 
 
 def resume(*platforms: Platform, yes: NeedlessYes = False, json: JsonFlag = False) -> None:
     """Lift these platforms' suspensions."""
-    _switch(platforms, resume_platform, json=json)
+    _report(_switch(platforms, resume_platform), json=json)
 
 
-def _switch(typed: Sequence[str], change: Callable[[Connection, str], None], *, json: bool) -> None:
+def _switch(typed: Sequence[str], change: Callable[[Connection, str], None]) -> list[PlatformSummary]:
     platforms = [each for text in typed for each in text.lower().replace(",", " ").split()]
     if not platforms:
         raise UsageError(f"Name at least one of {', '.join(live_platforms())}.")
     with open_database() as conn, conn.transaction():
         for platform in platforms:
             change(conn, platform)
-        changed = [each for each in summarise_platforms(conn, load_settings()) if each.platform in platforms]
+        return [each for each in summarise_platforms(conn, load_settings()) if each.platform in platforms]
+
+
+def _report(changed: Sequence[PlatformSummary], *, json: bool, **more: object) -> None:
     if json:
-        print_json({"platforms": changed})
+        print_json({"platforms": changed, **more})
     else:
         _print_platforms(changed)
 

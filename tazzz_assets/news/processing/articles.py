@@ -2,15 +2,18 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import httpx
 
 from resources.database import Connection
 from resources.http import HttpClient, HttpFailure, Reply, host_of, parse_url
+from resources.http.client import Guard
 from resources.limiter.rates import is_resting, rest, wait_turn
 from resources.settings import Settings
 from tazzz_assets.news.processing.extraction import TookTooLong, extract_article
 from tazzz_assets.news.processing.posts import Article, Post
+from tazzz_assets.news.processing.robots import require_allowed
 from tazzz_assets.news.trust import own_hosts
 
 REST_SECONDS = 60
@@ -54,22 +57,31 @@ class ArticleFetcher:
         return Article(text)
 
     def _download(self, post: Post) -> Reply:
-        hops = [parse_url(post.url or "")]
-        self._wait_turn(hops[0])  # Before the deadline starts: a line at the host is no timeout.
+        def check_robots(url: httpx.URL) -> None:
+            require_allowed(self.conn, url, partial(self._get, post, "text/plain, */*;q=0.8", lambda _: None))
+
+        return self._get(post, "text/html, application/xhtml+xml", check_robots, parse_url(post.url or ""))
+
+    def _get(self, post: Post, accept: str, admit: Guard, url: httpx.URL) -> Reply:
+        """`admit` is called for the address and for each redirect, before its turn is taken."""
+        hops = [url]
+        admit(url)
+        self._wait_turn(url)  # Before the deadline starts: a line at the host is no timeout.
         is_first_hop = True
 
-        def guard(url: httpx.URL) -> None:
+        def guard(hop: httpx.URL) -> None:
             nonlocal is_first_hop
             if not is_first_hop:
-                hops.append(url)
-                self._wait_turn(url)
+                hops.append(hop)
+                admit(hop)
+                self._wait_turn(hop)
             is_first_hop = False
 
         try:
             return self.http.request(
                 "GET",
-                str(hops[0]),
-                headers={"Accept": "text/html, application/xhtml+xml"},
+                url,
+                headers={"Accept": accept},
                 deadline_seconds=self.settings.news_article_timeout_seconds,
                 max_bytes=self.settings.news_article_max_mb * 2**20,
                 attempts=1,

@@ -7,6 +7,7 @@ from urllib.parse import quote
 import httpx
 
 from resources.http import host_of, parse_url
+from resources.http.robots import ROBOTS_PATH, robots_url
 from resources.settings import Settings
 from resources.settings.platforms import PlatformAccess
 from tazzz_assets.listings.errors import Refusal
@@ -36,6 +37,8 @@ def address_request(state: PlatformState, settings: Settings, request: PlatformR
     base = own_base or protocol_of(state.platform).base_urls[request.service]
     adverts = REGISTRY.get(state.platform).advert_urls
     url = parse_url(base + _with_query(request.path, access))
+    if request.path == ROBOTS_PATH:  # It is at the host's root, whatever path the base has.
+        url = robots_url(url)
     return Addressed(url, _headers(access), adverts.domain if adverts and not own_base else None)
 
 

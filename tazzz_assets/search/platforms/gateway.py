@@ -15,6 +15,7 @@ from resources.database import Connection
 from resources.errors import OperatorError
 from resources.http import HttpClient, HttpFailure
 from resources.http.client import retry_seconds
+from resources.http.robots import ROBOTS_PATH
 from resources.limiter.session import SharedSession
 from resources.limiter.turns import HORIZON_SECONDS, Turns
 from resources.logs import get_logger
@@ -89,6 +90,10 @@ class Gateway:
                 raise PlatformFailure(str(failure), is_passing=failure.is_passing, status=failure.status)
             pause(retry_seconds(failure, attempt), cancel)
             attempt += 1
+
+    def fetch_robots(self, platform: str, service: str, cancel: Event) -> bytes:
+        """Returns the robots.txt of a service's host, from one attempt whose refusal suspends nothing."""
+        return self._exchange(platform, PlatformRequest(service, ROBOTS_PATH), cancel, Priority.DETAIL).body
 
     def _attempt(
         self,

@@ -3,9 +3,16 @@ from typing import Literal
 import dagster as dg
 import msgspec
 
+from resources.database import database_url
 from resources.orchestration import KIND_TAG, Database, ProductSettings
 from tazzz_assets.search.platforms.overview import summarise_platforms
-from tazzz_assets.search.platforms.state import disable_platform, enable_platform, resume_platform
+from tazzz_assets.search.platforms.robots import check_robots
+from tazzz_assets.search.platforms.state import (
+    disable_platform,
+    enable_platform,
+    platform_state,
+    resume_platform,
+)
 
 
 class SwitchConfig(dg.Config):
@@ -24,6 +31,12 @@ def switch(
     if config.action == "enable":
         options = config.model_dump(exclude={"platform", "action"})
         enable_platform(database, settings, config.platform, **options)
+        (robots,) = check_robots(
+            database_url(settings), settings, [platform_state(database, config.platform)]
+        )
+        for notice in robots.notices:
+            context.log.warning(notice)
+        context.add_output_metadata({"robots": msgspec.to_builtins(robots)})
     else:
         (disable_platform if config.action == "disable" else resume_platform)(database, config.platform)
     summaries = summarise_platforms(database, settings)

@@ -1,4 +1,4 @@
-"""`tazzz platforms` and `tazzz search preflight`. Nothing here sends a request to a platform."""
+"""`tazzz platforms` and `tazzz search preflight`. The "real sites" here are a server on loopback."""
 
 import dagster as dg
 import pytest
@@ -6,18 +6,34 @@ import pytest
 from infra.preflight.jobs import search_preflight
 from resources.capacity import Capacity
 from resources.settings import Settings
-from tazzz_assets.search.platforms.state import platform_state, suspend_platform, suspended_platforms
+from tazzz_assets.search.platforms.state import (
+    live_platforms,
+    platform_state,
+    protocol_of,
+    suspend_platform,
+    suspended_platforms,
+)
 from tests.fixtures.dagster import Orchestrator, temporary_instance
-from tests.fixtures.servers import refusing_host
+from tests.fixtures.servers import Answer, refusing_host, serving
+from tests.fixtures.standins import running_standins, standins  # noqa: F401
+
+
+@pytest.fixture(autouse=True)
+def real_site(monkeypatch):
+    """`platforms enable` reads a site's robots.txt, so no adapter may keep its real address."""
+    with serving(lambda _: Answer(status=404)) as site:
+        for protocol in map(protocol_of, live_platforms()):
+            monkeypatch.setattr(type(protocol), "base_urls", dict.fromkeys(protocol.base_urls, site.url))
+        yield site
 
 
 def encar_in(outcome):
     return next(each for each in outcome.json["platforms"] if each["platform"] == "encar")
 
 
-def test_a_platform_is_enabled_suspended_resumed_and_disabled(tazzz, db):
+def test_a_platform_is_enabled_suspended_resumed_and_disabled(tazzz, db, real_site):
     assert {each["status"] for each in tazzz("platforms", "list", "--json").json["platforms"]} == {"off"}
-    assert "api.encar.com (the real site)" in tazzz("platforms", "enable", "Encar", "drom").out
+    assert f"{real_site.host} (the real site)" in tazzz("platforms", "enable", "Encar", "drom").out
     suspend_platform(db, "encar", "it answered 403", None)
     assert "until it is resumed: it answered 403" in tazzz("platforms", "list").out
     assert encar_in(tazzz("platforms", "enable", "encar", "--json"))["status"] == "suspended"
@@ -27,28 +43,60 @@ def test_a_platform_is_enabled_suspended_resumed_and_disabled(tazzz, db):
     assert suspended_platforms(db) == []
 
 
-def test_a_setting_that_goes_missing_does_not_lead_to_the_real_site(tazzz, tmp_path):
-    (tmp_path / ".env").write_text("TAZZZ_ENCAR_BASE_URL=http://127.0.0.1:7001/encar\n")
+def test_a_setting_that_goes_missing_does_not_lead_to_the_real_site(tazzz, tmp_path, server):
+    (tmp_path / ".env").write_text(f"TAZZZ_ENCAR_BASE_URL={server.url}/encar\n")
     tazzz("platforms", "enable", "encar")
-    (tmp_path / ".env").write_text("TAZZZ_ENKAR_BASE_URL=http://127.0.0.1:7001/encar\n")
+    (tmp_path / ".env").write_text(f"TAZZZ_ENKAR_BASE_URL={server.url}/encar\n")
     tazzz("platforms", "disable", "encar")
     again = tazzz("platforms", "enable", "encar", "--json")
-    assert (encar_in(again)["hosts"], "TAZZZ_ENKAR_" in again.err) == (["127.0.0.1:7001"], True)
+    assert (encar_in(again)["hosts"], "TAZZZ_ENKAR_" in again.err) == ([server.host], True)
     assert encar_in(tazzz("platforms", "enable", "encar", "--reset", "--json"))["is_real_site"]
 
 
-def test_an_address_and_a_rate_given_to_enable_win_until_they_are_reset(tazzz, monkeypatch):
-    monkeypatch.setenv("TAZZZ_ENCAR_BASE_URL", "http://127.0.0.1:7001")
+def test_an_address_and_a_rate_given_to_enable_win_until_they_are_reset(
+    tazzz, monkeypatch, server, other_server, real_site
+):
+    monkeypatch.setenv("TAZZZ_ENCAR_BASE_URL", server.url)
     monkeypatch.setenv("TAZZZ_ENCAR_REQUESTS_PER_SECOND", "2")
 
     def enable(*options):
         summary = encar_in(tazzz("platforms", "enable", "encar", *options, "--json"))
         return summary["hosts"], summary["requests_per_second"]
 
-    pinned = enable("--base-url", "http://127.0.0.1:7002", "--requests-per-second", "500")
-    assert pinned == enable() == (["127.0.0.1:7002"], 500)
-    assert enable("--base-url", "http://127.0.0.1:7003") == (["127.0.0.1:7003"], 2)
-    assert enable("--reset") == (["127.0.0.1:7001"], 2)
+    pinned = enable("--base-url", other_server.url, "--requests-per-second", "500")
+    assert pinned == enable() == ([other_server.host], 500)
+    assert enable("--base-url", real_site.url) == ([real_site.host], 2)
+    assert enable("--reset") == ([server.host], 2)
+
+
+def test_enable_names_the_paths_that_a_sites_robots_txt_bars(tazzz, standins):  # noqa: F811
+    words = ("platforms", "enable", "che168", "--base-url", standins.base_url("che168"))
+    assert "robots.txt" not in tazzz(*words).out
+    standins.set_robots_txt("User-agent: *\nDisallow: /che168/apic/")
+    status, out, _ = tazzz(*words)
+    assert (status, "its robots.txt bars tazzz from /apic/v2/car/getcarinfo?" in out) == (0, True)
+    assert "/api/v11/search" not in out
+    assert not standins.requests()
+
+
+def test_the_pages_and_adverts_of_every_platform_are_checked(tazzz, real_site, monkeypatch):
+    monkeypatch.setenv("TAZZZ_ENCAR_QUERY", "sign=s3cr3t")
+    monkeypatch.setenv("TAZZZ_DROM_HEADERS", '{"User-Agent": "Partner/1.0"}')
+    real_site.answer_in_turn(Answer(b"User-agent: *\nDisallow: /\n\nUser-agent: partner\nDisallow: /*.html"))
+    outcome = tazzz("platforms", "enable", *live_platforms(), "--json")
+    barred = {each["platform"]: each["barred_paths"] for each in outcome.json["robots"]}
+    assert barred.pop("drom") == ["/moscow/bmw/x5/12345678.html"]
+    assert all("12345678" in paths[-1] and "12345678" not in paths[0] for paths in barred.values())
+    assert (set(real_site.paths), len(barred)) == ({"/robots.txt"}, 6)
+    assert "s3cr3t" not in outcome.out + outcome.err
+
+
+@pytest.mark.parametrize(("status", "is_read"), [(403, True), (429, False), (503, False)])
+def test_a_robots_txt_that_fails_leaves_the_platform_on(tazzz, db, real_site, status, is_read):
+    real_site.answer_in_turn(Answer(status=status))
+    outcome = tazzz("platforms", "enable", "encar")
+    assert (outcome.status, platform_state(db, "encar").status) == (0, "on")
+    assert ("its robots.txt was not read" not in outcome.out) == is_read
 
 
 def test_wrong_arguments_change_nothing(tazzz, db):

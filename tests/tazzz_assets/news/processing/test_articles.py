@@ -6,7 +6,7 @@ import pytest
 
 from tazzz_assets.news.processing.extraction import TookTooLong, extract_article
 from tests.fixtures.news_posts import add_post, add_source, drain, news_settings, read_posts
-from tests.fixtures.servers import Answer, refusing_host
+from tests.fixtures.servers import Answer, redirect, refusing_host
 
 STORY = "Завод показал новый кроссовер. Продажи автомобиля начнутся весной, а цены пока не названы."
 PAGE = f"<html><body><article><p>{STORY}</p><p>Подробности скоро.</p></article></body></html>"
@@ -15,7 +15,9 @@ HTML = {"Content-Type": "text/html"}
 
 @pytest.fixture
 def add_summary(db, server):
+    """The site's robots.txt is known, and bars nothing."""
     source_id = add_source(db, url=f"{server.url}/feed")
+    db.execute("INSERT INTO robots_files VALUES (%s, '', NULL, 'infinity')", [f"{server.url}/robots.txt"])
 
     def add(url=f"{server.url}/story", **columns):
         add_post(
@@ -138,9 +140,58 @@ def test_requests_to_a_host_take_turns(db, database_url, server, add_summary):
 def test_an_unreachable_host_is_not_tried_for_each_post(db, database_url):
     with refusing_host() as host:
         source_id = add_source(db, url=f"http://{host}/feed")
+        db.execute(
+            "INSERT INTO robots_files VALUES (%s, '', NULL, 'infinity')", [f"http://{host}/robots.txt"]
+        )
         for _ in range(2):
             add_post(db, source_id, "Title", url=f"http://{host}/story", is_summary_only=True)
         drain(database_url)
     first, second = read_posts(db, "article_error")
     assert "refused" in first[0]
     assert "a moment ago" in second[0]
+
+
+def site(answers):
+    return lambda request: answers.get(request.path, Answer(PAGE.encode(), 200, HTML))
+
+
+def test_a_barred_article_is_not_asked_for_and_keeps_its_feeds_text(db, database_url, server, add_summary):
+    db.execute("UPDATE robots_files SET expires_at = now()")
+    rules = Answer(b"User-agent: *\nDisallow: /\n\nUser-agent: tazzz\nDisallow: /paid/")
+    server.answer = site({"/robots.txt": redirect("/rules"), "/rules": rules, "/short": redirect("/paid/2")})
+    for path in ("/paid/1", "/short", "/story"):
+        add_summary(server.url + path)
+        drain(database_url)
+    assert server.paths == ["/robots.txt", "/rules", "/short", "/story"]
+    barred = ("done", "Анонс.", f"The robots.txt of {server.host} bars the article.")
+    assert read_posts(db, "state, summary, article_error")[:2] == [barred, barred]
+    assert STORY in read_posts(db, "article_text")[2][0]
+
+
+def test_a_redirect_obeys_the_robots_txt_of_the_site_it_leads_to(
+    db, database_url, server, other_server, add_summary
+):
+    db.execute("UPDATE sources SET first_url = %s", [other_server.url])  # So both hosts are the source's own.
+    server.answer_in_turn(redirect(f"{other_server.url}/story"))
+    other_server.answer = site({"/robots.txt": Answer(b"User-agent: *\nDisallow: /story")})
+    add_summary()
+    drain(database_url)
+    assert (other_server.paths, read_posts(db, "state, summary")) == (["/robots.txt"], [("done", "Анонс.")])
+
+
+@pytest.mark.parametrize(
+    ("status", "articles", "state"),
+    [(404, 2, "done"), (403, 2, "done"), (503, 0, "done"), (429, 0, "waiting")],
+)
+def test_a_missing_robots_txt_allows_all_and_a_failing_one_nothing(
+    db, database_url, server, add_summary, status, articles, state
+):
+    db.execute("DELETE FROM robots_files")
+    server.answer = site({"/robots.txt": Answer(status=status)})
+    add_summary()
+    add_summary()
+    drain(database_url)
+    assert (server.paths, read_posts(db, "state")) == (
+        ["/robots.txt"] + ["/story"] * articles,
+        [(state,)] * 2,
+    )
