@@ -12,6 +12,7 @@ from tazzz_assets.enrichment.glossary import Glossary
 from tazzz_assets.enrichment.names import resolve_names
 from tazzz_assets.enrichment.operator_glossary import current_glossary
 from tazzz_assets.listings.codes import Fuel, PriceKind, Status
+from tazzz_assets.listings.contradictions import find_contradiction
 from tazzz_assets.listings.derived import COLUMN_TYPES, apply_corrections
 from tazzz_assets.listings.model import Car, Correction
 from tazzz_assets.listings.platforms.registry import REGISTRY
@@ -60,6 +61,8 @@ def correct_car(
         corrections[column] = Correction(msgspec.to_builtins(value), was)
     car.corrections = corrections or None
     apply_corrections(car)
+    if contradiction := find_contradiction(car, values):
+        raise UsageError(f"{contradiction}.")
     if _TITLE_SOURCES & {*touched, *values}:
         derive_terms(car, glossary)
         touched.update(_FROM_TITLE)

@@ -131,3 +131,11 @@ def test_a_wrong_correction_is_refused_whole(tazzz, db, assignment, cause):
     outcome = tazzz("cars", "edit", 1, "mileage_km=1", assignment)
     assert (outcome.status, cause in outcome.err) == (2, True), outcome.err
     assert car(db).mileage_km == 52_000
+
+
+def test_a_correction_that_makes_an_impossible_car_is_refused(tazzz, db):
+    save(db, listing(fuel=Fuel.PETROL, displacement_cc=1600))
+    for wrong in ("fuel=electric", "country=QO", "price_currency=XYZ"):
+        status, _, err = tazzz("cars", "edit", 1, wrong)
+        assert (status, wrong.partition("=")[0] in err, car(db).corrections) == (2, True, None)
+    assert tazzz("cars", "edit", 1, "fuel=electric", "displacement_cc=").status == 0
