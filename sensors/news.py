@@ -24,7 +24,7 @@ def regular_news_crawl(
     """Crawls at the tick nearest to TAZZZ_NEWS_CRAWL_MINUTES after the last crawl began."""
     if not settings.news_crawl_minutes:
         return dg.SkipReason("TAZZZ_NEWS_CRAWL_MINUTES is 0.")
-    if not any(source.status == "alive" and source.is_due for source in list_sources(database)):
+    if not any(source.is_due for source in list_sources(database)):
         return dg.SkipReason("There is no source to fetch.")
     if has_crawled_within(database, (settings.news_crawl_minutes - TICK_MINUTES / 2) * 60):
         return dg.SkipReason("The last crawl is recent.")

@@ -35,7 +35,7 @@ def crawl(
     force: bool = False,
     on_progress: Callable[[CrawlResult], None] | None = None,
 ) -> CrawlResult:
-    """Fetches every source that is alive and not backing off; with `force`, all of them, and whole."""
+    """Fetches every source that is due; with `force`, all of them, and whole."""
     visits: list[Visit] = []
     cancel = Event()
     with (

@@ -47,11 +47,11 @@ def visit(listed: Source, fetcher: Fetcher, writer: Writer, *, force: bool) -> V
 
 
 def _why_not_due(source: Source) -> str | None:
+    if source.is_due:
+        return None
     if source.status == "dead":
         return f"dead after {source.error_count} failures"
-    if not source.is_due:
-        return f"backing off until {source.next_fetch_at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
-    return None
+    return f"backing off until {source.next_fetch_at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
 def _collect(source: Source, fetcher: Fetcher, writer: Writer) -> Visit:

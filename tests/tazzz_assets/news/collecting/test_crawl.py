@@ -188,6 +188,17 @@ def test_a_failing_source_backs_off_dies_and_can_be_revived(room, feed):
     assert (room.source("feed").last_error, room.source("feed").error_count) == (None, 0)
 
 
+def test_a_dead_source_is_tried_once_a_day_and_revives_by_itself(room, feed):
+    room.settings["news_dead_after_failures"] = 1
+    feed.answer_in_turn(Answer(status=500), Answer(rss("a")))
+    room.crawl()
+    age = "UPDATE sources SET next_fetch_at = now(), last_fetch = now() - make_interval(hours => %s)"
+    for hours, status in ((23, "dead"), (25, "alive")):
+        room.conn.execute(age, [hours])
+        room.crawl()
+        assert room.source("feed").status == status
+
+
 def test_retry_after_binds_one_feed_then_the_host_and_even_a_forced_crawl(room, server):
     room.settings |= {"news_crawl_threads": 1, "news_dead_after_failures": 1}
     busy = Answer(status=429, headers={"Retry-After": "900"})
