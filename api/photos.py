@@ -1,13 +1,19 @@
 """The mirrored photos. They are plain files, so they are served even while the database is down."""
 
-from litestar import Controller, get
+from contextlib import suppress
+
+import psycopg
+from anyio import to_thread
+from litestar import Controller, MediaType, get
 from litestar.datastructures import State
 from litestar.exceptions import NotFoundException
 from litestar.params import FromPath
-from litestar.response import File
+from litestar.response import File, Redirect
 
 from api.problems import documented
-from tazzz_assets.enrichment.photos.files import API_PATH, find_photo, media_type_of
+from resources.pool import DatabaseUnavailable
+from tazzz_assets.enrichment.photos import usage
+from tazzz_assets.enrichment.photos.files import API_PATH, find_photo, is_photo_name, media_type_of
 
 _HEADERS = {
     "Cache-Control": "public, max-age=31536000, immutable",
@@ -24,18 +30,23 @@ class PhotosController(Controller):
         "/{name:str}",
         operation_id="getPhoto",
         summary="A mirrored photo, at the path that a card gives",
+        description="While its file is missing, the answer is a 302 to the photo's source.",
         media_type="image/*",
         responses=documented(NOT_FOUND="There is no such photo."),
-        sync_to_thread=True,
     )
-    def get_photo(self, name: FromPath[str], state: State) -> File:
-        path = find_photo(state.settings, name)
-        if path is None:
-            raise NotFoundException("There is no such photo.")
-        return File(
-            path,
-            filename=name,
-            media_type=media_type_of(name),
-            content_disposition_type="inline",
-            headers=_HEADERS,
-        )
+    async def get_photo(self, name: FromPath[str], state: State) -> File | Redirect:
+        if path := await to_thread.run_sync(find_photo, state.settings, name):
+            return File(
+                path,
+                filename=name,
+                media_type=media_type_of(name),
+                content_disposition_type="inline",
+                headers=_HEADERS,
+            )
+        rows = await state.pool.fetch(*usage.source_statement(name)) if is_photo_name(name) else []
+        for car_id, url in rows:
+            # The daily look for lost photos makes up for a request that could not be noted.
+            with suppress(DatabaseUnavailable, psycopg.Error):
+                await state.pool.write(*usage.refetch_statement(car_id, url))
+            return Redirect(url, media_type=MediaType.TEXT, headers={"Cache-Control": "no-store"})
+        raise NotFoundException("There is no such photo.")

@@ -52,7 +52,7 @@ ROUTES = {
     "getHealth": Route(0),
     "getReadiness": Route(1),
     "getMetrics": Route(2),
-    "getPhoto": Route(0, target=f"{'0' * 32}.jpg"),
+    "getPhoto": Route(1, target=f"{'0' * 32}.jpg"),  # Only a missing file is looked up.
     "startSearch": Route(9, body={"make": "Hyundai"}),
     "getSearch": Route(3, target="{search_id}"),
     "followSearch": Route(3, target="{search_id}"),

@@ -8,10 +8,12 @@ from resources.limiter.once import Once
 from resources.settings import Settings
 from tazzz_assets.enrichment.enricher import Enrich, Enricher
 from tazzz_assets.enrichment.photos.fetching import Fetcher, allowed_hosts, is_allowed
-from tazzz_assets.enrichment.photos.files import API_PATH, find_photo
+from tazzz_assets.enrichment.photos.files import API_PATH, find_photo, is_photo_name
+from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.platforms.registry import REGISTRY
 
+CALL_KIND = "photo"
 THREADS = 8
 # With the queue's growing waits, these take more than a day.
 MAX_ATTEMPTS = 15
@@ -25,7 +27,7 @@ def _rules(conn: Connection, settings: Settings) -> str:
 def _start(conn: Connection, settings: Settings) -> Enrich:
     once = Once(
         conn,
-        "photo",
+        CALL_KIND,
         _rules(conn, settings),
         THREADS,
         MAX_ATTEMPTS,
@@ -33,8 +35,10 @@ def _start(conn: Connection, settings: Settings) -> Enrich:
     )
 
     def enrich(cars: Sequence[Car]) -> set[int]:
-        wanted = [(car, _unmirrored(car, settings)) for car in cars]
+        wanted = [(car, _unmirrored(car, settings) + _lost(car, settings)) for car in cars]
         hosts_by_url = {url: allowed_hosts(car.platform, settings) for car, urls in wanted for url in urls}
+        if not hosts_by_url:
+            return set()
         with HttpClient() as http:
             outcomes = once.outcomes(
                 hosts_by_url, lambda url: Fetcher(conn, http, settings, hosts_by_url[url]).mirror(url)
@@ -49,7 +53,14 @@ def _start(conn: Connection, settings: Settings) -> Enrich:
 
 def _unmirrored(car: Car, settings: Settings) -> list[str]:
     hosts, mirrored = allowed_hosts(car.platform, settings), car.images_local_json or {}
-    return [url for url in car.photos or () if url not in mirrored and is_allowed(url, hosts)]
+    urls = car.photos if car.status == Status.ACTIVE else None
+    return [url for url in urls or () if url not in mirrored and is_allowed(url, hosts)]
+
+
+def _lost(car: Car, settings: Settings) -> list[str]:
+    """Lists the URLs whose file is missing. The car keeps their paths, since a file may be put back."""
+    names = {url: path.removeprefix(f"{API_PATH}/") for url, path in (car.images_local_json or {}).items()}
+    return [url for url, name in names.items() if is_photo_name(name) and not find_photo(settings, name)]
 
 
 PHOTOS = Enricher(
@@ -57,6 +68,7 @@ PHOTOS = Enricher(
     description="Copies of the photos in the home, which cards then show instead of the platform's.",
     columns=("images_local_json",),
     needed_where="status = 'active' AND NOT is_synthetic AND NOT coalesce(images_local_json, '{}') ?& photos",
+    revisited_where="status <> 'draft' AND images_local_json IS NOT NULL",
     sources="photos",
     start=_start,
     inputs=_rules,

@@ -4,12 +4,14 @@ import os
 import re
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 from resources.errors import OperatorError
-from resources.files import opened_folder, private_folder
+from resources.files import locked_folder, opened_folder, private_folder
 from resources.settings import Settings
 
 API_PATH = "/photos"
@@ -45,16 +47,20 @@ def media_type_of(name: str) -> str:
     return _FORMATS[name.rpartition(".")[2]].media_type
 
 
+def is_photo_name(name: str) -> bool:
+    return _NAME.fullmatch(name) is not None
+
+
 def find_photo(settings: Settings, name: str) -> Path | None:
     """`name` may be a visitor's."""
-    if not _NAME.fullmatch(name):
+    if not is_photo_name(name):
         return None
-    path = _path(settings, name)
+    path = photo_path(mirror_folder(settings), name)
     return path if path.is_file() and not path.is_symlink() else None
 
 
 def require_room(settings: Settings) -> None:
-    folder = private_folder(_folder(settings))
+    folder = private_folder(mirror_folder(settings))
     free_mb = shutil.disk_usage(folder).free // MB
     if free_mb < settings.photo_min_free_disk_mb:
         raise OperatorError(
@@ -65,23 +71,40 @@ def require_room(settings: Settings) -> None:
 
 def store_photo(settings: Settings, name: str, content: bytes) -> None:
     """Whole and on the disk before any card points at it."""
-    path = _path(settings, name)
+    write_photo(photo_path(mirror_folder(settings), name), content)
+
+
+def write_photo(path: Path, content: bytes) -> None:
     folder = private_folder(path.parent)
     try:
         with tempfile.TemporaryDirectory(dir=folder) as drafts, opened_folder(folder) as descriptor:
-            with Path(drafts, name).open("wb") as draft:
+            with Path(drafts, path.name).open("wb") as draft:
                 draft.write(content)
                 draft.flush()
                 os.fsync(draft.fileno())
-            Path(drafts, name).replace(path)
+            Path(drafts, path.name).replace(path)
             os.fsync(descriptor)
     except OSError as error:
         raise OperatorError(f"Cannot write a photo to {folder}: {error.strerror}.") from error
 
 
-def _folder(settings: Settings) -> Path:
+def names_in(folder: Path) -> Iterator[str]:
+    """Yields the photos of a mirror or of its copy in ascending order, from its folders' listings alone."""
+    for part in sorted(folder.glob("[0-9a-f]" * 3 + "/")):
+        with os.scandir(part) as entries:
+            names = sorted(each.name for each in entries if each.is_file(follow_symlinks=False))
+        yield from (name for name in names if name.startswith(part.name) and is_photo_name(name))
+
+
+def mirror_folder(settings: Settings) -> Path:
     return settings.home / "photos"
 
 
-def _path(settings: Settings, name: str) -> Path:
-    return _folder(settings) / name[:3] / name
+def photo_path(folder: Path, name: str) -> Path:
+    return folder / name[:3] / name
+
+
+def held_still(settings: Settings) -> AbstractContextManager[None]:
+    """Makes backups and pruning take turns, so that a dump's photos are there until they are copied."""
+    folder = mirror_folder(settings)
+    return locked_folder(folder) if folder.is_dir() else nullcontext()

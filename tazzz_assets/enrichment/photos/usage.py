@@ -1,0 +1,96 @@
+"""Which cars show which files of the mirror, and which of those files are lost.
+
+There may be ten million photos, so lists of them are streamed in the order of their names.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, NamedTuple
+
+from psycopg.sql import SQL, Composable, Composed
+
+from resources.batches import chunks, commit_batch
+from resources.database import Connection
+from resources.queries import load_queries
+from resources.settings import Settings
+from tazzz_assets.enrichment.photos import CALL_KIND, PHOTOS
+from tazzz_assets.enrichment.photos.files import API_PATH, is_photo_name, mirror_folder, names_in
+from tazzz_assets.enrichment.queue import queue_where
+from tazzz_assets.listings.storage import lock_revs
+
+QUERIES = load_queries(__file__)
+_PREFIX = f"{API_PATH}/"
+_SOURCE = QUERIES["source"].format(shows_path=QUERIES["shows_path"].format(path=SQL("%(path)s")))
+_IN_USE = QUERIES["in_use"].format(shows_path=QUERIES["shows_path"].format(path=SQL("%(prefix)s || name")))
+_ANY_CAR = SQL("true")
+FETCHED_ROWS = 5000
+
+
+class UsedPhoto(NamedTuple):
+    name: str
+    car_ids: list[int]
+    do_all_match: bool  # Whether each of those cars meets the caller's condition.
+
+
+class AscendingNames:
+    """A sorted stream that is asked about names in ascending order, and keeps only its place."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = iter(names)
+        self._current: str | None = ""
+
+    def __contains__(self, name: str) -> bool:
+        while self._current is not None and self._current < name:
+            self._current = next(self._names, None)
+        return self._current == name
+
+
+@contextmanager
+def used_photos(
+    conn: Connection, condition: Composable = _ANY_CAR, parameters: Mapping[str, Any] | None = None
+) -> Iterator[Iterator[UsedPhoto]]:
+    """Gives the photos that cars name as of entering, by name. `condition` is SQL on `car`."""
+    # The server keeps the result, so no snapshot stays open while the caller works through it.
+    with conn.cursor("used_photos", withhold=True) as cursor:
+        cursor.itersize = FETCHED_ROWS
+        cursor.execute(
+            QUERIES["users"].format(condition=condition), {"prefix": _PREFIX, **(parameters or {})}
+        )
+        yield (UsedPhoto(*row) for row in cursor if is_photo_name(row[0]))
+
+
+def names_in_use(conn: Connection, names: Sequence[str]) -> set[str]:
+    rows = conn.execute(_IN_USE, {"names": list(names), "prefix": _PREFIX}, prepare=False)
+    return {name for (name,) in rows}
+
+
+def has_mirrored_photos(conn: Connection) -> bool:
+    return conn.execute(QUERIES["has_mirrored"]).fetchone() == (True,)
+
+
+def queue_lost_photos(conn: Connection, settings: Settings) -> int:
+    """Queues the cars of each missing file for the mirror, and returns how many files are missing."""
+
+    def queue(car_ids: list[int]) -> None:
+        lock_revs(conn, car_ids)
+        queue_where(conn, car_ids, {PHOTOS.name: _ANY_CAR})
+
+    lost_count = 0
+    with used_photos(conn) as used:
+        present = AscendingNames(names_in(mirror_folder(settings)))
+        for lost in chunks(photo for photo in used if photo.name not in present):
+            lost_count += len(lost)
+            for car_ids in chunks(sorted({car_id for photo in lost for car_id in photo.car_ids})):
+                commit_batch(conn, partial(queue, car_ids))
+    return lost_count
+
+
+def source_statement(name: str) -> tuple[Composed, dict[str, Any]]:
+    """Its one row is a car that shows the photo and the photo's URL."""
+    return _SOURCE, {"path": _PREFIX + name}
+
+
+def refetch_statement(car_id: int, url: str) -> tuple[SQL, dict[str, Any]]:
+    """It queues the car for the mirror, if that is on."""
+    return QUERIES["refetch"], {"car_id": car_id, "url": url, "enricher": PHOTOS.name, "kind": CALL_KIND}
