@@ -9,6 +9,8 @@ from infra.cli.common import JsonFlag, batch_runner, open_database, print_json, 
 from resources.errors import UsageError
 from resources.settings import load_settings
 from tazzz_assets.cards.drain import drain_outbox
+from tazzz_assets.enrichment.photos import PHOTOS
+from tazzz_assets.enrichment.photos.usage import queue_lost_photos
 from tazzz_assets.enrichment.registry import ENRICHERS
 from tazzz_assets.enrichment.runs import run_enricher
 
@@ -24,6 +26,8 @@ def enrich(*names: Annotated[str, Parameter(name="NAME")], json: JsonFlag = Fals
     with open_database() as conn, batch_runner(conn) as runner:
         # The drain queues changed cars for the enrichers, and stores what they write.
         drain_outbox(conn, max_seconds=math.inf)
+        if PHOTOS in chosen:
+            queue_lost_photos(conn, settings)
         for enricher in chosen:
             results[enricher.name] = run_enricher(runner, enricher, settings)
             drain_outbox(conn, max_seconds=math.inf)
