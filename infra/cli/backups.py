@@ -1,5 +1,6 @@
 """`tazzz db backup` and `tazzz db restore`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
@@ -21,10 +22,12 @@ from resources.settings import Settings, load_settings
 from tazzz_assets.backups import restore as restoring
 from tazzz_assets.backups.backup import back_up, back_up_and_prune, new_dump_name
 from tazzz_assets.backups.contents import Contents, inspect_dump
+from tazzz_assets.backups.dumps import home_archive
+from tazzz_assets.backups.home_files import differing_files
 
 
 def backup(path: Path | None = None, *, yes: YesFlag = False, json: JsonFlag = False) -> None:
-    """Write a dump, read all of it back, and put its checksum beside it. The site keeps running.
+    """Write a verified dump, with the home's secrets, rule files and photos. The site keeps running.
 
     Parameters
     ----------
@@ -47,12 +50,12 @@ def backup(path: Path | None = None, *, yes: YesFlag = False, json: JsonFlag = F
 
 
 def restore(path: Path, *, yes: YesFlag = False, json: JsonFlag = False) -> None:
-    """Check a dump, load it into an empty home or database, and migrate it.
+    """Check a dump, load it into an empty home or database, and put back the secrets, rules and photos.
 
     Parameters
     ----------
     path
-        What `db backup` wrote. It is only read.
+        The dump that `db backup` wrote. It and what lies beside it are only read.
     """
     if not path.is_file():
         raise UsageError(f"There is no file {path}.")
@@ -91,6 +94,20 @@ def _print_plan(contents: Contents, settings: Settings) -> None:
     for line in (
         f"{contents.dump.path} ({size_mb:,.1f} MB) reads to its end, and {checksum}.",
         f"It is from PostgreSQL {contents.major_version}, at migration {contents.last_migration}.",
-        f"Plan: load it into {place}, which is empty; migrate; gather statistics. The dump stays.",
+        *_home_lines(contents, settings),
+        f"Plan: load it into {place}, which is empty; migrate; put back the home's files and photos; "
+        "gather statistics. The dump stays.",
     ):
         print_line(line, is_aside=True)
+
+
+def _home_lines(contents: Contents, settings: Settings) -> Iterator[str]:
+    if contents.home_files is None:
+        yield (
+            f"There is NO {home_archive(Path(contents.dump.path)).name} beside it, so visitors' tokens work "
+            "only if this home has the old one's secrets/ or TAZZZ_JWT_KEY."
+        )
+        return
+    yield f"The home's files beside it: {', '.join(sorted(contents.home_files)) or 'none'}."
+    for path in differing_files(settings, contents.home_files):
+        yield f"{path} differs from the backup's, and will be set aside under another name."

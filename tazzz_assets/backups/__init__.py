@@ -1,1 +1,1 @@
-"""Dumps of the database, and restoring them."""
+"""Dumps of the database with the home's files and photos, and restoring them."""

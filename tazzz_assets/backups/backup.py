@@ -13,9 +13,12 @@ from resources.disk import require_free_space
 from resources.errors import OperatorError
 from resources.files import private_folder
 from resources.settings import Settings
-from tazzz_assets.backups.dumps import Dump, Show, checksum_file, draft_file, write_dump
+from tazzz_assets.backups import photo_copies
+from tazzz_assets.backups.dumps import Dump, Show, checksum_file, draft_file, home_archive, write_dump
+from tazzz_assets.backups.home_files import write_home_archive
 from tazzz_assets.backups.records import INTERRUPTED, QUERIES, Backup, last_good_backup
 from tazzz_assets.backups.tools import Tools
+from tazzz_assets.enrichment.photos.files import held_still
 
 
 def backup_folder(settings: Settings) -> Path:
@@ -31,38 +34,77 @@ def server_tools(conn: Connection, settings: Settings) -> Tools:
     return Tools.for_server(database_url(settings), major_version, settings.conda_channel)
 
 
+class IncompleteBackup(OperatorError):
+    """The dump is good, and something that belongs beside it is lacking."""
+
+
 def back_up(
     conn: Connection, settings: Settings, path: Path, show: Show, *, is_scheduled: bool = False
 ) -> Dump:
-    """`conn` is in autocommit mode. A failure is recorded, and leaves whatever was at `path`."""
-    with _only_backup(conn):
+    """Writes a dump, and beside it the home's files and photos. `conn` is in autocommit mode.
+
+    A failure is recorded. Until the new dump is verified, whatever was at `path` stays.
+    """
+    with _only_backup(conn), held_still(settings):
         for (abandoned,) in conn.execute(QUERIES["fail"], {"error": INTERRUPTED}).fetchall():
-            with suppress(OSError):
-                draft_file(Path(abandoned)).unlink()
+            for file in (Path(abandoned), home_archive(Path(abandoned))):
+                with suppress(OSError):
+                    draft_file(file).unlink()
         conn.execute(QUERIES["start"], {"path": str(path), "is_scheduled": is_scheduled})
         try:
             _require_room(conn, settings, path.parent)
             dump = write_dump(server_tools(conn, settings), path, show)
+            conn.execute(QUERIES["note_dump"], msgspec.structs.asdict(dump))
+            _keep_beside(conn, settings, dump, show)
         except OperatorError as error:
             with suppress(psycopg.OperationalError):
                 conn.execute(QUERIES["fail"], {"error": str(error)})
             raise
-        conn.execute(QUERIES["finish"], msgspec.structs.asdict(dump))
+        conn.execute(QUERIES["finish"])
     return dump
+
+
+def _keep_beside(conn: Connection, settings: Settings, dump: Dump, show: Show) -> None:
+    show("Copying the secrets and rule files")
+    lacks = []
+    with photo_copies.needed_names(conn, settings) as photo_names:
+        if not write_home_archive(dump, settings.home, settings.news_rules_file, photo_names):
+            lacks.append(
+                "the secrets: its file system would let other users read them. Mount it with umask=077"
+            )
+    try:
+        photo_copies.keep_photos(settings, dump, show)
+    except OperatorError as error:
+        lacks.append(f"some photos. {str(error).removesuffix('.')}")
+    if lacks:
+        raise IncompleteBackup(f"{dump.path} is written, but without {'; and without '.join(lacks)}.")
 
 
 def back_up_and_prune(conn: Connection, settings: Settings, show: Show) -> tuple[Dump, list[str]]:
     """Old dumps go only once the new one is verified. Also returns their paths."""
+    try:
+        dump = back_up(conn, settings, backup_folder(settings) / new_dump_name(), show, is_scheduled=True)
+    except IncompleteBackup:
+        # Otherwise a folder that is too small for the photos would soon have no room for a dump either.
+        _delete_old_dumps(conn, settings)
+        raise
+    return dump, _delete_old_dumps(conn, settings)
+
+
+def _delete_old_dumps(conn: Connection, settings: Settings) -> list[str]:
     folder = backup_folder(settings)
-    dump = back_up(conn, settings, folder / new_dump_name(), show, is_scheduled=True)
     recorded = [Backup(*row) for row in conn.execute(QUERIES["scheduled"])]
     # A dump that was removed, replaced or left in another folder neither counts nor is touched.
     own = [each for each in recorded if Path(each.path).parent == folder and _is_as_recorded(each)]
-    for backup in own[settings.backup_keep :]:
+    old = own[settings.backup_keep :]
+    for backup in old:
         Path(backup.path).unlink()
         checksum_file(Path(backup.path)).unlink()
+        home_archive(Path(backup.path)).unlink(missing_ok=True)
         conn.execute(QUERIES["note_deleted"], {"id": backup.id})
-    return dump, [each.path for each in own[settings.backup_keep :]]
+    if old:
+        photo_copies.delete_unlisted(folder)
+    return [each.path for each in old]
 
 
 def _is_as_recorded(backup: Backup) -> bool:

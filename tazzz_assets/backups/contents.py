@@ -8,6 +8,7 @@ from resources.embedded.binaries import find_clients
 from resources.errors import OperatorError
 from resources.settings import Settings
 from tazzz_assets.backups.dumps import Dump, Show, check_checksum, read_whole
+from tazzz_assets.backups.home_files import HomeFiles, read_home_files
 from tazzz_assets.backups.tools import ToolFailed, Tools
 
 _HEADER_BYTES = 1024
@@ -25,6 +26,7 @@ class Contents:
     schema: str
     last_migration: str
     entries: list[str]  # The lines of `pg_restore --list`.
+    home_files: HomeFiles | None  # None without their archive, as beside an earlier release's dump.
 
 
 def inspect_dump(path: Path, settings: Settings, migrations: Path, show: Show) -> Contents:
@@ -47,4 +49,5 @@ def inspect_dump(path: Path, settings: Settings, migrations: Path, show: Show) -
         raise OperatorError(f"{path} is not a whole dump of one tazzz database.")
     if unknown := applied - {each.stem for each in migrations.glob("*.sql")}:
         raise OperatorError(f"{path} was made by a newer tazzz ({max(unknown)}); upgrade this one.")
-    return Contents(dump, has_checksum, int(version[1]), schemas[0], max(applied), listing.splitlines())
+    entries, home_files = listing.splitlines(), read_home_files(dump)
+    return Contents(dump, has_checksum, int(version[1]), schemas[0], max(applied), entries, home_files)

@@ -11,6 +11,7 @@ from resources.files import opened_folder, private_folder, sha256_of, write_priv
 from tazzz_assets.backups.tools import ToolFailed, Tools
 
 MAGIC = b"PGDMP"
+HOME_ARCHIVE_SUFFIX = ".home.zip"
 # A migration or VACUUM FULL may hold a table; a backup that waited for ever would never be reported.
 LOCK_WAIT_MS = 600_000
 
@@ -25,6 +26,10 @@ class Dump(Struct):
 
 def checksum_file(path: Path) -> Path:
     return path.with_name(f"{path.name}.sha256")
+
+
+def home_archive(path: Path) -> Path:
+    return path.with_name(f"{path.name}{HOME_ARCHIVE_SUFFIX}")
 
 
 def draft_file(path: Path) -> Path:
@@ -46,8 +51,9 @@ def write_dump(tools: Tools, path: Path, show: Show) -> Dump:
         show("Reading the dump back")
         read_whole(tools, draft)
         dump = Dump(str(path), draft.stat().st_size, sha256_of(draft))
-        # In this order, no interruption leaves a dump beside another's checksum.
+        # In this order, no interruption leaves a dump beside another's checksum or secrets.
         checksum_file(path).unlink(missing_ok=True)
+        home_archive(path).unlink(missing_ok=True)
         draft.replace(path)
         write_private(checksum_file(path), f"{dump.sha256}  {path.name}\n")
         with opened_folder(path.parent) as descriptor:

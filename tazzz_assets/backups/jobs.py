@@ -13,5 +13,5 @@ def write_backup(context: dg.OpExecutionContext, database: Database, settings: P
 
 @dg.job(run_tags={KIND_TAG: "backup"})
 def back_up_database() -> None:
-    """Writes a verified dump to TAZZZ_BACKUP_FOLDER, then deletes its own beyond TAZZZ_BACKUP_KEEP."""
+    """Writes a whole backup to TAZZZ_BACKUP_FOLDER, then deletes its own beyond TAZZZ_BACKUP_KEEP."""
     write_backup()

@@ -7,13 +7,17 @@ SELECT pg_advisory_unlock(hashtext('backups'), 0)
 -- name: start
 INSERT INTO backups (path, is_scheduled) VALUES (%(path)s, %(is_scheduled)s) RETURNING id
 
--- name: finish
+-- name: note_dump
 -- One backup goes at a time, so the last row is its own.
-UPDATE backups SET size_bytes = %(size_bytes)s, sha256 = %(sha256)s
+UPDATE backups SET size_bytes = %(size_bytes)s, sha256 = %(sha256)s, is_copying = true
 WHERE id = (SELECT max(id) FROM backups) AND sha256 IS NULL AND error IS NULL
 
+-- name: finish
+UPDATE backups SET is_copying = false WHERE is_copying
+
 -- name: fail
-UPDATE backups SET error = %(error)s WHERE sha256 IS NULL AND error IS NULL RETURNING path
+UPDATE backups SET error = %(error)s, is_copying = false
+WHERE (sha256 IS NULL OR is_copying) AND error IS NULL RETURNING path
 
 -- name: last_good
 SELECT id, started_at, path, size_bytes, sha256 FROM backups
@@ -23,13 +27,13 @@ WHERE sha256 IS NOT NULL AND deleted_at IS NULL ORDER BY id DESC LIMIT 1
 -- Whether the last backup that has ended failed. One that runs holds the lock.
 SELECT started_at, coalesce(error, %(interrupted)s) FROM (
     SELECT * FROM backups
-    WHERE sha256 IS NOT NULL OR error IS NOT NULL OR NOT EXISTS (
+    WHERE (sha256 IS NOT NULL AND NOT is_copying) OR error IS NOT NULL OR NOT EXISTS (
         SELECT FROM pg_locks
         WHERE locktype = 'advisory' AND classid = hashtext('backups')::oid AND objid = 0 AND objsubid = 2
             AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
     )
     ORDER BY id DESC LIMIT 1
-) AS last WHERE sha256 IS NULL
+) AS last WHERE sha256 IS NULL OR is_copying OR error IS NOT NULL
 
 -- name: unprotected_hours
 -- Without a backup, counted from when this database could first have had one.

@@ -1,4 +1,4 @@
-"""Loading a dump into an empty database.
+"""Loading a dump into an empty database, and what lies beside it into the home.
 
 The table `tazzz_restore` stands from before the load until the last step. While it does, other commands
 refuse the database, and the same restore goes on where it stopped.
@@ -25,7 +25,10 @@ from tazzz_assets.backups.backup import server_tools
 from tazzz_assets.backups.contents import Contents
 from tazzz_assets.backups.dumps import Show
 from tazzz_assets.backups.emptiness import DAGSTER_SCHEMA, drop_empty_schema, require_empty
+from tazzz_assets.backups.home_files import put_back
+from tazzz_assets.backups.photo_copies import restore_photos
 from tazzz_assets.cards.versions import activate_builder
+from tazzz_assets.enrichment.photos.usage import queue_lost_photos
 
 QUERIES = load_queries(__file__)
 _SCHEMA_ENTRY = re.compile(r"\d+; \d+ \d+ (?:SCHEMA -|COMMENT - SCHEMA) (.+) \S*$")
@@ -33,6 +36,9 @@ _SCHEMA_ENTRY = re.compile(r"\d+; \d+ \d+ (?:SCHEMA -|COMMENT - SCHEMA) (.+) \S*
 
 class Restored(msgspec.Struct):
     cars: int
+    home_files: list[str]
+    photos: int
+    missing_photos: int
     applied_migrations: list[str]
     warnings: list[str]
 
@@ -73,11 +79,20 @@ def restore(
     applied = migrate(conn, migrations)
     activate_builder(conn)
     # The dump was taken while its own row was open.
-    conn.execute(records.QUERIES["finish"], msgspec.structs.asdict(contents.dump))
+    conn.execute(records.QUERIES["note_dump"], msgspec.structs.asdict(contents.dump))
+    conn.execute(records.QUERIES["finish"])
     # The original may live on and share the backup folder, so its dumps are not this one's to delete.
     conn.execute(records.QUERIES["disown"])
     conn.execute(QUERIES["renew_mark"].format(mark=f":{secrets.token_hex(8)}"))
-    warnings = _let_analysts_in(conn, settings)
+    warnings = put_back(settings, contents.home_files or {})
+    warnings += _let_analysts_in(conn, settings)
+    photos, missing_photos = restore_photos(conn, settings, Path(contents.dump.path), show)
+    if missing_photos:
+        queue_lost_photos(conn, settings)
+        warnings.append(
+            f"Mirrored photos without a sound copy beside the dump: {missing_photos:,}. They are served from "
+            "their sources, and fetched again while TAZZZ_PHOTO_MIRROR is on."
+        )
     show("Gathering statistics")
     for names in conn.execute(
         QUERIES["own_tables"], {"schemas": [contents.schema, DAGSTER_SCHEMA]}
@@ -86,7 +101,7 @@ def restore(
         conn.execute(SQL("VACUUM (ANALYZE) {}").format(Identifier(*names)))
     ((cars,),) = conn.execute("SELECT count(*) FROM parsed_cars").fetchall()
     conn.execute("DROP TABLE tazzz_restore")
-    return Restored(cars, applied, warnings)
+    return Restored(cars, sorted(contents.home_files or ()), photos, missing_photos, applied, warnings)
 
 
 def _load(conn: Connection, settings: Settings, contents: Contents, migrations: Path) -> None:

@@ -1,6 +1,10 @@
+import errno
 import hashlib
 import os
+import shutil
 import subprocess
+import zipfile
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -11,11 +15,14 @@ from resources.errors import OperatorError
 from resources.settings import Settings
 from sensors.backups import daily_backup
 from tazzz_assets.backups import dumps
-from tazzz_assets.backups.backup import back_up, back_up_and_prune
+from tazzz_assets.backups.backup import IncompleteBackup, back_up, back_up_and_prune
+from tazzz_assets.backups.home_files import NEWS_RULES, put_back, read_home_files
 from tazzz_assets.backups.records import QUERIES, backup_faults, is_backup_due, last_good_backup
 from tazzz_assets.backups.tools import Tools
+from tazzz_assets.news.processing.rules import HOME_FILE_NAME
 from tests.fixtures.cars import save_many
 from tests.fixtures.dagster import Orchestrator, temporary_instance
+from tests.fixtures.photos import mirror, photos_in
 
 NO_FAULTS = {"backup_failed": None, "backup_overdue": None}
 
@@ -50,7 +57,7 @@ def test_a_dump_is_private_checksummed_and_recorded_and_no_argument_holds_the_pa
     result = tazzz("db", "backup", path, "--json").json
     assert result["sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()
     assert dumps.checksum_file(path).read_text() == f"{result['sha256']}  my site.dump\n"
-    assert [each.stat().st_mode & 0o777 for each in path.parent.iterdir()] == [0o600, 0o600]
+    assert [each.stat().st_mode & 0o777 for each in path.parent.iterdir()] == [0o600] * 3
     assert last_good_backup(db).path == str(path)
     assert "--format=custom" in str(commands)
     assert urlsplit(database_url).password not in str(commands)
@@ -85,6 +92,106 @@ def test_retention_deletes_only_the_schedules_own_dumps(db, settings):
     assert deleted == [first.path]
     kept = {replaced.path, by_hand.path, last.path, str(folder / "tazzz-20190101-000000-000000.dump")}
     assert set(map(str, folder.glob("*.dump"))) == kept
+    assert not dumps.home_archive(Path(first.path)).exists()
+
+
+@pytest.fixture
+def _another_device(monkeypatch):
+    def refuse(*paths):
+        raise OSError(errno.EXDEV, "Invalid cross-device link")
+
+    monkeypatch.setattr(os, "link", refuse)
+
+
+@pytest.mark.usefixtures("instant_dumps", "_another_device")
+def test_a_folder_keeps_each_photo_once_for_as_long_as_a_dump_needs_it(db, settings):
+    folder, two_kept = settings.home / "backups", settings.model_copy(update={"backup_keep": 2})
+    save_many(db, 3)
+    shown, lost, pruned = (mirror(db, settings.home, car_id, str(car_id)) for car_id in (1, 2, 3))
+    back_up_and_prune(db, two_kept, print)
+    (copy,) = folder.rglob(shown.name)
+    first_inode = copy.stat().st_ino
+    assert (folder / "tazzz-photos").stat().st_mode & 0o777 == 0o700
+
+    db.execute("DELETE FROM parsed_cars WHERE id = 3")
+    lost.unlink()
+    pruned.unlink()
+    back_up_and_prune(db, two_kept, print)
+    assert photos_in(folder) == sorted(each.name for each in (shown, lost, pruned))
+    (folder / "other.dump.home.zip").write_text("what a damaged list needs is not known")
+    back_up_and_prune(db, two_kept, print)
+    assert pruned.name in photos_in(folder)
+    (folder / "other.dump.home.zip").unlink()
+    back_up_and_prune(db, two_kept, print)
+    assert photos_in(folder) == sorted([shown.name, lost.name])
+    assert (copy.read_bytes(), copy.stat().st_ino) == (shown.read_bytes(), first_inode)
+
+
+@pytest.mark.usefixtures("instant_dumps", "_another_device")
+def test_photos_that_do_not_fit_are_a_failure_that_costs_no_dump(db, settings, monkeypatch):
+    save_many(db, 1)
+    back_up_and_prune(db, settings, print)
+    mirror(db, settings.home, 1, "a")
+    usage = shutil.disk_usage
+
+    def fill_the_disk(step):
+        if step.startswith("Copying photos"):
+            assert backup_faults(db, settings) == NO_FAULTS, "it is still under way"
+            monkeypatch.setattr(shutil, "disk_usage", lambda path: usage(path)._replace(free=0))
+
+    with pytest.raises(IncompleteBackup, match=r"without some photos.*too small"):
+        back_up_and_prune(db, settings, fill_the_disk)
+    assert "without some photos" in backup_faults(db, settings)["backup_failed"]
+    assert list(map(str, settings.home.glob("backups/*.dump"))) == [last_good_backup(db).path]
+
+
+@pytest.mark.usefixtures("instant_dumps")
+def test_secrets_are_not_left_where_others_could_read_them(db, settings, monkeypatch):
+    (settings.home / "secrets").mkdir()
+    (settings.home / "secrets" / "jwt_key").write_text("secret")
+    create = os.open
+
+    def as_on_fat(path, flags, *mode, **options):
+        descriptor = create(path, flags, *mode, **options)
+        if str(path).endswith(".draft"):
+            os.fchmod(descriptor, 0o755)
+        return descriptor
+
+    monkeypatch.setattr(os, "open", as_on_fat)
+    with pytest.raises(IncompleteBackup, match="without the secrets"):
+        back_up_and_prune(db, settings, print)
+    assert read_home_files(dumps.check_checksum(Path(last_good_backup(db).path))[0]) == {}
+
+
+@pytest.mark.usefixtures("instant_dumps")
+def test_rules_that_a_setting_names_are_kept_and_come_back(db, settings):
+    rules = settings.home / "etc" / "rules.toml"
+    rules.parent.mkdir()
+    rules.write_text("# ours")
+    settings = settings.model_copy(update={"news_rules_file": rules})
+    dump, _ = back_up_and_prune(db, settings, print)
+    shutil.rmtree(rules.parent)
+    put_back(settings, read_home_files(dump))
+    assert (rules.read_text(), NEWS_RULES) == ("# ours", HOME_FILE_NAME)
+
+
+@pytest.mark.usefixtures("instant_dumps")
+def test_an_archive_with_any_changed_byte_or_a_stray_path_gives_no_wrong_file(db, settings):
+    (settings.home / "secrets").mkdir()
+    (settings.home / "secrets" / "jwt_key").write_text("secret")
+    dump, _ = back_up_and_prune(db, settings, print)
+    path = dumps.home_archive(Path(dump.path))
+    whole = path.read_bytes()
+    for at in range(len(whole)):
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
+        with suppress(OperatorError):
+            assert read_home_files(dump) == {"secrets/jwt_key": b"secret"}
+    for name in ("secrets/../x", "/secrets/x", ".env"):
+        path.write_bytes(whole)
+        with zipfile.ZipFile(path, "a") as archive:
+            archive.writestr(name, "")
+        with pytest.raises(OperatorError, match="what no backup does"):
+            read_home_files(dump)
 
 
 @pytest.mark.usefixtures("instant_dumps")
