@@ -10,6 +10,7 @@ from infra.host.docker import Container, DockerFailure, docker, list_containers,
 from infra.host.move.trees import Tree
 from resources.errors import OperatorError, UsageError
 from tazzz_assets.backups.dumps import Dump, Show, write_dump
+from tazzz_assets.backups.home_files import write_home_archive
 from tazzz_assets.backups.tools import Tools
 
 API_SERVICE = "api"
@@ -84,7 +85,11 @@ class ComposeSite:
         return self._tools.run("psql", *options, *self._tools.database).strip()
 
     def dump(self, path: Path, show: Show) -> Dump:
-        return write_dump(self._tools, path, show)
+        dump = write_dump(self._tools, path, show)
+        for api in (each for each in self._containers if each.service == API_SERVICE):
+            if (inside := api.environment.get("TAZZZ_HOME")) and (home := _on_host(api, Path(inside))):
+                write_home_archive(dump, home)
+        return dump
 
     def running(self) -> list[str]:
         """Asked again, since a rehearsal may take hours, and a deployment replaces containers."""
@@ -143,9 +148,15 @@ def _stop(container_ids: Sequence[str], grace_seconds: int = GRACE_SECONDS) -> N
 
 def _data_folder(database: Container) -> Path:
     inside = Path(database.environment.get("PGDATA") or DEFAULT_DATA_FOLDER)
-    mounts = [each for each in database.mounts if each.source and inside.is_relative_to(each.destination)]
+    if folder := _on_host(database, inside):
+        return folder
+    raise OperatorError(f"{database.name} keeps its data in the container itself, not in a volume.")
+
+
+def _on_host(container: Container, inside: Path) -> Path | None:
+    mounts = [each for each in container.mounts if each.source and inside.is_relative_to(each.destination)]
     if not mounts:
-        raise OperatorError(f"{database.name} keeps its data in the container itself, not in a volume.")
+        return None
     mount = max(mounts, key=lambda each: len(each.destination))
     folder = next((each.folder for each in list_volumes() if each.name == mount.name), None)
     return (folder or Path(mount.source)) / inside.relative_to(mount.destination)

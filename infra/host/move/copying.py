@@ -13,6 +13,8 @@ from resources.errors import OperatorError
 
 OPTIONS = (
     *("--archive", "--acls", "--xattrs", "--numeric-ids", "--delete", "--inplace", "--whole-file"),
+    # The photos in backups/ are second names of those in photos/, and `du` counts them once.
+    "--hard-links",
     # Compares nanoseconds. By default, a page rewritten within the second of the last pass is missed.
     "--modify-window=-1",
 )

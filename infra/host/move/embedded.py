@@ -16,6 +16,7 @@ from resources.errors import OperatorError, UsageError
 from resources.settings import Settings
 from tazzz_assets.backups.backup import server_tools
 from tazzz_assets.backups.dumps import Dump, Show, write_dump
+from tazzz_assets.backups.home_files import write_home_archive
 
 
 class EmbeddedSite:
@@ -53,7 +54,9 @@ class EmbeddedSite:
     def dump(self, path: Path, show: Show) -> Dump:
         with connect(self._server.url) as conn:
             tools = server_tools(conn, self._settings)
-        return write_dump(tools, path, show)
+        dump = write_dump(tools, path, show)
+        write_home_archive(dump, self.root, self._settings.news_rules_file)
+        return dump
 
     def running(self) -> list[str]:
         """`up` knows what it runs."""

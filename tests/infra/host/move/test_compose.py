@@ -10,6 +10,8 @@ import pytest
 from infra.host.docker import list_containers
 from resources.embedded.account import ServerAccount
 from resources.embedded.binaries import find_binaries
+from tazzz_assets.backups.dumps import check_checksum
+from tazzz_assets.backups.home_files import read_home_files
 from tests.fixtures.moves import Ledger, copy_home
 
 SERVER = """
@@ -26,11 +28,12 @@ def server(docker_host, stopped_home, tmp_path, monkeypatch):
     variables = {"POSTGRES_USER": "tazzz", "PGDATA": "/db/postgres/data"}
     services = {
         "postgres": {"image": "library/postgres:15", "environment": variables, "volumes": ["database:/db"]},
-        "api": {"volumes": ["home:/home"]},
+        "api": {"volumes": ["home:/home"], "environment": {"TAZZZ_HOME": "/home"}},
         "daemon": {"volumes": ["home:/home", f"{tmp_path}/elsewhere:/backups"]},
     }
     docker_host.up("tazzz", tmp_path / "app", services, {"database": {}, "home": {}})
     (docker_host.volume_folder("tazzz_home") / "jwt_key").write_text("secret")
+    (docker_host.volume_folder("tazzz_home") / "news-rules.toml").write_text("# ours")
     server = copy_home(stopped_home, docker_host.volume_folder("tazzz_database"))
     server.start()
     url, programs = urlsplit(server.url), find_binaries(ServerAccount.for_data(server.data), None, "")
@@ -67,6 +70,7 @@ def test_volumes_and_the_application_folder_move_together_or_not_at_all(tazzz, d
     assert [each.resolve().parent for each in folders] == [tmp_path / "ssd"] * 3
     assert Path(psutil.Process(server.pid).cwd()).is_relative_to(tmp_path / "ssd")
     assert (tmp_path / "ssd/volume-tazzz_home/jwt_key").read_text() == "secret"
+    assert read_home_files(check_checksum(Path(moved["dump"]))[0]) == {"news-rules.toml": b"# ours"}
     assert (Path(moved["old_files"][0]) / "compose.yaml").exists()
     assert all(each.is_running for each in list_containers("tazzz"))
     stops = [call[3:] for call in docker_host.calls[earlier_calls:] if call[0] == "stop"]

@@ -18,6 +18,7 @@ from resources.embedded import EmbeddedPostgres
 from resources.errors import OperatorError
 from resources.settings import Settings
 from tazzz_assets.backups.dumps import Dump, check_checksum
+from tazzz_assets.backups.home_files import read_home_files
 from tests.fixtures.moves import Ledger, copy_home
 
 STEPS = (
@@ -88,7 +89,9 @@ def test_a_rehearsal_and_a_move_under_writes_lose_none_and_keep_the_source(tazzz
     assert runs_in(server) == new
     assert not (new / "left over").exists()
     assert owners_and_modes(new) == owners_and_modes(Path(moved["old_files"][0]))
-    assert check_checksum(Path(moved["dump"]))[1]
+    dump, has_checksum = check_checksum(Path(moved["dump"]))
+    assert has_checksum
+    assert read_home_files(dump) is not None
     assert "already" in tazzz("host", "move", "ssd", *ANYWHERE, "--yes").err
 
     # With the old files put back by hand, the target holds the newer data, and is nobody's copy.
