@@ -10,8 +10,9 @@ from tazzz_assets.cards.jobs import check_cards, rebuild_cards, verify_cards
 from tazzz_assets.cards.versions import is_builder_active
 from tazzz_assets.catalog.changes import has_changes
 from tazzz_assets.catalog.jobs import prune_catalog_changes
+from tazzz_assets.enrichment.photos.usage import has_mirrored_photos
 from tazzz_assets.listings.storage import next_car_ids
-from tazzz_assets.monitoring.jobs import prune_history
+from tazzz_assets.monitoring.jobs import find_lost_photos, prune_history
 from tazzz_assets.monitoring.pruning import has_old_history
 
 RUNNING = dg.DefaultScheduleStatus.RUNNING
@@ -61,6 +62,16 @@ def hourly_catalog_pruning(
     if unfinished_runs(context.instance, prune_catalog_changes.name):
         return UNDER_WAY
     return dg.RunRequest() if has_changes(database) else dg.SkipReason("No car has changed.")
+
+
+@dg.schedule(job=find_lost_photos, cron_schedule="50 3 * * *", default_status=RUNNING)
+def daily_photo_check(
+    context: dg.ScheduleEvaluationContext, database: Database, settings: ProductSettings
+) -> dg.RunRequest | dg.SkipReason:
+    """Looks for mirrored photos whose files are missing, so that they are fetched before a visitor asks."""
+    if not (settings.photo_mirror and has_mirrored_photos(database)):
+        return dg.SkipReason("TAZZZ_PHOTO_MIRROR is off, or no photo is mirrored yet.")
+    return UNDER_WAY if unfinished_runs(context.instance, find_lost_photos.name) else dg.RunRequest()
 
 
 def _obstacle(

@@ -19,6 +19,7 @@ from tazzz_assets.cards.reconcile import rebuild_cards, retry_parked, verify_car
 from tazzz_assets.monitoring.alerts import open_alerts
 from tazzz_assets.monitoring.faults import examine
 from tazzz_assets.monitoring.metrics import read_metrics
+from tazzz_assets.monitoring.stored import stored_sizes
 
 STATUS_METRICS = (
     "card_fallback_ratio",
@@ -35,7 +36,7 @@ STATUS_METRICS = (
 
 
 def status(*, check: Annotated[bool, Parameter(negative=())] = False, json: JsonFlag = False) -> int:
-    """Health at a glance: cars, cards, what waits in the outbox, open alerts, and what is wrong now.
+    """Health at a glance: cars, cards, the outbox, what `prune` can free, open alerts, and what is wrong.
 
     Parameters
     ----------
@@ -46,10 +47,15 @@ def status(*, check: Annotated[bool, Parameter(negative=())] = False, json: Json
     with open_database() as conn:
         health, metrics, alerts = read_health(conn), read_metrics(conn), open_alerts(conn)
         found = examine(conn, settings, connection_budget(settings), metrics)
+        stored = stored_sizes(conn, settings, health.cars)
     faults = {name: message for name, message in found.faults.items() if message}
     figures = asdict(health) | {name: metrics[name] for name in STATUS_METRICS}
-    print_result(figures | {"alerts": alerts, "faults": faults, "warnings": found.warnings}, json=json)
+    findings = {"stored": stored, "alerts": alerts, "faults": faults, "warnings": found.warnings}
+    print_result(figures | findings, json=json)
     if not json:
+        for name, size in stored.items():
+            amount = f"{size.count:,}, {'about ' * size.is_estimate}{size.bytes / 2**20:,.1f} MB"
+            print_line(f"STORED {name}: {amount}")
         for alert in alerts:
             print_line(f"ALERT {alert.name} since {alert.raised_at:%Y-%m-%d %H:%M %Z}: {alert.message}")
         for name in sorted(faults.keys() - {alert.name for alert in alerts}):

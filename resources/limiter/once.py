@@ -1,4 +1,4 @@
-"""One call for one input, ever. Each outcome is committed as it arrives, so a crash loses none."""
+"""One call for one input while it is in use. Each outcome is committed at once, so a crash loses none."""
 
 import math
 from collections.abc import Callable, Iterable

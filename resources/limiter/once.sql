@@ -15,4 +15,4 @@ VALUES (
 )
 ON CONFLICT (input_sha256, kind) DO UPDATE
 SET result = excluded.result, fault = excluded.fault, rules_digest = excluded.rules_digest,
-    failed_attempts = excluded.failed_attempts, retry_at = excluded.retry_at
+    failed_attempts = excluded.failed_attempts, retry_at = excluded.retry_at, used_at = now()

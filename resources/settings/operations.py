@@ -23,4 +23,7 @@ class OperationsSettings(SettingsPart):
     database_volume: DirectoryPath | None = None
     keep_runs_days: int = Field(default=14, ge=1, le=36_500)
     keep_metrics_days: int = Field(default=30, ge=1, le=36_500)
-    keep_imports_days: int = Field(default=365, ge=1, le=36_500)
+    # Unless it is set, rejected rows stay until `tazzz prune`, and other imports for a year.
+    keep_imports_days: int | None = Field(default=None, ge=1, le=36_500)
+    keep_call_results_days: int = Field(default=90, ge=1, le=36_500)
+    keep_waiting_attachments_days: int = Field(default=90, ge=1, le=36_500)

@@ -1,9 +1,11 @@
 import dagster as dg
 import msgspec
+from pydantic import Field
 
-from resources.orchestration import KIND_TAG, ProductSettings, Runner
+from resources.orchestration import KIND_TAG, Database, ProductSettings, Runner
 from tazzz_assets.cards.jobs import BACKFILL_KIND, UPKEEP_KIND
-from tazzz_assets.monitoring import compaction, pruning
+from tazzz_assets.enrichment.photos.usage import queue_lost_photos
+from tazzz_assets.monitoring import compaction, old_data, pruning
 
 
 @dg.op
@@ -13,8 +15,42 @@ def delete_old_rows(context: dg.OpExecutionContext, runner: Runner, settings: Pr
 
 @dg.job(run_tags={KIND_TAG: UPKEEP_KIND})
 def prune_history() -> None:
-    """Deletes old runs, events, ticks, imports and alerts. Each asset keeps its latest state."""
+    """Deletes old runs, events, ticks, imports, alerts and unused results. Assets keep their latest state."""
     delete_old_rows()
+
+
+class PruneRequest(dg.Config):
+    older_than_days: int = Field(description="What is older than this is deleted for good.")
+    kinds: list[str] = Field(default=[], description=f"Any of {', '.join(old_data.Kind)}. None means all.")
+    dry_run: bool = Field(default=False, description="Count what would go, and delete nothing.")
+
+
+@dg.op
+def delete_old_data(
+    context: dg.OpExecutionContext, config: PruneRequest, runner: Runner, settings: ProductSettings
+) -> None:
+    kinds, before = old_data.kinds_named(config.kinds), old_data.cutoff_of(config.older_than_days)
+    if config.dry_run:
+        context.add_output_metadata(old_data.count_old_data(runner.conn, settings, kinds, before))
+    else:
+        context.add_output_metadata(old_data.prune_old_data(runner, settings, kinds, before))
+
+
+@dg.job(run_tags={KIND_TAG: UPKEEP_KIND})
+def prune_old_data() -> None:
+    """Deletes old posts, rejected rows, inbox files and long-gone cars for good, as `tazzz prune` does."""
+    delete_old_data()
+
+
+@dg.op
+def queue_lost(context: dg.OpExecutionContext, database: Database, settings: ProductSettings) -> None:
+    context.add_output_metadata({"lost_photos": queue_lost_photos(database, settings)})
+
+
+@dg.job(run_tags={KIND_TAG: UPKEEP_KIND})
+def find_lost_photos() -> None:
+    """Queues the cars whose mirrored files are missing, as `tazzz enrich photos` does first."""
+    queue_lost()
 
 
 @dg.op

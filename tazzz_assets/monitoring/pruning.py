@@ -16,6 +16,7 @@ from resources.catalog import table_exists
 from resources.database import Connection
 from resources.queries import load_queries
 from resources.settings import Settings
+from tazzz_assets.monitoring.expiry import expire_rows, has_expired_rows
 from tazzz_assets.search.sessions.lifecycle import expire_sessions
 from tazzz_assets.search.sessions.retention import EventRetention
 
@@ -24,6 +25,8 @@ DAGSTER_SCHEMA = "tazzz_dagster"
 # A day more than `dagster.yaml` keeps any tick.
 KEEP_TICKS_DAYS = 31
 KEEP_DELIVERIES_DAYS = 7
+# For the records of imports and backups.
+KEEP_RECORDS_DAYS = 365
 
 
 @dataclass(frozen=True)
@@ -31,18 +34,19 @@ class Rule:
     """The query named after the table is the condition on a row `old` that may go."""
 
     table: tuple[str, ...]
-    keep_days: int
+    cutoff: datetime
+
+    def count(self, conn: Connection) -> int:
+        ((count,),) = conn.execute(self._statement("count"), {"cutoff": self.cutoff})
+        return int(count)
 
     def next_ids(self, conn: Connection, after_id: int, limit: int) -> list[int]:
-        parameters = {"after_id": after_id, "limit": limit, "cutoff": self._cutoff()}
+        parameters = {"after_id": after_id, "limit": limit, "cutoff": self.cutoff}
         return [row_id for (row_id,) in conn.execute(self._statement("next_ids"), parameters, prepare=False)]
 
     def delete(self, conn: Connection, ids: Sequence[int]) -> int:
-        parameters = {"ids": list(ids), "cutoff": self._cutoff()}
+        parameters = {"ids": list(ids), "cutoff": self.cutoff}
         return conn.execute(self._statement("delete"), parameters, prepare=False).rowcount
-
-    def _cutoff(self) -> datetime:
-        return datetime.now(UTC) - timedelta(days=self.keep_days)
 
     def _statement(self, name: str) -> str:
         schema = Identifier(DAGSTER_SCHEMA)
@@ -54,32 +58,44 @@ class Rule:
 
 
 def has_old_history(conn: Connection, settings: Settings) -> bool:
-    return any(rule.next_ids(conn, -1, 1) for rule in _rules(conn, settings))
+    return has_expired_rows(conn, settings) or any(
+        rule.next_ids(conn, -1, 1) for rule in _rules(conn, settings)
+    )
 
 
 def prune_history(runner: BatchRunner, settings: Settings) -> dict[str, int]:
     """Returns the rows deleted, by table."""
     conn = runner.conn
     commit_batch(conn, partial(expire_sessions, conn))
-    return {
-        rule.table[-1]: sum(runner.run(partial(rule.next_ids, conn), partial(rule.delete, conn)))
-        for rule in _rules(conn, settings)
-    }
+    deleted = {rule.table[-1]: delete_by_rule(runner, rule) for rule in _rules(conn, settings)}
+    return deleted | expire_rows(runner, settings)
+
+
+def delete_by_rule(runner: BatchRunner, rule: Rule | EventRetention) -> int:
+    return sum(runner.run(partial(rule.next_ids, runner.conn), partial(rule.delete, runner.conn)))
 
 
 def _rules(conn: Connection, settings: Settings) -> list[Rule | EventRetention]:
     """In the order in which one table's deletions free the next one's rows."""
-    rules: list[Rule | EventRetention] = [
-        Rule(("import_rejects",), settings.keep_imports_days),
-        Rule(("imports",), settings.keep_imports_days),
-        Rule(("admin_alerts",), settings.keep_metrics_days),
-        Rule(("alert_deliveries",), KEEP_DELIVERIES_DAYS),
+
+    def rule(*table: str, keep_days: int) -> Rule:
+        return Rule(table, datetime.now(UTC) - timedelta(days=keep_days))
+
+    rules: list[Rule | EventRetention] = []
+    # A rejected row may be the only copy, so it goes only at an age that the operator has set.
+    if settings.keep_imports_days:
+        rules.append(rule("import_rejects", keep_days=settings.keep_imports_days))
+    rules += [
+        rule("imports", keep_days=settings.keep_imports_days or KEEP_RECORDS_DAYS),
+        rule("backups", keep_days=KEEP_RECORDS_DAYS),
+        rule("admin_alerts", keep_days=settings.keep_metrics_days),
+        rule("alert_deliveries", keep_days=KEEP_DELIVERIES_DAYS),
         EventRetention(settings.keep_search_events_days),
-        Rule(("search_sessions",), settings.keep_searches_days),
+        rule("search_sessions", keep_days=settings.keep_searches_days),
     ]
     # `dagster dev` keeps its history elsewhere.
     if table_exists(conn, f"{DAGSTER_SCHEMA}.runs"):
         of_runs = ("runs", "event_logs", "asset_event_tags", "asset_check_executions")
-        rules += [Rule((DAGSTER_SCHEMA, table), settings.keep_runs_days) for table in of_runs]
-        rules.append(Rule((DAGSTER_SCHEMA, "job_ticks"), KEEP_TICKS_DAYS))
+        rules += [rule(DAGSTER_SCHEMA, table, keep_days=settings.keep_runs_days) for table in of_runs]
+        rules.append(rule(DAGSTER_SCHEMA, "job_ticks", keep_days=KEEP_TICKS_DAYS))
     return rules

@@ -1,6 +1,9 @@
 -- name: next_ids
 SELECT id FROM {table} AS old WHERE id > %(after_id)s AND {condition} ORDER BY id LIMIT %(limit)s
 
+-- name: count
+SELECT count(*) FROM {table} AS old WHERE {condition}
+
 -- name: delete
 DELETE FROM {table} AS old WHERE id = ANY(%(ids)s::bigint[]) AND {condition}
 
@@ -43,6 +46,10 @@ import_id IN (SELECT id FROM imports WHERE started_at < %(cutoff)s)
 
 -- name: imports
 started_at < %(cutoff)s AND NOT EXISTS (SELECT FROM import_rejects WHERE import_id = old.id)
+
+-- name: backups
+-- Retention finds its dumps by their rows, and the alerts read the last row.
+started_at < %(cutoff)s AND (deleted_at IS NOT NULL OR sha256 IS NULL) AND id < (SELECT max(id) FROM backups)
 
 -- name: admin_alerts
 recovered_at < %(cutoff)s

@@ -1,7 +1,7 @@
 import dagster as dg
 import pytest
 
-from tests.fixtures.cars import car, listing, save
+from tests.fixtures.cars import car, listing, save, value
 from tests.fixtures.servers import Answer, completion, jpeg
 
 
@@ -26,6 +26,18 @@ def test_turning_on_the_model_and_the_mirror_starts_their_jobs_once(db, dagster,
     assert all(dagster.run(job).success for job in jobs)
     assert (car(db).description_ru, len(car(db).images_local_json)) == ("Без аварий", 1)
     assert slow_jobs(dagster) == []
+
+    (photo,) = dagster.settings.home.glob("photos/*/*")
+    photo.unlink()
+    assert dagster.scheduled_runs("daily_photo_check")
+    dagster.run("find_lost_photos")
+    assert slow_jobs(dagster) == ["fetch_photos"]
+    dagster.run("fetch_photos")
+    assert photo.read_bytes() == jpeg()
+
+    db.execute("UPDATE call_results SET used_at = now() - interval '91 days'")
+    dagster.run("prune_history")
+    assert value(db, "SELECT count(*) FROM call_results") == 2, "expiry knows both enrichers' inputs"
 
 
 @pytest.mark.parametrize("endings", [["CANCELED"], ["FAILURE", "FAILURE"]])

@@ -65,7 +65,8 @@ def test_the_checks_run_only_after_a_change(dagster, db):
 
 
 def test_no_schedule_starts_a_run_on_an_empty_system(dagster):
-    for name in ("weekly_reconcile", "hourly_card_checks", "daily_pruning", "hourly_catalog_pruning"):
+    daily = ("daily_pruning", "daily_photo_check")
+    for name in ("weekly_reconcile", "hourly_card_checks", "hourly_catalog_pruning", *daily):
         assert defs.resolve_schedule_def(name).default_status is dg.DefaultScheduleStatus.RUNNING
         assert not dagster.scheduled_runs(name)
 
@@ -86,7 +87,7 @@ def test_the_catalogs_log_is_pruned_once_it_is_old(dagster, db):
     assert not dagster.scheduled_runs("hourly_catalog_pruning")
 
 
-def test_old_imports_go_with_their_rejects(dagster, db):
+def test_old_imports_go_with_their_rejects_only_at_an_age_that_is_set(dagster, db):
     db.execute(
         "INSERT INTO imports (source, started_at)"
         " VALUES ('old', now() - interval '366 days'), ('kept', now() - interval '364 days')"
@@ -95,11 +96,21 @@ def test_old_imports_go_with_their_rejects(dagster, db):
         "INSERT INTO import_rejects (fingerprint, import_id, file, cause, raw)"
         " SELECT source::bytea, id, source, '', '' FROM imports"
     )
+    assert not dagster.scheduled_runs("daily_pruning")
+    dagster.settings = dagster.settings.model_copy(update={"keep_imports_days": 365})
     assert dagster.scheduled_runs("daily_pruning")
     dagster.run("prune_history")
     assert value(db, "SELECT array_agg(source) FROM imports") == ["kept"]
     assert value(db, "SELECT array_agg(file) FROM import_rejects") == ["kept"]
     assert not dagster.scheduled_runs("daily_pruning")
+
+
+def test_the_pruning_job_counts_or_deletes_the_kinds_that_it_is_given(dagster, db):
+    save_many(db, 2)
+    db.execute("UPDATE parsed_cars SET status = 'sold' WHERE id = 1")
+    for given, cars_left in (({"dry_run": True}, 2), ({"kinds": ["posts"]}, 2), ({}, 1)):
+        dagster.run("prune_old_data", delete_old_data={"older_than_days": 0, **given})
+        assert value(db, "SELECT count(*) FROM parsed_cars") == cars_left
 
 
 def test_the_compacting_job_recompresses_a_plain_card(dagster, db):

@@ -23,6 +23,8 @@ from tests.fixtures.database import url_of
 from tests.fixtures.dumps import everything_in
 from tests.fixtures.moves import light_clusters
 from tests.fixtures.payloads import record
+from tests.fixtures.photos import mirror
+from tests.fixtures.servers import jpeg
 from tests.fixtures.stored_sheets import new_sheet, served, store
 
 LEFT_BY_IDLE_WORK = """
@@ -138,11 +140,15 @@ def test_an_older_releases_dump_from_another_schema_is_restored_and_migrated(
         conn.execute('CREATE SCHEMA "our cars"; SET search_path = "our cars"')
         migrate(conn, released)
         conn.execute("INSERT INTO parsed_cars (platform, source_id, make) VALUES ('drom', '1', 'Kia')")
+        conn.execute("INSERT INTO parsed_cars (platform, source_id, status) VALUES ('drom', '2', 'sold')")
         write_dump(server_tools(conn, settings_of(old_url, tmp_path)), tmp_path / "old.dump", print)
-    result = tazzz("db", "restore", "old.dump", "--yes", "--json").json
+    outcome = tazzz("db", "restore", "old.dump", "--yes", "--json")
+    assert "NO old.dump.home.zip" in outcome.err
+    result = outcome.json
     assert result["applied_migrations"] == [path.stem for path in sorted(MIGRATIONS.glob("*.sql"))[16:]]
     assert tazzz("cards", "rebuild").status == 0
     assert "Kia" in tazzz("cars", "show", "1").out
+    assert tazzz("prune", "cars", "--older-than", 0, "--yes", "--json").json["gone_cars"] == 1
 
 
 def test_an_interrupted_restore_shuts_others_out_and_goes_on(tazzz, postgres_url, original, monkeypatch):
@@ -197,17 +203,25 @@ def test_the_way_to_a_new_server(tazzz, original, tmp_path, monkeypatch):
         at(old, "db", "restore", dump, "--yes")
         visitor = {"Authorization": f"Bearer {at(old, 'token', 'anna')}"}
         analyst = at(old, "db", "url", "--read-only").partition("@")[0]
-        photo = Path("photos", "aba", f"{'ab' * 16}.jpg")
-        (old / photo).parent.mkdir(parents=True)
-        (old / photo).write_bytes(b"\xff\xd8\xff a photo")
+        with connect(EmbeddedPostgres(old).url) as conn:
+            photo, damaged = mirror(conn, old, 1, "a"), mirror(conn, old, 2, "b")
+        own_files = {"secrets/more/key": b"\x00\xff", "news-rules.toml": "# правила".encode("cp1251")}
+        for home, files in ((old, own_files), (new, {"secrets/jwt_key": b"made by an earlier command"})):
+            for name, content in files.items():
+                (home / name).parent.mkdir(exist_ok=True, parents=True)
+                (home / name).write_bytes(content)
         with serving(EmbeddedPostgres(old).url, home=old, jwt_key=None) as client:
             client.put("/me/favorites/3", headers=visitor).raise_for_status()
             cursor = client.get("/dev/changes", headers={"X-API-Key": key}).json()["next_cursor"]
         last = json.loads(at(old, "db", "backup", "--json"))["path"]
 
-        for folder in ("secrets", "photos"):
-            shutil.copytree(old / folder, new / folder)
-        at(new, "db", "restore", last, "--yes")
+        next((tmp_path / "dumps").rglob(damaged.name)).write_bytes(jpeg("rotten"))
+        restored = json.loads(at(new, "db", "restore", last, "--yes", "--json"))
+        assert (restored["photos"], restored["missing_photos"]) == (1, 1)
+        assert {name: (new / name).read_bytes() for name in own_files} == own_files
+        assert (new / "secrets/jwt_key.before-restore").read_text() == "made by an earlier command"
+        for name in (*restored["home_files"], "secrets/more", "photos"):
+            assert not (new / name).stat().st_mode & 0o077, name
         at(new, "db", "backup")
         assert Path(last).exists(), "in a shared folder, retention spares the other server's dumps"
         at(new, "cards", "verify")
@@ -219,6 +233,7 @@ def test_the_way_to_a_new_server(tazzz, original, tmp_path, monkeypatch):
             assert [card["id"] for card in client.get("/me/favorites", headers=visitor).json()["items"]] == [
                 3
             ]
-            assert client.get(f"/photos/{photo.name}").content == b"\xff\xd8\xff a photo"
+            assert client.get(f"/photos/{photo.name}").content == jpeg("a")
+            assert client.get(f"/photos/{damaged.name}").headers["location"] == "http://127.0.0.1/b"
             reply = client.get("/dev/changes", params={"cursor": cursor}, headers={"X-API-Key": key})
             assert reply.status_code == 410, "feed.sql's witness must include restore_mark()"

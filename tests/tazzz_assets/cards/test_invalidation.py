@@ -29,6 +29,8 @@ from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.derived import COLUMN_TYPES
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.monitoring.gone_cars import prune_gone_cars
+from tazzz_assets.monitoring.old_data import cutoff_of
 from tazzz_assets.synthetic.population import generate_cars, remove_generated
 from tazzz_assets.visitors import own_listings
 from tests.fixtures.cars import RECORD, REPORT, car, listing, queued, save, unthrottled
@@ -207,6 +209,14 @@ WRITERS = {
         "tazzz_assets/synthetic/population",
         lambda stage: remove_generated(unthrottled(stage.db)),
         "UPDATE parsed_cars SET is_synthetic = id = 1",
+        is_in_same_transaction=True,
+    ),
+    "pruning": Writer(
+        "tazzz_assets/monitoring/gone_cars",
+        lambda stage: prune_gone_cars(
+            unthrottled(stage.db), Settings(_env_file=None, home=stage.folder), cutoff_of(0)
+        ),
+        "UPDATE parsed_cars SET status = 'sold' WHERE id = 1",
         is_in_same_transaction=True,
     ),
     "correction": Writer(

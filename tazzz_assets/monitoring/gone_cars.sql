@@ -1,0 +1,19 @@
+-- name: is_long_gone
+-- A car that its source still lists, if only as sold, would be back with the next import.
+car.status IN ('sold', 'removed') AND car.last_seen_at < %(before)s
+AND EXISTS (SELECT FROM gone_cars WHERE car_id = car.id AND gone_at < %(before)s)
+AND NOT EXISTS (SELECT FROM visitor_favorites WHERE car_id = car.id)
+AND NOT EXISTS (SELECT FROM visitor_listings WHERE car_id = car.id)
+
+-- name: count
+SELECT count(*) FROM parsed_cars AS car WHERE {is_long_gone}
+
+-- name: next_ids
+SELECT car_id FROM gone_cars WHERE car_id > %(after_id)s AND gone_at < %(before)s ORDER BY car_id LIMIT %(limit)s
+
+-- name: lock
+SELECT FROM parsed_cars WHERE id = ANY(%(ids)s::bigint[]) ORDER BY id FOR UPDATE
+
+-- name: delete
+-- After the lock, so that it sees a favourite or a sighting that committed during the wait.
+DELETE FROM parsed_cars AS car WHERE id = ANY(%(ids)s::bigint[]) AND {is_long_gone}
