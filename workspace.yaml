@@ -1,3 +1,4 @@
+# For Dagster's own commands, such as `dagster definitions validate`. `tazzz up` serves the UI, behind a login.
 load_from:
   - python_module:
       module_name: infra.definitions

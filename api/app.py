@@ -2,20 +2,21 @@
 
 from litestar import Litestar
 from litestar.config.compression import CompressionConfig
-from litestar.config.cors import CORSConfig
 from litestar.datastructures import State
 from litestar.middleware import DefineMiddleware
 from litestar.middleware.compression import CompressionMiddleware
 
 from api import alerts, configurations, crawlers, dev, discovery, me, news
-from api.auth import BEARER_SCHEMES
+from api.auth import BEARER_SCHEMES, slow_down_guess
 from api.caching import ConditionalReplies
 from api.cars import CarsController
 from api.catalog import Catalog
+from api.cors import cors_config, with_cors
 from api.gzip import WholeRepliesGzipped
 from api.methods import EveryMethodAllowed
 from api.metrics import MetricsController
 from api.openapi import openapi_config, page_assets
+from api.operator import sign_in
 from api.photos import PhotosController
 from api.problems import EXCEPTION_HANDLERS
 from api.read_recorder import ReadRecorder
@@ -24,6 +25,7 @@ from api.searches.sockets import SearchSockets
 from api.searches.watcher import Watcher
 from api.service import ServiceController
 from api.shedding import LoadShedding
+from resources.guesses import Guesses
 from resources.pool import ReadPool
 from resources.settings import Settings
 from resources.write_pool import WritePool
@@ -38,9 +40,9 @@ def create_app(settings: Settings, database_url: str) -> Litestar:
     read_recorder = ReadRecorder(pool)
     catalog = Catalog(settings, database_url, pool, read_recorder)
     watcher = Watcher(settings, pool, write_pool)
-    cors = _cors(settings)
+    cors = cors_config(settings)
     sockets = SearchSockets(settings, cors)
-    return Litestar(
+    app = Litestar(
         route_handlers=[
             CarsController,
             SearchesController,
@@ -52,6 +54,7 @@ def create_app(settings: Settings, database_url: str) -> Litestar:
             *configurations.HANDLERS,
             *news.HANDLERS,
             *crawlers.HANDLERS,
+            sign_in,
             PhotosController,
             ServiceController,
             MetricsController,
@@ -65,6 +68,7 @@ def create_app(settings: Settings, database_url: str) -> Litestar:
                 "read_recorder": read_recorder,
                 "catalog": catalog,
                 "watcher": watcher,
+                "guesses": Guesses(settings.api_workers),
             }
         ),
         on_startup=[pool.open, write_pool.open],
@@ -78,13 +82,11 @@ def create_app(settings: Settings, database_url: str) -> Litestar:
             ConditionalReplies(),
             EveryMethodAllowed(),
         ],
-        cors_config=cors,
+        after_exception=[slow_down_guess],
         exception_handlers=EXCEPTION_HANDLERS,
         openapi_config=openapi_config(BEARER_SCHEMES | dev.KEY_SCHEMES),
         logging_config=None,
     )
-
-
-def _cors(settings: Settings) -> CORSConfig | None:
-    origins = [origin.rstrip("/") for origin in settings.cors_origins.replace(",", " ").split()]
-    return CORSConfig(origins, expose_headers=["ETag", "Retry-After"]) if origins else None
+    if cors:
+        app.asgi_handler = with_cors(app.asgi_handler, cors)
+    return app

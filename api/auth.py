@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from jwt import ExpiredSignatureError
 from litestar import Request
 from litestar.exceptions import NotAuthorizedException
 from litestar.openapi.spec import SecurityScheme
+from litestar.types import Scope
 
 from tazzz_assets.visitors.tokens import BadToken, user_of
 
@@ -16,6 +18,20 @@ BEARER_SCHEMES = {
         description="A visitor's token, from the site's login or from `tazzz token USER`.",
     )
 }
+
+
+class WrongKey(NotAuthorizedException):
+    pass
+
+
+async def slow_down_guess(error: Exception, scope: Scope) -> None:
+    """Holds back the answer to a wrong key or token. It runs after an error, so no good request pays."""
+    guesses, cause = scope["litestar_app"].state.guesses, error.__cause__
+    if isinstance(error, WrongKey):
+        await guesses.delay(scope, "key")
+    # An expired token had the right signature, and its visitor only needs a new one.
+    elif isinstance(cause, BadToken) and not isinstance(cause.__cause__, ExpiredSignatureError):
+        await guesses.delay(scope, "token")
 
 
 def visitor_id(request: Request[Any, Any, Any]) -> str | None:

@@ -14,6 +14,7 @@ from litestar.status_codes import HTTP_410_GONE
 from litestar.types import ControllerRouterHandler
 from msgspec import Meta, Struct
 
+from api.auth import WrongKey
 from api.cards import DELIVERY_CITY, read_cards
 from api.cars import full_card
 from api.dev_parameters import own_parameters, parse_limit, single
@@ -93,7 +94,7 @@ async def requires_key(connection: Any, _: object) -> None:
         raise NotAuthorizedException(f"Send a developer key as `{KEY_HEADER}`.", headers=challenge)
     rows = await state.pool.fetch(*admission(key, state.settings.developer_requests_per_minute))
     if not rows:
-        raise NotAuthorizedException("The key is unknown or revoked.", headers=challenge)
+        raise WrongKey("The key is unknown or revoked.", headers=challenge)
     ((is_admitted, per_minute),) = rows
     if not is_admitted:
         raise TooManyRequestsException(

@@ -1,16 +1,23 @@
-"""The guard of the operator's routes: HTTP Basic, and no change at the bidding of another site."""
+"""The guard of the operator's routes, and the route that a sign-in link opens."""
 
-import base64
-import hashlib
 import hmac
-import unicodedata
 from typing import Any
 
+from litestar import Request, get
 from litestar.connection import ASGIConnection
-from litestar.exceptions import NotAuthorizedException, PermissionDeniedException
+from litestar.exceptions import HTTPException
 from litestar.openapi.spec import SecurityScheme
+from litestar.response import Redirect
 
-from resources.operator_login import OPERATOR_USER, operator_password
+from resources.login_check import (
+    Refused,
+    after_sign_in,
+    is_same_secret,
+    require_login,
+    require_own_host,
+    require_own_origin,
+)
+from resources.operator_login import SIGN_IN_PATH, operator_login
 from resources.settings import Settings
 
 OPERATOR_SCHEMES = {
@@ -19,52 +26,26 @@ OPERATOR_SCHEMES = {
     )
 }
 PAGE_TOKEN_HEADER = "X-Page-Token"
-_CHALLENGE = {"WWW-Authenticate": 'Basic realm="tazzz", charset="UTF-8"', "Cache-Control": "no-store"}
-_SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
 
 async def requires_operator(connection: ASGIConnection[Any, Any, Any, Any], _: object) -> None:
-    settings = connection.app.state.settings
-    # Before the login, or another site could make the browser ask for the password.
-    if connection.scope.get("method") not in _SAFE_METHODS and _is_cross_site(connection, settings):
-        raise PermissionDeniedException("The request came from another site's page.")
-    login = _basic_login(connection.headers.get("authorization", ""))
-    if not _is_same(login, f"{OPERATOR_USER}:{operator_password(settings)}"):
-        raise NotAuthorizedException(
-            "Log in as `operator`, with the password that `tazzz up` shows.", headers=_CHALLENGE
-        )
+    """CORS origins get no exception. The login comes last, or another site could have the browser ask."""
+    state, headers = connection.app.state, connection.headers
+    try:
+        require_own_host(headers, state.settings, state.settings.api_host)
+        # Behind a proxy that rewrites Host, only the token tells the page's own requests.
+        if not is_same_secret(headers.get(PAGE_TOKEN_HEADER, ""), page_token(state.settings)):
+            require_own_origin(connection.scope, headers)
+        await require_login(connection.scope, headers, operator_login(state.settings), state.guesses)
+    except Refused as refusal:
+        raise HTTPException(str(refusal), status_code=refusal.status, headers=refusal.headers) from refusal
 
 
 def page_token(settings: Settings) -> str:
-    """Known only to a page that was served to the operator."""
-    return hmac.new(operator_password(settings).encode(), b"the operator's page", "sha256").hexdigest()
+    """Known only to a page that was served to the operator. A password alone does not give it."""
+    return hmac.new(operator_login(settings).link_key.encode(), b"the operator's page", "sha256").hexdigest()
 
 
-def _is_cross_site(connection: ASGIConnection[Any, Any, Any, Any], settings: Settings) -> bool:
-    """A browser adds the password to any site's request by itself. CORS origins get no exception."""
-    headers = connection.headers
-    if site := headers.get("sec-fetch-site"):
-        return site not in ("same-origin", "none")
-    # Over plain HTTP a browser sends only Origin, and a proxy may have rewritten Host. curl sends neither.
-    origin = headers.get("origin")
-    if origin is None or origin.partition("://")[2].lower() == headers.get("host", "?").lower():
-        return False
-    return not _is_same(headers.get(PAGE_TOKEN_HEADER, ""), page_token(settings))
-
-
-def _basic_login(authorization: str) -> str:
-    scheme, _, encoded = authorization.partition(" ")
-    try:
-        login = base64.b64decode(encoded.strip(), validate=True) if scheme.lower() == "basic" else b""
-    except ValueError:
-        return ""
-    try:
-        return login.decode()
-    except UnicodeDecodeError:
-        return login.decode("latin-1")  # As older clients send it.
-
-
-def _is_same(given: str, expected: str) -> bool:
-    """In a time that tells neither the length nor the common start."""
-    digests = (hashlib.sha256(unicodedata.normalize("NFC", each).encode()) for each in (given, expected))
-    return hmac.compare_digest(*(each.digest() for each in digests))
+@get(SIGN_IN_PATH, guards=[requires_operator], include_in_schema=False)
+async def sign_in(request: Request[Any, Any, Any]) -> Redirect:
+    return Redirect(after_sign_in(request.headers, "/crawlers"))

@@ -1,4 +1,5 @@
-# Dagster's instance. `tazzz up` adds storage in Postgres; `dagster dev` reads it through the link at the root.
+# Dagster's instance. `tazzz up` adds storage in Postgres; Dagster's own commands read it
+# through the link at the root.
 telemetry:
   enabled: false
 nux:

@@ -58,10 +58,18 @@ def _write(home: Path, name: str, document: dict[str, Any]) -> None:
 
 
 def dagster_environment(home: Path, database_url: str) -> dict[str, str]:
+    settings = load_settings()
+    # The UIs work in another folder, and so do not see the operator's `.env`.
+    logins = {
+        "TAZZZ_OPERATOR_PASSWORD": settings.operator_password,
+        "TAZZZ_READ_ONLY_UI_PASSWORD": settings.read_only_ui_password,
+        "TAZZZ_OPERATOR_HOSTS": settings.operator_hosts,
+    }
     return {
         "DAGSTER_HOME": str(dagster_home(home)),
         STORAGE_URL_VARIABLE: storage_url(database_url),
-        **broker_environment(load_settings()),
+        **broker_environment(settings),
+        **{name: value for name, value in logins.items() if value},
     }
 
 

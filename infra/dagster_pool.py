@@ -4,12 +4,13 @@ Outside its UI, Dagster connects anew for each statement: an idle daemon and cod
 fifteen times a second. A process that forks must not do this.
 """
 
-from functools import cache
-from typing import Any
+from collections.abc import Callable
+from functools import cache, partial
 
 from dagster_postgres.event_log import event_log
 from dagster_postgres.run_storage import run_storage
 from dagster_postgres.schedule_storage import schedule_storage
+from dagster_postgres.utils import create_pg_engine
 from sqlalchemy import Engine, create_engine
 
 
@@ -22,8 +23,14 @@ def keep_storage_connections(kept: int) -> None:
             url, isolation_level="AUTOCOMMIT", pool_size=kept, max_overflow=-1, pool_pre_ping=True
         )
 
-    def create_pg_engine(url: str, *_: Any, **__: Any) -> Engine:
-        return shared_engine(url)
+    _create_engines_with(lambda url, *_, **__: shared_engine(url))
 
+
+def check_storage_connections() -> None:
+    """The UI's own pools try a kept connection before each use, since Postgres may have restarted."""
+    _create_engines_with(partial(create_pg_engine, pool_pre_ping=True))
+
+
+def _create_engines_with(create: Callable[..., Engine]) -> None:
     for module in (event_log, run_storage, schedule_storage):
-        vars(module)["create_pg_engine"] = create_pg_engine
+        vars(module)["create_pg_engine"] = create

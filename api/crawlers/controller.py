@@ -21,12 +21,14 @@ from tazzz_assets.news.requests import request_crawl
 Reply = TypeVar("Reply")
 
 _FAULTS = documented(
-    UNAUTHORIZED="The login is missing or wrong.", SERVICE_UNAVAILABLE="The database is not answering."
+    UNAUTHORIZED="The login is missing or wrong.",
+    FORBIDDEN="Another site's page sent the request, or its Host is not in TAZZZ_OPERATOR_HOSTS.",
+    TOO_MANY_REQUESTS="Too many wrong passwords came from this address.",
+    SERVICE_UNAVAILABLE="The database is not answering.",
 )
 _POST_RESPONSES = {
     HTTP_303_SEE_OTHER: ResponseSpec(None, description="Back to the page, for a client that asks for HTML."),
     **_FAULTS,
-    **documented(FORBIDDEN="Another site's page sent the request."),
 }
 _PAGE = QueryParameter(ge=1, description=f"Of the sources, {SOURCES_A_PAGE} to a page.")
 _FAILING = QueryParameter(description="Only the sources that are dead or have errors.")

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from infra.cli.common import JsonFlag, Switch, print_json
 from resources.errors import UsageError
-from resources.operator_login import OPERATOR_USER, operator_password
 from resources.settings import Settings, load_settings
 
 DEMO_COMMAND = ("generate", "2000", "--seed", "1")
@@ -47,6 +46,7 @@ def up(*paths: Path, demo: Switch = False, json: JsonFlag = False) -> None:
 
 
 def _print_addresses(settings: Settings, stand_ins_url: str | None, *, json: bool) -> None:
+    from infra.cli.login import guarded_pages, sign_in_document, sign_in_lines
     from infra.supervisor.programs import http_address
 
     api_url = http_address(settings.api_host, settings.api_port)
@@ -54,16 +54,12 @@ def _print_addresses(settings: Settings, stand_ins_url: str | None, *, json: boo
     port = settings.read_only_ui_port
     read_only_ui_url = http_address(settings.read_only_ui_host, port) if port else None
     logs = settings.home / "logs"
-    # A password that the operator chose may open other things too, so it is not repeated.
-    password = None if settings.operator_password else operator_password(settings)
-    login = f"user {OPERATOR_USER}, password {password or 'as in TAZZZ_OPERATOR_PASSWORD'}"
+    output = sys.stderr if json else sys.stdout
     lines = [
         "tazzz is up; Ctrl-C stops it.",
         f"  Cards     {api_url}/cars",
         f"  API docs  {api_url}/schema",
-        f"  Crawlers  {api_url}/crawlers  {login}",
-        f"  Dagster   {ui_url}",
-        *([f"  Dagster   {read_only_ui_url} (read-only)"] if read_only_ui_url else []),
+        *sign_in_lines(guarded_pages(settings), is_terminal=output.isatty()),
         *([f"  Stand-ins {stand_ins_url}"] if stand_ins_url else []),
         f"  Logs      {logs}",
     ]
@@ -71,9 +67,9 @@ def _print_addresses(settings: Settings, stand_ins_url: str | None, *, json: boo
         lines.append(
             f"To point other commands at the demo: export TAZZZ_HOME={shlex.quote(str(settings.home))}"
         )
-    print("\n".join(lines), file=sys.stderr if json else sys.stdout)
+    print("\n".join(lines), file=output)
     if json:
         urls = {"api_url": api_url, "ui_url": ui_url, "read_only_ui_url": read_only_ui_url}
         places = {"stand_ins_url": stand_ins_url, "home": str(settings.home), "logs": str(logs)}
-        print_json({**urls, **places, "operator_password": password})
+        print_json({**urls, **places, **sign_in_document(settings)})
     sys.stdout.flush()

@@ -100,7 +100,7 @@ services:
       <<: *environment
       TAZZZ_UI_HOST: 0.0.0.0
       TAZZZ_UI_PORT: "3000"
-    # It has no login, and Docker's published ports pass the host's firewall. Keep the address.
+    # It is plain HTTP, and Docker's published ports pass the host's firewall. Keep the address.
     ports: ["127.0.0.1:${TAZZZ_UI_PORT:-3000}:3000"]
     healthcheck: { <<: *check, test: [CMD, tazzz, serve, ui, --check] }
     mem_limit: 384m

@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from infra.connection_budget import UI_POOL_OVERFLOW
 from infra.dagster_instance import dagster_home
 from infra.supervisor.children import Program
 from resources.settings import Settings
@@ -65,11 +64,9 @@ def services(settings: Settings, code_socket: Path) -> list[Program]:
                 ui.name,
                 [
                     *LAUNCH,
-                    "dagster_webserver",
-                    workspace,
-                    f"--host={ui.host}",
-                    f"--port={ui.port}",
-                    f"--db-pool-max-overflow={UI_POOL_OVERFLOW}",
+                    "infra.serve_ui",
+                    ui.host,
+                    str(ui.port),
                     *(["--read-only"] if ui.name == READ_ONLY_UI else []),
                 ],
                 after=[CODE_SERVER],

@@ -10,3 +10,4 @@ class AnalystSettings(SettingsPart):
     # Its own host, so that it can be opened to others while the UI that launches runs stays on loopback.
     read_only_ui_host: str = "127.0.0.1"
     read_only_ui_port: int | None = Field(default=None, ge=1, le=65535)
+    read_only_ui_password: str | None = Field(default=None, min_length=1, repr=False)

@@ -63,3 +63,16 @@ def test_a_file_sent_in_pieces_is_gzipped_once(api):
     script = re.search(r'src="(/[^"]+\.js)"', api.get("/schema").text)[1]
     packed, plain = (api.get(script, headers={"Accept-Encoding": name}) for name in ("gzip", "identity"))
     assert (packed.headers["content-encoding"], packed.content) == ("gzip", plain.content)
+
+
+def test_cors_adds_to_vary_whoever_asks(db, database_url):
+    save_many(db, 10)
+    with serving(database_url, cors_origins="https://*.shop.example") as api:
+        for origin, is_allowed in (
+            ("https://m.shop.example", True),
+            ("https://other.example", False),
+            (None, False),
+        ):
+            headers = api.get("/cars", headers={"Origin": origin} if origin else {}).headers
+            assert set(re.split(", ?", headers["vary"])) == {"Authorization", "Accept-Encoding", "Origin"}
+            assert headers.get("access-control-allow-origin") == (origin if is_allowed else None)

@@ -1,6 +1,7 @@
 import json
 import signal
 import socket
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import httpx
@@ -15,19 +16,16 @@ from tazzz_assets.listings.platforms.fetching import SearchTerms
 from tazzz_assets.search.platforms.fetching import fetch_page
 from tazzz_assets.search.platforms.gateway import Gateway
 from tazzz_assets.search.platforms.state import live_platforms, platform_states
+from tests.fixtures.operator import PASSWORD, basic
 from tests.fixtures.processes import PLAIN_HTTP, free_ports
 from tests.fixtures.product import Product
+from tests.fixtures.ui_checks import LAUNCH, check_only_the_login_gets_in, launched_count
 
 CARS = """platform,source_id,make,model,year,mileage_km,price_amount,price_currency
 drom,1,Lada,Vesta,2020,50000,900000,RUB
 """
 LOCATIONS = """{
   workspaceOrError { ... on Workspace { locationEntries { name locationOrLoadError { __typename } } } }
-}"""
-LAUNCH = """mutation {
-  launchRun(executionParams: {selector: {
-    repositoryLocationName: "tazzz", repositoryName: "__repository__", jobName: "verify_cards"
-  }}) { __typename }
 }"""
 
 
@@ -60,7 +58,7 @@ def test_up_serves_heals_and_after_a_kill_cleans_up(product):
     (product.folder / "my cars.csv").write_text(CARS)
     [read_only_port] = free_ports(1)
     # Sensors and runs fail on it, unless the environment wins in them too.
-    (product.folder / ".env").write_text("CARD_PROJECTION=nonsense")
+    (product.folder / ".env").write_text(f'CARD_PROJECTION=nonsense\nTAZZZ_OPERATOR_PASSWORD="{PASSWORD}"')
     product.environment["CARD_PROJECTION"] = "on"
     product.start("my cars.csv", TAZZZ_READ_ONLY_UI_PORT=str(read_only_port))
     product.until(lambda: product.status_of("/ready") == 200)
@@ -70,9 +68,7 @@ def test_up_serves_heals_and_after_a_kill_cleans_up(product):
     assert product.graphql(LOCATIONS)["workspaceOrError"]["locationEntries"] == [
         {"name": "tazzz", "locationOrLoadError": {"__typename": "RepositoryLocation"}}
     ]
-    read_only_url = product.addresses()["read_only_ui_url"]
-    launch = httpx.post(f"{read_only_url}/graphql", json={"query": LAUNCH}, timeout=60, **PLAIN_HTTP)
-    assert launch.json()["data"]["launchRun"] == {"__typename": "UnauthorizedError"}
+    check_logins(product, read_only_port)
     assert f"already running on {product.home} (process {product.process.pid})" in sentence(product.run("up"))
 
     api = product.child("api")
@@ -81,6 +77,7 @@ def test_up_serves_heals_and_after_a_kill_cleans_up(product):
     postmaster.kill()
     product.until(lambda: product.database.pid not in (None, postmaster.pid))
     product.until(lambda: not is_alive(api) and product.status_of("/cars") == 200)
+    assert product.graphql(LAUNCH)["launchRun"] == {"__typename": "LaunchRunSuccess"}
 
     # Only a sensor's tick, the run queue and a run under the code server can empty the outbox.
     with connect(product.database.url) as conn:
@@ -97,6 +94,33 @@ def test_up_serves_heals_and_after_a_kill_cleans_up(product):
     assert product.get("/cars").json()["items"][0]["mileage_km"] == 777
     stop_cleanly(product, signal.SIGTERM)
     assert not product.database.is_running()
+
+
+def check_logins(product, read_only_port):
+    shown = product.addresses()
+    analyst = basic(shown["read_only_ui_password"], user="analyst")
+    check_only_the_login_gets_in(shown["ui_url"], basic(), analyst)
+    check_only_the_login_gets_in(shown["read_only_ui_url"], analyst, basic())
+    launch = httpx.post(
+        f"{shown['read_only_ui_url']}/graphql",
+        json={"query": LAUNCH},
+        headers=analyst,
+        timeout=60,
+        **PLAIN_HTTP,
+    )
+    assert launch.json()["data"]["launchRun"] == {"__typename": "UnauthorizedError"}
+    with connect(product.database.url) as conn:
+        assert launched_count(conn) == 0
+    for link in shown["sign_in_urls"].values():
+        assert httpx.get(link, follow_redirects=True, timeout=60, **PLAIN_HTTP).status_code == 200
+        assert urlsplit(link).password not in product.said()
+    assert "login_failed" in (product.home / "logs/dagster-ui.log").read_text()
+
+    ports = set()
+    for process in product.processes():
+        with suppress(psutil.NoSuchProcess):
+            ports |= {each.laddr.port for each in process.net_connections() if each.status == "LISTEN"}
+    assert ports == {product.api_port, product.ui_port, read_only_port, urlsplit(product.database.url).port}
 
 
 def test_ready_waits_for_the_import_and_a_database_that_was_running_stays(product):

@@ -13,6 +13,7 @@ from tests.fixtures.cars import listing, save, save_many, unthrottled, value
 from tests.fixtures.deployment import SERVICES, TAZZZ, installed, running_stack
 from tests.fixtures.processes import free_ports
 from tests.fixtures.stored_sheets import served, store_legacy
+from tests.fixtures.ui_checks import check_another_page_runs_nothing
 
 PASSWORD = "brokers-secret"
 WORKER = [*TAZZZ, "serve", "celery"]
@@ -35,6 +36,7 @@ LAUNCH = """mutation($run: ExecutionParams!) {
 @pytest.fixture
 def stack(tmp_path, database_url):
     installed("curl")
+    installed("chromium")
     (port,) = free_ports(1)
     broker = [installed("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
     # Under /tmp, since the socket's path must be short.
@@ -110,6 +112,8 @@ def test_the_services_work_alone_and_a_killed_worker_costs_no_card(stack, db):
     # After its first batch of 500 it rests for longer than this test may last.
     stack.start("slow", WORKER, **slow, TAZZZ_BATCH_ROWS_PER_SECOND="0.5")
     stop_other_automation(stack)
+    sign_in_url = stack.login().sign_in_url(f"http://127.0.0.1:{stack.ui_port}")
+    check_another_page_runs_nothing(installed("chromium"), sign_in_url, db)
     stack.start("daemon")
     stack.until(lambda: card_count(db) == 500)
     (doomed,) = backfill_runs(db)
