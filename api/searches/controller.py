@@ -14,10 +14,11 @@ from api.bodies import BODY_FAULTS
 from api.cards import read_cards, reader_of
 from api.problems import documented
 from api.searches import schemas
-from api.searches.form import client_of, read_filters, sole_parameter
+from api.searches.form import read_filters, sole_parameter
 from api.searches.messages import Follower, parse_last_event
 from api.searches.schemas import SearchState, StartedSearch
 from api.searches.server_events import MEDIA_TYPE, StreamLimits, event_stream
+from resources.guesses import client_address
 from resources.settings.rollout import Surface
 from tazzz_assets.cards.reading import Form
 from tazzz_assets.search.sessions import store
@@ -63,7 +64,7 @@ class SearchesController(Controller):
             open_search,
             settings=state.settings,
             filters=filters,
-            client=client_of(request),
+            client=client_address(request.scope),
             stored_ids=stored_ids,
         )
         try:

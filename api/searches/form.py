@@ -1,6 +1,5 @@
-"""What a request says: who sends it, and the filters of GET /cars as a body."""
+"""What a request says: the filters of GET /cars as a body."""
 
-from ipaddress import IPv6Address, IPv6Network, ip_address
 from typing import Any
 
 import msgspec
@@ -58,15 +57,3 @@ def sole_parameter(request: Request[Any, Any, Any], name: str) -> str | None:
     if len(given) > 1:
         raise BadParameter(name, "is given more than once")
     return given[0][1] if given else None
-
-
-def client_of(request: Request[Any, Any, Any]) -> str:
-    """The peer's address, which the server has replaced with the forwarded one if it trusts that peer."""
-    try:
-        address = ip_address(request.client.host if request.client else "")
-    except ValueError:
-        return "unknown"
-    if isinstance(address, IPv6Address):
-        # One subscriber has a whole /64.
-        return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False))
-    return str(address)

@@ -14,6 +14,7 @@ from litestar.exceptions import NotAuthorizedException
 from litestar.handlers import ASGIRouteHandler
 from litestar.types import Receive, Scope, Send
 
+from api.auth import slow_down_guess
 from api.cards import checked_city
 from api.problems import problem_of
 from api.searches.messages import STALL_SECONDS, Follower, parse_last_event
@@ -55,7 +56,13 @@ class SearchSockets:
     def route(self) -> ASGIRouteHandler:
         @asgi("/socket.io", is_mount=True, copy_scope=True, opt={"is_stream": True})
         async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-            await self._server.handle_request(scope, receive, send)
+            # ASGI wants lower-case names, and the CORS layer would repeat a header that it does not find.
+            async def lowering(message: Any) -> None:
+                if "headers" in message:
+                    message["headers"] = [(name.lower(), value) for name, value in message["headers"]]
+                await send(message)
+
+            await self._server.handle_request(scope, receive, lowering)
 
         return serve
 
@@ -91,6 +98,8 @@ class SearchSockets:
             slot = ExitStack()
             slot.enter_context(self._state.watcher.stream_slot())
         except Exception as error:
+            if environ := self._server.get_environ(sid):
+                await slow_down_guess(error, environ["asgi.scope"])
             return await self._report(sid, error)
         task = asyncio.create_task(self._stream(sid, follower, mark, after))
         task.add_done_callback(lambda _: slot.close())

@@ -32,6 +32,7 @@ GROUPS = {
 COMMANDS = {
     "up": ("up:up", "Start the database, Dagster and the API."),
     "serve": ("serve:serve", "Run one process alone, or check its health."),
+    "login": ("login:login", "Show the links that sign in to Dagster and the operator's pages."),
     "import": ("listings:import_listings", "Load files or folders of listings."),
     "generate": ("listings:generate", "Add synthetic cars, or take them out."),
     "enrich": ("enrich:enrich", "Run the enrichers now."),

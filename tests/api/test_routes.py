@@ -164,7 +164,7 @@ def test_every_card_comes_from_the_one_reading_function_within_the_routes_budget
 
 
 def test_no_route_is_hidden_from_the_walk(api):
-    hidden = {route.path for route in api.app.routes} - {"/", "/socket.io"}
+    hidden = {route.path for route in api.app.routes} - {"/", "/login", "/socket.io"}
     described = {path.partition("{")[0] for path in api.get("/schema/openapi.json").json()["paths"]}
     assert {
         path for path in hidden if path.partition("{")[0] not in described and not path.startswith("/schema")
