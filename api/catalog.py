@@ -17,7 +17,7 @@ from tazzz_assets.catalog.conditions import filter_conditions
 from tazzz_assets.catalog.counts import count_filters
 from tazzz_assets.catalog.cursors import Position, encode_cursor
 from tazzz_assets.catalog.fetching import PageFetcher, Row
-from tazzz_assets.catalog.follower import Follower, IndexUnavailable
+from tazzz_assets.catalog.follower import Follower, IndexUnavailable, is_whole
 from tazzz_assets.catalog.index import index_of
 from tazzz_assets.catalog.picking import Pick, pick_page
 from tazzz_assets.catalog.query import CarFilter, PageQuery
@@ -64,13 +64,14 @@ class Catalog:
             rows, check = await self._fetcher.fetch(pick.car_ids, reader, loaded.version)
             if not (now := await self.follower.absorb(loaded.version, check)):
                 continue
-            # The cards are as the check saw them, so they fit any pick that none of its changes touches.
-            are_untouched = set(check.car_ids).isdisjoint(pick.car_ids)
-            if not check.car_ids or (is_caught_up and are_untouched):
-                return self._picked_page(pick, rows, reader)
-            again = pick_page(now.index, query)
-            if again.car_ids == pick.car_ids and (are_untouched or now.version == check.version):
-                return self._picked_page(again, rows, reader)
+            if is_whole(check):
+                # The cards are as the check saw them, so they fit any pick that none of its changes touches.
+                are_untouched = set(check.car_ids).isdisjoint(pick.car_ids)
+                if not check.car_ids or (is_caught_up and are_untouched):
+                    return self._picked_page(pick, rows, reader)
+                again = pick_page(now.index, query)
+                if again.car_ids == pick.car_ids and (are_untouched or now.version == check.version):
+                    return self._picked_page(again, rows, reader)
             is_caught_up = True
         raise IndexUnavailable("The cars change too fast for a page to be picked; try again.")
 

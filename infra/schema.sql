@@ -88,9 +88,9 @@ BEGIN
             string_agg(xmin::text, ' ' ORDER BY tgname)
         )
         FROM pg_trigger
-        WHERE tgrelid = 'parsed_cars'::regclass AND tgname IN ('log_catalog_entry', 'log_catalog_update')
+        WHERE tgrelid = 'parsed_cars'::regclass AND tgname IN ('give_new_rev', 'log_catalog_entry', 'log_catalog_update')
           AND tgenabled IN ('A', 'O')
-        HAVING count(*) = 2 AND (NOT pg_is_in_recovery() OR pg_snapshot_xmin(snapshot) = pg_snapshot_xmax(snapshot))
+        HAVING count(*) = 3 AND (NOT pg_is_in_recovery() OR pg_snapshot_xmin(snapshot) = pg_snapshot_xmax(snapshot))
     );
 END
 $$;
@@ -599,6 +599,21 @@ BEGIN
 END
 $$;
 
+CREATE FUNCTION public.note_gone_car() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    IF NEW.status IN ('sold', 'removed') THEN
+        INSERT INTO gone_cars
+        VALUES (NEW.id, CASE WHEN TG_OP = 'INSERT' THEN least(NEW.last_seen_at, now()) ELSE now() END)
+        ON CONFLICT (car_id) DO UPDATE SET gone_at = excluded.gone_at;
+    ELSE
+        DELETE FROM gone_cars WHERE car_id = NEW.id;
+    END IF;
+    RETURN NULL;
+END
+$$;
+
 CREATE FUNCTION public.note_price() RETURNS trigger
     LANGUAGE plpgsql
     AS $$
@@ -705,7 +720,8 @@ CREATE TABLE public.backups (
     size_bytes bigint,
     sha256 text,
     error text,
-    deleted_at timestamp with time zone
+    deleted_at timestamp with time zone,
+    is_copying boolean DEFAULT false NOT NULL
 );
 
 COMMENT ON TABLE public.backups IS 'Each dump that was attempted. Retention deletes only scheduled ones listed here.';
@@ -735,10 +751,13 @@ CREATE TABLE public.call_results (
     rules_digest text,
     failed_attempts integer NOT NULL,
     retry_at timestamp with time zone,
+    used_at timestamp with time zone DEFAULT now() NOT NULL,
     CONSTRAINT call_results_check CHECK (((result IS NULL) <> (fault IS NULL)))
 );
 
 COMMENT ON TABLE public.call_results IS 'A text''s translation or a photo''s file, or why there is none.';
+
+COMMENT ON COLUMN public.call_results.used_at IS 'When the call was made, or a car was last found to use it.';
 
 CREATE TABLE public.car_change_facts (
     "position" bigint NOT NULL,
@@ -1161,6 +1180,13 @@ COMMENT ON TABLE public.glossary_state IS 'How many imports changed the glossary
 
 COMMENT ON COLUMN public.glossary_state.stamp IS 'New with each version. Unlike the number, it is not used again after a restore.';
 
+CREATE TABLE public.gone_cars (
+    car_id bigint NOT NULL,
+    gone_at timestamp with time zone NOT NULL
+);
+
+COMMENT ON TABLE public.gone_cars IS 'Since when each sold or removed car has been so. `tazzz prune` goes by it.';
+
 CREATE TABLE public.import_rejects (
     id bigint NOT NULL,
     fingerprint bytea NOT NULL,
@@ -1260,6 +1286,16 @@ COMMENT ON COLUMN public.market_refreshes.changes_count IS 'How many changes the
 
 COMMENT ON COLUMN public.market_refreshes.marks_state IS 'Stands for the recent views and favourites, where the asset reads them.';
 
+CREATE TABLE public.missing_adverts (
+    car_id bigint NOT NULL,
+    missing_since timestamp with time zone DEFAULT now() NOT NULL,
+    waiting_since timestamp with time zone DEFAULT now() NOT NULL
+);
+
+COMMENT ON TABLE public.missing_adverts IS 'Active cars whose adverts answered as gone. A later recheck confirms that or not.';
+
+COMMENT ON COLUMN public.missing_adverts.waiting_since IS 'The first such answer, or the last confirmation that decided nothing.';
+
 CREATE TABLE public.news_crawls (
     id bigint NOT NULL,
     requested_at timestamp with time zone DEFAULT now() NOT NULL,
@@ -1357,6 +1393,7 @@ CREATE TABLE public.posts (
     summary text,
     method text,
     classified_at timestamp with time zone,
+    shared_identity text,
     CONSTRAINT posts_identity_check CHECK ((octet_length(identity) <= 2000)),
     CONSTRAINT posts_interest_check CHECK (((interest >= (0)::double precision) AND (interest <= (1)::double precision))),
     CONSTRAINT posts_method_check CHECK ((method = ANY (ARRAY['source-rule'::text, 'keywords'::text, 'llm'::text, 'none'::text]))),
@@ -1366,6 +1403,8 @@ CREATE TABLE public.posts (
 WITH (autovacuum_vacuum_scale_factor='0.01', autovacuum_vacuum_threshold='2000');
 
 COMMENT ON TABLE public.posts IS 'Collected news posts, and the queue that classifies them.';
+
+COMMENT ON COLUMN public.posts.shared_identity IS 'The identity of its guid and link, if an earlier post has taken that.';
 
 ALTER TABLE public.posts ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     SEQUENCE NAME public.posts_id_seq
@@ -1412,6 +1451,16 @@ CREATE TABLE public.proxy_health (
 );
 
 COMMENT ON TABLE public.proxy_health IS 'The proxies that failed when last used, by host and port. No credentials.';
+
+CREATE TABLE public.pruned_posts (
+    id bigint NOT NULL,
+    source_id integer NOT NULL,
+    identity text NOT NULL,
+    shared_identity text,
+    fingerprint bytea NOT NULL
+);
+
+COMMENT ON TABLE public.pruned_posts IS 'Hashes of the posts that were pruned, by which a crawl knows them.';
 
 CREATE UNLOGGED TABLE public.rate_limits (
     name text NOT NULL,
@@ -1462,6 +1511,15 @@ CREATE TABLE public.recheck_scans (
 );
 
 COMMENT ON TABLE public.recheck_scans IS 'When each platform''s cars were last scanned for recheck_line.';
+
+CREATE TABLE public.robots_files (
+    url text NOT NULL,
+    rules text NOT NULL,
+    failure text,
+    expires_at timestamp with time zone NOT NULL
+);
+
+COMMENT ON TABLE public.robots_files IS 'The robots.txt of the sites whose articles are fetched, or why it could not be had.';
 
 CREATE TABLE public.saved_searches (
     name text NOT NULL,
@@ -1700,6 +1758,7 @@ CREATE TABLE public.sources (
     created_at timestamp with time zone DEFAULT now() NOT NULL,
     first_url text,
     telegram_gaps jsonb DEFAULT '[]'::jsonb NOT NULL,
+    validators_saved_at timestamp with time zone DEFAULT now() NOT NULL,
     CONSTRAINT sources_crawler_check CHECK ((crawler = ANY (ARRAY['rss'::text, 'telegram'::text]))),
     CONSTRAINT sources_direction_check CHECK ((direction ~ '^[a-z][a-z0-9_-]{0,31}$'::text)),
     CONSTRAINT sources_slug_check CHECK ((slug ~ '^[a-z0-9][a-z0-9_-]{0,63}$'::text)),
@@ -1942,6 +2001,9 @@ ALTER TABLE ONLY public.glossary_releases
 ALTER TABLE ONLY public.glossary_state
     ADD CONSTRAINT glossary_state_pkey PRIMARY KEY (is_only_row);
 
+ALTER TABLE ONLY public.gone_cars
+    ADD CONSTRAINT gone_cars_pkey PRIMARY KEY (car_id);
+
 ALTER TABLE ONLY public.import_rejects
     ADD CONSTRAINT import_rejects_fingerprint_key UNIQUE (fingerprint);
 
@@ -1956,6 +2018,9 @@ ALTER TABLE ONLY public.market_costs
 
 ALTER TABLE ONLY public.market_refreshes
     ADD CONSTRAINT market_refreshes_pkey PRIMARY KEY (asset);
+
+ALTER TABLE ONLY public.missing_adverts
+    ADD CONSTRAINT missing_adverts_pkey PRIMARY KEY (car_id);
 
 ALTER TABLE ONLY public.news_crawls
     ADD CONSTRAINT news_crawls_pkey PRIMARY KEY (id);
@@ -1984,6 +2049,9 @@ ALTER TABLE ONLY public.price_history
 ALTER TABLE ONLY public.proxy_health
     ADD CONSTRAINT proxy_health_pkey PRIMARY KEY (name);
 
+ALTER TABLE ONLY public.pruned_posts
+    ADD CONSTRAINT pruned_posts_pkey PRIMARY KEY (source_id, identity);
+
 ALTER TABLE ONLY public.rate_limits
     ADD CONSTRAINT rate_limits_pkey PRIMARY KEY (name);
 
@@ -1995,6 +2063,9 @@ ALTER TABLE ONLY public.recheck_line
 
 ALTER TABLE ONLY public.recheck_scans
     ADD CONSTRAINT recheck_scans_pkey PRIMARY KEY (platform);
+
+ALTER TABLE ONLY public.robots_files
+    ADD CONSTRAINT robots_files_pkey PRIMARY KEY (url);
 
 ALTER TABLE ONLY public.saved_searches
     ADD CONSTRAINT saved_searches_pkey PRIMARY KEY (name);
@@ -2076,6 +2147,8 @@ ALTER TABLE ONLY public.work_leases
 
 CREATE INDEX alerts_by_visitor ON public.visitor_alerts USING btree (visitor_id);
 
+CREATE INDEX call_results_by_use ON public.call_results USING btree (used_at);
+
 CREATE INDEX cars_by_advert_id ON public.parsed_cars USING gin (advert_ids) WITH (gin_pending_list_limit='256') WHERE (advert_ids IS NOT NULL);
 
 CREATE INDEX cars_by_class_and_landed_price ON public.parsed_cars USING btree (body_class, is_synthetic, landed_price_rub, id) INCLUDE (make) WHERE ((status = 'active'::text) AND (landed_price_rub IS NOT NULL));
@@ -2085,6 +2158,8 @@ CREATE INDEX cars_by_class_and_price ON public.parsed_cars USING btree (body_cla
 CREATE INDEX cars_by_configuration ON public.parsed_cars USING btree (config_car_id) WHERE (config_car_id IS NOT NULL);
 
 CREATE INDEX cars_by_likeness ON public.parsed_cars USING btree (public.model_key_v1(make, model), is_synthetic, COALESCE(year, model_year), mileage_km, id) INCLUDE (make, model, year, model_year, platform, country, price_rub) WHERE (status = 'active'::text);
+
+CREATE INDEX cars_by_mirrored_photo ON public.parsed_cars USING gin (jsonb_path_query_array(images_local_json, '$.*'::jsonpath) jsonb_path_ops) WITH (gin_pending_list_limit='256') WHERE (images_local_json IS NOT NULL);
 
 CREATE INDEX cars_by_platform ON public.parsed_cars USING btree (platform, first_seen_at DESC NULLS LAST, ((~ id)) DESC) WHERE (status = 'active'::text);
 
@@ -2134,6 +2209,8 @@ CREATE INDEX page_tasks_in_line ON public.search_page_tasks USING btree (platfor
 
 CREATE INDEX posts_by_due ON public.posts USING btree (due_at) WHERE (due_at IS NOT NULL);
 
+CREATE INDEX posts_by_shared_identity ON public.posts USING btree (source_id, shared_identity, id) WHERE (shared_identity IS NOT NULL);
+
 CREATE INDEX posts_done ON public.posts USING btree (source_id) WHERE (state = 'done'::text);
 
 CREATE INDEX posts_in_line ON public.posts USING btree (step, id) WHERE (state = 'pending'::text);
@@ -2143,6 +2220,8 @@ CREATE INDEX posts_listed ON public.posts USING btree (listed_at, id) WHERE (met
 CREATE INDEX posts_listed_by_direction ON public.posts USING btree (direction, listed_at, id) WHERE (method IS NOT NULL);
 
 CREATE INDEX posts_parked ON public.posts USING btree (id) WHERE (state = 'parked'::text);
+
+CREATE INDEX pruned_posts_by_shared_identity ON public.pruned_posts USING btree (source_id, shared_identity, id) WHERE (shared_identity IS NOT NULL);
 
 CREATE INDEX raw_payloads_by_source ON public.raw_payloads USING btree (platform, kind);
 
@@ -2155,6 +2234,8 @@ CREATE INDEX results_by_fetch ON public.search_results USING btree (fetched_at) 
 CREATE INDEX views_by_car ON public.visitor_views USING btree (car_id);
 
 CREATE INDEX views_by_time ON public.visitor_views USING btree (viewed_at);
+
+CREATE INDEX waiting_attachments_by_time ON public.waiting_attachments USING btree (received_at);
 
 CREATE TRIGGER derive_flags BEFORE INSERT OR UPDATE OF photos, accident_record, inspection, diagnosis, has_photos, has_accidents ON public.parsed_cars FOR EACH ROW EXECUTE FUNCTION public.derive_flags();
 
@@ -2179,6 +2260,10 @@ ALTER TABLE public.parsed_cars ENABLE ALWAYS TRIGGER log_catalog_entry;
 CREATE TRIGGER log_catalog_update AFTER UPDATE ON public.parsed_cars FOR EACH ROW WHEN (((new.rev <> old.rev) OR (current_setting('session_replication_role'::text) = 'replica'::text))) EXECUTE FUNCTION public.log_catalog_change();
 
 ALTER TABLE public.parsed_cars ENABLE ALWAYS TRIGGER log_catalog_update;
+
+CREATE TRIGGER note_car_that_came_gone AFTER INSERT ON public.parsed_cars FOR EACH ROW WHEN ((new.status = ANY (ARRAY['sold'::text, 'removed'::text]))) EXECUTE FUNCTION public.note_gone_car();
+
+CREATE TRIGGER note_car_that_went_or_returned AFTER UPDATE ON public.parsed_cars FOR EACH ROW WHEN (((new.status = ANY (ARRAY['sold'::text, 'removed'::text])) <> (old.status = ANY (ARRAY['sold'::text, 'removed'::text])))) EXECUTE FUNCTION public.note_gone_car();
 
 CREATE TRIGGER note_changed_car AFTER UPDATE ON public.parsed_cars FOR EACH ROW WHEN (((new.rev <> old.rev) AND (('active'::text = old.status) OR ('active'::text = new.status)))) EXECUTE FUNCTION public.note_change();
 
@@ -2234,14 +2319,23 @@ ALTER TABLE ONLY public.enrichment_queue
 ALTER TABLE ONLY public.enrichment_queue
     ADD CONSTRAINT enrichment_queue_enricher_fkey FOREIGN KEY (enricher) REFERENCES public.enrichers(name) ON DELETE CASCADE;
 
+ALTER TABLE ONLY public.gone_cars
+    ADD CONSTRAINT gone_cars_car_id_fkey FOREIGN KEY (car_id) REFERENCES public.parsed_cars(id) ON UPDATE CASCADE ON DELETE CASCADE;
+
 ALTER TABLE ONLY public.import_rejects
     ADD CONSTRAINT import_rejects_import_id_fkey FOREIGN KEY (import_id) REFERENCES public.imports(id);
+
+ALTER TABLE ONLY public.missing_adverts
+    ADD CONSTRAINT missing_adverts_car_id_fkey FOREIGN KEY (car_id) REFERENCES public.parsed_cars(id) ON DELETE CASCADE;
 
 ALTER TABLE ONLY public.posts
     ADD CONSTRAINT posts_source_id_fkey FOREIGN KEY (source_id) REFERENCES public.sources(id) ON DELETE CASCADE;
 
 ALTER TABLE ONLY public.price_history
     ADD CONSTRAINT price_history_car_id_fkey FOREIGN KEY (car_id) REFERENCES public.parsed_cars(id) ON UPDATE CASCADE ON DELETE CASCADE;
+
+ALTER TABLE ONLY public.pruned_posts
+    ADD CONSTRAINT pruned_posts_source_id_fkey FOREIGN KEY (source_id) REFERENCES public.sources(id) ON DELETE CASCADE;
 
 ALTER TABLE ONLY public.raw_payloads
     ADD CONSTRAINT raw_payloads_car_id_fkey FOREIGN KEY (car_id) REFERENCES public.parsed_cars(id) ON DELETE CASCADE;

@@ -53,8 +53,7 @@ class ReadPool:
         await self._pool.open()
 
     async def close(self) -> None:
-        if self._last_used:
-            await self._pool.putconn(self._last_used)
+        await self._return_last_used()
         await self._pool.close()
 
     async def fetch(
@@ -94,10 +93,16 @@ class ReadPool:
                 raise
             except psycopg.OperationalError:
                 # After a restart every pooled connection is dead; replace them all, not one a request.
+                await self._return_last_used()
                 await self._pool.drain()
                 return await self._run_once(work, requests)
         except psycopg.OperationalError as error:
             raise DatabaseUnavailable from error
+
+    async def _return_last_used(self) -> None:
+        conn, self._last_used = self._last_used, None
+        if conn:
+            await self._pool.putconn(conn)
 
     async def _run_once(self, work: Callable[[_Connection], Awaitable[_Result]], requests: int) -> _Result:
         # Not `with pool.connection()`, whose commit on leaving is wasted in autocommit mode.

@@ -94,9 +94,9 @@ BEGIN
             string_agg(xmin::text, ' ' ORDER BY tgname)
         )
         FROM pg_trigger
-        WHERE tgrelid = 'parsed_cars'::regclass AND tgname IN ('log_catalog_entry', 'log_catalog_update')
+        WHERE tgrelid = 'parsed_cars'::regclass AND tgname IN ('give_new_rev', 'log_catalog_entry', 'log_catalog_update')
           AND tgenabled IN ('A', 'O')
-        HAVING count(*) = 2 AND (NOT pg_is_in_recovery() OR pg_snapshot_xmin(snapshot) = pg_snapshot_xmax(snapshot))
+        HAVING count(*) = 3 AND (NOT pg_is_in_recovery() OR pg_snapshot_xmin(snapshot) = pg_snapshot_xmax(snapshot))
     );
 END
 $$;

@@ -1,3 +1,13 @@
+-- name: weakened_triggers
+-- ENABLE TRIGGER, as pg_restore issues it, leaves them silent for a session in the role of a replica.
+SELECT tgname FROM pg_trigger
+WHERE tgrelid = 'parsed_cars'::regclass AND tgenabled = 'O'
+  AND tgname IN ('derive_flags', 'log_catalog_entry', 'log_catalog_update')
+
+-- name: enable_always
+SET LOCAL lock_timeout = '500ms';
+ALTER TABLE parsed_cars ENABLE ALWAYS TRIGGER {name}
+
 -- name: begin_load
 -- The lock comes before the snapshot, since TRUNCATE would show an older snapshot an empty table.
 SET TRANSACTION ISOLATION LEVEL REPEATABLE READ;

@@ -70,13 +70,11 @@ def count_filters(index: ColumnIndex, wanted: CarFilter) -> Struct:
     found: dict[str, Any] = {}
     missing = {}
     for name in LISTS:
-        selection = under_others(name)
-        found[name] = selection.values(name)
-        missing[name] = selection.total - sum(each.count for each in found[name].values())
+        found[name], missing[name] = under_others(name).values(name)
     for name in RANGES:
         found[name], missing[name] = under_others(name).histogram(name)
     models: defaultdict[Hashable, list[ValueCount]] = defaultdict(list)
-    for (make_key, _), model in under_others("make", "model").values(MODEL_OF_MAKE).items():
+    for (make_key, _), model in under_others("make", "model").values(MODEL_OF_MAKE)[0].items():
         models[make_key].append(model)
     found["make"] = {
         key: MakeCount(each.value, each.count, each.label, models[key]) for key, each in found["make"].items()
@@ -96,25 +94,29 @@ class _Selection:
         self._is_most = self.total > index.size / 2
         self._is_lopsided = min(self.total, index.size - self.total) < index.size * FEW_ROWS_SHARE
 
-    def values(self, name: str) -> dict[Any, ValueCount]:
-        """Returns counts by key, commonest first. A name goes under its commonest spelling."""
-        dictionary, counts = self._index.dictionaries[name], self._bin_counts(name)
-        spellings = sorted(
-            (-count, option, key)
-            for count, option, key in zip(
-                counts, dictionary.options_by_code, dictionary.keys_by_code, strict=True
-            )
-            if count and option
-        )
-        by_key: dict[Any, ValueCount] = {}
-        for _, (value, label), key in spellings:
-            if key not in by_key:
-                by_key[key] = ValueCount(
-                    value, sum(map(counts.__getitem__, dictionary.codes_by_key[key])), label
-                )
-        if len(by_key) == len(spellings):
-            return by_key
-        return dict(sorted(by_key.items(), key=lambda item: (-item[1].count, item[1].value)))
+    def values(self, name: str) -> tuple[dict[Any, ValueCount], int]:
+        """Returns counts by key, commonest first, and how many rows have no value to offer.
+
+        A name goes under its commonest spelling.
+        """
+        dictionary = self._index.dictionaries[name]
+        counts_by_key: dict[Hashable, int] = {}
+        spellings = []
+        for count, key, option in zip(
+            self._bin_counts(name), dictionary.keys_by_code, dictionary.options_by_code, strict=True
+        ):
+            if count:
+                counts_by_key[key] = counts_by_key.get(key, 0) + count
+                if option:
+                    spellings.append((-count, option, key))
+        found: dict[Any, ValueCount] = {}
+        for _, (value, label, keys), key in sorted(spellings):
+            if key not in found:
+                # An alias, such as Mercedes, also finds the cars under the usual name.
+                count = counts_by_key[key] if len(keys) == 1 else sum(counts_by_key.get(it, 0) for it in keys)
+                found[key] = ValueCount(value, count, label)
+        missing = self.total - sum(map(counts_by_key.__getitem__, found))
+        return dict(sorted(found.items(), key=lambda item: (-item[1].count, item[1].value))), missing
 
     def histogram(self, name: str) -> tuple[RangeCounts, int]:
         """Also returns how many rows have no value."""

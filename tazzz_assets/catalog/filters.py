@@ -5,7 +5,7 @@ car, and only columns of the type `filtered_facts`, since alerts judge it there.
 """
 
 import string
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -51,6 +51,7 @@ class Option(NamedTuple):
 
     value: Key
     label: str
+    keys: tuple[Hashable, ...]  # What the filter matches when it is given the value.
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Code:
         return str(stored)
 
     def option(self, stored: Any) -> Option | None:
-        return Option(stored, self.labels[stored]) if stored in self.labels else None
+        return Option(stored, self.labels[stored], (stored,)) if stored in self.labels else None
 
 
 @dataclass(frozen=True)
@@ -98,9 +99,11 @@ class Name:
         return [(self.name, Annotated[tuple[self.typed, ...], meta], ())]  # type: ignore[name-defined]
 
     def asked(self, wanted: object) -> list[Key] | None:
+        names = getattr(wanted, self.name)
+        return self._keys(names) if names else None
+
+    def _keys(self, names: Iterable[str]) -> list[Key]:
         """The name as typed counts too, for a row that was written by hand."""
-        if not (names := getattr(wanted, self.name)):
-            return None
         spellings = (each for name in names for each in (name, self.canonical(name)))
         return [*dict.fromkeys(filter_key(each) for each in spellings if each is not None)]
 
@@ -115,7 +118,7 @@ class Name:
         value = stored.replace(",", "")
         if guard.term(stored) != stored or value != value.strip() or not 0 < len(value) <= MAX_TEXT_CHARS:
             return None
-        return Option(value, self.label(stored) or stored)
+        return Option(value, self.label(stored) or stored, tuple(self._keys([value])))
 
 
 @dataclass(frozen=True)
@@ -142,7 +145,7 @@ class Flag:
         return bool(stored)
 
     def option(self, stored: Any) -> Option | None:
-        return Option(stored, self.true_label if stored else self.false_label)
+        return Option(stored, self.true_label if stored else self.false_label, (stored,))
 
 
 @dataclass(frozen=True)

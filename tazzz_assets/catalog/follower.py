@@ -29,10 +29,12 @@ MAX_REQUEST_CHANGES = 200
 MAX_BACKLOG = 50_000
 # Every pick passes over the tail, and every fold over all the cars.
 FOLD_FROM_ROWS, FOLD_FROM_SHARE = 1000, 0.025
-FOLD_PAUSE_SECONDS = 0.5
+FOLD_PAUSE_SECONDS, FAILED_FOLD_PAUSE_SECONDS = 0.5, 30
 BUSY_POLL_SECONDS, IDLE_POLL_SECONDS = 0.1, 1.0
 RETRY_SECONDS = 0.5
 MAX_WAIT_SECONDS = 30
+# Of the requests that wait for a load. More could not be served before the pool gave up on them.
+MAX_WAITING = 500
 
 
 class IndexUnavailable(DatabaseUnavailable):
@@ -49,6 +51,11 @@ def request_check(seen: Version) -> Statement:
     return check_statement(seen, MAX_REQUEST_CHANGES)
 
 
+def is_whole(check: Check) -> bool:
+    """Whether the answer to `request_check` names every change."""
+    return len(check.car_ids) <= MAX_REQUEST_CHANGES
+
+
 class Follower:
     def __init__(self, database_url: str, pool: ReadPool) -> None:
         self._url = make_conninfo(database_url, application_name="tazzz-catalog")
@@ -63,6 +70,7 @@ class Follower:
         self._has_work = asyncio.Event()
         self._checking = asyncio.Lock()
         self._caught_up_to = 0.0
+        self._waiting_count = 0
         self._applied_during_fold: Changed | None = None
 
     @asynccontextmanager
@@ -76,8 +84,14 @@ class Follower:
     async def wait_for_load(self) -> Loaded | None:
         """Returns the index, or None if it was dropped as soon as loaded. Raises if the next load fails."""
         if self.loaded is None:
-            with anyio.move_on_after(MAX_WAIT_SECONDS) as waiting:
-                await self._load_ended.wait()
+            if self._waiting_count >= MAX_WAITING:
+                raise IndexUnavailable("The index of cars is loading; try again.")
+            self._waiting_count += 1
+            try:
+                with anyio.move_on_after(MAX_WAIT_SECONDS) as waiting:
+                    await self._load_ended.wait()
+            finally:
+                self._waiting_count -= 1
             if self.load_error or waiting.cancelled_caught:
                 raise IndexUnavailable("The index of cars is not loaded; try again.")
         return self.loaded
@@ -91,25 +105,22 @@ class Follower:
                     return now.index
 
     async def absorb(self, seen: Version, check: Check) -> Loaded | None:
-        """Applies the answer to `request_check(seen)`, and returns an index that is at least as new.
+        """Returns an index that is at least as new as the answer to `request_check(seen)`.
 
-        Returns None if the check does not name every change since `seen`. The request must then ask again.
+        Returns None if `seen` was of an index that had to be dropped. The request must then ask again.
         """
-        if len(check.car_ids) <= MAX_REQUEST_CHANGES:
-            return self._apply(seen, check)
-        await self._catch_up()
-        return None
+        return self._apply(seen, check) if is_whole(check) else await self._catch_up()
 
     async def _check(self, statement: Statement) -> Check:
         ((text,),) = await self._pool.fetch(*statement, prepare=True)
         return read_check(text)
 
-    async def _catch_up(self) -> None:
+    async def _catch_up(self) -> Loaded | None:
         """Runs one large check at a time, which serves all who asked before it began."""
         asked_at = time.monotonic()
         async with self._checking:
             if self.loaded is None or self._caught_up_to > asked_at:
-                return
+                return self.loaded
             started_at = time.monotonic()
             seen = self.loaded.version
             max_changes = max(MAX_BACKLOG, self.loaded.index.cars_count // 10)
@@ -123,8 +134,10 @@ class Follower:
             if len(check.car_ids) > max_changes:
                 self.backlog = len(check.car_ids)
                 self._drop("too many cars have changed")
-            elif self._apply(seen, check):
+                return None
+            if now := self._apply(seen, check):
                 self._caught_up_to = started_at
+            return now
 
     def _apply(self, seen: Version, check: Check) -> Loaded | None:
         """Checks come back in any order, so one may be older than the index, or meant for an earlier one."""
@@ -201,8 +214,12 @@ class Follower:
     async def _fold_when_due(self) -> None:
         while True:
             await asyncio.sleep(FOLD_PAUSE_SECONDS)
-            if await self.fold_if_due():
-                await to_thread.run_sync(release_free_memory)
+            try:
+                if await self.fold_if_due():
+                    await to_thread.run_sync(release_free_memory)
+            except Exception as error:  # Such as a lack of memory. The tail serves on, only more slowly.
+                get_logger().error("catalog_not_folded", error=_first_line(error))
+                await asyncio.sleep(FAILED_FOLD_PAUSE_SECONDS)
 
     async def fold_if_due(self) -> bool:
         if self.loaded is None:
@@ -212,8 +229,10 @@ class Follower:
             return False
         applied: Changed = {}
         self._applied_during_fold = applied
-        folded = await to_thread.run_sync(index.prepare_fold())
-        self._applied_during_fold = None
+        try:
+            folded = await to_thread.run_sync(index.prepare_fold())
+        finally:
+            self._applied_during_fold = None
         if self.loaded and self.loaded.index is index:
             folded.replace(applied)
             self.loaded = Loaded(folded, self.loaded.version)

@@ -5,6 +5,7 @@ car's row is marked dead, and its new one joins the unsorted tail. Folding makes
 """
 
 from collections.abc import Callable, Hashable, Sequence
+from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -166,7 +167,8 @@ def _new_dictionaries() -> dict[str, Dictionary]:
         return make.key(pair[0] or ""), model.key(pair[1] or "")
 
     def pair_option(pair: tuple[str | None, str | None]) -> Option | None:
-        return model.option(pair[1]) if pair[1] else None
+        of_make, of_model = make.option(pair[0] or ""), model.option(pair[1] or "")
+        return of_make and of_model and of_model._replace(keys=tuple(product(of_make.keys, of_model.keys)))
 
     dictionaries = {name: Dictionary(each.key, each.option) for name, each in LISTS.items()}
     return dictionaries | {MODEL_OF_MAKE: Dictionary(pair_key, pair_option)}

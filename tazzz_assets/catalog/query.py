@@ -66,7 +66,7 @@ def _parameter_schemas() -> dict[str, dict[str, Any]]:
     def inlined(field: dict[str, Any]) -> dict[str, Any]:
         """A parameter is absent and never null, so only the first type of a union counts."""
         codes = definitions[field["$ref"]]["enum"] if "$ref" in field else None
-        known = {"type": "string", "enum": codes} | field | field.get("anyOf", [{}])[0]
+        known: dict[str, Any] = {"type": "string", "enum": codes} | field | field.get("anyOf", [{}])[0]
         return known | ({"items": inlined(known["items"])} if "items" in known else {})
 
     return {name: inlined(field) for name, field in definitions[PageQuery.__name__]["properties"].items()}

@@ -164,6 +164,16 @@ def test_each_listed_value_finds_as_many_cars_as_it_counts(api, db):
     assert api.get("/filters?mkae=Kia").json()["parameter"] == "mkae"
 
 
+def test_an_alias_typed_by_hand_counts_what_it_finds(api, db):
+    for make in ("Mercedes", "Mercedes-Benz"):
+        add_car(db, make=make, first_seen_at="20260-01-01" if make == "Mercedes" else "2026-01-01")
+    counts = api.get("/filters").json()
+    listed = [(each["value"], each["count"], each["models"][0]["count"]) for each in counts["make"]]
+    assert (listed, counts["missing"]["make"]) == ([("Mercedes", 2, 2), ("Mercedes-Benz", 1, 1)], 0)
+    page = api.get("/cars?make=Mercedes&limit=1").json()
+    assert (page["total"], ids(api, "/cars", cursor=page["next_cursor"])) == (2, [2])
+
+
 @given(text=st.text(st.sampled_from("aZяЯЁёЖÜšİΣ9, 车"), max_size=8))
 def test_python_and_postgres_fold_names_alike(db, text):
     assert filter_key(text) == value(db, "SELECT filter_key_v1(%s)", text)

@@ -26,6 +26,8 @@ from tests.fixtures.market import add_car
 from tests.fixtures.postgres import fastest_folder
 from tests.fixtures.processes import eventually
 
+REVS = "ALTER TABLE parsed_cars {} TRIGGER give_new_rev"
+
 
 @pytest.fixture(autouse=True)
 def no_polling(monkeypatch):
@@ -61,6 +63,7 @@ def stocked(db):
         (["UPDATE parsed_cars SET year = coalesce(year, 0) + 1"] * 3, 1),  # Too long a backlog.
         (["SET session_replication_role = replica", "UPDATE parsed_cars SET mileage_km = -id"], 0),
         (["SET session_replication_role = replica", "DELETE FROM parsed_cars WHERE id < 9"], 0),
+        ([f"{REVS.format('DISABLE')}; UPDATE parsed_cars SET status = 'sold'; {REVS.format('ENABLE')}"], 1),
         (["VACUUM ANALYZE parsed_cars", "UPDATE parsed_cars SET last_seen_at = now()"], 0),
     ],
 )
@@ -86,6 +89,8 @@ def test_rows_restored_with_the_triggers_off_show_then_and_afterwards(stocked, a
         db.execute("ALTER TABLE parsed_cars DISABLE TRIGGER ALL")
         add_car(db, mileage_km=-2, has_photos=True)
         db.execute("ALTER TABLE parsed_cars ENABLE TRIGGER ALL")
+    assert_exact(api, db)
+    db.execute("SET session_replication_role = replica; DELETE FROM parsed_cars WHERE mileage_km < 0")
     assert_exact(api, db)
 
 
@@ -188,6 +193,22 @@ def test_while_the_index_loads_two_scans_serve_pages_and_the_other_requests_wait
         assert api.get("/ready").status_code == 200
         assert metric(api, "cars") == value(db, "SELECT count(*) FROM parsed_cars WHERE status = 'active'")
         assert metric(api, "bytes") > 0
+
+
+def test_requests_past_the_bound_do_not_wait_for_a_load(stocked, api, db, monkeypatch):
+    monkeypatch.setattr(follower, "MAX_WAITING", 0)
+    db.execute("TRUNCATE catalog_changes")
+    assert api.get("/filters").json()["detail"] == "The index of cars is loading; try again."
+
+
+def test_a_fold_that_fails_stops_nothing(stocked, api, db, monkeypatch, capsys):
+    monkeypatch.setattr(follower, "FOLD_FROM_ROWS", 1)
+    monkeypatch.setattr("tazzz_assets.catalog.index.ColumnIndex.prepare_fold", lambda _: lambda: bytes(2**62))
+    add_car(db)
+    assert_exact(api, db)
+    eventually(lambda: "catalog_not_folded" in capsys.readouterr().err, timeout_seconds=20)
+    add_car(db)
+    assert_exact(api, db)
 
 
 def test_pruning_keeps_a_late_commit_and_reloads_only_an_index_that_it_has_passed(
