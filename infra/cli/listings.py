@@ -21,7 +21,8 @@ from infra.cli.site_copy import import_site
 from infra.cli.workers import WorkersFlag
 from resources.errors import UsageError
 from resources.settings import load_settings
-from tazzz_assets.ingest.importer import ImportReport, check_platform, import_paths
+from tazzz_assets.ingest.import_options import check_platform
+from tazzz_assets.ingest.importer import ImportReport, import_paths
 from tazzz_assets.ingest.rate_import import RatesReport, import_rates
 from tazzz_assets.ingest.reparse import ReparseReport, reparse_cars
 from tazzz_assets.ingest.retirement import Complete
@@ -36,6 +37,9 @@ def import_listings(
     map_file: Annotated[Path | None, Parameter(name="--map")] = None,
     dry_run: Annotated[bool, Parameter(negative=())] = False,
     platform: str | None = None,
+    source: str | None = None,
+    currency: str | None = None,
+    country: str | None = None,
     complete: Annotated[bool, Parameter(negative=())] = False,
     max_retired_share: float | None = None,
     workers: WorkersFlag = None,
@@ -54,10 +58,16 @@ def import_listings(
         With --from-db: show the plan and what would be rejected, and write nothing.
     platform
         The platform of plain-table rows that name none, and the only one that --complete retires cars of.
+    source
+        The dealer or feed whose cars and ids these are. Two sources never touch each other's cars.
+    currency
+        The currency of plain-table prices that name none, as in EUR.
+    country
+        Where the cars of plain-table rows that name no country are, as in DE.
     complete
-        The files hold all of their platforms' cars: retire the active cars that are absent.
+        The files hold all cars of --source, or else of their platforms: retire the absent ones.
     max_retired_share
-        The share of a platform's cars that --complete or --from-db may retire, from 0 to 1, for this once.
+        The share of the active cars that --complete or --from-db may retire, from 0 to 1, for this once.
     """
     if from_db is None and (map_file or dry_run):
         raise UsageError("--map and --dry-run go with --from-db.")
@@ -65,8 +75,8 @@ def import_listings(
         _require(paths)
     elif paths or complete:
         raise UsageError("--from-db goes with neither files nor --complete.")
-    elif workers:
-        raise UsageError("--workers goes with files, not with --from-db.")
+    elif workers or source or currency or country:
+        raise UsageError("--workers, --source, --currency and --country go with files, not with --from-db.")
     settings = load_settings()
     share = settings.max_retired_share if max_retired_share is None else max_retired_share
     if max_retired_share is not None and not ((complete or from_db) and 0 <= share <= 1):
@@ -76,7 +86,7 @@ def import_listings(
     if from_db is not None:
         return import_site(from_db, map_file, platform, share, dry_run=dry_run, yes=yes, json=json)
     if share > settings.max_retired_share:
-        confirm(f"Retire up to {share:.0%} of a platform's active cars?", yes=yes)
+        confirm(f"Retire up to {share:.0%} of the active cars?", yes=yes)
     with open_database() as conn, progress_line() as show:
         runner = build_runner(conn, settings, lambda progress: show(f"Retiring: {progress.done_rows:,} cars"))
         report = import_paths(
@@ -84,6 +94,9 @@ def import_listings(
             paths,
             platform,
             show,
+            source=source,
+            currency=currency,
+            country=country,
             complete=Complete(runner, share) if complete else None,
             workers=workers,
         )
@@ -166,7 +179,8 @@ def _require(paths: tuple[Path, ...]) -> None:
 
 def _print_report(report: ImportReport | RatesReport | ReparseReport, *, json: bool) -> None:
     skipped = [] if isinstance(report, ReparseReport) else report.skipped
-    for verb, notes in (("Skipped", skipped), ("Rejected", report.first_rejects)):
+    assumed = report.assumed if isinstance(report, ImportReport) else []
+    for verb, notes in (("Skipped", skipped), ("Assumed in", assumed), ("Rejected", report.first_rejects)):
         for note in notes:
             line = f", line {note.line}" if note.line else ""
             print_line(f"{verb} {note.file}{line}: {note.cause}", is_aside=True)

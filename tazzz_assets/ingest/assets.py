@@ -24,9 +24,14 @@ class Files(dg.Config):
 
 class ListingFiles(Files):
     platform: str | None = Field(default=None, description="The platform of plain-table rows that name none.")
+    source: str | None = Field(default=None, description="The dealer or feed whose cars and ids these are.")
+    currency: str | None = Field(
+        default=None, description="The currency of plain-table prices that name none."
+    )
+    country: str | None = Field(default=None, description="The country of plain-table rows that name none.")
     complete: bool = Field(
         default=False,
-        description="The files hold all of their platforms' cars: retire those that are absent.",
+        description="The files hold all cars of the source, or else of their platforms: retire the rest.",
     )
     max_retired_share: float | None = Field(
         default=None, ge=0, le=1, description="For this run, in place of TAZZZ_MAX_RETIRED_SHARE."
@@ -49,7 +54,17 @@ def parsed_cars(
     """One row a car: merged, translated and priced on saving. Materialise it to import listing files."""
     share = settings.max_retired_share if config.max_retired_share is None else config.max_retired_share
     complete = Complete(runner, share) if config.complete else None
-    report = import_paths(runner.conn, config.resolve(), config.platform, complete=complete)
+    report = import_paths(
+        runner.conn,
+        config.resolve(),
+        config.platform,
+        source=config.source,
+        currency=config.currency,
+        country=config.country,
+        complete=complete,
+    )
+    for note in report.assumed:
+        context.log.info(f"Assumed in {note.file}: {note.cause}")
     result = _result(context, report, table_metadata(runner.conn, "parsed_cars"))
     if report.not_complete:
         raise dg.Failure(

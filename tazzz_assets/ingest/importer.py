@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -14,14 +15,23 @@ from resources.database import Connection
 from resources.errors import UsageError
 from resources.workers import Workers, default_workers, start_workers
 from tazzz_assets.ingest import import_steps, journal
+from tazzz_assets.ingest.file_survey import FileSurvey
 from tazzz_assets.ingest.files import RejectedRow, find_files
+from tazzz_assets.ingest.import_options import ImportOptions, checked_options
 from tazzz_assets.ingest.import_steps import FAULTS_OF_ONE_CAR as FAULTS_OF_ONE_CAR
 from tazzz_assets.ingest.journal import Reject, storable
-from tazzz_assets.ingest.retirement import Complete, NotComplete, Retirement
-from tazzz_assets.ingest.staging import EncodedListing, stage_encoded, staged_cars, staging_table
+from tazzz_assets.ingest.retirement import Complete, NotComplete, Retirement, start_retirement
+from tazzz_assets.ingest.row_keys import renew_row_keys
+from tazzz_assets.ingest.staging import (
+    EncodedListing,
+    match_staged_rows,
+    stage_encoded,
+    staged_cars,
+    staging_table,
+    unstage_files,
+)
 from tazzz_assets.listings.errors import BadFile, NoListings, Refusal
-from tazzz_assets.listings.platforms.registry import REGISTRY, UnknownPlatform
-from tazzz_assets.listings.storage import refresh_statistics
+from tazzz_assets.listings.storage import read_clock, refresh_statistics
 
 SHOWN_REJECTS = 20
 USUAL_BYTES_PER_CAR = 500
@@ -47,6 +57,7 @@ class ImportReport(Struct):
     records: int = 0
     skipped: list[FileNote] = []
     first_rejects: list[FileNote] = []
+    assumed: list[FileNote] = []  # Currencies, countries and times that nobody stated.
     not_complete: str | None = None  # Why a complete import retired nothing.
 
     @property
@@ -62,6 +73,9 @@ def import_paths(
     platform: str | None = None,
     on_progress: Callable[[str], None] = lambda text: None,
     *,
+    source: str | None = None,
+    currency: str | None = None,
+    country: str | None = None,
     complete: Complete | None = None,
     name_of: Callable[[Path], Path] = Path.absolute,
     workers: int | None = 1,
@@ -71,30 +85,24 @@ def import_paths(
     `name_of` gives the name by which the journal and the report know a path. None is as many `workers`
     as suit.
     """
-    check_platform(platform)
+    options = checked_options(platform, source, currency, country)
     files = find_files(paths)
     import_id = journal.start_import(conn, ", ".join(str(name_of(path)) for path in paths))
-    retirement = Retirement(complete) if complete else None
-    run = _Import(conn, import_id, files, name_of, on_progress)
+    run = _Import(conn, import_id, files, options, name_of, on_progress)
     workers = workers or default_workers(
         conn, sum(map(import_steps.file_bytes, files)) // USUAL_BYTES_PER_CAR
     )
-    with staging_table(conn), start_workers(conn, workers) as pool:
-        run.read(pool, platform)
-        run.save(pool)
-    if retirement:
-        run.retire(retirement, platform)
+    with start_retirement(complete, options.source_name) if complete else nullcontext() as retirement:
+        with staging_table(conn), start_workers(conn, workers) as pool:
+            run.read(pool)
+            if retirement:
+                run.require_source()
+            run.save(pool, retirement)
+        if retirement:
+            run.retire(retirement)
     report = run.finish()
     refresh_statistics(conn, report.created + report.updated + report.retired)
     return report
-
-
-def check_platform(platform: str | None) -> None:
-    if platform is not None:
-        try:
-            REGISTRY.get(platform)
-        except UnknownPlatform as error:
-            raise UsageError(f"--platform: {error}") from error
 
 
 class _Import:
@@ -103,47 +111,78 @@ class _Import:
         conn: Connection,
         import_id: int,
         files: Sequence[Path],
+        options: ImportOptions,
         name_of: Callable[[Path], Path],
         on_progress: Callable[[str], None],
     ) -> None:
         self._conn = conn
         self._import_id = import_id
         self._files = files
+        self._options = options
         self._name_of = name_of
         self._on_progress = on_progress
         self._report = ImportReport(files=len(files))
         self._cars = Counter[str]()
-        self._seen_platforms: set[str] = set()
+        self._surveys: dict[int, FileSurvey] = {}  # By file number, of the files that are loaded.
+        self._list_times: dict[
+            str, datetime
+        ] = {}  # By platform, the time of a complete import's newest file.
         self._unread: str | None = None  # The first file whose cars are unknown, and why.
 
-    def read(self, pool: Workers, platform: str | None) -> None:
+    def read(self, pool: Workers) -> None:
         """Workers read the small files ahead. A large one streams through this process."""
-        read_ahead = pool.map(partial(import_steps.read_small_file, platform), self._files)
-        for file_number, records in enumerate(read_ahead):
-            self._stage(file_number, records or import_steps.read_records(self._files[file_number], platform))
+        read_ahead = pool.map(partial(import_steps.read_small_file, self._options), self._files)
+        for number, records in enumerate(read_ahead):
+            self._stage(number, records or import_steps.read_records(self._files[number], self._options))
+        unstage_files(
+            self._conn, [number for number in range(len(self._files)) if number not in self._surveys]
+        )
 
-    def save(self, pool: Workers) -> None:
+    def require_source(self) -> None:
+        """Any plain table is somebody's, and says nothing of the cars of other tables."""
+        plain = next((number for number, survey in self._surveys.items() if survey.has_plain_rows), None)
+        if plain is not None and self._options.source_name is None:
+            journal.finish_import(self._conn, self._import_id, self._report)
+            raise UsageError(
+                f"{self._name(plain)} is a plain table, so --complete needs --source NAME to know whose cars "
+                "to retire. Nothing was loaded."
+            )
+
+    def save(self, pool: Workers, retirement: Retirement | None) -> None:
         """No two batches share a car, so their order changes nothing but the ids of new cars."""
-        with closing(staged_cars(self._conn)) as cars:
+        now = read_clock(self._conn)
+        file_times = {number: survey.times(now) for number, survey in self._surveys.items()}
+        newest: dict[str, datetime] = {}
+        for number, times in sorted(file_times.items(), key=lambda pair: pair[1].observed_at):
+            newest |= dict.fromkeys(self._surveys[number].platforms, times.observed_at)
+        if retirement:
+            self._list_times = retirement.list_times(newest, self._options.platform)
+        self._on_progress("Finding the cars of rows without ids")
+        renew_row_keys(self._conn, newest)
+        match_staged_rows(self._conn, file_times)
+        with closing(staged_cars(self._conn, file_times)) as cars:
             batches = chunks(cars, lambda car: sum(map(len, car.records)))
-            for counts, unsaved, platforms in pool.map(import_steps.save_batch, batches):
+            for counts, unsaved, car_ids in pool.map(
+                partial(import_steps.save_batch, self._list_times), batches
+            ):
                 self._cars += counts
-                self._seen_platforms |= platforms
-                self._reject([Reject(self._name(number), None, cause, raw) for number, cause, raw in unsaved])
+                if retirement:
+                    retirement.note_listed(car_ids)
+                self._reject([Reject(self._name(each.file_number), *each[1:]) for each in unsaved])
                 self._on_progress(
                     f"Saving: {self._cars.total():,} cars from {self._report.records:,} records"
                 )
 
-    def retire(self, retirement: Retirement, platform: str | None) -> None:
-        platforms = self._seen_platforms & {platform} if platform else self._seen_platforms
+    def retire(self, retirement: Retirement) -> None:
+        platform = self._options.platform
         if self._unread:
             self._report.not_complete = self._unread
-        elif not platforms:
+        elif not self._list_times:
             self._report.not_complete = f"the files hold no cars{f' of {platform}' if platform else ''}"
         else:
             self._on_progress("Retiring the absent cars")
             try:
-                self._report.retired = retirement.retire_absent(platforms, self._report.rejected)
+                self._report.retired = retirement.retire_absent(self._list_times, self._report.rejected)
             except NotComplete as reason:
                 self._report.not_complete = str(reason)
 
@@ -158,9 +197,20 @@ class _Import:
             stage_encoded(self._conn, listings, file_number)
             self._reject(list(self._rejects_among(chunk, self._name(file_number))))
             self._report.records += len(listings)
+            if isinstance(chunk[-1], FileSurvey):
+                self._judge(file_number, chunk[-1])
             self._on_progress(
                 f"Reading file {file_number + 1} of {len(self._files)}: {self._report.records:,} records"
             )
+
+    def _judge(self, file_number: int, survey: FileSurvey) -> None:
+        name = self._name(file_number)
+        if survey.currency_fault:
+            self._report.records -= survey.records
+            self._reject(list(self._rejects_among([BadFile(survey.currency_fault)], name)))
+        else:
+            self._surveys[file_number] = survey
+            self._report.assumed += [FileNote(name, each) for each in survey.assumptions]
 
     def _rejects_among(self, records: Iterable[import_steps.Record], name: str) -> Iterator[Reject]:
         for record in records:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from resources.database import Connection
+from resources.errors import UsageError
 from tazzz_assets.ingest import journal
 from tazzz_assets.ingest.importer import FileNote, ImportReport, import_paths
 from tazzz_assets.ingest.inbox_folder import Claim, Inbox, Shelf, is_open_for_writing
@@ -66,7 +67,12 @@ class _Round:
         claim.set_attempts(claim.attempts + 1)  # Beforehand: a killed process counts nothing.
         before = _size_and_time(claim.path)
         try:
-            report = import_paths(self._conn, [claim.path], name_of=lambda _: self._inbox.path / claim.name)
+            report = import_paths(
+                self._conn, [claim.path], source=claim.source, name_of=lambda _: self._inbox.path / claim.name
+            )
+        except UsageError as error:  # Its folder's name will be no better the next time.
+            yield self._refuse(claim, storable(str(error)))
+            return
         except Exception as error:
             if self._conn.closed:  # An outage must not use up the other files' attempts.
                 raise
@@ -82,8 +88,10 @@ class _Round:
             claim.set_attempts(claim.attempts - 1)
 
     def _give_up(self, claim: Claim, last_cause: str) -> FileOutcome:
+        return self._refuse(claim, f"given up after {MAX_ATTEMPTS} attempts; the last time: {last_cause}")
+
+    def _refuse(self, claim: Claim, cause: str) -> FileOutcome:
         name = storable(str(self._inbox.path / claim.name))
-        cause = f"given up after {MAX_ATTEMPTS} attempts; the last time: {last_cause}"
         report = ImportReport(files=1, rejected=1, first_rejects=[FileNote(name, cause)])
         with self._conn.transaction():
             import_id = journal.start_import(self._conn, name)
@@ -98,7 +106,8 @@ class _Round:
             f"line {each.line}: {each.cause}" if each.line else each.cause
             for each in report.skipped + report.first_rejects
         ]
-        note = "\n    ".join(filter(None, [counts, *causes]))
+        assumed = [f"assumed {each.cause}" for each in report.assumed]
+        note = "\n    ".join(filter(None, [counts, *causes, *assumed]))
         self._inbox.shelve(claim, shelf, self._batch, note)
         return FileOutcome(storable(str(claim.name)), shelf, note, report)
 

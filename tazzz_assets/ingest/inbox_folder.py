@@ -23,6 +23,7 @@ from resources.files import opened_folder, private_folder, try_lock
 from resources.settings import Settings
 
 WORK = ".work"
+SOURCES = "sources"
 _UNFINISHED_PREFIXES = (".", "~$")  # rsync's and most uploaders' drafts, and Office's lock files.
 _UNFINISHED_SUFFIXES = (
     ".part",
@@ -55,6 +56,12 @@ class Claim:
         return self.folder / self.name
 
     @property
+    def source(self) -> str | None:
+        """The NAME of a file under `sources/NAME/`."""
+        folders = self.name.parent.parts
+        return folders[1] if len(folders) > 1 and folders[0].lower() == SOURCES else None
+
+    @property
     def attempts(self) -> int:
         return int(self.folder.suffix[1:])
 
@@ -82,7 +89,7 @@ class Inbox:
         return bool(self.due_claims()) or next(self._finished_files(), None) is not None
 
     def finished_files(self) -> list[Path]:
-        """Oldest first, so that the latest file has the last word on a car."""
+        """Oldest first, so that a car's prices reach its history in their order."""
         return [path for _, path in sorted(self._finished_files())]
 
     def due_claims(self) -> list[Claim]:

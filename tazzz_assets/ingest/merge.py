@@ -1,8 +1,12 @@
 """How two accounts of one car combine. A thinner record never erases what a fuller one gave."""
 
-from tazzz_assets.listings.codes import PriceKind, RecordKind
+from collections.abc import Mapping
+from datetime import datetime
+
+from tazzz_assets.listings.codes import PriceKind, RecordKind, Status
 from tazzz_assets.listings.model import CarFacts, Listing
 from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.listings.times import Seen
 
 # Fields that only make sense together. The first leads: when it changes, the others go with it.
 PRICE = ("price_kind", "price_amount", "price_currency", "lease_monthly_amount", "lease_months_left")
@@ -28,18 +32,50 @@ def rank_of(listing: Listing) -> int:
     return 2 * _DEPTHS.get(listing.kind, 0) + (not listing.is_copy)
 
 
-def merge_facts(known: CarFacts, incoming: Listing, *, is_thinner: bool) -> None:
-    """Changes `known`. What `incoming` leaves unsaid always stays."""
+def merge_observed(
+    known: CarFacts, seen: Seen, known_rank: int, incoming: Listing, incoming_seen: Seen, rank: int
+) -> Seen:
+    """Changes `known`, and returns its new times. Time decides what moves, and rank the other facts.
+
+    Between equal ranks the later record is believed, and between equal times the incoming one.
+    """
+    is_thinner = (rank, incoming_seen.facts) < (known_rank, seen.facts)
+    taken = {
+        "price_kind": _takes_price(known, seen, incoming, incoming_seen, is_thinner),
+        "mileage_km": known.mileage_km is None or incoming_seen.mileage >= seen.mileage,
+        "status": incoming_seen.stated_status >= seen.stated_status,
+        "is_reserved": incoming_seen.last >= seen.last,
+    }
+    merge_facts(known, incoming, is_thinner=is_thinner, taken=taken)
+
+    def time_of(name: str, was: datetime, given: datetime) -> datetime:
+        return given if taken[name] and getattr(incoming, name) is not None else was
+
+    merged = Seen(
+        last=max(seen.last, incoming_seen.last),
+        price=time_of("price_kind", seen.price, incoming_seen.price),
+        mileage=time_of("mileage_km", seen.mileage, incoming_seen.mileage),
+        stated_status=time_of("status", seen.stated_status, incoming_seen.stated_status),
+        facts=seen.facts if is_thinner else incoming_seen.facts,
+    )
+    if known.status is Status.REMOVED and merged.last > merged.stated_status:
+        known.status = Status.ACTIVE
+    return merged
+
+
+def merge_facts(
+    known: CarFacts, incoming: Listing, *, is_thinner: bool, taken: Mapping[str, bool] | None = None
+) -> None:
+    """Changes `known`. What `incoming` leaves unsaid always stays.
+
+    `taken` says of some facts, by their first field, whether they replace what is known whatever the rank.
+    """
+    overwrites = {"country": _moves_country(known, incoming, is_thinner), **(taken or {})}
     for name in SINGLE:
-        if name == "country":
-            _take(known, incoming, name, overwrite=_moves_country(known, incoming, is_thinner))
-        else:
-            _take(known, incoming, name, overwrite=not is_thinner or name in MOVING)
+        _take(known, incoming, name, overwrite=overwrites.get(name, not is_thinner))
     for group in GROUPS:
-        if group is PRICE:
-            _take_group(known, incoming, group, overwrite=not is_thinner or _moves_price(known, incoming))
-        elif not (group is DISPLACEMENT and _only_rounds(known, incoming)):
-            _take_group(known, incoming, group, overwrite=not is_thinner)
+        if not (group is DISPLACEMENT and _only_rounds(known, incoming)):
+            _take_group(known, incoming, group, overwrite=overwrites.get(group[0], not is_thinner))
     if incoming.advert_ids:
         known.advert_ids = sorted({*(known.advert_ids or ()), *incoming.advert_ids})
 
@@ -63,6 +99,28 @@ def _take_group(known: CarFacts, incoming: CarFacts, group: tuple[str, ...], *, 
     elif incoming_lead is not None and (overwrite or known_lead is None):
         for name in group:
             setattr(known, name, getattr(incoming, name))
+
+
+def _takes_price(
+    known: CarFacts, seen: Seen, incoming: Listing, incoming_seen: Seen, is_thinner: bool
+) -> bool:
+    """An older price is taken only where the newer one would not have replaced it, had it come later."""
+    if known.price_kind is None:
+        return True
+    if incoming_seen.price >= seen.price:
+        return not is_thinner or _moves_price(known, incoming)
+    if (
+        incoming.table_defaults
+        and incoming.table_defaults.currency
+        and incoming.sale_amount == known.sale_amount
+    ):
+        return known.sale_amount is not None  # The operator names the currency that was assumed before.
+    is_from_thinner = not is_thinner or incoming_seen.price > seen.facts
+    return is_from_thinner and incoming.price_kind != known.price_kind and _outlasts(incoming, known)
+
+
+def _outlasts(older: CarFacts, newer: CarFacts) -> bool:
+    return older.price_kind in (PriceKind.SALE, PriceKind.LEASE) and not _moves_price(older, newer)
 
 
 def _moves_price(known: CarFacts, incoming: CarFacts) -> bool:

@@ -17,15 +17,18 @@ from resources.queries import load_queries
 from tazzz_assets.ingest import journal
 from tazzz_assets.ingest.files import RejectedRow
 from tazzz_assets.ingest.files.payloads import read_payload
-from tazzz_assets.ingest.importer import FAULTS_OF_ONE_CAR, SHOWN_REJECTS, FileNote, check_platform
+from tazzz_assets.ingest.import_options import check_platform
+from tazzz_assets.ingest.importer import FAULTS_OF_ONE_CAR, SHOWN_REJECTS, FileNote
 from tazzz_assets.ingest.journal import Reject, storable
 from tazzz_assets.ingest.revision import Reading, pack_marks, revise, unpack_marks
 from tazzz_assets.ingest.save import write_cars
 from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.derived import lift_corrections, restore_corrections
-from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.identity import is_row_id
+from tazzz_assets.listings.model import Listing, TableDefaults
 from tazzz_assets.listings.payloads import unpack_payload
+from tazzz_assets.listings.plain_table.defaults import apply_defaults
 from tazzz_assets.listings.platforms.registry import REGISTRY
 
 QUERIES = load_queries(__file__)
@@ -46,6 +49,7 @@ class _Payload(NamedTuple):
     file_name: str
     frame: bytes
     marks: bytes
+    defaults_json: str
 
 
 class _Saved(NamedTuple):
@@ -136,7 +140,7 @@ class _Batch:
                 marks["kinds"].append(payload.kind)
                 marks["marks"].append(pack_marks(outcome))
             car = storage.decode_car(rows[car_id])
-            stored[car.platform, car.source_id] = copy(car)
+            stored[car.id] = copy(car)
             lift_corrections(car)
             revise(car, readings, unreadable_marks)
             restore_corrections(car)
@@ -161,8 +165,11 @@ def _read(conn: Connection, payload: _Payload) -> Listing | Reject:
     if isinstance(outcome, RejectedRow):
         return reject(outcome.cause)
     identity = (outcome.platform, outcome.source_id, outcome.kind.value)
-    if identity != (payload.platform, payload.source_id, payload.kind):
+    # A car keeps the id of its first row, whose price or reading may have changed since.
+    source_id = outcome.source_id if is_row_id(payload.source_id) else payload.source_id
+    if identity != (payload.platform, source_id, payload.kind):
         return reject(f"it now reads as another record, {'/'.join(identity)}")
+    apply_defaults(outcome, msgspec.json.decode(payload.defaults_json, type=TableDefaults))
     return msgspec.structs.replace(outcome, raw=b"")
 
 

@@ -21,7 +21,8 @@ SELECT id FROM parsed_cars WHERE id = ANY(%(ids)s::bigint[])
 
 -- name: read_payloads
 -- What a copy from an existing site left over is no platform's record.
-SELECT car_id, car.platform, source_id, kind, coalesce(file_name, ''), payload_zstd, coalesce(fact_marks, '')
+SELECT car_id, car.platform, source_id, kind, coalesce(file_name, ''), payload_zstd, coalesce(fact_marks, ''),
+       coalesce(table_defaults, '{}')::text
 FROM raw_payloads JOIN parsed_cars AS car ON car.id = car_id
 WHERE car_id = ANY(%(ids)s::bigint[]) AND NOT is_synthetic AND kind <> 'site_copy'
 ORDER BY car_id, kind

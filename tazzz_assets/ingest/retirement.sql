@@ -1,18 +1,30 @@
--- name: now
-SELECT now()
+-- name: create_listed
+CREATE TEMPORARY TABLE listed_cars (car_id bigint PRIMARY KEY)
+
+-- name: note_listed
+INSERT INTO listed_cars SELECT unnest(%(ids)s::bigint[]) ON CONFLICT DO NOTHING
+
+-- name: analyze_listed
+ANALYZE listed_cars
+
+-- name: drop_listed
+DROP TABLE listed_cars
+
+-- name: is_own
+-- A platform's own list speaks for all its adverts, also those that a source has listed.
+status = 'active' AND NOT is_synthetic AND NOT EXISTS (SELECT FROM visitor_listings WHERE car_id = id)
+    AND (source_name IS NOT DISTINCT FROM %(source_name)s::text
+        OR %(source_name)s::text IS NULL AND is_platform_id(platform, source_id))
 
 -- name: count_active
-SELECT platform, count(*) FROM parsed_cars
-WHERE status = 'active' AND NOT is_synthetic AND NOT EXISTS (SELECT FROM visitor_listings WHERE car_id = id)
-GROUP BY platform
+SELECT platform, count(*) FROM parsed_cars WHERE {is_own} GROUP BY platform
 
 -- name: is_absent
-platform = ANY(%(platforms)s::text[]) AND status = 'active' AND last_seen_at < %(began_at)s
-    AND NOT is_synthetic AND corrections -> 'status' IS NULL
-    AND NOT EXISTS (SELECT FROM visitor_listings WHERE car_id = id)
+platform = %(platform)s AND {is_own} AND greatest(last_seen_at, status_seen_at) <= %(observed_at)s
+    AND corrections -> 'status' IS NULL AND NOT EXISTS (SELECT FROM listed_cars WHERE car_id = id)
 
 -- name: count_absent
-SELECT platform, count(*) FROM parsed_cars WHERE {is_absent} GROUP BY platform ORDER BY platform
+SELECT count(*) FROM parsed_cars WHERE {is_absent}
 
 -- name: next_absent
 SELECT id FROM parsed_cars WHERE id > %(after_id)s AND {is_absent} ORDER BY id LIMIT %(limit)s

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from copy import copy
+from datetime import datetime
+from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from resources.database import Connection
 from resources.queries import load_queries
@@ -14,67 +16,114 @@ from tazzz_assets.enrichment.glossary import Glossary
 from tazzz_assets.enrichment.operator_glossary import current_glossary
 from tazzz_assets.enrichment.queue import queue_enrichment
 from tazzz_assets.enrichment.sheet_figures import give_sheet_figures
+from tazzz_assets.ingest.claims import Refused, claim_cars
+from tazzz_assets.ingest.complete_lists import read_latest_lists
 from tazzz_assets.ingest.kept_translations import forget_outdated_translations, says_the_same
-from tazzz_assets.ingest.merge import attach, merge_facts
 from tazzz_assets.ingest.revision import pack_marks
-from tazzz_assets.ingest.sightings import Sighting, fold, key_of
+from tazzz_assets.ingest.row_keys import row_keys_of
+from tazzz_assets.ingest.sightings import (
+    CarRecords,
+    Merged,
+    Sighting,
+    fold,
+    group_by_car,
+    key_of,
+    merge_sighting,
+)
 from tazzz_assets.listings import storage
-from tazzz_assets.listings.codes import Status
-from tazzz_assets.listings.derived import forget_outdated, lift_corrections, restore_corrections
+from tazzz_assets.listings.derived import forget_outdated
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Car, Listing
 from tazzz_assets.listings.payloads import Payload, pack_payloads
 from tazzz_assets.listings.platforms.registry import REGISTRY
 from tazzz_assets.listings.platforms.tazzz import VISITOR_ID_PREFIX, TazzzAdapter
+from tazzz_assets.listings.times import Seen
 from tazzz_assets.money.pricing import price_car
 from tazzz_assets.money.rates import Rates, rates_in_force
 
 QUERIES = load_queries(__file__)
 
 
+class Saved(NamedTuple):
+    counts: Counter[str]
+    car_ids: list[int]  # Of the cars whose adverts the records list.
+    refused: list[Refused]
+
+
 def save_listings(conn: Connection, listings: Iterable[Listing]) -> Counter[str]:
-    """Saves a batch in the caller's transaction.
+    """Saves a batch in the caller's transaction. A record without a time was observed now.
 
     Counts cars: `created`, `updated`, `unchanged`, and `waiting` where only attachments are known.
     """
-    return save_sightings(conn, fold(listings))
+    saved = save_records(conn, group_by_car(listings))
+    for refused in saved.refused:
+        raise BadListing(refused.cause)
+    return saved.counts
 
 
-def save_sightings(conn: Connection, sightings: Sequence[Sighting]) -> Counter[str]:
-    _refuse_visitors_listings(sightings)
-    rows = storage.lock_rows(conn, [sighting.key for sighting in sightings])
-    rows |= _find_copied_adverts(conn, [sighting for sighting in sightings if sighting.key not in rows])
-    stored = {key: storage.decode_car(row_json) for key, row_json in rows.items()}
-    early = [sighting for sighting in sightings if sighting.facts is None and sighting.key not in stored]
+def save_records(
+    conn: Connection, records: Sequence[CarRecords], complete_at: Mapping[str, datetime] | None = None
+) -> Saved:
+    """Saves the records of many cars. `complete_at` is, by platform, the time of a complete import's list."""
+    _refuse_visitors_listings(records)
+    rows = _lock_cars(conn, records)
+    now, latest_lists = storage.read_clock(conn), read_latest_lists(conn)
+    claims, refused = claim_cars(conn, records, rows)
+    stored = {claim.car.id: claim.car for claim in claims if claim.car}
+    folded = [(claim, fold(claim.records, now)) for claim in claims]
+    early = [sighting for claim, sighting in folded if sighting.facts is None and claim.car is None]
     _keep_waiting(conn, early)
-    present = [sighting for sighting in sightings if sighting.facts is not None or sighting.key in stored]
-    _add_waiting(conn, present)
+    present = [(claim, sighting) for claim, sighting in folded if sighting.facts or claim.car]
+    sightings = [sighting for _, sighting in present]
+    _add_waiting(conn, sightings)
 
-    cars = [_merged(stored.get(sighting.key), sighting) for sighting in present]
-    # An attachment outlives its advert, so it is no sign that the car is still on sale.
-    seen = [car for car, sighting in zip(cars, present, strict=True) if sighting.facts is not None]
-    storage.mark_seen(conn, [car.id for car in seen if car.id])
-    counts = write_cars(conn, cars, stored)
-    _keep_raw_payloads(conn, cars, present)
+    merged = [
+        merge_sighting(
+            claim.car, claim.seen, sighting, latest_lists, (complete_at or {}).get(sighting.key[0])
+        )
+        for claim, sighting in present
+    ]
+    seen_anew = {
+        each.car.id: each.seen
+        for (claim, _), each in zip(present, merged, strict=True)
+        if claim.car and each.seen != claim.seen
+    }
+    storage.write_seen(conn, seen_anew)
+    cars = [each.car for each in merged]
+    counts = write_cars(conn, cars, stored, [each.seen for each in merged if not each.car.id])
+    _keep_raw_payloads(conn, merged, sightings)
     counts["waiting"] = len(early)
-    return counts
+    # An attachment outlives its advert, so it is no sign that the car is still on sale.
+    listed = [car.id for car, sighting in zip(cars, sightings, strict=True) if sighting.facts]
+    return Saved(counts, listed, refused)
 
 
-def write_cars(conn: Connection, cars: Sequence[Car], stored: Mapping[storage.CarKey, Car]) -> Counter[str]:
-    """Derives and writes those that differ from their locked rows in `stored`, with their cards."""
+def write_cars(
+    conn: Connection, cars: Sequence[Car], stored: Mapping[int, Car], new_seen: Sequence[Seen] = ()
+) -> Counter[str]:
+    """Derives and writes those that differ from their locked rows in `stored`, with their cards.
+
+    `stored` goes by id, and `new_seen` has the times of the new cars. An earlier first sighting alone is
+    written, but not counted as an update.
+    """
     glossary, rates = current_glossary(conn), rates_in_force(conn)
     created = [car for car in cars if not car.id]
-    changed = [car for car in cars if car.id and car != stored[car.platform, car.source_id]]
+    changed = [car for car in cars if car.id and car != stored[car.id]]
+    only_redated = {
+        car.id
+        for car in changed
+        if replace(car, first_seen_at=stored[car.id].first_seen_at, source_name=stored[car.id].source_name)
+        == stored[car.id]
+    }
     give_sheet_figures(conn, created + changed)
     for car in created + changed:
-        derive(car, stored.get((car.platform, car.source_id)), glossary, rates)
-    storage.insert_cars(conn, created)
-    written = storage.update_cars(conn, changed)
-    updated = [car for car in written if car.rev != stored[car.platform, car.source_id].rev]
-    project_cars(conn, created + updated)
-    queue_enrichment(conn, [car.id for car in created + updated], is_saved=True)
-    unchanged = len(cars) - len(created) - len(updated)
-    return Counter(created=len(created), updated=len(updated), unchanged=unchanged)
+        derive(car, stored.get(car.id), glossary, rates)
+    storage.insert_cars(conn, created, new_seen)
+    written = [car for car in storage.update_cars(conn, changed) if car.rev != stored[car.id].rev]
+    project_cars(conn, created + written)
+    queue_enrichment(conn, [car.id for car in created + written], is_saved=True)
+    updated = sum(car.id not in only_redated for car in written)
+    return Counter(created=len(created), updated=updated, unchanged=len(cars) - len(created) - updated)
 
 
 def derive(car: Car, stored: Car | None, glossary: Glossary, rates: Rates) -> None:
@@ -90,45 +139,32 @@ def derive(car: Car, stored: Car | None, glossary: Glossary, rates: Rates) -> No
     price_car(car, rates)
 
 
-def _refuse_visitors_listings(sightings: Sequence[Sighting]) -> None:
+def _refuse_visitors_listings(records: Sequence[CarRecords]) -> None:
     """By the id and not by the row, so that an old export cannot bring back a listing that was deleted."""
-    for platform, source_id in (sighting.key for sighting in sightings):
+    for platform, source_id in (each.key for each in records):
         if platform == TazzzAdapter.code and source_id.startswith(VISITOR_ID_PREFIX):
             raise BadListing("it is a visitor's listing, which only its owner edits")
 
 
-def _find_copied_adverts(conn: Connection, unknown: Sequence[Sighting]) -> dict[storage.CarKey, str]:
+def _lock_cars(conn: Connection, records: Sequence[CarRecords]) -> dict[int, storage.LockedRow]:
     """An existing site may know a car by its advert's id. Such a car takes the platform's id of the car."""
+    keys, source_names = [each.key for each in records], [each.source_name for each in records]
+    rows = storage.lock_rows(conn, keys, source_names)
     aliases = [
-        (sighting.key, advert_id)
-        for sighting in unknown
-        for advert_id in (sighting.facts and sighting.facts.advert_ids) or ()
-        if advert_id != sighting.key[1]
+        (each.key, advert_id)
+        for index, each in enumerate(records)
+        if index not in rows
+        for listing in each.listings
+        for advert_id in listing.advert_ids or ()
+        if advert_id != each.key[1]
     ]
     if not aliases:
-        return {}
+        return rows
     parameters = storage.key_arrays([key for key, _ in aliases]) | {
         "advert_ids": [each for _, each in aliases]
     }
-    renamed = conn.execute(QUERIES["rename_copied_adverts"], parameters).fetchall()
-    return storage.lock_rows(conn, renamed) if renamed else {}
-
-
-def _merged(stored: Car | None, sighting: Sighting) -> Car:
-    platform, source_id = sighting.key
-    facts = sighting.facts
-    car = copy(stored) or Car(platform=platform, source_id=source_id)
-    lift_corrections(car)
-    if facts is not None:
-        if car.status in (None, Status.REMOVED):
-            car.status = Status.ACTIVE
-        merge_facts(car, facts, is_thinner=sighting.rank < car.source_rank)
-        car.source_rank = max(car.source_rank, sighting.rank)
-        car.is_synthetic = facts.is_synthetic
-    for attachment in sighting.attachments:
-        attach(car, attachment)
-    restore_corrections(car)
-    return car
+    is_renamed = conn.execute(QUERIES["rename_copied_adverts"], parameters).rowcount
+    return storage.lock_rows(conn, keys, source_names) if is_renamed else rows
 
 
 def _keep_waiting(conn: Connection, sightings: Sequence[Sighting]) -> None:
@@ -148,13 +184,15 @@ def _add_waiting(conn: Connection, sightings: Sequence[Sighting]) -> None:
         by_key[key_of(attachment)].records.setdefault(attachment.kind, attachment)
 
 
-def _keep_raw_payloads(conn: Connection, cars: Sequence[Car], sightings: Sequence[Sighting]) -> None:
-    records = [
-        (car, record)
-        for car, sighting in zip(cars, sightings, strict=True)
+def _keep_raw_payloads(conn: Connection, merged: Sequence[Merged], sightings: Sequence[Sighting]) -> None:
+    kept = [
+        (each, record)
+        for each, sighting in zip(merged, sightings, strict=True)
         for record in sighting.records.values()
         if record.raw
     ]
+    records = [(each.car, record) for each, record in kept]
+    row_keys = [row_keys_of(car.source_id, record) for car, record in records]
     parameters = {
         "car_ids": [car.id for car, _ in records],
         "kinds": [record.kind.value for _, record in records],
@@ -167,5 +205,13 @@ def _keep_raw_payloads(conn: Connection, cars: Sequence[Car], sightings: Sequenc
         "versions": [None if car.is_synthetic else REGISTRY.get(car.platform).version for car, _ in records],
         "file_names": [record.file_name for _, record in records],
         "marks": [None if car.is_synthetic else pack_marks(record) for car, record in records],
+        "defaults": [
+            record.table_defaults and msgspec.json.encode(record.table_defaults).decode()
+            for _, record in records
+        ],
+        "row_ids": [each.row_id for each in row_keys],
+        "priceless_ids": [each.priceless_id for each in row_keys],
+        "reader_digests": [each.reader_digest for each in row_keys],
+        "outdated": [each.is_outdated(record) for each, record in kept],
     }
     conn.execute(QUERIES["keep_raw_payloads"], parameters)

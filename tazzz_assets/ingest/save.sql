@@ -9,18 +9,32 @@ WHERE (platform, source_id) IN (SELECT * FROM unnest(%(platforms)s::text[], %(so
 RETURNING listing
 
 -- name: keep_raw_payloads
--- A copy advert's payload never replaces that of the car's own advert.
-INSERT INTO raw_payloads AS old (car_id, kind, is_copy, payload_zstd, platform, adapter_version, file_name, fact_marks)
-SELECT * FROM unnest(
-    %(car_ids)b::bigint[], %(kinds)b::text[], %(copies)b::boolean[], %(payloads)b::bytea[],
-    %(platforms)b::text[], %(versions)b::smallint[], %(file_names)b::text[], %(marks)b::bytea[]
+-- A copy advert's payload never replaces that of the car's own advert, nor an older record a newer one.
+INSERT INTO raw_payloads AS old (
+    car_id, kind, is_copy, payload_zstd, platform, adapter_version, file_name, fact_marks, table_defaults,
+    row_id, priceless_id, reader_digest
 )
+SELECT car_id, kind, is_copy, payload, platform, version, file_name, marks, defaults::jsonb,
+       row_id, priceless_id, reader_digest
+FROM unnest(
+    %(car_ids)b::bigint[], %(kinds)b::text[], %(copies)b::boolean[], %(payloads)b::bytea[],
+    %(platforms)b::text[], %(versions)b::smallint[], %(file_names)b::text[], %(marks)b::bytea[],
+    %(defaults)b::text[], %(row_ids)b::text[], %(priceless_ids)b::text[], %(reader_digests)b::bigint[],
+    %(outdated)b::boolean[]
+) AS given (
+    car_id, kind, is_copy, payload, platform, version, file_name, marks, defaults, row_id, priceless_id,
+    reader_digest, is_outdated
+)
+WHERE NOT is_outdated
+    OR (SELECT true FROM raw_payloads WHERE (car_id, kind) = (given.car_id, given.kind)) IS NULL
 ON CONFLICT (car_id, kind) DO UPDATE
 SET is_copy = excluded.is_copy, payload_zstd = excluded.payload_zstd, platform = excluded.platform,
-    adapter_version = excluded.adapter_version, file_name = excluded.file_name, fact_marks = excluded.fact_marks
+    adapter_version = excluded.adapter_version, file_name = excluded.file_name, fact_marks = excluded.fact_marks,
+    table_defaults = excluded.table_defaults, row_id = excluded.row_id, priceless_id = excluded.priceless_id,
+    reader_digest = excluded.reader_digest
 WHERE excluded.is_copy <= old.is_copy
-    AND (excluded.adapter_version, excluded.fact_marks, excluded.payload_zstd)
-        IS DISTINCT FROM (old.adapter_version, old.fact_marks, old.payload_zstd)
+    AND (excluded.adapter_version, excluded.fact_marks, excluded.table_defaults, excluded.payload_zstd)
+        IS DISTINCT FROM (old.adapter_version, old.fact_marks, old.table_defaults, old.payload_zstd)
 
 -- name: rename_copied_adverts
 WITH copied AS (
@@ -38,4 +52,3 @@ WITH copied AS (
 UPDATE parsed_cars AS car SET source_id = copied.source_id
 FROM copied
 WHERE car.id = ANY(ARRAY(SELECT id FROM copied)) AND car.id = copied.id
-RETURNING car.platform, car.source_id

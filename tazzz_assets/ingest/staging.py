@@ -3,18 +3,24 @@
 Postgres does the sorting, so an import's memory does not grow with its size.
 """
 
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime
 from itertools import groupby
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import msgspec
 import psycopg
 
+from resources.batches import chunks
 from resources.database import Connection
 from resources.queries import load_queries
-from tazzz_assets.ingest.merge import rank_of
-from tazzz_assets.ingest.sightings import Sighting, key_of
+from tazzz_assets.ingest.file_times import FileTimes, date_records, equalise
+from tazzz_assets.ingest.row_keys import priceless_id_of
+from tazzz_assets.ingest.row_matching import Candidate, Row, match_rows
+from tazzz_assets.ingest.sightings import CarRecords, key_of
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.storage import CarKey
 
@@ -24,15 +30,12 @@ FETCH_ROWS = 200
 _decoder = msgspec.msgpack.Decoder(Listing)
 
 
-class Staged(NamedTuple):
-    sighting: Sighting
-    file_number: int  # Of the first file that had the car.
-
-
 class EncodedListing(NamedTuple):
     platform: str
     source_id: str
-    rank: int
+    source_name: str | None
+    priceless_id: str | None
+    price: float
     encoded: bytes
 
 
@@ -40,14 +43,16 @@ class EncodedCar(NamedTuple):
     """The records of one car, in a form that is cheap to pass to another process."""
 
     key: CarKey
-    file_number: int
+    source_name: str | None
+    file_numbers: list[int]
+    file_times: list[FileTimes]
     records: list[bytes]
 
-    def decode(self) -> Staged:
-        sighting = Sighting(self.key)
-        for record in self.records:
-            sighting.add(_decoder.decode(record))
-        return Staged(sighting, self.file_number)
+    def decode(self) -> CarRecords:
+        """Each record has its time."""
+        listings = list(map(_decoder.decode, self.records))
+        date_records(listings, self.file_times)
+        return CarRecords(self.key, self.source_name, listings)
 
 
 @contextmanager
@@ -61,30 +66,62 @@ def staging_table(conn: Connection) -> Iterator[None]:
 
 
 def encode_listing(listing: Listing) -> EncodedListing:
-    return EncodedListing(*key_of(listing), rank_of(listing), msgspec.msgpack.encode(listing))
-
-
-def stage(conn: Connection, listings: Iterable[Listing], file_number: int) -> None:
-    stage_encoded(conn, map(encode_listing, listings), file_number)
+    price, encoded = float(listing.price_amount or 0), msgspec.msgpack.encode(listing)
+    return EncodedListing(*key_of(listing), listing.source_name, priceless_id_of(listing), price, encoded)
 
 
 def stage_encoded(conn: Connection, listings: Iterable[EncodedListing], file_number: int) -> None:
     with conn.cursor().copy(QUERIES["copy"]) as copy:
-        copy.set_types(["text", "text", "int2", "bytea", "int4"])
+        copy.set_types(["text", "text", "text", "text", "float8", "bytea", "int4"])
         for listing in listings:
             copy.write_row((*listing, file_number))
 
 
-def staged_cars(conn: Connection) -> Generator[EncodedCar]:
+def unstage_files(conn: Connection, file_numbers: Sequence[int]) -> None:
+    if file_numbers:
+        conn.execute(QUERIES["unstage"], {"file_numbers": list(file_numbers)})
+
+
+def match_staged_rows(conn: Connection, file_times: Mapping[int, FileTimes]) -> None:
+    """Gives each row that came without an id the id of its car, where that is not its own."""
+    with conn.cursor("alike_rows", withhold=True) as cursor:
+        cursor.itersize = FETCH_ROWS
+        groups = cursor.execute(QUERIES["alike_rows"])
+        for chunk in chunks(match for rows, cars in groups for match in _matches(rows, cars, file_times)):
+            positions, source_ids = zip(*chunk, strict=True)
+            conn.execute(
+                QUERIES["note_matches"], {"positions": list(positions), "source_ids": list(source_ids)}
+            )
+    conn.execute(QUERIES["apply_matches"])
+
+
+def staged_cars(conn: Connection, file_times: Mapping[int, FileTimes]) -> Generator[EncodedCar]:
     """In the order of first appearance."""
     with conn.cursor("staged_listings", withhold=True, binary=True) as cursor:
         cursor.itersize = FETCH_ROWS
-        rows = cursor.execute(QUERIES["read_by_car"])
-        for (platform, source_id, file_number), records in groupby(rows, lambda row: row[:3]):
-            yield EncodedCar((platform, source_id), file_number, [row[3] for row in records])
+        for _, rows in groupby(cursor.execute(QUERIES["read_by_car"]), itemgetter(0)):
+            _, platforms, source_ids, source_names, file_numbers, records = zip(*rows, strict=True)
+            yield EncodedCar(
+                (platforms[0], source_ids[0]),
+                next(filter(None, source_names), None),
+                list(file_numbers),
+                [file_times[number] for number in file_numbers],
+                list(records),
+            )
 
 
-def staged_sightings(conn: Connection) -> Generator[Staged]:
-    """One for each car, in the order of first appearance."""
-    with closing(staged_cars(conn)) as cars:
-        yield from (car.decode() for car in cars)
+def _matches(
+    rows: list[list[Any]], cars: list[list[Any]] | None, file_times: Mapping[int, FileTimes]
+) -> Iterator[tuple[int, str]]:
+    """Positions with their new ids. Files that are equally old are one delivery."""
+    deliveries = defaultdict[datetime, list[tuple[int, Row]]](list)
+    times = equalise([file_times[file_number].observed_at for _, file_number, _, _ in rows])
+    for (position, _, row_id, price), time in zip(rows, times, strict=True):
+        deliveries[time].append((position, Row(row_id, price)))
+    in_order = [deliveries[time] for time in sorted(deliveries)]
+    distinct = (sorted({row.row_id: row for _, row in delivery}.values()) for delivery in in_order)
+    matched = match_rows(distinct, [Candidate(*car) for car in cars or ()])
+    for delivery, source_ids in zip(in_order, matched, strict=True):
+        for position, row in delivery:
+            if source_ids[row.row_id] != row.row_id:
+                yield position, source_ids[row.row_id]

@@ -5,4 +5,5 @@ WITH locked AS (
     ORDER BY id
     FOR NO KEY UPDATE
 )
-UPDATE parsed_cars SET status = %(status)s WHERE id = ANY(ARRAY(SELECT id FROM locked)) RETURNING id
+UPDATE parsed_cars SET status = %(status)s, status_seen_at = coalesce(%(observed_at)s, clock_timestamp())
+WHERE id = ANY(ARRAY(SELECT id FROM locked)) RETURNING id

@@ -94,12 +94,29 @@ class CarFacts(Struct, kw_only=True, omit_defaults=True):
         return self.price_amount if is_sale and self.price_currency and (self.price_amount or 0) > 0 else None
 
 
+class TableDefaults(Struct, frozen=True, omit_defaults=True):
+    """What an operator says of a plain table's rows that do not say it themselves."""
+
+    currency: str | None = None
+    country: str | None = None
+
+
 class Listing(CarFacts, kw_only=True, omit_defaults=True):
     """The facts of one source record: a search row, a detail page, a table row or an attachment."""
 
     kind: RecordKind
     is_copy: bool = False  # A second advert of the car; the first one is believed over it.
     is_country_assumed: bool = False  # The record names none, so `country` is its platform's.
+    is_plain_row: bool = False  # Of a table that people keep, whose ids may be anything.
+    is_platform_assumed: bool = False
+    is_currency_assumed: bool = False  # A plain row has a price and names no currency.
+    table_defaults: TableDefaults | None = None  # Those that were applied.
+    source_name: str | None = None  # The dealer or feed that lists it.
+    priceless_id: str | None = None  # Of a row without an id; rows that differ only in price share it.
+    observed_at: datetime | None = None  # When its source showed it; not when the advert was published.
+    observed_on: date | None = None  # Where only the day is stated.
+    is_time_unread: bool = False  # Its cell holds something that is no time.
+    line: int | None = None
     raw: bytes = b""
     file_name: str | None = None  # Kept with `raw`, since it may tell an id or a make.
 
@@ -117,6 +134,7 @@ class Car(CarFacts, kw_only=True, omit_defaults=True):
     id: int = 0
     rev: int = 0
     first_seen_at: datetime | None = None
+    source_name: str | None = None  # The dealer or feed whose car it is.
     source_rank: int = 0  # How full the fullest record merged so far was.
 
     make: str | None = None

@@ -1,8 +1,10 @@
 """Reading and writing rows of `parsed_cars`. A row travels as JSON, the same way everywhere."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from datetime import datetime
 from functools import lru_cache
+from typing import NamedTuple
 
 import msgspec
 from psycopg.sql import SQL, Composable, Identifier
@@ -10,6 +12,7 @@ from psycopg.sql import SQL, Composable, Identifier
 from resources.database import Connection
 from resources.queries import load_queries
 from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.times import Seen
 
 QUERIES = load_queries(__file__)
 SAVED_COLUMNS = tuple(name for name in Car.__struct_fields__ if name not in ("id", "rev", "first_seen_at"))
@@ -17,6 +20,11 @@ SAVED_COLUMNS = tuple(name for name in Car.__struct_fields__ if name not in ("id
 CarKey = tuple[str, str]  # The platform and the source id.
 
 _decoder = msgspec.json.Decoder(Car)
+
+
+class LockedRow(NamedTuple):
+    row_json: str
+    seen: Seen
 
 
 def decode_car(row_json: str | bytes) -> Car:
@@ -41,25 +49,31 @@ def lock_revs(conn: Connection, car_ids: Sequence[int]) -> dict[int, int]:
     return dict(conn.execute(QUERIES["lock_revs"], {"ids": list(car_ids)}).fetchall())
 
 
-def lock_rows(conn: Connection, keys: Sequence[CarKey]) -> dict[CarKey, str]:
-    """Locks the keys, also those that have no car yet, and returns the rows there are."""
+def lock_rows(
+    conn: Connection, keys: Sequence[CarKey], source_names: Sequence[str | None] = ()
+) -> dict[int, LockedRow]:
+    """Locks the keys, also those that have no car yet, and returns the rows there are by their key's index.
+
+    Where a source has no car under an id, the row is that of the car without a source.
+    """
     conn.execute(QUERIES["lock_keys"], key_arrays(keys))
-    rows = conn.execute(QUERIES["lock_rows"], key_arrays(keys), binary=True)
-    return {(platform, source_id): row_json for platform, source_id, row_json in rows}
+    parameters = key_arrays(keys) | {"source_names": list(source_names)}
+    rows = conn.execute(QUERIES["lock_rows"], parameters, binary=True)
+    return {index: LockedRow(row_json, Seen(*times)) for index, row_json, *times in rows}
 
 
 def key_arrays(keys: Sequence[CarKey]) -> dict[str, list[str]]:
     return {"platforms": [key[0] for key in keys], "source_ids": [key[1] for key in keys]}
 
 
-def insert_cars(conn: Connection, cars: Sequence[Car]) -> None:
-    """Gives each its `id` and `rev`."""
+def insert_cars(conn: Connection, cars: Sequence[Car], seen: Sequence[Seen] = ()) -> None:
+    """Gives each its `id` and `rev`. Without `seen` they were seen now."""
     if not cars:
         return
     statement = _write_statement("insert", SAVED_COLUMNS)
-    by_key = {(car.platform, car.source_id): car for car in cars}
-    for platform, source_id, car_id, rev in conn.execute(statement, {"cars": _encode(cars)}):
-        car = by_key[platform, source_id]
+    by_key = {(car.platform, car.source_id, car.source_name): car for car in cars}
+    for car_id, rev, *key in conn.execute(statement, {"cars": _encode(cars), "seen": _encode(seen)}):
+        car = by_key[tuple(key)]
         car.id, car.rev = car_id, rev
 
 
@@ -88,6 +102,18 @@ def update_cars(conn: Connection, cars: Sequence[Car], columns: Sequence[str] = 
 def mark_seen(conn: Connection, car_ids: Sequence[int]) -> None:
     if car_ids:
         conn.execute(QUERIES["mark_seen"], {"ids": list(car_ids)})
+
+
+def write_seen(conn: Connection, seen: Mapping[int, Seen]) -> None:
+    """By car id. It gives no new `rev`."""
+    if seen:
+        conn.execute(QUERIES["write_seen"], {"ids": list(seen), "seen": _encode(list(seen.values()))})
+
+
+def read_clock(conn: Connection) -> datetime:
+    """The database's, which every writer shares."""
+    now: datetime = conn.execute(QUERIES["read_clock"]).fetchall()[0][0]
+    return now
 
 
 def next_car_ids(conn: Connection, after_id: int, limit: int, last_id: int | None = None) -> list[int]:

@@ -13,36 +13,79 @@ FROM (
 ) AS in_one_order
 
 -- name: lock_rows
--- LATERAL with a limit keeps to one index lookup a key, even while the table outgrows its statistics.
-SELECT platform, source_id, to_json(car)::text
-FROM parsed_cars AS car
-WHERE id = ANY(ARRAY(
-    SELECT found.id
-    FROM unnest(%(platforms)s::text[], %(source_ids)s::text[]) AS wanted (platform, source_id),
-    LATERAL (
+-- A subquery for each key keeps to index lookups, even while the table outgrows its statistics.
+-- The times are clamped, since one set by hand may be infinite or in the future.
+WITH found AS MATERIALIZED (
+    SELECT place - 1 AS index, CASE WHEN is_platform_id(wanted.platform, wanted.source_id) THEN (
         SELECT id FROM parsed_cars WHERE (platform, source_id) = (wanted.platform, wanted.source_id) LIMIT 1
-    ) AS found
-))
-ORDER BY id
-FOR NO KEY UPDATE
+    ) ELSE coalesce(
+        (
+            SELECT id FROM parsed_cars
+            WHERE (platform, source_id, source_name) = (wanted.platform, wanted.source_id, wanted.source_name)
+        ),
+        (
+            SELECT id FROM parsed_cars
+            WHERE (platform, source_id) = (wanted.platform, wanted.source_id) AND source_name IS NULL
+        )
+    ) END AS id
+    FROM unnest(%(platforms)s::text[], %(source_ids)s::text[], %(source_names)s::text[]) WITH ORDINALITY
+        AS wanted (platform, source_id, source_name, place)
+), locked AS MATERIALIZED (
+    SELECT id, to_json(car)::text AS row_json,
+           least(greatest(last_seen_at, 'epoch'), clock_timestamp()) AS last,
+           price_seen_at, mileage_seen_at, status_seen_at, facts_seen_at
+    FROM parsed_cars AS car
+    WHERE id = ANY(ARRAY(SELECT id FROM found))
+    ORDER BY id
+    FOR NO KEY UPDATE
+)
+SELECT index, row_json, last, least(price_seen_at, last), least(mileage_seen_at, last),
+       coalesce(status_seen_at, last), least(facts_seen_at, last)
+FROM found JOIN locked USING (id)
 
 -- name: insert
-INSERT INTO parsed_cars (saved_at, {columns})
-SELECT clock_timestamp(), {values} FROM jsonb_populate_recordset(NULL::parsed_cars, %(cars)s) AS given
-RETURNING platform, source_id, id, rev
+INSERT INTO parsed_cars (
+    saved_at, first_seen_at, last_seen_at, price_seen_at, mileage_seen_at, status_seen_at, facts_seen_at, {columns}
+)
+SELECT clock_timestamp(), coalesce(first_seen_at, now()), coalesce(last, now()), nullif(price, last),
+       nullif(mileage, last), nullif(stated_status, last), nullif(facts, last), {values}
+FROM ROWS FROM (
+    jsonb_populate_recordset(NULL::parsed_cars, %(cars)s),
+    json_to_recordset(%(seen)s)
+        AS (last timestamptz, price timestamptz, mileage timestamptz, stated_status timestamptz, facts timestamptz)
+) AS given
+RETURNING id, rev, platform, source_id, source_name
 
 -- name: update
 WITH locked AS (
     SELECT id FROM parsed_cars WHERE id = ANY(%(ids)s::bigint[]) ORDER BY id FOR NO KEY UPDATE
 )
 UPDATE parsed_cars AS car
-SET (saved_at, {columns}) = (CASE WHEN %(is_save)s THEN clock_timestamp() ELSE car.saved_at END, {values})
+SET (saved_at, first_seen_at, {columns}) = (
+    CASE WHEN %(is_save)s THEN clock_timestamp() ELSE car.saved_at END,
+    least(car.first_seen_at, given.first_seen_at),
+    {values}
+)
 FROM jsonb_populate_recordset(NULL::parsed_cars, %(cars)s) AS given
 WHERE car.id = ANY(ARRAY(SELECT id FROM locked)) AND car.id = given.id AND car.rev = given.rev
 RETURNING car.id, car.rev
 
 -- name: mark_seen
 UPDATE parsed_cars SET last_seen_at = now() WHERE id = ANY(%(ids)s::bigint[]) AND last_seen_at < now()
+
+-- name: write_seen
+UPDATE parsed_cars AS car
+SET (last_seen_at, price_seen_at, mileage_seen_at, status_seen_at, facts_seen_at)
+    = (last, nullif(price, last), nullif(mileage, last), nullif(stated_status, last), nullif(facts, last))
+FROM ROWS FROM (
+    unnest(%(ids)s::bigint[]),
+    json_to_recordset(%(seen)s)
+        AS (last timestamptz, price timestamptz, mileage timestamptz, stated_status timestamptz, facts timestamptz)
+) AS given (id)
+WHERE car.id = ANY(%(ids)s::bigint[]) AND car.id = given.id
+
+-- name: read_clock
+SELECT clock_timestamp()
 
 -- name: next_ids
 SELECT id FROM parsed_cars

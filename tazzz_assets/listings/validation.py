@@ -69,7 +69,7 @@ _CODE_RULES = {
 }
 _IS_ASSIGNED = {"country": is_country, "price_currency": is_currency}
 # Nobody asks these for a car that stands elsewhere, unlike euros and dollars.
-_ONLY_HOME_OF = {"KRW": "KR", "CNY": "CN", "JPY": "JP"}
+ONLY_HOME_OF = {"KRW": "KR", "CNY": "CN", "JPY": "JP"}
 _CENT = Decimal("0.01")
 
 _Cleaner = Callable[[Any], Any]
@@ -91,7 +91,7 @@ def clean_listing(listing: Listing) -> Listing:
         raise BadListing("the record has no id")
     if clean.year is None:
         clean.month = clean.year_basis = None
-    clean.country = clean.country or _ONLY_HOME_OF.get(clean.price_currency or "", adapter.country)
+    clean.country = clean.country or ONLY_HOME_OF.get(clean.price_currency or "", adapter.country)
     if not listing.price_currency:  # A garbled currency must not become the platform's.
         clean.price_currency = adapter.currency
     _settle_price(clean)
@@ -206,7 +206,7 @@ def _cleaner(name: str, kind: Any) -> _Cleaner:
         return lambda value: members.get(value) if isinstance(value, str) else None
     if issubclass(kind, Struct):
         return partial(_clean_nested, kind, _fields_cleaner(kind))
-    if kind in (bool, bytes, date):
+    if kind in (bool, bytes, date, datetime):
         return lambda value: value if type(value) is kind else None
     raise TypeError(f"no rule cleans {name}: {kind}")
 

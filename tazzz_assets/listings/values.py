@@ -8,6 +8,8 @@ from typing import Any
 
 from tazzz_assets.listings.scripts import PRIVATE_USE
 
+ROW_ID_PREFIX = "row-"
+
 _ABSENT = frozenset({"", "-", "--", "—", "$undefined", "null", "None", "nan", "NaN"})
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][+-]?(?P<exponent>\d+))?")
 _MAX_EXPONENT_DIGITS = 2  # Writing out `1e999999999` would take minutes.
@@ -62,4 +64,4 @@ def whole(value: object, times: int = 1) -> int | None:
 def stable_id(*identity: object) -> str:
     """An id for a row that has none. Stored cars depend on it, so the recipe must never change."""
     parts = "\x1f".join("" if part is None else str(part) for part in identity)
-    return "row-" + hashlib.sha256(parts.encode(errors="replace")).hexdigest()[:20]
+    return ROW_ID_PREFIX + hashlib.sha256(parts.encode(errors="replace")).hexdigest()[:20]

@@ -19,6 +19,7 @@ from tazzz_assets.listings import storage
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.payloads import Payload, pack_payloads
+from tazzz_assets.listings.times import UNSEEN, Seen
 from tazzz_assets.money.rates import rates_in_force
 from tazzz_assets.site_copy import changes
 from tazzz_assets.site_copy.car_rows import CarReader, CopiedCar
@@ -32,6 +33,7 @@ class _Change(NamedTuple):
     row: Read[CopiedCar]
     stored: Car | None
     car: Car
+    new_seen: Seen | None  # None where its times stay.
 
 
 class CarStore:
@@ -78,25 +80,26 @@ class CarStore:
         # Reading the glossary notes its release, which is a write.
         basis = None if self._is_dry_run else (current_glossary(conn), rates_in_force(conn))
         held = conn.execute(QUERIES["holders_of_ids"], {"ids": [row.key for row in rows]}, binary=True)
-        by_id = {row[0]: ((row[1], row[2]), row[3], row[4]) for row in held}
+        by_id = {row[0]: ((row[1], row[2]), row[3], row[4], Seen(*row[5:])) for row in held}
         keys = storage.key_arrays([key_of(row.item.listing) for row in rows])
         by_key = {(row[0], row[1]): row[2] for row in conn.execute(QUERIES["holders_of_keys"], keys)}
+        now = storage.read_clock(conn)
         for row in rows:
             key = key_of(row.item.listing)
-            held_key, marks, row_json = by_id.get(row.key, (key, b"", None))
+            held_key, marks, row_json, seen = by_id.get(row.key, (key, b"", None, UNSEEN))
             if held_key != key:
                 rejects[row.key] = f"its id is held here by another car, {'/'.join(held_key)}"
             elif row_json is None and (holder := self._claim(by_key, key, row.key)) != row.key:
                 rejects[row.key] = f"{'/'.join(key)} is car {holder} already"
             else:
                 stored = storage.decode_car(row_json) if row_json else None
-                car = changes.with_changed_facts(stored, row.item, marks)
+                car, new_seen = changes.with_changed_facts(stored, seen, row.item, marks, now)
                 changes.set_translations(car, row.item, marks)
                 if basis and car != stored:
                     derive(car, stored, *basis)
                     # Deriving forgets the translation of a changed fact, even one that came with it.
                     changes.set_translations(car, row.item, b"")
-                found.append(_Change(row, stored, car))
+                found.append(_Change(row, stored, car, None if new_seen == seen else new_seen))
         return found
 
     def _claim(self, by_key: dict[storage.CarKey, int], key: storage.CarKey, car_id: int) -> int:
@@ -109,7 +112,7 @@ class CarStore:
         rows = [
             msgspec.structs.asdict(car)
             | {"first_seen_at": row.item.first_seen_at, "last_seen_at": row.item.last_seen_at}
-            for row, _, car in created
+            for row, _, car, _ in created
         ]
         statement = QUERIES["insert"].format(columns=SQL(", ").join(map(Identifier, storage.SAVED_COLUMNS)))
         cars = {each.car.id: each.car for each in created}
@@ -119,10 +122,10 @@ class CarStore:
     def _update(self, known: Sequence[_Change]) -> list[_Change]:
         changed = [each.car for each in known if each.car != each.stored]
         storage.update_cars(self._conn, changed)
+        storage.write_seen(self._conn, {each.car.id: each.new_seen for each in known if each.new_seen})
         dates = {
             "ids": [each.car.id for each in known],
             "firsts": [each.row.item.first_seen_at for each in known],
-            "lasts": [each.row.item.last_seen_at for each in known],
         }
         cars = {each.car.id: each.car for each in known}
         for car_id, *written in self._conn.execute(QUERIES["set_dates"], dates):

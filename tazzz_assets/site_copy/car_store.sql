@@ -3,32 +3,35 @@ SELECT car_id, row_digest FROM site_copy_cars WHERE car_id = ANY(%(ids)s::bigint
 
 -- name: holders_of_ids
 SELECT id, coalesce(copied.platform, car.platform), coalesce(copied.source_id, car.source_id),
-       coalesce(fact_marks, ''), to_json(car)::text
-FROM parsed_cars AS car LEFT JOIN site_copy_cars AS copied ON car_id = id
+       coalesce(fact_marks, ''), to_json(car)::text,
+       last, least(price_seen_at, last), least(mileage_seen_at, last), coalesce(status_seen_at, last),
+       least(facts_seen_at, last)
+FROM parsed_cars AS car LEFT JOIN site_copy_cars AS copied ON car_id = id,
+LATERAL least(greatest(last_seen_at, 'epoch'), clock_timestamp()) AS last
 WHERE id = ANY(%(ids)s::bigint[])
 
 -- name: holders_of_keys
 SELECT wanted.platform, wanted.source_id, found.id
 FROM unnest(%(platforms)s::text[], %(source_ids)s::text[]) AS wanted (platform, source_id),
 LATERAL (
-    SELECT id FROM parsed_cars WHERE (platform, source_id) = (wanted.platform, wanted.source_id) LIMIT 1
+    SELECT id FROM parsed_cars
+    WHERE (platform, source_id) = (wanted.platform, wanted.source_id)
+        AND (source_name IS NULL OR is_platform_id(platform, source_id))
+    LIMIT 1
 ) AS found
 
 -- name: insert
 INSERT INTO parsed_cars (id, saved_at, first_seen_at, last_seen_at, {columns})
-SELECT id, clock_timestamp(), coalesce(first_seen_at, least(last_seen_at, now())), coalesce(last_seen_at, now()),
+SELECT id, clock_timestamp(), coalesce(first_seen_at, least(last_seen_at, now())), least(last_seen_at, now()),
        {columns}
 FROM json_populate_recordset(NULL::parsed_cars, %(cars)s)
 RETURNING id, rev, first_seen_at
 
 -- name: set_dates
 UPDATE parsed_cars AS car
-SET first_seen_at = coalesce(given.first_seen_at, car.first_seen_at),
-    last_seen_at = greatest(given.last_seen_at, car.last_seen_at)
-FROM unnest(%(ids)s::bigint[], %(firsts)s::timestamptz[], %(lasts)s::timestamptz[])
-    AS given (id, first_seen_at, last_seen_at)
-WHERE car.id = ANY(%(ids)s::bigint[]) AND car.id = given.id
-    AND (given.first_seen_at <> car.first_seen_at OR given.last_seen_at > car.last_seen_at)
+SET first_seen_at = given.first_seen_at
+FROM unnest(%(ids)s::bigint[], %(firsts)s::timestamptz[]) AS given (id, first_seen_at)
+WHERE car.id = ANY(%(ids)s::bigint[]) AND car.id = given.id AND given.first_seen_at <> car.first_seen_at
 RETURNING car.id, rev, car.first_seen_at
 
 -- name: note_copied

@@ -4,7 +4,6 @@ import csv
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -21,6 +20,7 @@ from tazzz_assets.listings.plain_table.cells import Facts
 from tazzz_assets.listings.plain_table.readers import CellReader, reader_for
 from tazzz_assets.listings.plain_table.units import Unit
 from tazzz_assets.listings.scripts import has_foreign
+from tazzz_assets.listings.times import read_moment
 from tazzz_assets.listings.validation import MAX_LIST_ITEMS, is_url, max_chars
 from tazzz_assets.site_copy.columns import DATES, TRANSLATIONS
 from tazzz_assets.site_copy.site_map import SiteMap
@@ -29,9 +29,6 @@ from tazzz_assets.site_copy.tables import Column
 HISTORIES = {"accident_record": AccidentRecord, "inspection": Report, "diagnosis": Report}
 _YEARS = ("year", "registration_year", "manufacture_year")
 _YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)([01]\d)(?:[0-3]\d)?")  # 202005, as Encar has it.
-_DAY_FIRST = re.compile(r"(\d\d)\.(\d\d)\.(\d{4})")
-_EPOCH = re.compile(r"\d{9,13}(\.\d+)?")
-_MAX_EPOCH_SECONDS = 10**11  # Above it, milliseconds.
 _ITEM_KEYS = ("url", "src", "name", "title")
 
 
@@ -83,18 +80,9 @@ class PartlyRead(BadListing):
 
 
 def _read_moment(field: str, site_map: SiteMap, cell: str) -> Facts:
-    try:
-        if _EPOCH.fullmatch(cell):
-            count = float(cell)
-            return {field: datetime.fromtimestamp(count / 1000 if count > _MAX_EPOCH_SECONDS else count, UTC)}
-        moment = datetime.fromisoformat(_DAY_FIRST.sub(r"\3-\2-\1", cell))
-        if moment.year >= 1990:  # An earlier one is some program's zero.
-            return {
-                field: (moment if moment.tzinfo else moment.replace(tzinfo=site_map.zone)).astimezone(UTC)
-            }
-    except (ValueError, OverflowError):
-        pass
-    raise BadListing("is not a date")
+    if (moment := read_moment(cell, site_map.zone)) is None:
+        raise BadListing("is not a date")
+    return {field: moment}
 
 
 def _year_and_month(cell: str) -> str:

@@ -130,6 +130,8 @@ def _guess_car_field(name: str) -> Guess | None:
     heading = read_heading(name)
     if heading is None or heading.unit is None:
         return None
+    if heading.field not in CAR_FIELDS:
+        return Guess("last_seen_at", _HEADING) if heading.field == "observed_at" else None
     # Beside the seller's price, one in rubles is a conversion.
     rank = _LAST_RESORT if heading.unit.measure == "RUB" else _HEADING
     return Guess(heading.field, rank, heading.unit)

@@ -48,8 +48,8 @@ def test_a_new_adapter_version_starts_one_reparse(dagster, db, tmp_path, monkeyp
 
 
 def test_a_complete_import_runs_as_a_job_and_its_refusal_fails_the_run(dagster, db, tmp_path):
-    import_paths(db, [write_cars(tmp_path / "cars.csv", 1, 2)])
-    config = {"paths": [str(write_cars(tmp_path / "cars.csv", 2))], "complete": True}
+    import_paths(db, [write_cars(tmp_path / "cars.csv", 1, 2)], source="north")
+    config = {"paths": [str(write_cars(tmp_path / "cars.csv", 2))], "source": "north", "complete": True}
     with pytest.raises(dg.Failure, match="1 of the 2 active cars"):
         dagster.run("import_listings", parsed_cars=config)
     dagster.run("import_listings", parsed_cars=config | {"max_retired_share": 0.5})
@@ -63,3 +63,11 @@ def test_a_status_change_runs_as_a_job(dagster, db):
         "sold",
         "active",
     )
+
+
+def test_the_import_job_takes_a_source_a_currency_and_a_country(dagster, db, tmp_path):
+    (tmp_path / "cars.csv").write_text("id,make,price\n1,Ford,4700\n")
+    given = {"source": "north", "currency": "EUR", "country": "DE", "complete": True}
+    dagster.run("import_listings", parsed_cars={"paths": [str(tmp_path / "cars.csv")], **given})
+    stored = db.execute("SELECT source_name, price_currency, country FROM parsed_cars").fetchall()
+    assert stored == [("north", "EUR", "DE")]

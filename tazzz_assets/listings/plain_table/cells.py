@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from tazzz_assets.listings.errors import BadListing
+from tazzz_assets.listings.identity import clean_source_name
 from tazzz_assets.listings.plain_table.labels import BOOLEANS, COUNTRIES, TWO_WORD_MAKES
 from tazzz_assets.listings.plain_table.units import CURRENCIES, words_of
 from tazzz_assets.listings.platforms.registry import REGISTRY
@@ -60,6 +61,13 @@ def read_id(cell: str) -> Facts:
             raise BadListing("has lost digits in a spreadsheet; format the column as text and save again")
         line = f"{Decimal(line.replace(',', '.')):f}"
     return read_name("source_id", line)
+
+
+def read_source_name(cell: str) -> Facts:
+    try:
+        return {"source_name": clean_source_name(cell)}
+    except ValueError as error:
+        raise BadListing(str(error)) from None
 
 
 def read_vin(cell: str) -> Facts:

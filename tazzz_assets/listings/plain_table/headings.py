@@ -69,6 +69,13 @@ _HEADINGS = {
     "diagnosis": "",
     "site_url": "url|link|ссылка|ссылка на объявление",
     "dealer_url": "",
+    "source_name": "",
+    "last_seen_at": "",
+    # A bare `date` is left out: it is as often the day on which the advert was published.
+    "observed_at": "observed|observed on|seen at|last seen|scraped|scraped at|scrape date|date scraped"
+    "|parsed at|parse date|crawled at|crawl date|date crawled|fetched at|collected at|exported at"
+    "|export date|snapshot date|as of|дата выгрузки|время выгрузки|выгружено|дата парсинга|дата сбора"
+    "|дата экспорта|дата среза|дата актуальности|актуально на|по состоянию на",
 }
 _MONEY = frozenset(CURRENCIES.values())
 # The first of each pair is what a field's own name says; the second, what a heading or a cell may say.

@@ -53,22 +53,6 @@ COUNTRIES = lookup(
         "GE": "грузия|georgia",
     }
 )
-MONTHS = lookup(  # By their first three letters.
-    {
-        "1": "jan|янв",
-        "2": "feb|фев",
-        "3": "mar|мар",
-        "4": "apr|апр",
-        "5": "may|май|мая",
-        "6": "jun|июн",
-        "7": "jul|июл",
-        "8": "aug|авг",
-        "9": "sep|сен",
-        "10": "oct|окт",
-        "11": "nov|ноя",
-        "12": "dec|дек",
-    }
-)
 NEW_CAR = frozenset({"новый", "новая", "новый автомобиль", "без пробега", "new"})
 TWO_WORD_MAKES = frozenset(
     {

@@ -7,9 +7,10 @@ from tazzz_assets.listings.codes import PriceKind, YearBasis
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.plain_table.cells import Facts, fuel_facts, meaning_in
 from tazzz_assets.listings.plain_table.headings import measures_of
-from tazzz_assets.listings.plain_table.labels import MONTHS, NEW_CAR, PRICE_KINDS
+from tazzz_assets.listings.plain_table.labels import NEW_CAR, PRICE_KINDS
 from tazzz_assets.listings.plain_table.numbers import read_quantity, within_bounds
 from tazzz_assets.listings.plain_table.units import FACTORS, Unit
+from tazzz_assets.listings.times import MONTHS
 from tazzz_assets.listings.validation import BOUNDS, max_chars
 
 _MAX_LITRES = 20

@@ -7,10 +7,12 @@ from typing import Any
 
 from tazzz_assets.listings import codes, vocabulary
 from tazzz_assets.listings.history import AccidentRecord, Report
+from tazzz_assets.listings.observations import read_last_sighting, read_time
 from tazzz_assets.listings.plain_table import cells, labels, quantities
 from tazzz_assets.listings.plain_table.cells import Facts
 from tazzz_assets.listings.plain_table.units import Unit
 from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.listings.times import MOSCOW
 from tazzz_assets.listings.validation import BOUNDS
 
 CellReader = Callable[[str], Facts]
@@ -29,6 +31,9 @@ _read_fuel = _coded("fuel", codes.Fuel, vocabulary.fuel_of)
 _READERS: dict[str, CellReader] = {
     "platform": partial(cells.read_label, "platform", cells.platform_of, ", ".join(REGISTRY.codes)),
     "source_id": cells.read_id,
+    "source_name": cells.read_source_name,
+    "last_seen_at": read_last_sighting,
+    "observed_at": partial(read_time, MOSCOW),
     "make_and_model": cells.read_make_and_model,
     "model_original": partial(cells.read_name, "model_original"),
     "status": _listed("status", codes.Status, labels.STATUSES),

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tazzz_assets.listings.codes import PriceKind, RecordKind
 from tazzz_assets.listings.errors import BadFile, BadListing
+from tazzz_assets.listings.identity import row_ids
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.plain_table.cells import Facts
 from tazzz_assets.listings.plain_table.headings import Heading, read_heading
@@ -26,11 +27,18 @@ _CAR_COLUMNS = frozenset(
 _CAR_FACTS = ("year", "mileage_km", "price_amount", "price_kind", "vin", "status")
 _FILLS = {"registration_year": "year", "manufacture_year": "year"}
 _LIST_FIELDS = frozenset({"photos", "options"})
-# Stored cars depend on this list and its order: it must never change.
-_IDENTITY = (
-    *("make_original", "model_original", "generation", "trim", "year", "mileage_km"),
-    *("price_amount", "fuel", "gearbox", "drive", "displacement_cc", "power_hp", "body_type"),
-    *("color", "city", "site_url"),
+# What tells cars apart in a table without ids, beside the price.
+_BEFORE_PRICE = ("make_original", "model_original", "generation", "trim", "year", "mileage_km")
+_AFTER_PRICE = (
+    "fuel",
+    "gearbox",
+    "drive",
+    "displacement_cc",
+    "power_hp",
+    "body_type",
+    "color",
+    "city",
+    "site_url",
 )
 
 # Most columns repeat a few short values, which are read once.
@@ -74,10 +82,18 @@ class PlainTable:
             raise BadListing("the row has no year, mileage, price or VIN")
         if "lease_monthly_amount" in facts and "price_amount" not in facts:
             facts.setdefault("price_kind", PriceKind.LEASE)
-        facts.setdefault("platform", self._default_platform)
         if "source_id" not in facts:
-            facts["source_id"] = _id_from_facts(facts)
-        return Listing(kind=RecordKind.EXPORT, **facts)
+            facts["source_id"], facts["priceless_id"] = _ids_from_facts(facts)
+        has_amount = "price_amount" in facts or "lease_monthly_amount" in facts
+        is_platform_assumed = "platform" not in facts
+        facts.setdefault("platform", self._default_platform)
+        return Listing(
+            kind=RecordKind.EXPORT,
+            is_plain_row=True,
+            is_platform_assumed=is_platform_assumed,
+            is_currency_assumed=has_amount and "price_currency" not in facts,
+            **facts,
+        )
 
     def _read_facts(self, row: Row) -> Facts:
         facts: Facts = {}
@@ -151,10 +167,13 @@ def _add_to_known(facts: Facts, stated: Facts, column_field: str, is_twin: bool)
             raise BadListing("differs from another column with the same heading")
 
 
-def _id_from_facts(facts: Facts) -> str:
+def _ids_from_facts(facts: Facts) -> tuple[str, str | None]:
     if facts.get("vin"):
-        return stable_id(facts["vin"])
-    return stable_id(*(_canonical(facts.get(field)) for field in _IDENTITY))
+        return stable_id(facts["vin"]), None
+    before, after = (
+        [_canonical(facts.get(field)) for field in part] for part in (_BEFORE_PRICE, _AFTER_PRICE)
+    )
+    return row_ids(before, _canonical(facts.get("price_amount")), after)
 
 
 def _canonical(value: object) -> object:

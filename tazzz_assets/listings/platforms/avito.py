@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadListing, NoListings, Refusal
+from tazzz_assets.listings.identity import row_ids
 from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.observations import read_time
 from tazzz_assets.listings.platforms import avito_markup
 from tazzz_assets.listings.platforms.adapter import AdvertUrls, PlatformAdapter, Records, Row, RowParser
 from tazzz_assets.listings.platforms.avito_advert import PAGE_DATA, decode_page_data, parse_advert
 from tazzz_assets.listings.platforms.avito_drom_values import count, set_engine, set_price, set_year_made
 from tazzz_assets.listings.platforms.avito_protocol import AvitoProtocol
-from tazzz_assets.listings.values import dig, stable_id, text, usual_characters
+from tazzz_assets.listings.times import MOSCOW
+from tazzz_assets.listings.values import dig, text, usual_characters
 from tazzz_assets.listings.vocabulary import drive_of, gearbox_of
 
 _SITE_TITLE = re.compile(r"(?:Авито|Avito)$")
@@ -68,6 +71,7 @@ class AvitoAdapter(PlatformAdapter):
 
 
 def _parse_row(row: Row) -> Listing:
+    stated = read_time(MOSCOW, row["date"]) if row.get("date") else {}
     row = {heading: usual_characters(row[heading]) for heading in _EXPORT_HEADINGS}
     # Where a title lacked its power and gearbox, the mileage slid into `engine` and the litres into `trans`.
     is_shifted = "км" in row["engine"]
@@ -81,6 +85,7 @@ def _parse_row(row: Row) -> Listing:
         power_hp=count(row["horse_pwr"], "power"),
         gearbox=gearbox_of(row["trans"]),
         drive=drive_of(row["drive"]),
+        **stated,
     )
     if car.make_original is None or car.model_original is None:
         raise BadListing("the row names no make or no model")
@@ -88,8 +93,9 @@ def _parse_row(row: Row) -> Listing:
     set_price(car, row["price_rub"])
     set_engine(car, row["gas"], row["trans" if is_shifted else "engine"])
     # The date of the export is left out, so that a later export finds the same cars.
-    car.source_id = stable_id(
-        *(car.make_original.casefold(), car.model_original.casefold(), car.year, car.mileage_km),
-        *(car.price_amount, car.fuel, car.displacement_cc, car.power_hp, car.gearbox, car.drive),
+    car.source_id, car.priceless_id = row_ids(
+        (car.make_original.casefold(), car.model_original.casefold(), car.year, car.mileage_km),
+        car.price_amount,
+        (car.fuel, car.displacement_cc, car.power_hp, car.gearbox, car.drive),
     )
     return car

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 
 from tazzz_assets.listings.codes import RecordKind
+from tazzz_assets.listings.identity import row_ids
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.platforms import chinese_specs as specs
 from tazzz_assets.listings.platforms import chinese_values as read
 from tazzz_assets.listings.platforms.adapter import Row, RowParser
-from tazzz_assets.listings.values import stable_id, usual_characters
+from tazzz_assets.listings.values import usual_characters
 
 # In lower case, as every heading is looked up.
 _HEADINGS = frozenset(
@@ -68,7 +69,8 @@ def _parse_row(row: Row) -> Listing:
         city=read.plain(row.get("所在地")),
         options=_options(row),
     )
-    listing.source_id = listing.source_id or _stable_id(listing)
+    if not listing.source_id:
+        listing.source_id, listing.priceless_id = _row_ids(listing)
     return listing
 
 
@@ -87,16 +89,18 @@ def _options(row: Row) -> list[str] | None:
     return [option for option, fitted in is_fitted.items() if fitted] or None
 
 
-def _stable_id(car: Listing) -> str:
-    """A new price is the same car, so the price counts only where no mileage tells cars apart."""
-    return stable_id(
-        car.model_original,
-        car.model_year,
-        car.trim,
-        car.year,
-        car.month,
-        car.mileage_km,
-        car.city,
-        car.color,
+def _row_ids(car: Listing) -> tuple[str, str]:
+    """The price counts only where no mileage tells cars apart."""
+    return row_ids(
+        (
+            car.model_original,
+            car.model_year,
+            car.trim,
+            car.year,
+            car.month,
+            car.mileage_km,
+            car.city,
+            car.color,
+        ),
         None if car.mileage_km else car.price_amount,
     )

@@ -9,6 +9,7 @@ from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.history import Finding, Report
+from tazzz_assets.listings.identity import row_ids
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.platforms import drom_markup
 from tazzz_assets.listings.platforms.adapter import AdvertUrls, PlatformAdapter, Records, Row, RowParser
@@ -27,7 +28,7 @@ from tazzz_assets.listings.platforms.drom_names import (
     split_make_and_model,
 )
 from tazzz_assets.listings.platforms.drom_protocol import DromProtocol
-from tazzz_assets.listings.values import stable_id, text
+from tazzz_assets.listings.values import text
 from tazzz_assets.listings.vocabulary import drive_of, gearbox_of, steering_side_of
 
 _LINKED_HEADINGS = frozenset(
@@ -154,8 +155,9 @@ def _parse_one_make_row(file_make: str | None, row: Row) -> Listing:
     set_price(car, row["price"])
     set_engine(car, row["fuel"], row["engine_displacement"])
     # The make is left out: it may come from the file's name, and renaming a file must not double its cars.
-    car.source_id = stable_id(
-        *(model.casefold(), car.year, car.mileage_km, car.price_amount, car.displacement_cc, car.power_hp),
-        *(car.gearbox, car.drive, car.color and car.color.casefold()),
+    car.source_id, car.priceless_id = row_ids(
+        (model.casefold(), car.year, car.mileage_km),
+        car.price_amount,
+        (car.displacement_cc, car.power_hp, car.gearbox, car.drive, car.color and car.color.casefold()),
     )
     return car

@@ -178,3 +178,13 @@ def test_an_outage_stops_the_run_and_takes_no_further_file(db, other_db, inbox):
 def test_two_runs_never_share_the_inbox(db, inbox):
     with inbox.locked(), pytest.raises(OperatorError, match="Another process"):
         outcomes(db, inbox)
+
+
+def test_a_folder_under_sources_names_its_files_source(db, inbox):
+    for name in ("sources/North/may/a.csv", "sources/south/a.csv", f"sources/{'x' * 101}/a.csv"):
+        drop(inbox, name)
+    assert sorted(outcomes(db, inbox).values()) == ["done", "done", "failed"]
+    assert value(db, "SELECT array_agg(source_name ORDER BY source_name) FROM parsed_cars") == [
+        "north",
+        "south",
+    ]

@@ -17,7 +17,11 @@ MARKS = "SELECT car_id, platform, kind, fact_marks FROM raw_payloads ORDER BY ca
 def test_the_recordings_become_clean_cards_once(db, shared_data):
     folder = shared_data / "listings"
     report = import_paths(db, [folder])
-    assert (report.rejected, report.waiting) == (0, 0)
+    assert (report.created, report.rejected, report.waiting) == (21_677, 0, 0)
+    of_2023 = "SELECT count(*) FROM parsed_cars WHERE status = 'active' AND last_seen_at < '2024-01-01'"
+    assert value(db, f"{of_2023} AND first_seen_at < '2024-01-01'") == value(
+        db, "SELECT count(*) FROM parsed_cars WHERE platform = 'avito' AND starts_with(source_id, 'row-')"
+    )
     assert {"error_page.html", "empty_page.html"} <= {note.file.rpartition("/")[2] for note in report.skipped}
 
     for platform, records in json.loads((folder / "expected.json").read_text())["records"].items():

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tazzz_assets.ingest.corrections import correct_car
@@ -20,12 +22,14 @@ def feed(db, tmp_path):
         (folder / "cars.csv").write_text("\n".join(["platform,id,make,year,status", *rows, ""]))
         return folder
 
-    import_paths(db, [write(range(1, 11), "drom,1,Lada,2020,", "drom,2,Lada,2020,")])
+    import_paths(db, [write(range(1, 11), "drom,1,Lada,2020,", "drom,2,Lada,2020,")], source="broker")
     return write
 
 
-def complete(db, folder, platform=None, share=0.3, **runner):
-    return import_paths(db, [folder], platform, complete=Complete(unthrottled(db, 1, **runner), share))
+def complete(db, folder, platform="encar", share=0.3, **runner):
+    return import_paths(
+        db, [folder], platform, source="broker", complete=Complete(unthrottled(db, 1, **runner), share)
+    )
 
 
 def with_status(db, status):
@@ -57,8 +61,8 @@ def test_a_car_that_returns_is_active_and_a_sold_one_needs_its_record_to_say_so(
 @pytest.mark.parametrize(
     ("numbers", "more_rows", "other_file", "platform", "cause"),
     [
-        (range(5, 100), [], None, None, "4 of the 10 active cars of encar are absent (40.0%)"),
-        (range(2, 12), ["drom,1,Lada,2020,"], None, None, "1 of the 2 active cars of drom"),
+        (range(5, 100), [], None, "encar", "4 of the 10 active cars of broker on encar are absent (40.0%)"),
+        (range(2, 12), ["drom,1,Lada,2020,"], None, None, "1 of the 2 active cars of broker on drom"),
         (range(2, 12), ["encar,1,Kia,вчера,"], None, None, "rejected rows (1)"),
         (range(2, 12), [], '{"SearchResults": [', None, "page_2 was rejected"),
         (range(2, 12), [], REFUSAL_PAGE, None, "page_2 is a refusal page"),
@@ -75,6 +79,16 @@ def test_a_refusal_retires_nothing_and_keeps_what_was_loaded(
     assert cause in report.not_complete
     assert (report.retired, with_status(db, "removed")) == (0, [])
     assert len(with_status(db, "active")) == 12 + report.created > 12
+
+
+def test_a_platforms_own_files_need_no_source_and_speak_for_all_its_adverts(db, feed, tmp_path):
+    rows = [
+        {"Id": str(number), "Manufacturer": "기아", "Model": "K5", "Year": 202001, "Price": 900}
+        for number in range(2, 11)
+    ]
+    (tmp_path / "page.json").write_text(json.dumps({"Count": 9, "SearchResults": rows}))
+    assert import_paths(db, [tmp_path / "page.json"], complete=Complete(unthrottled(db), 0.3)).retired == 1
+    assert with_status(db, "removed") == [1]
 
 
 def test_synthetic_and_corrected_cars_stay(db, feed):
@@ -96,10 +110,11 @@ def test_a_car_that_another_writer_sees_while_its_batch_is_picked_stays(db, othe
 
 
 def test_the_command_asks_only_to_go_past_the_setting(db, feed, tazzz):
-    assert tazzz("import", feed(range(2, 11)), "--complete", "--json").json["retired"] == 1
-    refused = tazzz("import", feed([10]), "--complete", "--yes")
+    whole = ("--complete", "--source", "broker", "--platform", "encar")
+    assert tazzz("import", feed(range(2, 11)), *whole, "--json").json["retired"] == 1
+    refused = tazzz("import", feed([10]), *whole, "--yes")
     assert (refused.status, "nothing was retired: 8 of the 9" in refused.err) == (1, True)
-    raised = ("import", feed([10]), "--complete", "--max-retired-share", 0.9, "--json")
+    raised = ("import", feed([10]), *whole, "--max-retired-share", 0.9, "--json")
     assert tazzz(*raised).status == 2
     assert tazzz(*raised, "--yes").json["retired"] == 8
 

@@ -192,6 +192,15 @@ def test_a_repeat_brings_what_changed_there_and_keeps_what_is_newer_here(db, sit
         assert_card_is_current(db, car_id)
 
 
+def test_a_mileage_that_changed_there_yields_to_one_that_was_observed_later(db, site):
+    site.add_cars(1, 2)
+    site.copy_to(db)
+    save(db, bare(RecordKind.SEARCH, "40000001", mileage_km=70_000))
+    site.conn.execute("UPDATE parsed_cars SET mileage = '60000'")
+    site.copy_to(db)
+    assert (car(db).mileage_km, car(db, 2).mileage_km) == (70_000, 60_000)
+
+
 def test_a_car_deleted_there_is_removed_unless_too_many_are(db, site):
     site.add_cars(1, 2, 3)
     site.copy_to(db)

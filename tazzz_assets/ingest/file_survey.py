@@ -1,0 +1,108 @@
+"""What only a whole file tells: when it was observed, and whether its prices may be taken for rubles."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import date, datetime
+
+from tazzz_assets.ingest.file_times import FileTimes
+from tazzz_assets.ingest.merge import ATTACHED
+from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.observations import read_observation
+from tazzz_assets.listings.platforms.tazzz import TazzzAdapter
+from tazzz_assets.listings.times import within_day
+
+# Two letters, since one may be a Latin letter's twin in a VIN or a model.
+_RUSSIAN = re.compile("[а-яё]{2}", re.IGNORECASE)
+_OTHER_CYRILLIC = re.compile("[\u0402-\u040f\u0452-\u04ff]")  # Letters that Russian does not have.
+_DATED_NOTE = re.compile(
+    r"(?:^\W*(?:дата выгрузки|выгру[жз]\w+|сформирован\w*|обновлен\w*|export\w*(?: date)?|generated|updated)"
+    r"|состоянию на|актуальн\w+ на|\b(?:прайс(?:-лист)?|остатки|наличи[ие]|склад|сток) (?:на|от)|\bas of)"
+    r"(?: (?:on|at|от|на))?[\s:]*"
+    r"(?P<time>\d{1,4}[-./]\d\d?[-./]\d{1,4}(?:[ T]\d\d?:\d\d(?::\d\d)?(?:Z|[+-]\d\d:\d\d)?)?)",
+    re.IGNORECASE,
+)
+_MAX_NOTE_CELLS = 3
+_MAX_NOTE_CHARS = 200
+
+
+@dataclass
+class FileSurvey:
+    """It is told each record and note of one file, and comes after them."""
+
+    written_at: datetime
+    is_platform_named: bool
+    records: int = 0
+    has_plain_rows: bool = False
+    platforms: set[str] = field(default_factory=set)  # Those of which it lists cars.
+    _stated_at: datetime | None = None
+    _russian_lead: int = 0  # Rows with Russian, less those in another Cyrillic alphabet.
+    _unnamed_line: int | None = None  # Of the first price with neither a currency nor a platform.
+    _assumed: Counter[str] = field(default_factory=Counter)
+
+    def add(self, listing: Listing) -> None:
+        self.records += 1
+        if listing.kind not in ATTACHED:
+            self.platforms.add(listing.platform)
+        self._note_time(listing.observed_at or listing.observed_on)
+        if listing.is_time_unread:
+            self._assumed["the file's time, as the row's own cannot be read"] += 1
+        if listing.is_plain_row:
+            self._add_plain_row(listing)
+
+    def add_note(self, cells: list[str]) -> None:
+        """A title above the table or a line under it, such as `Выгружено 05.03.2024`."""
+        filled = [cell.strip() for cell in cells if cell.strip()]
+        text = " ".join(filled)
+        if len(filled) <= _MAX_NOTE_CELLS and len(text) <= _MAX_NOTE_CHARS:
+            self._note_language(text)
+            if found := _DATED_NOTE.search(text):
+                self._note_time(read_observation(found["time"]))
+
+    def times(self, now: datetime) -> FileTimes:
+        return FileTimes(min(self.written_at, now), min(self._stated_at or self.written_at, now))
+
+    @property
+    def currency_fault(self) -> str | None:
+        """Why the file cannot be loaded, if it has prices in a currency that nothing tells."""
+        if self._unnamed_line is None or self._russian_lead > 0:
+            return None
+        return (
+            f"the price on line {self._unnamed_line} has no currency; pass --currency, as in --currency EUR "
+            "--country DE, or give the table a column named currency"
+        )
+
+    @property
+    def assumptions(self) -> list[str]:
+        return [
+            f"{what} ({count:,} {'row' if count == 1 else 'rows'})" for what, count in self._assumed.items()
+        ]
+
+    def _add_plain_row(self, row: Listing) -> None:
+        self.has_plain_rows = True
+        is_named = self.is_platform_named or not row.is_platform_assumed
+        if not is_named and not row.raw.isascii():
+            self._note_language(row.raw.decode(errors="replace"))
+        if row.price_currency is None:
+            return
+        if row.is_currency_assumed:
+            reason = f"the currency of {row.platform}" if is_named else "as the table has Russian in it"
+            self._assumed[f"prices in {row.price_currency}, {reason}; --currency names another"] += 1
+            if not is_named and self._unnamed_line is None:
+                self._unnamed_line = row.line
+        elif _is_country_doubtful(row):
+            where = f"cars in {row.country}, priced in {row.price_currency}"
+            self._assumed[f"{where}; --country names another"] += 1
+
+    def _note_language(self, text: str) -> None:
+        self._russian_lead += -1 if _OTHER_CYRILLIC.search(text) else bool(_RUSSIAN.search(text))
+
+    def _note_time(self, stated: datetime | date | None) -> None:
+        if stated is not None:
+            time = stated if isinstance(stated, datetime) else within_day(stated, self.written_at)
+            self._stated_at = max(self._stated_at or time, time)
+
+
+def _is_country_doubtful(row: Listing) -> bool:
+    is_foreign_money = row.price_currency != TazzzAdapter.currency
+    return row.is_country_assumed and row.platform == TazzzAdapter.code and is_foreign_money

@@ -1,0 +1,21 @@
+-- name: outdated
+-- As two ranges, which the index serves where it would not serve <>.
+SELECT car_id, coalesce(file_name, ''), payload_zstd FROM raw_payloads
+WHERE car_id = ANY(ARRAY(
+    (SELECT car_id FROM raw_payloads WHERE platform = %(platform)s AND reader_digest < %(digest)s
+     ORDER BY reader_digest LIMIT %(limit)s)
+    UNION ALL
+    (SELECT car_id FROM raw_payloads WHERE platform = %(platform)s AND reader_digest > %(digest)s
+     ORDER BY reader_digest LIMIT %(limit)s)
+    LIMIT %(limit)s
+)) AND kind = 'export'
+ORDER BY car_id
+FOR NO KEY UPDATE
+
+-- name: renew
+-- A row that can no longer be read keeps its keys.
+UPDATE raw_payloads AS old
+SET reader_digest = %(digest)s, row_id = coalesce(given.row_id, old.row_id),
+    priceless_id = coalesce(given.priceless_id, old.priceless_id)
+FROM unnest(%(ids)s::bigint[], %(row_ids)s::text[], %(priceless_ids)s::text[]) AS given (car_id, row_id, priceless_id)
+WHERE old.car_id = ANY(%(ids)s::bigint[]) AND old.car_id = given.car_id AND kind = 'export'

@@ -1,0 +1,78 @@
+"""Finding the cars of rows that have no id, among rows and cars that differ only in price."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
+
+from tazzz_assets.listings.values import stable_id
+
+
+class Row(NamedTuple):
+    row_id: str
+    price: float
+
+
+@dataclass(eq=False)
+class Candidate:
+    source_id: str  # The id of its first row, unless that was taken.
+    row_id: str  # The id of its latest row.
+    price: float
+    is_active: bool = True
+    is_own: bool = True  # False for a car without a source, which the rows' source may adopt.
+
+
+def match_rows(deliveries: Iterable[Sequence[Row]], stored: Sequence[Candidate]) -> Iterator[dict[str, str]]:
+    """For each delivery of distinct rows, oldest first, the `source_id` of each row's car, by `row_id`.
+
+    The rows of one delivery are separate cars.
+    """
+    own_ids = {car.source_id for car in stored if car.is_own}
+    cars = [car for car in stored if car.is_own or car.source_id not in own_ids]
+    for rows in deliveries:
+        found = _match_equal(rows, cars)
+        taken = set(found.values())
+        left_rows = [row for row in rows if row not in found]
+        found |= _match_repriced(left_rows, [car for car in cars if car not in taken])
+        used_ids = {car.source_id for car in cars}
+        for row in rows:
+            if row not in found:
+                found[row] = Candidate(_free_id(row.row_id, used_ids), *row)
+                cars.append(found[row])
+            found[row].row_id, found[row].price = row
+        yield {row.row_id: car.source_id for row, car in found.items()}
+
+
+def _match_equal(rows: Sequence[Row], cars: Sequence[Candidate]) -> dict[Row, Candidate]:
+    """A row is the car whose latest row it equals, or else whose first row."""
+    found: dict[Row, Candidate] = {}
+    for field in ("row_id", "source_id"):
+        taken = set(found.values())
+        best_last = sorted(
+            (car for car in cars if car not in taken), key=lambda car: (car.is_own, car.is_active)
+        )
+        by_id = {getattr(car, field): car for car in best_last}
+        found |= {row: by_id[row.row_id] for row in rows if row not in found and row.row_id in by_id}
+    return found
+
+
+def _match_repriced(rows: Sequence[Row], cars: Sequence[Candidate]) -> dict[Row, Candidate]:
+    """Nothing where the cars outnumber the rows: a guess would show a price drop that never happened."""
+    best = max(((car.is_own, car.is_active) for car in cars), default=None)
+    cars = sorted((car for car in cars if (car.is_own, car.is_active) == best), key=lambda car: car.price)
+    left = sorted(rows, key=lambda row: row.price)
+    if len(cars) >= len(left):
+        return dict(zip(left, cars, strict=True)) if len(cars) == len(left) else {}
+    found = {}
+    for car in cars:
+        above = bisect_left(left, car.price, key=lambda row: row.price)
+        neighbours = range(max(above - 1, 0), min(above + 1, len(left)))
+        found[left.pop(min((abs(left[place].price - car.price), place) for place in neighbours)[1])] = car
+    return found
+
+
+def _free_id(row_id: str, used_ids: set[str]) -> str:
+    """A car that has been repriced since may hold the row's own id."""
+    others = (stable_id(row_id, number) for number in count())
+    return next(each for each in others if each not in used_ids) if row_id in used_ids else row_id
