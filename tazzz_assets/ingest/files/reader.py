@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -29,7 +29,9 @@ _DOCUMENT_START = re.compile(r"""<[!?a-zA-Z]|\{\s*(?:["'}]|$)|\[\s*(?:[\[{"\]]|$
 _HEAD_LINES = 200
 
 
-def read_file(path: Path, platform: str | None = None) -> Iterator[Outcome]:
+def read_file(
+    path: Path, platform: str | None = None, on_note: Callable[[list[str]], None] = lambda cells: None
+) -> Iterator[Outcome]:
     """The file's listings and rejected rows, in order.
 
     `platform` goes to the plain table's rows that name none; a platform's own file stays that platform's.
@@ -39,7 +41,7 @@ def read_file(path: Path, platform: str | None = None) -> Iterator[Outcome]:
         adapter = REGISTRY.get(platform or TazzzAdapter.code)
     except UnknownPlatform as error:
         raise UsageError(str(error)) from None
-    return _read_guarded(path, Source(path.name, adapter.code))
+    return _read_guarded(path, Source(path.name, adapter.code, on_note))
 
 
 def _read_guarded(path: Path, source: Source) -> Iterator[Outcome]:

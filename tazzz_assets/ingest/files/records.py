@@ -24,6 +24,7 @@ Outcome = Listing | RejectedRow
 class Source(NamedTuple):
     file_name: str
     default_platform: str  # Of the plain table's rows that name none.
+    on_note: Callable[[list[str]], None] = lambda cells: None  # Gets a table's title and closing rows.
 
 
 def parse_record(parse: Callable[[Any], Listing], record: Any, line: int) -> Outcome:
@@ -35,7 +36,7 @@ def parse_record(parse: Callable[[Any], Listing], record: Any, line: int) -> Out
         return rejected(line, str(error), raw)
     except Exception as error:  # A shape that no adapter foresaw must not cost the rest of the file.
         return rejected(line, f"the record has an unexpected shape: {error!r:.200}", raw)
-    listing.raw = raw
+    listing.raw, listing.line = raw, line
     listing.is_country_assumed = str(parsed.country).strip().upper() != listing.country
     return listing
 

@@ -71,6 +71,8 @@ def find_header(rows: Iterable[Cells | RejectedRow], source: Source) -> Header |
     for row in islice(filled, MAX_ROWS_ABOVE_HEADER + 1):
         if isinstance(row, Cells) and (header := header_of(row.values, source)):
             return header
+        if isinstance(row, Cells):
+            source.on_note(row.values)
     return None
 
 
@@ -91,6 +93,7 @@ def read_table(rows: Iterator[Cells | RejectedRow], source: Source) -> Iterator[
                 header = next_header
                 continue
             if _is_total_or_note(cells) or _is_only_numbered(header, cells):
+                source.on_note(cells)
                 continue
         elif _TOTAL.fullmatch(outcome.make_original or ""):
             continue

@@ -12,7 +12,11 @@ def read(tmp_path):
         path = tmp_path / "cars [1].dat"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         outcomes = list(read_file(path, platform))
-        cars = [replace(one, raw=b"") for one in outcomes if not isinstance(one, RejectedRow)]
+        cars = [
+            replace(one, raw=b"", line=None, is_currency_assumed=False)
+            for one in outcomes
+            if not isinstance(one, RejectedRow)
+        ]
         return cars, [one for one in outcomes if isinstance(one, RejectedRow)]
 
     return read
