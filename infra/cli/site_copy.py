@@ -16,7 +16,7 @@ from infra.cli.common import (
 )
 from resources.batches import Progress
 from resources.settings import load_settings
-from tazzz_assets.ingest.importer import check_platform
+from tazzz_assets.ingest.import_options import check_platform
 from tazzz_assets.site_copy.copying import copy_site
 from tazzz_assets.site_copy.report import CopyReport, Plan
 from tazzz_assets.site_copy.site_map import read_map

@@ -14,11 +14,15 @@ FRAME_ROWS = 2000
 BOOKKEEPING = frozenset(
     {
         "corrections",
+        "facts_seen_at",
         "images_local_json",
+        "mileage_seen_at",
         "price_basis",
+        "price_seen_at",
         "saved_at",
         "search_words",
         "source_rank",
+        "status_seen_at",
         "untranslated_terms",
     }
 )

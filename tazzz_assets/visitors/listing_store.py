@@ -70,7 +70,7 @@ def write_listing(conn: Connection, listing: OwnListing) -> None:
         name: each for name, each in (car.corrections or {}).items() if name != "status"
     } or None
     restore_corrections(car)
-    write_cars(conn, [car], {(stored.platform, stored.source_id): stored})
+    write_cars(conn, [car], {stored.id: stored})
     storage.mark_seen(conn, [car.id])
     conn.execute(
         QUERIES["update"],

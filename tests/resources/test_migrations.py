@@ -95,7 +95,7 @@ def test_a_database_of_a_newer_release_is_refused(db):
 def test_the_table_has_the_columns_of_the_model(db):
     columns = {column.name for column in db.execute("SELECT * FROM parsed_cars").description}
     assert columns - set(Car.__struct_fields__) == {
-        "last_seen_at",
+        *(f"{fact}_seen_at" for fact in ("last", "price", "mileage", "status", "facts")),
         "saved_at",
         "search_words",
         "has_photos",

@@ -154,6 +154,7 @@ def test_an_export_imports_as_the_same_cars(tazzz, db, clone_database, monkeypat
     assert tazzz("import", arguments[0], "--json").json["created"] == 2
     cars = """
         SELECT to_jsonb(car) - '{id, rev, first_seen_at, last_seen_at, saved_at, source_rank}'::text[]
+            - 'status_seen_at'
         FROM parsed_cars AS car ORDER BY source_id
     """
     with connect(copy_url) as copy:

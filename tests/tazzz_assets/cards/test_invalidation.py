@@ -41,7 +41,8 @@ ROOT = Path(__file__).parents[3]
 # The tables that the builder's input comes from. Each needs the triggers of parsed_cars.
 INPUT_TABLES = {"parsed_cars"}
 # The columns that the trigger ignores, and so the builder must too.
-BOOKKEEPING = {"rev", "saved_at", "last_seen_at", "source_rank", "search_words"}
+BOOKKEEPING = {"rev", "saved_at", "last_seen_at", "source_rank", "search_words", "source_name"}
+BOOKKEEPING |= {f"{fact}_seen_at" for fact in ("price", "mileage", "status", "facts")}
 # A trigger derives these, whatever a writer gives.
 DERIVED_FLAGS = {"has_photos", "has_accidents"}
 WRITING = re.compile(

@@ -26,8 +26,9 @@ def test_an_import_cannot_change_publish_or_bring_back_a_listing(db, api, tazzz,
 def test_a_complete_import_and_a_reparse_pass_listings_over(db, api, tazzz, tmp_path):
     draft(api), published(api, db)
     before = db.execute(OWN_CARS).fetchall()
-    tazzz("import", table(tmp_path, "dealer-1", "dealer-2"))
-    complete = ("import", table(tmp_path, "dealer-1"), "--complete", "--yes", "--json", "--max-retired-share")
+    tazzz("import", table(tmp_path, "dealer-1", "dealer-2"), "--source=dealer")
+    complete = ("import", table(tmp_path, "dealer-1"), "--source=dealer", "--complete", "--yes", "--json")
+    complete += ("--max-retired-share",)
     assert "1 of the 2 active cars" in tazzz(*complete, 0.4).json["not_complete"]
     assert tazzz(*complete, 1).json["retired"] == 1
     assert tazzz("cars", "reparse", "--yes").status == 0
