@@ -20,7 +20,7 @@ CLOSED_TABLES = {
     *("admin_alerts", "alert_deliveries", "developer_keys", "rate_limits"),
     # Source text as it came, which may be a draft's or hold contacts.
     *("call_results", "import_rejects", "imports", "raw_payloads", "waiting_attachments"),
-    "payload_dictionaries",
+    *("complete_imports", "payload_dictionaries"),
     # The state of background work, some of which names drafts.
     *("batch_checkpoints", "car_change_facts", "card_builder", "card_census", "card_dead_letters"),
     *("card_differences", "enrichers", "enrichment_queue", "glossary_releases", "glossary_state"),
