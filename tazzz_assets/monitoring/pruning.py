@@ -93,7 +93,7 @@ def _rules(conn: Connection, settings: Settings) -> list[Rule | EventRetention]:
         EventRetention(settings.keep_search_events_days),
         rule("search_sessions", keep_days=settings.keep_searches_days),
     ]
-    # `dagster dev` keeps its history elsewhere.
+    # Dagster's tables exist only once it has run.
     if table_exists(conn, f"{DAGSTER_SCHEMA}.runs"):
         of_runs = ("runs", "event_logs", "asset_event_tags", "asset_check_executions")
         rules += [rule(DAGSTER_SCHEMA, table, keep_days=settings.keep_runs_days) for table in of_runs]
