@@ -14,9 +14,10 @@ WHERE change IS NOT NULL
 
 -- name: daily_sightings
 -- Each whole day since the first sighting, with the days that saw no new car.
+-- An old export brings sightings of years ago, which are no history of this site.
 WITH ages AS (
     SELECT least(floor(extract(epoch FROM now() - first_seen_at) / 86400), %(days)s)::int AS age, count(*) AS cars
-    FROM parsed_cars WHERE first_seen_at <= now() GROUP BY 1
+    FROM parsed_cars WHERE first_seen_at BETWEEN now() - make_interval(days => 2 * %(days)s) AND now() GROUP BY 1
 )
 SELECT coalesce(cars, 0)::float8
 FROM generate_series(0, (SELECT max(age) - 1 FROM ages)) AS age LEFT JOIN ages USING (age)
