@@ -1,7 +1,7 @@
 """The life of `tazzz up`, from claiming the home to stopping the database."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -33,6 +33,7 @@ class Extras(NamedTuple):
 
     programs: Sequence[Program] = ()
     prepare: Callable[[Connection], None] = lambda conn: None  # Runs before any program starts.
+    environment: Mapping[str, str] = {}  # For every program.
 
 
 def supervise(
@@ -87,7 +88,7 @@ def supervise(
                 children.stop()
                 url = database.url
                 environment = _environment(settings, url, loading_marker)
-            children.tend(environment, only)
+            children.tend({**environment, **extras.environment}, only)
 
         trim_at = 0.0
         while not stop.has_come:
