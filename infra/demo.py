@@ -41,7 +41,9 @@ def stand_ins(settings: Settings) -> Iterator[tuple[str, Extras]]:
         url, descriptor = url_of(listener.getsockname()[1]), listener.fileno()
         arguments = ["-m", "infra.standins", f"--fd={descriptor}", f"--latency={_LATENCY_SECONDS}"]
         program = Program(STAND_INS, arguments, inherited_descriptors=[descriptor])
-        yield url, Extras([program], partial(point_at_stand_ins, settings=settings, url=url))
+        # Made-up rates would stay in the home, so the bank has no stand-in.
+        environment = {} if "rates_url" in settings.model_fields_set else {"TAZZZ_RATES_URL": "off"}
+        yield url, Extras([program], partial(point_at_stand_ins, settings=settings, url=url), environment)
 
 
 def point_at_stand_ins(conn: Connection, settings: Settings, url: str) -> None:

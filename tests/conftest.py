@@ -1,4 +1,9 @@
+import os
+
 from hypothesis import HealthCheck, settings
+
+# By default `up` asks the bank. A fixture that drops the product's variables must set this one again.
+os.environ["TAZZZ_RATES_URL"] = "off"
 
 pytest_plugins = [
     "tests.fixtures.scheduling",

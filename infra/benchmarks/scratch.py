@@ -57,6 +57,7 @@ class Scratch:
             "TAZZZ_API_PORT": str(self.api_port),
             "TAZZZ_UI_PORT": str(ui_port),
             "TAZZZ_CONDA_CHANNEL": conda_channel,
+            "TAZZZ_RATES_URL": "off",
             # Else a dump would start in whichever measurement meets the hour.
             "TAZZZ_BACKUP_SCHEDULE": "off",
         }
