@@ -17,9 +17,9 @@ BOOKKEEPING_TABLES = {
     *("admin_alerts", "admin_metric_points", "alert_deliveries", "backups", "batch_checkpoints"),
     *("enrichers", "glossary_releases", "glossary_state", "rate_limits", "work_leases", "feed_snapshots"),
     *("configuration_sizes", "news_crawls", "proxy_health", "recheck_line", "recheck_scans"),
-    *("catalog_changes", "catalog_pruning"),
+    *("catalog_changes", "catalog_pruning", "exchange_rates"),
 }
-SEEDED_ROWS = {"car_changes": 1, "exchange_rates": 10}
+SEEDED_ROWS = {"car_changes": 1}
 _CREATED = re.compile(r"^CREATE (?:UNLOGGED )?(TABLE|VIEW|FUNCTION|TYPE|SEQUENCE) (\w+)", re.MULTILINE)
 
 
