@@ -3,8 +3,9 @@
 import dagster as dg
 
 from resources.orchestration import Database, ProductSettings
+from resources.settings.money import MoneySettings
 from sensors.cards import INACTIVE
-from sensors.runs import rest_after_cancelling, rest_after_failures, unfinished_runs
+from sensors.runs import CODE_LOADED_AT, rest_after_cancelling, rest_after_failures, unfinished_runs
 from tazzz_assets.cards.jobs import reprice_cars
 from tazzz_assets.cards.repricing import needs_repricing
 from tazzz_assets.cards.versions import is_builder_active
@@ -13,6 +14,7 @@ from tazzz_assets.money.market_costs import adopt_market_costs
 from tazzz_assets.money.rate_fetch import FETCHING_IS_OFF
 
 MAX_REST_SECONDS = 3600
+MAX_FETCH_REST_SECONDS = 1800
 
 
 @dg.sensor(job=reprice_cars, minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
@@ -43,9 +45,33 @@ def prices_are_outdated(
 def daily_rates(
     context: dg.ScheduleEvaluationContext, settings: ProductSettings
 ) -> dg.RunRequest | dg.SkipReason:
-    """Fetches the rates of the day that has just begun, once TAZZZ_RATES_URL is set."""
+    """Fetches the rates of the day that has just begun, unless TAZZZ_RATES_URL is off."""
+    return _reason_not_to_fetch(context.instance, settings) or dg.RunRequest()
+
+
+@dg.sensor(job=fetch_rates, minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
+def rates_are_due(
+    context: dg.SensorEvaluationContext, settings: ProductSettings
+) -> dg.RunRequest | dg.SkipReason:
+    """Fetches the rates after each start, and again after a failure, at most half an hour later."""
+    instance = context.instance
+    if reason := _reason_not_to_fetch(instance, settings):
+        return reason
+    latest = instance.get_run_records(dg.RunsFilter(job_name=fetch_rates.name), limit=1)
+    if not latest or latest[0].create_timestamp.timestamp() < CODE_LOADED_AT:
+        return dg.RunRequest()
+    if latest[0].dagster_run.is_success:
+        return dg.SkipReason("The last fetch succeeded.")
+    return (
+        rest_after_cancelling(instance, fetch_rates.name, MAX_FETCH_REST_SECONDS)
+        or rest_after_failures(instance, fetch_rates.name, MAX_FETCH_REST_SECONDS)
+        or dg.RunRequest()
+    )
+
+
+def _reason_not_to_fetch(instance: dg.DagsterInstance, settings: MoneySettings) -> dg.SkipReason | None:
     if settings.rates_url is None:
         return dg.SkipReason(FETCHING_IS_OFF)
-    if unfinished_runs(context.instance, fetch_rates.name):
+    if unfinished_runs(instance, fetch_rates.name):
         return dg.SkipReason("A fetch is under way.")
-    return dg.RunRequest()
+    return None

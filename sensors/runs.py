@@ -15,6 +15,8 @@ UNDER_WAY = [Status.STARTING, Status.STARTED, Status.CANCELING]
 FIRST_LEASE_SECONDS = 40
 FIRST_REST_SECONDS = 40
 COUNTED_FAILURES = 10
+# Sensors are evaluated in the code server, so this is when that started.
+CODE_LOADED_AT = time.time()
 
 
 def unfinished_runs(instance: dg.DagsterInstance, job_name: str) -> list[dg.DagsterRun]:

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, HttpUrl
 from resources.settings.part import SettingsPart
 
 Amount = Annotated[int, Field(ge=0, le=10**9)]
+UrlOrOff = Annotated[HttpUrl | None, BeforeValidator(lambda url: None if str(url).lower() == "off" else url)]
 
 
 class MoneySettings(SettingsPart):
@@ -16,5 +17,4 @@ class MoneySettings(SettingsPart):
     costs_elsewhere_eur: Amount = 2_500
     local_services_rub: Amount = 75_000
     commission_rub: Amount = 0
-    # The Bank of Russia's XML_daily. Nothing is fetched while it is unset or `off`.
-    rates_url: Annotated[HttpUrl | None, BeforeValidator(lambda url: None if url == "off" else url)] = None
+    rates_url: UrlOrOff = HttpUrl("https://www.cbr.ru/scripts/XML_daily.asp")

@@ -4,6 +4,7 @@ An overlay is a field of `Overlays`, an expression in `Reader.inputs` and an arg
 Every surface and OpenAPI take it from here.
 """
 
+from datetime import date
 from enum import StrEnum
 from functools import lru_cache
 from typing import Annotated, Any, NamedTuple
@@ -13,6 +14,7 @@ from msgspec import Meta, Struct
 
 AGING_FROM_DAYS = 3
 STALE_FROM_DAYS = 14
+MAX_RATES_AGE_DAYS = 14
 
 # The columns of parsed_cars that the inputs read; every selection carries them as `picked`.
 CAR_COLUMNS = ("first_seen_at", "last_seen_at")
@@ -28,7 +30,11 @@ _OWNER_VIEW = """(
         WHERE visitor_id = %(reader_visitor_id)s AND car_id = picked.id
     ) AS own
 )"""
-# As a subquery it is computed once a statement, not once a car.
+# As subqueries these are computed once a statement, not once a car.
+_OLD_RATES_DATE = f"""(
+    SELECT CASE WHEN effective_on < moscow_today() - {MAX_RATES_AGE_DAYS} THEN effective_on END
+    FROM exchange_rates WHERE effective_on <= moscow_today() ORDER BY effective_on DESC LIMIT 1
+)"""
 _CARRIER_PACKAGE = "(SELECT delivery_price_rub(%(reader_delivery_city)s))"
 
 
@@ -38,9 +44,10 @@ class Reader(NamedTuple):
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        """Constants stand for what does not apply, so an anonymous read touches no further table."""
+        """Constants stand for what does not apply, so an anonymous read touches no visitor's table."""
         personal = (_IS_FAVORITE, _OWNER_VIEW) if self.visitor_id else ("false", "NULL")
-        return _IS_NEW, _AGE_DAYS, *personal, _CARRIER_PACKAGE if self.delivery_city else "NULL"
+        carrier_package = _CARRIER_PACKAGE if self.delivery_city else "NULL"
+        return _IS_NEW, _AGE_DAYS, _OLD_RATES_DATE, *personal, carrier_package
 
     @property
     def parameters(self) -> dict[str, str | None]:
@@ -77,6 +84,10 @@ class Overlays(Struct):
         Freshness,
         Meta(description=f"By cache_age_days: aging from {AGING_FROM_DAYS}, stale from {STALE_FROM_DAYS}."),
     ]
+    old_rates_date: Annotated[
+        date | None,
+        Meta(description=f"The day of the newest rates while they are over {MAX_RATES_AGE_DAYS} days old."),
+    ]
     carrier_package_rub: Annotated[
         int | None,
         Meta(description="The lowest carrier's price to delivery_city; null without a city that has one."),
@@ -88,6 +99,7 @@ def with_overlays(
     card: bytes,
     is_new: bool,
     cache_age_days: int,
+    old_rates_date: date | None,
     is_favorite: bool,
     owner_json: str | None,
     carrier_package_rub: int | None,
@@ -97,7 +109,7 @@ def with_overlays(
     ending = _ending.__wrapped__ if owner_json else _ending
     return b"%b,%b" % (
         card[:-1],
-        ending(is_new, cache_age_days, is_favorite, carrier_package_rub, owner_json),
+        ending(is_new, cache_age_days, old_rates_date, is_favorite, carrier_package_rub, owner_json),
     )
 
 
@@ -105,6 +117,7 @@ def with_overlays(
 def _ending(
     is_new: bool,
     cache_age_days: int,
+    old_rates_date: date | None,
     is_favorite: bool,
     carrier_package_rub: int | None,
     owner_json: str | None,
@@ -114,6 +127,7 @@ def _ending(
         is_new=is_new,
         cache_age_days=cache_age_days,
         data_freshness=_freshness(cache_age_days),
+        old_rates_date=old_rates_date,
         carrier_package_rub=carrier_package_rub,
         owner=msgspec.json.decode(owner_json, type=OwnerView) if owner_json else None,
     )

@@ -11,7 +11,8 @@ def fetch_daily_rates(context: dg.OpExecutionContext, database: Database, settin
     context.log_event(dg.AssetMaterialization("exchange_rates", metadata=metadata))
 
 
-@dg.job(run_tags={KIND_TAG: "upkeep"})
+# A kind of its own, so that no other run queues behind a bank that does not answer.
+@dg.job(run_tags={KIND_TAG: "rates"})
 def fetch_rates() -> None:
     """Fetches today's Bank of Russia rates from TAZZZ_RATES_URL. A failure leaves the last ones in force."""
     fetch_daily_rates()

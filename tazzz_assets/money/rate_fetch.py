@@ -12,7 +12,7 @@ from resources.settings.money import MoneySettings
 from tazzz_assets.money.rate_files import MAX_FILE_BYTES, BadRatesFile, NoRates, parse_rates
 from tazzz_assets.money.rates import moscow_today, rates_date, store_rates
 
-FETCHING_IS_OFF = "Fetching rates is off: TAZZZ_RATES_URL is not set."
+FETCHING_IS_OFF = "No rates are fetched: TAZZZ_RATES_URL is off."
 
 
 class FetchedRates(Struct):

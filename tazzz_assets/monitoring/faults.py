@@ -40,21 +40,34 @@ def examine(
         found.faults[f"suspended_{state.platform}"] = (
             state.suspension if state.status == "suspended" else None
         )
-    _judge_rates(conn, settings, metrics["rates_age_days"], found)
-    with suppress(LockNotAvailable):  # It reads the cars, and a lock on them must not hide the rest.
+    with suppress(LockNotAvailable):  # These read the cars, and a lock on them must not hide the rest.
+        _judge_rates(conn, settings, metrics["rates_age_days"], found)
         _judge_backups(conn, settings, metrics["backup_age_seconds"] is not None, found)
     return found
 
 
 def _judge_rates(conn: Connection, settings: Settings, age_days: float | None, found: Findings) -> None:
-    found.faults["old_rates"] = None
     if age_days is None or age_days <= settings.alert_rates_days:
+        found.faults["old_rates"] = None
         return
     age = f"The exchange rates are {age_days:,.0f} days old"
-    if settings.rates_url or conn.execute(QUERIES["has_own_rates"]).fetchall()[0][0]:
+    if _are_fresh_rates_expected(conn, settings):
         found.faults["old_rates"] = f"{age}, over the limit of {settings.alert_rates_days}."
     else:
-        found.warnings["old_rates"] = f"{age}, as shipped. Set TAZZZ_RATES_URL, or use `tazzz rates import`."
+        found.faults["old_rates"] = None
+        fetching = "`tazzz up` fetches new ones" if settings.rates_url else "TAZZZ_RATES_URL is off"
+        found.warnings["old_rates"] = f"{age}, as shipped. {fetching}; `tazzz rates import` loads files."
+
+
+def _are_fresh_rates_expected(conn: Connection, settings: Settings) -> bool:
+    """Under the default address, a home with real cars has a day to make its first fetch."""
+    if conn.execute(QUERIES["has_own_rates"]).fetchall()[0][0]:
+        return True
+    if settings.rates_url is None:
+        return False
+    if "rates_url" in settings.model_fields_set:
+        return True
+    return bool(conn.execute(QUERIES["is_first_fetch_overdue"]).fetchall()[0][0])
 
 
 def _judge_backups(conn: Connection, settings: Settings, has_backup: bool, found: Findings) -> None:

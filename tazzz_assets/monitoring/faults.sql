@@ -13,8 +13,13 @@ WHERE rolname = session_user AND datname = current_database()
 SELECT cars - cards + stale_cards FROM card_census
 
 -- name: has_own_rates
--- Any but those of migration 0004.
-SELECT EXISTS (SELECT FROM exchange_rates WHERE effective_on <> '2026-04-25')
+-- Any but those that migrations ship.
+SELECT EXISTS (SELECT FROM exchange_rates WHERE effective_on NOT IN ('2026-04-25', '2026-11-12'))
+
+-- name: is_first_fetch_overdue
+-- Fetching became the default with this migration.
+SELECT applied_at < now() - interval '1 day' AND EXISTS (SELECT FROM parsed_cars WHERE NOT is_synthetic)
+FROM tazzz_migrations WHERE name = '0038_november_rates'
 
 -- name: has_real_cars
 SELECT EXISTS (SELECT FROM parsed_cars WHERE NOT is_synthetic)

@@ -1,11 +1,15 @@
+import time
 from datetime import date
 from decimal import Decimal
+from types import SimpleNamespace
 
 import dagster as dg
 import pytest
 
 from resources.errors import OperatorError
+from resources.orchestration import KIND_TAG
 from resources.settings import Settings
+from sensors import money, runs
 from tazzz_assets.money.rate_fetch import fetch_rates
 from tazzz_assets.money.rates import rates_in_force
 from tests.fixtures.cars import listing, save, stored_card, value
@@ -38,18 +42,47 @@ def test_the_new_year_and_new_settings_each_start_one_run_and_an_idle_system_non
     assert not dagster.tick("prices_are_outdated").run_requests
 
 
-def test_rates_are_fetched_only_once_turned_on(dagster, db, server):
+def test_rates_come_from_the_bank_unless_turned_off(monkeypatch):
+    assert settings_with().rates_url is settings_with(rates_url="OFF").rates_url is None
+    monkeypatch.delenv("TAZZZ_RATES_URL")
+    assert str(settings_with().rates_url) == "https://www.cbr.ru/scripts/XML_daily.asp"
+
+
+def test_rates_are_fetched_daily_and_after_each_start(dagster, db, server, monkeypatch):
     set_today(db, "2026-07-15")
     save(db, listing(power_hp=198))
     assert not dagster.scheduled_runs("daily_rates")
+    assert not dagster.tick("rates_are_due").run_requests
     server.answer_in_turn(Answer(DAILY))
     url = settings_with(rates_url=f"{server.url}/XML_daily.asp").rates_url
     dagster.settings = dagster.settings.model_copy(update={"rates_url": url})
-    assert len(dagster.scheduled_runs("daily_rates")) == 1
+    assert len(dagster.scheduled_runs("daily_rates")) == len(dagster.tick("rates_are_due").run_requests) == 1
     dagster.run("fetch_rates")
     assert server.paths == ["/XML_daily.asp?date_req=15%2F07%2F2026"]
     assert rates_in_force(db).exchange["EUR"] == (Decimal("95.5"), date(2026, 7, 15))
     assert dagster.tick("prices_are_outdated").run_requests
+    assert not dagster.tick("rates_are_due").run_requests
+    monkeypatch.setattr(money, "CODE_LOADED_AT", time.time() + 1)
+    assert dagster.tick("rates_are_due").run_requests
+    dagster.add_run("fetch_rates", dg.DagsterRunStatus.STARTED)
+    assert not dagster.tick("rates_are_due").run_requests
+
+
+def test_a_fetch_that_keeps_failing_is_retried_within_the_hour(dagster, server, monkeypatch):
+    dagster.settings = dagster.settings.model_copy(update={"rates_url": server.url})
+    monkeypatch.setattr(money, "CODE_LOADED_AT", 0)
+    dagster.add_run("fetch_rates", dg.DagsterRunStatus.FAILURE)
+    assert dagster.tick("rates_are_due").run_requests
+    for _ in range(runs.COUNTED_FAILURES):
+        dagster.add_run("fetch_rates", dg.DagsterRunStatus.FAILURE)
+    assert not dagster.tick("rates_are_due").run_requests
+    monkeypatch.setattr(runs, "time", SimpleNamespace(time=lambda: time.time() + 3500))
+    assert dagster.tick("rates_are_due").run_requests
+
+
+def test_no_other_job_takes_turns_with_the_fetch(dagster):
+    kinds = {job.name: (job.run_tags or {}).get(KIND_TAG) for job in dagster.definitions.jobs}
+    assert [name for name, kind in kinds.items() if kind == kinds["fetch_rates"]] == ["fetch_rates"]
 
 
 @pytest.mark.parametrize(

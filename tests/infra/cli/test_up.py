@@ -19,11 +19,14 @@ from tazzz_assets.search.platforms.state import live_platforms, platform_states
 from tests.fixtures.operator import PASSWORD, basic
 from tests.fixtures.processes import PLAIN_HTTP, free_ports
 from tests.fixtures.product import Product
+from tests.fixtures.servers import Answer
 from tests.fixtures.ui_checks import LAUNCH, check_only_the_login_gets_in, launched_count
 
 CARS = """platform,source_id,make,model,year,mileage_km,price_amount,price_currency
 drom,1,Lada,Vesta,2020,50000,900000,RUB
 """
+DAILY_RATES = b"""<ValCurs Date="15.07.2026">
+<Valute><CharCode>PLN</CharCode><Nominal>1</Nominal><Value>21,5</Value></Valute></ValCurs>"""
 LOCATIONS = """{
   workspaceOrError { ... on Workspace { locationEntries { name locationOrLoadError { __typename } } } }
 }"""
@@ -50,7 +53,7 @@ def stop_cleanly(product, stop_signal):
     assert marked_processes(product.home) == []
 
 
-def test_up_serves_heals_and_after_a_kill_cleans_up(product):
+def test_up_serves_heals_and_after_a_kill_cleans_up(product, server):
     """One story, because each start of Dagster costs many seconds."""
     for package in ("api", "infra", "resources", "dagster"):
         (product.folder / package).mkdir()
@@ -60,7 +63,8 @@ def test_up_serves_heals_and_after_a_kill_cleans_up(product):
     # Sensors and runs fail on it, unless the environment wins in them too.
     (product.folder / ".env").write_text(f'CARD_PROJECTION=nonsense\nTAZZZ_OPERATOR_PASSWORD="{PASSWORD}"')
     product.environment["CARD_PROJECTION"] = "on"
-    product.start("my cars.csv", TAZZZ_READ_ONLY_UI_PORT=str(read_only_port))
+    server.answer_in_turn(Answer(DAILY_RATES))
+    product.start("my cars.csv", TAZZZ_READ_ONLY_UI_PORT=str(read_only_port), TAZZZ_RATES_URL=server.url)
     product.until(lambda: product.status_of("/ready") == 200)
     [card] = product.get("/cars").json()["items"]
     assert card["model"] == "Vesta"
@@ -70,6 +74,8 @@ def test_up_serves_heals_and_after_a_kill_cleans_up(product):
     ]
     check_logins(product, read_only_port)
     assert f"already running on {product.home} (process {product.process.pid})" in sentence(product.run("up"))
+    with connect(product.database.url) as conn:
+        product.until(lambda: conn.execute("SELECT FROM exchange_rates WHERE currency = 'PLN'").rowcount)
 
     api = product.child("api")
     api.kill()

@@ -1,5 +1,7 @@
 import json
+import re
 from collections import Counter
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +11,7 @@ from resources.settings.rollout import ProjectionMode
 from tazzz_assets.cards.overlays import Overlays
 from tazzz_assets.cards.reading import CardRead, Form
 from tazzz_assets.cards.selection import Selection, select_cars
+from tazzz_assets.catalog.pages import select_by_ids
 from tazzz_assets.catalog.query import PageQuery
 from tazzz_assets.catalog.sorts import Sort
 from tazzz_assets.catalog.words import search_words
@@ -26,6 +29,7 @@ from tests.fixtures.cars import (
     stored_card,
     value,
 )
+from tests.fixtures.money import set_rate, set_today
 
 FILL = """
 INSERT INTO parsed_cars (platform, source_id, first_seen_at, price_rub, landed_price_rub, year, mileage_km)
@@ -264,3 +268,27 @@ def test_freshness_follows_the_last_sighting_and_is_never_stored(db):
     db.execute("UPDATE parsed_cars SET last_seen_at = '-infinity'")
     assert page(db)["items"][0]["data_freshness"] == "stale"
     assert not stored_card(db).keys() & set(Overlays.__struct_fields__)
+
+
+@pytest.mark.parametrize(
+    ("today", "shown"),
+    [("2026-05-09", None), ("2026-05-10", "2026-04-25"), ("2026-05-31", "2026-04-25"), ("2026-06-01", None)],
+)
+def test_rates_over_14_days_old_show_their_day_until_newer_ones_come_into_force(db, today, shown):
+    save(db, listing())
+    set_rate(db, "PLN", "21", "2026-06-01")
+    set_today(db, today)
+    for mode, form in product(ProjectionMode, Form):
+        assert json.loads(read(db, mode, form=form).items[0])["old_rates_date"] == shown
+
+
+def test_the_age_of_the_rates_costs_a_page_one_row(db):
+    save_many(db, 3)
+    db.execute(
+        "INSERT INTO exchange_rates SELECT 'PLN', moscow_today() - n, 1 FROM generate_series(1, 5000) n"
+    )
+    db.execute("ANALYZE exchange_rates")
+    sql, parameters = CardRead(select_by_ids([1, 2, 3]), Form.FEED, ProjectionMode.ON).statement()
+    plan = db.execute(f"EXPLAIN (ANALYZE, TIMING off) {sql}", parameters)
+    [scan] = [line for (line,) in plan if " on exchange_rates" in line]
+    assert re.search(r"actual rows=1(\.00)? loops=1\)", scan)

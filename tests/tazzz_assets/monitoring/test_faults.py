@@ -8,6 +8,7 @@ from tazzz_assets.ingest import journal
 from tazzz_assets.monitoring.metrics import read_metrics
 from tazzz_assets.search.platforms.state import enable_platform, resume_platform, suspend_platform
 from tests.fixtures.cars import save_many, value
+from tests.fixtures.money import set_rate, set_today
 from tests.fixtures.processes import eventually
 
 GOOD = "make,model,year,price,currency,platform,id\nKia,Rio,2020,900000,RUB,avito,1\n"
@@ -30,11 +31,24 @@ def test_a_new_home_and_an_old_demo_have_only_warnings(tazzz, db):
     assert (outcome.status, "FAULT backup_overdue" in outcome.out, tazzz("status").status) == (1, True, 0)
 
 
+def test_the_shipped_rates_are_a_fault_once_the_first_fetch_is_overdue(faults, db, monkeypatch):
+    set_today(db, "2026-12-31")
+    set_rate(db, "USD", "82.6617", "2026-11-12")
+    save_many(db, 1)
+    monkeypatch.delenv("TAZZZ_RATES_URL")  # `status` fetches nothing.
+    assert "old_rates" not in faults()
+    db.execute("UPDATE tazzz_migrations SET applied_at = now() - interval '25 hours'")
+    assert "49 days old" in faults()["old_rates"]
+    monkeypatch.setenv("TAZZZ_RATES_URL", "off")
+    assert "old_rates" not in faults()
+
+
 def test_status_the_webhook_and_the_metrics_agree(faults, db, database_url, tmp_path, server):
     settings = Settings(
         _env_file=None, database_url=database_url, home=tmp_path, alert_webhook_url=server.url
     )
     db.execute("INSERT INTO backups (path, is_scheduled, error) VALUES ('x', true, 'No room.')")
+    set_today(db, "2026-12-31")
     db.execute("INSERT INTO exchange_rates VALUES ('USD', moscow_today() - 15, 80)")
     db.execute("INSERT INTO imports (source, backend_pid) VALUES ('cars.csv', NULL)")
     enable_platform(db, settings, "encar")
