@@ -13,6 +13,7 @@ pytest_plugins = [
     "tests.fixtures.commands",
     "tests.fixtures.servers",
     "tests.fixtures.recordings",
+    "tests.fixtures.programs",
 ]
 
 settings.register_profile(

@@ -14,6 +14,13 @@ from hatchling.builders.wheel import WheelBuilder
 CHECKOUT = Path(__file__).parents[1]
 PRODUCT = "import json, os, sys, uv; print(json.dumps([os.getpid(), os.getcwd(), sys.argv[1:], uv.VERSION]))"
 BUILD_SYSTEM = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+NEEDY_TESTS = """
+import pytest
+def test_asks(): pytest.skip("wrk is not installed")
+@pytest.mark.skipif(True, reason="wrk is not installed")
+def test_is_marked(): pass
+def test_has_another_reason(): pytest.skip("the recordings are absent")
+"""
 
 
 def write_wheel(folder, name, version, files):
@@ -86,3 +93,15 @@ def test_the_wheel_holds_every_file_of_the_packages(tmp_path):
     assert "infra/dagster.yaml" in sources
     with zipfile.ZipFile(wheel) as archive:
         assert sources - set(archive.namelist()) == set()
+
+
+def test_a_missing_program_skips_its_test_and_fails_it_under_ci(tmp_path):
+    (tmp_path / "test_needs.py").write_text(NEEDY_TESTS)
+    command = [sys.executable, "-m", "pytest", "-p", "tests.fixtures.programs", "-q"]
+    environment = {"PYTHONPATH": str(CHECKOUT), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    assert "export TESTS_REQUIRE_PROGRAMS=1" in (CHECKOUT / ".ci/run").read_text()
+    for required, summary in (("", "3 skipped"), ("1", "1 failed, 1 skipped, 1 error")):
+        env = environment | {"TESTS_REQUIRE_PROGRAMS": required}
+        assert (
+            summary in subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True).stdout
+        )

@@ -15,6 +15,7 @@ from infra.host.move.compose import ComposeSite
 from infra.host.move.embedded import EmbeddedSite
 from infra.host.move.journal import open_move
 from infra.host.move.plan import Plan, has_arrived, make_plan
+from infra.host.move.rsync import find_rsync
 from infra.host.move.site import Site
 from resources.errors import OperatorError, UsageError
 from resources.settings import load_settings
@@ -70,7 +71,12 @@ def move(
             return
         dump_folder = dump_to.resolve() if dump_to and not rehearse else None
         plan = make_plan(
-            site, target, dump_folder, allow_same_device=allow_same_device, spare_mb=settings.min_free_disk_mb
+            site,
+            target,
+            dump_folder,
+            rsync=find_rsync(settings.conda_channel),
+            allow_same_device=allow_same_device,
+            spare_mb=settings.min_free_disk_mb,
         )
         for line in plan.lines:
             print_line(line, is_aside=True)

@@ -2,16 +2,12 @@
 
 import os
 import re
-import subprocess
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from platformdirs import site_cache_path, user_cache_path
-
+from resources.embedded import packages
 from resources.embedded.account import ServerAccount
 from resources.errors import OperatorError
-from resources.files import locked_folder
 
 OLDEST_MAJOR_VERSION = 15
 FETCHED_MAJOR_VERSION = 17
@@ -43,7 +39,7 @@ def find_binaries(
 
 def find_clients(major_version: int, channel: str, *, or_newer: bool = False) -> Path:
     """The folder with `pg_dump` and `pg_restore` of that version. No server need be installed."""
-    fetched = (each.with_name("bin") for each in downloads_folder().glob("postgresql-*/.complete"))
+    fetched = (each.with_name("bin") for each in packages.downloads_folder().glob("postgresql-*/.complete"))
     for folder in (*installed_folders(), *fetched, *map(Path, os.get_exec_path())):
         if all(os.access(folder / name, os.X_OK) for name in ("pg_dump", "pg_restore")):
             reply = ServerAccount().run([folder.absolute() / "pg_dump", "--version"])
@@ -62,11 +58,6 @@ def installed_folders() -> Iterator[Path]:
         yield from Path("/").glob(pattern)
 
 
-def downloads_folder() -> Path:
-    """Not in the home: the server reads its programs by their real path, and root's home is closed to it."""
-    return site_cache_path("tazzz") if os.geteuid() == 0 else user_cache_path("tazzz")
-
-
 def _major_version(account: ServerAccount, folder: Path) -> int | None:
     """None for a client-only installation, and for one that the account cannot run."""
     if not all(os.access(folder / name, os.X_OK) for name in ("postgres", "initdb", "pg_ctl")):
@@ -80,37 +71,13 @@ def _major_version(account: ServerAccount, folder: Path) -> int | None:
 
 
 def _fetched(account: ServerAccount, major_version: int, channel: str) -> Path:
-    downloads = downloads_folder()
-    prefix = downloads / f"postgresql-{major_version}"
-    is_whole = prefix / ".complete"
-    try:
-        if not downloads.exists():
-            downloads.mkdir(parents=True, exist_ok=True)
-            downloads.chmod(0o755)
-        with locked_folder(downloads):
-            if not is_whole.exists():
-                _download(major_version, channel, prefix)
-                is_whole.touch()
-    except OSError as error:
-        raise OperatorError(f"Cannot put PostgreSQL in {downloads}: {error.strerror}.") from error
+    package = packages.Package(
+        f"PostgreSQL {major_version}",
+        f"postgresql={major_version}",
+        f"postgresql-{major_version}",
+        "set TAZZZ_CONDA_CHANNEL to a mirror or TAZZZ_DATABASE_URL to a server",
+    )
+    prefix = packages.fetched_prefix(package, channel)
     if _major_version(account, prefix / "bin") != major_version:
         raise OperatorError(f"The PostgreSQL in {prefix} does not run; delete that folder and try again.")
     return prefix / "bin"
-
-
-def _download(major_version: int, channel: str, prefix: Path) -> None:
-    print(f"Fetching PostgreSQL {major_version} into {prefix}…", file=sys.stderr)
-    script = Path(__file__).with_name("download.py")
-    child = subprocess.run(
-        [sys.executable, "-P", script, channel, f"postgresql={major_version}", prefix],
-        capture_output=True,
-        text=True,
-        umask=0o022,
-        check=False,
-    )
-    if child.returncode != 0:
-        cause = child.stderr.strip().partition("\n")[0].rstrip(".")
-        raise OperatorError(
-            f"PostgreSQL {major_version} is not installed and could not be fetched ({cause}); "
-            "install it, or set TAZZZ_CONDA_CHANNEL to a mirror or TAZZZ_DATABASE_URL to a server."
-        )

@@ -7,12 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from infra.host.move.acls import copy_acls
+from infra.host.move.rsync import Rsync
 from infra.host.move.target import read_mark, write_mark
 from infra.host.move.trees import Tree
 from resources.errors import OperatorError
 
 OPTIONS = (
-    *("--archive", "--acls", "--xattrs", "--numeric-ids", "--delete", "--inplace", "--whole-file"),
+    *("--archive", "--xattrs", "--numeric-ids", "--delete", "--inplace", "--whole-file"),
     # The photos in backups/ are second names of those in photos/, and `du` counts them once.
     "--hard-links",
     # Compares nanoseconds. By default, a page rewritten within the second of the last pass is missed.
@@ -32,6 +34,7 @@ COARSE_TICK_NS = 2_000_000_000
 
 @dataclass(frozen=True)
 class Copier:
+    rsync: Rsync
     target: Path
     trees: Sequence[Tree]
     # The target's lock. rsync inherits it, so that one left by a killed move keeps the next from starting.
@@ -44,10 +47,14 @@ class Copier:
         options = [f"--exclude=/{name}/" for name in SETTLED_FOLDERS] if is_final else [WITHOUT_CONTROL_FILE]
         if mark and not mark.is_flushed:
             options.append("--checksum")
+        if self.rsync.copies_acls:
+            options.append("--acls")
         write_mark(self.target, self.trees, is_flushed=False)
         time.sleep(2 * TICK_NS / 1e9)  # So that what a checkpoint has just written is above suspicion.
         for tree in self.trees:
             self._rsync(tree, options, is_final=is_final)
+            if not self.rsync.copies_acls:
+                copy_acls(tree.source, tree.copy, SETTLED_FOLDERS if is_final else ())
         flush = subprocess.run(["sync", "--file-system", self.target], capture_output=True, check=False)
         if flush.returncode:
             raise OperatorError(f"The copy did not reach the disk: {_first_line(flush.stderr)}.")
@@ -58,7 +65,7 @@ class Copier:
         for _ in range(ATTEMPTS):
             began_ns = time.time_ns()
             reply = subprocess.run(
-                ["rsync", *OPTIONS, *options, f"{tree.source}/", f"{tree.copy}/"],
+                [self.rsync.program, *OPTIONS, *options, f"{tree.source}/", f"{tree.copy}/"],
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 pass_fds=[self.lock],

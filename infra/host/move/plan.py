@@ -1,11 +1,11 @@
 """Everything that can be refused before a file is copied, and the plan in words."""
 
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from infra.host.move import standby
 from infra.host.move.devices import disks_of, used_bytes
+from infra.host.move.rsync import Rsync
 from infra.host.move.site import Site
 from infra.host.move.target import require_room, require_usable
 from infra.host.move.trees import Tree
@@ -19,6 +19,7 @@ class Plan:
     trees: list[Tree]
     dump_folder: Path | None  # None for a rehearsal.
     lines: list[str]
+    rsync: Rsync
 
 
 def has_arrived(site: Site, target: Path) -> bool:
@@ -26,10 +27,14 @@ def has_arrived(site: Site, target: Path) -> bool:
 
 
 def make_plan(
-    site: Site, target: Path, dump_folder: Path | None, *, allow_same_device: bool, spare_mb: int
+    site: Site,
+    target: Path,
+    dump_folder: Path | None,
+    *,
+    rsync: Rsync,
+    allow_same_device: bool,
+    spare_mb: int,
 ) -> Plan:
-    if not shutil.which("rsync"):
-        raise OperatorError("There is no `rsync` on PATH; install it.")
     trees = site.trees(target)
     require_usable(target, trees)
     for tree in trees:
@@ -62,7 +67,7 @@ def make_plan(
     lines = [f"{number}. {step}" for number, step in enumerate(steps, 1)] + [
         f"Note: {note}" for note in notes
     ]
-    return Plan(target, trees, dump_folder, lines)
+    return Plan(target, trees, dump_folder, lines, rsync)
 
 
 def _real_steps(trees: list[Tree], dump_folder: Path) -> list[str]:

@@ -36,7 +36,7 @@ def prepared_copier(plan: Plan) -> Iterator[Copier]:
             try:
                 for tree in plan.trees:
                     tree.try_switching()
-                yield Copier(plan.target, plan.trees, lock)
+                yield Copier(plan.rsync, plan.target, plan.trees, lock)
             finally:
                 for tree in plan.trees:
                     with suppress(OSError):  # It holds the old files, or the journal.

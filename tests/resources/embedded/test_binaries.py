@@ -1,14 +1,12 @@
-import io
-import json
 import shutil
-import tarfile
 
 import pytest
 
-from resources.embedded import EmbeddedPostgres, binaries
+from resources.embedded import EmbeddedPostgres, binaries, packages
 from resources.embedded.account import ServerAccount
 from resources.embedded.binaries import find_binaries
 from resources.errors import OperatorError
+from tests.fixtures.programs import write_channel
 
 PROGRAMS = ("postgres", "initdb", "pg_ctl")
 
@@ -27,7 +25,7 @@ def install(public_folder, monkeypatch):
     """A machine that has only the versions given to this function."""
     folders = []
     monkeypatch.setattr(binaries, "installed_folders", lambda: folders)
-    monkeypatch.setattr(binaries, "downloads_folder", lambda: public_folder / "downloads")
+    monkeypatch.setattr(packages, "downloads_folder", lambda: public_folder / "downloads")
 
     def install(version, programs=PROGRAMS):
         folder = public_folder / str(version)
@@ -45,18 +43,7 @@ def install(public_folder, monkeypatch):
 @pytest.fixture
 def channel(tmp_path):
     """A conda channel on disk, whose postgresql 17 only tells its version."""
-    folder = tmp_path / "channel" / "noarch"
-    folder.mkdir(parents=True)
-    record = {"name": "postgresql", "version": "17.1", "build": "0", "build_number": 0, "subdir": "noarch"}
-    files = {f"bin/{name}": script(17) for name in PROGRAMS}
-    files |= {"info/files": "\n".join(files), "info/index.json": json.dumps(record)}
-    with tarfile.open(folder / "postgresql-17.1-0.tar.bz2", "w:bz2") as package:
-        for name, text in files.items():
-            member = tarfile.TarInfo(name)
-            member.size, member.mode = len(text), 0o755
-            package.addfile(member, io.BytesIO(text.encode()))
-    (folder / "repodata.json").write_text(json.dumps({"packages": {"postgresql-17.1-0.tar.bz2": record}}))
-    return folder.parent
+    return write_channel(tmp_path / "channel", "postgresql", "17.1", dict.fromkeys(PROGRAMS, script(17)))
 
 
 def test_a_new_home_gets_the_newest_complete_installation(account, install, channel):

@@ -1,9 +1,12 @@
 import os
 import shutil
+import struct
 import time
+from dataclasses import replace
 
 import pytest
 
+from infra.host.move.acls import ACCESS_ACL, DEFAULT_ACL
 from infra.host.move.copying import Copier
 from infra.host.move.devices import _disks_under
 from infra.host.move.target import read_mark, write_mark
@@ -11,16 +14,15 @@ from infra.host.move.trees import Tree
 from resources.errors import OperatorError
 from resources.files import opened_folder
 
-pytestmark = pytest.mark.skipif(not shutil.which("rsync"), reason="rsync is not installed")
 LONG_AGO_NS = 1_700_000_000 * 10**9
 
 
 @pytest.fixture
-def copier(tmp_path):
+def copier(rsync, tmp_path):
     for name in ("old", "ssd"):
         (tmp_path / name).mkdir()
     with opened_folder(tmp_path / "ssd") as lock:
-        yield Copier(tmp_path / "ssd", [Tree(tmp_path / "old", tmp_path / "ssd" / "home")], lock)
+        yield Copier(rsync, tmp_path / "ssd", [Tree(tmp_path / "old", tmp_path / "ssd" / "home")], lock)
 
 
 def write(path, text, modified_ns):
@@ -47,6 +49,43 @@ def test_after_a_pass_that_was_cut_short_contents_are_compared(copier, tmp_path)
     assert (tmp_path / "ssd/home/16384").read_text() == "whole"
 
 
+def acl_for(user_id):
+    """The owner has every right, and that user may read and enter."""
+    entries = [(0x01, 7, -1), (0x02, 5, user_id), (0x04, 0, -1), (0x10, 5, -1), (0x20, 0, -1)]
+    return struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+
+
+def rights(folder):
+    return {
+        path.relative_to(folder): (
+            path.stat().st_mode,
+            {name: os.getxattr(path, name) for name in os.listxattr(path)},
+        )
+        for path in (folder, *folder.rglob("*"))
+    }
+
+
+@pytest.mark.parametrize("is_built_without_acls", [False, True])
+def test_acls_are_kept_and_none_is_inherited_from_the_new_disk(copier, tmp_path, is_built_without_acls):
+    if is_built_without_acls:
+        copier = replace(copier, rsync=copier.rsync._replace(copies_acls=False))
+    old = tmp_path / "old"
+    (old / "photos").mkdir()
+    for name in ("plain", "shared", "photos/one.jpg"):
+        (old / name).write_text(name)
+    (old / "link").symlink_to("shared")
+    try:
+        os.setxattr(tmp_path / "ssd", DEFAULT_ACL, acl_for(1))
+    except OSError:
+        pytest.skip("this file system has no ACLs")
+    os.setxattr(old / "photos", DEFAULT_ACL, acl_for(2))
+    os.setxattr(old / "photos/one.jpg", ACCESS_ACL, acl_for(3))
+    copier.copy()
+    os.setxattr(old / "shared", ACCESS_ACL, acl_for(4))
+    copier.copy(is_final=True)
+    assert rights(tmp_path / "ssd/home") == rights(old)
+
+
 def test_a_pass_counts_only_once_it_is_on_the_disk(copier, without_sync):
     without_sync.unlink()
     copier.copy()
@@ -57,12 +96,12 @@ def test_a_pass_counts_only_once_it_is_on_the_disk(copier, without_sync):
     assert not read_mark(copier.target).is_flushed
 
 
-def test_vanishing_files_are_normal_only_while_the_database_runs(copier, tmp_path, monkeypatch):
+def test_vanishing_files_are_normal_only_while_the_database_runs(copier, tmp_path):
     program = tmp_path / "bin" / "rsync"
     program.parent.mkdir()
-    program.write_text(f'#!/bin/sh\n{shutil.which("rsync")} "$@"\necho "file has vanished" >&2\nexit 24\n')
+    program.write_text(f'#!/bin/sh\n"{copier.rsync.program}" "$@"\necho "file has vanished" >&2\nexit 24\n')
     program.chmod(0o755)
-    monkeypatch.setenv("PATH", str(program.parent), prepend=os.pathsep)
+    copier = replace(copier, rsync=copier.rsync._replace(program=program))
     copier.copy()
     with pytest.raises(OperatorError, match="status 24: file has vanished"):
         copier.copy(is_final=True)

@@ -45,13 +45,13 @@ def server(tazzz, stopped_home, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def move_with(server, tmp_path, monkeypatch):
+def move_with(server, rsync, tmp_path, monkeypatch):
     """Moves, calling `action` as `step` begins."""
     site = EmbeddedSite(Settings(_env_file=None, home=tmp_path / "home"))
     monkeypatch.setattr(site, "dump", lambda path, show: Dump(str(path), 0, ""))
 
     def move(step, action):
-        plan = make_plan(site, tmp_path / "ssd", tmp_path, allow_same_device=True, spare_mb=0)
+        plan = make_plan(site, tmp_path / "ssd", tmp_path, rsync=rsync, allow_same_device=True, spare_mb=0)
         with prepared_copier(plan) as copier:
             steps.move(site, copier, tmp_path, lambda text: action() if text == step else None)
 
