@@ -2,6 +2,7 @@
 
 import math
 import os
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,6 +21,11 @@ MAX_BATCH_ROWS = 500
 MAX_BATCH_BYTES = 16 * 2**20
 ATTEMPTS_PER_BATCH = 5
 PAUSE_STEP_SECONDS = 0.5
+# Postgres ends a transaction whose client is silent for this long. A writer waits 5 s for a lock.
+MAX_SILENCE_MS = 3000
+HEARTBEAT_SECONDS = 0.25
+# Half a minute's worth: a process that runs, but is stuck between statements, must lose its locks too.
+MAX_HEARTBEATS = 120
 _CONTENTION = (psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected, psycopg.errors.QueryCanceled)
 
 Item = TypeVar("Item")
@@ -62,9 +68,39 @@ def chunks(
 @contextmanager
 def short_transaction(conn: Connection) -> Iterator[None]:
     """One that can neither wait long, run long, nor keep its locks when its process freezes."""
-    with conn.transaction():
-        conn.execute(QUERIES["set_timeouts"])
+    try:
+        with conn.transaction(), _heartbeat(conn):
+            conn.execute(QUERIES["set_timeouts"], {"silence_ms": str(MAX_SILENCE_MS)})
+            yield
+    except psycopg.errors.IdleInTransactionSessionTimeout as error:
+        # Callers handle every other lost connection by this class.
+        raise psycopg.OperationalError("this process stood still inside a transaction") from error
+
+
+@contextmanager
+def _heartbeat(conn: Connection) -> Iterator[None]:
+    """Sends empty statements from a thread, by which Postgres tells a busy process from a frozen one."""
+    stopping = threading.Event()
+    failures: list[psycopg.Error] = []
+
+    def keep_beating() -> None:
+        try:
+            for _ in range(MAX_HEARTBEATS):
+                if stopping.wait(HEARTBEAT_SECONDS):
+                    return
+                conn.execute("", prepare=False)
+        except psycopg.Error as error:
+            failures.append(error)
+
+    thread = threading.Thread(target=keep_beating, name="heartbeat", daemon=True)
+    thread.start()
+    try:
         yield
+    finally:
+        stopping.set()
+        thread.join()
+    if failures:  # psycopg leaves a transaction on a lost connection without a word.
+        raise failures[0]
 
 
 def commit_batch(conn: Connection, work: Callable[[], Outcome]) -> Outcome:

@@ -1,7 +1,9 @@
 -- name: set_timeouts
+-- A client that freezes while a large result is on its way is not idle; the last setting covers it.
 SELECT set_config('lock_timeout', '5s', true),
        set_config('statement_timeout', '60s', true),
-       set_config('idle_in_transaction_session_timeout', '30s', true)
+       set_config('idle_in_transaction_session_timeout', %(silence_ms)s, true),
+       set_config('tcp_user_timeout', %(silence_ms)s, true)
 
 -- name: read_checkpoint
 -- Whoever starts the same work a day later means all of it.

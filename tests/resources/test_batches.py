@@ -1,3 +1,6 @@
+import subprocess
+import sys
+import time
 from dataclasses import replace
 
 import psycopg
@@ -6,6 +9,22 @@ import pytest
 from resources import batches
 from resources.batches import BatchRunner, Throttle, chunks, commit_batch
 from tests.fixtures.cars import unthrottled, value
+from tests.fixtures.processes import eventually
+
+# It freezes while it holds a lock: before it sends anything more, or with a large result on its way.
+FREEZING_BATCH = """
+import os, signal, sys
+from resources import batches
+from resources.database import connect
+batches.MAX_SILENCE_MS //= 3
+with connect(sys.argv[1]) as conn, batches.short_transaction(conn):
+    conn.execute("SELECT pg_advisory_xact_lock(1)")
+    if sys.argv[2]:
+        conn.lock.acquire()
+        conn.pgconn.send_query(sys.argv[2].encode())
+    print(flush=True)
+    os.kill(os.getpid(), signal.SIGSTOP)
+"""
 
 
 def ids_up_to(last):
@@ -75,6 +94,40 @@ def test_a_batch_has_timeouts_and_is_retried_after_losing_a_lock(db, other_db, s
 
     commit_batch(db, work)
     assert timeouts == [("5s", "1min")] * 3
+
+
+@pytest.mark.parametrize("statement", ["", "SELECT repeat('x', 100000) FROM generate_series(1, 1000)"])
+def test_a_frozen_batch_loses_its_locks_before_a_writer_gives_up(db, database_url, statement):
+    if statement and sys.platform != "linux":
+        pytest.skip("only Linux has a timeout for unread data")
+    command = [sys.executable, "-c", FREEZING_BATCH, database_url, statement]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as frozen:
+        try:
+            assert frozen.stdout.readline()
+            with batches.short_transaction(db):
+                assert db.execute("SELECT pg_advisory_xact_lock(1)").rowcount == 1
+        finally:
+            frozen.kill()
+
+
+def test_a_slow_batch_keeps_its_transaction_and_a_stuck_one_does_not(db, other_db, monkeypatch):
+    monkeypatch.setattr(batches, "MAX_SILENCE_MS", 1000)
+    monkeypatch.setattr(batches, "HEARTBEAT_SECONDS", 0.02)
+    assert commit_batch(db, lambda: time.sleep(1.3) or value(db, "SELECT 1")) == 1
+    monkeypatch.setattr(batches, "MAX_SILENCE_MS", 50)
+    monkeypatch.setattr(batches, "MAX_HEARTBEATS", 2)
+    session = f"SELECT FROM pg_stat_activity WHERE pid = {db.info.backend_pid}"
+    with pytest.raises(psycopg.OperationalError):
+        commit_batch(db, lambda: eventually(lambda: not other_db.execute(session).rowcount))
+
+
+def test_a_batch_whose_connection_is_lost_after_its_last_statement_does_not_pass_for_committed(db, other_db):
+    def work():
+        other_db.execute("SELECT pg_terminate_backend(%s)", [db.info.backend_pid])
+        eventually(lambda: db.closed)  # The heartbeat has noticed.
+
+    with pytest.raises(psycopg.OperationalError):
+        commit_batch(db, work)
 
 
 def test_other_errors_are_not_retried(db, sleeps):
