@@ -44,9 +44,9 @@ def hold_lease(url: str, holder: str, kind: str, seconds: float = LEASE_SECONDS)
         thread.join()
 
 
-def read_leases(conn: Connection) -> dict[str, bool]:
-    """Whether each recent holder is alive."""
-    return dict(conn.execute(QUERIES["read_all"]).fetchall())
+def lapsed_seconds(conn: Connection) -> dict[str, float]:
+    """Returns how long ago each recent holder's lease lapsed. It is negative while the lease holds."""
+    return dict(conn.execute(QUERIES["read_lapses"]).fetchall())
 
 
 def is_kind_alive(conn: Connection, kind: str) -> bool:

@@ -6,13 +6,17 @@ from itertools import takewhile
 import dagster as dg
 
 from resources.database import Connection
-from resources.leases import read_leases
+from resources.leases import lapsed_seconds
 from resources.orchestration import Database
 
 Status = dg.DagsterRunStatus
 UNDER_WAY = [Status.STARTING, Status.STARTED, Status.CANCELING]
-# A run takes its first lease only once its process has loaded the code.
+# Dagster gives this tag to a run whose process is a child of the code server.
+CODE_SERVER_TAG = ".dagster/grpc_info"
+# For a run whose process nobody watches, as when its code server has been restarted.
 FIRST_LEASE_SECONDS = 40
+# For a watched run, on top of its lease. A frozen drain is still replaced within the minute.
+LATE_RENEWAL_SECONDS = 18
 FIRST_REST_SECONDS = 40
 COUNTED_FAILURES = 10
 # Sensors are evaluated in the code server, so this is when that started.
@@ -57,15 +61,32 @@ def has_run_often(instance: dg.DagsterInstance, job_name: str, runs: int, second
 
 
 def fail_dead_runs(instance: dg.DagsterInstance, conn: Connection, job_name: str | None = None) -> list[str]:
+    """Fails the runs that hold no lease although they should, and returns their ids."""
     records = instance.get_run_records(dg.RunsFilter(job_name=job_name, statuses=UNDER_WAY))
-    leases = read_leases(conn)
+    lapses = lapsed_seconds(conn)
+    start_seconds = instance.run_monitoring_start_timeout_seconds
     dead = []
     for record in records:
-        is_starting = time.time() - record.update_timestamp.timestamp() < FIRST_LEASE_SECONDS
-        if not leases.get(record.dagster_run.run_id, is_starting):
-            instance.report_run_failed(record.dagster_run, "The run stopped renewing its lease.")
-            dead.append(record.dagster_run.run_id)
+        run_id = record.dagster_run.run_id
+        if _is_dead(record, lapses.get(run_id), start_seconds):
+            # On a busy machine it may have finished since the list was read.
+            for run in instance.get_runs(dg.RunsFilter(run_ids=[run_id], statuses=UNDER_WAY)):
+                instance.report_run_failed(run, "The run stopped renewing its lease.")
+                dead.append(run_id)
     return dead
+
+
+def _is_dead(record: dg.RunRecord, lapse_seconds: float | None, start_seconds: float) -> bool:
+    """Judges a run by how long ago its lease lapsed; None if it has yet to load its code and take one.
+
+    The code server itself fails a run whose process has ended. So any other run of this code server is
+    either slow or frozen, and is given the time that a busy machine needs.
+    """
+    updated_at = record.update_timestamp.timestamp()
+    is_watched = CODE_SERVER_TAG in record.dagster_run.tags and updated_at >= CODE_LOADED_AT
+    if lapse_seconds is None:
+        return time.time() - updated_at >= (start_seconds if is_watched else FIRST_LEASE_SECONDS)
+    return lapse_seconds >= (LATE_RENEWAL_SECONDS if is_watched else 0)
 
 
 @dg.sensor(minimum_interval_seconds=10, default_status=dg.DefaultSensorStatus.RUNNING)

@@ -1,4 +1,4 @@
-from resources.leases import hold_lease, is_kind_alive, read_leases
+from resources.leases import hold_lease, is_kind_alive, lapsed_seconds
 from tests.fixtures.processes import eventually
 
 
@@ -7,4 +7,4 @@ def test_a_lease_is_renewed_while_held_and_lapses_afterwards(db, database_url):
         db.execute("UPDATE work_leases SET expires_at = now() - interval '1 minute'")
         eventually(lambda: is_kind_alive(db, "drain"))
         assert not is_kind_alive(db, "backfill")
-    eventually(lambda: read_leases(db) == {"run-1": False})
+    eventually(lambda: lapsed_seconds(db)["run-1"] > 0)

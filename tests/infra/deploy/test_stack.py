@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import pytest
 import redis
 
-from resources.leases import read_leases, renew_leases
+from resources.leases import lapsed_seconds, renew_leases
 from tazzz_assets.cards.reconcile import verify_cards
 from tests.fixtures.cars import listing, save, save_many, unthrottled, value
 from tests.fixtures.deployment import SERVICES, TAZZZ, installed, running_stack
@@ -122,7 +122,7 @@ def test_the_services_work_alone_and_a_killed_worker_costs_no_card(stack, db):
     beside = launch(stack, "rebuild_cards", SECOND_RANGE)
     assert outcome(stack, db, beside) == "SUCCESS"
     assert worker_of(db, beside) not in (None, worker_of(db, doomed))
-    assert (card_count(db), read_leases(db)[doomed]) == (501, True)
+    assert (card_count(db), lapsed_seconds(db)[doomed] < 0) == (501, True)
 
     with redis.Redis.from_url(stack.broker_url) as broker:
         (delivery,) = stack.until(lambda: len(held := broker.hvals("unacked")) == 1 and held)
