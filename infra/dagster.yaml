@@ -36,7 +36,8 @@ backfills: { use_threads: false }
 run_monitoring:
   enabled: true
   poll_interval_seconds: 15
-  start_timeout_seconds: 120
+  # Loading the code takes seconds on an idle machine, and minutes on a swamped one.
+  start_timeout_seconds: 300
   cancel_timeout_seconds: 60
   max_runtime_seconds: 21600
 

@@ -55,7 +55,7 @@ def services(settings: Settings, code_socket: Path) -> list[Program]:
             [*LAUNCH, "infra.serve_definitions", str(code_socket)],
             after=[API],
             is_serving=partial(_socket_answers, code_socket),
-            # Runs inherit it, and one that cannot load its code within 40 s is taken for dead.
+            # Runs inherit it, and one that loads its code slowly delays the cards.
             nice=nice // 2,
         ),
         Program(SEARCH_WORKER, [*LAUNCH, "infra.search_worker"], after=[CODE_SERVER], nice=nice),
