@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from infra.host.move import standby
 from infra.host.move.copying import Copier
+from infra.host.move.inbox import carry_over_inbox
 from infra.host.move.journal import Journal, open_move, read_journal, taking_turn
 from infra.host.move.site import Site
 from infra.host.move.target import MARK
@@ -95,6 +96,11 @@ def _cross(site: Site, copier: Copier, journal: Journal, reads: Clock, show: Sho
     reads.stop()
     show("Verifying")
     _verify(site, journal, before)
+    for tree in journal.trees:
+        if unfinished := carry_over_inbox(tree.old_files, tree.copy):
+            raise OperatorError(
+                f"{unfinished[0].name} is still being written to the inbox; move again after that."
+            )
 
 
 def _verify(site: Site, journal: Journal, before: dict[str, Any]) -> None:
@@ -144,7 +150,11 @@ def _switch_back(site: Site, journal: Journal) -> None:
             with suppress(*FAULTS):
                 stack.enter_context(site.held_down())
         for tree in journal.trees:
+            was_switched = tree.is_switched
             tree.switch_back()
+            if was_switched:
+                with suppress(OSError):  # The new disk may be dead.
+                    carry_over_inbox(tree.copy, tree.source)
 
 
 def _finish(site: Site, journal: Journal) -> None:

@@ -131,6 +131,20 @@ def test_a_copy_that_is_damaged_or_vanishes_is_given_up(server, move_with, tmp_p
         ledger.assert_whole_and_writable()
 
 
+def test_files_dropped_around_the_switch_wait_in_the_inbox_of_the_disk_that_is_kept(
+    server, move_with, tmp_path
+):
+    inbox = tmp_path / "home/inbox"
+    (inbox / "dealer").mkdir(parents=True)
+    with (inbox / "slow.csv").open("w") as upload:
+        with pytest.raises(OperatorError, match=r"slow\.csv is still being written.*on the old disk"):
+            move_with("Verifying", lambda: (inbox / "after.csv").write_text("after"))
+        upload.write("slow")
+    move_with("Switching", lambda: (inbox / "dealer/before.csv").write_text("before"))
+    assert runs_in(server) == tmp_path / "ssd/home"
+    assert sorted(path.read_text() for path in inbox.rglob("*.csv")) == ["after", "before", "slow"]
+
+
 def test_a_new_server_that_was_promoted_by_hand_is_kept(tazzz, server, move_with, tmp_path, monkeypatch):
     ledger = Ledger(server)
     with pytest.raises(Killed):
