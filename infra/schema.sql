@@ -267,6 +267,11 @@ BEGIN
         compared.rev := OLD.rev;
         compared.saved_at := OLD.saved_at;
         compared.last_seen_at := OLD.last_seen_at;
+        compared.price_seen_at := OLD.price_seen_at;
+        compared.mileage_seen_at := OLD.mileage_seen_at;
+        compared.status_seen_at := OLD.status_seen_at;
+        compared.facts_seen_at := OLD.facts_seen_at;
+        compared.source_name := OLD.source_name;
         compared.source_rank := OLD.source_rank;
         compared.search_words := OLD.search_words;
         IF compared *= OLD THEN
@@ -301,6 +306,10 @@ $$;
 CREATE FUNCTION public.has_public_price(status text, kind text, amount numeric, currency text) RETURNS boolean
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN ((status <> 'draft'::text) AND (COALESCE(kind, 'sale'::text) = 'sale'::text) AND (amount > (0)::numeric) AND (currency <> ''::text));
+
+CREATE FUNCTION public.is_platform_id(platform text, source_id text) RETURNS boolean
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN ((platform <> 'tazzz'::text) AND (NOT starts_with(source_id, 'row-'::text)));
 
 CREATE FUNCTION public.log_catalog_change() RETURNS trigger
     LANGUAGE plpgsql
@@ -404,6 +413,11 @@ CREATE TABLE public.parsed_cars (
     has_accidents boolean,
     customs_age text,
     has_low_recycling_fee boolean,
+    source_name text,
+    price_seen_at timestamp with time zone,
+    mileage_seen_at timestamp with time zone,
+    status_seen_at timestamp with time zone,
+    facts_seen_at timestamp with time zone,
     CONSTRAINT only_a_sale_has_rubles CHECK (((price_rub IS NULL) OR (COALESCE(price_kind, 'sale'::text) = 'sale'::text))),
     CONSTRAINT parsed_cars_accident_record_check CHECK ((jsonb_typeof(accident_record) = 'object'::text)),
     CONSTRAINT parsed_cars_advert_ids_check CHECK ((array_position(advert_ids, NULL::text) IS NULL)),
@@ -459,9 +473,9 @@ COMMENT ON COLUMN public.parsed_cars.rev IS 'Taken from one sequence whenever th
 
 COMMENT ON COLUMN public.parsed_cars.source_id IS 'The identity of the car on its platform; row-… where the source gave none.';
 
-COMMENT ON COLUMN public.parsed_cars.first_seen_at IS 'The first sighting, which the sort "newest" follows.';
+COMMENT ON COLUMN public.parsed_cars.first_seen_at IS 'When its earliest record was observed, which the sort "newest" follows.';
 
-COMMENT ON COLUMN public.parsed_cars.last_seen_at IS 'The latest sighting. Setting it rebuilds no card.';
+COMMENT ON COLUMN public.parsed_cars.last_seen_at IS 'When its latest record was observed. Setting it rebuilds no card.';
 
 COMMENT ON COLUMN public.parsed_cars.saved_at IS 'When the save function last wrote the row. Other writers leave it alone.';
 
@@ -516,6 +530,16 @@ COMMENT ON COLUMN public.parsed_cars.has_accidents IS 'From accident_record, ins
 COMMENT ON COLUMN public.parsed_cars.customs_age IS 'The likely age band of a car that must clear customs. It holds through price_valid_until.';
 
 COMMENT ON COLUMN public.parsed_cars.has_low_recycling_fee IS 'Whether landed_price_rub counts the reduced recycling fee; null where it counts none.';
+
+COMMENT ON COLUMN public.parsed_cars.source_name IS 'The dealer or feed whose car this is. Two sources may use one source_id, unless it is a platform''s own.';
+
+COMMENT ON COLUMN public.parsed_cars.price_seen_at IS 'When the price was observed. Null stands for last_seen_at.';
+
+COMMENT ON COLUMN public.parsed_cars.mileage_seen_at IS 'When the mileage was observed. Null stands for last_seen_at.';
+
+COMMENT ON COLUMN public.parsed_cars.status_seen_at IS 'When a status was last stated or set; 1970 if never. Null stands for last_seen_at.';
+
+COMMENT ON COLUMN public.parsed_cars.facts_seen_at IS 'When the latest record of source_rank was observed. Null stands for last_seen_at.';
 
 CREATE FUNCTION public.may_change_cars() RETURNS boolean
     LANGUAGE sql STABLE PARALLEL SAFE
@@ -995,6 +1019,14 @@ COMMENT ON COLUMN public.catalog_pruning.epoch IS 'The catalog_epoch() to which 
 COMMENT ON COLUMN public.catalog_pruning.pruned_through IS 'The changes that this snapshot saw are deleted.';
 
 COMMENT ON COLUMN public.catalog_pruning.next_through IS 'The snapshot at noted_at, through which the next pruning deletes.';
+
+CREATE TABLE public.complete_imports (
+    platform text NOT NULL,
+    source_name text,
+    observed_at timestamp with time zone NOT NULL
+);
+
+COMMENT ON TABLE public.complete_imports IS 'When the latest complete list of a platform, or of a source on it, was observed.';
 
 CREATE TABLE public.configuration_archive (
     config_car_id bigint NOT NULL,
@@ -1482,7 +1514,11 @@ CREATE TABLE public.raw_payloads (
     platform text,
     adapter_version smallint,
     file_name text,
-    fact_marks bytea
+    fact_marks bytea,
+    table_defaults jsonb,
+    row_id text,
+    priceless_id text,
+    reader_digest bigint
 )
 WITH (autovacuum_vacuum_scale_factor='0.05', autovacuum_vacuum_threshold='1000');
 ALTER TABLE ONLY public.raw_payloads ALTER COLUMN payload_zstd SET STORAGE EXTERNAL;
@@ -1496,6 +1532,14 @@ COMMENT ON COLUMN public.raw_payloads.adapter_version IS 'The version of the pla
 COMMENT ON COLUMN public.raw_payloads.file_name IS 'Of the file that it came in, which may tell an id or a make.';
 
 COMMENT ON COLUMN public.raw_payloads.fact_marks IS 'A four-byte checksum of each fact that the adapter read in it.';
+
+COMMENT ON COLUMN public.raw_payloads.table_defaults IS 'The currency and country that the import gave to rows that state none.';
+
+COMMENT ON COLUMN public.raw_payloads.row_id IS 'For a row that came without an id: the id that it reads as under reader_digest.';
+
+COMMENT ON COLUMN public.raw_payloads.priceless_id IS 'The same without the price, so that a row with a new price finds its car.';
+
+COMMENT ON COLUMN public.raw_payloads.reader_digest IS 'Of the code that gave row_id and priceless_id. An import renews them when it differs.';
 
 CREATE TABLE public.recheck_line (
     platform text NOT NULL,
@@ -1956,6 +2000,9 @@ ALTER TABLE ONLY public.card_rebuild_outbox
 ALTER TABLE ONLY public.catalog_pruning
     ADD CONSTRAINT catalog_pruning_pkey PRIMARY KEY (is_only_row);
 
+ALTER TABLE ONLY public.complete_imports
+    ADD CONSTRAINT complete_imports_platform_source_name_key UNIQUE NULLS NOT DISTINCT (platform, source_name);
+
 ALTER TABLE ONLY public.configuration_archive
     ADD CONSTRAINT configuration_archive_pkey PRIMARY KEY (config_car_id, source, digest);
 
@@ -2029,7 +2076,7 @@ ALTER TABLE ONLY public.parsed_cars
     ADD CONSTRAINT parsed_cars_pkey PRIMARY KEY (id) INCLUDE (rev);
 
 ALTER TABLE ONLY public.parsed_cars
-    ADD CONSTRAINT parsed_cars_platform_source_id_key UNIQUE (platform, source_id);
+    ADD CONSTRAINT parsed_cars_platform_source_id_key UNIQUE NULLS NOT DISTINCT (platform, source_id, source_name);
 
 ALTER TABLE ONLY public.payload_dictionaries
     ADD CONSTRAINT payload_dictionaries_pkey PRIMARY KEY (id);
@@ -2181,6 +2228,8 @@ CREATE INDEX detail_tasks_in_line ON public.search_detail_tasks USING btree (pla
 
 CREATE INDEX enrichment_queue_by_enricher ON public.enrichment_queue USING btree (enricher, car_id) INCLUDE (not_before);
 
+CREATE INDEX exchange_rates_by_day ON public.exchange_rates USING btree (effective_on);
+
 CREATE INDEX favorites_by_car ON public.visitor_favorites USING btree (car_id);
 
 CREATE INDEX favorites_by_time ON public.visitor_favorites USING btree (added_at);
@@ -2222,6 +2271,10 @@ CREATE INDEX posts_listed_by_direction ON public.posts USING btree (direction, l
 CREATE INDEX posts_parked ON public.posts USING btree (id) WHERE (state = 'parked'::text);
 
 CREATE INDEX pruned_posts_by_shared_identity ON public.pruned_posts USING btree (source_id, shared_identity, id) WHERE (shared_identity IS NOT NULL);
+
+CREATE INDEX raw_payloads_by_priceless_id ON public.raw_payloads USING btree (priceless_id) WHERE (priceless_id IS NOT NULL);
+
+CREATE INDEX raw_payloads_by_reader ON public.raw_payloads USING btree (platform, reader_digest) WHERE (reader_digest IS NOT NULL);
 
 CREATE INDEX raw_payloads_by_source ON public.raw_payloads USING btree (platform, kind);
 

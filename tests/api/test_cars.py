@@ -45,12 +45,12 @@ def test_openapi_describes_the_overlays_of_both_cards(api):
 
 
 @pytest.mark.parametrize("mode", ProjectionMode)
+@pytest.mark.usefixtures("no_polling")
 def test_a_page_is_one_statement_with_fresh_stale_or_tampered_cards(db, database_url, monkeypatch, mode):
     save_many(db, 5)
     db.execute("UPDATE parsed_cars SET mileage_km = 1 WHERE id = 2")
     db.execute("UPDATE card_projections SET card_feed = '[]' WHERE car_id = 3")
     monkeypatch.setattr("api.read_recorder.FLUSH_SECONDS", 3600)
-    monkeypatch.setattr("tazzz_assets.catalog.follower.IDLE_POLL_SECONDS", 3600)
     statements = []
     execute = psycopg.AsyncCursor.execute
 

@@ -20,6 +20,7 @@ def personal(card):
 
 
 @pytest.mark.parametrize("mode", ProjectionMode)
+@pytest.mark.usefixtures("no_polling")
 def test_every_route_gives_the_readers_overlays_in_one_statement(db, database_url, monkeypatch, mode):
     db.execute(PRICES)
     monkeypatch.setattr("api.read_recorder.FLUSH_SECONDS", 3600)
@@ -34,6 +35,7 @@ def test_every_route_gives_the_readers_overlays_in_one_statement(db, database_ur
     with serving(database_url, card_projection=mode) as api:
         published(api, db)
         api.put("/me/favorites/1", headers=ANNA)
+        api.get("/filters")  # The index applies the changes above.
         for path in ("/cars/1", "/me/listings/1", *LISTS):
             statements.clear()
             reply = api.get(path, params={"delivery_city": "г. ОРЕЛ"}, headers=ANNA).json()

@@ -8,12 +8,12 @@ import pytest
 
 from api.view_recorder import ViewRecorder
 from tazzz_assets.cards.reading import CardRead
-from tazzz_assets.catalog import follower
 from tests.api.conftest import SECRET
 from tests.fixtures.operator import login_to
 from tests.fixtures.stored_sheets import new_sheet, store
 from tests.fixtures.visitors import ANNA, BORIS, VESTA
 
+pytestmark = pytest.mark.usefixtures("no_polling")
 # Session settings, and counts that are written apart from any request.
 NO_QUERY = ("SET ", "set_config", "card_reads")
 
@@ -71,13 +71,6 @@ ROUTES = {
     "deleteListing": Route(3, target="{draft_id}"),
     "getCar": Route(1),
 }
-
-
-@pytest.fixture(autouse=True)
-def no_polling(monkeypatch):
-    """The index's own checks would count as some route's."""
-    for name in ("BUSY_POLL_SECONDS", "IDLE_POLL_SECONDS"):
-        monkeypatch.setattr(follower, name, 3600)
 
 
 @pytest.fixture

@@ -7,8 +7,7 @@ from tests.fixtures.cars import listing, save
 from tests.fixtures.processes import eventually
 
 
-def test_requests_past_the_waiting_line_get_503_and_those_in_it_are_served(db, database_url, monkeypatch):
-    monkeypatch.setattr("tazzz_assets.catalog.follower.IDLE_POLL_SECONDS", 3600)
+def test_requests_past_the_waiting_line_get_503_and_those_in_it_are_served(db, database_url, no_polling):
     save(db, listing())
     with serving(database_url, api_connections=2, api_max_waiting=1) as api, ThreadPoolExecutor() as threads:
         assert api.get("/cars").status_code == 200

@@ -30,10 +30,7 @@ REVS = "ALTER TABLE parsed_cars {} TRIGGER give_new_rev"
 
 
 @pytest.fixture(autouse=True)
-def no_polling(monkeypatch):
-    """Requests alone must notice."""
-    for name in ("BUSY_POLL_SECONDS", "IDLE_POLL_SECONDS"):
-        monkeypatch.setattr(follower, name, 3600)
+def quick_retries_of_a_load(no_polling, monkeypatch):
     monkeypatch.setattr(follower, "RETRY_SECONDS", 0.02)
 
 

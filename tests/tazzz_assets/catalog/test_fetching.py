@@ -8,7 +8,7 @@ from tazzz_assets.catalog.fetching import PageFetcher
 from tests.fixtures.cars import save_many
 from tests.fixtures.market import add_marks
 
-IS_FAVORITE = 6
+IS_FAVORITE = 7
 
 
 def test_pages_picked_together_share_a_statement_but_never_another_visitors_overlays(db, database_url):

@@ -19,7 +19,7 @@ NOVEMBER = date(2026, 11, 12)
 
 def test_a_home_priced_in_april_gets_the_november_rates_and_no_price_history(clone_database, tmp_path):
     for path in MIGRATIONS.glob("*.sql"):
-        if path.stem != "0038_november_rates":
+        if path.stem != "0037_november_rates":
             shutil.copy(path, tmp_path)
     with connect(clone_database("template1")) as conn:
         migrate(conn, tmp_path)
