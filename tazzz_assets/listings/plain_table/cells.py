@@ -23,6 +23,9 @@ Facts = dict[str, Any]
 _WHOLE_AS_FLOAT = re.compile(r"(\d+)[.,]0+")
 _GROUPED_ID = re.compile(r"\d{1,3}(?:[ ,]\d{3})+(?:\.0+)?")
 _SCIENTIFIC = re.compile(r"\d(?:[.,](\d+)[eE]\+?|[eE]\+)(\d{1,2})")
+# Python's own parser takes a thousand bytes for each item of a list, so it gets only short and flat ones.
+_LITERAL = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|None|True|False|-?[\d.]++"""
+_FLAT_LIST = re.compile(rf"\[(?:\s*+(?:{_LITERAL})\s*+,?+){{0,{2 * MAX_LIST_ITEMS}}}\s*+\]")
 _LIST_SEPARATOR = re.compile(r"[;|\n]|,(?!\d)")
 _CYRILLIC_TWINS = str.maketrans("АВЕКМНРСТУХ", "ABEKMHPCTYX")
 _NEXT_URL = re.compile(r"[\s,;|](?=https?://)", re.IGNORECASE)
@@ -139,7 +142,8 @@ def _read_list(field: str, separator: re.Pattern[str], read_item: Callable[[str]
 def _bracketed_items(cell: str) -> list[str] | None:
     """The items of a list as JSON or pandas writes it."""
     if cell.startswith("["):
-        for parse in (msgspec.json.decode, ast.literal_eval):
+        is_flat = _FLAT_LIST.fullmatch(cell)
+        for parse in (msgspec.json.decode, ast.literal_eval) if is_flat else (msgspec.json.decode,):
             with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
                 return [str(item) for item in parse(cell) if item is not None]
     return None
