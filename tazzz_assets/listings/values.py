@@ -13,6 +13,7 @@ ROW_ID_PREFIX = "row-"
 _ABSENT = frozenset({"", "-", "--", "—", "$undefined", "null", "None", "nan", "NaN"})
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][+-]?(?P<exponent>\d+))?")
 _MAX_EXPONENT_DIGITS = 2  # Writing out `1e999999999` would take minutes.
+_MAX_NUMBER_CHARS = 400  # And so would rounding a million digits.
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _GROUPING = re.compile(r"(?<=\d)[\s,](?=\d{3}(?!\d))")
 
@@ -49,7 +50,11 @@ def number(value: object) -> Decimal | None:
     if line is None or PRIVATE_USE.search(line):
         return None
     found = _NUMBER.search(_GROUPING.sub("", usual_characters(line)))
-    if found is None or len(found["exponent"] or "") > _MAX_EXPONENT_DIGITS:
+    if (
+        found is None
+        or len(found[0]) > _MAX_NUMBER_CHARS
+        or len(found["exponent"] or "") > _MAX_EXPONENT_DIGITS
+    ):
         return None
     # Written out, so that `3E+05` gives the same stable id as `300000`.
     return Decimal(f"{Decimal(found.group()):f}")
