@@ -19,6 +19,7 @@ from resources.http.robots import ROBOTS_PATH
 from resources.limiter.session import SharedSession
 from resources.limiter.turns import HORIZON_SECONDS, Turns
 from resources.logs import get_logger
+from resources.parsing import PastLimit
 from resources.settings import Settings
 from tazzz_assets.listings.errors import AdvertClosed, BadFile, Refusal, UnknownReply
 from tazzz_assets.listings.platforms.fetching import PlatformRequest, Reply
@@ -82,6 +83,8 @@ class Gateway:
                 self._meet_refusal(platform, refusal, request.path if is_for_advert else None)
             except HttpFailure as error:
                 failure = error
+            except PastLimit as error:
+                failure = HttpFailure(f"The reply of {platform} is past a limit: {error}.")
             except BadFile:
                 failure = HttpFailure(f"The reply of {platform} was cut short or damaged.", is_passing=True)
             except psycopg.OperationalError:
