@@ -11,7 +11,7 @@ class NewsSettings(SettingsPart):
     news_host_requests_per_second: float = Field(default=2, ge=0.1)
     news_source_max_mb: int = Field(default=10, ge=1, le=50)
     news_source_timeout_seconds: float = Field(default=20, gt=0, le=300)
-    news_source_parse_seconds: float = Field(default=60, gt=0, le=600)
+    news_source_parse_seconds: float = Field(default=8, gt=0, le=600)
     news_backoff_seconds: float = Field(default=60, ge=0, le=3600)
     news_dead_after_failures: int = Field(default=10, ge=1, le=1000)
     # An address may hold a password.

@@ -6,7 +6,10 @@ from datetime import date
 from decimal import Decimal
 from pathlib import Path
 from xml.etree import ElementTree
+from xml.parsers.expat import ExpatError
 
+from resources.parsing import PastLimit
+from resources.parsing.xml_tree import parse_xml
 from tazzz_assets.money.rates import DailyRates
 
 MAX_FILE_BYTES = 1_000_000  # A real one has 10,000.
@@ -42,8 +45,10 @@ def parse_rates(data: bytes) -> DailyRates:
     if "<!DOCTYPE" in text:
         raise BadRatesFile("has a DOCTYPE, which the bank's files never do")
     try:
-        root = ElementTree.fromstring(text)
-    except ElementTree.ParseError as error:
+        root = parse_xml(text)
+    except PastLimit as error:
+        raise BadRatesFile(str(error)) from error
+    except ExpatError as error:
         raise BadRatesFile(f"broken XML: {error}") from error
     rates = dict(map(_rate, root.iter("Valute")))
     if not rates:

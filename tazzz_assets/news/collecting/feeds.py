@@ -9,8 +9,9 @@ from typing import Any
 
 import feedparser  # type: ignore[import-untyped]
 import httpx
-from selectolax.lexbor import LexborHTMLParser
 
+from resources.parsing.html_tree import parse_html
+from resources.parsing.json_text import parse_json
 from tazzz_assets.news.collecting.dates import parse_date
 from tazzz_assets.news.collecting.entries import Entry, Feed, Unreadable
 from tazzz_assets.news.collecting.text import one_line, plain_text, text_of_html, web_link
@@ -44,7 +45,11 @@ def _read_xml(document: str, url: httpx.URL) -> Feed:
     markup = _NUMBERED_CHARACTERS.sub(_mend_numbered, document[root.start() :])
     # As a stream, since feedparser tries even bytes as the name of a file.
     stream = io.BytesIO(b'<?xml version="1.0" encoding="utf-8"?>\n' + markup.encode())
-    parsed = feedparser.parse(stream, sanitize_html=False, resolve_relative_uris=False)
+    try:
+        parsed = feedparser.parse(stream, sanitize_html=False, resolve_relative_uris=False)
+    except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+        # Its lenient parser trips over some broken markup.
+        raise Unreadable(f"The feed's markup is broken ({type(error).__name__}).") from error
     entries = [_xml_entry(each, url) for each in parsed.entries]
     return _feed(_text_of(parsed.feed.get("title_detail")), entries)
 
@@ -81,8 +86,8 @@ def _text_of(detail: Mapping[str, str] | None) -> str:
 
 def _read_json(document: str, url: httpx.URL) -> Feed:
     try:
-        feed = json.loads(document, strict=False)
-    except (ValueError, RecursionError):
+        feed = parse_json(document, json.JSONDecoder(strict=False))
+    except ValueError:
         raise Unreadable("The feed is not valid JSON.") from None
     if not isinstance(feed.get("items"), list):
         raise Unreadable("The reply is JSON, but not a JSON Feed: it has no list of items.")
@@ -127,7 +132,7 @@ def _what_came_instead(document: str, url: httpx.URL) -> str:
         return "The reply is empty."
     if "<opml" in document[:1_000]:
         return "The reply is an OPML list, not a feed; save it and add the file."
-    head = LexborHTMLParser("".join(re.findall(r"<link\s[^<>]{1,2000}>", document[:300_000])))
+    head = parse_html("".join(re.findall(r"<link\s[^<>]{1,2000}>", document[:300_000])))
     offered = head.css_first('link[rel=alternate]:is([type*="rss"], [type*="atom"], [type*="feed+json"])')
     if offered and (link := web_link(offered.attributes.get("href"), url)):
         return f"The reply is a web page, not a feed; it names its feed as {link}"

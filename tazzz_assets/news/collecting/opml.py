@@ -5,15 +5,17 @@ import re
 from html.entities import html5
 from pathlib import Path
 from typing import NamedTuple
-
-from defusedxml import DefusedXmlException, ElementTree
+from xml.parsers.expat import ExpatError
 
 from resources.errors import OperatorError
+from resources.parsing import PastLimit
+from resources.parsing.xml_tree import local_name, parse_xml
 from tazzz_assets.news.collecting.text import one_line, plain_text
 from tazzz_assets.news.decoding import decode_document
 
 MAX_FILE_BYTES = 5 * 2**20
 MAX_SUBSCRIPTIONS = 5_000
+MAX_AMPERSANDS = 100 * MAX_SUBSCRIPTIONS
 _AMPERSAND = re.compile(r"&(#\d{1,7};|#x[0-9a-fA-F]{1,6};|\w{1,32};)?")
 
 
@@ -32,13 +34,15 @@ def read_opml(path: Path) -> list[Subscription]:
         raise OperatorError(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes.")
     # Blank lines before the declaration are an error; with it gone, lines keep their numbers.
     markup = re.sub(r"<\?xml\s[^>]{0,200}>", "", decode_document(data), count=1)
+    if markup.count("&") > MAX_AMPERSANDS:
+        raise OperatorError(f"{path} has more than {MAX_AMPERSANDS:,} ampersands.")
     try:
-        root = ElementTree.fromstring(_AMPERSAND.sub(_escaped, markup))
-    except ElementTree.ParseError as error:
+        root = parse_xml(_AMPERSAND.sub(_escaped, markup))
+    except ExpatError as error:
         raise OperatorError(f"{path} is not an OPML file: {error}.") from None
-    except DefusedXmlException:
-        raise OperatorError(f"{path} declares XML entities, which are not read.") from None
-    outlines = (each for each in root.iter() if each.tag.rpartition("}")[2].lower() == "outline")
+    except PastLimit as error:
+        raise OperatorError(f"{path} is past a limit: {error}.") from None
+    outlines = (each for each in root.iter() if local_name(each.tag).lower() == "outline")
     found = [subscription for each in outlines if (subscription := _subscription(each.attrib))]
     if not found:
         raise OperatorError(f"{path} lists no feeds: an OPML file has <outline> elements with an xmlUrl.")

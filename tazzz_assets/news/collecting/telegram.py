@@ -6,6 +6,7 @@ from typing import NamedTuple
 import httpx
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from resources.parsing.html_tree import parse_html, select
 from tazzz_assets.news.collecting.dates import parse_date
 from tazzz_assets.news.collecting.entries import Entry, Unreadable
 from tazzz_assets.news.collecting.text import one_line, plain_text, text_of_html, web_link
@@ -29,10 +30,10 @@ class Page(NamedTuple):
 
 
 def read_page(data: bytes, url: httpx.URL) -> Page:
-    tree = LexborHTMLParser(decode_document(data))
+    tree = parse_html(decode_document(data))
     posts = {
         int(found[1]): node
-        for node in tree.css(".tgme_widget_message[data-post]")
+        for node in select(tree, ".tgme_widget_message[data-post]")
         if (found := _POST_ID.search(node.attributes["data-post"] or ""))
     }
     if not posts and not tree.css_first(".tgme_channel_history"):

@@ -10,8 +10,9 @@ from resources.database import Connection
 from resources.http import HttpClient, HttpFailure, Reply, host_of, parse_url
 from resources.http.client import Guard
 from resources.limiter.rates import is_resting, rest, wait_turn
+from resources.parsing import PastLimit
 from resources.settings import Settings
-from tazzz_assets.news.processing.extraction import TookTooLong, extract_article
+from tazzz_assets.news.processing.extraction import extract_article
 from tazzz_assets.news.processing.posts import Article, Post
 from tazzz_assets.news.processing.robots import require_allowed
 from tazzz_assets.news.trust import own_hosts
@@ -50,8 +51,8 @@ class ArticleFetcher:
             return Article(error=str(wait))
         except HttpFailure as failure:
             return Article(error=str(failure))
-        except TookTooLong:
-            return Article(error="The page took too long to read.")
+        except PastLimit as error:
+            return Article(error=f"The page is past a limit: {error}.")
         if len(text) <= len(post.feed_text):  # A paywall, a cookie notice, or a page drawn by scripts.
             return Article(error="The page has no more text than the feed.")
         return Article(text)

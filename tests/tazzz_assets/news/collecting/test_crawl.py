@@ -6,7 +6,7 @@ import pytest
 from resources.batches import UNTHROTTLED, BatchRunner
 from resources.limiter.rates import reserve_turn
 from resources.limiter.slots import try_slot
-from tazzz_assets.news.collecting import fetching, parsing, store
+from tazzz_assets.news.collecting import fetching, store
 from tazzz_assets.news.collecting.sources import remove_source, reset_sources
 from tazzz_assets.news.retention import prune_posts
 from tests.fixtures.news_sources import Newsroom, channel, rss
@@ -224,12 +224,11 @@ def test_a_reply_has_a_size_limit_and_a_time_limit(room, feed):
     assert "in time" in reason
 
 
-def test_a_large_reply_is_read_apart_and_given_up_if_it_takes_too_long(room, server):
+def test_a_reply_is_given_up_if_it_takes_too_long(room, server):
     room.settings["news_source_parse_seconds"] = 0.5
-    padding = b" " * parsing.MAX_SMALL_BYTES
     bodies = {
-        "/long": rss("a") + padding,
-        "/cut": rss("b")[:-9] + padding,
+        "/long": rss("a"),
+        "/cut": rss("b")[:-9],
         "/endless": b"<rss>" + b"<a " * 10**6 + b"</rss>",
     }
     server.answer = lambda request: Answer(bodies[request.path])
@@ -238,7 +237,7 @@ def test_a_large_reply_is_read_apart_and_given_up_if_it_takes_too_long(room, ser
     assert [each.reason for each in room.crawl().sources] == [
         None,
         "The feed breaks off before its end.",
-        "The reply was not read in 0.5 s of processor time.",
+        "The reply is past a limit: it was not read in 0.5 s of processor time.",
     ]
     assert room.titles() == ["a"]
 

@@ -4,7 +4,8 @@ from collections import Counter
 
 import pytest
 
-from tazzz_assets.news.processing.extraction import TookTooLong, extract_article
+from resources.parsing import PastLimit
+from tazzz_assets.news.processing.extraction import extract_article
 from tests.fixtures.news_posts import add_post, add_source, drain, news_settings, read_posts
 from tests.fixtures.servers import Answer, redirect, refusing_host
 
@@ -57,7 +58,7 @@ def test_a_page_is_read_in_its_encoding(page, content_type):
 
 
 def test_extraction_has_a_time_limit():
-    with pytest.raises(TookTooLong):
+    with pytest.raises(PastLimit, match="processor time"):
         extract_article(b"<html><body>" + b"<div><p>Some words here.</p></div>" * 30_000, "text/html", 0.01)
 
 
