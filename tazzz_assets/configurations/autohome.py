@@ -14,7 +14,7 @@ from tazzz_assets.listings.platforms.chinese_values import optional_id
 NAME_LABEL, _MAKER, _PRICE = "车型名称", "厂商", "厂商指导价(元)"
 _UNSAID = ("", "-", "未知", "待查")
 _MARKS: dict[str, Availability] = {"●": "standard", "○": "optional", "无": "absent"}
-_FULL_NAME = re.compile(r"(.*?)\s*((?:19|20)\d\d)款(.*)", re.DOTALL)
+_FULL_NAME = re.compile(r"(.*?)((?:19|20)\d\d)款(.*)", re.DOTALL)
 
 
 def stated_values(config: Any) -> dict[str, str]:
@@ -49,7 +49,7 @@ def build_sheet(config: Any, config_ru: Any, glossary: Glossary) -> SpecSheet:
     stated = {label: value for label, value in stated_values(config).items() if MASK not in value}
     named = _FULL_NAME.fullmatch(stated.get(NAME_LABEL, ""))
     series, year, trim = named.groups() if named else (stated.get(NAME_LABEL, ""), None, "")
-    make, model = wording.names(glossary, stated.get(_MAKER, ""), series)
+    make, model = wording.names(glossary, stated.get(_MAKER, ""), series.rstrip())
     spec_id = optional_id(config.get("specid"))
     return SpecSheet(
         config_car_id=int(spec_id) if spec_id else None,

@@ -23,6 +23,7 @@ from tazzz_assets.ingest.files import find_files
 from tazzz_assets.listings.errors import BadFile, NoListings
 
 NAMED_NOTES = 100
+BATCH_CHARS = 6_000_000  # Parsed, they may take forty times as many bytes.
 
 
 class Note(Struct):
@@ -61,7 +62,7 @@ def import_sheet_files(
     for number, path in enumerate(files, 1):
         show(f"File {number:,} of {len(files):,}")
         sheets = _sheets_of(path, glossary, report)
-        while batch := list(islice(sheets, BATCH_SHEETS)):
+        while batch := _next_batch(sheets):
             if may_train and training.has_full_sample(conn):
                 training.store_trained(conn, training.train_where_needed(conn))
                 may_train = False
@@ -78,6 +79,16 @@ def import_sheet_files(
     show("Giving cars their sheets' power and displacement")
     report.updated_cars = give_figures_to_cars(runner, settings)
     return report
+
+
+def _next_batch(sheets: Iterator[NewSheet]) -> list[NewSheet]:
+    batch, char_count = [], 0
+    for sheet in islice(sheets, BATCH_SHEETS):
+        batch.append(sheet)
+        char_count += sum(len(part) for part in sheet if isinstance(part, str))
+        if char_count > BATCH_CHARS:
+            break
+    return batch
 
 
 def _sheets_of(path: Path, glossary: Glossary | None, report: SheetImport) -> Iterator[NewSheet]:

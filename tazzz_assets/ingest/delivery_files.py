@@ -3,14 +3,14 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
-from itertools import groupby, islice
-from operator import itemgetter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from tazzz_assets.ingest.files import decode_text
-from tazzz_assets.ingest.files.limits import MAX_ROWS_ABOVE_HEADER, MB
+from tazzz_assets.ingest.files.limits import MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER, MB
 from tazzz_assets.ingest.files.packed import unpack
 from tazzz_assets.ingest.files.tables import Cells
 from tazzz_assets.listings.errors import BadFile, BadListing
@@ -68,23 +68,24 @@ def _tables(path: Path) -> list[list[Cells]]:
             if len(data) > MAX_FILE_BYTES:
                 raise BadFile(f"a price list may have {MAX_FILE_BYTES // MB} MB")
             if data.startswith(_WORKBOOKS):
-                sheets = groupby(_at_most(unpack("workbook", stream)), key=itemgetter(0))
-                return [[cells for _, cells in sheet] for _, sheet in sheets]
+                with closing(unpack("workbook", stream, MAX_FILE_BYTES)) as sheets:
+                    return _at_most(rows for _, rows in sheets)
     except OSError as error:
         raise BadFile(f"the file cannot be read: {error.strerror}") from error
     text = decode_text(data)
     for separator in ";\t|,":
         if _find_header(list(islice(_split(text, separator, strict=False), MAX_ROWS_ABOVE_HEADER + 1))):
-            return [
-                [cells for _, cells in _at_most(("", row) for row in _split(text, separator, strict=True))]
-            ]
+            return _at_most([_split(text, separator, strict=True)])
     return []
 
 
-def _at_most(rows: Iterator[tuple[str, Cells]]) -> list[tuple[str, Cells]]:
-    taken = list(islice(rows, MAX_ROWS + 1))
-    if len(taken) > MAX_ROWS:
-        raise BadFile(f"a price list may have {MAX_ROWS:,} rows")
+def _at_most(tables: Iterable[Iterator[Cells]]) -> list[list[Cells]]:
+    taken, rows_left = [], MAX_ROWS
+    for rows in tables:
+        taken.append(list(islice(rows, rows_left + 1)))
+        rows_left -= len(taken[-1])
+        if rows_left < 0:
+            raise BadFile(f"a price list may have {MAX_ROWS:,} rows")
     return taken
 
 
@@ -103,7 +104,7 @@ def _split(text: str, separator: str, *, strict: bool) -> Iterator[Cells]:
 
 def _find_header(table: Sequence[Cells]) -> tuple[_Header, Sequence[Cells]] | None:
     for index, row in enumerate(table[: MAX_ROWS_ABOVE_HEADER + 1]):
-        cells = _cleaned(row)
+        cells = _cleaned(row)[:MAX_COLUMNS]
         fields = list(map(_field_of, cells))
         if "city" not in fields or "price" not in fields:
             continue

@@ -4,8 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from itertools import chain, groupby, islice
-from operator import itemgetter
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,6 +12,8 @@ from msgspec import Struct
 
 from resources.batches import BatchRunner, commit_batch
 from resources.errors import OperatorError, UsageError
+from resources.parsing import PastLimit
+from resources.parsing.json_text import JsonText
 from tazzz_assets.enrichment.entry_files import documents, tables
 from tazzz_assets.enrichment.entry_files.rows import MAX_ROWS, CheckedRows, Reject, Row, check_rows
 from tazzz_assets.enrichment.glossary import Domain, Glossary, shipped_glossary
@@ -29,6 +30,7 @@ from tazzz_assets.ingest.journal import storable
 from tazzz_assets.listings.errors import BadFile
 
 MAX_FILE_BYTES = 16 * MB
+MAX_WORKBOOK_TEXT_BYTES = 5 * MB
 REPORTED_REJECTS = 100
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -40,6 +42,7 @@ _EAST_ASIAN = ("cp949", "gb18030")
 _ASIDE = re.compile(r"^(?:```|//).*", re.MULTILINE)  # A fence or a comment around pasted text.
 _RUSSIAN_WORD = re.compile("[а-яё]{3}", re.IGNORECASE)
 _SAMPLE_LINES = 200
+_MAX_CELLS = 2_500_000
 _TOO_LONG = f"a glossary may have {MAX_ROWS:,} rows; split it"
 
 
@@ -86,7 +89,7 @@ def read_glossary_file(path: Path, glossary: Glossary) -> CheckedRows:
             raise BadFile("it holds no terms")
     except OSError as error:
         raise OperatorError(f"Cannot read {path}: {error.strerror}.") from error
-    except BadFile as error:
+    except (BadFile, PastLimit) as error:
         raise OperatorError(f"Nothing was imported from {path}: {error}.") from error
     checked.rejects.sort(key=lambda reject: reject.line or 0)
     return checked
@@ -103,6 +106,8 @@ def _read(stream: BinaryIO) -> Iterator[Row | Reject]:
     text = _ASIDE.sub("", text)
     if _JSON_START.match(text):
         return _read_json(text)
+    if sum(map(text.count, (*_SEPARATORS, "\r", "\n"))) > _MAX_CELLS:
+        raise BadFile(f"a glossary may have {_MAX_CELLS:,} cells; split it")
     filled = (line for line in read_lines(stream, encoding) if _ASIDE.sub("", line.text).strip())
     lines = list(islice(filled, 2 * MAX_ROWS))
     if next(filled, None):
@@ -133,9 +138,9 @@ def _encoding(stream: BinaryIO) -> str:
 
 
 def _read_workbook(stream: BinaryIO) -> Iterator[Row | Reject]:
-    with closing(unpack("workbook", stream)) as rows:
-        for sheet, sheet_rows in groupby(rows, key=itemgetter(0)):
-            filled = list(islice((cells for _, cells in sheet_rows if any(cells.values)), 2 * MAX_ROWS + 1))
+    with closing(unpack("workbook", stream, MAX_WORKBOOK_TEXT_BYTES)) as sheets:
+        for sheet, rows in sheets:
+            filled = list(islice(rows, 2 * MAX_ROWS + 1))
             if len(filled) > 2 * MAX_ROWS:
                 raise BadFile(_TOO_LONG)
             for row in tables.read_cells(filled):
@@ -145,18 +150,17 @@ def _read_workbook(stream: BinaryIO) -> Iterator[Row | Reject]:
 def _read_json(text: str) -> Iterator[Row | Reject]:
     """One document, or several in a row as in JSON Lines. Numbers stay as they are written."""
     decoder = json.JSONDecoder(object_pairs_hook=documents.Pairs, parse_int=str, parse_float=str)
+    source = JsonText(text, decoder)
     values, place, gap = [], 0, re.compile(r"[\s\x1a]*")
     try:
         while (skipped := gap.match(text, place)) and skipped.end() < len(text):
-            value, place = decoder.raw_decode(text, skipped.end())
+            value, place = source.value_at(skipped.end())
             values.append(value)
             if len(values) > MAX_ROWS:
                 raise BadFile(_TOO_LONG)
         yield from documents.read_document(values[0] if len(values) == 1 else values)
     except json.JSONDecodeError as error:
         raise BadFile(f"broken JSON at line {error.lineno}, column {error.colno}: {error.msg}") from None
-    except RecursionError:
-        raise BadFile("the JSON is nested too deeply") from None
 
 
 def _read_missing(lines: list[Line]) -> Iterator[Row | Reject]:

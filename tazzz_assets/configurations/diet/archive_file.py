@@ -1,5 +1,6 @@
 """The archive as a file: a zip of the stored frames, their dictionaries and a manifest."""
 
+import io
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from typing import Annotated, Literal
 from uuid import UUID
 
 import msgspec
+import zstandard
 from msgspec import Meta, Struct
 
 from resources.compression import DamagedFrame, Dictionary
@@ -18,7 +20,10 @@ from tazzz_assets.configurations.storage.archive import Entry
 from tazzz_assets.configurations.storage.forms import SheetKey, Source
 
 MANIFEST = "manifest.json"
-MAX_MEMBER_BYTES = 256 * 2**20
+MAX_DIRECTORY_BYTES = 24 * 2**20  # 200,000 sheets.
+MAX_MEMBER_BYTES = 32 * 2**20
+MAX_DICTIONARIES_BYTES = 64 * 2**20
+MAX_SHEET_BYTES = 128 * 2**20  # Unpacked.
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, OverflowError)
 
 
@@ -52,6 +57,11 @@ class ArchiveFile:
         with _refusing(path):
             self.entries = msgspec.json.decode(self._read(MANIFEST), type=Manifest).entries
             names = {listed.dictionary for listed in self.entries if listed.dictionary}
+            if (
+                sum(packed.getinfo(dictionary_member(name)).file_size for name in names)
+                > MAX_DICTIONARIES_BYTES
+            ):
+                raise DamagedFrame(f"its dictionaries are over {MAX_DICTIONARIES_BYTES // 2**20} MB")
             self.dictionaries = {name: Dictionary(self._read(dictionary_member(name))) for name in names}
             if any(sha256(each.content).hexdigest() != name for name, each in self.dictionaries.items()):
                 raise DamagedFrame("a dictionary does not match its hash")
@@ -61,20 +71,41 @@ class ArchiveFile:
         name = listed.dictionary
         with _refusing(self._path, f"sheet {listed.config_car_id} ({listed.source}): "):
             entry = Entry(listed.digest, bytes.fromhex(name) if name else None, self._read(listed.member))
+            if zstandard.frame_content_size(entry.texts_zstd) > MAX_SHEET_BYTES:
+                raise DamagedFrame(f"it unpacks to over {MAX_SHEET_BYTES // 2**20} MB")
             entry.open(self.dictionaries[name] if name else Dictionary())
         return entry
 
     def _read(self, member: str) -> bytes:
-        if self._zip.getinfo(member).file_size > MAX_MEMBER_BYTES:
+        info = self._zip.getinfo(member)
+        if info.file_size > MAX_MEMBER_BYTES:
             raise DamagedFrame(f"{member} is over {MAX_MEMBER_BYTES // 2**20} MB")
-        return self._zip.read(member)
+        # A header may understate the size, and `zipfile` can bound only what Deflate unpacks to.
+        if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise DamagedFrame(f"{member} is compressed with another method than Deflate")
+        with self._zip.open(info) as stream:
+            return stream.read(info.file_size + 1)
+
+
+class _BoundedFile(io.FileIO):
+    """`zipfile` reads the directory in one piece, and makes ten times its size in objects."""
+
+    max_piece_bytes = MAX_DIRECTORY_BYTES
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size is not None and size > self.max_piece_bytes:
+            raise DamagedFrame(f"its directory is over {self.max_piece_bytes // 2**20} MB")
+        return super().read(size)
 
 
 @contextmanager
 def open_archive_file(path: Path) -> Iterator[ArchiveFile]:
     with _refusing(path):
-        packed = zipfile.ZipFile(path)
-    with packed:
+        file = _BoundedFile(path)
+    with file:
+        with _refusing(path):
+            packed = zipfile.ZipFile(file)
+        file.max_piece_bytes = MAX_MEMBER_BYTES + 1
         yield ArchiveFile(packed, path)
 
 
@@ -84,6 +115,6 @@ def _refusing(path: Path, where: str = "") -> Iterator[None]:
         yield
     except OSError as error:
         raise OperatorError(f"Cannot read {path}: {error.strerror or error}.") from error
-    except (*_UNREADABLE, msgspec.DecodeError) as error:
+    except (*_UNREADABLE, msgspec.DecodeError, zstandard.ZstdError) as error:
         cause = where + str(error).strip('"')
         raise OperatorError(f"{path} is damaged, or is not an archive of spec sheets: {cause}.") from error

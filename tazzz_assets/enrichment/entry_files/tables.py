@@ -20,6 +20,8 @@ _HEADING_WORDS = {
 }
 _ROLES = {word: role for role, words in _HEADING_WORDS.items() for word in words.split()}
 _MAX_ROWS_ABOVE_HEADINGS = 10
+_MAX_COLUMNS = 100
+_MAX_HEADING_CHARS = 100
 _QUOTE = "quote a value that holds the separator"
 _MISSING_START = re.compile(rf"\s*\d[\d,]*\s+({'|'.join(Domain)})\s+")
 _MISSING_END = re.compile(r"[\d,]+ of [\d,]+ shown\.")
@@ -35,11 +37,14 @@ class _Layout(NamedTuple):
 
 
 def heading_role(heading: str) -> str | None:
+    heading = heading[:_MAX_HEADING_CHARS]
     return _ROLES.get(word_key(heading)) or _ROLES.get(word_key(heading.partition("(")[0]))
 
 
 def read_cells(rows: Sequence[Cells]) -> Iterator[Row | Reject]:
-    rows = [(line, [cell.strip() for cell in cells]) for line, cells in rows]
+    if wide := next((line for line, cells in rows if any(cells[_MAX_COLUMNS:])), None):
+        raise BadFile(f"line {wide} has more than {_MAX_COLUMNS} columns")
+    rows = [(line, [cell.strip() for cell in cells[:_MAX_COLUMNS]]) for line, cells in rows]
     rows = [(line, cells) for line, cells in rows if any(cells)]
     for index, (_, headings) in enumerate(rows[:_MAX_ROWS_ABOVE_HEADINGS]):
         if layout := _layout_of_headings(headings):

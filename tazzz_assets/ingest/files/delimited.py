@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from tazzz_assets.ingest.files.encoding import Line
-from tazzz_assets.ingest.files.limits import MAX_ROW_CHARS, MAX_ROW_LINES, MAX_ROWS_ABOVE_HEADER
+from tazzz_assets.ingest.files.limits import MAX_COLUMNS, MAX_ROW_CHARS, MAX_ROW_LINES, MAX_ROWS_ABOVE_HEADER
 from tazzz_assets.ingest.files.records import Outcome, RejectedRow, Source, parse_record, rejected
 from tazzz_assets.ingest.files.tables import NO_HEADER, Cells, Header, find_header, read_table
+from tazzz_assets.ingest.files.tally import RowTally
 from tazzz_assets.listings import plain_table
-from tazzz_assets.listings.errors import NoListings
+from tazzz_assets.listings.errors import BadFile, NoListings
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARS))
 
@@ -19,6 +20,8 @@ _SEPARATORS = (";", "\t", "|", ",")
 _STATED_SEPARATOR = re.compile(r'"?sep=([^"\r\n])', re.IGNORECASE)
 _MARKDOWN = re.compile(r"```|\|[ :]*-{3,}[ :]*\|")
 _QUOTE_FAULT = "a quote is not closed, or one inside a quoted value is not doubled"
+# The lines after a broken quote are read twice. A short one takes as long as _LINE_CHARS characters.
+_MAX_REREAD_CHARS, _LINE_CHARS = 100_000_000, 100
 
 
 def read_delimited(head: list[Line], rest: Iterator[Line], source: Source) -> Iterator[Outcome]:
@@ -26,7 +29,7 @@ def read_delimited(head: list[Line], rest: Iterator[Line], source: Source) -> It
     candidates = []
     for separator in (stated[1],) if stated else _SEPARATORS:
         rows = _rejoin_units(iter(Splitter(head, separator)), separator)
-        if header := find_header(rows, source):
+        if header := find_header(rows, source, RowTally()):
             first_row = next(rows, None)
             candidates.append((separator, header, first_row.line if first_row else None))
     if not candidates:
@@ -35,7 +38,7 @@ def read_delimited(head: list[Line], rest: Iterator[Line], source: Source) -> It
     if any(_MARKDOWN.match(line.text) for line in head[1:] if line.number <= (first_row_line or 0)):
         raise NoListings("a Markdown document")
     rows = iter(Splitter(chain(head, rest), separator, header))
-    return read_table(_rejoin_units(rows, separator), source)
+    return read_table(_rejoin_units(rows, separator), source, RowTally())
 
 
 class Splitter:
@@ -46,9 +49,11 @@ class Splitter:
         self._returned: deque[Line] = deque()
         self._separator = separator
         self._header = header
+        self._reread_chars_left = _MAX_REREAD_CHARS
 
     def __iter__(self) -> Iterator[Cells | RejectedRow]:
         while line := self._next_line():
+            self._reread_chars_left += 10 * (len(line.text) + _LINE_CHARS)
             if line.fault:
                 yield rejected(line.number, line.fault, line.text)
             elif '"' in line.text:
@@ -58,6 +63,12 @@ class Splitter:
 
     def _next_line(self) -> Line | None:
         return self._returned.popleft() if self._returned else next(self._lines, None)
+
+    def _return(self, lines: list[Line]) -> None:
+        self._reread_chars_left -= sum(len(line.text) + _LINE_CHARS for line in lines)
+        if self._reread_chars_left < 0:
+            raise BadFile(f"in hundreds of rows up to line {lines[0].number:,}, {_QUOTE_FAULT}")
+        self._returned.extendleft(reversed(lines))
 
     def _split_quoted(self, first: Line) -> Cells | RejectedRow:
         taken = [first]
@@ -70,7 +81,7 @@ class Splitter:
                 return rejected(first.number, fault, "".join(line.text for line in taken))
             return self._whole_row(first, cells) if len(taken) == 1 else Cells(first.number, cells)
 
-        self._returned.extendleft(reversed(taken[1:]))
+        self._return(taken[1:])
         if first.text.count('"') % 2 == 0:  # Sloppy, as in `"Нива" Travel`, but complete.
             cells = self._split([first.text], strict=False)
             if self._header is None or len(cells) >= len(self._header.cells):
@@ -110,7 +121,7 @@ class Splitter:
 def _rejoin_units(rows: Iterator[Cells | RejectedRow], separator: str) -> Iterator[Cells | RejectedRow]:
     """An unquoted `Пробег, км` among commas is one heading; as two, it would shift every later column."""
     for row in islice(rows, MAX_ROWS_ABOVE_HEADER + 1 if separator == "," else 0):
-        if isinstance(row, Cells):
+        if isinstance(row, Cells) and len(row.values) <= 2 * MAX_COLUMNS:
             cells = row.values[:1]
             for cell in row.values[1:]:
                 if plain_table.is_unit_of(cells[-1], cell):

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
 from resources.legacy_encodings import guess_legacy_encoding
-from tazzz_assets.ingest.files.limits import MAX_ROW_CHARS
+from tazzz_assets.ingest.files.limits import MAX_BLANK_LINES, MAX_ROW_CHARS
+from tazzz_assets.listings.errors import BadFile
 
 _SAMPLE_BYTES = 64 * 1024
+_BLANK = re.compile(r'[\s\x1a\ufeff,;|"]*+')
 _MARKS = [
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -61,9 +63,13 @@ def read_lines(stream: BinaryIO, encoding: str) -> Iterator[Line]:
     errors = "replace" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
     text_stream = io.TextIOWrapper(stream, encoding, errors, newline="")
     try:
-        number = 0
+        number = blank_count = 0
         while text := text_stream.readline(MAX_ROW_CHARS + 2):
             number += 1
+            if _BLANK.fullmatch(text):
+                blank_count += 1
+                if blank_count > MAX_BLANK_LINES + 10 * (number - blank_count):
+                    raise BadFile(f"more than {MAX_BLANK_LINES:,} lines, and nearly all so far, are blank")
             if len(text) > MAX_ROW_CHARS and len(text.rstrip("\r\n")) > MAX_ROW_CHARS:
                 rest = text
                 while rest and not rest.endswith(("\n", "\r")):

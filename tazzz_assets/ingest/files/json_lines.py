@@ -1,13 +1,15 @@
 """JSON Lines: each line is a row of a table, or a platform's whole reply."""
 
-import json
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 
-from tazzz_assets.ingest.files.documents import NOT_A_CAR, checked_document, platform_records, table_records
+from resources.parsing import PastLimit
+from resources.parsing.json_text import parse_json
+from tazzz_assets.ingest.files.documents import NOT_A_CAR, platform_records, table_records
 from tazzz_assets.ingest.files.encoding import Line
 from tazzz_assets.ingest.files.records import Outcome, Source, parse_record, rejected
+from tazzz_assets.ingest.files.tally import RowTally
 from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadFile, NoListings
 
@@ -27,13 +29,17 @@ def read_json_lines(head: list[Line], rest: Iterator[Line], source: Source) -> I
     if not any(_has_cars(line.text, source) for line in head):
         raise NoListings("JSON Lines whose records do not name a make and a year, mileage, price or VIN")
     table_keys = None  # A line with the keys of the table's last row need not be shown to every adapter.
+    comments = RowTally()
     for line in chain(head, rest):
         text = line.text.strip().removesuffix(",")
         if line.fault:
             yield rejected(line.number, line.fault, line.text)
-        elif text and not text.startswith(_COMMENT_STARTS):
+        elif text.startswith(_COMMENT_STARTS):
+            comments.count_cells([text])
+        elif text:
+            comments.count_car()
             try:
-                document = checked_document(text, source)
+                document = Document(source.file_name, text)
                 if not isinstance(document.json, dict):
                     raise BadFile("the line is not a JSON object")
                 keys = document.json.keys()
@@ -42,7 +48,7 @@ def read_json_lines(head: list[Line], rest: Iterator[Line], source: Source) -> I
                     table_keys = keys
                 if records is None:
                     raise NoListings(NOT_A_CAR)
-            except (BadFile, NoListings) as error:
+            except (BadFile, NoListings, PastLimit) as error:
                 yield rejected(line.number, str(error).replace("JSON at line 1:", "JSON:"), text)
             else:
                 for item in records.items:
@@ -57,6 +63,6 @@ def _has_cars(text: str, source: Source) -> bool:
 
 
 def _is_object(text: str) -> bool:
-    with suppress(ValueError, RecursionError):
-        return isinstance(json.loads(text), dict)
+    with suppress(ValueError, PastLimit):
+        return text.lstrip().startswith("{") and isinstance(parse_json(text), dict)
     return False

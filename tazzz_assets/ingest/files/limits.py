@@ -1,17 +1,20 @@
-"""The stated limits of a file. CSV, JSON Lines and Parquet are streamed, and may be of any size."""
+"""The stated limits of a file. Tables are streamed, and may be of any length.
+
+`resources.parsing` has the limits of JSON, HTML and XML themselves.
+"""
 
 MB = 1024 * 1024
 
-MAX_DOCUMENT_BYTES = 64 * MB  # JSON or HTML, which is parsed whole.
-MAX_JSON_DEPTH = 100
-MAX_UNCLOSED_TAGS = 20_000  # The time to parse HTML grows with the square of its depth.
+MAX_DOCUMENT_BYTES = 16 * MB  # JSON or HTML that is parsed whole.
 
 MAX_ROW_CHARS = 1_000_000
 MAX_ROW_LINES = 1_000
 MAX_COLUMNS = 1_000
 MAX_ROWS_ABOVE_HEADER = 50
+MAX_RECORDS_BEFORE_CAR = 200
+MAX_BLANK_LINES = 1_100_000  # A spreadsheet may save all of its 1,048,576 rows.
 
-MAX_WORKBOOK_BYTES = 512 * MB  # Unpacked.
-MAX_UNPACKER_MEMORY_BYTES = 2048 * MB
+MAX_OLD_WORKBOOK_BYTES = 128 * MB
 
+MAX_RECORD_BYTES = 5 * MB  # Whatever it came in. It is kept as the car's raw payload.
 MAX_REJECTED_RAW_BYTES = 1 * MB

@@ -1,102 +1,131 @@
 """Parquet files and workbooks (XLSX, XLS, ODS), whose rows come from the unpacker's process."""
 
 import os
+import signal
 import subprocess
 import sys
 import tempfile
-import zipfile
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from itertools import groupby
 from operator import itemgetter
-from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import msgspec
 
-from tazzz_assets.ingest.files.limits import MAX_UNPACKER_MEMORY_BYTES, MAX_WORKBOOK_BYTES, MB
+from resources.parsing.isolation import MAX_MEMORY_MB
+from tazzz_assets.ingest.files import unpacker
+from tazzz_assets.ingest.files.limits import MAX_OLD_WORKBOOK_BYTES, MB
 from tazzz_assets.ingest.files.records import Outcome, RejectedRow, Source
 from tazzz_assets.ingest.files.tables import NO_HEADER, Cells, cell_text, read_table
+from tazzz_assets.ingest.files.tally import RowTally
 from tazzz_assets.listings.errors import BadFile, NoListings
 
-_UNPACKER = Path(__file__).with_name("unpacker.py")
-_ODS_TYPE = b"application/vnd.oasis.opendocument.spreadsheet"
-_TOO_LARGE = f"the workbook unpacks to more than {MAX_WORKBOOK_BYTES // MB} MB; save it as CSV"
+_NOT_A_WORKBOOK = "a ZIP archive or a document, not a workbook; unpack an archive first"
+
+
+class NotAWorkbook(BadFile):
+    pass
 
 
 def read_parquet(stream: BinaryIO, source: Source) -> Iterator[Outcome]:
-    with closing(unpack("Parquet", stream)) as rows:
-        yield from read_table((cells for _, cells in rows), source)
-
-
-def read_zipped_workbook(stream: BinaryIO, source: Source) -> Iterator[Outcome]:
-    try:
-        with zipfile.ZipFile(stream) as archive:
-            members = archive.infolist()
-    except zipfile.BadZipFile as error:
-        raise BadFile(f"a damaged workbook or archive: {error}") from error
-    stream.seek(0)
-    if not (any(one.filename.startswith("xl/workbook.") for one in members) or _ODS_TYPE in stream.read(200)):
-        raise NoListings("a ZIP archive or a document, not a workbook; unpack an archive first")
-    if sum(member.file_size for member in members) > MAX_WORKBOOK_BYTES:
-        raise BadFile(_TOO_LARGE)
-    return _read_sheets(stream, source)
+    with closing(unpack("Parquet", stream)) as sheets:
+        for _, rows in sheets:
+            yield from read_table(rows, source, RowTally())
 
 
 def read_old_workbook(stream: BinaryIO, source: Source) -> Iterator[Outcome]:
     """Office's old container also holds Word files, thumbnails, and any workbook with a password."""
-    if stream.seek(0, os.SEEK_END) > MAX_WORKBOOK_BYTES:
-        raise BadFile(_TOO_LARGE)
+    if stream.seek(0, os.SEEK_END) > MAX_OLD_WORKBOOK_BYTES:
+        raise BadFile(f"an XLS file may have {MAX_OLD_WORKBOOK_BYTES // MB} MB; save it as XLSX or CSV")
     stream.seek(0)
     content = stream.read()
     if "EncryptedPackage".encode("utf-16-le") in content:
         raise BadFile("the file is protected by a password; save it without one")
     if not any(name.encode("utf-16-le") in content for name in ("Workbook\0", "Book\0")):
         raise NoListings("an Office file that is not a workbook")
-    return _read_sheets(stream, source)
+    return read_workbook(stream, source)
 
 
-def _read_sheets(stream: BinaryIO, source: Source) -> Iterator[Outcome]:
-    has_table = False
-    with closing(unpack("workbook", stream)) as rows:
-        for sheet, sheet_rows in groupby(rows, key=itemgetter(0)):
-            with suppress(NoListings):
-                for outcome in read_table((cells for _, cells in sheet_rows), source):
-                    if isinstance(outcome, RejectedRow):
-                        outcome = outcome._replace(cause=f"sheet {sheet!r}: {outcome.cause}")
-                    yield outcome
-                has_table = True
+def read_workbook(stream: BinaryIO, source: Source) -> Iterator[Outcome]:
+    has_table, tally = False, RowTally()
+    try:
+        with closing(unpack("workbook", stream)) as sheets:
+            for sheet, rows in sheets:
+                try:
+                    for outcome in read_table(rows, source, tally):
+                        if isinstance(outcome, RejectedRow):
+                            outcome = outcome._replace(cause=f"sheet {sheet!r}: {outcome.cause}")
+                        yield outcome
+                    has_table = True
+                except NoListings:
+                    tally.count_sheet()
+    except NotAWorkbook as error:
+        raise NoListings(str(error)) from None
     if not has_table:
         raise NoListings(NO_HEADER)
 
 
-def unpack(kind: str, stream: BinaryIO) -> Generator[tuple[str, Cells]]:
-    os.lseek(stream.fileno(), 0, os.SEEK_SET)
-    # -P keeps this folder's modules from shadowing the standard library's.
-    command = [sys.executable, "-P", str(_UNPACKER), kind, str(MAX_UNPACKER_MEMORY_BYTES)]
+def unpack(
+    kind: str, stream: BinaryIO, max_bytes: int | None = None
+) -> Generator[tuple[str, Iterator[Cells]]]:
+    """Each visible sheet's name and filled rows. Taking the next sheet drops the rest of this one.
+
+    A caller that keeps the rows gives `max_bytes`, for the text of them all.
+    """
+    descriptor = stream.fileno()
+    os.lseek(descriptor, 0, os.SEEK_SET)
+    # -P keeps the script's folder from shadowing the standard library's modules.
+    command = [sys.executable, "-P", unpacker.__file__, kind, f"/dev/fd/{descriptor}"]
     environment = os.environ | {"POLARS_MAX_THREADS": "1", "RUST_BACKTRACE": "0"}
     with (
         tempfile.TemporaryFile() as errors,
         subprocess.Popen(
-            command, stdin=stream, stdout=subprocess.PIPE, stderr=errors, env=environment
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            pass_fds=[descriptor],
+            env=environment,
         ) as child,
     ):
+        assert child.stdin is not None
+        os.set_blocking(child.stdin.fileno(), False)
         try:
-            for line in child.stdout or ():
-                if line.endswith(b"\n"):  # A process that dies may leave half a line.
-                    sheet, first_number, rows = msgspec.json.decode(line)
-                    for number, values in enumerate(rows, first_number):
-                        yield sheet, Cells(number, list(map(cell_text, values)))
-            if child.wait() != 0:
-                errors.seek(0)
-                raise BadFile(_failure(kind, errors.read().decode(errors="replace")))
+            batches = _batches(kind, child, errors, max_bytes)
+            for (place, name), own in groupby(batches, key=itemgetter(0, 1)):
+                rows = (row for _, _, batch in own for row in batch)
+                yield name, (Cells(number, list(map(cell_text, values))) for number, values in rows)
+                with suppress(BrokenPipeError, BlockingIOError):  # The process is far ahead, or has ended.
+                    os.write(child.stdin.fileno(), b"%d\n" % place)
         finally:
             child.kill()
 
 
-def _failure(kind: str, errors: str) -> str:
-    if "memory allocation" in errors or "MemoryError" in errors:
-        limit_mb = MAX_UNPACKER_MEMORY_BYTES // MB
-        return f"the {kind} file needs more than {limit_mb} MB of memory to unpack; save it as CSV"
-    last_line = errors.strip().rpartition("\n")[2]
-    return f"the {kind} file is damaged: {last_line[:200] or 'its reader stopped'}"
+def _batches(
+    kind: str, child: subprocess.Popen[bytes], errors: BinaryIO, max_bytes: int | None
+) -> Iterator[list[Any]]:
+    byte_count = 0
+    for line in child.stdout or ():
+        byte_count += len(line)
+        if max_bytes is not None and byte_count > max_bytes:
+            raise BadFile(f"the {kind} unpacks to more than {max_bytes // MB} MB of text")
+        if line.endswith(b"\n"):  # A process that dies may leave half a line.
+            yield msgspec.json.decode(line)
+    if child.wait() == unpacker.NOT_A_WORKBOOK_STATUS:
+        raise NotAWorkbook(_NOT_A_WORKBOOK)
+    if child.returncode:
+        errors.seek(0)
+        raise BadFile(_failure(kind, child.returncode, errors.read().decode(errors="replace")))
+
+
+def _failure(kind: str, status: int, errors: str) -> str:
+    last_line = errors.strip().rpartition("\n")[2][:200]
+    if status == unpacker.PAST_LIMIT_STATUS:
+        return f"the {kind} file is past a limit: {last_line}"
+    if status == -signal.SIGPROF:
+        seconds = unpacker.MAX_PROCESSOR_SECONDS
+        return f"the {kind} file gave hardly any rows in {seconds:g} s of processor time; save it as CSV"
+    if any(sign in errors for sign in ("memory allocation", "MemoryError", "out of memory")):
+        return f"the {kind} file needs more than {MAX_MEMORY_MB} MB of memory to unpack; save it as CSV"
+    return f"the {kind} file is damaged: {last_line or 'its reader stopped'}"

@@ -1,5 +1,6 @@
 """Choosing a file's reader by what the file holds, never by its name."""
 
+import io
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -7,26 +8,28 @@ from pathlib import Path
 from typing import BinaryIO
 
 from resources.errors import UsageError
+from resources.parsing import PastLimit
+from resources.parsing.json_text import has_too_many_values
 from tazzz_assets.ingest.files import packed
 from tazzz_assets.ingest.files.delimited import read_delimited
-from tazzz_assets.ingest.files.documents import read_document
+from tazzz_assets.ingest.files.documents import read_document, read_long_list
 from tazzz_assets.ingest.files.encoding import Line, detect_encoding, read_lines
 from tazzz_assets.ingest.files.json_lines import is_json_lines, read_json_lines
-from tazzz_assets.ingest.files.limits import MAX_DOCUMENT_BYTES, MAX_ROW_CHARS, MB
+from tazzz_assets.ingest.files.limits import MAX_DOCUMENT_BYTES, MAX_RECORDS_BEFORE_CAR, MAX_ROW_CHARS, MB
 from tazzz_assets.ingest.files.records import Outcome, Source
+from tazzz_assets.ingest.files.tally import tallied
 from tazzz_assets.listings.errors import BadFile, NoListings
 from tazzz_assets.listings.platforms.registry import REGISTRY, UnknownPlatform
 from tazzz_assets.listings.platforms.tazzz import TazzzAdapter
 
 _PACKED_READERS = {
     b"PAR1": packed.read_parquet,
-    b"PK\x03\x04": packed.read_zipped_workbook,
+    b"PK\x03\x04": packed.read_workbook,
     b"\xd0\xcf\x11\xe0": packed.read_old_workbook,
 }
 _ARCHIVES = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!", b"BZh9")
 _MEDIA = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF", b"%PDF")
 _DOCUMENT_START = re.compile(r"""<[!?a-zA-Z]|\{\s*(?:["'}]|$)|\[\s*(?:[\[{"\]]|$)""")
-_HEAD_LINES = 200
 
 
 def read_file(
@@ -53,6 +56,8 @@ def _read_guarded(path: Path, source: Source) -> Iterator[Outcome]:
                 yield outcome
     except (BadFile, NoListings):
         raise
+    except PastLimit as error:
+        raise BadFile(str(error)) from error
     except OSError as error:
         raise BadFile(f"the file cannot be read: {error.strerror or error}") from error
     except Exception as error:  # A shape that no reader foresaw must not cost the other files.
@@ -76,16 +81,25 @@ def _read(stream: BinaryIO, source: Source) -> Iterator[Outcome]:
     if not head:
         raise NoListings("the file is empty")
     if is_json_lines(head):
-        return read_json_lines(head, lines, source)
+        return tallied(read_json_lines(head, lines, source))
     if not _DOCUMENT_START.match(head[0].text.strip()):
         return read_delimited(head, lines, source)
+    return tallied(_read_document(stream, encoding, source, is_list=head[0].text.lstrip().startswith("[")))
 
-    if stream.seek(0, os.SEEK_END) > MAX_DOCUMENT_BYTES:
-        raise BadFile(
-            f"a JSON or HTML document may have {MAX_DOCUMENT_BYTES // MB} MB; use JSON Lines or CSV"
-        )
+
+def _read_document(stream: BinaryIO, encoding: str, source: Source, *, is_list: bool) -> Iterator[Outcome]:
+    """Whole if it is small enough, so that a damaged one loads nothing."""
+    is_small = stream.seek(0, os.SEEK_END) <= MAX_DOCUMENT_BYTES
     stream.seek(0)
-    return read_document(stream.read().decode(encoding, errors="replace").lstrip("\ufeff"), source)
+    if is_small:
+        text = stream.read().decode(encoding, errors="replace").lstrip("\ufeff")
+        if not (is_list and has_too_many_values(text)):
+            return read_document(text, source)
+    elif not is_list:
+        limit = f"a JSON or HTML document may have {MAX_DOCUMENT_BYTES // MB} MB"
+        raise BadFile(f"{limit}; use a JSON list, JSON Lines or CSV")
+    stream.seek(0)
+    return read_long_list(io.TextIOWrapper(stream, encoding, errors="replace"), source)
 
 
 def _head(lines: Iterator[Line]) -> list[Line]:
@@ -96,6 +110,6 @@ def _head(lines: Iterator[Line]) -> list[Line]:
         if head or line.text.strip():
             head.append(line)
             char_count += len(line.text)
-        if len(head) == _HEAD_LINES or char_count > 4 * MAX_ROW_CHARS:
+        if len(head) == MAX_RECORDS_BEFORE_CAR or char_count > 4 * MAX_ROW_CHARS:
             break
     return head

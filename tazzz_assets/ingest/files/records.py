@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from tazzz_assets.ingest.files.limits import MAX_REJECTED_RAW_BYTES
+from resources.parsing import PastLimit
+from tazzz_assets.ingest.files.limits import MAX_RECORD_BYTES, MAX_REJECTED_RAW_BYTES, MB
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.validation import clean_listing
@@ -29,10 +30,12 @@ class Source(NamedTuple):
 
 def parse_record(parse: Callable[[Any], Listing], record: Any, line: int) -> Outcome:
     raw = _payload(record)
+    if len(raw) > MAX_RECORD_BYTES:
+        return rejected(line, f"the record has more than {MAX_RECORD_BYTES // MB} MB", raw)
     try:
         parsed = parse(record)
         listing = clean_listing(parsed)
-    except BadListing as error:
+    except (BadListing, PastLimit) as error:
         return rejected(line, str(error), raw)
     except Exception as error:  # A shape that no adapter foresaw must not cost the rest of the file.
         return rejected(line, f"the record has an unexpected shape: {error!r:.200}", raw)

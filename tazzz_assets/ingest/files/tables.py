@@ -11,6 +11,7 @@ import msgspec
 
 from tazzz_assets.ingest.files.limits import MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER
 from tazzz_assets.ingest.files.records import Outcome, RejectedRow, Source, parse_record, rejected
+from tazzz_assets.ingest.files.tally import RowTally
 from tazzz_assets.listings import plain_table
 from tazzz_assets.listings.errors import BadFile, NoListings
 from tazzz_assets.listings.platforms.adapter import RowParser
@@ -65,30 +66,36 @@ def header_of(cells: Sequence[str], source: Source) -> Header | None:
     return Header(cells, headings, parse, width) if parse else None
 
 
-def find_header(rows: Iterable[Cells | RejectedRow], source: Source) -> Header | None:
+def find_header(rows: Iterable[Cells | RejectedRow], source: Source, tally: RowTally) -> Header | None:
     """Consumes the rows up to the header: what is above it is a title."""
     filled = (row for row in rows if isinstance(row, RejectedRow) or any(row.values))
     for row in islice(filled, MAX_ROWS_ABOVE_HEADER + 1):
-        if isinstance(row, Cells) and (header := header_of(row.values, source)):
-            return header
         if isinstance(row, Cells):
+            tally.count_cells(row.values[:MAX_COLUMNS])
+            if header := header_of(row.values, source):
+                return header
             source.on_note(row.values)
     return None
 
 
-def read_table(rows: Iterator[Cells | RejectedRow], source: Source) -> Iterator[Outcome]:
-    header = find_header(rows, source)
+def read_table(rows: Iterator[Cells | RejectedRow], source: Source, tally: RowTally) -> Iterator[Outcome]:
+    header = find_header(rows, source, tally)
     if header is None:
         raise NoListings(NO_HEADER)
     for row in rows:
         if isinstance(row, RejectedRow):
+            tally.count_text(row.raw)
             yield row
             continue
         cells = _without_empty_tail([value.strip() for value in row.values])
-        if not cells or cells == header.cells:
+        if not cells:
+            continue
+        if cells == header.cells:
+            tally.count_cells(cells)
             continue
         outcome = _read_row(header, cells, row.line)
         if isinstance(outcome, RejectedRow):
+            tally.count_cells(cells)
             if next_header := _next_header(header, cells, source):
                 header = next_header
                 continue
@@ -96,7 +103,10 @@ def read_table(rows: Iterator[Cells | RejectedRow], source: Source) -> Iterator[
                 source.on_note(cells)
                 continue
         elif _TOTAL.fullmatch(outcome.make_original or ""):
+            tally.count_cells(cells)
             continue
+        else:
+            tally.count_car()
         yield outcome
 
 
@@ -121,6 +131,8 @@ def _read_row(header: Header, cells: list[str], line: int) -> Outcome:
 
 def _next_header(header: Header, cells: list[str], source: Source) -> Header | None:
     """A row that is no car may be the headings' units or a rule of dashes, or begin another table."""
+    if len(cells) > MAX_COLUMNS:
+        return None
     pairs = list(zip_longest(header.cells, (cell.strip(_DASHES) for cell in cells), fillvalue=""))
     if all(not cell or plain_table.is_unit_of(heading, cell) for heading, cell in pairs):
         cells = [f"{heading}, {unit}" if unit else heading for heading, unit in pairs]

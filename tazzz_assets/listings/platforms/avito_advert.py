@@ -1,10 +1,10 @@
 """The advert inside an Avito page."""
 
-import json
 import re
 from typing import Any
 from urllib.parse import unquote
 
+from resources.parsing.json_text import parse_json
 from tazzz_assets.listings.codes import RecordKind, SellerKind
 from tazzz_assets.listings.errors import BadFile, BadListing
 from tazzz_assets.listings.history import Finding, Report
@@ -38,8 +38,8 @@ _REGION = re.compile(r"\b(?:область|обл|край|республика|
 
 def decode_page_data(page_data: str) -> Any:
     try:
-        return json.loads(_unquoted(page_data))
-    except (ValueError, RecursionError) as error:
+        return parse_json(_unquoted(page_data))
+    except ValueError as error:
         raise BadFile("the data in this Avito page is cut short or damaged") from error
 
 

@@ -2,8 +2,7 @@
 
 import re
 
-from selectolax.lexbor import LexborHTMLParser
-
+from resources.parsing.html_tree import parse_html, select
 from tazzz_assets.listings.codes import RecordKind, Status
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Listing
@@ -48,7 +47,7 @@ _POWER = re.compile(r"(\d{1,4}) л\. ?с\.")
 
 
 def parse_card(html: str) -> Listing:
-    card = LexborHTMLParser(html)
+    card = parse_html(html)
     title = '[data-marker="item-title"]'
     listing, litres = _titled(
         RecordKind.SEARCH, dig(attributes(card, CARD, "data-item-id"), 0), first_text(card, title)
@@ -67,10 +66,10 @@ def parse_card(html: str) -> Listing:
 
 
 def parse_page(html: str) -> Listing:
-    page = LexborHTMLParser(html)
+    page = parse_html(html)
     advert_id = re.search(r"\d+", first_text(page, ADVERT_ID) or "")
     listing, litres = _titled(RecordKind.DETAIL, advert_id and advert_id[0], first_text(page, _HEADING))
-    lines = ((text(item.text()) or "").partition(":") for item in page.css(f"{_FACTS} li"))
+    lines = ((text(item.text()) or "").partition(":") for item in select(page, f"{_FACTS} li"))
     facts = {label.strip(): value.strip() for label, _, value in lines}
     listing.site_url = _site_url(attributes(page, _CANONICAL, "href"), listing.source_id)
     set_price(listing, dig(attributes(page, _PRICE, "content"), 0) or first_text(page, _PRICE))

@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from resources.parsing.html_tree import select
 from tazzz_assets.listings.errors import AdvertClosed
 from tazzz_assets.listings.platforms import avito_markup as markup
 from tazzz_assets.listings.platforms.adapter import Records
@@ -59,7 +60,7 @@ class AvitoProtocol(PlatformProtocol):
         total = stated_count(first_text(results, '[data-marker="page-title/count"]'))
         if total == 0:  # Any cards are then suggestions.
             return Page(Records([], markup.parse_card), False, total)
-        cards = distinct(results.css(markup.CARD), lambda card: card.attributes.get("data-item-id"))
+        cards = distinct(select(results, markup.CARD), lambda card: card.attributes.get("data-item-id"))
         if not cards:
             raise refusal(document, "Avito", "search results")
         has_more = results.css_first('a[data-marker="pagination-button/nextPage"][href]') is not None
@@ -82,5 +83,5 @@ class AvitoProtocol(PlatformProtocol):
             return Details(Records([item], parse_advert))
         if not page.css_first(markup.ADVERT_ID):
             raise refusal(document, "Avito", "advert")
-        parts = [*filter(None, map(page.css_first, markup.PAGE_PARTS)), *page.css(markup.PHOTO_FRAMES)]
+        parts = [*filter(None, map(page.css_first, markup.PAGE_PARTS)), *select(page, markup.PHOTO_FRAMES)]
         return Details(Records([excerpt(markup.PAGE_MARK, parts)], markup.parse_page))

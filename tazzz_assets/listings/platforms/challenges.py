@@ -2,7 +2,7 @@
 
 import re
 
-from selectolax.lexbor import LexborHTMLParser
+from resources.parsing.html_tree import parse_html
 
 # By the title alone: an ordinary "not found" page may well load a captcha's script.
 _TITLE = re.compile(
@@ -18,6 +18,6 @@ def has_challenge_title(page: str) -> bool:
 
 def is_challenge(page: str) -> bool:
     """For a page that has none of the expected data. Without a title or a word, it is only a script."""
-    markup = LexborHTMLParser(page)
+    markup = parse_html(page)
     markup.strip_tags(["script", "style", "noscript"])
     return has_challenge_title(page) or not (markup.root and markup.root.text(strip=True))

@@ -4,6 +4,7 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser
 
+from resources.parsing.html_tree import parse_html, select
 from tazzz_assets.listings.codes import RecordKind, Status
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.platforms import chinese_specs as specs
@@ -16,7 +17,7 @@ _HYBRID_NAME = re.compile("新能源|混动|混合动力|轻混|双擎|增程|�
 
 
 def parse_page(html: str) -> Listing:
-    page = LexborHTMLParser(html)
+    page = parse_html(html)
     hidden = {node.id: node.attributes.get("value") for node in page.css("input[type=hidden]")}
     facts = _labelled_facts(page)
     source_id = read.advert_id(hidden.get("car_infoid"), "car_infoid")
@@ -43,7 +44,7 @@ def parse_page(html: str) -> Listing:
         vin=read.plain(hidden.get("hidvincodepara")),
         owners_count=read.owners_count(facts.get("过户次数", "").partition("（")[0], "过户次数"),
         photos=read.photos(node.attributes.get("data-original") for node in page.css("#pic_li img")),
-        options=[option for node in page.css("#caroptionulid li") if (option := read.plain(node.text()))]
+        options=[option for node in select(page, "#caroptionulid li") if (option := read.plain(node.text()))]
         or None,
         description=read.free_text(message.text(separator="\n")) if message else None,
     )
@@ -53,14 +54,14 @@ def _labelled_facts(page: LexborHTMLParser) -> dict[str, str]:
     """The car's file. Labels are padded with spaces to one width: `排    量`."""
     return {
         "".join(label.text().split()): item.text(deep=False).strip()
-        for item in page.css("ul.basic-item-ul > li")
+        for item in select(page, "ul.basic-item-ul > li")
         if (label := item.css_first(".item-name"))
     }
 
 
 def _make(page: LexborHTMLParser) -> str | None:
     """The breadcrumbs end in `二手别克`, `二手君越` and the car's name."""
-    crumbs = [node.text(strip=True) for node in page.css(".bread-crumbs a")]
+    crumbs = [node.text(strip=True) for node in select(page, ".bread-crumbs a")]
     is_make = len(crumbs) > 3 and crumbs[-3].startswith(_USED)
     return read.plain(crumbs[-3].removeprefix(_USED)) if is_make else None
 

@@ -1,9 +1,9 @@
 """DongCheDi: tells its search replies, pages and exported rows apart."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
+from resources.parsing.json_text import parse_json
 from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadFile, NoListings, Refusal
 from tazzz_assets.listings.platforms import chinese_values, dongchedi_records
@@ -59,8 +59,8 @@ def _read_page(document: Document) -> Records | None:
     if script is None:
         return None
     try:
-        props = dig(json.loads(script.text()), "props", "pageProps")
-    except (ValueError, RecursionError) as error:
+        props = dig(parse_json(script.text()), "props", "pageProps")
+    except ValueError as error:
         raise BadFile("the data of this DongCheDi page (__NEXT_DATA__) is cut short or damaged") from error
     if advert := dig(props, "skuDetail"):
         return Records([advert], dongchedi_records.parse_detail)

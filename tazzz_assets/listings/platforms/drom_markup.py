@@ -4,6 +4,7 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser
 
+from resources.parsing.html_tree import parse_html, select
 from tazzz_assets.listings.codes import RecordKind, Status
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Listing
@@ -41,7 +42,7 @@ def parse_card(html: str) -> Listing:
     listing = _titled(RecordKind.SEARCH, card, first_text(card, '[data-ftid="bull_title"]'))
     set_price(listing, first_text(card, '[data-ftid="bull_price"]'))
     # `3.0 л (340 л.с.)`, `бензин`, `АКПП`, `4WD`, `45 000 км`; any may be absent.
-    labels = [text(item.text()) or "" for item in card.css('[data-ftid="bull_description-item"]')]
+    labels = [text(item.text()) or "" for item in select(card, '[data-ftid="bull_description-item"]')]
     facts = " ".join(labels)
     litres = _LITRES.search(facts)
     set_engine(listing, next(filter(fuel_of, labels), None), litres and litres[0])
@@ -85,7 +86,7 @@ def parse_page(html: str) -> Listing:
 
 def _without_controls(html: str) -> LexborHTMLParser:
     """The site puts styles and buttons inside its values."""
-    markup = LexborHTMLParser(html)
+    markup = parse_html(html)
     markup.strip_tags(["style", "script", "button"])
     return markup
 

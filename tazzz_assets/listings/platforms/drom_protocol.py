@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from selectolax.lexbor import LexborNode
 
+from resources.parsing.html_tree import select
 from tazzz_assets.listings.errors import AdvertClosed
 from tazzz_assets.listings.platforms import drom_markup as markup
 from tazzz_assets.listings.platforms.adapter import Records
@@ -70,7 +71,7 @@ class DromProtocol(PlatformProtocol):
     def read_page(self, reply: Reply, page: int) -> Page:
         document = document_of(reply, _ENCODING)
         results = html_page(document, "Drom")
-        cards = results.css(markup.CARD)
+        cards = select(results, markup.CARD)
         # Links to adverts without cards around them mean a new layout, not an empty list.
         if not cards and (not results.css_first(_LIST_OR_ITS_FORM) or markup.advert_link(results)):
             raise refusal(document, "Drom", "search results")

@@ -1,5 +1,6 @@
 """KB Chachacha: search fragments and detail pages, both HTML."""
 
+from resources.parsing.html_tree import select
 from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import NoListings, Refusal
 from tazzz_assets.listings.platforms.adapter import AdvertUrls, PlatformAdapter, Records
@@ -28,7 +29,7 @@ class KbChachachaAdapter(PlatformAdapter):
             return None
         if page.css_first(".car-buy-name"):
             return Records([document.text], parse_detail)
-        if (cards := page.css(CARD)) or page.css_first(".cs-list02"):
+        if (cards := select(page, CARD)) or page.css_first(".cs-list02"):
             return Records([card.html for card in cards], parse_card)
         if ROBOT_CHECK.search(document.text):
             raise Refusal("KB Chachacha answered with its robot check")

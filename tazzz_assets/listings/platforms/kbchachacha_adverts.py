@@ -7,6 +7,8 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from resources.parsing.html_tree import parse_html, select
+from resources.parsing.json_text import parse_json
 from tazzz_assets.listings.codes import PriceKind, RecordKind, SellerKind, Status, YearBasis
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Listing
@@ -40,10 +42,11 @@ _NAME_HEAD = re.compile(r"(?:\([^()]{1,20}\) ?)?(\S{1,40}) (.{1,200})")  # (plat
 _LEASE = re.compile(r"리스|렌트|월 ?\d")
 _OPTION_PLACES = re.compile(r"([^()]{1,100}?) ?\(([^()]{0,100})\)")
 _UNSTATED = "정보없음"
+_LENIENT_JSON = json.JSONDecoder(strict=False)
 
 
 def parse_card(html: str) -> Listing:
-    card = LexborHTMLParser(html)
+    card = parse_html(html)
     area = card.css_first(CARD)
     listing = _advert(RecordKind.SEARCH, area.attributes["data-car-seq"] if area else None)
     set_names(listing, *split_title(text_at(card, "strong.tit") or ""))
@@ -61,7 +64,7 @@ def parse_card(html: str) -> Listing:
 
 
 def parse_detail(html: str) -> Listing:
-    page = LexborHTMLParser(html)
+    page = parse_html(html)
     product = _product(page)
     advert_id = _ID_IN_URL.search(str(dig(product, "offers", "url")))
     listing = _advert(RecordKind.DETAIL, advert_id[1] if advert_id else None)
@@ -110,8 +113,8 @@ def _advert(kind: RecordKind, advert_id: str | None) -> Listing:
 def _product(page: LexborHTMLParser) -> dict[str, Any]:
     for script in page.css('script[type="application/ld+json"]'):
         try:
-            data = json.loads(script.text(), strict=False)
-        except (ValueError, RecursionError):
+            data = parse_json(script.text(), _LENIENT_JSON)
+        except ValueError:
             continue
         if isinstance(data, dict) and data.get("@type") == "Product":
             return data
@@ -187,7 +190,7 @@ def _photo_urls(sources: list[Any]) -> list[str] | None:
 
 def _options(page: LexborHTMLParser) -> Iterator[str]:
     """The main options are all listed; those a car lacks, whole or in part, are greyed out."""
-    for option in page.css(".car-option-list li:not(.disable) .text"):
+    for option in select(page, ".car-option-list li:not(.disable) .text"):
         absent = texts_at(option, ".disable")
         name = " ".join(_lines(option))
         if parts := _OPTION_PLACES.fullmatch(name):

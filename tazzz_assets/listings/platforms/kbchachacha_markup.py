@@ -2,6 +2,7 @@
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from resources.parsing.html_tree import select
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.values import number, text
 
@@ -9,7 +10,7 @@ Markup = LexborHTMLParser | LexborNode
 
 
 def texts_at(markup: Markup, selector: str) -> list[str]:
-    return [line for node in markup.css(selector) if (line := text(node.text(separator=" ")))]
+    return [line for node in select(markup, selector) if (line := text(node.text(separator=" ")))]
 
 
 def text_at(markup: Markup, selector: str) -> str | None:
@@ -18,12 +19,13 @@ def text_at(markup: Markup, selector: str) -> str | None:
 
 def labelled(markup: Markup, labels_selector: str) -> dict[str, str]:
     """Each `th` or `dt` with the text of the cell that follows it."""
+    labels = {label.mem_id: label for label in select(markup, labels_selector)}
     facts = {}
-    for label in markup.css(labels_selector):
-        cell = label.next
-        while cell is not None and not cell.is_element_node:
-            cell = cell.next
-        if cell is not None and cell.tag in ("td", "dd") and (value := text(cell.text())):
+    for cell in select(markup, f"{labels_selector} + td, {labels_selector} + dd"):
+        label = cell.prev
+        while label is not None and label.mem_id not in labels:
+            label = label.prev
+        if label is not None and (value := text(cell.text())):
             facts[text(label.text()) or ""] = value
     return facts
 

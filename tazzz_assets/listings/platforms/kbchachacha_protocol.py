@@ -3,6 +3,7 @@
 import re
 from typing import ClassVar
 
+from resources.parsing.html_tree import select
 from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import Refusal
 from tazzz_assets.listings.platforms.adapter import Records
@@ -65,7 +66,7 @@ class KbChachachaProtocol(PlatformProtocol):
     def read_page(self, reply: Reply, page: int) -> Page:
         document = document_of(reply)
         fragment = html_page(document, "KB Chachacha")
-        cards = distinct(fragment.css(CARD), lambda card: card.attributes["data-car-seq"])
+        cards = distinct(select(fragment, CARD), lambda card: card.attributes["data-car-seq"])
         is_empty_list = fragment.css_first(".cs-list02") and "carSeq=" not in document.text
         if not cards and not is_empty_list:
             raise _refusal(document, "search results")

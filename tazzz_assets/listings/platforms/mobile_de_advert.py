@@ -5,6 +5,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
+from resources.parsing.html_tree import select
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.platforms.mobile_de_search import parse_search_result
@@ -29,7 +30,7 @@ _PLACE = re.compile(r"(?P<country>[A-Z]{2})-\S+ (?P<city>.+)")
 def payload_of(listing: dict[str, Any], page: LexborHTMLParser) -> dict[str, Any]:
     return {
         PAYLOAD_KEY: listing,
-        "features": [text(item.text()) for item in page.css('[data-testid="vip-features-list"] li')],
+        "features": [text(item.text()) for item in select(page, '[data-testid="vip-features-list"] li')],
         "description": paragraphs(page, '[data-testid="vip-vehicle-description-text"]'),
     }
 

@@ -1,9 +1,10 @@
 """One row of the mobile.de feed. Its labels are English, and its lists are JSON."""
 
-import json
 import re
 from typing import Any
 
+from resources.parsing import PastLimit
+from resources.parsing.json_text import parse_json
 from tazzz_assets.listings.codes import Drive, RecordKind, SellerKind
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Listing
@@ -67,8 +68,8 @@ def parse_feed_row(row: Row) -> Listing:
 
 def _json_list(row: Row, heading: str) -> list[Any]:
     try:
-        items = json.loads(row.get(heading) or "[]")
-    except (ValueError, RecursionError):
+        items = parse_json(row.get(heading) or "[]")
+    except (ValueError, PastLimit):
         items = None
     if not isinstance(items, list):
         raise BadListing(f"{heading} is not a JSON list")

@@ -1,26 +1,25 @@
 """The data of a mobile.de page, which Next.js streams in its scripts."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
+from resources.parsing.json_text import JsonText
 from tazzz_assets.listings.errors import BadFile
 
 _CHUNK_CALL = "self.__next_f.push("
 _RESULTS_KEY = '"searchResults":'
 _ADVERT_KEY = re.compile(r'"listing":\s*(?=\{)')
 _DAMAGED = "the data in this mobile.de page is cut short or damaged"
-_DECODER = json.JSONDecoder()
 
 
 def search_results(page: LexborHTMLParser) -> Any:
     try:
         _, key, rest = "".join(_chunks(page)).partition(_RESULTS_KEY)
-        return _DECODER.raw_decode(rest.lstrip())[0] if key else None
-    except (ValueError, RecursionError) as error:
+        return JsonText(rest).value_at(0)[0] if key else None
+    except ValueError as error:
         raise BadFile(_DAMAGED) from error
 
 
@@ -29,11 +28,12 @@ def advert_data(page: LexborHTMLParser, advert_id: str) -> dict[str, Any] | None
     found, end = [], 0
     try:
         stream = "".join(_chunks(page))
+        values = JsonText(stream)
         while key := _ADVERT_KEY.search(stream, end):
-            listing, end = _DECODER.raw_decode(stream, key.end())
+            listing, end = values.value_at(key.end())
             if str(listing.get("id")) == advert_id and isinstance(listing.get("attributes"), list):
                 found.append(listing)
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise BadFile(_DAMAGED) from error
     return max(found, key=len, default=None)
 
@@ -43,6 +43,6 @@ def _chunks(page: LexborHTMLParser) -> Iterator[str]:
     for script in page.css("script"):
         source = script.text().strip()
         if source.startswith(_CHUNK_CALL):
-            match _DECODER.raw_decode(source, len(_CHUNK_CALL))[0]:
+            match JsonText(source).value_at(len(_CHUNK_CALL))[0]:
                 case [1, str(chunk)]:
                     yield chunk

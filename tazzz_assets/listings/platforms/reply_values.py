@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from resources.parsing import PastLimit
 from tazzz_assets.listings.document import Document
-from tazzz_assets.listings.errors import BadFile, Refusal, UnknownReply
+from tazzz_assets.listings.errors import Refusal, UnknownReply
 from tazzz_assets.listings.platforms.challenges import is_challenge
 from tazzz_assets.listings.platforms.fetching import Reply
 from tazzz_assets.listings.values import text
@@ -18,6 +19,7 @@ Markup = LexborHTMLParser | LexborNode
 
 _CHARSET = re.compile(rb"""charset=["']?([\w-]{1,20})""", re.IGNORECASE)
 _HEAD_BYTES = 4096
+MAX_ADVERTS_PER_PAGE = 1_000  # No platform is asked for more than 100.
 # Each is read as its superset, which is what the sites really send.
 _CODECS = {"gb2312": "gb18030", "gbk": "gb18030", "gb18030": "gb18030", "euc-kr": "cp949"}
 _CODECS |= {"windows-1251": "cp1251", "utf-8": "utf-8"}
@@ -33,10 +35,7 @@ def document_of(reply: Reply, usual_encoding: str = "utf-8") -> Document:
 
 
 def json_object(document: Document, platform_title: str) -> dict[str, Any]:
-    try:
-        value = document.json
-    except RecursionError as error:
-        raise BadFile(f"{platform_title}'s JSON is nested too deeply") from error
+    value = document.json
     if not isinstance(value, dict):
         raise refusal(document, platform_title, "JSON")
     return value
@@ -83,6 +82,8 @@ def distinct(items: Iterable[Item], advert_id: Callable[[Item], object]) -> list
     """The first of each advert. An item without an id stays, to be rejected with its cause."""
     firsts: dict[object, Item] = {}
     for place, item in enumerate(items):
+        if place == MAX_ADVERTS_PER_PAGE:
+            raise PastLimit(f"the page lists more than {MAX_ADVERTS_PER_PAGE:,} adverts")
         found = advert_id(item)
         firsts.setdefault(place if found is None else str(found), item)
     return list(firsts.values())

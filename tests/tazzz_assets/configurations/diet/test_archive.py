@@ -5,7 +5,7 @@ import pytest
 
 from resources.database import connect
 from resources.errors import OperatorError
-from tazzz_assets.configurations.diet import moving
+from tazzz_assets.configurations.diet import archive_file, moving
 from tazzz_assets.configurations.diet.restore import restore_sheets
 from tazzz_assets.configurations.diet.rewrite import slim_sheets
 from tazzz_assets.configurations.storage.forms import NewSheet
@@ -85,6 +85,23 @@ def test_a_damaged_file_is_refused_whole_in_either_direction(tazzz, db, sheets, 
                 name
             )
         db.execute("DELETE FROM configuration_archive")
+
+
+def test_a_file_that_would_swell_is_refused(db, sheets, tmp_path, monkeypatch):
+    moving._write_file(work_on(db), path := tmp_path / "a.zip")
+    with zipfile.ZipFile(tmp_path / "b.zip", "w", zipfile.ZIP_BZIP2) as packed:
+        packed.writestr(archive_file.MANIFEST, "{}")
+
+    def refusal(path):
+        with pytest.raises(OperatorError) as raised, archive_file.open_archive_file(path) as file:
+            file.verified(file.entries[0])
+        return str(raised.value)
+
+    assert "another method than Deflate" in refusal(tmp_path / "b.zip")
+    monkeypatch.setattr(archive_file, "MAX_SHEET_BYTES", 100)
+    assert "unpacks to over" in refusal(path)
+    monkeypatch.setattr(archive_file._BoundedFile, "max_piece_bytes", 100)
+    assert "its directory is over" in refusal(path)
 
 
 def test_a_foreign_or_missing_file_is_refused(tazzz, db, sheets, clone_database, tmp_path):

@@ -116,7 +116,7 @@ def test_other_office_files_hold_no_listings(read, content):
     ("content", "cause"),
     [
         (parquet({"make": ["Kia"], "year": [2019]})[:-20], "Parquet file is damaged"),
-        (workbook({"A": []})[:-200], "damaged workbook"),
+        (workbook({"A": []})[:-200], "workbook file is damaged"),
         (zipped({"xl/workbook.xml": "<"}), "workbook file is damaged"),
         (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "password"),
     ],
@@ -127,16 +127,72 @@ def test_a_file_that_cannot_be_unpacked(read, content, cause):
         read(content)
 
 
-def test_a_workbook_that_unpacks_past_the_limit(read, table, monkeypatch):
-    monkeypatch.setattr(packed, "MAX_WORKBOOK_BYTES", 1_000)
+def sheet_of(*contents):
+    sheets = "".join(f'<sheet id="{place}"/>' for place in range(len(contents)))
+    members = {
+        "xl/workbook.xml": f"<book>{sheets}</book>",
+        "xl/_rels/workbook.xml.rels": '<r><a Id="0" Target="0.xml"/><a Id="1" Target="/xl/1.xml"/></r>',
+    }
+    return zipped(members | {f"xl/{place}.xml": content for place, content in enumerate(contents)})
 
-    with pytest.raises(BadFile, match="unpacks to more than"):
-        read(workbook({"A": table}))
+
+def row_of(*cells):
+    return "<x:row>" + "".join(f'<x:c t="str"><x:v>{cell}</x:v></x:c>' for cell in cells) + "</x:row>"
 
 
-def test_a_stray_cell_far_away_cannot_exhaust_memory(read, table):
-    with pytest.raises(BadFile, match="more than 2048 MB of memory"):
-        read(workbook({"A": [*table, *[[]] * 10_000, [None] * 16_000 + ["x"]]}))
+def test_a_stray_cell_far_away_costs_only_its_row(read, table, clean):
+    cars, [row] = read(workbook({"A": [*table, *[[]] * 10_000, [None] * 16_000 + ["x"]]}))
+
+    assert (cars, row.line) == (clean[0], 10_004)
+
+
+def test_a_sheet_without_a_table_is_not_read_to_its_end(read):
+    notes = "<s>" + row_of("a" * 1_000, "b") * 3_000 + "<broken"
+    [car], _ = read(sheet_of(notes, f"<s>{row_of('make', 'year')}{row_of('Kia', 2019)}</s>"))
+
+    assert car.year == 2019
+
+
+@pytest.mark.parametrize(
+    ("sheet", "cause"),
+    [
+        ('<!DOCTYPE s [<!ENTITY a "b">]><s/>', "declares XML entities"),
+        (f"<s>{row_of('a' * 5 * 2**20)}</s>", "row 1 has more than 4 MB"),
+        ('<s><row><c t="s"><v>0</v></c></row></s>', "the string 0, which the workbook lacks"),
+        ('<s><row><c r="ZZZ1"><v>0</v></c></row></s>', "16,384 columns"),
+    ],
+    ids=["entity", "long row", "no such string", "no such column"],
+)
+def test_a_sheet_past_a_limit(read, sheet, cause):
+    with pytest.raises(BadFile, match=cause):
+        read(sheet_of(sheet))
+
+
+def test_a_sheet_that_is_held_whole_cannot_exhaust_memory(read):
+    cell = '<table:table-cell table:number-columns-repeated="90" office:value-type="float" office:value="1"/>'
+    row = f'<table:table-row table:number-rows-repeated="1000000">{cell}</table:table-row>'
+    members = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest/>",
+        "content.xml": f'<document><table:table table:name="A">{row}</table:table></document>',
+    }
+    with pytest.raises(BadFile, match="more than 350 MB of memory"):
+        read(zipped(members))
+
+
+def test_a_caller_that_keeps_the_rows_bounds_them(tmp_path):
+    (tmp_path / "book").write_bytes(sheet_of(f"<s>{row_of('a' * 2**20)}</s>"))
+
+    with (tmp_path / "book").open("rb") as stream, pytest.raises(BadFile, match="more than 1 MB of text"):
+        list(packed.unpack("workbook", stream, 2**20))
+
+
+def test_parquet_rows_keep_their_numbers_across_slices(read):
+    cars, [row] = read(
+        parquet({"make": [None] * 9_000 + ["Kia", None], "year": [None] * 9_000 + [2019, 2020]})
+    )
+
+    assert (len(cars), row.line) == (1, 9_002)
 
 
 def test_a_reader_that_stops_early_leaves_no_process(tmp_path):

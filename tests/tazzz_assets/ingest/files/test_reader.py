@@ -142,7 +142,7 @@ def test_a_file_without_listings_is_skipped(read, content):
         (f"[\n{CAR},\n{CAR[:9]}", "broken JSON at line 3"),
         ("[" * 101 + "]" * 101, "more than 100 levels"),
         ('{"a":' * 100_000, "more than 100 levels"),
-        ("<div>" * 100_000, "unclosed tags"),
+        ("<div>" * 100_000, "40,000 tags"),
     ],
     ids=["cut", "deep", "very deep", "deep page"],
 )
@@ -156,7 +156,7 @@ def test_the_size_limit_is_for_documents_and_not_for_lines(read, monkeypatch):
 
     assert len(read(f"{CAR}\n" * 3)[0]) == 3
     with pytest.raises(BadFile, match="document may have"):
-        read(f"[{CAR},{CAR}]")
+        read(f'{{"cars": [{CAR},{CAR}]}}')
 
 
 def test_a_file_that_cannot_be_opened(tmp_path):

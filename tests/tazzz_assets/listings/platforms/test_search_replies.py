@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from resources.parsing import PastLimit
 from tazzz_assets.listings.codes import Drive, Fuel, Gearbox, RecordKind, Status
 from tazzz_assets.listings.errors import AdvertClosed, BadFile, Refusal, UnknownReply
 from tazzz_assets.listings.platforms.fetching import Advert, Reply
@@ -57,9 +58,13 @@ def test_a_reply_without_data_is_never_no_cars_or_sold(code):
             protocol(code).read_details(body, Advert("7"))
 
 
-@pytest.mark.parametrize("body", ['{"Count": 9, "SearchResults": [{"Id"', "[" * 100_000], ids=["cut", "deep"])
-def test_damaged_json_is_a_fault_and_no_refusal(body):
-    with pytest.raises(BadFile):
+@pytest.mark.parametrize(
+    ("body", "fault"),
+    [('{"Count": 9, "SearchResults": [{"Id"', BadFile), ("[" * 100_000, PastLimit)],
+    ids=["cut", "deep"],
+)
+def test_damaged_json_is_a_fault_and_no_refusal(body, fault):
+    with pytest.raises(fault):
         protocol("encar").read_page(reply(body), 1)
 
 

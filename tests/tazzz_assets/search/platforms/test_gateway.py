@@ -8,6 +8,7 @@ import pytest
 from resources.settings import Settings
 from tazzz_assets.listings.errors import Refusal
 from tazzz_assets.listings.platforms.fetching import PlatformRequest
+from tazzz_assets.listings.platforms.reply_values import document_of
 from tazzz_assets.search.platforms.errors import Cancelled, Disabled, PlatformFailure, Suspended
 from tazzz_assets.search.platforms.state import (
     disable_platform,
@@ -39,6 +40,13 @@ def test_a_platform_is_off_until_it_is_enabled(open_gateway, server, db, monkeyp
     with pytest.raises(Disabled):
         gateway.get()
     assert server.paths == ["/encar/a"]
+
+
+def test_a_reply_past_a_limit_fails_with_its_cause_and_is_not_fetched_again(gateway, server):
+    server.answer_in_turn(Answer(b"<div>" * 200))
+    with pytest.raises(PlatformFailure, match="past a limit: the page is nested"):
+        gateway.send("encar", PlatformRequest("api", "/a"), lambda reply: document_of(reply).html)
+    assert len(server.received) == 1
 
 
 def test_the_operators_headers_credentials_and_query_go_out_but_not_to_a_stand_in(
