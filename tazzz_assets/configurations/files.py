@@ -35,7 +35,7 @@ _TOO_LARGE = (
 )
 _SIGN = re.compile(r'"(?:paramtypeitems|car_info|properties|sub_list)"\s*:\s*\[')
 _ASSIGNED = re.compile(r"\bconfig\s*=\s*(?=\{)")  # In Autohome's page.
-_JSON_LINES = re.compile(r"\{[^\n]*\}[^\S\n]*+\n\s*+\{")
+_JSON_LINES = re.compile(r"\{[^\r\n]*\}[^\S\r\n]*+[\r\n]\s*+\{")
 _CALLBACK = re.compile(r"[\w$.]{1,100}\((.*)\);?", re.DOTALL)
 
 
@@ -88,7 +88,7 @@ def _file_values(stream: BinaryIO) -> Iterator[Any]:
     if _JSON_LINES.match(text):
         del start, text
         stream.seek(0)
-        yield from _line_values(io.TextIOWrapper(stream, encoding, errors="replace", newline="\n"))
+        yield from _line_values(io.TextIOWrapper(stream, encoding, errors="replace"))
     elif size_bytes > MAX_DOCUMENT_BYTES:
         raise BadFile(_TOO_LARGE)
     else:

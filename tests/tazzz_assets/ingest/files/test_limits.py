@@ -145,7 +145,7 @@ def test_other_files_that_would_swell_are_refused(path, read_path, text, cause):
 def test_spec_sheets_in_json_lines_may_pass_the_limit_of_a_document(path, monkeypatch):
     monkeypatch.setattr("tazzz_assets.configurations.files.MAX_DOCUMENT_BYTES", 200)
     monkeypatch.setattr("tazzz_assets.configurations.files.MAX_SHEET_CHARS", 70)
-    path.write_text("\r\n".join(map(json.dumps, [series(1, 1)] * 5 + [series(1, 5)])), "utf-8-sig")
+    path.write_text("\r".join(map(json.dumps, [series(1, 1)] * 5 + [series(1, 5)])), "utf-8-sig")
     *sheets, rejected = read_sheets(path)
 
     assert ([sheet.config_car_id for sheet in sheets], rejected) == (
