@@ -41,7 +41,8 @@ def claim_cars(
     glossary = cache(partial(current_glossary, conn))
     cars = {index: storage.decode_car(row.row_json) for index, row in rows.items()}
     taken_ids = {car.id for index, car in cars.items() if not _is_adoption(records[index], car)}
-    others = _others_cars(conn, {index: each for index, each in enumerate(records) if index not in rows})
+    unknown = {index: each for index, each in enumerate(records) if index not in rows}
+    others = _others_cars(conn, unknown, glossary)
     claims, refused = [], []
     for index, each in enumerate(records):
         car = cars.get(index)
@@ -126,7 +127,9 @@ def _cause(records: CarRecords, vehicle: Vehicle, holder: str, car_id: str) -> s
     )
 
 
-def _others_cars(conn: Connection, unknown: Mapping[int, CarRecords]) -> dict[int, str]:
+def _others_cars(
+    conn: Connection, unknown: Mapping[int, CarRecords], glossary: _LazyGlossary
+) -> dict[int, str]:
     """Causes, by index, for records without a source that would double a car of some source."""
     orphans = {
         index: each
@@ -135,16 +138,25 @@ def _others_cars(conn: Connection, unknown: Mapping[int, CarRecords]) -> dict[in
     }
     if not orphans:
         return {}
-    rows = [each.listings[-1] for each in orphans.values()]
-    parameters = storage.key_arrays([each.key for each in orphans.values()]) | {
-        "indexes": list(orphans),
-        "makes": [row.make_original for row in rows],
-        "models": [row.model_original for row in rows],
-        "years": [row.year for row in rows],
-        "mileages": [row.mileage_km for row in rows],
-        "vins": [row.vin for row in rows],
-    }
+    rows = {index: each.listings[-1] for index, each in orphans.items()}
+    owners = _owners_of_alike_rows(conn, rows)
+    parameters = storage.key_arrays([each.key for each in orphans.values()]) | {"indexes": list(orphans)}
+    for index, car_id, name, *held in conn.execute(QUERIES["others_by_id"], parameters):
+        if is_row_id(orphans[index].key[1]) or not _differ(
+            _vehicle_of(rows[index]), Vehicle(*held), glossary
+        ):
+            owners[index] = car_id, name
     return {
         index: f"the row is car {car_id} of the source {name!r}; import it with that --source or its own"
-        for index, car_id, name in conn.execute(QUERIES["others_cars"], parameters)
+        for index, (car_id, name) in owners.items()
     }
+
+
+def _owners_of_alike_rows(conn: Connection, rows: Mapping[int, Listing]) -> dict[int, tuple[int, str]]:
+    """By index, the id and the source of a car whose stored row differs at most in price."""
+    keys = {index: (row.platform, row.priceless_id) for index, row in rows.items() if row.priceless_id}
+    if not keys:
+        return {}
+    found = conn.execute(QUERIES["others_by_row"], storage.key_arrays(list(set(keys.values()))))
+    owners = {(platform, priceless_id): (car_id, name) for platform, priceless_id, car_id, name in found}
+    return {index: owners[key] for index, key in keys.items() if key in owners}

@@ -112,3 +112,17 @@ def test_an_export_keeps_its_cars_sources(db, load, tmp_path, tazzz):
     assert import_paths(db, [tmp_path / "all.csv"]).created == 2
     assert cars(db, "source_name, make") == [("north", "BMW"), ("south", "Lada")]
     assert import_paths(db, [tmp_path / "all.csv"], source="north").rejected == 1
+
+
+@pytest.mark.parametrize(
+    ("listed", "forgotten"),
+    [
+        ("1,Kia,Rio,2020,200,950,,", "1,КИА,Рио,2019,100,900,,"),
+        (",Kia,Rio,2020,1,950,,", ",Kia,Rio,2020,1,900,,"),
+    ],
+)
+def test_a_forgotten_source_does_not_double_a_car_that_has_changed(db, load, listed, forgotten):
+    load(listed, source="north")
+    assert "'north'" in load(forgotten).first_rejects[0].cause
+    assert load(forgotten.replace("Рио", "Soul").replace("Rio", "Soul")).created == 1
+    assert cars(db, "source_name, model") == [("north", "Rio"), (None, "Soul")]
