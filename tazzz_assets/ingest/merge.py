@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from tazzz_assets.listings.codes import PriceKind, RecordKind, Status
 from tazzz_assets.listings.model import CarFacts, Listing
 from tazzz_assets.listings.platforms.registry import REGISTRY
@@ -46,6 +48,8 @@ def merge_observed(
         "status": incoming_seen.stated_status >= seen.stated_status,
         "is_reserved": incoming_seen.last >= seen.last,
     }
+    if _names_assumed_currency(known, incoming):  # It is the same price, so its time does not go back.
+        incoming_seen = replace(incoming_seen, price=max(incoming_seen.price, seen.price))
     merge_facts(known, incoming, is_thinner=is_thinner, taken=taken)
 
     def time_of(name: str, was: datetime, given: datetime) -> datetime:
@@ -109,14 +113,20 @@ def _takes_price(
         return True
     if incoming_seen.price >= seen.price:
         return not is_thinner or _moves_price(known, incoming)
-    if (
-        incoming.table_defaults
-        and incoming.table_defaults.currency
-        and incoming.sale_amount == known.sale_amount
-    ):
-        return known.sale_amount is not None  # The operator names the currency that was assumed before.
+    if _names_assumed_currency(known, incoming):
+        return True
     is_from_thinner = not is_thinner or incoming_seen.price > seen.facts
     return is_from_thinner and incoming.price_kind != known.price_kind and _outlasts(incoming, known)
+
+
+def _names_assumed_currency(known: CarFacts, incoming: Listing) -> bool:
+    """Whether the operator names the known price's currency. Only the platform's can have been assumed."""
+    named = incoming.table_defaults and incoming.table_defaults.currency
+    return (
+        known.sale_amount is not None
+        and (incoming.sale_amount, incoming.price_currency) == (known.sale_amount, named)
+        and known.price_currency == REGISTRY.get(incoming.platform).currency
+    )
 
 
 def _outlasts(older: CarFacts, newer: CarFacts) -> bool:

@@ -3,7 +3,7 @@ import pytest
 from tazzz_assets.ingest.importer import import_paths
 from tazzz_assets.ingest.reparse import reparse_cars
 from tests.fixtures.cars import unthrottled
-from tests.fixtures.tables import cars, write_table
+from tests.fixtures.tables import cars, prices_of, write_table
 
 ENGLISH, FOCUS = "id,make,model,year,price,city", "1,Ford,Focus,2012,4700,"
 
@@ -47,3 +47,18 @@ def test_a_named_currency_replaces_an_assumed_one_whatever_the_files_age(db, tmp
     assert "cars in RU, priced in EUR" in tazzz("import", path, "--currency", "EUR").err
     import_paths(db, [path], currency="EUR", country="DE")
     assert cars(db, "price_amount, price_currency, country") == [(4700, "EUR", "DE")]
+
+
+@pytest.mark.parametrize("currency", ["RUB", "EUR"])
+def test_an_old_file_with_a_named_currency_rolls_no_newer_price_back(db, tmp_path, currency):
+    for price, days_old, named in (
+        (4700, 0, currency),
+        (4700, 30, currency),
+        (4000, 20, currency),
+        (4700, 9, "RUB"),
+    ):
+        path = write_table(
+            tmp_path / "a.csv", f"1,Ford,Focus,2012,{price},", header=ENGLISH, days_old=days_old
+        )
+        import_paths(db, [path], currency=named)
+    assert (cars(db, "price_currency"), prices_of(db)) == ([(currency,)], [4700])
