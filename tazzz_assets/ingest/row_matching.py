@@ -19,28 +19,36 @@ class Candidate:
     source_id: str  # The id of its first row, unless that was taken.
     row_id: str  # The id of its latest row.
     price: float
+    priced_at: float  # In Unix seconds.
     is_active: bool = True
     is_own: bool = True  # False for a car without a source, which the rows' source may adopt.
 
 
-def match_rows(deliveries: Iterable[Sequence[Row]], stored: Sequence[Candidate]) -> Iterator[dict[str, str]]:
-    """For each delivery of distinct rows, oldest first, the `source_id` of each row's car, by `row_id`.
+def match_rows(
+    deliveries: Iterable[tuple[float, Sequence[Row]]], stored: Sequence[Candidate]
+) -> Iterator[dict[str, str]]:
+    """For each delivery, oldest first, the `source_id` of each row's car, by `row_id`.
 
-    The rows of one delivery are separate cars.
+    A delivery is a time in Unix seconds, and distinct rows. Those are separate cars.
     """
     own_ids = {car.source_id for car in stored if car.is_own}
     cars = [car for car in stored if car.is_own or car.source_id not in own_ids]
-    for rows in deliveries:
+    for observed_at, rows in deliveries:
         found = _match_equal(rows, cars)
         taken = set(found.values())
         left_rows = [row for row in rows if row not in found]
         found |= _match_repriced(left_rows, [car for car in cars if car not in taken])
+        # An older price changes no car, so here a guess is harmless, and a new car would be a double.
+        taken = set(found.values())
+        later = [car for car in cars if car not in taken and car.is_own and car.priced_at > observed_at]
+        found |= _match_nearest([row for row in rows if row not in found], later)
         used_ids = {car.source_id for car in cars}
         for row in rows:
             if row not in found:
-                found[row] = Candidate(_free_id(row.row_id, used_ids), *row)
+                found[row] = Candidate(_free_id(row.row_id, used_ids), *row, observed_at)
                 cars.append(found[row])
-            found[row].row_id, found[row].price = row
+            if (car := found[row]).priced_at <= observed_at:
+                car.row_id, car.price, car.priced_at = *row, observed_at
         yield {row.row_id: car.source_id for row, car in found.items()}
 
 
@@ -64,8 +72,13 @@ def _match_repriced(rows: Sequence[Row], cars: Sequence[Candidate]) -> dict[Row,
     left = sorted(rows, key=lambda row: row.price)
     if len(cars) >= len(left):
         return dict(zip(left, cars, strict=True)) if len(cars) == len(left) else {}
-    found = {}
-    for car in cars:
+    return _match_nearest(left, cars)
+
+
+def _match_nearest(rows: Sequence[Row], cars: Sequence[Candidate]) -> dict[Row, Candidate]:
+    """Each car, the cheapest first, takes the row nearest to it in price, while rows last."""
+    left, found = sorted(rows, key=lambda row: row.price), {}
+    for car in sorted(cars, key=lambda car: car.price)[: len(left)]:
         above = bisect_left(left, car.price, key=lambda row: row.price)
         neighbours = range(max(above - 1, 0), min(above + 1, len(left)))
         found[left.pop(min((abs(left[place].price - car.price), place) for place in neighbours)[1])] = car

@@ -120,7 +120,8 @@ def _matches(
         deliveries[time].append((position, Row(row_id, price)))
     in_order = [deliveries[time] for time in sorted(deliveries)]
     distinct = (sorted({row.row_id: row for _, row in delivery}.values()) for delivery in in_order)
-    matched = match_rows(distinct, [Candidate(*car) for car in cars or ()])
+    dated = zip((time.timestamp() for time in sorted(deliveries)), distinct, strict=True)
+    matched = match_rows(dated, [Candidate(*car) for car in cars or ()])
     for delivery, source_ids in zip(in_order, matched, strict=True):
         for position, row in delivery:
             if source_ids[row.row_id] != row.row_id:

@@ -31,7 +31,8 @@ FROM (
 ) AS alike,
 LATERAL (
     SELECT json_agg(json_build_array(
-        car.source_id, row_id, coalesce(price_amount, 0), status = 'active',
+        car.source_id, row_id, coalesce(price_amount, 0),
+        date_part('epoch', least(greatest(coalesce(price_seen_at, last_seen_at), 'epoch'), now())), status = 'active',
         car.source_name IS NOT DISTINCT FROM alike.source_name
     ) ORDER BY car.id) AS cars
     FROM raw_payloads AS payload,

@@ -108,3 +108,9 @@ def test_a_car_that_was_stored_without_keys_is_recognised(clone_database, table,
         for path in (table(50, name="old.csv", days_old=30), table(90)):
             import_paths(conn, [path])
         assert (prices(conn), prices_of(conn)) == ([90], [100, 90])
+
+
+def test_an_old_file_doubles_no_car_that_has_gained_a_twin_since(db, table):
+    for listed, days_old in (((100, 200), 30), ((95, 195), 20), ((90, 190, 300), 10), ((95, 195), 20)):
+        import_paths(db, [table(*listed, days_old=days_old)])
+    assert (prices(db), prices_of(db)) == ([90, 190, 300], [100, 95, 90])
