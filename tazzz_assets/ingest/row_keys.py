@@ -21,6 +21,7 @@ from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.identity import is_row_id
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.payloads import unpack_payload
+from tazzz_assets.listings.values import stable_id
 
 QUERIES = load_queries(__file__)
 _DIGEST_BYTES = 7  # It fits a bigint.
@@ -50,6 +51,8 @@ def priceless_id_of(record: Listing) -> str | None:
 def row_keys_of(car_source_id: str, record: Listing) -> RowKeys:
     if record.kind is not RecordKind.EXPORT or not is_row_id(car_source_id):
         return RowKeys()
+    if record.priceless_id is None and record.source_id == car_source_id != stable_id(record.vin):
+        return RowKeys()  # A row of `tazzz export` quotes the id. The keys of the row that made it stay.
     return RowKeys(record.source_id, priceless_id_of(record), reader_digest())
 
 

@@ -30,8 +30,8 @@ WHERE NOT is_outdated
 ON CONFLICT (car_id, kind) DO UPDATE
 SET is_copy = excluded.is_copy, payload_zstd = excluded.payload_zstd, platform = excluded.platform,
     adapter_version = excluded.adapter_version, file_name = excluded.file_name, fact_marks = excluded.fact_marks,
-    table_defaults = excluded.table_defaults, row_id = excluded.row_id, priceless_id = excluded.priceless_id,
-    reader_digest = excluded.reader_digest
+    table_defaults = excluded.table_defaults, row_id = coalesce(excluded.row_id, old.row_id),
+    priceless_id = coalesce(excluded.priceless_id, old.priceless_id), reader_digest = excluded.reader_digest
 WHERE excluded.is_copy <= old.is_copy
     AND (excluded.adapter_version, excluded.fact_marks, excluded.table_defaults, excluded.payload_zstd)
         IS DISTINCT FROM (old.adapter_version, old.fact_marks, old.table_defaults, old.payload_zstd)

@@ -114,3 +114,11 @@ def test_an_old_file_doubles_no_car_that_has_gained_a_twin_since(db, table):
     for listed, days_old in (((100, 200), 30), ((95, 195), 20), ((90, 190, 300), 10), ((95, 195), 20)):
         import_paths(db, [table(*listed, days_old=days_old)])
     assert (prices(db), prices_of(db)) == ([90, 190, 300], [100, 95, 90])
+
+
+def test_a_car_is_recognised_after_its_own_export_was_imported(db, table, tmp_path, tazzz):
+    import_paths(db, [table(100, days_old=2)])
+    tazzz("export", path := tmp_path / "all.csv")
+    import_paths(db, [path])
+    import_paths(db, [table(90)])
+    assert prices(db) == [90]
