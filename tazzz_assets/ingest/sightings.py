@@ -108,6 +108,10 @@ def merge_sighting(
         was_listed = stored is not None and car.status is Status.ACTIVE and not is_adopted
         if car.status is Status.REMOVED:  # SQL typed by hand notes no time.
             seen = replace(seen, stated_status=max(seen.stated_status, seen.last))
+            is_retired = seen.last < seen.stated_status <= lists.latest_for(car)
+            if is_retired and facts.status is Status.SOLD and sighting.seen.stated_status >= seen.last:
+                # A list retires only active cars, so it would have left this one sold.
+                seen = replace(seen, stated_status=sighting.seen.stated_status)
         seen = merge_observed(car, seen, car.source_rank, facts, sighting.seen, sighting.rank)
         car.source_rank = max(car.source_rank, sighting.rank)
         car.source_name = car.source_name or sighting.source_name

@@ -183,3 +183,16 @@ def test_an_edited_export_is_as_old_as_its_cars(db, old_and_new, tmp_path, tazzz
     tazzz("export", path := tmp_path / "all.csv")
     path.write_text(path.read_text().replace(",950,", ",940,"))
     assert (import_paths(db, [path]).updated, car(db).price_amount) == (1, 940)
+
+
+def test_a_sale_from_before_a_retirement_counts_in_any_order(db, old_and_new, tmp_path):
+    old, new = old_and_new
+    sold = write_table(tmp_path / "sold.csv", "2,Kia,K5,2021,5,2000,,sold", days_old=20)
+    for source, order in (
+        ("north", (old, sold, new)),
+        ("south", (old, new, sold)),
+        ("east", (new, old, sold)),
+    ):
+        for path in order:
+            import_whole(db, path, source=source) if path is new else import_paths(db, [path], source=source)
+    assert [status for source_id, status in cars(db, "source_id, status") if source_id == "2"] == ["sold"] * 3
