@@ -35,15 +35,25 @@ def rank_of(listing: Listing) -> int:
 
 
 def merge_observed(
-    known: CarFacts, seen: Seen, known_rank: int, incoming: Listing, incoming_seen: Seen, rank: int
+    known: CarFacts,
+    seen: Seen,
+    known_rank: int,
+    incoming: Listing,
+    incoming_seen: Seen,
+    rank: int,
+    *,
+    is_price_from_peer: bool = False,
 ) -> Seen:
     """Changes `known`, and returns its new times. Time decides what moves, and rank the other facts.
 
     Between equal ranks the later record is believed, and between equal times the incoming one.
+    `is_price_from_peer` says that the known price is the word of no fuller record than `incoming`.
     """
     is_thinner = (rank, incoming_seen.facts) < (known_rank, seen.facts)
     taken = {
-        "price_kind": _takes_price(known, seen, incoming, incoming_seen, is_thinner),
+        "price_kind": incoming_seen.price >= seen.price
+        if is_price_from_peer
+        else _takes_price(known, seen, incoming, incoming_seen, is_thinner),
         "mileage_km": known.mileage_km is None or incoming_seen.mileage >= seen.mileage,
         "status": incoming_seen.stated_status >= seen.stated_status,
         "is_reserved": incoming_seen.last >= seen.last,

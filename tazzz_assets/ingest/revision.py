@@ -18,6 +18,7 @@ from tazzz_assets.listings.model import Car, CarFacts, Listing
 Fact = tuple[str, ...]  # A field, or the fields that only make sense together.
 
 MARK_BYTES = 4
+PRICE_KIND: Fact = ("price_kind",)  # Marked alone too, which tells whose word a lease is.
 # Only a sighting or an operator changes the status.
 _FACTS: tuple[Fact, ...] = (*GROUPS, *((name,) for name in SINGLE if name != "status"))
 _encoder = msgspec.msgpack.Encoder(decimal_format="number")  # 1.5 and 1.50 are one price.
@@ -29,7 +30,7 @@ class Reading(NamedTuple):
 
 
 def pack_marks(listing: Listing) -> bytes:
-    return b"".join(filter(None, (_mark(listing, fact) for fact in _FACTS)))
+    return b"".join(filter(None, (mark_of(listing, fact) for fact in (*_FACTS, PRICE_KIND))))
 
 
 def unpack_marks(packed: bytes) -> frozenset[bytes]:
@@ -40,7 +41,7 @@ def revise(car: Car, readings: Sequence[Reading], unreadable_marks: frozenset[by
     """Changes `car`. A value that a payload gave stands while that payload cannot be read."""
     by_rank = sorted(readings, key=lambda reading: rank_of(reading.listing), reverse=True)
     for fact in _FACTS:
-        if (held := _mark(car, fact)) not in unreadable_marks:
+        if (held := mark_of(car, fact)) not in unreadable_marks:
             _revise_fact(car, fact, held, by_rank)
 
 
@@ -53,7 +54,7 @@ def _revise_fact(car: Car, fact: Fact, held: bytes | None, readings: Sequence[Re
         if held in earlier_marks:
             _replace(car, fact, listing)
             return
-        is_news = _mark(listing, fact) not in earlier_marks
+        is_news = mark_of(listing, fact) not in earlier_marks
         if held is None or ((is_news or not has_giver) and _overrules(listing, car, fact, is_news)):
             merge_facts(car, _only(listing, fact), is_thinner=False)
             return
@@ -83,7 +84,7 @@ def _only(listing: Listing, fact: Fact) -> Listing:
     return Listing(**{name: getattr(listing, name) for name in kept})
 
 
-def _mark(facts: CarFacts, fact: Fact) -> bytes | None:
+def mark_of(facts: CarFacts, fact: Fact) -> bytes | None:
     """None where the fact is not stated. Marks are stored, so this must not change."""
     if getattr(facts, fact[0]) is None:
         return None

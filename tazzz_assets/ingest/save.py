@@ -19,6 +19,7 @@ from tazzz_assets.enrichment.sheet_figures import give_sheet_figures
 from tazzz_assets.ingest.claims import Refused, claim_cars
 from tazzz_assets.ingest.complete_lists import read_latest_lists
 from tazzz_assets.ingest.kept_translations import forget_outdated_translations, says_the_same
+from tazzz_assets.ingest.leases import find_peer_prices
 from tazzz_assets.ingest.revision import pack_marks
 from tazzz_assets.ingest.row_keys import row_keys_of
 from tazzz_assets.ingest.sightings import (
@@ -77,9 +78,15 @@ def save_records(
     sightings = [sighting for _, sighting in present]
     _add_waiting(conn, sightings)
 
+    peer_priced = find_peer_prices(conn, [(claim.car, sighting) for claim, sighting in present if claim.car])
     merged = [
         merge_sighting(
-            claim.car, claim.seen, sighting, latest_lists, (complete_at or {}).get(sighting.key[0])
+            claim.car,
+            claim.seen,
+            sighting,
+            latest_lists,
+            (complete_at or {}).get(sighting.key[0]),
+            is_price_from_peer=claim.car is not None and claim.car.id in peer_priced,
         )
         for claim, sighting in present
     ]

@@ -96,7 +96,13 @@ def fold(records: CarRecords, now: datetime) -> Sighting:
 
 
 def merge_sighting(
-    stored: Car | None, seen: Seen | None, sighting: Sighting, lists: LatestLists, listed_at: datetime | None
+    stored: Car | None,
+    seen: Seen | None,
+    sighting: Sighting,
+    lists: LatestLists,
+    listed_at: datetime | None,
+    *,
+    is_price_from_peer: bool,
 ) -> Merged:
     """The car as it is to be saved. `listed_at` is the time of the complete list that the sighting is in."""
     platform, source_id = sighting.key
@@ -112,7 +118,15 @@ def merge_sighting(
             if is_retired and facts.status is Status.SOLD and sighting.seen.stated_status >= seen.last:
                 # A list retires only active cars, so it would have left this one sold.
                 seen = replace(seen, stated_status=sighting.seen.stated_status)
-        seen = merge_observed(car, seen, car.source_rank, facts, sighting.seen, sighting.rank)
+        seen = merge_observed(
+            car,
+            seen,
+            car.source_rank,
+            facts,
+            sighting.seen,
+            sighting.rank,
+            is_price_from_peer=is_price_from_peer,
+        )
         car.source_rank = max(car.source_rank, sighting.rank)
         car.source_name = car.source_name or sighting.source_name
         car.is_synthetic = facts.is_synthetic

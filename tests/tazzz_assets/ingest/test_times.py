@@ -196,3 +196,21 @@ def test_a_sale_from_before_a_retirement_counts_in_any_order(db, old_and_new, tm
         for path in order:
             import_whole(db, path, source=source) if path is new else import_paths(db, [path], source=source)
     assert [status for source_id, status in cars(db, "source_id, status") if source_id == "2"] == ["sold"] * 3
+
+
+@pytest.mark.parametrize("thin", [SEARCH, EXPORT])
+@pytest.mark.parametrize(
+    ("detail", "outcome"), [(sale(1000), ("sale", 2000)), ({"price_kind": PriceKind.LEASE}, ("lease", None))]
+)
+def test_a_list_takes_back_its_own_lease_but_not_a_details_in_any_order(db, thin, detail, outcome):
+    stated = [(DETAIL, 1, detail), (thin, 2, {"price_kind": PriceKind.LEASE}), (thin, 3, sale(2000))]
+    for step in range(3):
+        steps = enumerate(order[step] for order in permutations(stated))
+        save(
+            db,
+            *(
+                bare(kind, str(number), observed_at=on_day(day), raw=b"{}", **price)
+                for number, (kind, day, price) in steps
+            ),
+        )
+    assert cars(db, "price_kind, price_amount") == [outcome] * 6
