@@ -19,7 +19,7 @@ SELECT EXISTS (SELECT FROM exchange_rates WHERE effective_on NOT IN ('2026-04-25
 -- name: is_first_fetch_overdue
 -- Fetching became the default with this migration.
 SELECT applied_at < now() - interval '1 day' AND EXISTS (SELECT FROM parsed_cars WHERE NOT is_synthetic)
-FROM tazzz_migrations WHERE name = '0038_november_rates'
+FROM tazzz_migrations WHERE name = '0037_november_rates'
 
 -- name: has_real_cars
 SELECT EXISTS (SELECT FROM parsed_cars WHERE NOT is_synthetic)

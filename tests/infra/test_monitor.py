@@ -122,7 +122,7 @@ def test_an_outage_of_the_database_is_logged_once_and_survived(monitor, database
 def test_a_budget_over_the_servers_limit_is_an_alert_that_names_both(monitor, db):
     monitor(api_workers=32).look()
     (alert,) = open_alerts(db)
-    assert "(API 288, " in alert.message
+    assert "(API 320, " in alert.message
     assert "allows it 200" in alert.message
     monitor().look()
     assert open_alerts(db) == []

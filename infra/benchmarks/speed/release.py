@@ -42,7 +42,8 @@ def serving_release(site: Site, archive: bytes) -> Iterator[Server]:
     _drop_indexes(site)  # A killed run may have left them.
     try:
         _add_indexes(site, (folder / SCHEMA).read_text(encoding="utf-8"))
-        with site.serving(settings={"PYTHONPATH": str(folder)}) as server:
+        # It does not know `off`, and fetches nothing without an address.
+        with site.serving(settings={"PYTHONPATH": str(folder), "TAZZZ_RATES_URL": ""}) as server:
             yield server
     finally:
         _drop_indexes(site)
