@@ -24,10 +24,13 @@ COMPARED_PAGES = 100
 class Variant(NamedTuple):
     server: Server
     own_path: Callable[[str], str] = str
+    # Meilisearch sends a gzipped reply in pieces, and the last often waits 40 ms for a delayed ACK.
+    is_quick_with_gzip: bool = True
 
     def run(
-        self, paths: Sequence[str], seconds: float, connections: int = 1, gzip: bool = True
+        self, paths: Sequence[str], seconds: float, connections: int = 1, gzip: bool | None = None
     ) -> list[Reply]:
+        gzip = self.is_quick_with_gzip if gzip is None else gzip
         own = list(map(self.own_path, paths))
         return run_closed(self.server.port, own, seconds, connections=connections, gzip=gzip)
 
@@ -78,7 +81,7 @@ def _in_turn(site: Site, variants: dict[str, Variant], paths: list[str]) -> Figu
         offset = len(paths) * number // ROUNDS
         own = paths[offset:] + paths[:offset]
         for name, variant in turns[number:] + turns[:number]:
-            gzipped[name] += variant.run(own, site.seconds(2))
+            gzipped[name] += variant.run(own, site.seconds(2), gzip=True)
             plain[name] += variant.run(own[::-1], site.seconds(1.5), gzip=False)
             saturated[name] += (replies := variant.run(own, site.seconds(2), SATURATING_CONNECTIONS))
             rates[name].append(served_per_second(replies))
@@ -165,7 +168,7 @@ def _variants(site: Site, paths: list[str], figures: Figures) -> Iterator[dict[s
             started = time.monotonic()
             server = held.enter_context(meilisearch.serving_meilisearch(site))
             figures["meilisearch_indexing_seconds"] = round(time.monotonic() - started)
-            outside["meilisearch"] = Variant(server, meilisearch.search_path)
+            outside["meilisearch"] = Variant(server, meilisearch.search_path, is_quick_with_gzip=False)
         if archive:
             outside["release"] = Variant(held.enter_context(release.serving_release(site, archive)))
         product = Variant(held.enter_context(site.serving()))
