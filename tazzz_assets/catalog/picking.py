@@ -13,7 +13,7 @@ from tazzz_assets.catalog.sorts import ORDERS
 
 # Passing over a row of a sort's order costs about this much less than ranking a match by its key.
 SCANNED_ROWS_PER_MATCH = 4
-FIRST_SCAN_ROWS = 512
+FIRST_SCAN_ROWS, MAX_SCAN_ROWS = 512, 32_768
 
 
 class Pick(NamedTuple):
@@ -57,29 +57,35 @@ class _Ranking:
         if offset >= total:
             return np.empty(0, np.intp)
         tail = np.flatnonzero(matches[self._sorted_size :]) + self._sorted_size
-        head = self._scan(matches, offset + count, total)
+        # So many sorted rows come before the window even if the whole tail comes before them.
+        skipped = max(offset - len(tail), 0)
+        head = self._scan(matches, skipped, offset + count, total)
         if head is None:
             return self._rank(self._past_cursor(np.flatnonzero(matches)), offset, count)
         if not len(tail):
-            return head[offset:]
-        # These sorted rows come before the window even if the whole tail comes before them.
-        skipped = max(min(offset - len(tail), len(head)), 0)
-        return self._rank(np.concatenate([head[skipped:], self._past_cursor(tail)]), offset - skipped, count)
+            return head
+        return self._rank(np.concatenate([head, self._past_cursor(tail)]), offset - skipped, count)
 
-    def _scan(self, matches: Mask, count: int, total: int) -> Integers | None:
-        """Returns the first matches among the sorted rows, or None if ranking all matches is cheaper."""
+    def _scan(self, matches: Mask, first: int, end: int, total: int) -> Integers | None:
+        """Returns the sorted rows' matches from `first` up to `end`, or None if ranking all is cheaper."""
         budget = total * SCANNED_ROWS_PER_MATCH
         # Twice the rows in which that many would lie, were they spread evenly.
-        step = max(2 * count * len(matches) // total, FIRST_SCAN_ROWS)
+        step = max(2 * end * len(matches) // total, FIRST_SCAN_ROWS)
+        if min(step // 2, len(self._order)) > budget:
+            return None
         found: list[Integers] = [self._order[:0]]
-        start = found_count = 0
-        while found_count < count and start < len(self._order):
-            rows = self._order[start : start + step]
-            if start + len(rows) > budget:
+        start = passed = 0
+        while passed < end and start < len(self._order):
+            if start > budget:
                 return None
-            found.append(rows.compress(matches.take(rows)))
-            start, found_count, step = start + step, found_count + len(found[-1]), step * 2
-        return np.concatenate(found)[:count]
+            rows = self._order[start : start + min(step, MAX_SCAN_ROWS)]
+            are_matches = matches.take(rows)
+            # Counting is far quicker than extracting, and is all that the rows before the window need.
+            own = int(np.count_nonzero(are_matches))
+            if passed + own > first:
+                found.append(rows.compress(are_matches)[max(first - passed, 0) : end - passed])
+            start, passed, step = start + len(rows), passed + own, step * 2
+        return np.concatenate(found)
 
     def _rank(self, rows: Integers, offset: int, count: int) -> Integers:
         last = min(offset + count, len(rows)) - 1

@@ -1,5 +1,7 @@
 """Cars to offer beside a given one. Each list takes a fixed number of short index probes."""
 
+from collections.abc import Mapping
+
 from resources.queries import load_queries
 from tazzz_assets.cards.selection import IS_VISIBLE, Selection
 from tazzz_assets.market.ranking import select_ranked
@@ -33,20 +35,24 @@ _ANALOGS = QUERIES["analogs"].format(is_visible=IS_VISIBLE, probes="\nUNION ALL\
 
 
 def select_similar(car_id: int, limit: int) -> Selection:
-    parameters = {
-        "car_id": car_id,
+    constants = {
         "max_years": MAX_YEARS_APART,
         "km_per_year": KM_PER_YEAR,
         "unknown_mileage_km": UNKNOWN_MILEAGE_KM,
     }
-    return select_ranked(_SIMILAR, parameters, limit)
+    return _select(_SIMILAR, constants, car_id, limit)
 
 
 def select_analogs(car_id: int, limit: int) -> Selection:
-    parameters = {
-        "car_id": car_id,
+    constants = {
         "budget_share": BUDGET_SHARE,
         "max_scanned": MAX_SCANNED_PER_PROBE,
         "max_kept": MAX_KEPT_PER_PROBE,
     }
-    return select_ranked(_ANALOGS, parameters, limit)
+    return _select(_ANALOGS, constants, car_id, limit)
+
+
+def _select(ranking: str, constants: Mapping[str, float], car_id: int, limit: int) -> Selection:
+    """Writes every number but the id into the SQL. Postgres then plans it once, and not for each car."""
+    sql = select_ranked(ranking, {}, limit).sql % {**constants, "limit": limit, "car_id": "%(car_id)s"}
+    return Selection(sql, {"car_id": car_id}, has_fixed_plan=True)

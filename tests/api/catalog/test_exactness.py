@@ -31,7 +31,7 @@ SERVE = """
 from infra import serve_api
 from tazzz_assets.catalog import follower, picking
 follower.FOLD_FROM_ROWS, follower.FOLD_PAUSE_SECONDS = {fold_from_rows}, 0.01
-follower.MAX_REQUEST_CHANGES, picking.FIRST_SCAN_ROWS = 40, 8
+follower.MAX_REQUEST_CHANGES, picking.FIRST_SCAN_ROWS, picking.MAX_SCAN_ROWS = 40, 8, 32
 serve_api.main()
 """
 
