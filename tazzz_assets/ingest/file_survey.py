@@ -1,4 +1,4 @@
-"""What only a whole file tells: when it was observed, and whether its prices may be taken for rubles."""
+"""What only a whole file tells: when it was observed, and whether rubles and Russia may be assumed."""
 
 import re
 from collections import Counter
@@ -9,6 +9,7 @@ from tazzz_assets.ingest.file_times import FileTimes
 from tazzz_assets.ingest.merge import ATTACHED
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.observations import read_observation
+from tazzz_assets.listings.plain_table.defaults import is_russia_doubtful
 from tazzz_assets.listings.platforms.tazzz import TazzzAdapter
 from tazzz_assets.listings.times import within_day
 
@@ -39,6 +40,7 @@ class FileSurvey:
     _russian_lead: int = 0  # Rows with Russian, less those in another Cyrillic alphabet.
     _unnamed_line: int | None = None  # Of the first price with neither a currency nor a platform.
     _assumed: Counter[str] = field(default_factory=Counter)
+    _doubtful_rows: Counter[str] = field(default_factory=Counter)  # Perhaps in Russia, by foreign currency.
 
     def add(self, listing: Listing) -> None:
         self.records += 1
@@ -73,15 +75,22 @@ class FileSurvey:
         )
 
     @property
+    def is_country_unknown(self) -> bool:
+        """Whether it has foreign prices, and nothing to suggest that their cars are in Russia."""
+        return bool(self._doubtful_rows) and self._russian_lead <= 0
+
+    @property
     def assumptions(self) -> list[str]:
-        return [
-            f"{what} ({count:,} {'row' if count == 1 else 'rows'})" for what, count in self._assumed.items()
-        ]
+        country = None if self.is_country_unknown else TazzzAdapter.country
+        assumed = self._assumed + Counter(
+            {_country_note(country, currency): count for currency, count in self._doubtful_rows.items()}
+        )
+        return [f"{what} ({count:,} {'row' if count == 1 else 'rows'})" for what, count in assumed.items()]
 
     def _add_plain_row(self, row: Listing) -> None:
         self.has_plain_rows = True
         is_named = self.is_platform_named or not row.is_platform_assumed
-        if not is_named and not row.raw.isascii():
+        if row.platform == TazzzAdapter.code and not row.raw.isascii():
             self._note_language(row.raw.decode(errors="replace"))
         if row.price_currency is None:
             return
@@ -90,9 +99,10 @@ class FileSurvey:
             self._assumed[f"prices in {row.price_currency}, {reason}; --currency names another"] += 1
             if not is_named and self._unnamed_line is None:
                 self._unnamed_line = row.line
+        elif is_russia_doubtful(row):
+            self._doubtful_rows[row.price_currency] += 1
         elif _is_country_doubtful(row):
-            where = f"cars in {row.country}, priced in {row.price_currency}"
-            self._assumed[f"{where}; --country names another"] += 1
+            self._assumed[_country_note(row.country, row.price_currency)] += 1
 
     def _note_language(self, text: str) -> None:
         self._russian_lead += -1 if _OTHER_CYRILLIC.search(text) else bool(_RUSSIAN.search(text))
@@ -106,3 +116,9 @@ class FileSurvey:
 def _is_country_doubtful(row: Listing) -> bool:
     is_foreign_money = row.price_currency != TazzzAdapter.currency
     return row.is_country_assumed and row.platform == TazzzAdapter.code and is_foreign_money
+
+
+def _country_note(country: str | None, currency: str) -> str:
+    if country is None:
+        return f"no country for cars priced in {currency}, so no landed price; --country names one"
+    return f"cars in {country}, priced in {currency}; --country names another"

@@ -160,7 +160,8 @@ class _Import:
         self._on_progress("Finding the cars of rows without ids")
         renew_row_keys(self._conn, newest)
         match_staged_rows(self._conn, file_times)
-        with closing(staged_cars(self._conn, file_times)) as cars:
+        countryless_files = {number for number, survey in self._surveys.items() if survey.is_country_unknown}
+        with closing(staged_cars(self._conn, file_times, countryless_files)) as cars:
             batches = chunks(cars, lambda car: sum(map(len, car.records)))
             for counts, unsaved, car_ids in pool.map(
                 partial(import_steps.save_batch, self._list_times), batches

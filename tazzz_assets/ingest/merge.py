@@ -7,7 +7,9 @@ from msgspec.structs import replace
 
 from tazzz_assets.listings.codes import PriceKind, RecordKind, Status
 from tazzz_assets.listings.model import CarFacts, Listing
+from tazzz_assets.listings.plain_table.defaults import is_russia_doubtful
 from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.listings.platforms.tazzz import TazzzAdapter
 from tazzz_assets.listings.times import Seen
 
 # Fields that only make sense together. The first leads: when it changes, the others go with it.
@@ -60,6 +62,8 @@ def merge_observed(
     }
     if _names_assumed_currency(known, incoming):  # It is the same price, so its time does not go back.
         incoming_seen = replace(incoming_seen, price=max(incoming_seen.price, seen.price))
+        if incoming.is_country_assumed and incoming.country is None and known.country == TazzzAdapter.country:
+            known.country = None  # Russia was assumed along with the rubles.
     merge_facts(known, incoming, is_thinner=is_thinner, taken=taken)
 
     def time_of(name: str, was: datetime, given: datetime) -> datetime:
@@ -85,6 +89,8 @@ def merge_facts(
     `taken` says of some facts, by their first field, whether they replace what is known whatever the rank.
     """
     overwrites = {"country": _moves_country(known, incoming, is_thinner), **(taken or {})}
+    if _keeps_country_unknown(known, incoming):
+        incoming = replace(incoming, country=None)
     for name in SINGLE:
         _take(known, incoming, name, overwrite=overwrites.get(name, not is_thinner))
     for group in GROUPS:
@@ -159,6 +165,12 @@ def _moves_country(known: CarFacts, incoming: Listing, is_thinner: bool) -> bool
     return not is_thinner or (
         known.platform in REGISTRY and known.country == REGISTRY.get(known.platform).country
     )
+
+
+def _keeps_country_unknown(known: CarFacts, incoming: Listing) -> bool:
+    """A row without a price, such as a new status, does not bring a car with a foreign price to Russia."""
+    is_foreign_money = known.price_currency not in (None, TazzzAdapter.currency)
+    return is_foreign_money and incoming.price_currency is None and is_russia_doubtful(incoming)
 
 
 def _only_rounds(known: CarFacts, incoming: CarFacts) -> bool:

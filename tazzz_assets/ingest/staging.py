@@ -4,10 +4,10 @@ Postgres does the sorting, so an import's memory does not grow with its size.
 """
 
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from itertools import groupby
+from itertools import compress, groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ from tazzz_assets.ingest.row_keys import priceless_id_of
 from tazzz_assets.ingest.row_matching import Candidate, Row, match_rows
 from tazzz_assets.ingest.sightings import CarRecords, key_of
 from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.plain_table.defaults import leave_country_unknown
 from tazzz_assets.listings.storage import CarKey
 
 QUERIES = load_queries(__file__)
@@ -46,12 +47,15 @@ class EncodedCar(NamedTuple):
     source_name: str | None
     file_numbers: list[int]
     file_times: list[FileTimes]
+    are_files_countryless: list[bool]
     records: list[bytes]
 
     def decode(self) -> CarRecords:
-        """Each record has its time."""
+        """Each record has what only its whole file told: its time, and whether its country is unknown."""
         listings = list(map(_decoder.decode, self.records))
         date_records(listings, self.file_times)
+        for listing in compress(listings, self.are_files_countryless):
+            leave_country_unknown(listing)
         return CarRecords(self.key, self.source_name, listings)
 
 
@@ -95,7 +99,9 @@ def match_staged_rows(conn: Connection, file_times: Mapping[int, FileTimes]) -> 
     conn.execute(QUERIES["apply_matches"])
 
 
-def staged_cars(conn: Connection, file_times: Mapping[int, FileTimes]) -> Generator[EncodedCar]:
+def staged_cars(
+    conn: Connection, file_times: Mapping[int, FileTimes], countryless_files: Container[int]
+) -> Generator[EncodedCar]:
     """In the order of first appearance."""
     with conn.cursor("staged_listings", withhold=True, binary=True) as cursor:
         cursor.itersize = FETCH_ROWS
@@ -106,6 +112,7 @@ def staged_cars(conn: Connection, file_times: Mapping[int, FileTimes]) -> Genera
                 next(filter(None, source_names), None),
                 list(file_numbers),
                 [file_times[number] for number in file_numbers],
+                [number in countryless_files for number in file_numbers],
                 list(records),
             )
 

@@ -95,10 +95,11 @@ class CarFacts(Struct, kw_only=True, omit_defaults=True):
 
 
 class TableDefaults(Struct, frozen=True, omit_defaults=True):
-    """What an operator says of a plain table's rows that do not say it themselves."""
+    """What holds for a plain table's rows that do not say it themselves."""
 
     currency: str | None = None
     country: str | None = None
+    is_country_unknown: bool = False  # The table has foreign prices, and no Russian in it.
 
 
 class Listing(CarFacts, kw_only=True, omit_defaults=True):
@@ -106,7 +107,7 @@ class Listing(CarFacts, kw_only=True, omit_defaults=True):
 
     kind: RecordKind
     is_copy: bool = False  # A second advert of the car; the first one is believed over it.
-    is_country_assumed: bool = False  # The record names none, so `country` is its platform's.
+    is_country_assumed: bool = False  # The record names none, so `country` is a guess or None.
     is_plain_row: bool = False  # Of a table that people keep, whose ids may be anything.
     is_platform_assumed: bool = False
     is_currency_assumed: bool = False  # A plain row has a price and names no currency.

@@ -6,6 +6,7 @@ from tazzz_assets.listings.codes import BodyClass, CustomsAge
 from tazzz_assets.listings.landed import AgeBand, Charge, Landing, Obstacle
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.listings.platforms.tazzz import TazzzAdapter
 from tazzz_assets.money.basis import basis_of
 from tazzz_assets.money.customs import age_band, last_days_of_bands, whole_rubles
 from tazzz_assets.money.estimates import particulars_of
@@ -34,7 +35,7 @@ def price_car(car: Car, rates: Rates) -> None:
     car.price_rub = car.rate_rub = car.rate_date = car.price_valid_until = None
     car.customs_age = car.has_low_recycling_fee = None
     currencies = _convert_price(car, rates)
-    country = car.country or (REGISTRY.get(car.platform).country if car.platform in REGISTRY else None)
+    country = car.country or _usual_country(car)
     is_imported = False
     if obstacles := _obstacles(car, country):
         car.landing = Landing(obstacles=obstacles)
@@ -48,6 +49,13 @@ def price_car(car: Car, rates: Rates) -> None:
     charges = car.landing.charges_rub if car.landing else None
     car.landed_price_rub = sum(charges.values()) if charges else None
     car.price_basis = basis_of(rates, currencies, is_imported=is_imported)
+
+
+def _usual_country(car: Car) -> str | None:
+    """Its platform's. Anyone's table is `tazzz`'s, so there only rubles suggest Russia."""
+    if car.platform == TazzzAdapter.code and car.price_currency != TazzzAdapter.currency:
+        return None
+    return REGISTRY.get(car.platform).country if car.platform in REGISTRY else None
 
 
 def _convert_price(car: Car, rates: Rates) -> set[str]:
