@@ -35,7 +35,7 @@ Row = tuple[int, list[str]]  # Its number from 1, and its cells from column A.
 
 
 def read_sheets(archive: ZipFile) -> Iterator[tuple[str, Iterator[Row]]]:
-    """Each visible sheet's name and filled rows. A date is ISO text, and an error cell is empty."""
+    """Each visible sheet's name and filled rows. A date is ISO text, and an error is its code, as in CSV."""
     parts = {name.lower().replace("\\", "/"): name for name in archive.namelist()}
 
     def elements(part: str) -> Iterator[tuple[str, Attributes]]:
@@ -209,7 +209,7 @@ class _SheetReader(_TextReader):
                 return f"{float(text):.9f}".rstrip("0").removesuffix(".")
         if kind == "b":
             return "false" if text in ("0", "false") else "true"
-        return "" if kind == "e" else text
+        return text
 
 
 @lru_cache(maxsize=MAX_COLUMNS)

@@ -167,4 +167,4 @@ def test_a_streamed_workbook_reads_as_a_whole_one_does(options):
         return {(row, column): cell for row, cells in rows for column, cell in enumerate(cells) if cell}
 
     streamed = {name: filled(rows) for name, rows in xlsx.read_sheets(zipfile.ZipFile(content))}
-    assert streamed == {"Склад": filled(enumerate(whole.to_polars().rows(), 1))}
+    assert streamed == {"Склад": filled(enumerate(whole.to_polars().rows(), 1)) | {(5, 3): "#DIV/0!"}}

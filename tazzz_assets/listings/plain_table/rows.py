@@ -47,7 +47,7 @@ _MAX_CACHED_CELLS = 20_000
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]|\x1b\\[[\\d;]{0,20}m")
 _KEPT_AS_TEXT = re.compile(r"""="([^"]*)"|'([-=+@\d].*)""", re.DOTALL)
 _SPREADSHEET_ERROR = re.compile(
-    r"#(?:DIV/0!|VALUE!|REF!|NAME\?|NUM!|ДЕЛ/0!|ЗНАЧ!|ССЫЛКА!|ИМЯ\?|ЧИСЛО!|#{3,})"
+    r"#(?:DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!|SPILL!|CALC!|ДЕЛ/0!|ЗНАЧ!|ССЫЛКА!|ИМЯ\?|ЧИСЛО!|ПУСТО!|#{3,})"
 )
 
 

@@ -86,6 +86,22 @@ def test_a_rejected_row_names_its_sheet_and_row(read):
     assert (row.line, row.cause) == (7, "sheet 'Склад': column 'Дата регистрации': 'давно' is not a number")
 
 
+def test_an_error_cell_gives_what_it_gives_in_csv(read):
+    rows = [
+        ["make", "year", "price_rub", "color", "margin"],
+        ["Kia", "2019", "#DIV/0!", "", ""],
+        ["Kia", "2020", "900000", "#NULL!", ""],
+        ["Kia", "2021", "#N/A", "", "#REF!"],
+    ]
+    sheet = "".join(row_of(*row) for row in rows).replace('t="str"><x:v>#', 't="e"><x:v>#')
+    cars, rejected = read(sheet_of(f"<s>{sheet}</s>"))
+    csv_cars, csv_rejected = read("".join(",".join(row) + "\n" for row in rows))
+
+    assert (cars, [car.year for car in cars]) == (csv_cars, [2021])
+    assert [row.cause for row in rejected] == [f"sheet '': {row.cause}" for row in csv_rejected]
+    assert [row.line for row in rejected if "spreadsheet's error" in row.cause] == [2, 3]
+
+
 def test_an_open_document_spreadsheet(read):
     cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
     rows = [
