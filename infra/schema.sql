@@ -418,6 +418,7 @@ CREATE TABLE public.parsed_cars (
     mileage_seen_at timestamp with time zone,
     status_seen_at timestamp with time zone,
     facts_seen_at timestamp with time zone,
+    taken_from_sheet jsonb,
     CONSTRAINT only_a_sale_has_rubles CHECK (((price_rub IS NULL) OR (COALESCE(price_kind, 'sale'::text) = 'sale'::text))),
     CONSTRAINT parsed_cars_accident_record_check CHECK ((jsonb_typeof(accident_record) = 'object'::text)),
     CONSTRAINT parsed_cars_advert_ids_check CHECK ((array_position(advert_ids, NULL::text) IS NULL)),
@@ -540,6 +541,8 @@ COMMENT ON COLUMN public.parsed_cars.mileage_seen_at IS 'When the mileage was ob
 COMMENT ON COLUMN public.parsed_cars.status_seen_at IS 'When a status was last stated or set; 1970 if never. Null stands for last_seen_at.';
 
 COMMENT ON COLUMN public.parsed_cars.facts_seen_at IS 'When the latest record of source_rank was observed. Null stands for last_seen_at.';
+
+COMMENT ON COLUMN public.parsed_cars.taken_from_sheet IS 'What the spec sheet said, and each column that it filled, with the value that it hides.';
 
 CREATE FUNCTION public.may_change_cars() RETURNS boolean
     LANGUAGE sql STABLE PARALLEL SAFE

@@ -23,6 +23,7 @@ BOOKKEEPING = frozenset(
         "search_words",
         "source_rank",
         "status_seen_at",
+        "taken_from_sheet",
         "untranslated_terms",
     }
 )

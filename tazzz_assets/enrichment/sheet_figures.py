@@ -1,9 +1,10 @@
 """Giving a car the exact power and displacement of its spec sheet.
 
-Only gaps and nominal litres are filled, and merging never brings either back, so a re-import changes nothing.
+Only gaps and nominal litres are filled. The car notes what it took, so those figures follow the sheet.
 """
 
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 import msgspec
@@ -12,7 +13,8 @@ from resources.database import Connection
 from resources.queries import load_queries
 from tazzz_assets.enrichment.enricher import Enricher
 from tazzz_assets.listings.codes import Fuel, HybridKind
-from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.derived import lift_corrections, lift_sheet_figures, restore_corrections
+from tazzz_assets.listings.model import Car, Correction, TakenFromSheet
 from tazzz_assets.listings.platforms.adapter import USUAL_SHEET_SOURCE
 from tazzz_assets.listings.platforms.registry import REGISTRY
 
@@ -36,19 +38,59 @@ class Figures(NamedTuple):
     displacement_cc: int | None = None
 
 
+_COLUMNS = (*Figures._fields, "is_displacement_nominal")
+_SHEET_OF_CAR = (
+    "SELECT FROM configuration_figures AS sheet"
+    f" WHERE sheet.config_car_id = parsed_cars.config_car_id AND sheet.source = {SOURCE_OF_CAR}"
+)
+_HAS_GAPS = (
+    f"config_car_id IS NOT NULL AND EXISTS ({_SHEET_OF_CAR}"
+    " AND (sheet.power_hp IS NOT NULL AND parsed_cars.power_hp IS NULL"
+    " OR sheet.power_kw IS NOT NULL AND parsed_cars.power_kw IS NULL"
+    " AND parsed_cars.power_hp = sheet.power_hp"
+    " OR sheet.displacement_cc IS NOT NULL"
+    " AND (parsed_cars.displacement_cc IS NULL OR is_displacement_nominal)))"
+)
+# A correction may make the sheet one of another engine, and undoing one may leave no fuel.
+_MAY_BE_OUTDATED = (
+    "taken_from_sheet IS NOT NULL AND (fuel IS NULL"
+    " OR corrections ?| ARRAY['fuel', 'hybrid_kind', 'displacement_cc']"
+    f" OR NOT EXISTS ({_SHEET_OF_CAR}"
+    f" AND jsonb_build_array({', '.join(Figures._fields)}) = taken_from_sheet -> 'sheet'))"
+)
+
+
 def is_driven_by_motor(fuel: Fuel | None, hybrid_kind: HybridKind | None) -> bool:
     return hybrid_kind is HybridKind.RANGE_EXTENDER or fuel in (Fuel.ELECTRIC, Fuel.HYDROGEN)
 
 
 def give_sheet_figures(conn: Connection, cars: Sequence[Car]) -> None:
-    """Changes the cars in place."""
+    """Changes the cars in place. What an earlier sheet gave them goes."""
+    for car in cars:
+        if car.taken_from_sheet:
+            lift_corrections(car, _COLUMNS)
+            lift_sheet_figures(car)
+            restore_corrections(car, _COLUMNS)
     if not (ids := [car.config_car_id for car in cars if car.config_car_id]):
         return
     rows = conn.execute(QUERIES["read"], {"ids": ids})
     by_key = {(row[0], row[1]): msgspec.convert(row[2:], Figures) for row in rows}
     for car in cars:
         if figures := by_key.get((car.config_car_id, REGISTRY.sheet_source(car.platform))):
+            own = copy(car)
             apply_figures(car, figures)
+            car.taken_from_sheet = _taken_from(figures, car, own)
+
+
+def _taken_from(sheet: Figures, car: Car, own: Car) -> TakenFromSheet | None:
+    taken = {column for column in _COLUMNS if getattr(car, column) != getattr(own, column)}
+    if "is_displacement_nominal" in taken:  # The exact figure may equal the nominal one.
+        taken.add("displacement_cc")
+    columns = {
+        column: Correction(*msgspec.to_builtins([getattr(car, column), getattr(own, column)]))
+        for column in taken
+    }
+    return TakenFromSheet(msgspec.to_builtins(list(sheet)), columns) if columns else None
 
 
 def apply_figures(car: Car, sheet: Figures) -> None:
@@ -83,16 +125,8 @@ def apply_figures(car: Car, sheet: Figures) -> None:
 SHEET_FIGURES = Enricher(
     name="sheet_figures",
     description="The exact power and displacement of a car's spec sheet, where its listing has neither.",
-    columns=(*Figures._fields, "is_displacement_nominal"),
-    needed_where=(
-        "config_car_id IS NOT NULL AND EXISTS (SELECT FROM configuration_figures AS sheet"
-        f" WHERE sheet.config_car_id = parsed_cars.config_car_id AND sheet.source = {SOURCE_OF_CAR}"
-        " AND (sheet.power_hp IS NOT NULL AND parsed_cars.power_hp IS NULL"
-        " OR sheet.power_kw IS NOT NULL AND parsed_cars.power_kw IS NULL"
-        " AND parsed_cars.power_hp = sheet.power_hp"
-        " OR sheet.displacement_cc IS NOT NULL"
-        " AND (parsed_cars.displacement_cc IS NULL OR is_displacement_nominal)))"
-    ),
+    columns=(*_COLUMNS, "taken_from_sheet", "corrections"),
+    needed_where=f"{_HAS_GAPS} OR {_MAY_BE_OUTDATED}",
     start=lambda conn, settings: lambda cars: give_sheet_figures(conn, cars),
     inputs=lambda conn, settings: conn.execute(QUERIES["digest"]).fetchall()[0][0],
     upstream_assets=("configuration_figures",),

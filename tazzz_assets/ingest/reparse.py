@@ -24,7 +24,7 @@ from tazzz_assets.ingest.revision import Reading, pack_marks, revise, unpack_mar
 from tazzz_assets.ingest.save import write_cars
 from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import RecordKind
-from tazzz_assets.listings.derived import lift_corrections, restore_corrections
+from tazzz_assets.listings.derived import lift_corrections, lift_sheet_figures, restore_corrections
 from tazzz_assets.listings.identity import is_row_id
 from tazzz_assets.listings.model import Listing, TableDefaults
 from tazzz_assets.listings.payloads import unpack_payload
@@ -142,6 +142,7 @@ class _Batch:
             car = storage.decode_car(rows[car_id])
             stored[car.id] = copy(car)
             lift_corrections(car)
+            lift_sheet_figures(car)
             revise(car, readings, unreadable_marks)
             restore_corrections(car)
             cars.append(car)

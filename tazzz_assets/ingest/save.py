@@ -114,6 +114,7 @@ def write_cars(
     written, but not counted as an update.
     """
     glossary, rates = current_glossary(conn), rates_in_force(conn)
+    give_sheet_figures(conn, cars)
     created = [car for car in cars if not car.id]
     changed = [car for car in cars if car.id and car != stored[car.id]]
     only_redated = {
@@ -122,7 +123,6 @@ def write_cars(
         if replace(car, first_seen_at=stored[car.id].first_seen_at, source_name=stored[car.id].source_name)
         == stored[car.id]
     }
-    give_sheet_figures(conn, created + changed)
     for car in created + changed:
         derive(car, stored.get(car.id), glossary, rates)
     storage.insert_cars(conn, created, new_seen)

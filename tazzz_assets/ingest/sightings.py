@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from tazzz_assets.ingest.complete_lists import LatestLists
 from tazzz_assets.ingest.merge import ATTACHED, attach, merge_observed, rank_of
 from tazzz_assets.listings.codes import RecordKind, Status
-from tazzz_assets.listings.derived import lift_corrections, restore_corrections
+from tazzz_assets.listings.derived import lift_corrections, lift_sheet_figures, restore_corrections
 from tazzz_assets.listings.model import Car, Listing
 from tazzz_assets.listings.storage import CarKey
 from tazzz_assets.listings.times import EQUALLY_OLD, NEVER, UNSEEN, Seen
@@ -109,6 +109,7 @@ def merge_sighting(
     car = copy(stored) or Car(platform=platform, source_id=source_id, status=Status.ACTIVE)
     seen = seen or UNSEEN
     lift_corrections(car)
+    lift_sheet_figures(car)
     if (facts := sighting.facts) is not None:
         is_adopted = car.source_name is None and sighting.source_name is not None
         was_listed = stored is not None and car.status is Status.ACTIVE and not is_adopted

@@ -39,6 +39,21 @@ def lift_corrections(car: Car, columns: Collection[str] = COLUMN_TYPES) -> None:
             setattr(car, column, msgspec.convert(correction.was, COLUMN_TYPES[column]))
 
 
+def lift_sheet_figures(car: Car) -> None:
+    """Shows the car's own values in place of its sheet's, which saving gives again. Lift corrections first.
+
+    A value that somebody has changed since it was taken is the car's own.
+    """
+    if car.taken_from_sheet is None:
+        return
+    taken, car.taken_from_sheet = car.taken_from_sheet.columns, None
+    changed = {column for column, each in taken.items() if getattr(car, column) != each.value}
+    if "displacement_cc" in changed:
+        changed.add("is_displacement_nominal")
+    for column in taken.keys() - changed:
+        setattr(car, column, msgspec.convert(taken[column].was, COLUMN_TYPES[column]))
+
+
 def restore_corrections(car: Car, columns: Collection[str] = COLUMN_TYPES) -> None:
     """Applies them all, after noting what `columns` hold as the values that a reset brings back."""
     corrections = dict(car.corrections or {})

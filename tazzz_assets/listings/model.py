@@ -123,10 +123,17 @@ class Listing(CarFacts, kw_only=True, omit_defaults=True):
 
 
 class Correction(Struct):
-    """An operator's value for one column, and the value that it hides. Both are plain JSON."""
+    """An operator's or a sheet's value for one column, and the value that it hides. Both are plain JSON."""
 
     value: Any
     was: Any = None
+
+
+class TakenFromSheet(Struct):
+    """What a car has from its spec sheet."""
+
+    sheet: list[Any] = []  # The sheet's figures at the time, by which SQL finds the cars of a changed sheet.
+    columns: dict[str, Correction] = {}
 
 
 class Car(CarFacts, kw_only=True, omit_defaults=True):
@@ -157,6 +164,7 @@ class Car(CarFacts, kw_only=True, omit_defaults=True):
     estimated_displacement_cc: int | None = None  # Litres x 1000.
     images_local_json: dict[str, str] | None = None  # A photo's URL -> its path on the API.
     corrections: dict[str, Correction] | None = None  # By column.
+    taken_from_sheet: TakenFromSheet | None = None
 
     price_rub: int | None = None
     rate_rub: Decimal | None = None  # Rubles for one unit of `price_currency`.

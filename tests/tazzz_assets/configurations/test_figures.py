@@ -1,14 +1,18 @@
 import pytest
 
+from resources.settings import Settings
+from tazzz_assets.cards.drain import drain_outbox
+from tazzz_assets.configurations.figure_store import give_figures_to_cars
 from tazzz_assets.configurations.figures import engine_figures
-from tazzz_assets.enrichment.sheet_figures import Figures, apply_figures
+from tazzz_assets.enrichment.sheet_figures import SHEET_FIGURES, Figures, apply_figures
 from tazzz_assets.ingest.corrections import correct_car
 from tazzz_assets.listings.codes import Fuel, HybridKind
 from tazzz_assets.listings.model import Car
-from tests.fixtures.cars import car, save, stored_card
+from tests.fixtures.cars import car, save, stored_card, unthrottled
 from tests.fixtures.sheets import PETROL, advert, autohome_reply, dongchedi_reply, import_replies
 
 MOTORS = PETROL | {"total_electric_power": "200"}
+STRONGER = PETROL | {"cylinder_volume_ml": "1499", "engine_max_horsepower": "190", "engine_max_power": "140"}
 
 
 def engine_of(each):
@@ -88,3 +92,51 @@ def test_stated_figures_and_corrections_stand_and_che168_takes_only_autohomes(db
     save(db, advert(4, platform="che168", displacement_cc=1400))
     import_replies(db, tmp_path, autohome_reply(7))
     assert engine_of(car(db, 4)) == (147, None, 1395, False)
+
+
+def follow_changes(db, home):
+    drain_outbox(db, max_seconds=60)
+    give_figures_to_cars(unthrottled(db), Settings(_env_file=None, home=home))
+
+
+def test_taken_figures_follow_a_corrected_sheet_and_own_ones_stay(db, tmp_path):
+    save(db, *map(advert, range(1, 5)))
+    import_replies(db, tmp_path, dongchedi_reply())
+    earlier_rub = stored_card(db)["landed_price_rub"]
+    save(db, advert(2, power_hp=160))
+    correct_car(db, 3, {"power_hp": "160"})
+    db.execute("UPDATE parsed_cars SET displacement_cc = 1497 WHERE id = 4")
+
+    import_replies(db, tmp_path, dongchedi_reply(engine=STRONGER))
+    save(db, advert(5))
+    assert [engine_of(car(db, each)) for each in range(1, 5)] == [
+        (190, 140, 1499, False),
+        (160, None, 1499, False),
+        (160, None, 1499, False),
+        (190, 140, 1497, False),
+    ]
+    assert stored_card(db, 1)["landed_price_rub"] == stored_card(db, 5)["landed_price_rub"] > earlier_rub
+
+    correct_car(db, 3, {}, reset=["power_hp"])
+    follow_changes(db, tmp_path)
+    assert engine_of(car(db, 3)) == (190, 140, 1499, False)
+
+
+def test_taken_figures_follow_the_cars_config_car_id(db, tmp_path):
+    import_replies(db, tmp_path, dongchedi_reply(), dongchedi_reply(8, STRONGER))
+    save(db, *map(advert, range(1, 5)))
+    save(db, advert(1, config_car_id=8))
+    assert engine_of(car(db, 1)) == (190, 140, 1499, False)
+
+    db.execute("UPDATE parsed_cars SET config_car_id = CASE id WHEN 2 THEN 8 END WHERE id IN (2, 3)")
+    correct_car(db, 4, {"fuel": "diesel"})
+    follow_changes(db, tmp_path)
+    assert [(*engine_of(car(db, each)), car(db, each).fuel) for each in (2, 3, 4)] == [
+        (190, 140, 1499, False, Fuel.PETROL),
+        (None, None, 1500, True, None),
+        (None, None, 1500, True, Fuel.DIESEL),
+    ]
+    assert (
+        db.execute(f"SELECT id FROM parsed_cars WHERE id < 4 AND ({SHEET_FIGURES.needed_where})").rowcount
+        == 0
+    )
