@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import msgspec
@@ -16,7 +16,7 @@ from resources.settings import Settings
 from tazzz_assets.backups import photo_copies
 from tazzz_assets.backups.dumps import Dump, Show, checksum_file, draft_file, home_archive, write_dump
 from tazzz_assets.backups.home_files import write_home_archive
-from tazzz_assets.backups.records import INTERRUPTED, QUERIES, Backup, last_good_backup
+from tazzz_assets.backups.records import INTERRUPTED, QUERIES, Backup, last_dump
 from tazzz_assets.backups.tools import Tools
 from tazzz_assets.enrichment.photos.files import held_still
 
@@ -81,29 +81,40 @@ def _keep_beside(conn: Connection, settings: Settings, dump: Dump, show: Show) -
 
 
 def back_up_and_prune(conn: Connection, settings: Settings, show: Show) -> tuple[Dump, list[str]]:
-    """Old dumps go only once the new one is verified. Also returns their paths."""
-    try:
+    """Old dumps go only once a newer one is verified. Also returns their paths."""
+    with _only_backup(conn):
+        own = _own_dumps(conn, settings)
+        # An incomplete backup never got as far as deleting, and a run of them would fill the folder.
+        deleted = _delete_old_dumps(conn, settings) if own and not own[0].is_whole else []
         dump = back_up(conn, settings, backup_folder(settings) / new_dump_name(), show, is_scheduled=True)
-    except IncompleteBackup:
-        # Otherwise a folder that is too small for the photos would soon have no room for a dump either.
-        _delete_old_dumps(conn, settings)
-        raise
-    return dump, _delete_old_dumps(conn, settings)
+        return dump, deleted + _delete_old_dumps(conn, settings)
+
+
+def _own_dumps(conn: Connection, settings: Settings) -> list[Backup]:
+    """Lists the schedule's dumps, newest first, but for those removed, replaced or left in another folder."""
+    folder = backup_folder(settings)
+    recorded = [Backup(*row) for row in conn.execute(QUERIES["scheduled"])]
+    return [each for each in recorded if Path(each.path).parent == folder and _is_as_recorded(each)]
+
+
+def _outlived(own: list[Backup], settings: Settings) -> list[Backup]:
+    """Picks those beyond the setting, and incomplete ones that were retried. The newest whole one stays."""
+    due_time = timedelta(hours=settings.backup_hour_utc)
+    days = [(each.started_at.astimezone(UTC) - due_time).date() for each in own]
+    counted = [each for at, each in enumerate(own) if each.is_whole or days[at] not in days[:at]]
+    kept = counted[: settings.backup_keep] + [each for each in own if each.is_whole][:1]
+    return [each for each in own if each not in kept]
 
 
 def _delete_old_dumps(conn: Connection, settings: Settings) -> list[str]:
-    folder = backup_folder(settings)
-    recorded = [Backup(*row) for row in conn.execute(QUERIES["scheduled"])]
-    # A dump that was removed, replaced or left in another folder neither counts nor is touched.
-    own = [each for each in recorded if Path(each.path).parent == folder and _is_as_recorded(each)]
-    old = own[settings.backup_keep :]
+    old = _outlived(_own_dumps(conn, settings), settings)
     for backup in old:
         Path(backup.path).unlink()
         checksum_file(Path(backup.path)).unlink()
         home_archive(Path(backup.path)).unlink(missing_ok=True)
         conn.execute(QUERIES["note_deleted"], {"id": backup.id})
     if old:
-        photo_copies.delete_unlisted(folder)
+        photo_copies.delete_unlisted(backup_folder(settings))
     return [each.path for each in old]
 
 
@@ -118,7 +129,7 @@ def _is_as_recorded(backup: Backup) -> bool:
 
 def _require_room(conn: Connection, settings: Settings, folder: Path) -> None:
     ((database_bytes,),) = conn.execute(QUERIES["database_bytes"]).fetchall()
-    last = last_good_backup(conn)
+    last = last_dump(conn)
     expected_bytes = last.size_bytes * 1.2 if last else database_bytes / 2
     require_dump_room(private_folder(folder), expected_bytes, settings.min_free_disk_mb)
 

@@ -1,4 +1,4 @@
-"""What the table `backups` says: the last good one, and whether one is due, overdue or has failed."""
+"""What the table `backups` says: the last dump, and whether a backup is due, overdue or has failed."""
 
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -9,6 +9,8 @@ from resources.settings import Settings
 
 QUERIES = load_queries(__file__)
 INTERRUPTED = "It was interrupted."
+# A fault that lasts, such as a folder too small for the photos, must not cost a dump every hour.
+MAX_DUMPS_PER_DAY = 3
 
 
 class Backup(NamedTuple):
@@ -17,16 +19,18 @@ class Backup(NamedTuple):
     path: str
     size_bytes: int
     sha256: str
+    is_whole: bool  # The secrets and the photos lie beside the dump.
 
 
-def last_good_backup(conn: Connection) -> Backup | None:
-    row = conn.execute(QUERIES["last_good"]).fetchone()
+def last_dump(conn: Connection) -> Backup | None:
+    row = conn.execute(QUERIES["last_dump"]).fetchone()
     return Backup(*row) if row else None
 
 
 def is_backup_due(conn: Connection, settings: Settings) -> bool:
-    """There are cars, and no scheduled backup has succeeded since the set hour last came round."""
-    ((is_due,),) = conn.execute(QUERIES["is_due"], {"hour_utc": settings.backup_hour_utc}).fetchall()
+    """There are cars, no whole scheduled backup since the set hour last came round, and tries left."""
+    limits = {"hour_utc": settings.backup_hour_utc, "max_dumps": MAX_DUMPS_PER_DAY}
+    ((is_due,),) = conn.execute(QUERIES["is_due"], limits).fetchall()
     return bool(is_due)
 
 

@@ -19,8 +19,8 @@ UPDATE backups SET is_copying = false WHERE is_copying
 UPDATE backups SET error = %(error)s, is_copying = false
 WHERE (sha256 IS NULL OR is_copying) AND error IS NULL RETURNING path
 
--- name: last_good
-SELECT id, started_at, path, size_bytes, sha256 FROM backups
+-- name: last_dump
+SELECT id, started_at, path, size_bytes, sha256, error IS NULL AND NOT is_copying FROM backups
 WHERE sha256 IS NOT NULL AND deleted_at IS NULL ORDER BY id DESC LIMIT 1
 
 -- name: last_failure
@@ -38,19 +38,19 @@ SELECT started_at, coalesce(error, %(interrupted)s) FROM (
 -- name: unprotected_hours
 -- Without a backup, counted from when this database could first have had one.
 SELECT extract(epoch FROM now() - coalesce(
-    (SELECT max(started_at) FROM backups WHERE sha256 IS NOT NULL),
+    (SELECT max(started_at) FROM backups WHERE sha256 IS NOT NULL AND error IS NULL AND NOT is_copying),
     (SELECT applied_at FROM tazzz_migrations WHERE name = '0024_backups')
 ))::float / 3600
 WHERE EXISTS (SELECT FROM parsed_cars)
 
 -- name: is_due
-SELECT EXISTS (SELECT FROM parsed_cars) AND NOT EXISTS (
-    SELECT FROM backups, make_interval(hours => %(hour_utc)s) AS hour
-    WHERE is_scheduled AND sha256 IS NOT NULL AND started_at >= date_trunc('day', now() - hour, 'UTC') + hour
-)
+SELECT EXISTS (SELECT FROM parsed_cars) AND count(*) < %(max_dumps)s
+    AND count(*) FILTER (WHERE error IS NULL AND NOT is_copying) = 0
+FROM backups, make_interval(hours => %(hour_utc)s) AS hour
+WHERE is_scheduled AND sha256 IS NOT NULL AND started_at >= date_trunc('day', now() - hour, 'UTC') + hour
 
 -- name: scheduled
-SELECT id, started_at, path, size_bytes, sha256 FROM backups
+SELECT id, started_at, path, size_bytes, sha256, error IS NULL AND NOT is_copying FROM backups
 WHERE is_scheduled AND sha256 IS NOT NULL AND deleted_at IS NULL ORDER BY id DESC
 
 -- name: note_deleted

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import zipfile
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -17,7 +18,7 @@ from sensors.backups import daily_backup
 from tazzz_assets.backups import dumps
 from tazzz_assets.backups.backup import IncompleteBackup, back_up, back_up_and_prune
 from tazzz_assets.backups.home_files import NEWS_RULES, put_back, read_home_files
-from tazzz_assets.backups.records import QUERIES, backup_faults, is_backup_due, last_good_backup
+from tazzz_assets.backups.records import MAX_DUMPS_PER_DAY, QUERIES, backup_faults, is_backup_due, last_dump
 from tazzz_assets.backups.tools import Tools
 from tazzz_assets.news.processing.rules import HOME_FILE_NAME
 from tests.fixtures.cars import save_many
@@ -58,7 +59,7 @@ def test_a_dump_is_private_checksummed_and_recorded_and_no_argument_holds_the_pa
     assert result["sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()
     assert dumps.checksum_file(path).read_text() == f"{result['sha256']}  my site.dump\n"
     assert [each.stat().st_mode & 0o777 for each in path.parent.iterdir()] == [0o600] * 3
-    assert last_good_backup(db).path == str(path)
+    assert last_dump(db).path == str(path)
     assert "--format=custom" in str(commands)
     assert urlsplit(database_url).password not in str(commands)
     assert tazzz("db", "backup", path).status == 2, "it asks before it replaces a file"
@@ -130,7 +131,7 @@ def test_a_folder_keeps_each_photo_once_for_as_long_as_a_dump_needs_it(db, setti
 @pytest.mark.usefixtures("instant_dumps", "_another_device")
 def test_photos_that_do_not_fit_are_a_failure_that_costs_no_dump(db, settings, monkeypatch):
     save_many(db, 1)
-    back_up_and_prune(db, settings, print)
+    whole, _ = back_up_and_prune(db, settings, print)
     mirror(db, settings.home, 1, "a")
     usage = shutil.disk_usage
 
@@ -142,7 +143,41 @@ def test_photos_that_do_not_fit_are_a_failure_that_costs_no_dump(db, settings, m
     with pytest.raises(IncompleteBackup, match=r"without some photos.*too small"):
         back_up_and_prune(db, settings, fill_the_disk)
     assert "without some photos" in backup_faults(db, settings)["backup_failed"]
-    assert list(map(str, settings.home.glob("backups/*.dump"))) == [last_good_backup(db).path]
+    assert dumps_in(settings) == [whole.path, last_dump(db).path]
+
+
+def dumps_in(settings):
+    return sorted(map(str, settings.home.glob("backups/*.dump")))
+
+
+@pytest.mark.usefixtures("instant_dumps")
+@pytest.mark.parametrize("ending", [KeyboardInterrupt, IncompleteBackup])
+def test_an_incomplete_backup_is_retried_and_neither_counts_as_good_nor_piles_up(db, settings, ending):
+    far_hour = (datetime.now(UTC).hour + 12) % 24
+    settings = settings.model_copy(update={"backup_keep": 2, "backup_hour_utc": far_hour})
+    save_many(db, 1)
+    whole, _ = back_up_and_prune(db, settings, print)
+
+    def end_after_the_dump(step):
+        if step.startswith("Copying"):
+            raise ending("It ended.")
+
+    last_of_each_day = []
+    for _ in range(3):
+        db.execute("UPDATE backups SET started_at = started_at - interval '24 hours'")
+        for _ in range(MAX_DUMPS_PER_DAY):
+            assert is_backup_due(db, settings)
+            with pytest.raises(ending):
+                back_up_and_prune(db, settings, end_after_the_dump)
+            assert len(dumps_in(settings)) <= settings.backup_keep + 2
+        assert not is_backup_due(db, settings)
+        assert whole.path in dumps_in(settings)
+        last_of_each_day.append(last_dump(db).path)
+    assert "72 hours" in backup_faults(db, settings)["backup_overdue"]
+
+    mended, _ = back_up_and_prune(db, settings, print)
+    assert dumps_in(settings) == [last_of_each_day[-2], mended.path]
+    assert backup_faults(db, settings) == NO_FAULTS
 
 
 @pytest.mark.usefixtures("instant_dumps")
@@ -160,7 +195,7 @@ def test_secrets_are_not_left_where_others_could_read_them(db, settings, monkeyp
     monkeypatch.setattr(os, "open", as_on_fat)
     with pytest.raises(IncompleteBackup, match="without the secrets"):
         back_up_and_prune(db, settings, print)
-    assert read_home_files(dumps.check_checksum(Path(last_good_backup(db).path))[0]) == {}
+    assert read_home_files(dumps.check_checksum(Path(last_dump(db).path))[0]) == {}
 
 
 @pytest.mark.usefixtures("instant_dumps")
@@ -236,7 +271,7 @@ def test_the_schedule_runs_once_a_day_and_its_absence_is_noticed(db, database_ur
         assert Orchestrator(instance, database_url, settings.home).run("back_up_database").success
         db.execute("UPDATE backups SET started_at = now() + interval '5 minutes'")  # The set hour may strike.
         assert isinstance(tick(settings), dg.SkipReason)
-    assert Path(last_good_backup(db).path).parent == settings.home / "backups"
+    assert Path(last_dump(db).path).parent == settings.home / "backups"
     assert backup_faults(db, settings) == NO_FAULTS
     db.execute("UPDATE backups SET started_at = now() - interval '24 hours'")
     assert is_backup_due(db, settings)
