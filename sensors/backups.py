@@ -19,5 +19,5 @@ def daily_backup(
     if unfinished_runs(context.instance, back_up_database.name):
         return UNDER_WAY
     if not is_backup_due(database, settings):
-        return dg.SkipReason("Today's backup is done, or there are no cars.")
+        return dg.SkipReason("Today's backup is done or out of tries, or there are no cars.")
     return dg.RunRequest()

@@ -52,7 +52,8 @@ SELECT jsonb_build_object(
         WHERE is_enabled AND suspension_reason IS NOT NULL AND coalesce(suspended_until > now(), true)
     ),
     'rates_age_days', (SELECT moscow_today() - max(effective_on) FROM exchange_rates WHERE effective_on <= moscow_today()),
-    'backup_age_seconds', (SELECT round(extract(epoch FROM now() - max(started_at))) FROM backups WHERE sha256 IS NOT NULL),
+    'backup_age_seconds', (SELECT round(extract(epoch FROM now() - max(started_at))) FROM backups
+        WHERE sha256 IS NOT NULL AND error IS NULL AND NOT is_copying),
     'import_age_seconds', round(extract(epoch FROM now() - (
         {last_good_import}
     )))

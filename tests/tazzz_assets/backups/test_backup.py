@@ -20,6 +20,7 @@ from tazzz_assets.backups.backup import IncompleteBackup, back_up, back_up_and_p
 from tazzz_assets.backups.home_files import NEWS_RULES, put_back, read_home_files
 from tazzz_assets.backups.records import MAX_DUMPS_PER_DAY, QUERIES, backup_faults, is_backup_due, last_dump
 from tazzz_assets.backups.tools import Tools
+from tazzz_assets.monitoring.metrics import read_metrics
 from tazzz_assets.news.processing.rules import HOME_FILE_NAME
 from tests.fixtures.cars import save_many
 from tests.fixtures.dagster import Orchestrator, temporary_instance
@@ -173,6 +174,7 @@ def test_an_incomplete_backup_is_retried_and_neither_counts_as_good_nor_piles_up
         assert not is_backup_due(db, settings)
         assert whole.path in dumps_in(settings)
         last_of_each_day.append(last_dump(db).path)
+    assert read_metrics(db)["backup_age_seconds"] >= 72 * 3600
     assert "72 hours" in backup_faults(db, settings)["backup_overdue"]
 
     mended, _ = back_up_and_prune(db, settings, print)
