@@ -20,6 +20,8 @@ from tazzz_assets.backups.records import INTERRUPTED, QUERIES, Backup, last_dump
 from tazzz_assets.backups.tools import Tools
 from tazzz_assets.enrichment.photos.files import held_still
 
+LACKING_SECRETS = "the secrets: its file system would let other users read them. Mount it with umask=077"
+
 
 def backup_folder(settings: Settings) -> Path:
     return settings.home / settings.backup_folder.expanduser()
@@ -69,9 +71,7 @@ def _keep_beside(conn: Connection, settings: Settings, dump: Dump, show: Show) -
     lacks = []
     with photo_copies.needed_names(conn, settings) as photo_names:
         if not write_home_archive(dump, settings.home, settings.news_rules_file, photo_names):
-            lacks.append(
-                "the secrets: its file system would let other users read them. Mount it with umask=077"
-            )
+            lacks.append(LACKING_SECRETS)
     try:
         photo_copies.keep_photos(settings, dump, show)
     except OperatorError as error:

@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from infra.host.docker import Container, DockerFailure, docker, list_containers, list_volumes
+from infra.host.move.site import keep_home_files
 from infra.host.move.trees import Tree
 from resources.errors import OperatorError, UsageError
 from tazzz_assets.backups.dumps import Dump, Show, write_dump
-from tazzz_assets.backups.home_files import write_home_archive
 from tazzz_assets.backups.tools import Tools
 
 API_SERVICE = "api"
@@ -88,7 +88,7 @@ class ComposeSite:
         dump = write_dump(self._tools, path, show)
         for api in (each for each in self._containers if each.service == API_SERVICE):
             if (inside := api.environment.get("TAZZZ_HOME")) and (home := _on_host(api, Path(inside))):
-                write_home_archive(dump, home)
+                keep_home_files(dump, home)
         return dump
 
     def running(self) -> list[str]:

@@ -9,6 +9,7 @@ import psutil
 
 from infra.host.move.handshake import Want, ask, running_up
 from infra.host.move.journal import open_move
+from infra.host.move.site import keep_home_files
 from infra.host.move.trees import Tree
 from resources.database import connect
 from resources.embedded import EmbeddedPostgres
@@ -16,7 +17,6 @@ from resources.errors import OperatorError, UsageError
 from resources.settings import Settings
 from tazzz_assets.backups.backup import server_tools
 from tazzz_assets.backups.dumps import Dump, Show, write_dump
-from tazzz_assets.backups.home_files import write_home_archive
 
 
 class EmbeddedSite:
@@ -55,7 +55,7 @@ class EmbeddedSite:
         with connect(self._server.url) as conn:
             tools = server_tools(conn, self._settings)
         dump = write_dump(tools, path, show)
-        write_home_archive(dump, self.root, self._settings.news_rules_file)
+        keep_home_files(dump, self.root, self._settings.news_rules_file)
         return dump
 
     def running(self) -> list[str]:

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Protocol
 
 from infra.host.move.trees import Tree
+from tazzz_assets.backups.backup import LACKING_SECRETS, IncompleteBackup
 from tazzz_assets.backups.dumps import Dump, Show
+from tazzz_assets.backups.home_files import write_home_archive
 
 
 class Site(Protocol):
@@ -44,3 +46,12 @@ class Site(Protocol):
         """Returns once it serves, if it ran before."""
 
     def resume(self, running: Sequence[str]) -> None: ...
+
+
+def keep_home_files(dump: Dump, home: Path, rules_file: Path | None = None) -> None:
+    """Writes the secrets and rules beside a move's dump. The photos are on both disks by then."""
+    if not write_home_archive(dump, home, rules_file):
+        raise IncompleteBackup(
+            f"{dump.path} is written, but without {LACKING_SECRETS}, or name another folder in --dump-to. "
+            "Nothing was stopped."
+        )

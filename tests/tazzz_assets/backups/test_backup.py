@@ -24,6 +24,7 @@ from tazzz_assets.monitoring.metrics import read_metrics
 from tazzz_assets.news.processing.rules import HOME_FILE_NAME
 from tests.fixtures.cars import save_many
 from tests.fixtures.dagster import Orchestrator, temporary_instance
+from tests.fixtures.dumps import write_as_on_fat
 from tests.fixtures.photos import mirror, photos_in
 
 NO_FAULTS = {"backup_failed": None, "backup_overdue": None}
@@ -186,15 +187,7 @@ def test_an_incomplete_backup_is_retried_and_neither_counts_as_good_nor_piles_up
 def test_secrets_are_not_left_where_others_could_read_them(db, settings, monkeypatch):
     (settings.home / "secrets").mkdir()
     (settings.home / "secrets" / "jwt_key").write_text("secret")
-    create = os.open
-
-    def as_on_fat(path, flags, *mode, **options):
-        descriptor = create(path, flags, *mode, **options)
-        if str(path).endswith(".draft"):
-            os.fchmod(descriptor, 0o755)
-        return descriptor
-
-    monkeypatch.setattr(os, "open", as_on_fat)
+    write_as_on_fat(monkeypatch)
     with pytest.raises(IncompleteBackup, match="without the secrets"):
         back_up_and_prune(db, settings, print)
     assert read_home_files(dumps.check_checksum(Path(last_dump(db).path))[0]) == {}

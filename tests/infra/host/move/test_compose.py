@@ -8,10 +8,13 @@ import psutil
 import pytest
 
 from infra.host.docker import list_containers
+from infra.host.move.compose import ComposeSite
 from resources.embedded.account import ServerAccount
 from resources.embedded.binaries import find_binaries
+from resources.errors import OperatorError
 from tazzz_assets.backups.dumps import check_checksum
 from tazzz_assets.backups.home_files import read_home_files
+from tests.fixtures.dumps import write_as_on_fat
 from tests.fixtures.moves import Ledger, copy_home
 
 SERVER = """
@@ -75,6 +78,14 @@ def test_volumes_and_the_application_folder_move_together_or_not_at_all(tazzz, d
     assert all(each.is_running for each in list_containers("tazzz"))
     stops = [call[3:] for call in docker_host.calls[earlier_calls:] if call[0] == "stop"]
     assert stops[:2] == [[ids["daemon"]], [ids["postgres"]]], "the API goes on reading"
+
+
+def test_a_dump_without_the_secrets_is_reported(docker_host, server, tmp_path, monkeypatch):
+    (secrets := docker_host.volume_folder("tazzz_home") / "secrets").mkdir()
+    (secrets / "jwt_key").write_text("secret")
+    write_as_on_fat(monkeypatch)
+    with pytest.raises(OperatorError, match="without the secrets"):
+        ComposeSite("tazzz").dump(tmp_path / "site.dump", print)
 
 
 def test_a_project_whose_folder_another_container_mounts_is_refused(tazzz, docker_host, server, tmp_path):

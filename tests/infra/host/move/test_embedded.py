@@ -19,6 +19,7 @@ from resources.errors import OperatorError
 from resources.settings import Settings
 from tazzz_assets.backups.dumps import Dump, check_checksum
 from tazzz_assets.backups.home_files import read_home_files
+from tests.fixtures.dumps import write_as_on_fat
 from tests.fixtures.moves import Ledger, copy_home
 
 STEPS = (
@@ -99,6 +100,15 @@ def test_a_rehearsal_and_a_move_under_writes_lose_none_and_keep_the_source(tazzz
     (tmp_path / "home").unlink()
     Path(moved["old_files"][0]).rename(tmp_path / "home")
     assert "holds something else" in tazzz("host", "move", "ssd", *ANYWHERE, "--yes").err
+
+
+def test_a_dump_without_the_secrets_ends_the_move_before_anything_stops(tazzz, server, tmp_path, monkeypatch):
+    (tmp_path / "home/secrets").mkdir(exist_ok=True)
+    (tmp_path / "home/secrets/jwt_key").write_text("secret")
+    write_as_on_fat(monkeypatch)
+    pid, outcome = server.pid, tazzz("host", "move", "ssd", *ANYWHERE, "--yes")
+    assert (outcome.status, server.pid) == (1, pid)
+    assert "without the secrets" in outcome.err
 
 
 def test_a_kill_at_any_step_ends_on_the_old_disk_until_the_new_one_may_take_writes(
