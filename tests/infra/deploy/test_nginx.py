@@ -1,6 +1,7 @@
-"""The shipped nginx.conf before `tazzz serve api`, with only ports and the certificate changed."""
+"""The shipped nginx.conf before `tazzz serve api`, with only ports and paths changed."""
 
 import http.client
+import re
 import ssl
 import subprocess
 
@@ -34,6 +35,7 @@ def write_configuration(folder, ports):
         "listen 443": f"listen 127.0.0.1:{ports['tls']}",
         ":8000": f":{ports['api']}",
         "/etc/ssl/tazzz": str(folder),
+        "/var/log/nginx": str(folder),
     }
     for old, new in changes.items():
         assert old in site
@@ -41,7 +43,7 @@ def write_configuration(folder, ports):
     temporary = "".join(f"{kind}_temp_path {folder}/{kind};" for kind in TEMPORARY_KINDS)
     (folder / "nginx.conf").write_text(
         f"daemon off; master_process off; pid {folder}/nginx.pid; error_log stderr; events {{}}\n"
-        f"http {{ access_log off; {temporary}\n{site}}}"
+        f"http {{ access_log {folder}/access.log; {temporary}\n{site}}}"
     )
     request = "req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     command = [installed("openssl"), *request.split(), "-keyout", "privkey.pem", "-out", "fullchain.pem"]
@@ -100,6 +102,24 @@ def test_nginx_before_the_api(site):
     check_visitors_are_told_apart(site)
     plain = httpx.get(f"http://127.0.0.1:{site.ports['plain']}/metrics", trust_env=False)
     assert (plain.status_code, plain.headers["location"]) == (301, "https://api.example.com/metrics")
+    check_no_log_holds_an_id(site)
+
+
+def check_no_log_holds_an_id(site):
+    with site.client("127.0.0.5") as visitor:
+        key = visitor.post("/searches", json={"platforms": ["encar"]}).json()["id"]
+        assert visitor.get(f"/searches/{key}").status_code == 200
+        assert site.raw_status(f"//%73earches/{key}", is_direct=False) == 200
+        assert visitor.get(f"/searches/{key}", headers={"Cookie": "a" * 10_000}).status_code == 400
+        httpx.get(f"http://127.0.0.1:{site.ports['plain']}/searches/{key}", trust_env=False)
+        site.stack.kill("api")
+        for path in (f"/searches/{key}/events", f"/socket.io/?sid={key}", "/cars?last"):
+            assert visitor.get(path).status_code == 502
+    access_log = site.stack.folder / "access.log"
+    site.stack.until(lambda: "/cars?last" in access_log.read_text())
+    assert '"GET /searches/{id}/events HTTP/1.1" 502' in access_log.read_text()
+    assert "/cars?last" in site.stack.log("nginx")
+    assert not re.findall(f"{re.escape(key)}|sid=", access_log.read_text() + site.stack.log("nginx"))
 
 
 def check_metrics_are_hidden(site):
