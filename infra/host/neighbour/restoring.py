@@ -17,6 +17,9 @@ from resources.errors import OperatorError
 from resources.files import nearest_existing, private_folder, sha256_of, write_private
 
 OVERRIDE_FILE = "compose.kept-volumes.json"
+# Unless it is told its files, Compose loads one of the first kind, and at most one of the second.
+DEFAULT_FILES = ("compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml")
+DEFAULT_OVERRIDES = tuple(name.replace(".", ".override.") for name in DEFAULT_FILES)
 
 
 class Journal:
@@ -105,13 +108,32 @@ def start(manifest: Manifest) -> list[Container]:
     """The services that ran before, and those that they depend on."""
     project = manifest.project
     if manifest.anonymous_volumes:
-        override = private_folder(Path(project.folder)) / OVERRIDE_FILE
+        override = private_folder(Path(project.folder)) / override_name(manifest)
         write_private(override, _attach_anonymous_volumes(manifest))
+        override.chmod(0o644)  # It holds no secret, and the project's owner need not be root.
         files = tuple(dict.fromkeys([*project.config_files, str(override)]))
         project = msgspec.structs.replace(project, config_files=files)
     if manifest.running_services:
         compose_up(project, manifest.running_services)
     return list_containers(project.name)
+
+
+def override_name(manifest: Manifest) -> str:
+    """Names the file of kept volumes so that Compose loads it by itself, or else returns `OVERRIDE_FILE`."""
+    folder = Path(manifest.project.folder)
+    first, *others = map(Path, manifest.project.config_files)
+    name = first.name.replace(".", ".override.")
+    text, variables = _attach_anonymous_volumes(manifest).encode(), folder / ".env"
+    is_told_its_files = (
+        first not in (folder / each for each in DEFAULT_FILES)
+        or any(each != folder / name for each in others)
+        or (variables.is_file() and b"COMPOSE_FILE" in variables.read_bytes())
+    )
+    has_own_override = any(
+        path.exists() and (path.name != name or path.read_bytes() != text)
+        for path in (folder / each for each in DEFAULT_OVERRIDES)
+    )
+    return OVERRIDE_FILE if is_told_its_files or has_own_override else name
 
 
 def _attach_anonymous_volumes(manifest: Manifest) -> str:
@@ -120,13 +142,16 @@ def _attach_anonymous_volumes(manifest: Manifest) -> str:
     services = {
         service: {
             "volumes": [
-                {"type": "volume", "source": name, "target": target} for target, name in by_target.items()
+                {"type": "volume", "source": name, "target": target}
+                for target, name in sorted(by_target.items())
             ]
         }
         for service, by_target in manifest.anonymous_volumes.items()
     }
     return json.dumps(
-        {"services": services, "volumes": {name: {"external": True} for name in names}}, indent=2
+        {"services": services, "volumes": {name: {"external": True} for name in names}},
+        indent=2,
+        sort_keys=True,
     )
 
 

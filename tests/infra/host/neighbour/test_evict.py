@@ -4,12 +4,13 @@ import subprocess
 import sys
 import tarfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from msgspec.structs import replace
 
-from infra.host.docker import compose_stop, docker, list_containers
-from infra.host.neighbour import archives
+from infra.host.docker import Project, compose_stop, compose_up, docker, list_containers
+from infra.host.neighbour import archives, restoring
 from infra.host.neighbour.manifest import read_manifest, write_manifest
 from resources.errors import OperatorError
 from tests.fixtures.neighbour import SECRET, snapshot, write
@@ -107,6 +108,29 @@ def test_the_neighbour_arrives_whole_through_a_kill_on_each_host(server):
     write(new_folders["redis"] / "dump.rdb", "newer keys")
     assert server.host("evict", "--restore", server.archive, "--yes").status == 0
     assert (new_folders["redis"] / "dump.rdb").read_text() == "newer keys"
+
+    plain_files = (str(server.shop / "compose.yaml"), str(server.shop / "compose.override.yaml"))
+    compose_up(replace(server.project, config_files=plain_files))
+    assert volume_folders() == new_folders
+    assert not (server.shop / restoring.OVERRIDE_FILE).exists()
+
+
+@pytest.mark.parametrize(
+    ("files", "beside", "expected"),
+    [
+        (["docker-compose.yml"], ".env.example", "docker-compose.override.yml"),
+        (["compose.yaml", "compose.override.yaml"], "compose.override.yaml", restoring.OVERRIDE_FILE),
+        (["compose.yaml"], "docker-compose.override.yml", restoring.OVERRIDE_FILE),
+        (["compose.yaml"], ".env", restoring.OVERRIDE_FILE),
+        (["compose.yaml", "live.yaml"], "live.yaml", restoring.OVERRIDE_FILE),
+        (["live.yaml"], "live.yaml", restoring.OVERRIDE_FILE),
+    ],
+)
+def test_kept_volumes_neither_replace_nor_hide_a_file_of_the_project(tmp_path, files, beside, expected):
+    write(tmp_path / beside, "COMPOSE_FILE=compose.yaml")
+    project = Project("shop", str(tmp_path), tuple(str(tmp_path / name) for name in files))
+    manifest = SimpleNamespace(project=project, anonymous_volumes={"redis": {"/data": "a" * 64}})
+    assert restoring.override_name(manifest) == expected
 
 
 def test_a_project_that_would_not_come_back_as_it_runs_stays_up(server):
