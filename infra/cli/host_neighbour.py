@@ -153,7 +153,7 @@ def _start(manifest: Manifest, to_do: list[str]) -> dict[str, Any]:
         containers = restoring.start(manifest)
     well = {each.service for each in containers if each.state == "running" and each.health != "unhealthy"}
     failed = [service for service in manifest.running_services if service not in well]
-    if manifest.anonymous_volumes:
+    if manifest.anonymous_volumes and restoring.override_name(manifest) == restoring.OVERRIDE_FILE:
         to_do.append(
             f"Add --file {restoring.OVERRIDE_FILE} to each `docker compose up`, or name those volumes."
         )

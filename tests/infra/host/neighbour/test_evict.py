@@ -104,6 +104,7 @@ def test_the_neighbour_arrives_whole_through_a_kill_on_each_host(server):
     assert (server.root / "etc/shop/backend.vars").read_text() == f"KEY={SECRET}\n"
     assert "DNS: point s3.shop.example" in restored.out
     assert "0 3 * * * docker" in restored.out
+    assert "--file" not in restored.out
 
     write(new_folders["redis"] / "dump.rdb", "newer keys")
     assert server.host("evict", "--restore", server.archive, "--yes").status == 0
