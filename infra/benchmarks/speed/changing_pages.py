@@ -42,7 +42,7 @@ def changing_pages(site: Site) -> Figures:
 
 
 def repricing_pages(site: Site) -> Figures:
-    """Beside `rates reprice` as throttled by default, for long enough that the index folds."""
+    """Beside `rates reprice` as throttled by default."""
     paths, seconds = sample_paths(site).pages, site.seconds(30)
     site.warm()
     with site.connect() as conn, site.serving() as api:
