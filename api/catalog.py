@@ -1,5 +1,7 @@
-"""Pages and counts of the catalogue, from this process's column index and exact all the same."""
+"""Pages, analogs and counts of the catalogue, from this process's column index and exact all the same."""
 
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -12,13 +14,14 @@ from resources.settings.rollout import Surface
 from tazzz_assets.cards.overlays import Reader
 from tazzz_assets.cards.reading import CardRead, Cards, Form
 from tazzz_assets.catalog import pages
+from tazzz_assets.catalog.analogs import anchor_statement, pick_analogs
 from tazzz_assets.catalog.changes import facts_statement
 from tazzz_assets.catalog.conditions import filter_conditions
 from tazzz_assets.catalog.counts import count_filters
 from tazzz_assets.catalog.cursors import Position, encode_cursor
 from tazzz_assets.catalog.fetching import PageFetcher, Row
 from tazzz_assets.catalog.follower import Follower, IndexUnavailable, is_whole
-from tazzz_assets.catalog.index import index_of
+from tazzz_assets.catalog.index import ColumnIndex, index_of
 from tazzz_assets.catalog.picking import Pick, pick_page
 from tazzz_assets.catalog.query import CarFilter, PageQuery
 
@@ -43,8 +46,8 @@ class Catalog:
         self.follower = Follower(database_url, pool)
         self.fallbacks_count = 0
         self._pool, self._recorder = pool, recorder
-        self._mode = settings.projection_mode(Surface.LIST)
-        self._fetcher = PageFetcher(pool, self._mode)
+        self._modes = {surface: settings.projection_mode(surface) for surface in Surface}
+        self._fetchers = {surface: PageFetcher(pool, mode) for surface, mode in self._modes.items()}
         # However small the pool, scans leave a connection to the other routes.
         self._free_scans = min(MAX_SCANS, settings.api_connections - 1)
 
@@ -52,28 +55,15 @@ class Catalog:
         """Reflects every commit made before the call."""
         if query.ids:  # The index has no sold cars, and the primary key finds these at once.
             return await self._scanned_page(query, reader)
-        is_caught_up, may_scan = False, True
-        for attempt in range(MAX_ATTEMPTS):
-            if may_scan and self._free_scans and (attempt >= MAX_PICKS or not self.follower.loaded):
-                if page := await self._fallback_page(query, reader):
-                    return page
-                may_scan = False
-            if not (loaded := await self.follower.wait_for_load()):
-                continue
-            pick = pick_page(loaded.index, query)
-            rows, check = await self._fetcher.fetch(pick.car_ids, reader, loaded.version)
-            if not (now := await self.follower.absorb(loaded.version, check)):
-                continue
-            if is_whole(check):
-                # The cards are as the check saw them, so they fit any pick that none of its changes touches.
-                are_untouched = set(check.car_ids).isdisjoint(pick.car_ids)
-                if not check.car_ids or (is_caught_up and are_untouched):
-                    return self._picked_page(pick, rows, reader)
-                again = pick_page(now.index, query)
-                if again.car_ids == pick.car_ids and (are_untouched or now.version == check.version):
-                    return self._picked_page(again, rows, reader)
-            is_caught_up = True
-        raise IndexUnavailable("The cars change too fast for a page to be picked; try again.")
+        pick = partial(pick_page, query=query)
+        return await self._exact_page(pick, reader, Surface.LIST, partial(self._fallback_page, query, reader))
+
+    async def analogs(self, car_id: int, limit: int, reader: Reader) -> Cards | None:
+        """Returns None if there is no such car."""
+        for anchor in await self._pool.fetch(*anchor_statement(car_id), prepare=True):
+            pick = partial(pick_analogs, anchor=anchor, limit=limit)
+            return (await self._exact_page(pick, reader, Surface.PERSONAL)).cards
+        return None
 
     async def car_ids(self, query: PageQuery) -> list[int]:
         if query.ids:
@@ -98,6 +88,37 @@ class Catalog:
             "catalog_index_fallbacks": self.fallbacks_count,
         }
 
+    async def _exact_page(
+        self,
+        pick_from: Callable[[ColumnIndex], Pick],
+        reader: Reader,
+        surface: Surface,
+        fall_back: Callable[[], Awaitable[Page | None]] | None = None,
+    ) -> Page:
+        """Picks and fetches until the check that comes with the cards confirms the pick."""
+        is_caught_up = False
+        for attempt in range(MAX_ATTEMPTS):
+            if fall_back and self._free_scans and (attempt >= MAX_PICKS or not self.follower.loaded):
+                if page := await fall_back():
+                    return page
+                fall_back = None
+            if not (loaded := await self.follower.wait_for_load()):
+                continue
+            pick = pick_from(loaded.index)
+            rows, check = await self._fetchers[surface].fetch(pick.car_ids, reader, loaded.version)
+            if not (now := await self.follower.absorb(loaded.version, check)):
+                continue
+            if is_whole(check):
+                # The cards are as the check saw them, so they fit any pick that none of its changes touches.
+                are_untouched = set(check.car_ids).isdisjoint(pick.car_ids)
+                if not check.car_ids or (is_caught_up and are_untouched):
+                    return self._picked_page(pick, rows, reader, surface)
+                again = pick_from(now.index)
+                if again.car_ids == pick.car_ids and (are_untouched or now.version == check.version):
+                    return self._picked_page(again, rows, reader, surface)
+            is_caught_up = True
+        raise IndexUnavailable("The cars change too fast for a page to be picked; try again.")
+
     async def _fallback_page(self, query: PageQuery, reader: Reader) -> Page | None:
         """Returns None if the scan timed out, as on a cold disk. The index is then the quicker way."""
         self._free_scans -= 1
@@ -112,14 +133,14 @@ class Catalog:
             self._free_scans += 1
 
     async def _scanned_page(self, query: PageQuery, reader: Reader) -> Page:
-        read = CardRead(pages.select_by_scan(query), Form.FEED, self._mode, reader)
+        read = CardRead(pages.select_by_scan(query), Form.FEED, self._modes[Surface.LIST], reader)
         rows, total = pages.split_extra(await self._pool.fetch(*pages.scan_statement(read, query)))
         cards = read.finish(rows)
         last = cards.continues_after and Position.from_number(query.sort, *cards.continues_after)
         self._recorder.add(Surface.LIST, cards.tally)
         return Page(cards, int(total), last)
 
-    def _picked_page(self, pick: Pick, rows: list[Row], reader: Reader) -> Page:
-        cards = CardRead(pages.select_by_ids(()), Form.FEED, self._mode, reader).finish(rows)
-        self._recorder.add(Surface.LIST, cards.tally)
+    def _picked_page(self, pick: Pick, rows: list[Row], reader: Reader, surface: Surface) -> Page:
+        cards = CardRead(pages.select_by_ids(()), Form.FEED, self._modes[surface], reader).finish(rows)
+        self._recorder.add(surface, cards.tally)
         return Page(cards, pick.total, pick.continues_after)

@@ -1,6 +1,5 @@
 """Ways to find a car without a search: its neighbours, the feeds, and the values of the filters."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +10,7 @@ from litestar.openapi import ResponseSpec
 from litestar.params import FromPath
 from litestar.types import ControllerRouterHandler
 
-from api.cards import query_of_only, read_cards, route_parameters
+from api.cards import query_of_only, read_cards, reader_of, route_parameters
 from api.cars import parse_car_id
 from api.list_parameters import list_parameters, page_parameters
 from api.openapi import FullCardOperation, PageOperation
@@ -19,11 +18,11 @@ from api.problems import documented
 from api.schemas import CarPage
 from resources.settings.rollout import Surface
 from tazzz_assets.cards.reading import Form
-from tazzz_assets.cards.selection import Selection, select_car
+from tazzz_assets.cards.selection import select_car
 from tazzz_assets.catalog.counts import FilterCounts
 from tazzz_assets.catalog.query import FILTER_SCHEMAS, parse_query
 from tazzz_assets.market.feeds import Feed, select_ranked_live, select_snapshot
-from tazzz_assets.market.neighbours import select_analogs, select_similar
+from tazzz_assets.market.similar import select_similar
 
 _OUTAGE = documented(SERVICE_UNAVAILABLE="The database is not answering.")
 _LIST_RESPONSES = {
@@ -65,7 +64,12 @@ class ShortListsController(Controller):
         responses=_NEIGHBOUR_RESPONSES,
     )
     async def similar(self, id: FromPath[str], request: Request[Any, Any, Any]) -> Response[bytes]:
-        return await _neighbours(request, select_similar, parse_car_id(id))
+        car_id, limit = parse_car_id(id), query_of_only(request, "limit").limit
+        cards = await read_cards(request, select_similar(car_id, limit), Surface.PERSONAL, Form.FEED)
+        car = select_car(car_id)
+        if not cards.items and not await request.app.state.pool.fetch(car.sql, car.parameters):
+            raise NotFoundException(f"There is no car {car_id}.")
+        return Response(cards.as_page(None), media_type=MediaType.JSON)
 
     @get(
         "/cars/{id:str}/analogs",
@@ -75,7 +79,11 @@ class ShortListsController(Controller):
         responses=_NEIGHBOUR_RESPONSES,
     )
     async def analogs(self, id: FromPath[str], request: Request[Any, Any, Any]) -> Response[bytes]:
-        return await _neighbours(request, select_analogs, parse_car_id(id))
+        car_id, limit = parse_car_id(id), query_of_only(request, "limit").limit
+        cards = await request.app.state.catalog.analogs(car_id, limit, reader_of(request))
+        if cards is None:
+            raise NotFoundException(f"There is no car {car_id}.")
+        return Response(cards.as_page(None), media_type=MediaType.JSON)
 
     @get(
         "/feeds/showcase",
@@ -114,17 +122,6 @@ class ShortListsController(Controller):
 async def filters(request: Request[Any, Any, Any]) -> Response[bytes]:
     counts = await request.app.state.catalog.counts(parse_query(route_parameters(request)))
     return Response(msgspec.json.encode(counts), media_type=MediaType.JSON)
-
-
-async def _neighbours(
-    request: Request[Any, Any, Any], select: Callable[[int, int], Selection], car_id: int
-) -> Response[bytes]:
-    limit = query_of_only(request, "limit").limit
-    cards = await read_cards(request, select(car_id, limit), Surface.PERSONAL, Form.FEED)
-    car = select_car(car_id)
-    if not cards.items and not await request.app.state.pool.fetch(car.sql, car.parameters):
-        raise NotFoundException(f"There is no car {car_id}.")
-    return Response(cards.as_page(None), media_type=MediaType.JSON)
 
 
 async def _feed(request: Request[Any, Any, Any], feed: Feed) -> Response[bytes]:

@@ -2201,10 +2201,6 @@ CREATE INDEX call_results_by_use ON public.call_results USING btree (used_at);
 
 CREATE INDEX cars_by_advert_id ON public.parsed_cars USING gin (advert_ids) WITH (gin_pending_list_limit='256') WHERE (advert_ids IS NOT NULL);
 
-CREATE INDEX cars_by_class_and_landed_price ON public.parsed_cars USING btree (body_class, is_synthetic, landed_price_rub, id) INCLUDE (make) WHERE ((status = 'active'::text) AND (landed_price_rub IS NOT NULL));
-
-CREATE INDEX cars_by_class_and_price ON public.parsed_cars USING btree (body_class, is_synthetic, country, price_rub, id) INCLUDE (make, landed_price_rub) WHERE ((status = 'active'::text) AND (price_rub IS NOT NULL));
-
 CREATE INDEX cars_by_configuration ON public.parsed_cars USING btree (config_car_id) WHERE (config_car_id IS NOT NULL);
 
 CREATE INDEX cars_by_likeness ON public.parsed_cars USING btree (public.model_key_v1(make, model), is_synthetic, COALESCE(year, model_year), mileage_km, id) INCLUDE (make, model, year, model_year, platform, country, price_rub) WHERE (status = 'active'::text);

@@ -3,7 +3,8 @@
 
 DROP INDEX cars_by_newest, cars_by_price_asc, cars_by_price_desc, cars_by_landed_price_asc, cars_by_year_desc,
     cars_by_mileage_asc, cars_by_model, cars_by_model_and_price_desc, cars_by_model_and_landed_price,
-    cars_by_words, cars_by_make, cars_by_fuel, cars_by_body_class, cars_by_power, cars_by_likeness;
+    cars_by_words, cars_by_make, cars_by_fuel, cars_by_body_class, cars_by_power, cars_by_likeness,
+    cars_by_class_and_landed_price, cars_by_class_and_price;
 DROP STATISTICS car_names, car_power;
 DROP FUNCTION tagged_words_v1;
 

@@ -10,9 +10,10 @@ FIRST_SEEN = "first_seen_us"
 TIME_ZERO = datetime(2000, 1, 1, tzinfo=UTC)
 # A cursor holds a time that Python can, whatever year was typed by hand.
 _FIRST_SEEN_AT = "least(greatest(first_seen_at, '0001-01-02Z'), '9999-12-30Z')"
-# Every integer that a filter or a sort reads, as SQL over `parsed_cars`.
+# Every integer that a filter, a sort or the analogs read, as SQL over `parsed_cars`.
 NUMBERS = {
     FIRST_SEEN: f"(extract(epoch FROM {_FIRST_SEEN_AT} - '2000-01-01Z') * 1000000)::bigint",
+    "is_synthetic": "is_synthetic::integer",
     **{name: each.sql for name, each in RANGES.items()},
 }
 

@@ -29,7 +29,7 @@ class Route(NamedTuple):
 ROUTES = {
     "listCars": Route(1),
     "listSimilarCars": Route(1),
-    "listAnalogs": Route(1),
+    "listAnalogs": Route(2),  # The car itself, which the index lacks if it is sold; then the cards.
     "listShowcase": Route(1),
     "listPopularCars": Route(1),
     "getFilters": Route(1),

@@ -10,13 +10,14 @@ from resources.settings.rollout import Surface
 from tazzz_assets.cards.reading import CardRead, Form
 from tazzz_assets.cards.selection import Selection, Statement
 from tazzz_assets.catalog import pages
+from tazzz_assets.catalog.analogs import BUDGET_SHARE, anchor_statement
 from tazzz_assets.catalog.changes import read_version
 from tazzz_assets.catalog.cursors import Position, encode_cursor
 from tazzz_assets.catalog.follower import request_check
 from tazzz_assets.catalog.query import CarFilter, PageQuery, page_of
 from tazzz_assets.catalog.sorts import Sort
 from tazzz_assets.market.feeds import Feed, select_ranked_live
-from tazzz_assets.market.neighbours import BUDGET_SHARE, select_analogs, select_similar
+from tazzz_assets.market.similar import select_similar
 from tazzz_assets.visitors.selections import select_car_for
 
 QUERIES = load_queries(__file__)
@@ -71,5 +72,5 @@ def hottest_statements(conn: Connection, values: Values, settings: Settings) -> 
         "showcase": cards(select_ranked_live(Feed.SHOWCASE, first_page.limit), Surface.SNAPSHOTS),
         "full_card": cards(select_car_for(None, values.car_id), Surface.FULL),
         "similar_cars": cards(select_similar(values.car_id, first_page.limit), Surface.PERSONAL),
-        "analogs": cards(select_analogs(values.car_id, first_page.limit), Surface.PERSONAL),
+        "analogs": anchor_statement(values.car_id),
     }

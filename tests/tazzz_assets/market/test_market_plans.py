@@ -8,8 +8,8 @@ from tazzz_assets.cards.reading import CardRead, Form
 from tazzz_assets.cards.selection import select_car
 from tazzz_assets.cards.versions import BUILDER_VERSION
 from tazzz_assets.market.feeds import Feed, select_ranked_live, select_snapshot
-from tazzz_assets.market.neighbours import MAX_SCANNED_PER_PROBE, select_analogs, select_similar
 from tazzz_assets.market.refresh import refresh_market
+from tazzz_assets.market.similar import select_similar
 from tests.fixtures.cars import value
 from tests.fixtures.plans import TOAST_READS, scans
 
@@ -33,7 +33,6 @@ CAR_ID = 5002
 LIMIT = 30
 SELECTIONS = {
     "similar": (select_similar(CAR_ID, LIMIT), 7 * (LIMIT + 1)),
-    "analogs": (select_analogs(CAR_ID, LIMIT), MAX_SCANNED_PER_PROBE),
     "snapshot": (select_snapshot(Feed.SHOWCASE, LIMIT), 400),
     **{f"live {feed}": (select_ranked_live(feed, LIMIT), 800) for feed in Feed},
 }

@@ -1,8 +1,15 @@
 import random
 
-from tazzz_assets.market.neighbours import select_analogs, select_similar
+from tazzz_assets.catalog.analogs import anchor_statement, pick_analogs
+from tazzz_assets.catalog.loading import load_index
+from tazzz_assets.market.similar import select_similar
 from tests.fixtures.cars import listing, save
 from tests.fixtures.market import add_car, selected_ids
+
+
+def analogs(conn, car_id, limit):
+    anchor = conn.execute(*anchor_statement(car_id)).fetchone()
+    return pick_analogs(load_index(conn)[0], anchor, limit).car_ids
 
 
 def test_similar_cars_are_the_nearest_of_the_model(db):
@@ -29,10 +36,8 @@ def test_only_active_cars_of_the_same_kind_are_offered(db):
     assert (
         selected_ids(db, select_similar(car_id, 1)) == selected_ids(db, select_similar(car_id, 9)) == [twin]
     )
-    assert (
-        selected_ids(db, select_analogs(car_id, 1)) == selected_ids(db, select_analogs(car_id, 9)) == [analog]
-    )
-    assert selected_ids(db, select_analogs(synthetic, 9)) == [synthetic_analog]
+    assert analogs(db, car_id, 1) == analogs(db, car_id, 9) == [analog]
+    assert analogs(db, synthetic, 9) == [synthetic_analog]
 
 
 def test_an_unknown_year_or_mileage_still_finds_similar_cars(db):
@@ -41,7 +46,7 @@ def test_an_unknown_year_or_mileage_still_finds_similar_cars(db):
     assert selected_ids(db, select_similar(vague, 9)) == [fresh, unstated, worn]
 
 
-def test_analogs_share_the_class_and_the_budget_and_their_makes_take_turns(db):
+def test_analogs_share_the_class_and_the_budget_and_their_makes_take_turns(db, monkeypatch):
     car_id = add_car(db)
     first, second = add_car(db, 1_000_000, make="Lada"), add_car(db, 990_000, make="Lada")
     dearest = add_car(db, 1_200_000, make="Skoda")
@@ -50,21 +55,23 @@ def test_analogs_share_the_class_and_the_budget_and_their_makes_take_turns(db):
     add_car(db, 799_999, make="Daewoo")
     add_car(db, make="Haval", body_class="suv")
     add_car(db, make="Genesis", country="KR", landed_price_rub=2_000_000)
-    assert selected_ids(db, select_analogs(car_id, 9)) == [first, imported, dearest, second]
+    assert analogs(db, car_id, 9) == [first, imported, dearest, second]
+    monkeypatch.setattr("tazzz_assets.catalog.analogs.MAX_COMPARED", 3)
+    assert analogs(db, car_id, 9) == [first, imported, second]
 
 
 def test_without_a_landed_price_analogs_come_from_the_same_country(db):
     car_id = add_car(db, country="KR", landed_price_rub=None)
     landed = add_car(db, make="Hyundai", country="KR", landed_price_rub=2_000_000)
     add_car(db, make="Lada")
-    assert selected_ids(db, select_analogs(car_id, 9)) == [landed]
-    assert selected_ids(db, select_analogs(landed, 9)) == [car_id]
+    assert analogs(db, car_id, 9) == [landed]
+    assert analogs(db, landed, 9) == [car_id]
 
 
 def test_extreme_values_typed_by_hand_break_no_list(db):
     for price_rub, year, km in ((2**63 - 1, 32_767, 2**31 - 1), (0, 32_767, -(2**31)), (None, -32_768, 0)):
         car_id = add_car(db, price_rub, price_amount=None, year=year, mileage_km=km)
-        assert selected_ids(db, select_analogs(car_id, 9)) == []
+        assert analogs(db, car_id, 9) == []
     assert selected_ids(db, select_similar(1, 9)) == [2]
 
 

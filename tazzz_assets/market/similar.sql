@@ -29,32 +29,3 @@ LIMIT %(limit)s
 id, coalesce(year, model_year) AS year, mileage_km FROM parsed_cars
 WHERE status = 'active' AND model_key_v1(make, model) = anchor.model_key
   AND is_synthetic = anchor.is_synthetic AND coalesce(year, model_year) = probed.year AND id <> anchor.id
-
--- name: analogs
--- The makes take turns: each one's nearest car comes before any make's second.
-SELECT id, row_number() OVER (ORDER BY turn, gap, id) AS sort_key
-FROM (
-    SELECT near.id, near.gap, row_number() OVER (PARTITION BY lower(near.make) ORDER BY near.gap, near.id) AS turn
-    FROM (
-        SELECT make, body_class, is_synthetic, country, price_rub, landed_price_rub
-        FROM parsed_cars AS car WHERE id = %(car_id)s AND {is_visible} LIMIT 1
-    ) AS anchor
-    CROSS JOIN LATERAL ({probes}) AS near
-) AS found
-ORDER BY sort_key
-LIMIT %(limit)s
-
--- name: budget_probe
--- Walks away from the car's price. The inner limit holds even where no entry passes the outer test.
-(
-    SELECT id, make, abs({price}::float / anchor.{price} - 1) AS gap
-    FROM (
-        SELECT id, make, price_rub, landed_price_rub FROM parsed_cars
-        WHERE status = 'active' AND body_class = anchor.body_class AND is_synthetic = anchor.is_synthetic
-          AND {same_place} AND anchor.{price} > 0 AND {price} {beyond} anchor.{price}
-          AND {price} {within} least(anchor.{price} * (1 {sign} %(budget_share)s::numeric), 1e18)::bigint
-        ORDER BY {price} {direction}, id {direction} LIMIT %(max_scanned)s
-    ) AS scanned
-    WHERE lower(make) <> lower(coalesce(anchor.make, '')) AND {applies}
-    LIMIT %(max_kept)s
-)
