@@ -25,10 +25,10 @@ from api.searches.sockets import SearchSockets
 from api.searches.watcher import Watcher
 from api.service import ServiceController
 from api.shedding import LoadShedding
+from resources.db.pool import ReadPool
+from resources.db.write_pool import WritePool
 from resources.guesses import Guesses
-from resources.pool import ReadPool
 from resources.settings import Settings
-from resources.write_pool import WritePool
 
 # For the reference page's scripts, which are sent in pieces.
 COMPRESSION = CompressionConfig("gzip", gzip_compress_level=1)

@@ -8,7 +8,7 @@ from litestar.exceptions import NotAuthorizedException
 from litestar.openapi.spec import SecurityScheme
 from litestar.types import Scope
 
-from tazzz_assets.visitors.tokens import BadToken, user_of
+from tazzz_assets.audience.visitors.tokens import BadToken, user_of
 
 BEARER_SCHEMES = {
     "visitor": SecurityScheme(

@@ -9,9 +9,9 @@ from litestar.openapi.spec import OpenAPIType, Parameter, Schema
 
 from api.auth import visitor_id
 from resources.settings.rollout import Surface
-from tazzz_assets.cards.overlays import Reader
-from tazzz_assets.cards.reading import CardRead, Cards, DamagedCard, Form
-from tazzz_assets.cards.selection import Selection
+from tazzz_assets.cards.read.overlays import Reader
+from tazzz_assets.cards.read.reading import CardRead, Cards, DamagedCard, Form
+from tazzz_assets.cards.read.selection import Selection
 from tazzz_assets.catalog.filters import MAX_TEXT_CHARS
 from tazzz_assets.catalog.query import BadParameter, PageQuery, parse_query
 

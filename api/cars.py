@@ -16,11 +16,11 @@ from api.problems import documented
 from api.schemas import CarInFull, CatalogPage
 from api.view_recorder import view_recorder
 from resources.settings.rollout import Surface
-from tazzz_assets.cards.reading import Form
-from tazzz_assets.cards.selection import Selection
+from tazzz_assets.audience.visitors.marks import View
+from tazzz_assets.audience.visitors.selections import select_car_for
+from tazzz_assets.cards.read.reading import Form
+from tazzz_assets.cards.read.selection import Selection
 from tazzz_assets.catalog.query import BadParameter, parse_query
-from tazzz_assets.visitors.marks import View
-from tazzz_assets.visitors.selections import select_car_for
 
 _FAULTS = documented(
     BAD_REQUEST="A parameter is wrong.",

@@ -8,11 +8,11 @@ from msgspec import Struct
 from psycopg.errors import QueryCanceled
 
 from api.read_recorder import ReadRecorder
-from resources.pool import DatabaseUnavailable, ReadPool
+from resources.db.pool import DatabaseUnavailable, ReadPool
 from resources.settings import Settings
 from resources.settings.rollout import Surface
-from tazzz_assets.cards.overlays import Reader
-from tazzz_assets.cards.reading import CardRead, Cards, Form
+from tazzz_assets.cards.read.overlays import Reader
+from tazzz_assets.cards.read.reading import CardRead, Cards, Form
 from tazzz_assets.catalog import pages
 from tazzz_assets.catalog.analogs import anchor_statement, pick_analogs
 from tazzz_assets.catalog.changes import facts_statement

@@ -21,13 +21,13 @@ from api.dev_parameters import own_parameters, parse_limit, single
 from api.problems import documented
 from api.schemas import CarInFull
 from resources.settings.rollout import Surface
-from tazzz_assets.cards.reading import Form
+from tazzz_assets.audience.changes.cursors import MAX_CURSOR_CHARS, decode_cursor
+from tazzz_assets.audience.changes.feed import ChangePage, OutdatedCursor, read_feed
+from tazzz_assets.audience.changes.keys import admission
+from tazzz_assets.audience.changes.log import number_changes
+from tazzz_assets.audience.changes.selections import MAX_URL_CHARS, cards_by_id, select_active, select_advert
+from tazzz_assets.cards.read.reading import Form
 from tazzz_assets.catalog.query import BadParameter
-from tazzz_assets.changes.cursors import MAX_CURSOR_CHARS, decode_cursor
-from tazzz_assets.changes.feed import ChangePage, OutdatedCursor, read_feed
-from tazzz_assets.changes.keys import admission
-from tazzz_assets.changes.log import number_changes
-from tazzz_assets.changes.selections import MAX_URL_CHARS, cards_by_id, select_active, select_advert
 
 KEY_HEADER = "X-API-Key"
 KEY_SCHEMES = {

@@ -6,8 +6,13 @@ from litestar import Controller, get
 from litestar.datastructures import State
 
 from api.problems import documented
-from resources.pool import DatabaseUnavailable
-from tazzz_assets.monitoring.metrics import CENSUS_SECONDS, READ_METRICS, TAKE_CENSUS, prometheus_text
+from resources.db.pool import DatabaseUnavailable
+from tazzz_assets.operations.monitoring.metrics import (
+    CENSUS_SECONDS,
+    READ_METRICS,
+    TAKE_CENSUS,
+    prometheus_text,
+)
 
 # The census is the monitor's work. A scrape takes one only when the monitor has missed its turn.
 MAX_CENSUS_AGE_SECONDS = 2 * CENSUS_SECONDS

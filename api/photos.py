@@ -11,7 +11,7 @@ from litestar.params import FromPath
 from litestar.response import File, Redirect
 
 from api.problems import documented
-from resources.pool import DatabaseUnavailable
+from resources.db.pool import DatabaseUnavailable
 from tazzz_assets.enrichment.photos import usage
 from tazzz_assets.enrichment.photos.files import API_PATH, find_photo, is_photo_name, media_type_of
 

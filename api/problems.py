@@ -9,8 +9,8 @@ from litestar.openapi import ResponseSpec
 from litestar.types import ExceptionHandlersMap
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from resources.db.pool import DatabaseUnavailable
 from resources.logs import get_logger
-from resources.pool import DatabaseUnavailable
 from tazzz_assets.catalog.follower import IndexUnavailable
 from tazzz_assets.catalog.query import BadParameter
 

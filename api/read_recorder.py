@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
+from resources.db.pool import ReadPool
 from resources.logs import get_logger
-from resources.pool import ReadPool
 from resources.settings.rollout import Surface
-from tazzz_assets.cards.read_statistics import Tally, record_statement
+from tazzz_assets.cards.read.read_statistics import Tally, record_statement
 
 FLUSH_SECONDS = 5.0
 

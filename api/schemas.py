@@ -4,9 +4,9 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, defstruct, structs
 
-from tazzz_assets.cards.full_overlays import FullOverlays
-from tazzz_assets.cards.overlays import Overlays
-from tazzz_assets.cards.schema import FeedCard, FullCard
+from tazzz_assets.cards.build.schema import FeedCard, FullCard
+from tazzz_assets.cards.read.full_overlays import FullOverlays
+from tazzz_assets.cards.read.overlays import Overlays
 
 # A struct can inherit fields from only one base.
 _OVERLAYS = [(field.name, field.type) for field in structs.fields(Overlays)]

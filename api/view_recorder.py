@@ -6,9 +6,9 @@ from typing import Any
 
 from litestar import Request
 
+from resources.db.write_pool import WritePool
 from resources.logs import get_logger
-from resources.write_pool import WritePool
-from tazzz_assets.visitors.marks import View, record_views
+from tazzz_assets.audience.visitors.marks import View, record_views
 
 MAX_WAITING_VIEWS = 1000
 

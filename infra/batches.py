@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from resources.batches import BatchRunner, Progress, Throttle
-from resources.database import Connection
+from resources.db.batches import BatchRunner, Progress, Throttle
+from resources.db.connections import Connection
 from resources.settings import Settings
-from tazzz_assets.cards.outbox import drain_is_behind
+from tazzz_assets.cards.store.outbox import drain_is_behind
 
 
 def build_runner(

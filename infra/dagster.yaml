@@ -6,7 +6,7 @@ nux:
   enabled: false
 
 run_coordinator:
-  module: infra.run_control
+  module: infra.dagster.run_control
   class: RunCoordinator
   config:
     dequeue_interval_seconds: 1
@@ -15,7 +15,7 @@ run_coordinator:
     user_code_failure_retry_delay: 5
 
 run_launcher:
-  module: infra.run_control
+  module: infra.dagster.search_worker.launcher
   class: RunLauncher
 
 concurrency:

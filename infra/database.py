@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from resources.database import Connection, connect, database_url
+from resources.db.connections import Connection, connect, database_url
+from resources.db.migrations import migrate
 from resources.errors import OperatorError
-from resources.migrations import migrate
 from resources.settings import Settings
-from tazzz_assets.backups.restore import unfinished_restore
-from tazzz_assets.cards.versions import activate_first_builder
+from tazzz_assets.cards.store.versions import activate_first_builder
 from tazzz_assets.money.market_costs import adopt_first_market_costs
+from tazzz_assets.operations.backups.restore import unfinished_restore
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 

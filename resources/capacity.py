@@ -6,7 +6,7 @@ import psutil
 from msgspec import Struct
 
 from resources.cgroups import memory_limits
-from resources.disk import MB as MB
+from resources.files.disk import MB as MB
 from resources.settings import Settings
 
 DEFAULT_RESERVE_MB = 2048

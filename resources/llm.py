@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 import httpx
 import msgspec
 
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.errors import OperatorError
 from resources.http import HttpClient, HttpFailure, host_of
 from resources.limiter.once import InputFault

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from resources.errors import OperatorError
-from resources.files import locked_folder, private_folder, write_private
+from resources.files.home import locked_folder, private_folder, write_private
 from resources.settings import Settings
 
 SIGN_IN_PATH = "/login"

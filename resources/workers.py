@@ -11,9 +11,9 @@ from typing import TypeVar
 
 from psycopg.conninfo import make_conninfo
 
-from resources.database import Connection, connect
+from resources.db.connections import Connection, connect
+from resources.db.queries import load_queries
 from resources.process_pool import ProcessPool
-from resources.queries import load_queries
 
 QUERIES = load_queries(__file__)
 # Each holds up to 500 advisory locks, and Postgres's lock table has room for 6,400 by default.

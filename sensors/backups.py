@@ -2,11 +2,11 @@
 
 import dagster as dg
 
-from resources.orchestration import Database, ProductSettings
+from resources.dagster import Database, ProductSettings
 from sensors.runs import unfinished_runs
 from sensors.upkeep import RUNNING, UNDER_WAY
-from tazzz_assets.backups.jobs import back_up_database
-from tazzz_assets.backups.records import is_backup_due
+from tazzz_assets.operations.backups.jobs import back_up_database
+from tazzz_assets.operations.backups.records import is_backup_due
 
 
 @dg.schedule(job=back_up_database, cron_schedule="5 * * * *", default_status=RUNNING)

@@ -4,14 +4,14 @@ import time
 
 import dagster as dg
 
-from resources.orchestration import Database, ProductSettings
+from resources.dagster import Database, ProductSettings
 from sensors.runs import fail_dead_runs, rest_after_cancelling, rest_after_failures, unfinished_runs
 from tazzz_assets.cards.assets import ID_RANGES
-from tazzz_assets.cards.disk import disk_shortage
-from tazzz_assets.cards.health import coverage_by_range, upheaval_mark
 from tazzz_assets.cards.jobs import drain_cards, rebuild_cards
-from tazzz_assets.cards.outbox import lag_seconds
-from tazzz_assets.cards.versions import is_builder_active
+from tazzz_assets.cards.store.disk import disk_shortage
+from tazzz_assets.cards.store.outbox import lag_seconds
+from tazzz_assets.cards.store.versions import is_builder_active
+from tazzz_assets.cards.verify.health import coverage_by_range, upheaval_mark
 
 RUNNING = dg.DefaultSensorStatus.RUNNING
 INACTIVE = dg.SkipReason("Another version of the card builder is the active one.")

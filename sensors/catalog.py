@@ -2,16 +2,16 @@
 
 import dagster as dg
 
-from resources.database import Connection
-from resources.orchestration import Database, table_metadata
+from resources.dagster import Database, table_metadata
+from resources.db.connections import Connection
 from tazzz_assets.cards.assets import ID_RANGES, card_projections, card_rebuild_outbox
-from tazzz_assets.cards.health import coverage_by_range
-from tazzz_assets.cards.ranges import occupied_ranges
+from tazzz_assets.cards.store.ranges import occupied_ranges
+from tazzz_assets.cards.verify.health import coverage_by_range
 from tazzz_assets.ingest.assets import exchange_rates, parsed_cars
 from tazzz_assets.ingest.journal import last_finish
-from tazzz_assets.listings.assets import platforms
 from tazzz_assets.listings.storage import count_by_platform
 from tazzz_assets.money.rates import rates_date
+from tazzz_assets.platforms.assets import platforms
 
 
 @dg.sensor(minimum_interval_seconds=10, default_status=dg.DefaultSensorStatus.RUNNING)

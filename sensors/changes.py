@@ -2,12 +2,12 @@
 
 import dagster as dg
 
-from resources.orchestration import Database, ProductSettings
+from resources.dagster import Database, ProductSettings
 from sensors.runs import rest_after_failures, unfinished_runs
-from tazzz_assets.changes.jobs import collect_alert_matches, prune_change_log
-from tazzz_assets.changes.log import number_backlog
-from tazzz_assets.changes.matching import has_unread_changes
-from tazzz_assets.changes.retention import has_old_changes
+from tazzz_assets.audience.changes.jobs import collect_alert_matches, prune_change_log
+from tazzz_assets.audience.changes.log import number_backlog
+from tazzz_assets.audience.changes.matching import has_unread_changes
+from tazzz_assets.audience.changes.retention import has_old_changes
 
 MAX_REST_SECONDS = 600
 

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from resources.orchestration import Database
+from resources.dagster import Database
 from sensors.runs import rest_after_cancelling, rest_after_failures, unfinished_runs
 from tazzz_assets.configurations.figure_store import has_unread_sheets
 from tazzz_assets.configurations.jobs import read_sheet_figures

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from resources.orchestration import Database
+from resources.dagster import Database
 from tazzz_assets.configurations.diet.assets import ID_RANGES
 from tazzz_assets.configurations.diet.jobs import diet_configurations
 from tazzz_assets.configurations.diet.ranges import occupied_ranges

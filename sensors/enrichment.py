@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from resources.orchestration import Database, ProductSettings
+from resources.dagster import Database, ProductSettings
 from sensors.runs import has_run_often, rest_after_cancelling, rest_after_failures, unfinished_runs
 from tazzz_assets.enrichment.jobs import ENRICHERS_BY_JOB, enrichment_jobs
 from tazzz_assets.enrichment.queue import follow_settings, has_work

@@ -2,8 +2,8 @@
 
 import dagster as dg
 
-from resources.leases import is_kind_alive
-from resources.orchestration import Database
+from resources.dagster import Database
+from resources.db.leases import is_kind_alive
 from sensors.runs import rest_after_cancelling, rest_after_failures, unfinished_runs
 from tazzz_assets.enrichment.jobs import apply_glossary
 from tazzz_assets.enrichment.retranslation import GLOSSARY_KIND, is_retranslation_due

@@ -2,10 +2,10 @@
 
 import dagster as dg
 
-from resources.orchestration import Database
+from resources.dagster import Database
 from sensors.runs import unfinished_runs
 from tazzz_assets.listings.storage import next_car_ids
-from tazzz_assets.monitoring.host.assets import observe_host
+from tazzz_assets.operations.monitoring.host.assets import observe_host
 
 
 @dg.schedule(job=observe_host, cron_schedule="25 3,15 * * *", default_status=dg.DefaultScheduleStatus.RUNNING)

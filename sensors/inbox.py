@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from resources.orchestration import ProductSettings
+from resources.dagster import ProductSettings
 from sensors.runs import rest_after_failures, unfinished_runs
 from tazzz_assets.ingest.inbox_folder import Inbox
 from tazzz_assets.ingest.jobs import import_inbox

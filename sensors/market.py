@@ -2,10 +2,10 @@
 
 import dagster as dg
 
-from resources.orchestration import Database
+from resources.dagster import Database
 from sensors.runs import rest_after_failures, unfinished_runs
-from tazzz_assets.market.assets import refresh_market
-from tazzz_assets.market.refresh import due_assets
+from tazzz_assets.audience.market.assets import refresh_market
+from tazzz_assets.audience.market.refresh import due_assets
 
 MAX_REST_SECONDS = 3600
 

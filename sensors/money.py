@@ -2,13 +2,13 @@
 
 import dagster as dg
 
-from resources.orchestration import Database, ProductSettings
+from resources.dagster import Database, ProductSettings
 from resources.settings.money import MoneySettings
 from sensors.cards import INACTIVE
 from sensors.runs import CODE_LOADED_AT, rest_after_cancelling, rest_after_failures, unfinished_runs
 from tazzz_assets.cards.jobs import reprice_cars
-from tazzz_assets.cards.repricing import needs_repricing
-from tazzz_assets.cards.versions import is_builder_active
+from tazzz_assets.cards.store.repricing import needs_repricing
+from tazzz_assets.cards.store.versions import is_builder_active
 from tazzz_assets.money.jobs import fetch_rates
 from tazzz_assets.money.market_costs import adopt_market_costs
 from tazzz_assets.money.rate_fetch import FETCHING_IS_OFF

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from resources.orchestration import Database, ProductSettings
+from resources.dagster import Database, ProductSettings
 from sensors.runs import rest_after_cancelling, rest_after_failures, unfinished_runs
 from tazzz_assets.news.collecting.sources import list_sources
 from tazzz_assets.news.jobs import classify_news, crawl_news

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from resources.orchestration import Database, ProductSettings
+from resources.dagster import Database, ProductSettings
 from tazzz_assets.search.platforms.jobs import switch_platform
 from tazzz_assets.search.platforms.proxy_health import check_proxies
 from tazzz_assets.search.platforms.state import searchable_platforms

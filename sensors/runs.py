@@ -5,9 +5,9 @@ from itertools import takewhile
 
 import dagster as dg
 
-from resources.database import Connection
-from resources.leases import lapsed_seconds
-from resources.orchestration import Database
+from resources.dagster import Database
+from resources.db.connections import Connection
+from resources.db.leases import lapsed_seconds
 
 Status = dg.DagsterRunStatus
 UNDER_WAY = [Status.STARTING, Status.STARTED, Status.CANCELING]

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from resources.orchestration import Database, ProductSettings
+from resources.dagster import Database, ProductSettings
 from sensors.runs import unfinished_runs
 from tazzz_assets.search.upkeep.jobs import recheck_cars
 from tazzz_assets.search.upkeep.rechecks import platforms_with_work

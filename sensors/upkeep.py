@@ -2,18 +2,18 @@
 
 import dagster as dg
 
-from resources.orchestration import Database, ProductSettings
+from resources.dagster import Database, ProductSettings
 from sensors.cards import INACTIVE
 from sensors.runs import unfinished_runs
-from tazzz_assets.cards.checks import checked_state
 from tazzz_assets.cards.jobs import check_cards, rebuild_cards, verify_cards
-from tazzz_assets.cards.versions import is_builder_active
+from tazzz_assets.cards.store.versions import is_builder_active
+from tazzz_assets.cards.verify.checks import checked_state
 from tazzz_assets.catalog.changes import has_changes
 from tazzz_assets.catalog.jobs import prune_catalog_changes
 from tazzz_assets.enrichment.photos.usage import has_mirrored_photos
 from tazzz_assets.listings.storage import next_car_ids
-from tazzz_assets.monitoring.jobs import find_lost_photos, prune_history
-from tazzz_assets.monitoring.pruning import has_old_history
+from tazzz_assets.operations.monitoring.jobs import find_lost_photos, prune_history
+from tazzz_assets.operations.monitoring.pruning import has_old_history
 
 RUNNING = dg.DefaultScheduleStatus.RUNNING
 CHECKED_STATE_TAG = "tazzz/checked_state"

@@ -15,14 +15,14 @@ from api.list_parameters import list_parameters
 from api.openapi import PageOperation
 from api.problems import documented
 from api.schemas import CarPage
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.settings.rollout import Surface
-from tazzz_assets.cards.reading import Form
-from tazzz_assets.cards.selection import Selection
+from tazzz_assets.audience.visitors.errors import Missing, Refused
+from tazzz_assets.cards.read.reading import Form
+from tazzz_assets.cards.read.selection import Selection
 from tazzz_assets.catalog.cursors import Position, encode_cursor
 from tazzz_assets.catalog.query import PageQuery
 from tazzz_assets.listings.errors import BadListing
-from tazzz_assets.visitors.errors import Missing, Refused
 
 Outcome = TypeVar("Outcome")
 

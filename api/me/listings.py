@@ -19,10 +19,10 @@ from api.me.controller import FAULTS, PAGE_RESPONSES, OwnPageOperation, VisitorC
 from api.openapi import FullCardOperation
 from api.problems import documented
 from api.schemas import CarInFull
+from tazzz_assets.audience.visitors import own_listings
+from tazzz_assets.audience.visitors.form import Facts, ListingChanges, WholeListing, changes_in
+from tazzz_assets.audience.visitors.selections import select_own_listing, select_own_listings
 from tazzz_assets.listings.errors import BadListing
-from tazzz_assets.visitors import own_listings
-from tazzz_assets.visitors.form import Facts, ListingChanges, WholeListing, changes_in
-from tazzz_assets.visitors.selections import select_own_listing, select_own_listings
 
 MAX_BODY_BYTES = 512 * 1024
 

@@ -23,8 +23,8 @@ from api.me.controller import (
 )
 from api.problems import documented
 from api.view_recorder import view_recorder
-from tazzz_assets.visitors import marks
-from tazzz_assets.visitors.selections import select_favorites, select_history
+from tazzz_assets.audience.visitors import marks
+from tazzz_assets.audience.visitors.selections import select_favorites, select_history
 
 
 @dataclass

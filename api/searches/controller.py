@@ -20,7 +20,7 @@ from api.searches.schemas import SearchState, StartedSearch
 from api.searches.server_events import MEDIA_TYPE, StreamLimits, event_stream
 from resources.guesses import client_address
 from resources.settings.rollout import Surface
-from tazzz_assets.cards.reading import Form
+from tazzz_assets.cards.read.reading import Form
 from tazzz_assets.search.sessions import store
 from tazzz_assets.search.sessions.creation import QueueFull, TooManySearches, stored_cars_query
 from tazzz_assets.search.sessions.lifecycle import cancel_session

@@ -10,12 +10,12 @@ from litestar.datastructures import State
 
 from api.cards import read_cards_as
 from api.searches.watcher import RETRY_SECONDS, Watcher
-from resources.pool import DatabaseUnavailable
+from resources.db.pool import DatabaseUnavailable
 from resources.settings.rollout import Surface
-from tazzz_assets.cards.overlays import Reader
-from tazzz_assets.cards.reading import Form
+from tazzz_assets.audience.changes.selections import cards_by_id
+from tazzz_assets.cards.read.overlays import Reader
+from tazzz_assets.cards.read.reading import Form
 from tazzz_assets.catalog.query import BadParameter
-from tazzz_assets.changes.selections import cards_by_id
 from tazzz_assets.search.sessions.model import CardEvent, Stage, Withdrawal
 from tazzz_assets.search.sessions.watching import EVENTS_AFTER, Mark, select_announced
 

@@ -19,10 +19,10 @@ from api.cards import checked_city
 from api.problems import problem_of
 from api.searches.messages import STALL_SECONDS, Follower, parse_last_event
 from resources.settings import Settings
-from tazzz_assets.cards.overlays import Reader
+from tazzz_assets.audience.visitors.tokens import BadToken, user_of
+from tazzz_assets.cards.read.overlays import Reader
 from tazzz_assets.catalog.query import BadParameter
 from tazzz_assets.search.sessions.watching import Mark
-from tazzz_assets.visitors.tokens import BadToken, user_of
 
 # The library's queue has no bound of its own, and its Python client refuses a poll of over 16 packets.
 MAX_QUEUED_PACKETS = 8

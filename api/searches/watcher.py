@@ -8,10 +8,10 @@ from functools import partial
 from litestar.exceptions import HTTPException, NotFoundException, ServiceUnavailableException
 from litestar.status_codes import HTTP_410_GONE
 
+from resources.db.pool import DatabaseUnavailable, ReadPool
+from resources.db.write_pool import WritePool
 from resources.logs import get_logger
-from resources.pool import DatabaseUnavailable, ReadPool
 from resources.settings import Settings
-from resources.write_pool import WritePool
 from tazzz_assets.search.sessions.creation import key_hash
 from tazzz_assets.search.sessions.lifecycle import expire_sessions
 from tazzz_assets.search.sessions.watching import MARK_BY_KEY, MARKS_BY_IDS, Mark

@@ -12,7 +12,7 @@ from infra.benchmarks.memory import timed_command
 from infra.benchmarks.scratch import Scratch, wait_until
 from infra.benchmarks.workload import SEED, SHEET_ROWS, Figures, Workload, percentile
 from resources.compression import Dictionary
-from resources.database import Connection, connect
+from resources.db.connections import Connection, connect
 from resources.errors import OperatorError
 from tazzz_assets.configurations.diet import lz4, training
 from tazzz_assets.configurations.storage.forms import COLUMNS
@@ -117,7 +117,7 @@ def _count_lost(conn: Connection, maker: RowMaker) -> int:
 def _serve(scratch: Scratch, car_ids: list[int]) -> tuple[list[bytes], list[float]]:
     """A fresh API, which is asked for each sheet once. The first replies warm it up and are not timed."""
     replies, timings_ms = [], []
-    with scratch.running("infra.serve_api"), closing(scratch.connect()) as client:
+    with scratch.running("infra.processes.serve_api"), closing(scratch.connect()) as client:
         wait_until(lambda: scratch.get("/ready"), "the API")
         for config_car_id in car_ids:
             started = time.perf_counter()

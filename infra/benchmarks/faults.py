@@ -11,10 +11,10 @@ from psycopg.errors import UndefinedTable
 from infra.benchmarks.scratch import Scratch, wait_until
 from infra.benchmarks.traffic import OUTAGES, READS_PER_SECOND, WRITES_PER_SECOND, Traffic, repeating
 from infra.benchmarks.workload import Figures, Workload, percentile
-from infra.dagster_instance import SCHEMA
-from infra.supervisor import programs
-from infra.supervisor.processes import marked_processes
-from resources.database import connect
+from infra.dagster.instance import SCHEMA
+from infra.processes.supervisor import programs
+from infra.processes.supervisor.processes import marked_processes
+from resources.db.connections import connect
 
 RECOVERY_TARGET_SECONDS = 60
 STEADY_TARGET_SECONDS = 1

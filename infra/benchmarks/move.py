@@ -13,7 +13,7 @@ from infra.benchmarks.scratch import Scratch, wait_until
 from infra.benchmarks.speed.site import copied_columns
 from infra.benchmarks.traffic import READS_PER_SECOND, WRITES_PER_SECOND, Traffic, repeating
 from infra.benchmarks.workload import Figures, Workload
-from resources.database import Connection, connect
+from resources.db.connections import Connection, connect
 
 GENERATED_CARS = 4000
 # A longer wait between two answered reads counts as outage.

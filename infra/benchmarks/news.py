@@ -13,8 +13,8 @@ import psutil
 
 from infra.benchmarks.scratch import POLL_SECONDS, Scratch, wait_until
 from infra.benchmarks.workload import SEED, Figures
-from resources.database import Connection, connect
-from resources.queries import load_queries
+from resources.db.connections import Connection, connect
+from resources.db.queries import load_queries
 from tazzz_assets.news.processing.posts import POSTS, has_due_posts
 from tazzz_assets.news.processing.work import BATCH_POSTS
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from infra.benchmarks.scratch import Scratch
 from infra.benchmarks.workload import Figures, Workload, percentile
-from resources.database import Connection, connect
+from resources.db.connections import Connection, connect
 from tazzz_assets.enrichment.power import POWER_ESTIMATES, likely_range_hp
 from tazzz_assets.enrichment.power.engines import KOREA, Engine, engine_of
 from tazzz_assets.enrichment.power.estimator import CLIFF_HP, Evidence, estimate_power

@@ -14,12 +14,12 @@ from infra.benchmarks.scratch import Scratch, wait_until
 from infra.benchmarks.search_clients import Followed, reading_pages, search_at_once
 from infra.benchmarks.search_load import Load
 from infra.benchmarks.workload import Figures, Workload, percentile
-from infra.standins.bands import stock_price_bands
-from infra.standins.client import StandIns
-from infra.standins.server import in_process
-from resources.database import Connection, connect
+from infra.demo.standins.bands import stock_price_bands
+from infra.demo.standins.client import StandIns
+from infra.demo.standins.server import in_process
+from resources.db.connections import Connection, connect
+from resources.db.queries import load_queries
 from resources.errors import OperatorError
-from resources.queries import load_queries
 from resources.settings import Settings
 from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.money.rates import rates_in_force

@@ -10,8 +10,8 @@ from infra.benchmarks.scratch import Scratch
 from infra.benchmarks.traffic import repeating
 from infra.benchmarks.workload import Figures
 from resources.capacity import measure_capacity
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.settings import Settings
 
 QUERIES = load_queries(__file__)

@@ -12,7 +12,7 @@ import psycopg
 
 from infra.benchmarks.scratch import Scratch
 from infra.benchmarks.workload import SEED
-from resources.database import Connection, connect
+from resources.db.connections import Connection, connect
 from resources.errors import OperatorError
 
 WRITES_PER_SECOND = 40

@@ -15,15 +15,15 @@ from infra.cli.common import (
     progress_line,
 )
 from infra.database import MIGRATIONS
-from resources.database import connect
+from resources.db.connections import connect
 from resources.embedded import EmbeddedPostgres
 from resources.errors import OperatorError, UsageError
 from resources.settings import Settings, load_settings
-from tazzz_assets.backups import restore as restoring
-from tazzz_assets.backups.backup import back_up, back_up_and_prune, new_dump_name
-from tazzz_assets.backups.contents import Contents, inspect_dump
-from tazzz_assets.backups.dumps import home_archive
-from tazzz_assets.backups.home_files import differing_files
+from tazzz_assets.operations.backups import restore as restoring
+from tazzz_assets.operations.backups.backup import back_up, back_up_and_prune, new_dump_name
+from tazzz_assets.operations.backups.contents import Contents, inspect_dump
+from tazzz_assets.operations.backups.dumps import home_archive
+from tazzz_assets.operations.backups.home_files import differing_files
 
 
 def backup(path: Path | None = None, *, yes: YesFlag = False, json: JsonFlag = False) -> None:

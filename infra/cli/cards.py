@@ -9,17 +9,17 @@ from msgspec.structs import asdict
 
 from infra.cli.common import JsonFlag, NeedlessYes, batch_runner, open_database, print_line, print_result
 from infra.cli.workers import WorkersFlag
-from infra.connection_budget import connection_budget
-from resources.batches import UNTHROTTLED
+from infra.processes.connection_budget import connection_budget
+from resources.db.batches import UNTHROTTLED
 from resources.settings import load_settings
-from tazzz_assets.cards.disk import require_free_disk
-from tazzz_assets.cards.drain import drain_outbox
-from tazzz_assets.cards.health import read_health
-from tazzz_assets.cards.reconcile import rebuild_cards, retry_parked, verify_cards
-from tazzz_assets.monitoring.alerts import open_alerts
-from tazzz_assets.monitoring.faults import examine
-from tazzz_assets.monitoring.metrics import read_metrics
-from tazzz_assets.monitoring.stored import stored_sizes
+from tazzz_assets.cards.store.disk import require_free_disk
+from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.verify.health import read_health
+from tazzz_assets.cards.verify.reconcile import rebuild_cards, retry_parked, verify_cards
+from tazzz_assets.operations.monitoring.alerts import open_alerts
+from tazzz_assets.operations.monitoring.faults import examine
+from tazzz_assets.operations.monitoring.metrics import read_metrics
+from tazzz_assets.operations.monitoring.stored import stored_sizes
 
 STATUS_METRICS = (
     "card_fallback_ratio",

@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from infra.cli.common import JsonFlag, Switch, open_database, print_json, print_line
-from tazzz_assets.cards.inspection import inspect_car
+from tazzz_assets.cards.verify.inspection import inspect_car
 from tazzz_assets.ingest.journal import list_rejects
 
 SHOWN_RAW_CHARS = 300

@@ -10,8 +10,8 @@ from cyclopts import Parameter
 
 from infra.batches import build_runner
 from infra.database import prepare_database
-from resources.batches import BatchRunner, Progress
-from resources.database import Connection, connect
+from resources.db.batches import BatchRunner, Progress
+from resources.db.connections import Connection, connect
 from resources.errors import UsageError
 from resources.settings import load_settings
 

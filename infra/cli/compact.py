@@ -1,7 +1,7 @@
 """`tazzz db compact`."""
 
 from infra.cli.common import JsonFlag, NeedlessYes, batch_runner, open_database, print_result
-from tazzz_assets.monitoring.compaction import compact_storage
+from tazzz_assets.operations.monitoring.compaction import compact_storage
 
 
 def compact(*, yes: NeedlessYes = False, json: JsonFlag = False) -> int:

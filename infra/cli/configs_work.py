@@ -8,7 +8,7 @@ from infra.cli.common import (
     batch_runner,
     print_line,
 )
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.settings import load_settings
 from tazzz_assets.configurations.diet.work import Fault, Work
 

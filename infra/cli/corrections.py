@@ -5,9 +5,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from infra.cli.common import JsonFlag, NeedlessYes, open_database, print_json, print_line
-from resources.batches import commit_batch
+from resources.db.batches import commit_batch
 from resources.errors import UsageError
-from tazzz_assets.cards.drain import drain_outbox
+from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.ingest.corrections import correct_car
 
 # Enough to store the card where no daemon runs, without taking on a long queue.

@@ -2,12 +2,12 @@
 
 from infra.cli.common import JsonFlag, Switch, print_json, print_line, print_result
 from infra.database import migrate_database, prepare_database
-from resources.database import connect, database_url
+from resources.db.connections import connect, database_url
 from resources.embedded import EmbeddedPostgres
 from resources.settings import load_settings
-from tazzz_assets.analysts.grants import refresh_grants
-from tazzz_assets.analysts.role import open_to_analysts
-from tazzz_assets.cards.versions import BUILDER_VERSION, activate_builder
+from tazzz_assets.cards.store.versions import BUILDER_VERSION, activate_builder
+from tazzz_assets.operations.analysts.grants import refresh_grants
+from tazzz_assets.operations.analysts.role import open_to_analysts
 
 
 def url(*, read_only: Switch = False, json: JsonFlag = False) -> None:

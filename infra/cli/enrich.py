@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from infra.cli.common import JsonFlag, batch_runner, open_database, print_json, print_line
 from resources.errors import UsageError
 from resources.settings import load_settings
-from tazzz_assets.cards.drain import drain_outbox
+from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.enrichment.photos import PHOTOS
 from tazzz_assets.enrichment.photos.usage import queue_lost_photos
 from tazzz_assets.enrichment.registry import ENRICHERS

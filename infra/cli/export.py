@@ -15,9 +15,9 @@ from infra.cli.common import (
     print_result,
     progress_line,
 )
-from tazzz_assets.analysts.export import export_cars, would_replace
-from tazzz_assets.analysts.options import FILTER_NAMES, Locale, parse_filters
 from tazzz_assets.catalog.query import FILTER_SCHEMAS
+from tazzz_assets.operations.analysts.export import export_cars, would_replace
+from tazzz_assets.operations.analysts.options import FILTER_NAMES, Locale, parse_filters
 
 
 def _flag(name: str) -> tuple[str, Any, Any]:

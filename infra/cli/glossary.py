@@ -18,11 +18,11 @@ from infra.cli.common import (
     print_result,
 )
 from infra.database import prepare_database
-from resources.database import connect
-from resources.leases import hold_lease
+from resources.db.connections import connect
+from resources.db.leases import hold_lease
 from resources.settings import load_settings
-from tazzz_assets.cards import guard
-from tazzz_assets.cards.drain import drain_outbox
+from tazzz_assets.cards.build import guard
+from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.configurations.missing_terms import missing_sheet_terms
 from tazzz_assets.enrichment.missing import missing_terms
 from tazzz_assets.enrichment.retranslation import GLOSSARY_KIND

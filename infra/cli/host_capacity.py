@@ -5,9 +5,9 @@ import msgspec
 from infra.cli.common import JsonFlag, open_database, print_json, print_line
 from resources.capacity import measure_capacity
 from resources.settings import load_settings
-from tazzz_assets.monitoring.host import verdicts
-from tazzz_assets.monitoring.host.memory import advise_on_reserve, measure_memory
-from tazzz_assets.monitoring.host.storage import measure_storage
+from tazzz_assets.operations.monitoring.host import verdicts
+from tazzz_assets.operations.monitoring.host.memory import advise_on_reserve, measure_memory
+from tazzz_assets.operations.monitoring.host.storage import measure_storage
 
 
 def capacity(*, json: JsonFlag = False) -> None:

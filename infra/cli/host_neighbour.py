@@ -14,7 +14,7 @@ from infra.host.neighbour.manifest import Manifest, left_to_do, one_at_a_time, r
 from infra.host.neighbour.planning import plan_eviction
 from infra.host.neighbour.trees import show_size
 from resources.errors import OperatorError, UsageError
-from resources.files import private_folder, write_private
+from resources.files.home import private_folder, write_private
 from resources.settings import load_settings
 
 Root = Annotated[Path, Parameter(help="Where the host's etc/ and var/ are, for cron and the proxies.")]

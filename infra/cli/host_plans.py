@@ -11,9 +11,9 @@ from infra.cli.common import JsonFlag, Switch, print_json, print_line, progress_
 from infra.host.plans import comparing
 from infra.host.plans.measuring import MIN_RUNS, Save, take_save
 from infra.host.plans.queries import Values
-from resources.database import connect, database_url
+from resources.db.connections import connect, database_url
 from resources.errors import OperatorError, UsageError
-from resources.files import private_folder, write_private
+from resources.files.home import private_folder, write_private
 from resources.settings import load_settings
 
 USUAL_COSTS = (1.1, 1.5, 2.0, 4.0)

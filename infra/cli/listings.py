@@ -19,6 +19,7 @@ from infra.cli.common import (
 )
 from infra.cli.site_copy import import_site
 from infra.cli.workers import WorkersFlag
+from infra.demo.generator.population import MAX_CARS, generate_cars, remove_generated
 from resources.errors import UsageError
 from resources.settings import load_settings
 from tazzz_assets.ingest.import_options import check_platform
@@ -26,7 +27,6 @@ from tazzz_assets.ingest.importer import ImportReport, import_paths
 from tazzz_assets.ingest.rate_import import RatesReport, import_rates
 from tazzz_assets.ingest.reparse import ReparseReport, reparse_cars
 from tazzz_assets.ingest.retirement import Complete
-from tazzz_assets.synthetic.population import MAX_CARS, generate_cars, remove_generated
 
 Paths = Annotated[Path, Parameter(name="PATH")]
 

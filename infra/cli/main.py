@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NoReturn
 
-from infra.startup import tune_interpreter
+from infra.processes.startup import tune_interpreter
 from resources.errors import OperatorError, UsageError
 
 if TYPE_CHECKING:

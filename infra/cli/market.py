@@ -1,7 +1,7 @@
 """`tazzz market refresh`."""
 
 from infra.cli.common import JsonFlag, NeedlessYes, open_database, print_result, progress_line
-from tazzz_assets.market.refresh import refresh_market
+from tazzz_assets.audience.market.refresh import refresh_market
 
 
 def refresh(*, yes: NeedlessYes = False, json: JsonFlag = False) -> None:

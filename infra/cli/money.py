@@ -9,7 +9,7 @@ from infra.cli.common import JsonFlag, NeedlessYes, batch_runner, open_database,
 from infra.cli.workers import WorkersFlag
 from resources.errors import UsageError
 from resources.settings import load_settings
-from tazzz_assets.cards.repricing import reprice_with
+from tazzz_assets.cards.store.repricing import reprice_with
 from tazzz_assets.ingest.delivery_import import import_delivery_prices
 
 

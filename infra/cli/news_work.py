@@ -7,7 +7,7 @@ from cyclopts import Parameter, validators
 from infra.cli.common import JsonFlag, Switch, YesFlag, confirm, open_database, print_result, progress_line
 from infra.database import prepare_database
 from resources.errors import UsageError
-from resources.files import private_folder, write_private
+from resources.files.home import private_folder, write_private
 from resources.settings import load_settings
 from tazzz_assets.news.processing.posts import Scope, retry_posts
 from tazzz_assets.news.processing.rules import (

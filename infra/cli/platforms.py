@@ -15,7 +15,7 @@ from infra.cli.common import (
     print_line,
     progress_line,
 )
-from resources.database import Connection, database_url
+from resources.db.connections import Connection, database_url
 from resources.errors import UsageError
 from resources.settings import load_settings
 from tazzz_assets.search.platforms.overview import PlatformSummary, stray_settings, summarise_platforms

@@ -6,7 +6,7 @@ from cyclopts import Parameter
 
 from infra.cli.common import JsonFlag, Switch, YesFlag, batch_runner, confirm, open_database, print_result
 from resources.settings import load_settings
-from tazzz_assets.monitoring.old_data import count_old_data, cutoff_of, kinds_named, prune_old_data
+from tazzz_assets.operations.monitoring.old_data import count_old_data, cutoff_of, kinds_named, prune_old_data
 
 
 def prune(

@@ -1,7 +1,7 @@
 """`tazzz cards gate`."""
 
 from infra.cli.common import JsonFlag, open_database, print_json, print_line
-from tazzz_assets.cards.gate import Evidence, Verdict, judge_shadow_reads
+from tazzz_assets.cards.verify.gate import Evidence, Verdict, judge_shadow_reads
 
 _ROW = "{:<10}{:>13}{:>12}{:>10}{:>11}{:>9}  {}"
 

@@ -20,10 +20,10 @@ from infra.cli.common import (
     progress_line,
 )
 from infra.cli.export import Filters
-from infra.search_waiting import see_through
+from infra.dagster.search_worker.waiting import see_through
 from resources.errors import UsageError
 from resources.settings import load_settings
-from tazzz_assets.analysts.options import parse_filters
+from tazzz_assets.operations.analysts.options import parse_filters
 from tazzz_assets.search.sessions.model import PlatformState, Status
 from tazzz_assets.search.upkeep import saved
 

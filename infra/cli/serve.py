@@ -16,13 +16,13 @@ def serve(name: str, /, *, check: Switch = False, json: JsonFlag = False) -> int
     check
         Start nothing, and exit with 0 if that process is healthy.
     """
-    from infra.alone.choice import choose_program
-    from infra.alone.health import find_fault
+    from infra.processes.alone.choice import choose_program
+    from infra.processes.alone.health import find_fault
 
     settings = load_settings()
     program = choose_program(settings, name)
     if not check:
-        from infra.alone.starting import become
+        from infra.processes.alone.starting import become
 
         become(settings, program, lambda: _announce(settings, name, program.name, json=json))
     fault = find_fault(settings, program)
@@ -32,7 +32,7 @@ def serve(name: str, /, *, check: Switch = False, json: JsonFlag = False) -> int
 
 def _announce(settings: Settings, name: str, program_name: str, *, json: bool) -> None:
     from infra.cli.login import guarded_pages, sign_in_lines
-    from infra.supervisor.programs import listeners
+    from infra.processes.supervisor.programs import listeners
 
     print_result({"name": name, "home": str(settings.home)}, json=json)
     if any(each.name == program_name for each in listeners(settings)):

@@ -14,13 +14,13 @@ from infra.cli.common import (
     print_result,
     progress_line,
 )
-from resources.batches import Progress
+from resources.db.batches import Progress
 from resources.settings import load_settings
 from tazzz_assets.ingest.import_options import check_platform
-from tazzz_assets.site_copy.copying import copy_site
-from tazzz_assets.site_copy.report import CopyReport, Plan
-from tazzz_assets.site_copy.site_map import read_map
-from tazzz_assets.site_copy.wording import fault_lines, plan_lines
+from tazzz_assets.operations.site_copy.copying import copy_site
+from tazzz_assets.operations.site_copy.report import CopyReport, Plan
+from tazzz_assets.operations.site_copy.site_map import read_map
+from tazzz_assets.operations.site_copy.wording import fault_lines, plan_lines
 
 
 def import_site(

@@ -22,7 +22,7 @@ def up(*paths: Path, demo: Switch = False, json: JsonFlag = False) -> None:
         Add 2,000 generated cars and stand-ins for the platforms, in a home of its own unless TAZZZ_HOME
         is set.
     """
-    from infra.supervisor.loop import supervise
+    from infra.processes.supervisor.loop import supervise
 
     for path in paths:
         try:
@@ -36,7 +36,7 @@ def up(*paths: Path, demo: Switch = False, json: JsonFlag = False) -> None:
     if not demo:
         supervise(settings, loads, lambda: _print_addresses(settings, None, json=json))
         return
-    from infra.demo import demo_settings, stand_ins  # Slow to load.
+    from infra.demo.home import demo_settings, stand_ins
 
     settings = demo_settings(settings)
     with stand_ins(settings) as (url, extras):
@@ -47,7 +47,7 @@ def up(*paths: Path, demo: Switch = False, json: JsonFlag = False) -> None:
 
 def _print_addresses(settings: Settings, stand_ins_url: str | None, *, json: bool) -> None:
     from infra.cli.login import guarded_pages, sign_in_document, sign_in_lines
-    from infra.supervisor.programs import http_address
+    from infra.processes.supervisor.programs import http_address
 
     api_url = http_address(settings.api_host, settings.api_port)
     ui_url = http_address(settings.ui_host, settings.ui_port)

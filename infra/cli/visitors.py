@@ -6,12 +6,12 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from infra.cli.common import JsonFlag, NeedlessYes, open_database, print_json, print_line
-from resources.batches import commit_batch
+from resources.db.batches import commit_batch
 from resources.errors import UsageError
 from resources.settings import load_settings
-from tazzz_assets.cards.overlays import ListingState
-from tazzz_assets.visitors import moderation
-from tazzz_assets.visitors.tokens import USER_RULE, is_user, issue_token
+from tazzz_assets.audience.visitors import moderation
+from tazzz_assets.audience.visitors.tokens import USER_RULE, is_user, issue_token
+from tazzz_assets.cards.read.overlays import ListingState
 
 MAX_TOKEN_HOURS = 24 * 366
 MAX_SHOWN_LISTINGS = 10_000

@@ -2,7 +2,7 @@ import dagster as dg
 from pydantic import Field
 
 from infra.preflight.machine import check_this_machine
-from resources.orchestration import KIND_TAG, Database, ProductSettings
+from resources.dagster import KIND_TAG, Database, ProductSettings
 from tazzz_assets.search.preflight import MAX_SEARCHES
 
 

@@ -1,8 +1,8 @@
-from infra.connection_budget import connection_budget
+from infra.processes.connection_budget import connection_budget
 from resources.capacity import measure_capacity
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.settings import Settings
-from tazzz_assets.monitoring import faults
+from tazzz_assets.operations.monitoring import faults
 from tazzz_assets.search.preflight import Preflight, run_preflight
 
 

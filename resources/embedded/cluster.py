@@ -12,7 +12,7 @@ import psutil
 
 from resources.embedded.account import ServerAccount
 from resources.errors import OperatorError
-from resources.files import opened_folder
+from resources.files.home import opened_folder
 
 USER = DATABASE = "tazzz"
 HOST = "127.0.0.1"

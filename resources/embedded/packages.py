@@ -9,7 +9,7 @@ from typing import NamedTuple
 from platformdirs import site_cache_path, user_cache_path
 
 from resources.errors import OperatorError
-from resources.files import locked_folder
+from resources.files.home import locked_folder
 
 
 class Package(NamedTuple):

@@ -20,7 +20,7 @@ from resources.embedded.account import ServerAccount
 from resources.embedded.binaries import OLDEST_MAJOR_VERSION, find_binaries
 from resources.embedded.cluster import DATABASE, HOST, USER, configure, create_cluster, failure_cause
 from resources.errors import OperatorError
-from resources.files import (
+from resources.files.home import (
     last_log_lines,
     open_log,
     opened_folder,

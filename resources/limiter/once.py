@@ -8,10 +8,10 @@ from functools import partial
 from hashlib import sha256
 from typing import NamedTuple
 
-from resources.database import Connection
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.limiter.slots import hold_slot
 from resources.logs import get_logger
-from resources.queries import load_queries
 
 QUERIES = load_queries(__file__)
 

@@ -4,7 +4,7 @@ import os
 from threading import Lock
 from weakref import WeakSet
 
-from resources.database import Connection, connect
+from resources.db.connections import Connection, connect
 
 
 class SharedSession:

@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import psycopg
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 
 QUERIES = load_queries(__file__)
 POLL_SECONDS = 0.05

@@ -11,9 +11,9 @@ from collections.abc import Callable
 from threading import Event
 
 from resources.cancelling import pause
-from resources.database import Connection
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.limiter.line import Later, Line
-from resources.queries import load_queries
 
 QUERIES = load_queries(__file__)
 # At a high rate, one statement takes all the turns that fall within this.

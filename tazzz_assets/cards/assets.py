@@ -4,12 +4,12 @@ import dagster as dg
 import msgspec
 from pydantic import Field
 
-from resources.orchestration import Database, ProductSettings, Runner, table_metadata
-from tazzz_assets.cards import checks
-from tazzz_assets.cards.disk import require_free_disk
-from tazzz_assets.cards.ranges import IdRange
-from tazzz_assets.cards.reconcile import rebuild_cards
-from tazzz_assets.cards.versions import BUILDER_VERSION
+from resources.dagster import Database, ProductSettings, Runner, table_metadata
+from tazzz_assets.cards.store.disk import require_free_disk
+from tazzz_assets.cards.store.ranges import IdRange
+from tazzz_assets.cards.store.versions import BUILDER_VERSION
+from tazzz_assets.cards.verify import checks
+from tazzz_assets.cards.verify.reconcile import rebuild_cards
 from tazzz_assets.enrichment.registry import ENRICHERS
 
 ID_RANGES = "car_id_ranges"

@@ -2,13 +2,13 @@ import dagster as dg
 import msgspec
 from pydantic import Field
 
-from resources.orchestration import KIND_TAG, Database, ProductSettings, Runner
-from tazzz_assets.cards import reconcile
+from resources.dagster import KIND_TAG, Database, ProductSettings, Runner
 from tazzz_assets.cards.assets import card_projections
-from tazzz_assets.cards.disk import require_free_disk
-from tazzz_assets.cards.drain import drain_outbox
-from tazzz_assets.cards.outbox import DRAIN_KIND
-from tazzz_assets.cards.repricing import reprice_with
+from tazzz_assets.cards.store.disk import require_free_disk
+from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.outbox import DRAIN_KIND
+from tazzz_assets.cards.store.repricing import reprice_with
+from tazzz_assets.cards.verify import reconcile
 
 BACKFILL_KIND = "backfill"
 UPKEEP_KIND = "upkeep"

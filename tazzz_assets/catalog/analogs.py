@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tazzz_assets.cards.selection import Statement
+from tazzz_assets.cards.read.selection import Statement
 from tazzz_assets.catalog.changes import FACTS, Facts, facts_statement
 from tazzz_assets.catalog.columns import Mask
 from tazzz_assets.catalog.filters import LISTS, Bounds

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
 
-from resources.batches import commit_batch
-from resources.database import Connection
-from resources.queries import load_queries
-from tazzz_assets.cards.selection import Statement
+from resources.db.batches import commit_batch
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from tazzz_assets.cards.read.selection import Statement
 from tazzz_assets.catalog.filters import LISTS
 from tazzz_assets.catalog.sorts import NUMBERS
 from tazzz_assets.catalog.words import WORDS_SQL

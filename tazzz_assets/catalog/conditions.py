@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from tazzz_assets.cards.selection import Statement
+from tazzz_assets.cards.read.selection import Statement
 from tazzz_assets.catalog.filters import FILTERS
 from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.catalog.words import NOTHING, WORDS_SQL, read_words, to_tsquery

@@ -8,10 +8,10 @@ import asyncio
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from resources.pool import ReadPool
+from resources.db.pool import ReadPool
 from resources.settings.rollout import ProjectionMode
-from tazzz_assets.cards.overlays import Reader
-from tazzz_assets.cards.reading import CardRead, Form
+from tazzz_assets.cards.read.overlays import Reader
+from tazzz_assets.cards.read.reading import CardRead, Form
 from tazzz_assets.catalog.changes import Check, Version, read_check
 from tazzz_assets.catalog.follower import request_check
 from tazzz_assets.catalog.pages import select_by_ids, split_extra, with_extra

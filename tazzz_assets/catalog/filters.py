@@ -14,10 +14,10 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 
 from msgspec import Meta
 
-from tazzz_assets.cards import guard, russian
+from tazzz_assets.cards.build import guard, russian
 from tazzz_assets.enrichment.spelling import canonical_make, canonical_model
 from tazzz_assets.listings.codes import BodyClass, CustomsAge, Drive, Fuel, Gearbox, SellerKind, SteeringSide
-from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.platforms.registry import REGISTRY
 
 MAX_TEXT_CHARS = 200
 MAX_NAMES = 20

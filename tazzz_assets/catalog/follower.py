@@ -14,11 +14,11 @@ from anyio import from_thread, to_thread
 from psycopg.conninfo import make_conninfo
 from psycopg.errors import QueryCanceled
 
-from resources.database import connect
+from resources.db.connections import connect
+from resources.db.pool import DatabaseUnavailable, ReadPool
 from resources.logs import get_logger
-from resources.pool import DatabaseUnavailable, ReadPool
 from resources.system import release_free_memory
-from tazzz_assets.cards.selection import Statement
+from tazzz_assets.cards.read.selection import Statement
 from tazzz_assets.catalog.changes import Changed, Check, Version, check_statement, is_older, read_check
 from tazzz_assets.catalog.index import ColumnIndex
 from tazzz_assets.catalog.loading import load_index

@@ -1,6 +1,6 @@
 import dagster as dg
 
-from resources.orchestration import KIND_TAG, Database
+from resources.dagster import KIND_TAG, Database
 from tazzz_assets.cards.jobs import UPKEEP_KIND
 from tazzz_assets.catalog.changes import prune_changes
 

@@ -7,7 +7,7 @@ from itertools import islice
 from psycopg import DatabaseError, capabilities
 from psycopg.sql import Identifier
 
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.errors import OperatorError
 from tazzz_assets.catalog.changes import QUERIES, Version, facts_statement, read_version
 from tazzz_assets.catalog.conditions import filter_conditions

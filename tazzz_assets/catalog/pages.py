@@ -6,9 +6,9 @@ Each is one statement, so its cards and its extra value come from one snapshot. 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from resources.queries import load_queries
-from tazzz_assets.cards.reading import CardRead
-from tazzz_assets.cards.selection import CAR_COLUMNS, Selection, Statement
+from resources.db.queries import load_queries
+from tazzz_assets.cards.read.reading import CardRead
+from tazzz_assets.cards.read.selection import CAR_COLUMNS, Selection, Statement
 from tazzz_assets.catalog.conditions import filter_conditions
 from tazzz_assets.catalog.cursors import decode_cursor
 from tazzz_assets.catalog.query import PageQuery

@@ -6,7 +6,7 @@ import dagster as dg
 import msgspec
 from pydantic import Field
 
-from resources.orchestration import ProductSettings, Runner, table_metadata
+from resources.dagster import ProductSettings, Runner, table_metadata
 from tazzz_assets.configurations.figure_store import read_figures
 from tazzz_assets.configurations.importer import import_sheet_files
 

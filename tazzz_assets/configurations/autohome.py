@@ -9,7 +9,7 @@ from tazzz_assets.configurations.dongchedi import FIRST_SECTION_TITLE
 from tazzz_assets.configurations.schema import Availability, SheetLine, SheetSection, SpecSheet
 from tazzz_assets.configurations.shapes import MASK, Source, mapping, objects, parsed, unmarked
 from tazzz_assets.enrichment.glossary import Glossary
-from tazzz_assets.listings.platforms.chinese_values import optional_id
+from tazzz_assets.platforms.chinese_values import optional_id
 
 NAME_LABEL, _MAKER, _PRICE = "车型名称", "厂商", "厂商指导价(元)"
 _UNSAID = ("", "-", "未知", "待查")

@@ -14,7 +14,7 @@ from tazzz_assets.configurations.schema import (
 )
 from tazzz_assets.configurations.shapes import Source, objects, text
 from tazzz_assets.enrichment.glossary import Glossary
-from tazzz_assets.listings.platforms.chinese_values import optional_id
+from tazzz_assets.platforms.chinese_values import optional_id
 
 FIRST_SECTION_TITLE = "Характеристики"  # For lines that come before any heading.
 

@@ -7,12 +7,12 @@ from typing import Any
 import msgspec
 from psycopg.rows import TupleRow
 
-from resources.batches import BatchRunner
 from resources.compression import DamagedFrame
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.batches import BatchRunner
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.settings import Settings
-from tazzz_assets.cards.drain import drain_outbox
+from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.configurations.figures import engine_figures
 from tazzz_assets.configurations.shapes import BadSheet
 from tazzz_assets.configurations.storage.reading import SheetRead

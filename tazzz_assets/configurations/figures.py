@@ -7,8 +7,8 @@ from typing import Any
 from tazzz_assets.configurations.autohome import stated_values
 from tazzz_assets.configurations.shapes import MASK, Source, mapping, source_of, text
 from tazzz_assets.enrichment.sheet_figures import Figures, is_driven_by_motor
-from tazzz_assets.listings.platforms import chinese_specs
 from tazzz_assets.listings.validation import BOUNDS
+from tazzz_assets.platforms import chinese_specs
 
 # What is read, by DongCheDi's key, with Autohome's labels for the same.
 LABELS_BY_KEY = {

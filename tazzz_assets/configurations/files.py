@@ -17,7 +17,7 @@ from tazzz_assets.ingest.files.encoding import detect_encoding
 from tazzz_assets.ingest.files.limits import MAX_DOCUMENT_BYTES, MB
 from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadFile
-from tazzz_assets.listings.platforms.chinese_values import optional_id
+from tazzz_assets.platforms.chinese_values import optional_id
 
 MAX_CARS_PER_REPLY = 1_000
 MAX_LINES_FILE_BYTES = 64 * MB

@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from resources.batches import BatchRunner, commit_batch
+from resources.db.batches import BatchRunner, commit_batch
 from resources.settings import Settings
 from tazzz_assets.configurations.diet import training
 from tazzz_assets.configurations.figure_store import BATCH_SHEETS, give_figures_to_cars

@@ -1,6 +1,6 @@
 import dagster as dg
 
-from resources.orchestration import KIND_TAG
+from resources.dagster import KIND_TAG
 from tazzz_assets.configurations.assets import car_configurations, configuration_figures
 
 import_configurations = dg.define_asset_job(

@@ -8,8 +8,8 @@ from typing import Any
 from psycopg.sql import SQL
 
 from resources.compression import DamagedFrame
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.configurations import wording
 from tazzz_assets.configurations.autohome import NAME_LABEL, stated_values
 from tazzz_assets.configurations.shapes import MASK, BadSheet, Source, mapping, objects, source_of, text

@@ -9,9 +9,9 @@ from psycopg.rows import TupleRow
 from psycopg.sql import SQL
 
 from resources.compression import DamagedFrame
-from resources.pool import ReadPool
-from resources.queries import load_queries
-from tazzz_assets.cards.selection import Selection
+from resources.db.pool import ReadPool
+from resources.db.queries import load_queries
+from tazzz_assets.cards.read.selection import Selection
 from tazzz_assets.configurations.consumers import build_sheet
 from tazzz_assets.configurations.shapes import BadSheet, Source
 from tazzz_assets.configurations.storage.reading import SheetRead

@@ -7,16 +7,16 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from tazzz_assets.cards import guard
-from tazzz_assets.cards.contacts import without_contacts
+from tazzz_assets.cards.build import guard
+from tazzz_assets.cards.build.contacts import without_contacts
 from tazzz_assets.configurations.schema import SheetPrice
 from tazzz_assets.enrichment.caching import MAX_ENTRIES, MAX_TEXT_CHARS, remembered
 from tazzz_assets.enrichment.glossary import Domain, Glossary
 from tazzz_assets.enrichment.names import resolve_names
 from tazzz_assets.enrichment.sheet_terms import plain_text, translate_label, translate_value
 from tazzz_assets.enrichment.terms import Translation, translate_term
-from tazzz_assets.listings.platforms.chinese_values import WAN
 from tazzz_assets.listings.scripts import has_foreign
+from tazzz_assets.platforms.chinese_values import WAN
 
 _PRICE = re.compile(r"[¥￥]?([0-9]{1,9}(?:\.[0-9]{1,4})?)(万)?元?")
 _DIGITS = re.compile(r"\d+")

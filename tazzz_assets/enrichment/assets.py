@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from resources.orchestration import ProductSettings, Runner
+from resources.dagster import ProductSettings, Runner
 from tazzz_assets.enrichment.enricher import Enricher
 from tazzz_assets.enrichment.registry import ENRICHERS
 from tazzz_assets.enrichment.runs import run_enricher, why_off

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from resources.batches import MAX_BATCH_ROWS
-from resources.database import Connection
+from resources.db.batches import MAX_BATCH_ROWS
+from resources.db.connections import Connection
 from resources.settings import Settings
 from tazzz_assets.listings.model import Car
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from copy import copy
 from functools import partial
 
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.settings import Settings
 from tazzz_assets.enrichment.body import classify_body
 from tazzz_assets.enrichment.enricher import Enrich, Enricher

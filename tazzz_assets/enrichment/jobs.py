@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from resources.orchestration import KIND_TAG, Runner
+from resources.dagster import KIND_TAG, Runner
 from tazzz_assets.enrichment.registry import ENRICHERS
 from tazzz_assets.enrichment.retranslation import GLOSSARY_KIND, retranslate_cars
 

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from resources.database import Connection
+from resources.db.connections import Connection
 from tazzz_assets.enrichment.glossary import Domain, Glossary
 from tazzz_assets.enrichment.operator_glossary import current_glossary
 from tazzz_assets.enrichment.sheet_terms import translate_value

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from uuid import UUID
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.enrichment.glossary import Domain, Entry, Glossary, shipped_glossary
 from tazzz_assets.enrichment.glossary.releases import shipped_release
 from tazzz_assets.enrichment.glossary.vocabulary import term_key

@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 import psycopg
 from psycopg.sql import SQL
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.settings import Settings
 from tazzz_assets.enrichment.enricher import Enricher
 from tazzz_assets.enrichment.registry import ENRICHERS

@@ -6,10 +6,10 @@ from copy import copy
 from typing import NamedTuple
 from uuid import UUID
 
-from resources.batches import BatchRunner, commit_batch
-from resources.database import Connection
+from resources.db.batches import BatchRunner, commit_batch
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.logs import get_logger
-from resources.queries import load_queries
 from tazzz_assets.enrichment.differences import COLUMNS, retranslated
 from tazzz_assets.enrichment.glossary import Glossary, shipped_glossary
 from tazzz_assets.enrichment.glossary.releases import shipped_release, unpack_release

@@ -8,11 +8,11 @@ from copy import copy
 import psycopg
 from psycopg.sql import SQL
 
-from resources.batches import BatchRunner, commit_batch
-from resources.database import Connection
+from resources.db.batches import BatchRunner, commit_batch
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.errors import OperatorError
 from resources.logs import get_logger
-from resources.queries import load_queries
 from resources.settings import Settings
 from tazzz_assets.enrichment import queue
 from tazzz_assets.enrichment.enricher import Enrich, Enricher

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.enrichment.enricher import Enricher
 from tazzz_assets.listings.codes import Fuel, HybridKind
 from tazzz_assets.listings.derived import lift_corrections, lift_sheet_figures, restore_corrections
 from tazzz_assets.listings.model import Car, Correction, TakenFromSheet
-from tazzz_assets.listings.platforms.adapter import USUAL_SHEET_SOURCE
-from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.platforms.adapter import USUAL_SHEET_SOURCE
+from tazzz_assets.platforms.registry import REGISTRY
 
 QUERIES = load_queries(__file__)
 _OTHER_SOURCES = " ".join(

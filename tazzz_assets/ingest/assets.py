@@ -7,12 +7,12 @@ import dagster as dg
 import msgspec
 from pydantic import Field
 
-from resources.orchestration import ProductSettings, Runner, table_metadata
+from resources.dagster import ProductSettings, Runner, table_metadata
 from tazzz_assets.ingest.importer import ImportReport, import_paths
 from tazzz_assets.ingest.rate_import import RatesReport, import_rates
 from tazzz_assets.ingest.reparse import ReparseReport
 from tazzz_assets.ingest.retirement import Complete
-from tazzz_assets.listings.assets import platform_specs
+from tazzz_assets.platforms.assets import platform_specs
 
 
 class Files(dg.Config):

@@ -5,8 +5,8 @@ from copy import copy
 from functools import cache, partial
 from typing import NamedTuple
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.enrichment.glossary import Glossary
 from tazzz_assets.enrichment.operator_glossary import current_glossary
 from tazzz_assets.ingest.sightings import CarRecords

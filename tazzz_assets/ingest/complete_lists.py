@@ -3,8 +3,8 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.listings.identity import is_platform_id
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.times import NEVER

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.errors import OperatorError, UsageError
 from tazzz_assets.enrichment.derivation import CORRECTABLE_TERMS, derive_terms
 from tazzz_assets.enrichment.glossary import Glossary
@@ -15,9 +15,9 @@ from tazzz_assets.listings.codes import Fuel, PriceKind, Status
 from tazzz_assets.listings.contradictions import find_contradiction
 from tazzz_assets.listings.derived import COLUMN_TYPES, apply_corrections
 from tazzz_assets.listings.model import Car, Correction
-from tazzz_assets.listings.platforms.registry import REGISTRY
 from tazzz_assets.listings.storage import decode_cars, lock_revs, update_cars
 from tazzz_assets.listings.validation import parse_typed
+from tazzz_assets.platforms.registry import REGISTRY
 
 CORRECTABLE = (
     *("status", "make", "model", "generation", "trim", "year", "month", "model_year", "mileage_km"),

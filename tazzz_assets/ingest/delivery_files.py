@@ -13,9 +13,9 @@ from tazzz_assets.ingest.files import decode_text
 from tazzz_assets.ingest.files.limits import MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER, MB
 from tazzz_assets.ingest.files.packed import unpack
 from tazzz_assets.ingest.files.tables import Cells
+from tazzz_assets.ingest.plain_table.numbers import read_quantity
+from tazzz_assets.ingest.plain_table.units import Unit, lookup, unit_of, words_of
 from tazzz_assets.listings.errors import BadFile, BadListing
-from tazzz_assets.listings.plain_table.numbers import read_quantity
-from tazzz_assets.listings.plain_table.units import Unit, lookup, unit_of, words_of
 from tazzz_assets.money.customs import whole_rubles
 from tazzz_assets.money.delivery import DeliveryPrice
 

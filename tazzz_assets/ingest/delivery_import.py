@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from resources.database import Connection
+from resources.db.connections import Connection
 from tazzz_assets.ingest.delivery_files import read_price_list
 from tazzz_assets.ingest.files import find_files
 from tazzz_assets.ingest.importer import FileNote

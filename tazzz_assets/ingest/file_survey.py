@@ -7,11 +7,11 @@ from datetime import date, datetime
 
 from tazzz_assets.ingest.file_times import FileTimes
 from tazzz_assets.ingest.merge import ATTACHED
+from tazzz_assets.ingest.plain_table.defaults import is_russia_doubtful
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.observations import read_observation
-from tazzz_assets.listings.plain_table.defaults import is_russia_doubtful
-from tazzz_assets.listings.platforms.tazzz import TazzzAdapter
 from tazzz_assets.listings.times import within_day
+from tazzz_assets.platforms.tazzz import TazzzAdapter
 
 # Two letters, since one may be a Latin letter's twin in a VIN or a model.
 _RUSSIAN = re.compile("[а-яё]{2}", re.IGNORECASE)

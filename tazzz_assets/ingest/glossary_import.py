@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from msgspec import Struct
 
-from resources.batches import BatchRunner, commit_batch
+from resources.db.batches import BatchRunner, commit_batch
 from resources.errors import OperatorError, UsageError
 from resources.parsing import PastLimit
 from resources.parsing.json_text import JsonText

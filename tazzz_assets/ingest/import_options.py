@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from resources.errors import UsageError
+from tazzz_assets.ingest.plain_table.cells import country_of, currency_of
 from tazzz_assets.listings.identity import clean_source_name
 from tazzz_assets.listings.model import TableDefaults
-from tazzz_assets.listings.plain_table.cells import country_of, currency_of
-from tazzz_assets.listings.platforms.registry import REGISTRY, UnknownPlatform
 from tazzz_assets.listings.validation import parse_typed
+from tazzz_assets.platforms.registry import REGISTRY, UnknownPlatform
 
 
 class ImportOptions(NamedTuple):

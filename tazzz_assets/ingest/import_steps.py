@@ -10,16 +10,16 @@ from typing import NamedTuple
 import msgspec
 import psycopg
 
-from resources.batches import MAX_BATCH_BYTES, commit_batch
-from resources.database import Connection
+from resources.db.batches import MAX_BATCH_BYTES, commit_batch
+from resources.db.connections import Connection
 from tazzz_assets.ingest.file_survey import FileSurvey
 from tazzz_assets.ingest.files import RejectedRow, read_file
 from tazzz_assets.ingest.import_options import ImportOptions
 from tazzz_assets.ingest.journal import storable
+from tazzz_assets.ingest.plain_table.defaults import apply_defaults
 from tazzz_assets.ingest.save import save_records
 from tazzz_assets.ingest.staging import EncodedCar, EncodedListing, encode_listing
 from tazzz_assets.listings.errors import BadFile, BadListing, NoListings
-from tazzz_assets.listings.plain_table.defaults import apply_defaults
 from tazzz_assets.listings.times import NEVER
 
 FAULTS_OF_ONE_CAR = (

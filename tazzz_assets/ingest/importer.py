@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from resources.batches import chunks
-from resources.database import Connection
+from resources.db.batches import chunks
+from resources.db.connections import Connection
 from resources.errors import UsageError
 from resources.workers import Workers, default_workers, start_workers
 from tazzz_assets.ingest import import_steps, journal

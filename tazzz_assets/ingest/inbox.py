@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.errors import UsageError
 from tazzz_assets.ingest import journal
 from tazzz_assets.ingest.importer import FileNote, ImportReport, import_paths

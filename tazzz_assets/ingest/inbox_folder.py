@@ -19,7 +19,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from resources.errors import OperatorError
-from resources.files import opened_folder, private_folder, try_lock
+from resources.files.home import opened_folder, private_folder, try_lock
 from resources.settings import Settings
 
 WORK = ".work"

@@ -6,8 +6,8 @@ import dagster as dg
 import msgspec
 from pydantic import Field
 
-from resources.batches import chunks, commit_batch
-from resources.orchestration import KIND_TAG, Database, ProductSettings, Runner
+from resources.dagster import KIND_TAG, Database, ProductSettings, Runner
+from resources.db.batches import chunks, commit_batch
 from tazzz_assets.enrichment.retranslation import GLOSSARY_KIND
 from tazzz_assets.ingest import corrections, glossary_import, inbox, reparse
 from tazzz_assets.ingest.assets import Files, exchange_rates, log_rejects, parsed_cars

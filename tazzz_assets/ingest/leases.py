@@ -6,8 +6,8 @@ A list cannot end a lease that a detail stated, but it can take back its own wor
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.ingest.merge import ATTACHED, PRICE, rank_of
 from tazzz_assets.ingest.revision import PRICE_KIND, mark_of, unpack_marks
 from tazzz_assets.ingest.sightings import Sighting

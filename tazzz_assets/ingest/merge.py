@@ -5,12 +5,12 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
+from tazzz_assets.ingest.plain_table.defaults import is_russia_doubtful
 from tazzz_assets.listings.codes import PriceKind, RecordKind, Status
 from tazzz_assets.listings.model import CarFacts, Listing
-from tazzz_assets.listings.plain_table.defaults import is_russia_doubtful
-from tazzz_assets.listings.platforms.registry import REGISTRY
-from tazzz_assets.listings.platforms.tazzz import TazzzAdapter
 from tazzz_assets.listings.times import Seen
+from tazzz_assets.platforms.registry import REGISTRY
+from tazzz_assets.platforms.tazzz import TazzzAdapter
 
 # Fields that only make sense together. The first leads: when it changes, the others go with it.
 PRICE = ("price_kind", "price_amount", "price_currency", "lease_monthly_amount", "lease_months_left")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from resources.batches import BatchRunner
-from tazzz_assets.cards.repricing import reprice_all
+from resources.db.batches import BatchRunner
+from tazzz_assets.cards.store.repricing import reprice_all
 from tazzz_assets.ingest.files import find_files
 from tazzz_assets.ingest.importer import FileNote
 from tazzz_assets.ingest.journal import storable

@@ -9,17 +9,18 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from resources.batches import BatchRunner
 from resources.compression import DamagedFrame
-from resources.database import Connection
+from resources.db.batches import BatchRunner
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.errors import OperatorError
-from resources.queries import load_queries
 from tazzz_assets.ingest import journal
 from tazzz_assets.ingest.files import RejectedRow
 from tazzz_assets.ingest.files.payloads import read_payload
 from tazzz_assets.ingest.import_options import check_platform
 from tazzz_assets.ingest.importer import FAULTS_OF_ONE_CAR, SHOWN_REJECTS, FileNote
 from tazzz_assets.ingest.journal import Reject, storable
+from tazzz_assets.ingest.plain_table.defaults import apply_defaults
 from tazzz_assets.ingest.revision import Reading, pack_marks, revise, unpack_marks
 from tazzz_assets.ingest.save import write_cars
 from tazzz_assets.listings import storage
@@ -28,8 +29,7 @@ from tazzz_assets.listings.derived import lift_corrections, lift_sheet_figures, 
 from tazzz_assets.listings.identity import is_row_id
 from tazzz_assets.listings.model import Listing, TableDefaults
 from tazzz_assets.listings.payloads import unpack_payload
-from tazzz_assets.listings.plain_table.defaults import apply_defaults
-from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.platforms.registry import REGISTRY
 
 QUERIES = load_queries(__file__)
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import psycopg
 
-from resources.batches import BatchRunner
-from resources.queries import load_queries
+from resources.db.batches import BatchRunner
+from resources.db.queries import load_queries
 from tazzz_assets.ingest.complete_lists import note_list, read_latest_lists
 from tazzz_assets.ingest.status import set_status
 from tazzz_assets.listings.codes import Status

@@ -10,10 +10,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from resources.batches import MAX_BATCH_ROWS, commit_batch
 from resources.compression import DamagedFrame
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.batches import MAX_BATCH_ROWS, commit_batch
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets import listings
 from tazzz_assets.ingest import files
 from tazzz_assets.ingest.files.payloads import read_payload

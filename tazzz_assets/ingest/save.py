@@ -8,9 +8,9 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from resources.database import Connection
-from resources.queries import load_queries
-from tazzz_assets.cards.projections import project_cars
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from tazzz_assets.cards.store.projections import project_cars
 from tazzz_assets.enrichment.derivation import derive_terms
 from tazzz_assets.enrichment.glossary import Glossary
 from tazzz_assets.enrichment.operator_glossary import current_glossary
@@ -36,11 +36,11 @@ from tazzz_assets.listings.derived import forget_outdated
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Car, Listing
 from tazzz_assets.listings.payloads import Payload, pack_payloads
-from tazzz_assets.listings.platforms.registry import REGISTRY
-from tazzz_assets.listings.platforms.tazzz import VISITOR_ID_PREFIX, TazzzAdapter
 from tazzz_assets.listings.times import Seen
 from tazzz_assets.money.pricing import price_car
 from tazzz_assets.money.rates import Rates, rates_in_force
+from tazzz_assets.platforms.registry import REGISTRY
+from tazzz_assets.platforms.tazzz import VISITOR_ID_PREFIX, TazzzAdapter
 
 QUERIES = load_queries(__file__)
 

@@ -14,15 +14,15 @@ from typing import Any, NamedTuple
 import msgspec
 import psycopg
 
-from resources.batches import chunks
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.batches import chunks
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.ingest.file_times import FileTimes, date_records, equalise
+from tazzz_assets.ingest.plain_table.defaults import leave_country_unknown
 from tazzz_assets.ingest.row_keys import priceless_id_of
 from tazzz_assets.ingest.row_matching import Candidate, Row, match_rows
 from tazzz_assets.ingest.sightings import CarRecords, key_of
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.plain_table.defaults import leave_country_unknown
 from tazzz_assets.listings.storage import CarKey
 
 QUERIES = load_queries(__file__)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from resources.database import Connection
-from resources.queries import load_queries
-from tazzz_assets.cards.projections import project_cars
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from tazzz_assets.cards.store.projections import project_cars
 from tazzz_assets.enrichment.queue import queue_enrichment
 from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.storage import decode_cars

@@ -3,8 +3,8 @@
 import unicodedata
 from collections.abc import Sequence
 
-from tazzz_assets.listings.platforms.tazzz import TazzzAdapter
 from tazzz_assets.listings.values import ROW_ID_PREFIX, stable_id
+from tazzz_assets.platforms.tazzz import TazzzAdapter
 
 MAX_SOURCE_NAME_CHARS = 100
 

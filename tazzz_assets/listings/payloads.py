@@ -19,8 +19,8 @@ from resources.compression import (
     dictionary_id,
     train_dictionary,
 )
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 
 QUERIES = load_queries(__file__)
 # Ten times as many samples gain about 1%.

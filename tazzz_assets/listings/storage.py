@@ -9,8 +9,8 @@ from typing import NamedTuple
 import msgspec
 from psycopg.sql import SQL, Composable, Identifier
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.times import Seen
 

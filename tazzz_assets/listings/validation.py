@@ -18,7 +18,7 @@ from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.history import Finding
 from tazzz_assets.listings.iso_codes import is_country, is_currency
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.platforms.registry import REGISTRY
 
 _MAX_AMOUNT = 999_999_999_999  # What numeric(14, 2) holds.
 _MAX_BIGINT = 2**63 - 1

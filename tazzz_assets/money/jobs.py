@@ -1,7 +1,7 @@
 import dagster as dg
 import msgspec
 
-from resources.orchestration import KIND_TAG, Database, ProductSettings
+from resources.dagster import KIND_TAG, Database, ProductSettings
 from tazzz_assets.money import rate_fetch
 
 

@@ -3,8 +3,8 @@
 import msgspec
 from msgspec import Struct
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.settings.money import MoneySettings
 
 QUERIES = load_queries(__file__)

@@ -5,14 +5,14 @@ from datetime import date
 from tazzz_assets.listings.codes import BodyClass, CustomsAge
 from tazzz_assets.listings.landed import AgeBand, Charge, Landing, Obstacle
 from tazzz_assets.listings.model import Car
-from tazzz_assets.listings.platforms.registry import REGISTRY
-from tazzz_assets.listings.platforms.tazzz import TazzzAdapter
 from tazzz_assets.money.basis import basis_of
 from tazzz_assets.money.customs import age_band, last_days_of_bands, whole_rubles
 from tazzz_assets.money.estimates import particulars_of
 from tazzz_assets.money.landing import Shipment
 from tazzz_assets.money.rates import Rates
 from tazzz_assets.money.tariffs import DAY, tariffs_on
+from tazzz_assets.platforms.registry import REGISTRY
+from tazzz_assets.platforms.tazzz import TazzzAdapter
 
 MONEY_COLUMNS = (
     *("price_rub", "rate_rub", "rate_date"),

@@ -5,7 +5,7 @@ from datetime import date
 import httpx
 from msgspec import Struct
 
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.errors import OperatorError, UsageError
 from resources.http import HttpClient, HttpFailure
 from resources.settings.money import MoneySettings

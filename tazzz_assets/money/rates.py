@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.money.market_costs import MarketCosts, read_market_costs
 from tazzz_assets.money.tariffs import Tariffs, load_tariffs
 

@@ -7,7 +7,7 @@ import dagster as dg
 import msgspec
 from pydantic import Field
 
-from resources.orchestration import Database, ProductSettings, table_metadata
+from resources.dagster import Database, ProductSettings, table_metadata
 from tazzz_assets.news.collecting.sources import list_sources, reset_sources
 from tazzz_assets.news.overview import count_queue
 from tazzz_assets.news.processing.posts import RUN_WORKERS, retry_posts

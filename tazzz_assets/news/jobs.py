@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from resources.orchestration import KIND_TAG
+from resources.dagster import KIND_TAG
 from tazzz_assets.news.assets import classified_posts, news_posts, news_sources
 
 crawl_news = dg.define_asset_job(

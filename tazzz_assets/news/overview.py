@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.news.collecting.sources import Source, list_sources
 from tazzz_assets.news.reading import NewsPost, page_of, select_page
 from tazzz_assets.news.requests import Crawl, latest_crawls

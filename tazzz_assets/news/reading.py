@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 from psycopg.sql import SQL, Composed
 
-from resources.queries import load_queries
+from resources.db.queries import load_queries
 
 QUERIES = load_queries(__file__)
 

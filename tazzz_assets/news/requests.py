@@ -7,8 +7,8 @@ from typing import Literal
 from psycopg.rows import class_row
 from psycopg.sql import SQL, Identifier, Placeholder
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 
 QUERIES = load_queries(__file__)
 KEPT_CRAWLS = 100

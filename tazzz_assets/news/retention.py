@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 
-from resources.batches import BatchRunner
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.batches import BatchRunner
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.news.collecting.entries import Entry
 from tazzz_assets.news.collecting.fingerprints import Fingerprint
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 import psycopg
 
-from resources.database import Connection, database_url
+from resources.db.connections import Connection, database_url
 from resources.errors import OperatorError
 from resources.limiter.rates import rest
 from resources.settings import Settings

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from resources.capacity import Capacity
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.settings import Settings
 from resources.settings.search_work import DispatchMode
 from tazzz_assets.search.platforms.proxy_health import check_proxies

@@ -3,8 +3,8 @@ from typing import NamedTuple
 
 import pytest
 
-from tazzz_assets.changes.keys import create_key
-from tazzz_assets.market.refresh import refresh_market
+from tazzz_assets.audience.changes.keys import create_key
+from tazzz_assets.audience.market.refresh import refresh_market
 from tests.fixtures.cars import RECORD, REPORT, listing, save
 from tests.fixtures.visitors import ANNA, draft, published
 

@@ -4,14 +4,14 @@ from decimal import Decimal
 import psycopg
 import pytest
 
-from tazzz_assets.cards.drain import drain_outbox
+from infra.demo.generator.population import generate_cars
+from tazzz_assets.audience.changes import log, matching
+from tazzz_assets.audience.changes.retention import prune_changes
+from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.catalog.filters import FILTERS, RANGES
 from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.catalog.words import WORDS_SQL
-from tazzz_assets.changes import log, matching
-from tazzz_assets.changes.retention import prune_changes
 from tazzz_assets.listings.codes import SellerKind, SteeringSide
-from tazzz_assets.synthetic.population import generate_cars
 from tests.fixtures.api import serving
 from tests.fixtures.cars import REPORT, listing, save, save_many, unthrottled, value
 from tests.fixtures.visitors import bearer

@@ -5,11 +5,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from resources.database import connect
-from tazzz_assets.cards import reading
-from tazzz_assets.changes import feed, log
-from tazzz_assets.changes.keys import create_key
-from tazzz_assets.changes.retention import prune_changes
+from resources.db.connections import connect
+from tazzz_assets.audience.changes import feed, log
+from tazzz_assets.audience.changes.keys import create_key
+from tazzz_assets.audience.changes.retention import prune_changes
+from tazzz_assets.cards.read import reading
 from tests.fixtures.api import serving
 from tests.fixtures.cars import listing, save, save_many, value
 

@@ -1,4 +1,4 @@
-from tazzz_assets.market.refresh import refresh_market
+from tazzz_assets.audience.market.refresh import refresh_market
 from tests.fixtures.market import add_car, add_marks, set_status
 from tests.fixtures.visitors import bearer, ids
 

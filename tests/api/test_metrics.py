@@ -1,7 +1,12 @@
 import re
 
-from tazzz_assets.cards import outbox
-from tazzz_assets.monitoring.metrics import DESCRIPTIONS, READ_METRICS, read_metrics, record_metrics
+from tazzz_assets.cards.store import outbox
+from tazzz_assets.operations.monitoring.metrics import (
+    DESCRIPTIONS,
+    READ_METRICS,
+    read_metrics,
+    record_metrics,
+)
 from tests.fixtures.api import serving
 from tests.fixtures.cars import save_many, value
 from tests.fixtures.faults import fall_behind

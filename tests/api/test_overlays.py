@@ -2,9 +2,9 @@ import psycopg
 import pytest
 
 from resources.settings.rollout import ProjectionMode
-from tazzz_assets.cards.overlays import Overlays, Reader
-from tazzz_assets.cards.reading import CardRead, Form
-from tazzz_assets.cards.selection import select_car
+from tazzz_assets.cards.read.overlays import Overlays, Reader
+from tazzz_assets.cards.read.reading import CardRead, Form
+from tazzz_assets.cards.read.selection import select_car
 from tests.fixtures.api import serving
 from tests.fixtures.cars import save_many, stored_card
 from tests.fixtures.visitors import ANNA, BORIS, published

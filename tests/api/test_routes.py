@@ -7,7 +7,7 @@ import psycopg
 import pytest
 
 from api.view_recorder import ViewRecorder
-from tazzz_assets.cards.reading import CardRead
+from tazzz_assets.cards.read.reading import CardRead
 from tests.api.conftest import SECRET
 from tests.fixtures.operator import login_to
 from tests.fixtures.stored_sheets import new_sheet, store

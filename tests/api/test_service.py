@@ -2,7 +2,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
-from resources.database import connect
+from resources.db.connections import connect
 from tazzz_assets.catalog.query import PageQuery
 from tests.fixtures.api import serving
 from tests.fixtures.processes import eventually

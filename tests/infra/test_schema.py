@@ -7,9 +7,9 @@ import os
 import re
 
 from infra.database import MIGRATIONS
-from resources.database import connect
-from tazzz_assets.backups.emptiness import DAGSTER_SCHEMA
-from tazzz_assets.backups.tools import Tools
+from resources.db.connections import connect
+from tazzz_assets.operations.backups.emptiness import DAGSTER_SCHEMA
+from tazzz_assets.operations.backups.tools import Tools
 
 SCHEMA_FILE = MIGRATIONS.with_name("schema.sql")
 HEADER = """-- What all the migrations add up to, for reading. The product never runs it.

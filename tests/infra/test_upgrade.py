@@ -5,15 +5,15 @@ import shutil
 import zstandard
 
 from infra.database import MIGRATIONS, migrate_database
+from infra.demo.generator.population import generate_cars
 from resources.compression import dictionary_id
-from resources.database import connect
-from resources.migrations import migrate
-from tazzz_assets.cards.builder import build_card
-from tazzz_assets.cards.inspection import inspect_car
-from tazzz_assets.cards.versions import BUILDER_VERSION
+from resources.db.connections import connect
+from resources.db.migrations import migrate
+from tazzz_assets.cards.build.builder import build_card
+from tazzz_assets.cards.store.versions import BUILDER_VERSION
+from tazzz_assets.cards.verify.inspection import inspect_car
 from tazzz_assets.listings.payloads import MIN_SAMPLES
 from tazzz_assets.listings.storage import decode_car
-from tazzz_assets.synthetic.population import generate_cars
 from tests.fixtures.cars import page, value
 from tests.fixtures.payloads import record, stored_frames, stored_records
 

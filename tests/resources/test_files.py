@@ -1,4 +1,4 @@
-from resources.files import last_log_lines, open_log, trim_log
+from resources.files.home import last_log_lines, open_log, trim_log
 
 
 def test_a_log_stays_bounded_while_its_writer_keeps_it_open(tmp_path):

@@ -9,7 +9,7 @@ import psycopg
 import pytest
 
 from resources import workers
-from resources.batches import BatchRunner, Throttle
+from resources.db.batches import BatchRunner, Throttle
 from resources.errors import OperatorError
 from resources.system import is_alive
 from resources.workers import MIN_ROWS_TO_SPREAD, default_workers, start_workers
@@ -18,7 +18,7 @@ from tests.fixtures.work import die_while_answering, insert_ids, kill_self
 
 ENDLESS_COMMAND = """
 import itertools, os
-from resources.database import connect
+from resources.db.connections import connect
 from resources.workers import start_workers
 from tests.fixtures.work import echo
 try:

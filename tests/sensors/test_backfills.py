@@ -4,9 +4,9 @@ from dagster import DagsterRunStatus
 
 from sensors import cards, runs
 from tazzz_assets.cards.assets import ID_RANGES
-from tazzz_assets.cards.health import read_health
-from tazzz_assets.cards.outbox import list_parked, park
-from tazzz_assets.cards.versions import activate_builder
+from tazzz_assets.cards.store.outbox import list_parked, park
+from tazzz_assets.cards.store.versions import activate_builder
+from tazzz_assets.cards.verify.health import read_health
 from tests.fixtures.cars import listing, save, save_many, stored_card, value
 from tests.fixtures.faults import fall_behind, install_builder
 

@@ -1,9 +1,9 @@
 import dagster as dg
 
+from tazzz_assets.audience.changes.alerts import create_alert
+from tazzz_assets.audience.changes.keys import create_key, read_keys
+from tazzz_assets.audience.changes.log import number_backlog
 from tazzz_assets.catalog.query import CarFilter
-from tazzz_assets.changes.alerts import create_alert
-from tazzz_assets.changes.keys import create_key, read_keys
-from tazzz_assets.changes.log import number_backlog
 from tests.fixtures.cars import listing, save, save_many, value
 
 

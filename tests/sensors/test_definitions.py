@@ -1,7 +1,7 @@
 import dagster as dg
 
-from infra.definitions import defs
-from tazzz_assets.listings.platforms.registry import REGISTRY
+from infra.dagster.definitions import defs
+from tazzz_assets.platforms.registry import REGISTRY
 from tests.fixtures.cars import value
 
 

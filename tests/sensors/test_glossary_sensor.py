@@ -1,4 +1,4 @@
-from resources.leases import hold_lease
+from resources.db.leases import hold_lease
 from tazzz_assets.enrichment.glossary import Domain, Entry
 from tazzz_assets.enrichment.operator_glossary import store_entries
 from tests.fixtures.cars import car, listing, queued, save

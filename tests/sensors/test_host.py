@@ -8,9 +8,9 @@ import pytest
 from resources.capacity import MB, Capacity
 from resources.settings import Settings
 from tazzz_assets.catalog.query import CarFilter
-from tazzz_assets.monitoring.host.growth import measure_car_growth
-from tazzz_assets.monitoring.host.memory import measure_memory
-from tazzz_assets.monitoring.host.storage import measure_storage
+from tazzz_assets.operations.monitoring.host.growth import measure_car_growth
+from tazzz_assets.operations.monitoring.host.memory import measure_memory
+from tazzz_assets.operations.monitoring.host.storage import measure_storage
 from tazzz_assets.search.sessions.creation import PlatformPlan, create_session
 from tazzz_assets.search.work.admission import admit_searches
 from tests.fixtures.cars import save_many, value

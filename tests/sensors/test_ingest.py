@@ -2,7 +2,7 @@ import dagster as dg
 import pytest
 
 from tazzz_assets.ingest.importer import import_paths
-from tazzz_assets.listings.platforms.tazzz import TazzzAdapter
+from tazzz_assets.platforms.tazzz import TazzzAdapter
 from tests.fixtures.cars import save_many, stored_card, value
 
 

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import dagster as dg
 import pytest
 
+from resources.dagster import KIND_TAG
 from resources.errors import OperatorError
-from resources.orchestration import KIND_TAG
 from resources.settings import Settings
 from sensors import money, runs
 from tazzz_assets.money.rate_fetch import fetch_rates

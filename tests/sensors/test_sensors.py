@@ -5,11 +5,11 @@ import pytest
 from dagster import DagsterRunStatus
 from dagster._core.storage.tags import GRPC_INFO_TAG
 
+from infra.demo.generator.population import generate_cars
 from sensors import runs
 from tazzz_assets.cards.assets import ID_RANGES
-from tazzz_assets.cards.drain import drain_outbox
-from tazzz_assets.cards.health import read_health
-from tazzz_assets.synthetic.population import generate_cars
+from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.verify.health import read_health
 from tests.fixtures.cars import listing, save, save_many, stored_card
 
 LEASE = "INSERT INTO work_leases VALUES (%s, 'drain', now() + %s * interval '1 minute')"

@@ -1,12 +1,12 @@
 import dagster as dg
 from dagster import DagsterRunStatus
 
-from infra.dagster_instance import max_queued_runs
-from infra.definitions import defs
+from infra.dagster.definitions import defs
+from infra.dagster.instance import max_queued_runs
 from resources.compression import compress, decompress
-from resources.orchestration import KIND_TAG
-from tazzz_assets.cards import checks
+from resources.dagster import KIND_TAG
 from tazzz_assets.cards.assets import ID_RANGES, card_projections
+from tazzz_assets.cards.verify import checks
 from tests.fixtures.cars import save_many, value
 from tests.fixtures.faults import fall_behind
 

@@ -14,11 +14,11 @@ from infra.benchmarks.speed.paths import sample_paths
 from infra.benchmarks.speed.site import Site
 from infra.benchmarks.speed.wrk import latency_ms, run_closed
 from infra.benchmarks.workload import Figures
-from resources.batches import BatchRunner, Throttle
-from resources.queries import load_queries
+from resources.db.batches import BatchRunner, Throttle
+from resources.db.queries import load_queries
 from resources.system import is_alive
-from tazzz_assets.cards.ranges import IdRange
-from tazzz_assets.cards.reconcile import rebuild_cards
+from tazzz_assets.cards.store.ranges import IdRange
+from tazzz_assets.cards.verify.reconcile import rebuild_cards
 
 QUERIES = load_queries(__file__)
 UNTHROTTLED = {"TAZZZ_BATCH_ROWS_PER_SECOND": "1e9", "TAZZZ_BATCH_MAX_LOAD_PER_CORE": "1e9"}

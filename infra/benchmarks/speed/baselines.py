@@ -6,7 +6,7 @@ from unittest.mock import patch
 from litestar import Litestar, MediaType, Response, get
 
 from api.app import create_app
-from infra import serve_api
+from infra.processes import serve_api
 from resources.settings import Settings
 
 FIXED_PREFIX = "/fixed"

@@ -12,7 +12,7 @@ from infra.benchmarks.memory import timed_command
 from infra.benchmarks.speed.backfill import UNTHROTTLED
 from infra.benchmarks.speed.site import Site, copied_columns
 from infra.benchmarks.workload import SEED, Figures
-from resources.queries import load_queries
+from resources.db.queries import load_queries
 from tazzz_assets.configurations.diet import training
 
 QUERIES = load_queries(__file__)

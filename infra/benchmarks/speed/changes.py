@@ -12,8 +12,8 @@ from infra.benchmarks.scratch import wait_until
 from infra.benchmarks.speed.site import Site
 from infra.benchmarks.speed.start import wait_for_rest
 from infra.benchmarks.workload import SEED, Figures, percentile
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 
 QUERIES = load_queries(__file__)
 CHANGES_PER_SECOND = 500

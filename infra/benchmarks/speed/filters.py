@@ -10,8 +10,8 @@ from infra.benchmarks.speed.paths import counts_path, page_path
 from infra.benchmarks.speed.site import Site
 from infra.benchmarks.speed.wrk import Reply, run_closed
 from infra.benchmarks.workload import SEED, Figures, percentile
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.catalog.filters import LISTS, RANGES, Code
 from tazzz_assets.catalog.query import MAX_IDS
 from tazzz_assets.catalog.sorts import Sort

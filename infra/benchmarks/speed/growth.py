@@ -14,10 +14,10 @@ from infra.benchmarks.speed.paths import sample_paths
 from infra.benchmarks.speed.site import GB, Site
 from infra.benchmarks.speed.wrk import latency_ms, run_closed
 from infra.benchmarks.workload import SEED, Figures
-from resources.database import Connection
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.errors import OperatorError
-from resources.queries import load_queries
-from tazzz_assets.cards.versions import BUILDER_VERSION
+from tazzz_assets.cards.store.versions import BUILDER_VERSION
 
 QUERIES = load_queries(__file__)
 TEMPLATE_CARS = 5000

@@ -13,9 +13,9 @@ import msgspec
 
 from infra.benchmarks.scratch import LOOPBACK, free_ports, wait_until
 from infra.benchmarks.speed.site import Server, Site
+from resources.db.queries import load_queries
 from resources.errors import OperatorError
-from resources.queries import load_queries
-from tazzz_assets.cards.schema import FeedCard
+from tazzz_assets.cards.build.schema import FeedCard
 from tazzz_assets.catalog.changes import FACTS
 from tazzz_assets.catalog.cursors import decode_cursor
 from tazzz_assets.catalog.filters import LISTS, RANGES

@@ -9,8 +9,8 @@ from psycopg.rows import dict_row
 
 from infra.benchmarks.speed.site import Site
 from infra.benchmarks.workload import SEED
+from resources.db.queries import load_queries
 from resources.errors import OperatorError
-from resources.queries import load_queries
 from tazzz_assets.catalog.cursors import Position, encode_cursor
 from tazzz_assets.catalog.query import FILTER_SCHEMAS
 from tazzz_assets.catalog.sorts import NUMBERS, ORDERS, Sort

@@ -13,7 +13,7 @@ from pathlib import Path
 from psycopg.sql import SQL, Identifier
 
 from infra.benchmarks.speed.site import Server, Site
-from resources.queries import load_queries
+from resources.db.queries import load_queries
 
 QUERIES = load_queries(__file__)
 COMMIT = "2fff607"

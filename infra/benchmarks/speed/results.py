@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import msgspec
 
 from resources.errors import UsageError
-from resources.files import opened_folder, try_lock
+from resources.files.home import opened_folder, try_lock
 
 RESULTS_FILE = "tazzz-bench.json"
 

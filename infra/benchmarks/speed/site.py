@@ -13,8 +13,8 @@ from psycopg.sql import SQL, Identifier
 from infra.benchmarks.scratch import Scratch, free_ports, wait_until
 from infra.benchmarks.workload import Workload
 from resources.capacity import MB
-from resources.database import Connection, connect
-from resources.queries import load_queries
+from resources.db.connections import Connection, connect
+from resources.db.queries import load_queries
 
 QUERIES = load_queries(__file__)
 PRODUCTION_MEMORY_MB = 7936
@@ -72,11 +72,11 @@ class Site:
 
     @contextmanager
     def serving(
-        self, module: str = "infra.serve_api", settings: Mapping[str, str] | None = None
+        self, module: str = "infra.processes.serve_api", settings: Mapping[str, str] | None = None
     ) -> Iterator[Server]:
         (port,) = free_ports(1)
         own = {**(settings or {}), "TAZZZ_API_PORT": str(port)}
-        with self.scratch.running("infra.launch", module, settings=own) as pid:
+        with self.scratch.running("infra.processes.launch", module, settings=own) as pid:
             self.wait_for(server := Server(port, pid))
             yield server
 

@@ -11,8 +11,8 @@ from infra.benchmarks.memory import process_family, pss_mb, shared_memory_mb
 from infra.benchmarks.scratch import wait_until
 from infra.benchmarks.speed.site import Site
 from infra.benchmarks.workload import Figures
-from infra.dagster_instance import SCHEMA
-from resources.queries import load_queries
+from infra.dagster.instance import SCHEMA
+from resources.db.queries import load_queries
 
 QUERIES = load_queries(__file__)
 HELP_RUNS = 5

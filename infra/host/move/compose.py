@@ -10,8 +10,8 @@ from infra.host.docker import Container, DockerFailure, docker, list_containers,
 from infra.host.move.site import keep_home_files
 from infra.host.move.trees import Tree
 from resources.errors import OperatorError, UsageError
-from tazzz_assets.backups.dumps import Dump, Show, write_dump
-from tazzz_assets.backups.tools import Tools
+from tazzz_assets.operations.backups.dumps import Dump, Show, write_dump
+from tazzz_assets.operations.backups.tools import Tools
 
 API_SERVICE = "api"
 DEFAULT_DATA_FOLDER = "/var/lib/postgresql/data"

@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from resources.files import nearest_existing
+from resources.files.home import nearest_existing
 
 BLOCK_DEVICES = Path("/sys/dev/block")
 

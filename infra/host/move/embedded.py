@@ -11,12 +11,12 @@ from infra.host.move.handshake import Want, ask, running_up
 from infra.host.move.journal import open_move
 from infra.host.move.site import keep_home_files
 from infra.host.move.trees import Tree
-from resources.database import connect
+from resources.db.connections import connect
 from resources.embedded import EmbeddedPostgres
 from resources.errors import OperatorError, UsageError
 from resources.settings import Settings
-from tazzz_assets.backups.backup import server_tools
-from tazzz_assets.backups.dumps import Dump, Show, write_dump
+from tazzz_assets.operations.backups.backup import server_tools
+from tazzz_assets.operations.backups.dumps import Dump, Show, write_dump
 
 
 class EmbeddedSite:

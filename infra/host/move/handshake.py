@@ -11,7 +11,7 @@ import psutil
 
 from infra.host.move.journal import write_shared
 from resources.errors import OperatorError
-from resources.files import opened_folder, try_lock
+from resources.files.home import opened_folder, try_lock
 from resources.system import is_alive
 
 ANSWER_SECONDS = 120

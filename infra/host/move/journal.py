@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from infra.host.move.trees import Tree, flush_folder, give_like, link_chain, side_folder
 from resources.errors import OperatorError
-from resources.files import opened_folder, try_lock, write_private
+from resources.files.home import opened_folder, try_lock, write_private
 
 FILE_NAME = "journal.json"
 

@@ -10,7 +10,7 @@ from infra.host.move.site import Site
 from infra.host.move.target import require_room, require_usable
 from infra.host.move.trees import Tree
 from resources.errors import OperatorError, UsageError
-from tazzz_assets.backups.backup import require_dump_room
+from tazzz_assets.operations.backups.backup import require_dump_room
 
 
 @dataclass(frozen=True)

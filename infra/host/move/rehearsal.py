@@ -12,7 +12,7 @@ from infra.host.move.journal import taking_turn
 from infra.host.move.plan import Plan
 from infra.host.move.site import Site
 from infra.host.move.trees import make_side_folder, side_folder
-from tazzz_assets.backups.dumps import Show
+from tazzz_assets.operations.backups.dumps import Show
 
 # For what a rehearsal cannot time: two restarts of Postgres and one of the API.
 RESTARTS_SECONDS = 8

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Protocol
 
 from infra.host.move.trees import Tree
-from tazzz_assets.backups.backup import LACKING_SECRETS, IncompleteBackup
-from tazzz_assets.backups.dumps import Dump, Show
-from tazzz_assets.backups.home_files import write_home_archive
+from tazzz_assets.operations.backups.backup import LACKING_SECRETS, IncompleteBackup
+from tazzz_assets.operations.backups.dumps import Dump, Show
+from tazzz_assets.operations.backups.home_files import write_home_archive
 
 
 class Site(Protocol):

@@ -9,8 +9,8 @@ from typing import Any
 
 from infra.host.move.site import Site
 from infra.host.move.trees import flush_folder, give_like
+from resources.db.queries import load_queries
 from resources.errors import OperatorError
-from resources.queries import load_queries
 
 QUERIES = {name: query.as_string() for name, query in load_queries(__file__).items()}
 SIGNAL_FILE = "standby.signal"

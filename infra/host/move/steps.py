@@ -15,8 +15,8 @@ from infra.host.move.journal import Journal, open_move, read_journal, taking_tur
 from infra.host.move.site import Site
 from infra.host.move.target import MARK
 from resources.errors import OperatorError
-from tazzz_assets.backups.backup import new_dump_name
-from tazzz_assets.backups.dumps import Show
+from tazzz_assets.operations.backups.backup import new_dump_name
+from tazzz_assets.operations.backups.dumps import Show
 
 FAULTS = (OperatorError, OSError, psycopg.Error)
 PID_FILE = "postmaster.pid"

@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from infra.host.move.devices import used_bytes
 from infra.host.move.trees import Tree, flush_folder, give_like
-from resources.disk import require_free_space
 from resources.errors import OperatorError, UsageError
+from resources.files.disk import require_free_space
 
 MARK = ".tazzz-move.json"
 # The database goes on growing between the passes.

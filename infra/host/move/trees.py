@@ -9,7 +9,7 @@ import psutil
 from msgspec import Struct
 
 from resources.errors import OperatorError
-from resources.files import opened_folder, private_folder
+from resources.files.home import opened_folder, private_folder
 
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2

@@ -10,9 +10,9 @@ from infra.host.neighbour.checklist import Marks
 from infra.host.neighbour.inventory import Host, is_about
 from infra.host.neighbour.manifest import CRON_FILE, MANIFEST, Manifest, Part, read_manifest, write_manifest
 from infra.host.neighbour.trees import is_vacant, overlap, read_tree
-from resources.disk import require_free_space
 from resources.errors import OperatorError
-from resources.files import sha256_of, write_private
+from resources.files.disk import require_free_space
+from resources.files.home import sha256_of, write_private
 
 
 def earlier_attempt(host: Host, folder: Path, marks: Marks, name: str | None) -> Manifest | None:

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from infra.host.docker import Project, Volume
 from resources.errors import OperatorError, UsageError
-from resources.files import opened_folder, try_lock, write_private
+from resources.files.home import opened_folder, try_lock, write_private
 
 MANIFEST = "manifest.json"
 CRON_FILE = "cron.txt"

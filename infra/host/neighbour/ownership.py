@@ -5,7 +5,7 @@ from pathlib import Path
 
 from infra.host.docker import Container, Volume
 from infra.host.neighbour.trees import lies_in, overlap
-from resources.database import connection_parameters
+from resources.db.connections import connection_parameters
 from resources.settings import Settings
 
 APPLICATION_FOLDER = Path(__file__).parents[3]

@@ -12,9 +12,9 @@ from infra.host.docker import Container, compose_up, create_volume, docker, list
 from infra.host.neighbour import archives
 from infra.host.neighbour.manifest import Manifest, Part
 from infra.host.neighbour.trees import is_vacant
-from resources.disk import require_free_space
 from resources.errors import OperatorError
-from resources.files import nearest_existing, private_folder, sha256_of, write_private
+from resources.files.disk import require_free_space
+from resources.files.home import nearest_existing, private_folder, sha256_of, write_private
 
 OVERRIDE_FILE = "compose.kept-volumes.json"
 # Unless it is told its files, Compose loads one of the first kind, and at most one of the second.

@@ -10,10 +10,10 @@ import psycopg
 from msgspec import Meta, Struct
 
 from infra.host.plans.queries import QUERIES, Values, choose_values, hottest_statements
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.settings import Settings
 from resources.settings.rollout import Surface
-from tazzz_assets.cards.selection import Statement
+from tazzz_assets.cards.read.selection import Statement
 
 TIMEOUT_SECONDS = 120
 MIN_RUNS = 7

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import dagster as dg
 import msgspec
 
-from resources.orchestration import ProductSettings, Runner
-from tazzz_assets.cards.ranges import IdRange
+from resources.dagster import ProductSettings, Runner
+from tazzz_assets.cards.store.ranges import IdRange
 from tazzz_assets.configurations.diet.report import read_report
 from tazzz_assets.configurations.diet.rewrite import OUTSIDE_READERS_WARNING, slim_sheets
 from tazzz_assets.configurations.diet.work import Work

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple, TypeAlias
 from psycopg.sql import SQL
 
 from resources.compression import DamagedFrame
-from resources.database import Connection
-from resources.queries import load_queries
-from tazzz_assets.cards.projections import build_cards
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from tazzz_assets.cards.store.projections import build_cards
 from tazzz_assets.configurations.storage import rows
 from tazzz_assets.configurations.storage.forms import SheetKey
 from tazzz_assets.configurations.storage.rows import Row, SlimForm

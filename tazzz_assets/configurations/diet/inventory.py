@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from resources.compression import DamagedFrame
-from resources.queries import load_queries
+from resources.db.queries import load_queries
 from tazzz_assets.configurations.diet.report import percent
 from tazzz_assets.configurations.diet.training import sample_ids
 from tazzz_assets.configurations.diet.work import Fault, Work, add_fault

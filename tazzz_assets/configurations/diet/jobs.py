@@ -5,7 +5,7 @@ import dagster as dg
 import msgspec
 from pydantic import Field
 
-from resources.orchestration import KIND_TAG, ProductSettings, Runner
+from resources.dagster import KIND_TAG, ProductSettings, Runner
 from tazzz_assets.cards.jobs import BACKFILL_KIND
 from tazzz_assets.configurations.diet import lz4, moving
 from tazzz_assets.configurations.diet.assets import slim_configurations

@@ -7,8 +7,8 @@ import psycopg
 from msgspec import Struct
 from psycopg.sql import SQL, Composed, Identifier
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.configurations.diet.report import forget_sizes, percent, record_size_before
 from tazzz_assets.configurations.diet.space import (
     live_bytes,

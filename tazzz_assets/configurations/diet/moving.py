@@ -11,11 +11,11 @@ import msgspec
 from msgspec import Struct
 from psycopg.sql import SQL
 
-from resources.batches import Progress, chunks, commit_batch
-from resources.disk import MB, require_free_space
+from resources.db.batches import Progress, chunks, commit_batch
+from resources.db.queries import load_queries
 from resources.errors import OperatorError, UsageError
-from resources.files import opened_folder, try_lock
-from resources.queries import load_queries
+from resources.files.disk import MB, require_free_space
+from resources.files.home import opened_folder, try_lock
 from tazzz_assets.configurations.diet import archive_file, space
 from tazzz_assets.configurations.diet.archive_file import ArchiveFile, Listed, Manifest, open_archive_file
 from tazzz_assets.configurations.diet.work import Work

@@ -1,7 +1,7 @@
 """The ranges of row ids that partition the diet."""
 
-from resources.database import Connection
-from tazzz_assets.cards.ranges import IdRange
+from resources.db.connections import Connection
+from tazzz_assets.cards.store.ranges import IdRange
 
 RANGE_IDS = 2000
 ALL_IDS = IdRange(0, 2**63 - 1)

@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Struct
 
 from resources.compression import DamagedFrame
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.configurations.diet.report import forget_sizes
 from tazzz_assets.configurations.diet.space import require_room, return_space
 from tazzz_assets.configurations.diet.work import Fault, Work, add_fault

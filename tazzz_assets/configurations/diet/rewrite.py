@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from msgspec import Struct
 
-from resources.queries import load_queries
-from tazzz_assets.cards.ranges import IdRange
+from resources.db.queries import load_queries
+from tazzz_assets.cards.store.ranges import IdRange
 from tazzz_assets.configurations.diet.batch import DietBatch, RowOutcome
 from tazzz_assets.configurations.diet.ranges import ALL_IDS
 from tazzz_assets.configurations.diet.report import record_size_before

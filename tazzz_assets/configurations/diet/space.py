@@ -9,11 +9,11 @@ from typing import Literal, NamedTuple, TypeAlias
 import psycopg
 from psycopg.sql import SQL, Composed, Identifier
 
-from resources.database import Connection
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.errors import OperatorError
-from resources.queries import load_queries
 from resources.settings import Settings
-from tazzz_assets.cards.disk import MB, free_disk_bytes
+from tazzz_assets.cards.store.disk import MB, free_disk_bytes
 from tazzz_assets.configurations.diet.work import Work
 
 QUERIES = load_queries(__file__)

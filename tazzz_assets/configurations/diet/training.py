@@ -4,8 +4,8 @@ from contextlib import suppress
 from hashlib import sha256
 
 from resources.compression import DamagedFrame, Dictionary, train_dictionary
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.configurations.storage.archive import pack
 from tazzz_assets.configurations.storage.dictionaries import (
     Newest,

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from psycopg.sql import SQL, Composed
 
-from resources.batches import BatchRunner
-from resources.database import Connection
+from resources.db.batches import BatchRunner
+from resources.db.connections import Connection
 from resources.settings import Settings
 from tazzz_assets.configurations.storage.forms import SheetKey
 

@@ -4,8 +4,8 @@ from hashlib import sha256
 from typing import Literal, NamedTuple, TypeAlias
 
 from resources.compression import Dictionary, DictionaryCache
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 
 QUERIES = load_queries(__file__)
 MAX_CACHED = 8

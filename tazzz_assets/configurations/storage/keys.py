@@ -6,9 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from resources.database import Connection
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.errors import UsageError
-from resources.queries import load_queries
 from tazzz_assets.configurations.consumers import CONSUMERS
 from tazzz_assets.configurations.storage.paths import Whitelist, is_path, map_paths, overlap, walk
 

@@ -8,8 +8,8 @@ from psycopg.rows import TupleRow
 from psycopg.sql import Composable, Composed
 
 from resources.compression import Dictionary
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.configurations.storage.dictionaries import (
     NO_DICTIONARY,
     cache_dictionary,

@@ -7,8 +7,8 @@ from uuid import UUID
 from psycopg.rows import TupleRow
 
 from resources.compression import DamagedFrame
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.configurations.storage import archive
 from tazzz_assets.configurations.storage.dictionaries import load_dictionary
 from tazzz_assets.configurations.storage.forms import COLUMNS, SheetKey, SheetValues, Texts

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from resources.database import Connection
+from resources.db.connections import Connection
 from tazzz_assets.configurations import consumers
 from tazzz_assets.configurations.storage import archive
 from tazzz_assets.configurations.storage.dictionaries import newest_dictionary

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from resources.compression import DamagedFrame
-from resources.database import Connection
+from resources.db.connections import Connection
 from tazzz_assets.configurations.storage import archive, rows
 from tazzz_assets.configurations.storage.forms import NewSheet, SheetKey, Texts, parse_texts
 from tazzz_assets.configurations.storage.keys import note_keys, unknown_paths

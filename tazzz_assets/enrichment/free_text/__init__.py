@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.http import HttpClient
 from resources.limiter.once import Once, Outcome
 from resources.llm import LlmClient, is_llm_configured

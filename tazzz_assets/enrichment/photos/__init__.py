@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.http import HttpClient
 from resources.limiter.once import Once
 from resources.settings import Settings
@@ -11,7 +11,7 @@ from tazzz_assets.enrichment.photos.fetching import Fetcher, allowed_hosts, is_a
 from tazzz_assets.enrichment.photos.files import API_PATH, find_photo, is_photo_name
 from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.model import Car
-from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.platforms.registry import REGISTRY
 
 CALL_KIND = "photo"
 THREADS = 8

@@ -6,13 +6,13 @@ from fnmatch import fnmatchcase
 
 import httpx
 
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.http import HttpClient, HttpFailure, host_of, parse_url
 from resources.limiter.once import InputFault
 from resources.limiter.rates import is_resting, rest, wait_turn
 from resources.settings import Settings
 from tazzz_assets.enrichment.photos import files
-from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.platforms.registry import REGISTRY
 
 DEADLINE_SECONDS = 60
 # For a host that is down or overloaded and does not say for how long.

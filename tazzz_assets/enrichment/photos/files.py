@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from resources.errors import OperatorError
-from resources.files import locked_folder, opened_folder, private_folder
+from resources.files.home import locked_folder, opened_folder, private_folder
 from resources.settings import Settings
 
 API_PATH = "/photos"

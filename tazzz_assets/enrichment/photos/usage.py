@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from psycopg.sql import SQL, Composable, Composed
 
-from resources.batches import chunks, commit_batch
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.batches import chunks, commit_batch
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.settings import Settings
 from tazzz_assets.enrichment.photos import CALL_KIND, PHOTOS
 from tazzz_assets.enrichment.photos.files import API_PATH, is_photo_name, mirror_folder, names_in

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.settings import Settings
 from tazzz_assets.enrichment.caching import MAX_ENTRIES
 from tazzz_assets.enrichment.enricher import Enrich, Enricher

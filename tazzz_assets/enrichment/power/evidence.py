@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from psycopg.rows import dict_row
 from psycopg.sql import SQL, Identifier
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.enrichment.power.engines import engine_of
 from tazzz_assets.enrichment.power.estimator import Evidence
 from tazzz_assets.listings.model import Car

@@ -7,8 +7,8 @@ while. The reading behind the last sweep is kept in the database, as the enriche
 import msgspec
 from msgspec import Struct
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.enrichment.power.estimator import METHOD_VERSION
 from tazzz_assets.enrichment.power.evidence import evidence_digest
 from tazzz_assets.enrichment.power.ratings import ratings_digest

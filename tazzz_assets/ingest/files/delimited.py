@@ -6,12 +6,12 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+from tazzz_assets.ingest import plain_table
 from tazzz_assets.ingest.files.encoding import Line
 from tazzz_assets.ingest.files.limits import MAX_COLUMNS, MAX_ROW_CHARS, MAX_ROW_LINES, MAX_ROWS_ABOVE_HEADER
 from tazzz_assets.ingest.files.records import Outcome, RejectedRow, Source, parse_record, rejected
 from tazzz_assets.ingest.files.tables import NO_HEADER, Cells, Header, find_header, read_table
 from tazzz_assets.ingest.files.tally import RowTally
-from tazzz_assets.listings import plain_table
 from tazzz_assets.listings.errors import BadFile, NoListings
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARS))

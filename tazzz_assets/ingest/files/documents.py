@@ -12,8 +12,8 @@ from tazzz_assets.ingest.files.tables import Header, cell_text, header_of
 from tazzz_assets.listings.document import Document, refusing_broken_json
 from tazzz_assets.listings.errors import BadListing, NoListings
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.platforms.adapter import Records
-from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.platforms.adapter import Records
+from tazzz_assets.platforms.registry import REGISTRY
 
 NOT_A_CAR = "the record does not name a make and a year, mileage, price or VIN"
 _MAX_CACHED_KEY_CHARS = 10_000

@@ -10,14 +10,12 @@ from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadFile, BadListing, NoListings
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.platforms import (
-    avito_advert,
-    che168_api,
-    dongchedi_records,
-    encar_adverts,
-    mobile_de_search,
-)
-from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.platforms.avito import advert as avito_advert
+from tazzz_assets.platforms.che168 import api as che168_api
+from tazzz_assets.platforms.dongchedi import records as dongchedi_records
+from tazzz_assets.platforms.encar import adverts as encar_adverts
+from tazzz_assets.platforms.mobile_de import search as mobile_de_search
+from tazzz_assets.platforms.registry import REGISTRY
 
 # JSON records that an adapter knows only by the reply or page around them, which is not kept.
 _UNWRAPPED: dict[tuple[str, RecordKind], Callable[[Any], Listing]] = {

@@ -19,8 +19,8 @@ from tazzz_assets.ingest.files.limits import MAX_DOCUMENT_BYTES, MAX_RECORDS_BEF
 from tazzz_assets.ingest.files.records import Outcome, Source
 from tazzz_assets.ingest.files.tally import tallied
 from tazzz_assets.listings.errors import BadFile, NoListings
-from tazzz_assets.listings.platforms.registry import REGISTRY, UnknownPlatform
-from tazzz_assets.listings.platforms.tazzz import TazzzAdapter
+from tazzz_assets.platforms.registry import REGISTRY, UnknownPlatform
+from tazzz_assets.platforms.tazzz import TazzzAdapter
 
 _PACKED_READERS = {
     b"PAR1": packed.read_parquet,

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from tazzz_assets.ingest import plain_table
 from tazzz_assets.ingest.files.limits import MAX_COLUMNS, MAX_ROWS_ABOVE_HEADER
 from tazzz_assets.ingest.files.records import Outcome, RejectedRow, Source, parse_record, rejected
 from tazzz_assets.ingest.files.tally import RowTally
-from tazzz_assets.listings import plain_table
 from tazzz_assets.listings.errors import BadFile, NoListings
-from tazzz_assets.listings.platforms.adapter import RowParser
-from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.platforms.adapter import RowParser
+from tazzz_assets.platforms.registry import REGISTRY
 
 NO_HEADER = "no row of headings names a make and a year, mileage, price or VIN"
 

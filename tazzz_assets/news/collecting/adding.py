@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from resources.database import Connection
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.errors import UsageError
-from resources.queries import load_queries
 from tazzz_assets.news.collecting.locations import Location, slugs_for
 
 QUERIES = load_queries(__file__)

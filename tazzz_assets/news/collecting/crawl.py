@@ -9,7 +9,7 @@ from threading import Event
 import httpx
 import msgspec
 
-from resources.database import connect
+from resources.db.connections import connect
 from resources.http import HttpClient, host_of
 from resources.settings import Settings
 from tazzz_assets.news.collecting.fetching import Fetcher

@@ -7,7 +7,7 @@ from threading import Event
 import httpx
 
 from resources.cancelling import pause
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.http import HttpClient, HttpFailure, Reply, host_of, parse_url
 from resources.limiter.rates import is_resting, reserve_turn, rest
 from resources.limiter.slots import hold_slot

@@ -8,9 +8,9 @@ from typing import Literal
 import httpx
 from psycopg.rows import class_row
 
-from resources.database import Connection
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.errors import UsageError
-from resources.queries import load_queries
 
 QUERIES = load_queries(__file__)
 Crawler = Literal["rss", "telegram"]

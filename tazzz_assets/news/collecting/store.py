@@ -7,8 +7,8 @@ from threading import Lock
 
 from psycopg.types.json import Jsonb
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.settings import Settings
 from tazzz_assets.news.collecting.entries import Entry
 from tazzz_assets.news.collecting.fingerprints import Fingerprint

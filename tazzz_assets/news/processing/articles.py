@@ -6,7 +6,7 @@ from functools import partial
 
 import httpx
 
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.http import HttpClient, HttpFailure, Reply, host_of, parse_url
 from resources.http.client import Guard
 from resources.limiter.rates import is_resting, rest, wait_turn

@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 
 from psycopg.sql import SQL
 
-from resources.database import Connection
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from resources.db.queue import EVERY_ITEM, Claim, Queue, State
 from resources.limiter.rates import is_resting
-from resources.queries import load_queries
-from resources.queue import EVERY_ITEM, Claim, Queue, State
 
 QUERIES = load_queries(__file__)
 # Of a Dagster run, unless its configuration asks for more. The connection budget counts on this number.

@@ -9,11 +9,11 @@ from multiprocessing.connection import Connection as Pipe
 
 import psycopg
 
-from resources.database import connect
+from resources.db.connections import connect
+from resources.db.queue import hold_claims
 from resources.errors import OperatorError
 from resources.http import HttpClient
 from resources.llm import LlmClient, is_llm_configured
-from resources.queue import hold_claims
 from resources.settings import Settings
 from tazzz_assets.news.processing.articles import ArticleFetcher
 from tazzz_assets.news.processing.posts import POSTS

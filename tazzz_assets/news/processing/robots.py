@@ -6,10 +6,10 @@ from functools import partial
 
 import httpx
 
-from resources.database import Connection
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.http import HttpFailure, NotPublic, Reply, host_of
 from resources.http.robots import fetch_rules, is_allowed, robots_url
-from resources.queries import load_queries
 
 QUERIES = load_queries(__file__)
 RULES_LIFETIME = timedelta(hours=24)  # The most that RFC 9309 allows.

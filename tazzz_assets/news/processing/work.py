@@ -13,7 +13,7 @@ from multiprocessing.connection import wait
 
 import msgspec
 
-from resources.database import connect
+from resources.db.connections import connect
 from resources.errors import OperatorError
 from resources.llm import is_llm_configured
 from resources.settings import Settings

@@ -12,12 +12,12 @@ from typing import NamedTuple
 import psycopg
 from psycopg.sql import SQL
 
-from resources.database import Connection
+from resources.db.connections import Connection
+from resources.db.queue import Claim, Holder
 from resources.limiter.once import InputFault
 from resources.limiter.rates import rest
 from resources.llm import LlmClient, LlmOutage
 from resources.logs import get_logger
-from resources.queue import Claim, Holder
 from resources.settings import Settings
 from tazzz_assets.news.processing.articles import REST_SECONDS, ArticleFetcher, HostAskedToWait
 from tazzz_assets.news.processing.model import ask_model

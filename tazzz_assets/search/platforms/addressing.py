@@ -11,8 +11,8 @@ from resources.http.robots import ROBOTS_PATH, robots_url
 from resources.settings import Settings
 from resources.settings.platforms import PlatformAccess
 from tazzz_assets.listings.errors import Refusal
-from tazzz_assets.listings.platforms.fetching import PlatformRequest
-from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.platforms.fetching import PlatformRequest
+from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.search.platforms.state import PlatformState, protocol_of
 
 

@@ -9,8 +9,8 @@ from tazzz_assets.ingest.files.records import Outcome, RejectedRow, parse_record
 from tazzz_assets.listings.errors import AdvertClosed
 from tazzz_assets.listings.generated import mark_if_generated
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.platforms.adapter import Records
-from tazzz_assets.listings.platforms.fetching import Advert, Details, SearchTerms
+from tazzz_assets.platforms.adapter import Records
+from tazzz_assets.platforms.fetching import Advert, Details, SearchTerms
 from tazzz_assets.search.platforms.errors import Gone, PlatformFailure, Unavailable
 from tazzz_assets.search.platforms.gateway import Gateway, Priority
 from tazzz_assets.search.platforms.state import protocol_of

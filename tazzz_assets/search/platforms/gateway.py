@@ -11,7 +11,7 @@ import httpx
 import psycopg
 
 from resources.cancelling import pause
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.errors import OperatorError
 from resources.http import HttpClient, HttpFailure
 from resources.http.client import retry_seconds
@@ -22,7 +22,7 @@ from resources.logs import get_logger
 from resources.parsing import PastLimit
 from resources.settings import Settings
 from tazzz_assets.listings.errors import AdvertClosed, BadFile, Refusal, UnknownReply
-from tazzz_assets.listings.platforms.fetching import PlatformRequest, Reply
+from tazzz_assets.platforms.fetching import PlatformRequest, Reply
 from tazzz_assets.search.platforms.addressing import address_request
 from tazzz_assets.search.platforms.errors import PlatformFailure, Suspended
 from tazzz_assets.search.platforms.proxies import ProxyPool

@@ -3,8 +3,8 @@ from typing import Literal
 import dagster as dg
 import msgspec
 
-from resources.database import database_url
-from resources.orchestration import KIND_TAG, Database, ProductSettings
+from resources.dagster import KIND_TAG, Database, ProductSettings
+from resources.db.connections import database_url
 from tazzz_assets.search.platforms.overview import summarise_platforms
 from tazzz_assets.search.platforms.robots import check_robots
 from tazzz_assets.search.platforms.state import (

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.http import host_of, parse_url
 from resources.settings import Settings
 from tazzz_assets.search.platforms.state import PlatformState, live_platforms, platform_states, protocol_of

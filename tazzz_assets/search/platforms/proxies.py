@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from threading import Event
 from typing import NamedTuple
 
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.http import HttpFailure
 from resources.http.addresses import is_loopback
 from resources.limiter.line import Later, Line

@@ -7,9 +7,9 @@ from functools import partial
 
 from msgspec import Struct
 
-from resources.database import Connection
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.http import HttpClient, HttpFailure, parse_url
-from resources.queries import load_queries
 from resources.settings import Settings
 
 QUERIES = load_queries(__file__)

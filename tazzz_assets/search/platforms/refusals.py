@@ -4,7 +4,7 @@ from urllib.parse import unquote
 
 from resources.http import HttpFailure
 from resources.settings.platforms import PlatformAccess
-from tazzz_assets.listings.platforms.challenges import has_challenge_title
+from tazzz_assets.platforms.challenges import has_challenge_title
 
 # A longer wait would hold searches for nothing: the platform is suspended instead, which tells them.
 LONGEST_PAUSE_SECONDS = 30

@@ -12,7 +12,7 @@ from resources.http import HttpFailure, host_of
 from resources.http.robots import PRODUCT_TOKEN, fetch_rules, is_allowed, token_of
 from resources.settings import Settings
 from tazzz_assets.listings.errors import Refusal
-from tazzz_assets.listings.platforms.fetching import Advert, PlatformRequest, SearchTerms
+from tazzz_assets.platforms.fetching import Advert, PlatformRequest, SearchTerms
 from tazzz_assets.search.platforms.addressing import address_request
 from tazzz_assets.search.platforms.errors import Cancelled, Unavailable
 from tazzz_assets.search.platforms.gateway import Gateway

@@ -5,14 +5,14 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from resources.database import Connection
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.errors import UsageError
 from resources.http.addresses import is_loopback
-from resources.queries import load_queries
 from resources.settings import Settings
 from resources.settings.platforms import MAX_RATE, MIN_RATE, check_base_url
-from tazzz_assets.listings.platforms.fetching import PlatformProtocol
-from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.platforms.fetching import PlatformProtocol
+from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.search.platforms.errors import Disabled, Suspended
 
 QUERIES = load_queries(__file__)

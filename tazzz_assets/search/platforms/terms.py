@@ -6,15 +6,15 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from resources.database import Connection
+from resources.db.connections import Connection
 from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.enrichment.glossary.catalogue import name_key, shipped_catalogue
 from tazzz_assets.enrichment.spelling import canonical_make, canonical_model
 from tazzz_assets.listings.codes import Fuel
-from tazzz_assets.listings.platforms.fetching import SearchTerms
-from tazzz_assets.listings.platforms.registry import REGISTRY
 from tazzz_assets.money.basis import MAX_RATE_DRIFT
 from tazzz_assets.money.rates import rates_in_force
+from tazzz_assets.platforms.fetching import SearchTerms
+from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.search.platforms.state import protocol_of
 
 # Each costs a page or more. Past this, the fuel, then the model, then the make is left to the local filter.

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import msgspec
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.settings import Settings
 from tazzz_assets.catalog.pages import scan_ids_statement
 from tazzz_assets.catalog.query import CarFilter, PageQuery, given_filters, page_of
-from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.search.sessions.model import (
     PRIORITIES,
     CardEvent,

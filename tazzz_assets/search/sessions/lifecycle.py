@@ -1,7 +1,7 @@
 """Starting a search, and ending it early. One whose work is all recorded ends by itself."""
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.search.sessions.model import PlatformState, Status
 from tazzz_assets.search.sessions.store import has_answer, lock_open
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.settings import Settings
 from tazzz_assets.catalog.query import CarFilter
-from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.search.platforms.state import searchable_platforms, suspended_platforms
 from tazzz_assets.search.sessions.creation import NewSession, PlatformPlan, create_session
 from tazzz_assets.search.sessions.model import Origin, PlatformState

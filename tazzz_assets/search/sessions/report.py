@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.search.sessions.model import Origin
 
 QUERIES = load_queries(__file__)

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.catalog.conditions import filter_conditions
 from tazzz_assets.ingest.merge import rank_of
 from tazzz_assets.listings.codes import RecordKind

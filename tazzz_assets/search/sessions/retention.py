@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 
 QUERIES = load_queries(__file__)
 # A search goes whole, so that none is seen with half its events, and it has hundreds of rows.

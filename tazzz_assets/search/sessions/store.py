@@ -5,8 +5,8 @@ from copy import deepcopy
 
 import msgspec
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from tazzz_assets.search.sessions.model import (
     DoneEvent,
     Event,

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from resources.queries import load_queries
-from tazzz_assets.cards.selection import Selection, select_cars
+from resources.db.queries import load_queries
+from tazzz_assets.cards.read.selection import Selection, select_cars
 
 QUERIES = load_queries(__file__)
 MARKS_BY_IDS = QUERIES["marks"].format(condition=QUERIES["by_ids"])

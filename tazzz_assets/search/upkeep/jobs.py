@@ -1,8 +1,8 @@
 import dagster as dg
 import msgspec
 
-from resources.database import database_url
-from resources.orchestration import KIND_TAG, Database, ProductSettings
+from resources.dagster import KIND_TAG, Database, ProductSettings
+from resources.db.connections import database_url
 from tazzz_assets.search.platforms.gateway import Gateway
 from tazzz_assets.search.upkeep import rechecks
 from tazzz_assets.search.upkeep.line import forget_line

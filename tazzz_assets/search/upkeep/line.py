@@ -1,7 +1,7 @@
 """Which cars to recheck next. One scan of a platform's cars lines up enough for an hour or more."""
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.settings import Settings
 from tazzz_assets.search.platforms.state import PlatformState, platform_states
 

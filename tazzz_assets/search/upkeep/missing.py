@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.settings import Settings
-from tazzz_assets.listings.platforms.fetching import Advert
 from tazzz_assets.listings.storage import lock_rows
+from tazzz_assets.platforms.fetching import Advert
 from tazzz_assets.search.platforms.state import PlatformState
 from tazzz_assets.search.upkeep.probe import THROTTLING, Doubt, Listed, Prober
 from tazzz_assets.search.work.details import DetailAnswer, save_details

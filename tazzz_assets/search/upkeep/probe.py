@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from threading import Event, Timer
 from typing import NamedTuple
 
-from tazzz_assets.listings.platforms.fetching import Advert, SearchTerms
+from tazzz_assets.platforms.fetching import Advert, SearchTerms
 from tazzz_assets.search.platforms.errors import Cancelled, Gone, PlatformFailure, Unavailable
 from tazzz_assets.search.platforms.fetching import ABSENT_STATUSES, fetch_details, fetch_page
 from tazzz_assets.search.platforms.gateway import Gateway, Priority

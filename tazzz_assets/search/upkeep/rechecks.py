@@ -9,9 +9,9 @@ from typing import TypeVar
 
 from msgspec import Struct
 
-from resources.batches import commit_batch
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.batches import commit_batch
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.settings import Settings
 from tazzz_assets.search.platforms.gateway import Gateway
 from tazzz_assets.search.platforms.state import (

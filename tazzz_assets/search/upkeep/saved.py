@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from resources.database import Connection
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.errors import OperatorError, UsageError
-from resources.queries import load_queries
 from resources.settings import Settings
 from tazzz_assets.catalog.query import CarFilter, given_filters
 from tazzz_assets.search.platforms.state import protocol_of

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from resources.capacity import Capacity, measure_capacity
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.settings import Settings
 from tazzz_assets.search.sessions.lifecycle import start_session
 from tazzz_assets.search.work.paging import queue_first_pages

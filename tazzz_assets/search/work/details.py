@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from threading import Event
 from typing import NamedTuple
 
-from resources.database import Connection
-from resources.queries import load_queries
-from resources.queue import Claim
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from resources.db.queue import Claim
 from resources.settings import Settings
 from tazzz_assets.ingest.save import save_listings
 from tazzz_assets.ingest.sightings import key_of
 from tazzz_assets.ingest.status import set_status
 from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.platforms.fetching import Advert
 from tazzz_assets.listings.storage import lock_rows
+from tazzz_assets.platforms.fetching import Advert
 from tazzz_assets.search.platforms.errors import Gone
 from tazzz_assets.search.platforms.fetching import fetch_details
 from tazzz_assets.search.platforms.gateway import Gateway

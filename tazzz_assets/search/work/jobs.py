@@ -4,13 +4,14 @@ from typing import Any
 import dagster as dg
 import msgspec
 
-from resources.database import database_url
-from resources.orchestration import KIND_TAG, ProductSettings, side_by_side_executor
+from resources.dagster import KIND_TAG, ProductSettings
+from resources.db.connections import database_url
 from resources.settings.search_work import DispatchMode
+from resources.thread_executor import side_by_side_executor
 from tazzz_assets.catalog.query import FILTER_SCHEMAS, BadParameter, CarFilter, given_filters, parse_query
 from tazzz_assets.search.sessions.model import PlatformProgress, PlatformState, Status
 from tazzz_assets.search.work.legacy import fetch_own_details
-from tazzz_assets.search.work.links import Link, page_through
+from tazzz_assets.search.work.links import DatabaseLink, Link, page_through
 from tazzz_assets.search.work.runs import JOB_NAME, SEARCH_KIND
 
 _CONFIG_TYPES = {"string": str, "integer": int, "boolean": bool}
@@ -86,3 +87,11 @@ def live_search() -> None:
     platforms, slot = await_admission()
     platforms.map(search_platform)
     slot.map(fetch_details_in_slot)
+
+
+@dg.resource(required_resource_keys={"database", "settings"})
+def search_link(context: dg.InitResourceContext) -> Link:
+    return DatabaseLink(context.resources.database, context.resources.settings)
+
+
+SEARCH_RESOURCES = {"search_link": search_link}

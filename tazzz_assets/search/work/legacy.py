@@ -7,11 +7,11 @@ from threading import Event
 
 import msgspec
 
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.settings import Settings
-from tazzz_assets.listings.platforms.fetching import Advert
-from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.platforms.fetching import Advert
+from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.search.platforms.gateway import Gateway
 from tazzz_assets.search.work.details import DetailAnswer, fetch_car
 from tazzz_assets.search.work.saving import Saver

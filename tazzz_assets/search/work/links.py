@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from threading import Lock
 from typing import NamedTuple
 
-from resources.database import Connection
+from resources.db.connections import Connection
 from resources.settings import Settings
 from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.search.sessions.lifecycle import expire_sessions

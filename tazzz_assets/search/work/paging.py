@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from resources.database import Connection
-from resources.queries import load_queries
-from resources.queue import Claim
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from resources.db.queue import Claim
 from resources.settings import Settings
 from tazzz_assets.ingest.save import save_listings
 from tazzz_assets.ingest.sightings import key_of

@@ -16,11 +16,11 @@ from threading import Event, Thread
 from psycopg.sql import SQL
 
 from resources.cancelling import Cancelled
-from resources.database import Connection, connect
+from resources.db.connections import Connection, connect
+from resources.db.queue import RENEWALS_PER_LEASE, Claim, Queue
 from resources.logs import get_logger
-from resources.queue import RENEWALS_PER_LEASE, Claim, Queue
 from resources.settings import Settings
-from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.search.platforms.gateway import Gateway
 from tazzz_assets.search.work import tasks
 from tazzz_assets.search.work.answers import Answers

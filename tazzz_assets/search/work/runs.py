@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from uuid import uuid4
 
-from resources.database import Connection
-from resources.leases import renew_leases
-from resources.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.leases import renew_leases
+from resources.db.queries import load_queries
 from tazzz_assets.search.sessions.lifecycle import cancel_session, fail_session
 from tazzz_assets.search.sessions.model import Session
 from tazzz_assets.search.sessions.store import read_session

@@ -7,9 +7,9 @@ from typing import TypeVar
 
 import psycopg
 
-from resources.batches import commit_batch
 from resources.cancelling import pause
-from resources.database import Connection, connect
+from resources.db.batches import commit_batch
+from resources.db.connections import Connection, connect
 from resources.logs import get_logger
 from resources.settings import Settings
 from tazzz_assets.search.work.details import DetailAnswer, save_details

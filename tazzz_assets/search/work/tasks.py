@@ -6,12 +6,12 @@ from typing import NamedTuple
 import msgspec
 from psycopg.sql import SQL, Identifier
 
-from resources.database import Connection
-from resources.queries import load_queries
-from resources.queue import Claim, Queue
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from resources.db.queue import Claim, Queue
 from resources.settings import Settings
-from tazzz_assets.listings.platforms.fetching import Advert, SearchTerms
-from tazzz_assets.listings.platforms.registry import REGISTRY
+from tazzz_assets.platforms.fetching import Advert, SearchTerms
+from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.search.platforms.gateway import Priority
 from tazzz_assets.search.sessions.model import PRIORITIES, Origin
 

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from resources.batches import commit_batch
-from resources.database import Connection
-from resources.queries import load_queries
+from resources.db.batches import commit_batch
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.settings import Settings
 from tazzz_assets.search.sessions.lifecycle import expire_sessions
 from tazzz_assets.search.sessions.model import PlatformState

@@ -11,7 +11,7 @@ from contextlib import ExitStack, suppress
 import httpx
 import pytest
 
-from resources.database import connect
+from resources.db.connections import connect
 from tazzz_assets.catalog import filters, picking
 from tazzz_assets.catalog.sorts import Sort
 from tests.fixtures import catalog

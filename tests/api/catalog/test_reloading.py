@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from infra.database import migrate_database
-from resources.database import connect
+from resources.db.connections import connect
 from resources.embedded import EmbeddedPostgres
 from resources.errors import OperatorError
 from tazzz_assets.catalog import changes, follower

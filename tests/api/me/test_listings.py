@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 import msgspec
 
 from api.schemas import CarInFull
+from tazzz_assets.audience.visitors.moderation import approve, reject
 from tazzz_assets.ingest.corrections import correct_car
 from tazzz_assets.listings.codes import BodyClass
-from tazzz_assets.visitors.moderation import approve, reject
 from tests.fixtures.api import serving
 from tests.fixtures.cars import queued, stored_card, value
 from tests.fixtures.visitors import ANNA, BORIS, VESTA, draft, ids, published, submitted

@@ -1,8 +1,8 @@
 import pytest
 
 from resources.settings import Settings
-from tazzz_assets.monitoring.metrics import read_metrics
-from tazzz_assets.monitoring.pruning import has_old_history, prune_history
+from tazzz_assets.operations.monitoring.metrics import read_metrics
+from tazzz_assets.operations.monitoring.pruning import has_old_history, prune_history
 from tazzz_assets.search.platforms.state import enable_platform, suspend_platform
 from tazzz_assets.search.sessions.results import Details
 from tests.fixtures.api import serving

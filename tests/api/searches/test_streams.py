@@ -13,8 +13,8 @@ import pytest
 from api.searches import messages, server_events, sockets
 from api.searches.server_events import StreamLimits
 from api.searches.watcher import Watcher
-from resources.database import connect
-from resources.pool import ReadPool
+from resources.db.connections import connect
+from resources.db.pool import ReadPool
 from resources.settings import Settings
 from tazzz_assets.search.sessions.results import Details
 from tazzz_assets.search.sessions.watching import MARKS_BY_IDS
@@ -214,7 +214,7 @@ def test_the_real_server_ignores_a_forged_address_and_stops_with_streams_open(da
     given = {"HOME": tmp_path, "DATABASE_URL": database_url, "API_PORT": port, "SEARCHES_PER_CLIENT": 1}
     environment = os.environ | {f"TAZZZ_{name}": str(setting) for name, setting in given.items()}
     server = subprocess.Popen(
-        [sys.executable, "-m", "infra.serve_api"], env=environment, stderr=subprocess.PIPE
+        [sys.executable, "-m", "infra.processes.serve_api"], env=environment, stderr=subprocess.PIPE
     )
 
     def is_listening():

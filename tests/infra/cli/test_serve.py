@@ -8,17 +8,17 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from infra.alone.choice import application_name, programs_by_name
-from infra.supervisor.claims import claimed_home
+from infra.processes.alone.choice import application_name, programs_by_name
+from infra.processes.supervisor.claims import claimed_home
 from resources.settings import load_settings
-from tazzz_assets.monitoring.metrics import record_metrics
+from tazzz_assets.operations.monitoring.metrics import record_metrics
 from tests.fixtures.processes import free_ports
 
 
 @pytest.fixture(autouse=True)
 def no_exec(monkeypatch):
     monkeypatch.setattr(
-        "infra.alone.starting._prepare_database", lambda _: pytest.fail("It was not refused.")
+        "infra.processes.alone.starting._prepare_database", lambda _: pytest.fail("It was not refused.")
     )
 
 
@@ -82,8 +82,8 @@ def test_a_broker_without_the_extra_is_explained(tazzz, monkeypatch):
 def test_without_a_broker_nothing_imports_celery(tmp_path):
     script = (
         "import sys, pathlib, infra.alone.starting, infra.alone.health\n"
-        "import infra.definitions, infra.run_control\n"
-        "infra.dagster_instance.write_instance(pathlib.Path())\n"
+        "import infra.dagster.definitions, infra.run_control\n"
+        "infra.dagster.instance.write_instance(pathlib.Path())\n"
         "assert not {'celery', 'dagster_celery', 'kombu', 'redis'} & set(sys.modules)"
     )
     environment = os.environ | {"TAZZZ_CELERY_BROKER_URL": ""}

@@ -8,11 +8,11 @@ import httpx
 import psutil
 import pytest
 
-from infra.supervisor.processes import marked_processes
-from resources.database import connect
+from infra.processes.supervisor.processes import marked_processes
+from resources.db.connections import connect
 from resources.settings import Settings
 from resources.system import is_alive
-from tazzz_assets.listings.platforms.fetching import SearchTerms
+from tazzz_assets.platforms.fetching import SearchTerms
 from tazzz_assets.search.platforms.fetching import fetch_page
 from tazzz_assets.search.platforms.gateway import Gateway
 from tazzz_assets.search.platforms.state import live_platforms, platform_states

@@ -1,6 +1,6 @@
 """What a command gives does not depend on how many processes it works in."""
 
-from resources import batches
+from resources.db import batches
 from tests.fixtures.cars import value
 
 CARS = """

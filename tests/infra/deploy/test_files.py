@@ -8,13 +8,13 @@ import sys
 import pytest
 import yaml
 
-from infra.alone.choice import programs_by_name
-from infra.connection_budget import connection_budget
+from infra.processes.alone.choice import programs_by_name
+from infra.processes.connection_budget import connection_budget
 from resources.capacity import Capacity
 from resources.settings import Settings
 from resources.settings.rollout import Surface
-from tazzz_assets.listings.platforms.registry import REGISTRY
-from tazzz_assets.monitoring.metrics import record_metrics
+from tazzz_assets.operations.monitoring.metrics import record_metrics
+from tazzz_assets.platforms.registry import REGISTRY
 from tests.fixtures.deployment import DEPLOY, PRODUCTION, SERVICES, installed
 from tests.test_docs import ROOT, anchors
 

@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 import pytest
 import redis
 
-from resources.leases import lapsed_seconds, renew_leases
-from tazzz_assets.cards.reconcile import verify_cards
+from resources.db.leases import lapsed_seconds, renew_leases
+from tazzz_assets.cards.verify.reconcile import verify_cards
 from tests.fixtures.cars import listing, save, save_many, unthrottled, value
 from tests.fixtures.deployment import SERVICES, TAZZZ, installed, running_stack
 from tests.fixtures.processes import free_ports

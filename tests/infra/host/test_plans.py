@@ -8,7 +8,7 @@ from infra.host.plans import comparing, measuring
 from infra.host.plans.measuring import Measurement, Save
 from infra.host.plans.queries import choose_values, hottest_statements
 from resources.settings import Settings
-from tazzz_assets.cards.selection import Statement
+from tazzz_assets.cards.read.selection import Statement
 from tests.fixtures.cars import listing, save, save_many, value
 
 

@@ -11,11 +11,11 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from resources.database import connect
+from resources.db.connections import connect
 from resources.embedded import EmbeddedPostgres
 from resources.embedded.account import ServerAccount
 from resources.errors import OperatorError
-from resources.files import opened_folder
+from resources.files.home import opened_folder
 from resources.system import is_alive
 from tests.fixtures.processes import eventually
 

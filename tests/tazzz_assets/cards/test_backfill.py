@@ -5,15 +5,15 @@ import shutil
 import pytest
 
 from infra.batches import build_runner
-from resources.batches import BatchRunner, Throttle
+from resources.db.batches import BatchRunner, Throttle
 from resources.embedded import EmbeddedPostgres
 from resources.errors import OperatorError
 from resources.settings import Settings
-from tazzz_assets.cards import disk, outbox
-from tazzz_assets.cards.drain import drain_outbox
-from tazzz_assets.cards.ranges import IdRange
-from tazzz_assets.cards.reconcile import rebuild_cards, verify_cards
-from tazzz_assets.cards.versions import activate_builder
+from tazzz_assets.cards.store import disk, outbox
+from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.ranges import IdRange
+from tazzz_assets.cards.store.versions import activate_builder
+from tazzz_assets.cards.verify.reconcile import rebuild_cards, verify_cards
 from tests.fixtures.cars import car, queued, save_many, stored_card, unthrottled, value
 from tests.fixtures.faults import fall_behind, install_builder
 

@@ -2,8 +2,8 @@ from random import Random
 
 import pytest
 
-from tazzz_assets.cards import contacts
-from tazzz_assets.cards.contacts import without_contacts
+from tazzz_assets.cards.build import contacts
+from tazzz_assets.cards.build.contacts import without_contacts
 
 PHONES = (
     *(

@@ -2,10 +2,10 @@ from hashlib import sha256
 
 import pytest
 
+from infra.demo.generator.card_dictionary import train_card_dictionary
 from resources.compression import DamagedFrame, Dictionary, compress, decompress
-from tazzz_assets.cards.builder import build_card
-from tazzz_assets.cards.frames import DICTIONARIES_FOLDER, pack_card, unpack_card
-from tazzz_assets.synthetic.card_dictionary import train_card_dictionary
+from tazzz_assets.cards.build.builder import build_card
+from tazzz_assets.cards.store.frames import DICTIONARIES_FOLDER, pack_card, unpack_card
 from tests.fixtures.cars import RECORD, car, listing, save
 
 # Stored cards cannot be opened without these very bytes. Add lines; never change one.

@@ -3,9 +3,9 @@ from decimal import Decimal
 
 import pytest
 
-from tazzz_assets.cards.full_overlays import MAX_PRICES, FullOverlays
+from tazzz_assets.audience.market.refresh import refresh_market
+from tazzz_assets.cards.read.full_overlays import MAX_PRICES, FullOverlays
 from tazzz_assets.listings.scripts import has_foreign
-from tazzz_assets.market.refresh import refresh_market
 from tests.fixtures.cars import listing, page, save, stored_card
 from tests.fixtures.market import add_car, full_card, set_status
 

@@ -1,8 +1,8 @@
 import pytest
 
 from resources.settings.rollout import Surface
-from tazzz_assets.cards.gate import Difference, judge_shadow_reads
-from tazzz_assets.cards.read_statistics import Tally, record_statement
+from tazzz_assets.cards.read.read_statistics import Tally, record_statement
+from tazzz_assets.cards.verify.gate import Difference, judge_shadow_reads
 
 TWO_DAYS = [0, 47.5, *range(1, 47, 2)]
 

@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
 from resources.compression import decompress
-from resources.database import connect
-from tazzz_assets.cards.builder import build_card
-from tazzz_assets.cards.drain import drain_batch, drain_outbox
-from tazzz_assets.cards.health import coverage_by_range
-from tazzz_assets.cards.projections import store_cards
-from tazzz_assets.cards.reconcile import rebuild_cards
-from tazzz_assets.cards.repricing import reprice_among
-from tazzz_assets.cards.versions import activate_builder
+from resources.db.connections import connect
+from tazzz_assets.cards.build.builder import build_card
+from tazzz_assets.cards.store.drain import drain_batch, drain_outbox
+from tazzz_assets.cards.store.projections import store_cards
+from tazzz_assets.cards.store.repricing import reprice_among
+from tazzz_assets.cards.store.versions import activate_builder
+from tazzz_assets.cards.verify.health import coverage_by_range
+from tazzz_assets.cards.verify.reconcile import rebuild_cards
 from tazzz_assets.enrichment import queue, runs
 from tazzz_assets.enrichment.glossary import Domain, shipped_glossary
 from tazzz_assets.enrichment.glossary_enrichers import CITY_NAMES

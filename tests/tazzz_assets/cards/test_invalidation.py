@@ -9,14 +9,16 @@ from typing import NamedTuple, get_args
 import msgspec
 import pytest
 
+from infra.demo.generator.population import generate_cars, remove_generated
 from resources.compression import decompress
 from resources.settings import Settings
 from resources.settings.rollout import ProjectionMode
-from tazzz_assets.cards.builder import build_card
-from tazzz_assets.cards.drain import drain_outbox
-from tazzz_assets.cards.reading import CardRead, Form
-from tazzz_assets.cards.repricing import reprice_all
-from tazzz_assets.cards.selection import select_car
+from tazzz_assets.audience.visitors import own_listings
+from tazzz_assets.cards.build.builder import build_card
+from tazzz_assets.cards.read.reading import CardRead, Form
+from tazzz_assets.cards.read.selection import select_car
+from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.repricing import reprice_all
 from tazzz_assets.enrichment.registry import ENRICHERS
 from tazzz_assets.enrichment.runs import run_enricher
 from tazzz_assets.ingest.corrections import correct_car
@@ -28,11 +30,9 @@ from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.derived import COLUMN_TYPES
 from tazzz_assets.listings.model import Car
-from tazzz_assets.listings.platforms.registry import REGISTRY
-from tazzz_assets.monitoring.gone_cars import prune_gone_cars
-from tazzz_assets.monitoring.old_data import cutoff_of
-from tazzz_assets.synthetic.population import generate_cars, remove_generated
-from tazzz_assets.visitors import own_listings
+from tazzz_assets.operations.monitoring.gone_cars import prune_gone_cars
+from tazzz_assets.operations.monitoring.old_data import cutoff_of
+from tazzz_assets.platforms.registry import REGISTRY
 from tests.fixtures.cars import RECORD, REPORT, car, listing, queued, save, unthrottled
 from tests.fixtures.servers import Answer, completion, jpeg
 from tests.fixtures.site import copy_without_a_site
@@ -168,7 +168,7 @@ def enricher(name, change):
 
 WRITERS = {
     "site_copy": Writer(
-        "tazzz_assets/site_copy/car_store",
+        "tazzz_assets/operations/site_copy/car_store",
         lambda stage: copy_without_a_site(stage.db, 1, 99),
         is_in_same_transaction=True,
     ),
@@ -194,7 +194,7 @@ WRITERS = {
         is_in_same_transaction=True,
     ),
     "repricing": Writer(
-        "tazzz_assets/cards/repricing",
+        "tazzz_assets/cards/store/repricing",
         lambda stage: (
             stage.db.execute("INSERT INTO exchange_rates VALUES ('KRW', '2026-05-01', 0.07)"),
             reprice_all(unthrottled(stage.db)),
@@ -202,18 +202,18 @@ WRITERS = {
         is_in_same_transaction=True,
     ),
     "own listing": Writer(
-        "tazzz_assets/visitors/listing_store",
+        "tazzz_assets/audience/visitors/listing_store",
         lambda stage: own_listings.create(stage.db, "ann", {"make": "Kia", "model": "Rio", "year": 2020}, 5),
         is_in_same_transaction=True,
     ),
     "removing generated cars": Writer(
-        "tazzz_assets/synthetic/population",
+        "infra/demo/generator/population",
         lambda stage: remove_generated(unthrottled(stage.db)),
         "UPDATE parsed_cars SET is_synthetic = id = 1",
         is_in_same_transaction=True,
     ),
     "pruning": Writer(
-        "tazzz_assets/monitoring/gone_cars",
+        "tazzz_assets/operations/monitoring/gone_cars",
         lambda stage: prune_gone_cars(
             unthrottled(stage.db), Settings(_env_file=None, home=stage.folder), cutoff_of(0)
         ),

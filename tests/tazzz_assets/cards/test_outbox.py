@@ -3,9 +3,9 @@
 import psycopg
 import pytest
 
-from tazzz_assets.cards import drain
-from tazzz_assets.cards.drain import drain_outbox
-from tazzz_assets.cards.health import read_health
+from tazzz_assets.cards.store import drain
+from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.verify.health import read_health
 from tests.fixtures.cars import REPORT, car, listing, page, queued, save, save_many, stored_card, value
 
 POISON = """UPDATE parsed_cars SET accident_record = '{"claims": 5}' WHERE id = 1"""

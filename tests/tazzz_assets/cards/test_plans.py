@@ -2,11 +2,11 @@
 
 import pytest
 
-from resources.database import connect
+from resources.db.connections import connect
 from resources.settings.rollout import ProjectionMode
-from tazzz_assets.cards.reading import CardRead, Form
-from tazzz_assets.cards.selection import select_car
-from tazzz_assets.cards.versions import BUILDER_VERSION
+from tazzz_assets.cards.read.reading import CardRead, Form
+from tazzz_assets.cards.read.selection import select_car
+from tazzz_assets.cards.store.versions import BUILDER_VERSION
 from tazzz_assets.catalog.changes import facts_statement, read_version
 from tazzz_assets.catalog.conditions import filter_conditions
 from tazzz_assets.catalog.follower import request_check

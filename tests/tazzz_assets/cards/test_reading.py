@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from resources.settings.rollout import ProjectionMode
-from tazzz_assets.cards.overlays import Overlays
-from tazzz_assets.cards.reading import CardRead, Form
-from tazzz_assets.cards.selection import Selection, select_cars
+from tazzz_assets.cards.read.overlays import Overlays
+from tazzz_assets.cards.read.reading import CardRead, Form
+from tazzz_assets.cards.read.selection import Selection, select_cars
 from tazzz_assets.catalog.pages import select_by_ids
 from tazzz_assets.catalog.query import PageQuery
 from tazzz_assets.catalog.sorts import Sort

@@ -3,10 +3,10 @@ from decimal import Decimal
 
 import pytest
 
-from tazzz_assets.cards import repricing
-from tazzz_assets.cards.drain import drain_outbox
-from tazzz_assets.cards.reconcile import verify_cards
-from tazzz_assets.cards.repricing import needs_repricing, reprice_all
+from tazzz_assets.cards.store import repricing
+from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.repricing import needs_repricing, reprice_all
+from tazzz_assets.cards.verify.reconcile import verify_cards
 from tazzz_assets.money import rates
 from tazzz_assets.money.tariffs import load_tariffs
 from tests.fixtures.cars import car, listing, page, queued, save, stored_card, unthrottled

@@ -1,7 +1,7 @@
 import asyncio
 import random
 
-from resources.pool import ReadPool
+from resources.db.pool import ReadPool
 from tazzz_assets.catalog import follower
 from tazzz_assets.catalog.changes import read_check, read_version
 from tazzz_assets.catalog.follower import Follower, Loaded, request_check

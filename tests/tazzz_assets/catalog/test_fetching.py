@@ -1,8 +1,8 @@
 import asyncio
 
-from resources.pool import ReadPool
+from resources.db.pool import ReadPool
 from resources.settings.rollout import ProjectionMode
-from tazzz_assets.cards.overlays import Reader
+from tazzz_assets.cards.read.overlays import Reader
 from tazzz_assets.catalog.changes import read_version
 from tazzz_assets.catalog.fetching import PageFetcher
 from tests.fixtures.cars import save_many

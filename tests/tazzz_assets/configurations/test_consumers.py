@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tazzz_assets.cards.contacts import HIDDEN
+from tazzz_assets.cards.build.contacts import HIDDEN
 from tazzz_assets.configurations import wording
 from tazzz_assets.configurations.consumers import (
     ANY_KEY,

@@ -2,7 +2,7 @@ import pytest
 
 from resources.llm import LlmOutage
 from resources.settings import Settings
-from tazzz_assets.cards.drain import drain_outbox
+from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.enrichment.free_text import FREE_TEXT, MAX_ATTEMPTS
 from tazzz_assets.enrichment.free_text.translator import INSTRUCTIONS, MAX_TEXT_CHARS
 from tazzz_assets.enrichment.queue import has_work

@@ -1,5 +1,5 @@
 from resources.settings import Settings
-from tazzz_assets.cards.drain import drain_outbox
+from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.enrichment.glossary_enrichers import ENRICHERS
 from tazzz_assets.enrichment.missing import missing_terms
 from tazzz_assets.enrichment.runs import run_enricher

@@ -2,7 +2,7 @@ import pytest
 
 from resources.errors import OperatorError, UsageError
 from resources.settings import Settings, load_settings
-from tazzz_assets.cards.drain import drain_outbox
+from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.enrichment.photos import MAX_ATTEMPTS, PHOTOS
 from tazzz_assets.enrichment.photos.fetching import allowed_hosts, is_allowed
 from tazzz_assets.enrichment.photos.files import MB, name_of

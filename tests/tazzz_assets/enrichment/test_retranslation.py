@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tazzz_assets.cards.drain import drain_outbox
+from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.enrichment import glossary, operator_glossary, retranslation
 from tazzz_assets.enrichment.glossary import Domain, Entry
 from tazzz_assets.enrichment.glossary.releases import pack_release, unpack_release

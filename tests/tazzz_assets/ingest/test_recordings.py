@@ -4,7 +4,7 @@ import json
 import re
 
 from resources.compression import decompress
-from tazzz_assets.cards.reconcile import verify_cards
+from tazzz_assets.cards.verify.reconcile import verify_cards
 from tazzz_assets.ingest.importer import import_paths
 from tazzz_assets.ingest.reparse import reparse_cars
 from tazzz_assets.listings.scripts import has_foreign

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from infra.demo.generator.population import generate_cars
 from resources.compression import compress
 from tazzz_assets.ingest import reparse
 from tazzz_assets.ingest.corrections import correct_car
@@ -12,8 +13,7 @@ from tazzz_assets.ingest.reparse import outdated_platforms, reparse_cars, repars
 from tazzz_assets.ingest.status import set_status
 from tazzz_assets.listings.codes import PriceKind, RecordKind, Status
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.platforms.encar import EncarAdapter
-from tazzz_assets.synthetic.population import generate_cars
+from tazzz_assets.platforms.encar.adapter import EncarAdapter
 from tests.fixtures.cars import bare, car, listing, queued, save, stored_card, unthrottled, value
 from tests.tazzz_assets.ingest.test_save import records, sale
 

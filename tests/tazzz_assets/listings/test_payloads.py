@@ -2,8 +2,8 @@ import psycopg
 import pytest
 
 from resources.compression import DamagedFrame, compress, dictionary_id
-from resources.database import connect
-from tazzz_assets.cards.inspection import inspect_car
+from resources.db.connections import connect
+from tazzz_assets.cards.verify.inspection import inspect_car
 from tazzz_assets.listings.payloads import MIN_SAMPLES, Payload, pack_payloads, unpack_payload
 from tests.fixtures.cars import value
 from tests.fixtures.payloads import record, save_records, stored_frames, stored_records

@@ -5,12 +5,12 @@ from datetime import date
 from decimal import Decimal
 
 from infra.database import MIGRATIONS, migrate_database
-from resources.database import connect
-from resources.migrations import migrate
-from tazzz_assets.backups.emptiness import require_empty
-from tazzz_assets.cards.repricing import needs_repricing, reprice_all
-from tazzz_assets.cards.versions import activate_builder
+from resources.db.connections import connect
+from resources.db.migrations import migrate
+from tazzz_assets.cards.store.repricing import needs_repricing, reprice_all
+from tazzz_assets.cards.store.versions import activate_builder
 from tazzz_assets.money.rates import rates_in_force
+from tazzz_assets.operations.backups.emptiness import require_empty
 from tests.fixtures.cars import listing, page, save, unthrottled
 from tests.fixtures.money import set_rate, set_today
 

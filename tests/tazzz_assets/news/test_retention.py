@@ -1,6 +1,6 @@
 from datetime import UTC, datetime
 
-from resources.batches import UNTHROTTLED, BatchRunner
+from resources.db.batches import UNTHROTTLED, BatchRunner
 from tazzz_assets.news.collecting.sources import remove_source
 from tazzz_assets.news.retention import count_old_posts, prune_posts
 from tests.fixtures.news_sources import Newsroom, channel, rss

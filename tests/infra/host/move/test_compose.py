@@ -12,8 +12,8 @@ from infra.host.move.compose import ComposeSite
 from resources.embedded.account import ServerAccount
 from resources.embedded.binaries import find_binaries
 from resources.errors import OperatorError
-from tazzz_assets.backups.dumps import check_checksum
-from tazzz_assets.backups.home_files import read_home_files
+from tazzz_assets.operations.backups.dumps import check_checksum
+from tazzz_assets.operations.backups.home_files import read_home_files
 from tests.fixtures.dumps import write_as_on_fat
 from tests.fixtures.moves import Ledger, copy_home
 

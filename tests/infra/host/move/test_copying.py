@@ -12,7 +12,7 @@ from infra.host.move.devices import _disks_under
 from infra.host.move.target import read_mark, write_mark
 from infra.host.move.trees import Tree
 from resources.errors import OperatorError
-from resources.files import opened_folder
+from resources.files.home import opened_folder
 
 LONG_AGO_NS = 1_700_000_000 * 10**9
 

@@ -13,12 +13,12 @@ from infra.host.move.embedded import EmbeddedSite
 from infra.host.move.journal import open_move
 from infra.host.move.plan import make_plan
 from infra.host.move.rehearsal import prepared_copier
-from resources.database import connect
+from resources.db.connections import connect
 from resources.embedded import EmbeddedPostgres
 from resources.errors import OperatorError
 from resources.settings import Settings
-from tazzz_assets.backups.dumps import Dump, check_checksum
-from tazzz_assets.backups.home_files import read_home_files
+from tazzz_assets.operations.backups.dumps import Dump, check_checksum
+from tazzz_assets.operations.backups.home_files import read_home_files
 from tests.fixtures.dumps import write_as_on_fat
 from tests.fixtures.moves import Ledger, copy_home
 

@@ -8,9 +8,9 @@ from contextlib import closing
 from pathlib import Path
 
 from infra.host.move.journal import open_move
-from infra.supervisor.processes import marked_processes
-from infra.supervisor.programs import API
-from resources.files import opened_folder, try_lock
+from infra.processes.supervisor.processes import marked_processes
+from infra.processes.supervisor.programs import API
+from resources.files.home import opened_folder, try_lock
 from tests.fixtures.moves import Ledger, copy_home
 from tests.fixtures.product import Product
 

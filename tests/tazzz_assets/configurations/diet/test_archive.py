@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from resources.database import connect
+from resources.db.connections import connect
 from resources.errors import OperatorError
 from tazzz_assets.configurations.diet import archive_file, moving
 from tazzz_assets.configurations.diet.restore import restore_sheets

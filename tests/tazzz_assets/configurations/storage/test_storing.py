@@ -4,7 +4,7 @@ import json
 import psycopg
 import pytest
 
-from resources.pool import ReadPool
+from resources.db.pool import ReadPool
 from tazzz_assets.configurations.diet.restore import restore_sheets
 from tazzz_assets.configurations.diet.rewrite import slim_sheets
 from tazzz_assets.configurations.storage import dictionaries

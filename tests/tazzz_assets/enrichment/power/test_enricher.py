@@ -1,7 +1,7 @@
 import pytest
 
 from resources.settings import Settings
-from tazzz_assets.cards.drain import drain_outbox
+from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.enrichment.power import POWER_ESTIMATES, evidence, revisits
 from tazzz_assets.enrichment.queue import has_work
 from tazzz_assets.enrichment.runs import run_enricher

@@ -15,13 +15,13 @@ from tazzz_assets.ingest.delivery_files import read_price_list
 from tazzz_assets.ingest.files import RejectedRow, encoding, read_file, reader, tally
 from tazzz_assets.ingest.glossary_import import read_glossary_file
 from tazzz_assets.listings.errors import BadFile, NoListings
-from tazzz_assets.listings.platforms.fetching import Reply
-from tazzz_assets.listings.platforms.registry import REGISTRY
 from tazzz_assets.listings.values import whole as whole_number
 from tazzz_assets.money.rate_files import BadRatesFile, NoRates, read_rates_file
 from tazzz_assets.news.collecting.entries import Unreadable
 from tazzz_assets.news.collecting.feeds import read_feed
 from tazzz_assets.news.collecting.opml import read_opml
+from tazzz_assets.platforms.fetching import Reply
+from tazzz_assets.platforms.registry import REGISTRY
 from tests.fixtures.mutation import mutated
 
 CAR = '{"make": "Kia", "year": 2019}'

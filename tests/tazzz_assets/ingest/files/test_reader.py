@@ -13,7 +13,7 @@ from tazzz_assets.ingest.files import documents as documents_module
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.errors import BadFile, NoListings
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.platforms.adapter import PlatformAdapter, Records
+from tazzz_assets.platforms.adapter import PlatformAdapter, Records
 
 CAR = '{"make": "Kia", "year": 2019}'
 

@@ -3,7 +3,7 @@ from threading import Barrier, Event
 
 import pytest
 
-from resources.batches import UNTHROTTLED, BatchRunner
+from resources.db.batches import UNTHROTTLED, BatchRunner
 from resources.limiter.rates import reserve_turn
 from resources.limiter.slots import try_slot
 from tazzz_assets.news.collecting import fetching, store

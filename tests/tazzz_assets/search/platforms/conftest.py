@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from resources.settings import Settings
-from tazzz_assets.listings.platforms.fetching import PlatformRequest
+from tazzz_assets.platforms.fetching import PlatformRequest
 from tazzz_assets.search.platforms.gateway import Gateway
 from tazzz_assets.search.platforms.state import enable_platform
 from tests.fixtures.servers import Answer

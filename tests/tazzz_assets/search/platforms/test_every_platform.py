@@ -3,7 +3,7 @@
 import pytest
 
 from resources.settings import Settings
-from tazzz_assets.listings.platforms.fetching import Advert, SearchTerms
+from tazzz_assets.platforms.fetching import Advert, SearchTerms
 from tazzz_assets.search.platforms.errors import Gone, Suspended
 from tazzz_assets.search.platforms.fetching import fetch_details, fetch_page
 from tazzz_assets.search.platforms.gateway import Gateway

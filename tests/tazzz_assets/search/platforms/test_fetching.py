@@ -4,7 +4,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from tazzz_assets.listings.platforms.fetching import Advert, SearchTerms
+from tazzz_assets.platforms.fetching import Advert, SearchTerms
 from tazzz_assets.search.platforms.errors import Gone, PlatformFailure, Suspended
 from tazzz_assets.search.platforms.fetching import fetch_details, fetch_page
 from tests.fixtures.servers import Answer

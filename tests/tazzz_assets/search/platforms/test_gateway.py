@@ -7,8 +7,8 @@ import pytest
 
 from resources.settings import Settings
 from tazzz_assets.listings.errors import Refusal
-from tazzz_assets.listings.platforms.fetching import PlatformRequest
-from tazzz_assets.listings.platforms.reply_values import document_of
+from tazzz_assets.platforms.fetching import PlatformRequest
+from tazzz_assets.platforms.reply_values import document_of
 from tazzz_assets.search.platforms.errors import Cancelled, Disabled, PlatformFailure, Suspended
 from tazzz_assets.search.platforms.state import (
     disable_platform,

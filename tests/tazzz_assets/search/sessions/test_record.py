@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from resources.database import connect
+from resources.db.connections import connect
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.search.sessions.creation import QueueFull, TooManySearches
 from tazzz_assets.search.sessions.lifecycle import cancel_session, expire_sessions

@@ -4,7 +4,7 @@ import pytest
 
 from resources.settings import Settings
 from tazzz_assets.ingest.save import save_listings
-from tazzz_assets.listings.platforms.fetching import SearchTerms
+from tazzz_assets.platforms.fetching import SearchTerms
 from tazzz_assets.search.platforms.fetching import fetch_page
 from tazzz_assets.search.platforms.gateway import Gateway
 from tazzz_assets.search.platforms.state import (

@@ -6,7 +6,7 @@ import pytest
 from dagster._core.definitions.job_base import InMemoryJob
 from dagster._core.execution.api import execute_run
 
-from infra.definitions import build_definitions
+from infra.dagster.definitions import build_definitions
 from tests.fixtures.cars import value
 from tests.fixtures.dagster import temporary_instance
 from tests.fixtures.processes import eventually

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from tazzz_assets.listings.platforms.fetching import Advert
+from tazzz_assets.platforms.fetching import Advert
 from tazzz_assets.search.sessions.lifecycle import cancel_session
 from tazzz_assets.search.work import details
 from tazzz_assets.search.work.legacy import fetch_own_details

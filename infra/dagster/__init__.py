@@ -1,0 +1,1 @@
+"""Dagster's definitions and instance, and the processes that serve them."""

@@ -1,0 +1,60 @@
+"""Waiting for a search from a command, with a search worker of its own where `up` runs none."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from resources.errors import OperatorError
+from tazzz_assets.search.sessions.lifecycle import expire_sessions
+from tazzz_assets.search.sessions.model import Session
+from tazzz_assets.search.sessions.store import read_session
+
+QUERIES = load_queries(__file__)
+POLL_SECONDS = 0.2
+# A worker admits a search at once, unless it is busy with others.
+UNATTENDED_MS = 2000
+WIND_UP_SECONDS = 30
+
+
+def see_through(conn: Connection, session_id: int, show: Callable[[str], None]) -> Session:
+    """`conn` is in autocommit mode."""
+    worker: subprocess.Popen[bytes] | None = None
+    with ExitStack() as stack:
+        while (session := read_session(conn, session_id)).is_open:
+            show(f"{session.status}: {sum(each.found_count for each in session.progress.values()):,} cars")
+            if session.is_overdue:
+                with conn.transaction():
+                    expire_sessions(conn)
+            elif worker is None and _is_unattended(conn, session):
+                worker = stack.enter_context(_own_worker())
+            elif worker and worker.poll() is not None:
+                raise OperatorError(
+                    "The search worker ended; `python -m infra.dagster.search_worker` shows why."
+                )
+            time.sleep(POLL_SECONDS)
+        ends_at = time.monotonic() + WIND_UP_SECONDS
+        while worker and time.monotonic() < ends_at and not _has_run_ended(conn, session_id):
+            time.sleep(POLL_SECONDS)
+    return session
+
+
+def _is_unattended(conn: Connection, session: Session) -> bool:
+    return session.age_ms > UNATTENDED_MS and not conn.execute(QUERIES["is_attended"]).fetchall()[0][0]
+
+
+def _has_run_ended(conn: Connection, session_id: int) -> bool:
+    return not conn.execute(QUERIES["unfinished_run"], {"id": session_id}).fetchall()
+
+
+@contextmanager
+def _own_worker() -> Iterator[subprocess.Popen[bytes]]:
+    command, nowhere = [sys.executable, "-P", "-m", "infra.dagster.search_worker"], subprocess.DEVNULL
+    with subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere) as worker:
+        try:
+            yield worker
+        finally:
+            worker.terminate()

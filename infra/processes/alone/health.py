@@ -1,0 +1,63 @@
+"""Whether a program that runs alone is doing its work. No check starts or writes anything."""
+
+from http.client import HTTPException
+from urllib.request import ProxyHandler, build_opener
+
+import psycopg
+
+from infra.processes.alone.choice import CELERY_WORKER, application_name
+from infra.processes.supervisor import programs
+from infra.processes.supervisor.children import Program
+from resources.db.connections import connect
+from resources.db.queries import load_queries
+from resources.embedded import EmbeddedPostgres
+from resources.errors import OperatorError
+from resources.settings import Settings
+
+QUERIES = load_queries(__file__)
+TIMEOUT_SECONDS = 10
+# By program: its query, and the silence past which it is unhealthy.
+SIGNS_OF_LIFE = {programs.DAEMON: ("daemon_age", 180), programs.MONITOR: ("monitor_age", 180)}
+SIGN_OF_A_WORKER = ("statement_age", 60)
+
+
+def find_fault(settings: Settings, program: Program) -> str | None:
+    for name, _, host, port in programs.listeners(settings):
+        if name == program.name:
+            path = "/ready" if name == programs.API else "/server_info"
+            return _http_fault(programs.http_address(host, port) + path)
+    if program.name == programs.CODE_SERVER:
+        return None if program.is_serving() else "Nothing answers on the code server's socket."
+    if program.name == CELERY_WORKER:
+        from infra.dagster.celery import require_extra
+
+        require_extra(settings)
+        from infra.dagster.celery.broker import ping_fault
+
+        return ping_fault(settings)
+    return _silence_fault(settings, program)
+
+
+def _http_fault(url: str) -> str | None:
+    try:
+        build_opener(ProxyHandler({})).open(url, timeout=TIMEOUT_SECONDS).close()
+    except (OSError, HTTPException) as error:
+        return f"{url} failed: {error}."
+    return None
+
+
+def _silence_fault(settings: Settings, program: Program) -> str | None:
+    query, max_seconds = SIGNS_OF_LIFE.get(program.name, SIGN_OF_A_WORKER)
+    embedded = EmbeddedPostgres(settings.home)
+    if not (settings.database_url or embedded.is_running()):
+        return "The embedded database is not running."
+    try:
+        with connect(settings.database_url or embedded.url) as conn:
+            ((seconds,),) = conn.execute(QUERIES[query], {"name": application_name(program)}).fetchall()
+    except psycopg.errors.UndefinedTable:
+        seconds = None
+    except OperatorError as error:
+        return str(error)
+    if seconds is None:
+        return "It has given no sign of life."
+    return f"Its last sign of life was {seconds:,.0f} s ago." if seconds > max_seconds else None

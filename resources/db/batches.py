@@ -1,0 +1,222 @@
+"""The batch runner: long work over a table in id order, in short transactions that let others through."""
+
+import math
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import psycopg
+
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from resources.workers import start_workers
+
+QUERIES = load_queries(__file__)
+MAX_BATCH_ROWS = 500
+MAX_BATCH_BYTES = 16 * 2**20
+ATTEMPTS_PER_BATCH = 5
+PAUSE_STEP_SECONDS = 0.5
+# Postgres ends a transaction whose client is silent for this long. A writer waits 5 s for a lock.
+MAX_SILENCE_MS = 3000
+HEARTBEAT_SECONDS = 0.25
+# Half a minute's worth: a process that runs, but is stuck between statements, must lose its locks too.
+MAX_HEARTBEATS = 120
+_CONTENTION = (psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected, psycopg.errors.QueryCanceled)
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+PauseReason = Callable[[Connection], str | None]
+
+
+@dataclass(frozen=True)
+class Throttle:
+    rows_per_second: float = 3000
+    max_load_per_core: float = 1.5
+    # A pause slows the work and never stops it: a machine can stay busy for days.
+    max_pause_seconds: float = 2.0
+    batch_rows: int = MAX_BATCH_ROWS
+
+
+UNTHROTTLED = Throttle(rows_per_second=math.inf, max_pause_seconds=0)
+
+
+class Progress(NamedTuple):
+    done_rows: int
+    pause_reason: str | None = None
+
+
+def chunks(
+    items: Iterable[Item], weigh_bytes: Callable[[Item], int] = lambda item: 0
+) -> Iterator[list[Item]]:
+    """Batches, cut by weight as well as by count, since rows may be large."""
+    chunk, chunk_bytes = [], 0
+    for item in items:
+        chunk.append(item)
+        chunk_bytes += weigh_bytes(item)
+        if len(chunk) == MAX_BATCH_ROWS or chunk_bytes >= MAX_BATCH_BYTES:
+            yield chunk
+            chunk, chunk_bytes = [], 0
+    if chunk:
+        yield chunk
+
+
+@contextmanager
+def short_transaction(conn: Connection) -> Iterator[None]:
+    """One that can neither wait long, run long, nor keep its locks when its process freezes."""
+    try:
+        with conn.transaction(), _heartbeat(conn):
+            conn.execute(QUERIES["set_timeouts"], {"silence_ms": str(MAX_SILENCE_MS)})
+            yield
+    except psycopg.errors.IdleInTransactionSessionTimeout as error:
+        # Callers handle every other lost connection by this class.
+        raise psycopg.OperationalError("this process stood still inside a transaction") from error
+
+
+@contextmanager
+def _heartbeat(conn: Connection) -> Iterator[None]:
+    """Sends empty statements from a thread, by which Postgres tells a busy process from a frozen one."""
+    stopping = threading.Event()
+    failures: list[psycopg.Error] = []
+
+    def keep_beating() -> None:
+        try:
+            for _ in range(MAX_HEARTBEATS):
+                if stopping.wait(HEARTBEAT_SECONDS):
+                    return
+                conn.execute("", prepare=False)
+        except psycopg.Error as error:
+            failures.append(error)
+
+    thread = threading.Thread(target=keep_beating, name="heartbeat", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join()
+    if failures:  # psycopg leaves a transaction on a lost connection without a word.
+        raise failures[0]
+
+
+def commit_batch(conn: Connection, work: Callable[[], Outcome]) -> Outcome:
+    """Runs `work` in a short transaction, and again if it lost out to another transaction."""
+    for attempt in range(1, ATTEMPTS_PER_BATCH):
+        try:
+            with short_transaction(conn):
+                return work()
+        except _CONTENTION:
+            time.sleep(attempt * PAUSE_STEP_SECONDS)
+    with short_transaction(conn):
+        return work()
+
+
+def _commit_ids(
+    process: Callable[[Connection, Sequence[int]], Outcome], conn: Connection, ids: Sequence[int]
+) -> tuple[Sequence[int], Outcome]:
+    return ids, commit_batch(conn, partial(process, conn, ids))
+
+
+@dataclass(frozen=True)
+class BatchRunner:
+    """`conn` is in autocommit mode: the runner commits each batch."""
+
+    conn: Connection
+    throttle: Throttle = Throttle()
+    on_progress: Callable[[Progress], None] = lambda progress: None
+    yield_to: PauseReason = lambda conn: None
+
+    def run(
+        self,
+        next_ids: Callable[[int, int], Sequence[int]],
+        process: Callable[[Sequence[int]], Outcome],
+        *,
+        prepare: Callable[[Sequence[int]], None] = lambda ids: None,
+        after_id: int = -1,
+        checkpoint: str | None = None,
+    ) -> Iterator[Outcome]:
+        """Yields the outcome of each committed batch.
+
+        `next_ids(after_id, limit)` gives ascending ids. `prepare` comes before each transaction, for what
+        is slow. Work with a `checkpoint` name resumes where it was interrupted.
+        """
+        done_rows = 0
+        for ids in self._paced(next_ids, after_id, checkpoint):
+            prepare(ids)
+            yield self._commit(process, ids, checkpoint)
+            done_rows += len(ids)
+            self.on_progress(Progress(done_rows))
+        self.conn.execute(QUERIES["delete_checkpoint"], {"name": checkpoint})
+
+    def spread(
+        self,
+        next_ids: Callable[[int, int], Sequence[int]],
+        process: Callable[[Connection, Sequence[int]], Outcome],
+        workers: int,
+        *,
+        after_id: int = -1,
+        checkpoint: str | None = None,
+    ) -> Iterator[Outcome]:
+        """As `run`, on several processes that share the throttle.
+
+        The checkpoint moves once every earlier batch has committed, so a few may be done again on resuming.
+        """
+        if workers == 1:
+            yield from self.run(
+                next_ids, partial(process, self.conn), after_id=after_id, checkpoint=checkpoint
+            )
+            return
+        done_rows = 0
+        with start_workers(self.conn, workers) as pool:
+            for ids, outcome in pool.map(
+                partial(_commit_ids, process), self._paced(next_ids, after_id, checkpoint)
+            ):
+                self._note_reached(checkpoint, ids[-1])
+                yield outcome
+                done_rows += len(ids)
+                self.on_progress(Progress(done_rows))
+        self.conn.execute(QUERIES["delete_checkpoint"], {"name": checkpoint})
+
+    def _paced(
+        self, next_ids: Callable[[int, int], Sequence[int]], after_id: int, checkpoint: str | None
+    ) -> Iterator[Sequence[int]]:
+        resumed = self.conn.execute(QUERIES["read_checkpoint"], {"name": checkpoint}).fetchone()
+        last_id = resumed[0] if resumed else after_id
+        begun_rows = 0
+        while ids := next_ids(last_id, min(self.throttle.batch_rows, MAX_BATCH_ROWS)):
+            if begun_rows:
+                self._pause_while_needed(begun_rows)
+            earliest_end = time.monotonic() + len(ids) / self.throttle.rows_per_second
+            yield ids
+            last_id = ids[-1]
+            begun_rows += len(ids)
+            time.sleep(max(0.0, earliest_end - time.monotonic()))
+
+    def _note_reached(self, checkpoint: str | None, last_id: int) -> None:
+        if checkpoint:
+            self.conn.execute(QUERIES["write_checkpoint"], {"name": checkpoint, "last_id": last_id})
+
+    def _commit(
+        self, process: Callable[[Sequence[int]], Outcome], ids: Sequence[int], checkpoint: str | None
+    ) -> Outcome:
+        def work() -> Outcome:
+            self._note_reached(checkpoint, ids[-1])
+            return process(ids)
+
+        return commit_batch(self.conn, work)
+
+    def _pause_while_needed(self, done_rows: int) -> None:
+        deadline = time.monotonic() + self.throttle.max_pause_seconds
+        while time.monotonic() < deadline and (reason := self.yield_to(self.conn) or self._overload()):
+            self.on_progress(Progress(done_rows, reason))
+            time.sleep(min(PAUSE_STEP_SECONDS, self.throttle.max_pause_seconds))
+
+    def _overload(self) -> str | None:
+        load_per_core = os.getloadavg()[0] / (os.cpu_count() or 1)
+        if load_per_core > self.throttle.max_load_per_core:
+            return f"the load is {load_per_core:.1f} a core, over {self.throttle.max_load_per_core}"
+        return None

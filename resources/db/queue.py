@@ -1,0 +1,203 @@
+"""A durable queue over the caller's own table: SKIP LOCKED, a fenced lease, backoff and parking.
+
+The table has these columns, and two partial indexes that keep a claim's cost apart from its size:
+
+    id bigint PRIMARY KEY,
+    state text NOT NULL DEFAULT 'pending',  -- or processing, waiting, done, parked
+    due_at timestamptz,                     -- when the lease or the wait ends; else null
+    claim_token uuid,
+    attempts smallint NOT NULL DEFAULT 0,
+    is_suspect boolean NOT NULL DEFAULT false,
+    last_error text
+
+    CREATE INDEX ON items (<the order>) WHERE state = 'pending';
+    CREATE INDEX ON items (due_at) WHERE due_at IS NOT NULL;
+
+An item changes state in place. So with a dedup key that is unique over all states, its return never collides.
+"""
+
+import random
+import threading
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal
+from uuid import UUID
+
+import psycopg
+from psycopg.sql import SQL, Composable, Composed, Identifier
+
+from resources.db.connections import Connection, connect
+from resources.db.queries import load_queries
+from resources.errors import OperatorError
+
+QUERIES = load_queries(__file__)
+EVERY_ITEM = SQL("true")
+LAPSE_ERROR = "Its worker died or stalled."
+MAX_ERROR_CHARACTERS = 1000
+RENEWALS_PER_LEASE = 4
+
+State = Literal["pending", "processing", "waiting", "done", "parked"]
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    id: int
+    token: UUID
+    attempts: int  # That failed before this one.
+    is_suspect: bool  # A worker died holding it.
+    row: tuple[Any, ...] = field(compare=False)  # The queue's `columns`.
+
+
+@dataclass(frozen=True)
+class Queue:
+    """`order`, `columns` and conditions call the table `item`.
+
+    What takes claims checks their tokens, and answers which were still held. Write a result in the same
+    transaction, for those only.
+    """
+
+    table: str
+    order: Composable
+    columns: Composable
+    lease_seconds: float = 30.0
+    max_attempts: int = 5
+    first_backoff_seconds: float = 10.0
+    max_backoff_seconds: float = 3600.0
+    deletes_finished: bool = False
+
+    def claim(
+        self,
+        conn: Connection,
+        limit: int,
+        condition: Composable = EVERY_ITEM,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        takes_suspects: bool = True,
+    ) -> list[Claim]:
+        """The first items in line, in order; a suspect comes alone. Commit before the work starts."""
+        self.return_due(conn)
+        values = {
+            **(parameters or {}),
+            "queue_limit": limit,
+            "queue_lease_seconds": self.lease_seconds,
+            "queue_takes_suspects": takes_suspects,
+        }
+        rows = sorted(self._run(conn, "claim", values, condition), key=lambda row: row[0])
+        return [Claim(row[1], row[2], row[3], row[4], row[5:]) for row in rows]
+
+    def return_due(self, conn: Connection) -> int:
+        """Ends waits and lapsed leases, the oldest thousand. Every claim starts with this."""
+        values = {"max_attempts": self.max_attempts, "lapse_error": LAPSE_ERROR}
+        return self._run(conn, "return_due", values).rowcount
+
+    def renew(self, conn: Connection, claims: Collection[Claim]) -> set[int]:
+        return self._fenced(conn, "renew", claims, seconds=self.lease_seconds)
+
+    def finish(self, conn: Connection, claims: Collection[Claim]) -> set[int]:
+        return self._fenced(conn, "delete" if self.deletes_finished else "finish", claims)
+
+    def fail(self, conn: Connection, claim: Claim, error: str, *, is_final: bool = False) -> State | None:
+        """The item's own fault: it waits ever longer, then is parked. None if the claim was lost."""
+        state: State = "parked" if is_final or claim.attempts + 1 >= self.max_attempts else "waiting"
+        longest_seconds = min(self.first_backoff_seconds * 2**claim.attempts, self.max_backoff_seconds)
+        seconds = longest_seconds * random.uniform(0.75, 1)
+        values = {"state": state, "seconds": seconds, "attempts": 1, "error": _storable(error)}
+        return state if self._fenced(conn, "put_back", [claim], **values) else None
+
+    def release(
+        self, conn: Connection, claims: Collection[Claim], *, seconds: float = 0, reason: str | None = None
+    ) -> set[int]:
+        """Not the items' fault (an outage, a shutdown), so no attempt is counted."""
+        state = "waiting" if seconds > 0 else "pending"
+        error = reason and _storable(reason)
+        return self._fenced(conn, "put_back", claims, state=state, seconds=seconds, attempts=0, error=error)
+
+    def replay(
+        self,
+        conn: Connection,
+        condition: Composable = EVERY_ITEM,
+        parameters: Mapping[str, Any] | None = None,
+        *,
+        states: Sequence[State] = ("parked",),
+    ) -> int:
+        """Queues items afresh. Whoever is processing one of them loses it."""
+        values = {**(parameters or {}), "queue_states": list(states)}
+        return self._run(conn, "replay", values, condition).rowcount
+
+    def statement(self, name: str, condition: Composable = EVERY_ITEM) -> Composed:
+        return QUERIES[name].format(
+            table=Identifier(self.table), order=self.order, columns=self.columns, condition=condition
+        )
+
+    def _fenced(self, conn: Connection, name: str, claims: Collection[Claim], **values: Any) -> set[int]:
+        if not claims:
+            return set()
+        values |= {"ids": [claim.id for claim in claims], "tokens": [claim.token for claim in claims]}
+        return {item_id for (item_id,) in self._run(conn, name, values)}
+
+    def _run(
+        self, conn: Connection, name: str, values: Mapping[str, Any], condition: Composable = EVERY_ITEM
+    ) -> psycopg.Cursor[tuple[Any, ...]]:
+        # A plan prepared while the table was nearly empty would scan all of it after a burst.
+        return conn.execute(self.statement(name, condition), values, prepare=False)
+
+
+class Holder:
+    """One process's claims, renewed while their work lasts. Threads may share it. See `hold_claims`."""
+
+    def __init__(self, queue: Queue) -> None:
+        self._queue = queue
+        self._held: set[Claim] = set()
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def claim(
+        self,
+        conn: Connection,
+        limit: int,
+        condition: Composable = EVERY_ITEM,
+        parameters: Mapping[str, Any] | None = None,
+    ) -> Iterator[list[Claim]]:
+        """`conn` is in autocommit mode. What the block leaves unsettled returns when its lease lapses."""
+        with self._lock:
+            # With one suspect at a time in a process, the process's death points at that one.
+            takes_suspects = not any(claim.is_suspect for claim in self._held)
+            claims = self._queue.claim(conn, limit, condition, parameters, takes_suspects=takes_suspects)
+            self._held.update(claims)
+        try:
+            yield claims
+        finally:
+            with self._lock:
+                self._held.difference_update(claims)
+
+    def renew(self, url: str) -> None:
+        claims = self._held.copy()  # Without the lock: a slow claim must not delay a renewal.
+        if claims:
+            with connect(url) as conn:
+                self._queue.renew(conn, claims)
+
+
+@contextmanager
+def hold_claims(url: str, queue: Queue) -> Iterator[Holder]:
+    """Renews from a thread, which connects only for the moment of a renewal."""
+    holder = Holder(queue)
+    stopping = threading.Event()
+
+    def keep_renewing() -> None:
+        while not stopping.wait(queue.lease_seconds / RENEWALS_PER_LEASE):
+            with suppress(OperatorError, psycopg.OperationalError):  # The database may be restarting.
+                holder.renew(url)
+
+    thread = threading.Thread(target=keep_renewing, name="claims", daemon=True)
+    thread.start()
+    try:
+        yield holder
+    finally:
+        stopping.set()
+        thread.join()
+
+
+def _storable(error: str) -> str:
+    """An error may quote the very bytes that Postgres refused."""
+    return error[:MAX_ERROR_CHARACTERS].replace("\0", "").encode(errors="replace").decode()

@@ -1,0 +1,74 @@
+"""The developers' feed: every public car, and then the log from before that listing began."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from tazzz_assets.audience.changes.cursors import Cursor, Kind, Witness, encode_cursor
+from tazzz_assets.audience.changes.log import number_changes
+from tazzz_assets.cards.store.versions import BUILDER_VERSION
+
+QUERIES = load_queries(__file__)
+
+
+class OutdatedCursor(Exception):
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"{cause} To resynchronise, request /dev/changes without a cursor and build a new mirror from it."
+        )
+
+
+class Change(Struct):
+    car_id: int
+    kind: Kind
+
+
+class ChangePage(Struct):
+    items: list[Change]
+    next_cursor: Annotated[str, Meta(description="Always given: keep it, and poll with it.")]
+    has_more: Annotated[bool, Meta(description="False once the client has caught up.")]
+
+
+def read_feed(conn: Connection, cursor: Cursor | None, limit: int) -> ChangePage:
+    has_unnumbered = number_changes(conn)
+    cursor = _resumed(conn, cursor)
+    items: list[Change] = []
+    if kind := cursor.listing_as:
+        rows = conn.execute(
+            QUERIES["list_cars"], {"after_id": cursor.listed_id, "limit": limit + 1}, prepare=False
+        )
+        items = [Change(car_id, kind) for (car_id,) in rows]
+        if len(items) > limit:
+            return ChangePage(items[:limit], encode_cursor(cursor._replace(listed_id=items[-2].car_id)), True)
+    last = min(cursor.position + limit - len(items), cursor.witness.head)
+    entries = conn.execute(QUERIES["read_log"], {"after": cursor.position, "last": last}).fetchall()
+    if len(entries) < last - cursor.position:
+        raise _pruned()
+    items += [Change(car_id, Kind(kind)) for car_id, kind in entries]
+    has_more = has_unnumbered or last < cursor.witness.head
+    return ChangePage(items, encode_cursor(Cursor(cursor.witness, last)), has_more)
+
+
+def _resumed(conn: Connection, cursor: Cursor | None) -> Cursor:
+    """The cursor under today's witness, if its own still holds."""
+    seen_head = cursor.witness.head if cursor else None
+    ((home, head, head_stamp, activation, oldest, seen_stamp),) = conn.execute(
+        QUERIES["witness"], {"seen_head": seen_head}
+    )
+    # This process builds with its own version, whichever one the database names.
+    witness = Witness(home, head, head_stamp, f"{BUILDER_VERSION}:{activation}")
+    if cursor is None:
+        return Cursor(witness, head, Kind.ADDED)
+    if cursor.witness.home == home and cursor.position < oldest:
+        raise _pruned()
+    if (cursor.witness.home, cursor.witness.head_stamp) != (home, seen_stamp):
+        raise OutdatedCursor("The database was restored or replaced after this cursor was given.")
+    if cursor.witness.edition != witness.edition:
+        return Cursor(witness, cursor.position, cursor.listing_as or Kind.CHANGED)
+    return cursor._replace(witness=witness)
+
+
+def _pruned() -> OutdatedCursor:
+    return OutdatedCursor("The changes that follow this cursor are no longer kept.")

@@ -1,0 +1,139 @@
+"""What a visitor may write in a listing. The bounds and the cleaning are those of every other listing."""
+
+from decimal import Decimal
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import UNSET, Meta, Struct, UnsetType, defstruct
+
+from tazzz_assets.listings.codes import BodyClass, RecordKind
+from tazzz_assets.listings.contradictions import find_contradiction
+from tazzz_assets.listings.derived import COLUMN_TYPES
+from tazzz_assets.listings.errors import BadListing
+from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.validation import BOUNDS, clean_listing, max_chars, parse_typed
+from tazzz_assets.platforms.tazzz import TazzzAdapter
+
+MAX_PHOTOS = 50
+MAX_OPTIONS = 200
+REQUIRED = ("make", "model", "year")
+
+Facts = dict[str, Any]  # Plain JSON, by the names of the form's fields. What is unknown is absent.
+
+# The form names a column as cards show it; saving derives that from the seller's own words.
+_SOURCE_COLUMNS = {"make": "make_original", "model": "model_original", "body_class": "body_type"}
+_NO_CONTROLS = r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]*$"
+_CODE_PATTERNS = {"vin": "^[A-Za-z0-9]{17}$", "country": "^[A-Za-z]{2}$", "price_currency": "^[A-Za-z]{3}$"}
+
+
+def _text(name: str, pattern: str = _NO_CONTROLS) -> Any:
+    return Annotated[str, Meta(max_length=max_chars(_SOURCE_COLUMNS.get(name, name)), pattern=pattern)]
+
+
+def _number(name: str, kind: type = int) -> Any:
+    return Annotated[kind, Meta(ge=BOUNDS[name][0], le=BOUNDS[name][1])]
+
+
+def _list(item: Any, max_items: int) -> Any:
+    return Annotated[list[item], Meta(max_length=max_items)]
+
+
+_TEXTS = ("make", "model", "generation", "trim", "color", "city", "description")
+_INTEGERS = (
+    *("year", "month", "model_year", "mileage_km", "displacement_cc", "power_hp"),
+    *("seats_count", "doors_count", "owners_count"),
+)
+_CHOICES = (
+    "year_basis",
+    "fuel",
+    "hybrid_kind",
+    "is_turbo",
+    "gearbox",
+    "drive",
+    "steering_side",
+    "seller_kind",
+)
+_FIELDS: dict[str, Any] = {
+    **{name: _text(name) for name in _TEXTS},
+    **{name: _number(name) for name in _INTEGERS},
+    **{name: COLUMN_TYPES[name] for name in _CHOICES},
+    **{name: _text(name, pattern) for name, pattern in _CODE_PATTERNS.items()},
+    "body_class": BodyClass,
+    "battery_kwh": _number("battery_kwh", float),
+    "price_amount": _number("price_amount", float),
+    "price_rub": _number("price_amount", float),
+    "options": _list(_text("options"), MAX_OPTIONS),
+    "photos": _list(_text("photos", r"^https?://[^\x00-\x20\x7f/?#][^\x00-\x20\x7f]*$"), MAX_PHOTOS),
+}
+_COLUMNS = {name: _SOURCE_COLUMNS.get(name, name) for name in _FIELDS if name != "price_rub"}
+
+
+def _form(title: str, *, is_whole: bool) -> type[Struct]:
+    fields: list[Any] = [
+        (name, kind | None | UnsetType, UNSET) for name, kind in _FIELDS.items() if name not in REQUIRED
+    ]
+    required = [
+        (name, _FIELDS[name]) if is_whole else (name, _FIELDS[name] | UnsetType, UNSET) for name in REQUIRED
+    ]
+    return defstruct(title, [*required, *fields], forbid_unknown_fields=True, module=__name__)
+
+
+WholeListing = _form("WholeListing", is_whole=True)
+ListingChanges = _form("ListingChanges", is_whole=False)
+
+
+def changes_in(form: Struct) -> Facts:
+    """The fields that were sent, null for one to clear. A whole listing clears all the others."""
+    changes: Facts = msgspec.to_builtins(form)
+    if "price_rub" in changes:
+        price_rub = changes.pop("price_rub")
+        is_alone = changes.get("price_amount") is None
+        if price_rub is not None:
+            if (
+                changes.get("price_amount") not in (None, price_rub)
+                or (changes.get("price_currency") or "RUB").upper() != "RUB"
+            ):
+                raise BadListing("price_rub: disagrees with price_amount or price_currency; give one price")
+            changes |= {"price_amount": price_rub, "price_currency": "RUB"}
+        elif is_alone:
+            changes["price_amount"] = None
+    return dict.fromkeys(_COLUMNS) | changes if isinstance(form, WholeListing) else changes
+
+
+def changed_facts(facts: Facts, changes: Facts) -> Facts:
+    """Refuses what an import would drop in silence: here the author is present and can put it right."""
+    given = facts | changes
+    listing = _listing(given)
+    for name in ("vin", "country", "price_currency"):
+        if changes.get(name):
+            try:
+                parse_typed(name, str, changes[name])
+            except ValueError as error:
+                raise BadListing(f"{name}: {error}") from error
+    if contradiction := find_contradiction(listing, changes):
+        raise BadListing(contradiction)
+    if len(listing.photos or ()) < len(set(given.get("photos") or ())):
+        raise BadListing("photos: each must be an http or https URL without spaces")
+    clean = {name: getattr(listing, column) for name, column in _COLUMNS.items()}
+    if blank := [name for name in REQUIRED if clean[name] is None]:
+        raise BadListing(f"{blank[0]}: must not be blank")
+    return {name: _plain(each) for name, each in clean.items() if each is not None}
+
+
+def columns_of(facts: Facts) -> dict[str, Any]:
+    """Every column of a car that its owner decides, so also the empty ones."""
+    listing = _listing(facts)
+    return {column: getattr(listing, column) for column in (*_COLUMNS.values(), "price_kind")}
+
+
+def _listing(facts: Facts) -> Listing:
+    columns: dict[str, Any] = {column: facts.get(name) for name, column in _COLUMNS.items()}
+    return clean_listing(
+        Listing(platform=TazzzAdapter.code, source_id="any", kind=RecordKind.DETAIL, **columns)
+    )
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Decimal):
+        return int(value) if value == int(value) else float(value)
+    return msgspec.to_builtins(value)

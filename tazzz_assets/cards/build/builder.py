@@ -1,0 +1,114 @@
+"""The one card builder: a pure function of a car's row. It reads no clock, glossary or rate.
+
+Any change to what it gives needs a new `BUILDER_VERSION`.
+"""
+
+from operator import attrgetter
+from typing import NamedTuple
+
+import msgspec
+
+from tazzz_assets.cards.build import facts, guard, history, landed, prices
+from tazzz_assets.cards.build.schema import FeedCard, FullCard
+from tazzz_assets.listings.codes import PriceKind, Status
+from tazzz_assets.listings.model import Car
+from tazzz_assets.platforms.adapter import USUAL_SHEET_SOURCE
+from tazzz_assets.platforms.registry import REGISTRY
+
+PREVIEW_PHOTOS = 4
+
+_feed_values = attrgetter(*FeedCard.__struct_fields__)
+
+
+class BuiltCard(NamedTuple):
+    car_id: int
+    rev: int
+    feed: bytes
+    full: bytes
+
+
+def build_card(car: Car) -> BuiltCard:
+    full = full_card(car)
+    feed = dict(zip(FeedCard.__struct_fields__, _feed_values(full), strict=True))
+    return BuiltCard(car.id, car.rev, msgspec.json.encode(feed), msgspec.json.encode(full))
+
+
+def full_card(car: Car) -> FullCard:
+    make, model = guard.term(car.make), guard.term(car.model)
+    generation = guard.translated(car.generation_ru, car.generation)
+    trim = guard.translated(car.trim_ru, car.trim)
+    platform = guard.term(car.platform) or ""
+    price = prices.sale_price(car)
+    photos = guard.photo_urls(car.photos, car.images_local_json)
+    options = car.options if car.options_ru is None else car.options_ru
+    return FullCard(
+        id=car.id,
+        platform=platform,
+        platform_title=REGISTRY.get(platform).title if platform in REGISTRY else platform,
+        status=car.status or Status.ACTIVE,
+        title=_title(make, model, car.year or car.model_year),
+        subtitle=" · ".join(filter(None, (generation, trim))) or None,
+        summary=facts.summary(car),
+        make=make,
+        model=model,
+        year=car.year,
+        model_year=car.model_year,
+        mileage_km=car.mileage_km,
+        fuel=car.fuel,
+        displacement_cc=car.displacement_cc,
+        power_hp=car.power_hp or car.estimated_power_hp,
+        is_power_estimated=not car.power_hp and bool(car.estimated_power_hp),
+        gearbox=car.gearbox,
+        drive=car.drive,
+        body_class=car.body_class,
+        color=guard.translated(car.color_ru, car.color),
+        price=price,
+        price_kind=PriceKind.SALE if price else car.price_kind,
+        price_text=prices.price_text(car),
+        price_rub=car.price_rub,
+        rate_date=car.rate_date,
+        landed_price_rub=car.landed_price_rub,
+        landed_price_range_rub=car.landing.range_rub if car.landing else None,
+        landed_price_text=landed.headline(car),
+        country=guard.term(car.country),
+        city=guard.translated(car.city_ru, car.city),
+        photo=photos[0] if photos else None,
+        preview_photos=photos[1 : 1 + PREVIEW_PHOTOS],
+        photo_count=len(photos),
+        badges=facts.badges(car),
+        is_synthetic=car.is_synthetic,
+        generation=generation,
+        trim=trim,
+        trim_canonical=guard.term(car.trim_canonical),
+        # A client would take another source's id for DongCheDi's.
+        config_car_id=car.config_car_id
+        if REGISTRY.sheet_source(car.platform) == USUAL_SHEET_SOURCE
+        else None,
+        month=car.month,
+        year_basis=car.year_basis,
+        rate_rub=None if car.rate_rub is None else float(car.rate_rub),
+        price_note=prices.price_note(car),
+        landed_price=landed.section(car),
+        lease=prices.lease(car),
+        is_displacement_nominal=car.is_displacement_nominal,
+        hybrid_kind=car.hybrid_kind,
+        battery_kwh=car.battery_kwh,
+        seats_count=car.seats_count,
+        doors_count=car.doors_count,
+        steering_side=car.steering_side,
+        vin=facts.vin(car),
+        owners_count=car.owners_count,
+        seller_kind=car.seller_kind,
+        specs=facts.specs(car),
+        photos=photos,
+        options=list(filter(None, map(guard.term, options or ()))),
+        description=guard.free_text(car.description_ru or car.description),
+        accident_record=history.accident_section(car.accident_record),
+        inspection=history.report_section(car.inspection_ru or car.inspection, car.inspection_comment_ru),
+        diagnosis=history.report_section(car.diagnosis_ru or car.diagnosis, car.diagnosis_comment_ru),
+    )
+
+
+def _title(make: str | None, model: str | None, year: int | None) -> str:
+    name = " ".join(dict.fromkeys(filter(None, (make, model)))) or "Автомобиль"
+    return f"{name}, {year}" if year else name

@@ -1,0 +1,1 @@
+"""Reading stored cards, and adding the overlays that depend on the request."""

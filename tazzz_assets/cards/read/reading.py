@@ -1,0 +1,144 @@
+"""Reading the cards of any selection: one statement, then a splice. The caller runs the statement.
+
+A stale or missing card is built live from the row that the same statement read, so lag costs speed
+and never truth.
+"""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+import msgspec
+
+from resources.compression import DamagedFrame
+from resources.db.queries import load_queries
+from resources.logs import get_logger
+from resources.settings.rollout import ProjectionMode
+from tazzz_assets.cards.read import full_overlays, overlays
+from tazzz_assets.cards.read.overlays import Reader
+from tazzz_assets.cards.read.read_statistics import Tally
+from tazzz_assets.cards.read.selection import Selection, Statement
+from tazzz_assets.cards.store.frames import unpack_card
+from tazzz_assets.cards.store.projections import build_cards
+from tazzz_assets.cards.store.versions import BUILDER_VERSION
+
+QUERIES = {name: query.as_string() for name, query in load_queries(__file__).items()}
+_LEADING_COLUMNS = 4  # The id, the sort key, the stored card and the row.
+
+
+class Form(StrEnum):
+    FEED = "feed"
+    FULL = "full"
+
+
+_STORED_SQL = {
+    # The column's type vouches for valid JSON, so these ends make it an object that overlays can extend.
+    Form.FEED: {
+        "stored_bytes": "convert_to(card_feed::text, 'UTF8')",
+        "is_usable": """substr(card.bytes, 1, 2) = '{"' AND substr(card.bytes, length(card.bytes)) = '}'""",
+    },
+    Form.FULL: {"stored_bytes": "card_full", "is_usable": "true"},
+}
+
+
+class DamagedCard(Exception):
+    """A full card shows its damage only once unpacked. Read again, `with_every_row`."""
+
+
+class Cards(NamedTuple):
+    items: list[bytes]  # In the selection's order, with overlays.
+    unbuildable_ids: list[int]  # Left out of the items, so that a list still answers.
+    continues_after: tuple[Any, int] | None  # The last car's sort key and id, if more follow the limit.
+    tally: Tally
+
+    def as_page(self, next_cursor: str | None, total: int | None = None) -> bytes:
+        cursor, counted = msgspec.json.encode(next_cursor), b"" if total is None else b',"total":%d' % total
+        return b'{"items":[%b],"next_cursor":%b%b}' % (b",".join(self.items), cursor, counted)
+
+
+class CardRead(NamedTuple):
+    selection: Selection
+    form: Form
+    mode: ProjectionMode
+    reader: Reader = Reader()
+
+    @property
+    def columns_count(self) -> int:
+        return _LEADING_COLUMNS + len(self._overlay_inputs)
+
+    @property
+    def _overlay_inputs(self) -> tuple[str, ...]:
+        return self.reader.inputs + (full_overlays.INPUTS if self.form is Form.FULL else ())
+
+    def statement(self, *, with_every_row: bool = False) -> Statement:
+        # A statement locks every table that it names, so "off" has one without card_projections.
+        sql = QUERIES["live" if self.mode is ProjectionMode.OFF else "stored"].format(
+            picked=self.selection.sql,
+            order=self.selection.order,
+            overlay_inputs=", ".join(self._overlay_inputs),
+            **_STORED_SQL[self.form],
+        )
+        wants_every_row = with_every_row or self.mode is ProjectionMode.SHADOW
+        own = {"builder_version": BUILDER_VERSION, "wants_every_row": wants_every_row}
+        return Statement(sql, self.selection.parameters | self.reader.parameters | own)
+
+    def finish(self, rows: Sequence[tuple[Any, ...]]) -> Cards:
+        shown = rows[: self.selection.limit]
+        cards = Cards([], [], (shown[-1][1], shown[-1][0]) if len(rows) > len(shown) else None, Tally())
+        common = len(self.reader.inputs)
+        if (
+            self.mode is ProjectionMode.ON
+            and self.form is Form.FEED
+            and shown
+            and all(row[2] for row in shown)
+        ):
+            # The usual page, at a third of the loop's cost.
+            cards.items.extend([overlays.with_overlays(row[2], *row[_LEADING_COLUMNS:]) for row in shown])
+            cards.tally.counts["served"] = len(shown)
+            return cards
+        for car_id, _, stored, row_json, *inputs in shown:
+            if stored is not None and self.form is Form.FULL:
+                stored = _unpack(car_id, stored, can_rebuild=row_json is not None)
+            card = stored if stored and self.mode is ProjectionMode.ON else self._build(car_id, row_json)
+            if card is None:
+                cards.unbuildable_ids.append(car_id)
+            else:
+                cards.items.append(self._with_overlays(card, inputs[:common], inputs[common:]))
+            if self.mode is not ProjectionMode.OFF:
+                self._count(cards.tally, car_id, stored, card)
+        return cards
+
+    def _with_overlays(self, card: bytes, inputs: list[Any], full_inputs: list[Any]) -> bytes:
+        card = overlays.with_overlays(card, *inputs)
+        return full_overlays.with_full_overlays(card, *full_inputs) if self.form is Form.FULL else card
+
+    def _build(self, car_id: int, row_json: str) -> bytes | None:
+        builds = build_cards({car_id: row_json})
+        if builds.errors:
+            get_logger().error("card_unbuildable", car_id=car_id, error=builds.errors[car_id])
+            return None
+        return builds.cards[0].feed if self.form is Form.FEED else builds.cards[0].full
+
+    def _count(self, tally: Tally, car_id: int, stored: bytes | None, served: bytes | None) -> None:
+        is_shadow = self.mode is ProjectionMode.SHADOW
+        if stored and is_shadow:
+            tally.compare(car_id, stored, served)
+        if served:
+            tally.counts["served"] += 1
+            if not stored:
+                tally.counts.update(fallbacks=1, uncompared=int(is_shadow))
+
+
+def _unpack(car_id: int, frame: bytes, *, can_rebuild: bool) -> bytes | None:
+    try:
+        card = unpack_card(frame)
+        msgspec.json.decode(card.decode(), type=msgspec.Raw)
+        if card.startswith(b'{"') and card.endswith(b"}"):
+            return card
+        cause = "it is not a JSON object with fields"
+    except (DamagedFrame, UnicodeError, msgspec.DecodeError, RecursionError) as error:
+        cause = str(error)
+    if not can_rebuild:
+        raise DamagedCard
+    get_logger().error("card_damaged", car_id=car_id, error=cause)
+    return None

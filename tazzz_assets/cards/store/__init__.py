@@ -1,0 +1,1 @@
+"""Storing cards and keeping them current: the outbox, the drain and repricing."""

@@ -1,0 +1,83 @@
+"""The queue of cars whose card is behind, and the cars parked because theirs cannot be built."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from resources.db.connections import Connection
+from resources.db.leases import is_kind_alive
+from resources.db.queries import load_queries
+
+QUERIES = load_queries(__file__)
+DRAIN_KIND = "drain"
+# The waits before the second and the third attempt; after that the car is parked.
+RETRY_DELAYS_SECONDS = (2, 10)
+YIELD_ABOVE_LAG_SECONDS = 2.0
+
+
+class Entry(NamedTuple):
+    id: int
+    car_id: int
+    failed_attempts: int
+
+
+class ParkedCar(Struct):
+    car_id: int
+    error: str
+
+
+def claim_entries(conn: Connection, limit: int) -> list[Entry]:
+    """Locks due entries and their cars until the transaction ends. It waits for nobody."""
+    entries = [Entry(*row) for row in conn.execute(QUERIES["claim"], {"limit": limit}, prepare=False)]
+    if len(entries) < limit:
+        conn.execute(QUERIES["delete_orphans"], prepare=False)
+    return entries
+
+
+def retry_or_park(conn: Connection, entries: Sequence[Entry], errors: Mapping[int, str]) -> list[int]:
+    """Returns the ids of the cars that it parked."""
+    parked = []
+    for car_id, error in errors.items():
+        # A fresh change to the car starts the count again.
+        failed_before = min(entry.failed_attempts for entry in entries if entry.car_id == car_id)
+        if failed_before < len(RETRY_DELAYS_SECONDS):
+            delay = RETRY_DELAYS_SECONDS[failed_before]
+            conn.execute(QUERIES["retry"], {"car_id": car_id, "attempts": failed_before + 1, "delay": delay})
+        else:
+            park(conn, car_id, error)
+            parked.append(car_id)
+    return parked
+
+
+def park(conn: Connection, car_id: int, error: str, rev: int | None = None) -> None:
+    """Whoever does not hold the car's lock gives the `rev` that failed: the car may be mended by now."""
+    conn.execute(QUERIES["park"], {"car_id": car_id, "error": error, "rev": rev})
+
+
+def unpark(conn: Connection, car_ids: Sequence[int]) -> None:
+    if car_ids:
+        conn.execute(QUERIES["unpark"], {"ids": list(car_ids)})
+
+
+def next_parked_ids(conn: Connection, after_id: int, limit: int) -> list[int]:
+    rows = conn.execute(QUERIES["next_parked_ids"], {"after_id": after_id, "limit": limit})
+    return [car_id for (car_id,) in rows]
+
+
+def list_parked(conn: Connection, limit: int) -> list[ParkedCar]:
+    return [ParkedCar(*row) for row in conn.execute(QUERIES["list_parked"], {"limit": limit})]
+
+
+def lag_seconds(conn: Connection) -> float | None:
+    """How long the oldest due entry has waited; None when nothing is due."""
+    row = conn.execute(QUERIES["lag_seconds"], prepare=False).fetchone()
+    return max(0.0, row[0]) if row else None
+
+
+def drain_is_behind(conn: Connection) -> str | None:
+    """A reason for batch work to pause. Without a drain there is nobody to give way to."""
+    lag = lag_seconds(conn) or 0
+    if lag > YIELD_ABOVE_LAG_SECONDS and is_kind_alive(conn, DRAIN_KIND):
+        return f"the outbox is {lag:.0f} s behind"
+    return None

@@ -1,0 +1,78 @@
+"""Building cards in bulk and storing them."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeVar
+
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from tazzz_assets.cards.build.builder import BuiltCard, build_card
+from tazzz_assets.cards.store.frames import pack_card
+from tazzz_assets.cards.store.versions import BUILDER_VERSION
+from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.storage import decode_car
+
+QUERIES = load_queries(__file__)
+CARDS_PER_VACUUM = 40_000
+
+Outcome = TypeVar("Outcome")
+
+
+class Builds(NamedTuple):
+    cards: list[BuiltCard]
+    errors: dict[int, str]  # By car id.
+
+
+def build_cards(cars: Mapping[int, Car | str]) -> Builds:
+    """From cars or their undecoded rows. A car that cannot be built costs only itself."""
+    builds = Builds([], {})
+    for car_id, car in cars.items():
+        try:
+            builds.cards.append(build_card(decode_car(car) if isinstance(car, str) else car))
+        except Exception as error:  # The builder is pure, so the cause is this car and never an outage.
+            builds.errors[car_id] = f"{type(error).__name__}: {error}"
+    return builds
+
+
+def store_cards(conn: Connection, cards: Sequence[BuiltCard]) -> list[int]:
+    """Stores those that are still current, if this builder is the active one. Returns their revs."""
+    if not cards:
+        return []
+    parameters = {
+        "version": BUILDER_VERSION,
+        "car_ids": [card.car_id for card in cards],
+        "revs": [card.rev for card in cards],
+        "feeds": [card.feed.decode() for card in cards],
+        "fulls": [pack_card(card.full) for card in cards],
+    }
+    return [rev for (rev,) in conn.execute(QUERIES["store"], parameters)]
+
+
+def project_cars(conn: Connection, cars: Iterable[Car]) -> None:
+    """For a writer that someone waits for: stores the cards of cars it has just written.
+
+    The outbox entries of those writes go too, except where the card was not stored.
+    """
+    delete_entries(conn, store_cards(conn, build_cards({car.id: car for car in cars}).cards))
+
+
+def vacuuming_cards(
+    conn: Connection, batches: Iterable[Outcome], count_written: Callable[[Outcome], int]
+) -> Iterator[Outcome]:
+    """Lets a long pass reuse the space that it frees. Autovacuum wakes once a minute, which is too seldom."""
+    written = 0
+    for outcome in batches:
+        yield outcome
+        written += count_written(outcome)
+        if written >= CARDS_PER_VACUUM:
+            conn.execute(QUERIES["vacuum"], prepare=False)
+            written = 0
+
+
+def delete_entries(conn: Connection, entry_ids: Sequence[int]) -> None:
+    if entry_ids:
+        conn.execute(QUERIES["delete_entries"], {"ids": list(entry_ids)})
+
+
+def outdated_among(conn: Connection, car_ids: Sequence[int]) -> list[int]:
+    rows = conn.execute(QUERIES["outdated_among"], {"ids": list(car_ids), "version": BUILDER_VERSION})
+    return [car_id for (car_id,) in rows]

@@ -1,0 +1,1 @@
+"""Comparing stored cards with fresh builds, and reporting their health."""

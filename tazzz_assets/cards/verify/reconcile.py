@@ -1,0 +1,164 @@
+"""Compares stored cards with fresh builds and repairs those that differ: backfill, verify and retry."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from operator import itemgetter
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from resources.compression import DamagedFrame
+from resources.db.batches import BatchRunner
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from resources.errors import OperatorError
+from resources.workers import MIN_ROWS_TO_SPREAD, default_workers
+from tazzz_assets.cards.build.builder import BuiltCard
+from tazzz_assets.cards.store import outbox
+from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.frames import unpack_card
+from tazzz_assets.cards.store.projections import build_cards, store_cards, vacuuming_cards
+from tazzz_assets.cards.store.ranges import IdRange
+from tazzz_assets.cards.store.versions import BUILDER_VERSION
+from tazzz_assets.listings.storage import next_car_ids
+
+QUERIES = load_queries(__file__)
+SHOWN_ERRORS = 20
+
+
+class Reconciled(Struct):
+    checked: int = 0
+    mismatched: int = 0
+    missing: int = 0
+    queued: int = 0  # Of the mismatched and missing, those that only waited for the drain.
+    repaired: int = 0
+    unbuildable: int = 0
+
+    @property
+    def has_faults(self) -> bool:
+        return self.mismatched + self.missing > self.queued or self.unbuildable > 0
+
+
+class Retried(Struct):
+    replayed: int
+    parked_again: int
+    first_errors: list[outbox.ParkedCar]
+
+
+class Pair(NamedTuple):
+    """A car and its stored card, whose fields are None where it is missing."""
+
+    car_id: int
+    car_rev: int
+    row_json: str
+    is_queued: bool
+    is_parked: bool
+    rev: int | None
+    builder_version: int | None
+    feed: str | None
+    full_zstd: bytes | None
+
+    @property
+    def is_current(self) -> bool:
+        return (self.rev, self.builder_version) == (self.car_rev, BUILDER_VERSION)
+
+    def full(self) -> bytes | None:
+        try:
+            return unpack_card(self.full_zstd) if self.full_zstd else None
+        except DamagedFrame:
+            return None
+
+    def matches(self, card: BuiltCard) -> bool:
+        return self.is_current and self.feed == card.feed.decode() and self.full() == card.full
+
+
+def rebuild_cards(
+    runner: BatchRunner,
+    id_range: IdRange | None = None,
+    *,
+    rewrite_all: bool = False,
+    workers: int | None = 1,
+) -> Reconciled:
+    """The backfill. It writes what differs, or else every card, and resumes where it was interrupted.
+
+    None is as many `workers` as suit.
+    """
+    # Progress made before the builder was switched, and switched back, no longer counts.
+    activation = require_active_builder(runner.conn)
+    checkpoint = f"cards/{activation}/{id_range.key if id_range else 'all'}"
+    if rewrite_all:
+        return _reconcile(runner, _rewrite_batch, workers, id_range, f"{checkpoint}/rewrite")
+    return _reconcile(runner, reconcile_batch, workers, id_range, checkpoint)
+
+
+def verify_cards(runner: BatchRunner, *, workers: int | None = 1) -> Reconciled:
+    """Always starts from the first car, so that its counts cover them all."""
+    require_active_builder(runner.conn)
+    return _reconcile(runner, reconcile_batch, workers)
+
+
+def retry_parked(runner: BatchRunner) -> Retried:
+    conn = runner.conn
+    batches = runner.run(partial(outbox.next_parked_ids, conn), partial(reconcile_batch, conn))
+    counts = sum(batches, Counter[str]())
+    if counts["checked"] > counts["unbuildable"]:
+        drain_outbox(conn)
+    return Retried(counts["checked"], counts["unbuildable"], outbox.list_parked(conn, SHOWN_ERRORS))
+
+
+def require_active_builder(conn: Connection) -> float:
+    """Returns when this builder became the active one, in Unix time."""
+    ((version, activated_at),) = conn.execute(QUERIES["activation"]).fetchall()
+    if version != BUILDER_VERSION:
+        raise OperatorError(
+            f"The active card builder is version {version} and this is version {BUILDER_VERSION}; "
+            "`tazzz up` or `tazzz db migrate` switches to it."
+        )
+    return float(activated_at.timestamp())
+
+
+def read_pairs(conn: Connection, car_ids: Sequence[int], *, with_bytes: bool = True) -> dict[int, Pair]:
+    rows = conn.execute(QUERIES["read_pairs"], {"ids": list(car_ids), "with_bytes": with_bytes}, binary=True)
+    return {row[0]: Pair(*row) for row in rows}
+
+
+def _reconcile(
+    runner: BatchRunner,
+    process: Callable[[Connection, Sequence[int]], Counter[str]],
+    workers: int | None,
+    id_range: IdRange | None = None,
+    checkpoint: str | None = None,
+) -> Reconciled:
+    next_ids = partial(next_car_ids, runner.conn, last_id=id_range.last_id if id_range else None)
+    after_id = id_range.first_id - 1 if id_range else -1
+    workers = workers or default_workers(runner.conn, len(next_ids(after_id, MIN_ROWS_TO_SPREAD)))
+    batches = runner.spread(next_ids, process, workers, after_id=after_id, checkpoint=checkpoint)
+    return Reconciled(**sum(vacuuming_cards(runner.conn, batches, itemgetter("repaired")), Counter[str]()))
+
+
+def reconcile_batch(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
+    return _repair(conn, read_pairs(conn, car_ids))
+
+
+def _rewrite_batch(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
+    """A card whose bytes were not read matches nothing."""
+    return _repair(conn, read_pairs(conn, car_ids, with_bytes=False), has_bytes=False)
+
+
+def _repair(conn: Connection, pairs: Mapping[int, Pair], *, has_bytes: bool = True) -> Counter[str]:
+    require_active_builder(conn)
+    builds = build_cards({car_id: pair.row_json for car_id, pair in pairs.items()})
+    counts = Counter(checked=len(pairs), unbuildable=len(builds.errors))
+    wrong = [card for card in builds.cards if not pairs[card.car_id].matches(card)]
+    for pair in (pairs[card.car_id] for card in wrong):
+        if has_bytes or not pair.is_current:
+            counts["missing" if pair.rev is None else "mismatched"] += 1
+            counts["queued"] += pair.is_queued
+    if wrong:
+        conn.execute(QUERIES["delete_impossible"], {"ids": [card.car_id for card in wrong]})
+    outbox.unpark(conn, [card.car_id for card in builds.cards if pairs[card.car_id].is_parked])
+    counts["repaired"] = len(store_cards(conn, wrong))
+    for car_id, error in builds.errors.items():
+        outbox.park(conn, car_id, error, pairs[car_id].car_rev)
+    return counts

@@ -1,0 +1,157 @@
+"""Taking a backup, and deleting the scheduled ones that have outlived the setting."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import msgspec
+import psycopg
+
+from resources.db.connections import Connection, database_url
+from resources.errors import OperatorError
+from resources.files.disk import require_free_space
+from resources.files.home import private_folder
+from resources.settings import Settings
+from tazzz_assets.enrichment.photos.files import held_still
+from tazzz_assets.operations.backups import photo_copies
+from tazzz_assets.operations.backups.dumps import (
+    Dump,
+    Show,
+    checksum_file,
+    draft_file,
+    home_archive,
+    write_dump,
+)
+from tazzz_assets.operations.backups.home_files import write_home_archive
+from tazzz_assets.operations.backups.records import INTERRUPTED, QUERIES, Backup, last_dump
+from tazzz_assets.operations.backups.tools import Tools
+
+LACKING_SECRETS = "the secrets: its file system would let other users read them. Mount it with umask=077"
+
+
+def backup_folder(settings: Settings) -> Path:
+    return settings.home / settings.backup_folder.expanduser()
+
+
+def new_dump_name() -> str:
+    return f"tazzz-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.dump"
+
+
+def server_tools(conn: Connection, settings: Settings) -> Tools:
+    major_version = conn.info.server_version // 10_000
+    return Tools.for_server(database_url(settings), major_version, settings.conda_channel)
+
+
+class IncompleteBackup(OperatorError):
+    """The dump is good, and something that belongs beside it is lacking."""
+
+
+def back_up(
+    conn: Connection, settings: Settings, path: Path, show: Show, *, is_scheduled: bool = False
+) -> Dump:
+    """Writes a dump, and beside it the home's files and photos. `conn` is in autocommit mode.
+
+    A failure is recorded. Until the new dump is verified, whatever was at `path` stays.
+    """
+    with _only_backup(conn), held_still(settings):
+        for (abandoned,) in conn.execute(QUERIES["fail"], {"error": INTERRUPTED}).fetchall():
+            for file in (Path(abandoned), home_archive(Path(abandoned))):
+                with suppress(OSError):
+                    draft_file(file).unlink()
+        conn.execute(QUERIES["start"], {"path": str(path), "is_scheduled": is_scheduled})
+        try:
+            _require_room(conn, settings, path.parent)
+            dump = write_dump(server_tools(conn, settings), path, show)
+            conn.execute(QUERIES["note_dump"], msgspec.structs.asdict(dump))
+            _keep_beside(conn, settings, dump, show)
+        except OperatorError as error:
+            with suppress(psycopg.OperationalError):
+                conn.execute(QUERIES["fail"], {"error": str(error)})
+            raise
+        conn.execute(QUERIES["finish"])
+    return dump
+
+
+def _keep_beside(conn: Connection, settings: Settings, dump: Dump, show: Show) -> None:
+    show("Copying the secrets and rule files")
+    lacks = []
+    with photo_copies.needed_names(conn, settings) as photo_names:
+        if not write_home_archive(dump, settings.home, settings.news_rules_file, photo_names):
+            lacks.append(LACKING_SECRETS)
+    try:
+        photo_copies.keep_photos(settings, dump, show)
+    except OperatorError as error:
+        lacks.append(f"some photos. {str(error).removesuffix('.')}")
+    if lacks:
+        raise IncompleteBackup(f"{dump.path} is written, but without {'; and without '.join(lacks)}.")
+
+
+def back_up_and_prune(conn: Connection, settings: Settings, show: Show) -> tuple[Dump, list[str]]:
+    """Old dumps go only once a newer one is verified. Also returns their paths."""
+    with _only_backup(conn):
+        own = _own_dumps(conn, settings)
+        # An incomplete backup never got as far as deleting, and a run of them would fill the folder.
+        deleted = _delete_old_dumps(conn, settings) if own and not own[0].is_whole else []
+        dump = back_up(conn, settings, backup_folder(settings) / new_dump_name(), show, is_scheduled=True)
+        return dump, deleted + _delete_old_dumps(conn, settings)
+
+
+def _own_dumps(conn: Connection, settings: Settings) -> list[Backup]:
+    """Lists the schedule's dumps, newest first, but for those removed, replaced or left in another folder."""
+    folder = backup_folder(settings)
+    recorded = [Backup(*row) for row in conn.execute(QUERIES["scheduled"])]
+    return [each for each in recorded if Path(each.path).parent == folder and _is_as_recorded(each)]
+
+
+def _outlived(own: list[Backup], settings: Settings) -> list[Backup]:
+    """Picks those beyond the setting, and incomplete ones that were retried. The newest whole one stays."""
+    due_time = timedelta(hours=settings.backup_hour_utc)
+    days = [(each.started_at.astimezone(UTC) - due_time).date() for each in own]
+    counted = [each for at, each in enumerate(own) if each.is_whole or days[at] not in days[:at]]
+    kept = counted[: settings.backup_keep] + [each for each in own if each.is_whole][:1]
+    return [each for each in own if each not in kept]
+
+
+def _delete_old_dumps(conn: Connection, settings: Settings) -> list[str]:
+    old = _outlived(_own_dumps(conn, settings), settings)
+    for backup in old:
+        Path(backup.path).unlink()
+        checksum_file(Path(backup.path)).unlink()
+        home_archive(Path(backup.path)).unlink(missing_ok=True)
+        conn.execute(QUERIES["note_deleted"], {"id": backup.id})
+    if old:
+        photo_copies.delete_unlisted(backup_folder(settings))
+    return [each.path for each in old]
+
+
+def _is_as_recorded(backup: Backup) -> bool:
+    path = Path(backup.path)
+    try:
+        has_size = path.stat().st_size == backup.size_bytes
+        return has_size and checksum_file(path).read_bytes().startswith(backup.sha256.encode())
+    except OSError:
+        return False
+
+
+def _require_room(conn: Connection, settings: Settings, folder: Path) -> None:
+    ((database_bytes,),) = conn.execute(QUERIES["database_bytes"]).fetchall()
+    last = last_dump(conn)
+    expected_bytes = last.size_bytes * 1.2 if last else database_bytes / 2
+    require_dump_room(private_folder(folder), expected_bytes, settings.min_free_disk_mb)
+
+
+def require_dump_room(folder: Path, expected_bytes: float, spare_mb: int) -> None:
+    """The folder may share its disk with the database, which a dump must not fill."""
+    require_free_space(folder, "a dump needs", expected_bytes, spare_mb)
+
+
+@contextmanager
+def _only_backup(conn: Connection) -> Iterator[None]:
+    if conn.execute(QUERIES["try_lock"]).fetchone() != (True,):
+        raise OperatorError("Another backup of this database is under way; wait for it to end.")
+    try:
+        yield
+    finally:
+        with suppress(psycopg.OperationalError):
+            conn.execute(QUERIES["unlock"])

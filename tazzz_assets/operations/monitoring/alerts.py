@@ -1,0 +1,58 @@
+"""One alert and one recovery an incident. The state is in the database, so a restart repeats neither."""
+
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from resources.logs import get_logger
+
+QUERIES = load_queries(__file__)
+DELIVERY_RETRY_SECONDS = 30
+
+
+class Alert(Struct):
+    id: int
+    name: str
+    message: str
+    raised_at: datetime
+    recovered_at: datetime | None
+
+
+def open_alerts(conn: Connection) -> list[Alert]:
+    return [Alert(*row) for row in conn.execute(QUERIES["list_open"])]
+
+
+def settle_alerts(conn: Connection, faults: Mapping[str, str | None], *, has_webhook: bool) -> None:
+    """Raises each alert that has a message and recovers each that has None. `conn` is in autocommit mode."""
+    open_names = {alert.name for alert in open_alerts(conn)}
+    for name, message in faults.items():
+        if bool(message) != (name in open_names):
+            _change(conn, name, message, has_webhook)
+
+
+def deliver_alerts(conn: Connection, send: Callable[[dict[str, Any]], bool]) -> None:
+    """In order, until `send` fails. One that was sent just before a crash is sent again."""
+    claim = {"retry_seconds": DELIVERY_RETRY_SECONDS}
+    while (row := conn.execute(QUERIES["claim_delivery"], claim).fetchone()) and send(row[1]):
+        conn.execute(QUERIES["delete_delivery"], {"id": row[0]})
+
+
+def _change(conn: Connection, name: str, message: str | None, has_webhook: bool) -> None:
+    with conn.transaction():
+        statement = QUERIES["raise" if message else "recover"]
+        row = conn.execute(statement, {"name": name, "message": message}).fetchone()
+        if row is None:
+            return
+        notice = msgspec.to_builtins(Alert(*row)) | {
+            "event": "alert_raised" if message else "alert_recovered",
+            # The field that chat services show.
+            "text": f"tazzz: {message}" if message else f"tazzz: {name} has recovered.",
+        }
+        if has_webhook:
+            conn.execute(QUERIES["queue_delivery"], {"body": msgspec.json.encode(notice).decode()})
+    (get_logger().error if message else get_logger().info)(**notice)

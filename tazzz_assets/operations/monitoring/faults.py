@@ -1,0 +1,113 @@
+"""What is wrong now. The monitor makes alerts of it, and `tazzz status` prints it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from psycopg.errors import LockNotAvailable
+
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from resources.settings import Settings
+from tazzz_assets.cards.store.disk import disk_shortage
+from tazzz_assets.operations.backups.records import backup_faults
+from tazzz_assets.operations.monitoring.imports import import_faults
+from tazzz_assets.operations.monitoring.metrics import Metrics, read_metrics
+from tazzz_assets.search.platforms.state import platform_states
+
+QUERIES = load_queries(__file__)
+
+
+class Findings(NamedTuple):
+    # By alert: what is wrong, or None if all is well. An alert that is left out stays as it is.
+    faults: dict[str, str | None]
+    # What nobody has set up yet. A new home is like that, so it raises no alert.
+    warnings: dict[str, str]
+
+
+def find_faults(conn: Connection, settings: Settings, budget: Mapping[str, int]) -> dict[str, str | None]:
+    return examine(conn, settings, budget).faults
+
+
+def examine(
+    conn: Connection, settings: Settings, budget: Mapping[str, int], metrics: Metrics | None = None
+) -> Findings:
+    """`conn` is in autocommit mode. Pass the `metrics` if they have just been read."""
+    metrics = metrics or read_metrics(conn)
+    found = Findings(_card_faults(conn, settings, budget, metrics), {})
+    found.faults.update(import_faults(conn, settings))
+    for state in platform_states(conn):
+        found.faults[f"suspended_{state.platform}"] = (
+            state.suspension if state.status == "suspended" else None
+        )
+    with suppress(LockNotAvailable):  # These read the cars, and a lock on them must not hide the rest.
+        _judge_rates(conn, settings, metrics["rates_age_days"], found)
+        _judge_backups(conn, settings, metrics["backup_age_seconds"] is not None, found)
+    return found
+
+
+def _judge_rates(conn: Connection, settings: Settings, age_days: float | None, found: Findings) -> None:
+    if age_days is None or age_days <= settings.alert_rates_days:
+        found.faults["old_rates"] = None
+        return
+    age = f"The exchange rates are {age_days:,.0f} days old"
+    if _are_fresh_rates_expected(conn, settings):
+        found.faults["old_rates"] = f"{age}, over the limit of {settings.alert_rates_days}."
+    else:
+        found.faults["old_rates"] = None
+        fetching = "`tazzz up` fetches new ones" if settings.rates_url else "TAZZZ_RATES_URL is off"
+        found.warnings["old_rates"] = f"{age}, as shipped. {fetching}; `tazzz rates import` loads files."
+
+
+def _are_fresh_rates_expected(conn: Connection, settings: Settings) -> bool:
+    """Under the default address, a home with real cars has a day to make its first fetch."""
+    if conn.execute(QUERIES["has_own_rates"]).fetchall()[0][0]:
+        return True
+    if settings.rates_url is None:
+        return False
+    if "rates_url" in settings.model_fields_set:
+        return True
+    return bool(conn.execute(QUERIES["is_first_fetch_overdue"]).fetchall()[0][0])
+
+
+def _judge_backups(conn: Connection, settings: Settings, has_backup: bool, found: Findings) -> None:
+    faults = backup_faults(conn, settings)
+    if (overdue := faults["backup_overdue"]) and not conn.execute(QUERIES["has_real_cars"]).fetchall()[0][0]:
+        found.warnings["backup_overdue"], faults["backup_overdue"] = overdue, None
+    elif not has_backup and not any(faults.values()):
+        advice = "" if settings.backup_schedule else ", and TAZZZ_BACKUP_SCHEDULE is off"
+        found.warnings["no_backup"] = f"No backup has been taken yet{advice}. `tazzz db backup` takes one."
+    found.faults.update(faults)
+
+
+def _card_faults(
+    conn: Connection, settings: Settings, budget: Mapping[str, int], metrics: Metrics
+) -> dict[str, str | None]:
+    parked_cars, lag_seconds = metrics["parked_cars"], metrics["outbox_lag_seconds"] or 0
+    ((outdated_cards,),) = conn.execute(QUERIES["outdated_cards"]).fetchall()
+    faults = {
+        "parked_cars": f"Cars whose card cannot be built: {parked_cars:,}." if parked_cars else None,
+        "low_disk": disk_shortage(settings, outdated_cards),
+        "connection_budget": _budget_overrun(conn, budget),
+    }
+    # Between the two, nothing changes: a lag that hovers at the limit is one incident.
+    if lag_seconds > settings.alert_lag_seconds:
+        faults["outbox_lag"] = (
+            f"A change has waited {lag_seconds:,.0f} s for its card, over the limit of "
+            f"{settings.alert_lag_seconds:g} s. Entries in the outbox: {metrics['outbox_pending']:,}."
+        )
+    elif lag_seconds <= settings.alert_lag_seconds / 2:
+        faults["outbox_lag"] = None
+    return faults
+
+
+def _budget_overrun(conn: Connection, budget: Mapping[str, int]) -> str | None:
+    ((allowed,),) = conn.execute(QUERIES["connection_limit"]).fetchall()
+    if sum(budget.values()) <= allowed:
+        return None
+    shares = ", ".join(f"{holder} {count}" for holder, count in budget.items())
+    return (
+        f"tazzz may open {sum(budget.values())} connections ({shares}), but the database allows it "
+        f"{allowed}; raise max_connections or the user's limit, "
+        "or lower TAZZZ_API_WORKERS or TAZZZ_API_CONNECTIONS."
+    )

@@ -1,0 +1,101 @@
+"""Deletes old history, ours and Dagster's.
+
+Dagster's goes by SQL too: its API cannot delete an event that has no run, and deletes a run's events
+even where they are an asset's latest.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import partial
+
+from psycopg.sql import Composable, Identifier
+
+from resources.db.batches import BatchRunner, commit_batch
+from resources.db.catalog import table_exists
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from resources.settings import Settings
+from tazzz_assets.operations.monitoring.expiry import expire_rows, has_expired_rows
+from tazzz_assets.search.sessions.lifecycle import expire_sessions
+from tazzz_assets.search.sessions.retention import EventRetention
+
+QUERIES = load_queries(__file__)
+DAGSTER_SCHEMA = "tazzz_dagster"
+# A day more than `dagster.yaml` keeps any tick.
+KEEP_TICKS_DAYS = 31
+KEEP_DELIVERIES_DAYS = 7
+# For the records of imports and backups.
+KEEP_RECORDS_DAYS = 365
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The query named after the table is the condition on a row `old` that may go."""
+
+    table: tuple[str, ...]
+    cutoff: datetime
+
+    def count(self, conn: Connection) -> int:
+        ((count,),) = conn.execute(self._statement("count"), {"cutoff": self.cutoff})
+        return int(count)
+
+    def next_ids(self, conn: Connection, after_id: int, limit: int) -> list[int]:
+        parameters = {"after_id": after_id, "limit": limit, "cutoff": self.cutoff}
+        return [row_id for (row_id,) in conn.execute(self._statement("next_ids"), parameters, prepare=False)]
+
+    def delete(self, conn: Connection, ids: Sequence[int]) -> int:
+        parameters = {"ids": list(ids), "cutoff": self.cutoff}
+        return conn.execute(self._statement("delete"), parameters, prepare=False).rowcount
+
+    def _statement(self, name: str) -> str:
+        schema = Identifier(DAGSTER_SCHEMA)
+        latest: dict[str, Composable] = {
+            each: QUERIES[each].format(schema=schema) for each in ("latest_asset_events", "latest_checks")
+        }
+        condition = QUERIES[self.table[-1]].format(schema=schema, **latest)
+        return QUERIES[name].format(table=Identifier(*self.table), condition=condition).as_string()
+
+
+def has_old_history(conn: Connection, settings: Settings) -> bool:
+    return has_expired_rows(conn, settings) or any(
+        rule.next_ids(conn, -1, 1) for rule in _rules(conn, settings)
+    )
+
+
+def prune_history(runner: BatchRunner, settings: Settings) -> dict[str, int]:
+    """Returns the rows deleted, by table."""
+    conn = runner.conn
+    commit_batch(conn, partial(expire_sessions, conn))
+    deleted = {rule.table[-1]: delete_by_rule(runner, rule) for rule in _rules(conn, settings)}
+    return deleted | expire_rows(runner, settings)
+
+
+def delete_by_rule(runner: BatchRunner, rule: Rule | EventRetention) -> int:
+    return sum(runner.run(partial(rule.next_ids, runner.conn), partial(rule.delete, runner.conn)))
+
+
+def _rules(conn: Connection, settings: Settings) -> list[Rule | EventRetention]:
+    """In the order in which one table's deletions free the next one's rows."""
+
+    def rule(*table: str, keep_days: int) -> Rule:
+        return Rule(table, datetime.now(UTC) - timedelta(days=keep_days))
+
+    rules: list[Rule | EventRetention] = []
+    # A rejected row may be the only copy, so it goes only at an age that the operator has set.
+    if settings.keep_imports_days:
+        rules.append(rule("import_rejects", keep_days=settings.keep_imports_days))
+    rules += [
+        rule("imports", keep_days=settings.keep_imports_days or KEEP_RECORDS_DAYS),
+        rule("backups", keep_days=KEEP_RECORDS_DAYS),
+        rule("admin_alerts", keep_days=settings.keep_metrics_days),
+        rule("alert_deliveries", keep_days=KEEP_DELIVERIES_DAYS),
+        EventRetention(settings.keep_search_events_days),
+        rule("search_sessions", keep_days=settings.keep_searches_days),
+    ]
+    # Dagster's tables exist only once it has run.
+    if table_exists(conn, f"{DAGSTER_SCHEMA}.runs"):
+        of_runs = ("runs", "event_logs", "asset_event_tags", "asset_check_executions")
+        rules += [rule(DAGSTER_SCHEMA, table, keep_days=settings.keep_runs_days) for table in of_runs]
+        rules.append(rule(DAGSTER_SCHEMA, "job_ticks", keep_days=KEEP_TICKS_DAYS))
+    return rules

@@ -1,0 +1,150 @@
+"""Writing copied cars under their own ids, with their prices and cards."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+from uuid import UUID
+
+import msgspec
+from psycopg.sql import SQL, Identifier
+
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from tazzz_assets.cards.store.projections import project_cars
+from tazzz_assets.enrichment.operator_glossary import current_glossary
+from tazzz_assets.enrichment.queue import queue_enrichment
+from tazzz_assets.ingest.save import derive
+from tazzz_assets.ingest.sightings import key_of
+from tazzz_assets.listings import storage
+from tazzz_assets.listings.errors import BadListing
+from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.payloads import Payload, pack_payloads
+from tazzz_assets.listings.times import UNSEEN, Seen
+from tazzz_assets.money.rates import rates_in_force
+from tazzz_assets.operations.site_copy import changes
+from tazzz_assets.operations.site_copy.car_rows import CarReader, CopiedCar
+from tazzz_assets.operations.site_copy.tables import Cells
+from tazzz_assets.operations.site_copy.walk import Outcome, Read
+
+QUERIES = load_queries(__file__)
+
+
+class _Change(NamedTuple):
+    row: Read[CopiedCar]
+    stored: Car | None
+    car: Car
+    new_seen: Seen | None  # None where its times stay.
+
+
+class CarStore:
+    def __init__(self, conn: Connection, reader: CarReader, *, is_dry_run: bool) -> None:
+        self._conn = conn
+        self._reader = reader
+        self._is_dry_run = is_dry_run
+        # A dry run has no table to find a second row of one advert in. A hash is smaller than its key.
+        self._ids_by_key_hash: dict[int, int] = {}
+
+    def known_digests(self, keys: Sequence[int]) -> dict[int, UUID]:
+        return dict(self._conn.execute(QUERIES["known_digests"], {"ids": list(keys)}).fetchall())
+
+    def read(self, key: int, rows: Sequence[Cells]) -> CopiedCar:
+        if len(rows) > 1:
+            raise BadListing(f"{len(rows)} different rows have this id")
+        return self._reader.read(key, rows[0])
+
+    def save(self, rows: Sequence[Read[CopiedCar]]) -> Outcome:
+        if not self._is_dry_run:
+            storage.lock_rows(self._conn, [key_of(row.item.listing) for row in rows])
+            storage.lock_revs(self._conn, [row.key for row in rows])
+        outcome = Outcome()
+        found = self._changes(rows, outcome.rejects)
+        outcome.unreadable = {each.row.key: each.row.item.unreadable for each in found}
+        created = [each for each in found if each.stored is None]
+        known = [each for each in found if each.stored is not None]
+        if self._is_dry_run:
+            updated = [each for each in known if each.car != each.stored or _is_redated(each)]
+        else:
+            self._insert(created)
+            updated = self._update(known)
+            written = [each.car for each in created + updated]
+            project_cars(self._conn, written)
+            queue_enrichment(self._conn, [car.id for car in written], is_saved=True)
+            self._note_copied([each.row for each in found])
+        outcome.counts = Counter(
+            created=len(created), updated=len(updated), unchanged=len(known) - len(updated)
+        )
+        return outcome
+
+    def _changes(self, rows: Sequence[Read[CopiedCar]], rejects: dict[int, str]) -> list[_Change]:
+        conn, found = self._conn, []
+        # Reading the glossary notes its release, which is a write.
+        basis = None if self._is_dry_run else (current_glossary(conn), rates_in_force(conn))
+        held = conn.execute(QUERIES["holders_of_ids"], {"ids": [row.key for row in rows]}, binary=True)
+        by_id = {row[0]: ((row[1], row[2]), row[3], row[4], Seen(*row[5:])) for row in held}
+        keys = storage.key_arrays([key_of(row.item.listing) for row in rows])
+        by_key = {(row[0], row[1]): row[2] for row in conn.execute(QUERIES["holders_of_keys"], keys)}
+        now = storage.read_clock(conn)
+        for row in rows:
+            key = key_of(row.item.listing)
+            held_key, marks, row_json, seen = by_id.get(row.key, (key, b"", None, UNSEEN))
+            if held_key != key:
+                rejects[row.key] = f"its id is held here by another car, {'/'.join(held_key)}"
+            elif row_json is None and (holder := self._claim(by_key, key, row.key)) != row.key:
+                rejects[row.key] = f"{'/'.join(key)} is car {holder} already"
+            else:
+                stored = storage.decode_car(row_json) if row_json else None
+                car, new_seen = changes.with_changed_facts(stored, seen, row.item, marks, now)
+                changes.set_translations(car, row.item, marks)
+                if basis and car != stored:
+                    derive(car, stored, *basis)
+                    # Deriving forgets the translation of a changed fact, even one that came with it.
+                    changes.set_translations(car, row.item, b"")
+                found.append(_Change(row, stored, car, None if new_seen == seen else new_seen))
+        return found
+
+    def _claim(self, by_key: dict[storage.CarKey, int], key: storage.CarKey, car_id: int) -> int:
+        holder = by_key.setdefault(key, car_id)
+        if self._is_dry_run and holder == car_id:
+            return self._ids_by_key_hash.setdefault(hash(key), car_id)
+        return holder
+
+    def _insert(self, created: Sequence[_Change]) -> None:
+        rows = [
+            msgspec.structs.asdict(car)
+            | {"first_seen_at": row.item.first_seen_at, "last_seen_at": row.item.last_seen_at}
+            for row, _, car, _ in created
+        ]
+        statement = QUERIES["insert"].format(columns=SQL(", ").join(map(Identifier, storage.SAVED_COLUMNS)))
+        cars = {each.car.id: each.car for each in created}
+        for car_id, *written in self._conn.execute(statement, {"cars": msgspec.json.encode(rows).decode()}):
+            cars[car_id].rev, cars[car_id].first_seen_at = written
+
+    def _update(self, known: Sequence[_Change]) -> list[_Change]:
+        changed = [each.car for each in known if each.car != each.stored]
+        storage.update_cars(self._conn, changed)
+        storage.write_seen(self._conn, {each.car.id: each.new_seen for each in known if each.new_seen})
+        dates = {
+            "ids": [each.car.id for each in known],
+            "firsts": [each.row.item.first_seen_at for each in known],
+        }
+        cars = {each.car.id: each.car for each in known}
+        for car_id, *written in self._conn.execute(QUERIES["set_dates"], dates):
+            cars[car_id].rev, cars[car_id].first_seen_at = written
+        return [each for each in known if each.stored and each.car.rev != each.stored.rev]
+
+    def _note_copied(self, rows: Sequence[Read[CopiedCar]]) -> None:
+        left_over = [
+            Payload(row.item.listing.platform, "site_copy", msgspec.json.encode(row.item.kept_cells))
+            for row in rows
+        ]
+        parameters = storage.key_arrays([key_of(row.item.listing) for row in rows]) | {
+            "ids": [row.key for row in rows],
+            "digests": [row.digest for row in rows],
+            "marks": [changes.pack_marks(row.item) for row in rows],
+            "payloads": pack_payloads(self._conn, left_over),
+        }
+        self._conn.execute(QUERIES["note_copied"], parameters)
+
+
+def _is_redated(change: _Change) -> bool:
+    return change.row.item.first_seen_at not in (None, change.car.first_seen_at)

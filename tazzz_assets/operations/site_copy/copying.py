@@ -1,0 +1,121 @@
+"""Copying an existing site: the plan, then its spec sheets, then its cars."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+import psycopg
+
+from resources.db.batches import BatchRunner
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from resources.errors import OperatorError
+from tazzz_assets.ingest import journal
+from tazzz_assets.ingest.importer import SHOWN_REJECTS, FileNote
+from tazzz_assets.ingest.journal import Reject, storable
+from tazzz_assets.ingest.retirement import NotComplete
+from tazzz_assets.listings.storage import refresh_statistics
+from tazzz_assets.operations.site_copy.car_store import CarStore
+from tazzz_assets.operations.site_copy.deletions import retire_deleted
+from tazzz_assets.operations.site_copy.ids import move_sequence
+from tazzz_assets.operations.site_copy.planning import MappedTable, plan_copy
+from tazzz_assets.operations.site_copy.report import CopyReport, Counts, Plan, Unreadable
+from tazzz_assets.operations.site_copy.sheet_store import SheetStore
+from tazzz_assets.operations.site_copy.site_map import SiteMap
+from tazzz_assets.operations.site_copy.source import open_source
+from tazzz_assets.operations.site_copy.walk import Store, Walk
+
+QUERIES = load_queries(__file__)
+BATCH_SHEETS = 20
+SHOWN_EXAMPLES = 3
+
+
+def copy_site(
+    runner: BatchRunner,
+    url: str,
+    site_map: SiteMap,
+    *,
+    max_retired_share: float,
+    is_dry_run: bool = False,
+    on_plan: Callable[[Plan], None] = lambda plan: None,
+) -> CopyReport:
+    """`on_plan` comes before the first write, and may raise to prevent it."""
+    conn = runner.conn
+    with open_source(url, site_map.zone.key) as source, nullcontext() if is_dry_run else _alone(conn):
+        plan, cars, sheets = plan_copy(conn, source, site_map)
+        on_plan(plan)
+        if plan.new_ids_after and not is_dry_run:
+            move_sequence(conn, plan.new_ids_after)
+        import_id = None if is_dry_run else journal.start_import(conn, f"database {plan.source}")
+        report = CopyReport(is_dry_run=is_dry_run, plan=plan)
+        if sheets:
+            slowly = replace(runner.throttle, batch_rows=min(runner.throttle.batch_rows, BATCH_SHEETS))
+            store = SheetStore(conn, sheets[1], is_dry_run=is_dry_run)
+            _copy(
+                replace(runner, throttle=slowly), sheets[0], store, import_id, report.configurations, report
+            )
+            report.rejected += report.configurations.rejected
+        if cars:
+            _copy(runner, cars[0], CarStore(conn, cars[1], is_dry_run=is_dry_run), import_id, report, report)
+            try:
+                report.retired = retire_deleted(
+                    runner, cars[0].table, max_retired_share, is_dry_run=is_dry_run
+                )
+            except NotComplete as reason:
+                report.not_retired = str(reason)
+        if import_id is not None:
+            journal.finish_import(conn, import_id, msgspec.structs.replace(report, plan=None))
+            refresh_statistics(conn, report.created + report.updated + report.retired)
+        return report
+
+
+@contextmanager
+def _alone(conn: Connection) -> Iterator[None]:
+    """Two copies at once could write an older reading of a row over a newer one."""
+    if conn.execute(QUERIES["try_lock"]).fetchone() != (True,):
+        raise OperatorError("Another copy into this database is under way; wait for it to end.")
+    try:
+        yield
+    finally:
+        with suppress(psycopg.Error):  # A lost connection has let go already.
+            conn.execute(QUERIES["unlock"])
+
+
+def _copy(
+    runner: BatchRunner,
+    mapped: MappedTable,
+    store: Store[Any],
+    import_id: int | None,
+    counts: Counts,
+    report: CopyReport,
+) -> None:
+    if keyless := mapped.survey.keyless_rows:
+        name, cause = (
+            mapped.table.table.name,
+            f"{keyless:,} rows have no whole number as {mapped.table.key.name}",
+        )
+        counts.rejected += keyless
+        report.first_rejects.append(FileNote(name, cause))
+        if import_id is not None:
+            journal.keep_rejects(runner.conn, import_id, [Reject(name, None, cause)])
+    walk, room = Walk(runner, mapped.table, store, mapped.reading, import_id), SHOWN_REJECTS
+    for outcome in walk.run(mapped.survey):
+        counts.created += outcome.counts["created"]
+        counts.updated += outcome.counts["updated"]
+        counts.unchanged += outcome.counts["unchanged"]
+        counts.rejected += len(outcome.rejects)
+        shown = sorted(outcome.rejects.items())[:room]
+        report.first_rejects += [FileNote(walk.name_of(key), storable(cause)) for key, cause in shown]
+        room -= len(shown)
+        for key, causes in outcome.unreadable.items():
+            for column, cause in causes.items():
+                _note(report.unreadable.setdefault(column, Unreadable()), key, storable(cause))
+
+
+def _note(unreadable: Unreadable, car_id: int, cause: str) -> None:
+    unreadable.count += 1
+    is_new = not any(example.endswith(cause) for example in unreadable.examples)
+    if is_new and len(unreadable.examples) < SHOWN_EXAMPLES:
+        unreadable.examples.append(f"car {car_id}: {cause}")

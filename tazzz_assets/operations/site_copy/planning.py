@@ -1,0 +1,148 @@
+"""Finding the site's two tables and matching their columns. Nothing here writes."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from resources.db.connections import Connection
+from resources.errors import OperatorError, UsageError
+from tazzz_assets.operations.site_copy import ids
+from tazzz_assets.operations.site_copy.car_rows import CarReader
+from tazzz_assets.operations.site_copy.columns import DATES, Match, match_cars, match_sheets
+from tazzz_assets.operations.site_copy.report import ColumnPlan, Plan, TablePlan
+from tazzz_assets.operations.site_copy.sheet_store import SheetReader, count_uncopied_sheets
+from tazzz_assets.operations.site_copy.site_map import SiteMap, TableMap
+from tazzz_assets.operations.site_copy.source import Source
+from tazzz_assets.operations.site_copy.tables import Column, KeyedTable, Survey, digest_of, find_table
+
+# Raise it after changing what is read in a row, and the next copy reads every row again.
+READER_VERSION = 1
+_WITHOUT = {
+    "status": "every car will be active",
+    "price_amount": "no car will have a price",
+    "first_seen_at": "every car will look new",
+    "photos": "no car will have photos",
+}
+
+
+class MappedTable(NamedTuple):
+    table: KeyedTable
+    matches: list[Match]
+    survey: Survey
+    reading: str  # A digest of all that decides how a row is read.
+
+    @property
+    def fields(self) -> dict[str, Column]:
+        return {match.field: match.column for match in self.matches if match.field}
+
+    @property
+    def plan(self) -> TablePlan:
+        table = self.table.table
+        columns = [ColumnPlan(each.column.name, each.column.shown_type, *each[1:3]) for each in self.matches]
+        unmapped = [column.name for column in columns if column.fills is None]
+        return TablePlan(
+            f"{table.schema}.{table.name}", self.survey.rows, self.survey.last_key, columns, unmapped
+        )
+
+
+class Mapped(NamedTuple):
+    plan: Plan
+    cars: tuple[MappedTable, CarReader] | None
+    sheets: tuple[MappedTable, SheetReader] | None
+
+
+def plan_copy(conn: Connection, source: Source, site_map: SiteMap) -> Mapped:
+    if source.is_same_database(conn):
+        raise UsageError("The source is tazzz's own database; a database cannot be copied onto itself.")
+    cars = _map_table(source, site_map, site_map.cars, "parsed_cars", match_cars, "id")
+    sheets = _map_table(
+        source, site_map, site_map.configurations, "car_configurations", match_sheets, "config_car_id"
+    )
+    plan = Plan(source.place, cars and cars.plan, sheets and sheets.plan, None, [])
+    if cars:
+        _require(cars, "source_id")
+        _require(cars, "make_and_model" if "make_and_model" in cars.fields else "make_original")
+        if site_map.platform is None:
+            _require(cars, "platform", ", or give the platform of all rows with --platform")
+        plan.new_ids_after = ids.sequence_target(conn, cars.survey.last_key, site_map.id_headroom)
+        plan.warnings += _car_warnings(conn, cars, site_map)
+    elif site_map.cars.table is None:
+        raise OperatorError("The source has no table parsed_cars; name its schema and table in the map.")
+    if sheets:
+        _require(sheets, "config_json")
+        if count := count_uncopied_sheets(conn):
+            plan.warnings.append(
+                f"{count:,} spec sheets here came by another way. One whose id the source has is replaced."
+            )
+    elif site_map.configurations.table is None:
+        plan.warnings.append("The source has no table car_configurations, so no spec sheet is copied.")
+    return Mapped(
+        plan,
+        (cars, CarReader(cars.matches, site_map)) if cars else None,
+        (sheets, SheetReader(sheets.matches, site_map.configurations)) if sheets else None,
+    )
+
+
+def _map_table(
+    source: Source,
+    site_map: SiteMap,
+    table_map: TableMap,
+    usual_name: str,
+    match: Callable[[Sequence[Column], dict[str, str]], list[Match]],
+    key_field: str,
+) -> MappedTable | None:
+    name = usual_name if table_map.table is None else table_map.table
+    table = find_table(source, table_map.schema, name) if name else None
+    if table is None:
+        if name and (table_map.table or table_map.schema):
+            raise OperatorError(
+                f"The source has no table {'.'.join(filter(None, (table_map.schema, name)))}."
+            )
+        return None
+    matches = match(table.columns, table_map.columns)
+    key = next((each.column for each in matches if each.field == key_field), None)
+    if key is None:
+        raise OperatorError(_unfilled(name, table.columns, key_field))
+    keyed = KeyedTable(source, table, key)
+    survey = keyed.survey()
+    if survey.keyless_rows and survey.last_key is None:
+        raise OperatorError(
+            f"{name}.{key.name} holds no whole numbers, as ids must; map another column to {key_field}."
+        )
+    settings = (site_map.time_zone, site_map.platform, site_map.photo_base_url)
+    reading = (READER_VERSION, matches, table_map.values, table_map.units, settings)
+    return MappedTable(
+        keyed, matches, survey, digest_of([msgspec.json.encode(reading, order="sorted").decode()])
+    )
+
+
+def _require(mapped: MappedTable, field: str, other_way: str = "") -> None:
+    if field not in mapped.fields:
+        raise OperatorError(_unfilled(mapped.table.table.name, mapped.table.table.columns, field, other_way))
+
+
+def _unfilled(table: str, columns: Sequence[Column], field: str, other_way: str = "") -> str:
+    names = ", ".join(column.name for column in columns)
+    return f"No column of {table} is clearly {field}; name one in the map{other_way}. It has: {names}."
+
+
+def _car_warnings(conn: Connection, cars: MappedTable, site_map: SiteMap) -> list[str]:
+    fields = cars.fields
+    warnings = [
+        f"No column fills {name}, so {effect}." for name, effect in _WITHOUT.items() if name not in fields
+    ]
+    naive = [
+        fields[name].name for name in DATES if name in fields and fields[name].base_type != "timestamptz"
+    ]
+    if naive and site_map.time_zone is None:
+        warnings.append(f"Zoneless times in {', '.join(naive)} count as UTC; map a time_zone.")
+    if not cars.table.key.is_integer:
+        warnings.append(
+            f"{cars.table.key.name} is no integer column, so each batch scans the source's table."
+        )
+    if count := ids.count_uncopied(conn, cars.survey.last_key or 0):
+        warnings.append(
+            f"{count:,} cars here have ids in the source's range; a row whose id another holds is rejected."
+        )
+    return warnings

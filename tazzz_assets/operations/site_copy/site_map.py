@@ -1,0 +1,89 @@
+"""The map file: what the names of an existing site's columns do not tell."""
+
+import json
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import msgspec
+from charset_normalizer import from_bytes
+from msgspec import Meta, Struct, field
+
+from resources.errors import UsageError
+from tazzz_assets.listings.validation import is_url
+from tazzz_assets.platforms.registry import REGISTRY
+
+MAX_MAP_BYTES = 2**20
+
+
+class TableMap(Struct, forbid_unknown_fields=True):
+    schema: str | None = None
+    table: str | None = None  # Empty: do not copy this table.
+    columns: dict[str, str] = {}  # Theirs to ours. Empty: leave it unmapped.
+    values: dict[str, dict[str, str]] = {}  # By our column, their value to ours. Empty: missing.
+    units: dict[str, str | dict[str, str]] = {}  # By our column: a unit, or one for each platform.
+
+
+class SiteMap(Struct, forbid_unknown_fields=True):
+    time_zone: str | None = None
+    platform: str | None = None  # Of the rows that name none.
+    photo_base_url: str | None = None
+    id_headroom: Annotated[int, Meta(ge=1000, le=10**12)] = 10_000_000
+    cars: TableMap = field(default_factory=TableMap)
+    configurations: TableMap = field(default_factory=TableMap)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone or "UTC")
+
+
+def read_map(path: Path | None) -> SiteMap:
+    if path is None:
+        return SiteMap()
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_MAP_BYTES + 1)
+        return _checked(msgspec.convert(_parsed(content), SiteMap, strict=False))
+    except OSError as error:
+        raise UsageError(f"Cannot read the map {path}: {error.strerror}.") from None
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
+        raise UsageError(f"The map {path} is wrong: {error}.") from None
+
+
+def _parsed(content: bytes) -> Any:
+    if len(content) > MAX_MAP_BYTES:
+        raise ValueError("it is larger than 1 MB")
+    # A few words are too little to tell a code page by, and a wrong guess would map nothing.
+    decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16"], threshold=1).best()
+    if decoded is None:
+        raise ValueError("save it as UTF-8")
+    text = "\n".join(str(decoded).splitlines()).lstrip("\ufeff")
+    if not text.strip():
+        raise ValueError("it is empty")
+    if text.lstrip().startswith("{"):
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    return tomllib.loads(text)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    document: dict[str, Any] = {}
+    for key, value in pairs:
+        if document.setdefault(key, value) != value:
+            raise ValueError(f"{key!r} is given twice")
+    return document
+
+
+def _checked(site_map: SiteMap) -> SiteMap:
+    msgspec.json.encode(site_map)  # Half a surrogate pair.
+    try:
+        _ = site_map.zone
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError(f"time_zone {site_map.time_zone!r} is no name such as Europe/Moscow") from None
+    if site_map.platform is not None:
+        REGISTRY.get(site_map.platform)
+    if site_map.photo_base_url is not None and not is_url(site_map.photo_base_url):
+        raise ValueError("photo_base_url is not an http or https address")
+    if site_map.configurations.units:
+        raise ValueError("configurations have no units")
+    return site_map

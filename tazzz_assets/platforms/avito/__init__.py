@@ -1,0 +1,1 @@
+"""Avito: its adapter, its protocol and the parsing of its records."""

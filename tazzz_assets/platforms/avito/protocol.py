@@ -1,0 +1,77 @@
+"""Avito's search page and advert page."""
+
+from typing import ClassVar
+
+from resources.parsing.html_tree import select
+from tazzz_assets.listings.errors import AdvertClosed
+from tazzz_assets.listings.values import dig
+from tazzz_assets.platforms.adapter import Records
+from tazzz_assets.platforms.avito import markup
+from tazzz_assets.platforms.avito.advert import PAGE_DATA, decode_page_data, parse_advert
+from tazzz_assets.platforms.fetching import (
+    Advert,
+    Details,
+    Page,
+    PlatformProtocol,
+    PlatformRequest,
+    Reply,
+    SearchTerms,
+)
+from tazzz_assets.platforms.reply_values import (
+    distinct,
+    document_of,
+    excerpt,
+    first_text,
+    html_page,
+    refusal,
+    stated_count,
+)
+from tazzz_assets.platforms.request_values import advert_path, is_advert_id, span, with_query
+from tazzz_assets.platforms.search_codes import AVITO_MAKES, RUSSIAN_MODELS, make_code, model_code
+
+_NEWEST_FIRST = 104
+
+
+class AvitoProtocol(PlatformProtocol):
+    base_urls: ClassVar = {"site": markup.SITE}
+
+    def search_request(self, terms: SearchTerms, page: int) -> PlatformRequest:
+        # Its other filters are packed into an opaque token.
+        names = (make_code(AVITO_MAKES, terms), model_code(RUSSIAN_MODELS, terms))
+        path = "/".join(["/all/avtomobili", *filter(None, names)])
+        price = span(terms.price_min, terms.price_max)
+        return PlatformRequest(
+            "site", with_query(path, p=page, s=_NEWEST_FIRST, pmin=price.low, pmax=price.high)
+        )
+
+    def read_page(self, reply: Reply, page: int) -> Page:
+        document = document_of(reply)
+        results = html_page(document, "Avito")
+        total = stated_count(first_text(results, '[data-marker="page-title/count"]'))
+        if total == 0:  # Any cards are then suggestions.
+            return Page(Records([], markup.parse_card), False, total)
+        cards = distinct(select(results, markup.CARD), lambda card: card.attributes.get("data-item-id"))
+        if not cards:
+            raise refusal(document, "Avito", "search results")
+        has_more = results.css_first('a[data-marker="pagination-button/nextPage"][href]') is not None
+        items = [excerpt(markup.CARD_MARK, [card]) for card in cards]
+        return Page(Records(items, markup.parse_card), has_more, total)
+
+    def detail_requests(self, advert: Advert) -> list[PlatformRequest]:
+        if not is_advert_id(advert.source_id):
+            return []
+        return [PlatformRequest("site", advert_path(advert, markup.ADVERT_PATH) or f"/{advert.source_id}")]
+
+    def read_details(self, reply: Reply, advert: Advert) -> Details:
+        document = document_of(reply)
+        page = html_page(document, "Avito")
+        if page.css_first(markup.CLOSED):
+            raise AdvertClosed("Avito says that the advert was taken down")
+        # Which of its two pages comes depends on the operator's headers.
+        data = PAGE_DATA.search(document.text)
+        if data and (item := dig(decode_page_data(data[1]), "item", "item")):
+            return Details(Records([item], parse_advert))
+        if not page.css_first(markup.ADVERT_ID):
+            raise refusal(document, "Avito", "advert")
+        parts = [*filter(None, map(page.css_first, markup.PAGE_PARTS)), *select(page, markup.PHOTO_FRAMES)]
+        return Details(Records([excerpt(markup.PAGE_MARK, parts)], markup.parse_page))

@@ -1,0 +1,1 @@
+"""Che168: its adapter, its protocol and the parsing of its records."""

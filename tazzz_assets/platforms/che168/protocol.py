@@ -1,0 +1,82 @@
+"""Che168's mobile API. A signature, where it wants one, is the operator's to supply."""
+
+import re
+from typing import Any, ClassVar
+
+from tazzz_assets.listings.errors import AdvertClosed, UnknownReply
+from tazzz_assets.listings.values import dig
+from tazzz_assets.platforms.adapter import Records
+from tazzz_assets.platforms.che168.api import parse_detail, parse_search_row
+from tazzz_assets.platforms.chinese_values import WAN
+from tazzz_assets.platforms.fetching import (
+    Advert,
+    Details,
+    Page,
+    PlatformProtocol,
+    PlatformRequest,
+    Reply,
+    SearchTerms,
+)
+from tazzz_assets.platforms.reply_values import distinct, document_of, json_object, refusal, stated_count
+from tazzz_assets.platforms.request_values import is_advert_id, wider_span, with_query
+from tazzz_assets.platforms.search_codes import CHE168_MAKES, make_code
+
+PAGE_SIZE = 20
+_APP_ID = "2sc.m"
+_OPEN_WAN = (0, 9999)  # A range needs both its ends.
+_CLOSED = re.compile("已成交|已下架|已售")
+
+
+class Che168Protocol(PlatformProtocol):
+    base_urls: ClassVar = {"search": "https://api2scsou.che168.com", "detail": "https://apiuscdt.che168.com"}
+
+    def search_request(self, terms: SearchTerms, page: int) -> PlatformRequest:
+        # No series: one model is several (宝马5系, its import, its plug-in), and a request takes one.
+        path = with_query(
+            "/api/v11/search",
+            _appid=_APP_ID,
+            pageindex=page,
+            pagesize=PAGE_SIZE,
+            sort=0,
+            brandid=make_code(CHE168_MAKES, terms),
+            price=wider_span(terms.price_min, terms.price_max, WAN).written("-", *_OPEN_WAN),
+            mileage=wider_span(terms.mileage_min_km, terms.mileage_max_km, WAN).written("-", *_OPEN_WAN),
+        )
+        return PlatformRequest("search", path)
+
+    def read_page(self, reply: Reply, page: int) -> Page:
+        document = document_of(reply, "gb18030")
+        result = _result(json_object(document, "Che168"))
+        rows, total = dig(result, "carlist"), stated_count(dig(result, "totalcount"))
+        if rows is None and total == 0:
+            rows = []
+        if not isinstance(rows, list):
+            raise refusal(document, "Che168", "search results")
+        last_page = stated_count(dig(result, "pagecount"))
+        has_more = bool(rows) and (last_page is None or page < last_page)
+        return Page(
+            Records(distinct(rows, lambda row: dig(row, "infoid")), parse_search_row), has_more, total
+        )
+
+    def detail_requests(self, advert: Advert) -> list[PlatformRequest]:
+        if not is_advert_id(advert.source_id):
+            return []
+        path = with_query("/apic/v2/car/getcarinfo", _appid=_APP_ID, infoid=advert.source_id)
+        return [PlatformRequest("detail", path)]
+
+    def read_details(self, reply: Reply, advert: Advert) -> Details:
+        document = document_of(reply, "gb18030")
+        answer = json_object(document, "Che168")
+        if closed := _CLOSED.search(str(answer.get("message"))):
+            raise AdvertClosed(f"Che168 says that the advert is closed ({closed[0]})")
+        car = _result(answer)
+        if not dig(car, "infoid"):
+            raise refusal(document, "Che168", "advert")
+        return Details(Records([car], parse_detail))
+
+
+def _result(answer: dict[str, Any]) -> Any:
+    code = answer.get("returncode")
+    if code not in (0, "0"):
+        raise UnknownReply(f"Che168 answered with code {code!s:.20}: {answer.get('message')!s:.100}")
+    return answer.get("result")

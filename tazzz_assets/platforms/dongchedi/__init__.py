@@ -1,0 +1,1 @@
+"""DongCheDi: its adapter, its protocol and the parsing of its records."""

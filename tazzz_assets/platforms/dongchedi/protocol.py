@@ -1,0 +1,85 @@
+"""DongCheDi's search call and advert page. A row's price is in the site's own font, so the page gives it."""
+
+from typing import ClassVar
+
+from tazzz_assets.listings.codes import Fuel
+from tazzz_assets.listings.document import Document
+from tazzz_assets.listings.errors import Refusal
+from tazzz_assets.listings.values import dig
+from tazzz_assets.platforms.adapter import Records
+from tazzz_assets.platforms.chinese_values import WAN
+from tazzz_assets.platforms.dongchedi.records import parse_detail, parse_search_row
+from tazzz_assets.platforms.fetching import (
+    Advert,
+    Details,
+    Page,
+    PlatformProtocol,
+    PlatformRequest,
+    Reply,
+    SearchTerms,
+)
+from tazzz_assets.platforms.reply_values import (
+    distinct,
+    document_of,
+    html_page,
+    json_object,
+    refusal,
+    stated_count,
+)
+from tazzz_assets.platforms.request_values import is_advert_id, wider_span, with_query
+from tazzz_assets.platforms.search_codes import DONGCHEDI_MAKES, make_code
+
+PAGE_SIZE = 20
+# Hybrids are left out: they have several codes, and that of a mild one is not known.
+FUEL_FORMS = {Fuel.PETROL: "1", Fuel.DIESEL: "2", Fuel.ELECTRIC: "4"}
+_NEWEST_FIRST = "4"
+_ROWS = "search_sh_sku_info_list"
+
+
+class DongchediProtocol(PlatformProtocol):
+    base_urls: ClassVar = {"site": "https://www.dongchedi.com"}
+
+    def search_request(self, terms: SearchTerms, page: int) -> PlatformRequest:
+        form = {
+            "sh_city_name": "全国",
+            "page": str(page),
+            "limit": str(PAGE_SIZE),
+            "sort_type": _NEWEST_FIRST,
+            "brand": make_code(DONGCHEDI_MAKES, terms),
+            "fuel_form": terms.fuel and FUEL_FORMS.get(terms.fuel),
+            "price": wider_span(terms.price_min, terms.price_max, WAN).written(",", 0, -1),
+            "mileage_range": wider_span(terms.mileage_min_km, terms.mileage_max_km, WAN).written(",", 0, -1),
+        }
+        path = with_query("/motor/pc/sh/sh_sku_list", aid=1839, app_name="auto_web_pc")
+        return PlatformRequest("site", path, "POST", {name: value for name, value in form.items() if value})
+
+    def read_page(self, reply: Reply, page: int) -> Page:
+        document = document_of(reply)
+        answer = json_object(document, "DongCheDi")
+        if status := answer.get("status"):
+            raise Refusal(f"DongCheDi answered with status {status!s:.20}: {answer.get('message')!s:.100}")
+        rows, total = dig(answer, "data", _ROWS), stated_count(dig(answer, "data", "total"))
+        if rows is None and total == 0:
+            rows = []
+        if not isinstance(rows, list):
+            raise refusal(document, "DongCheDi", "search results")
+        has_more = bool(rows and dig(answer, "data", "has_more"))
+        return Page(
+            Records(distinct(rows, lambda row: dig(row, "sku_id")), parse_search_row), has_more, total
+        )
+
+    def detail_requests(self, advert: Advert) -> list[PlatformRequest]:
+        return (
+            [PlatformRequest("site", f"/usedcar/{advert.source_id}")]
+            if is_advert_id(advert.source_id)
+            else []
+        )
+
+    def read_details(self, reply: Reply, advert: Advert) -> Details:
+        document = document_of(reply)
+        script = html_page(document, "DongCheDi").css_first("script#__NEXT_DATA__")
+        data = json_object(Document("", script.text()), "DongCheDi") if script else None
+        sku = dig(data, "props", "pageProps", "skuDetail")
+        if not dig(sku, "sku_id"):  # Nothing is known to tell a sold car's page from a refused one.
+            raise refusal(document, "DongCheDi", "advert")
+        return Details(Records([sku], parse_detail))

@@ -1,0 +1,1 @@
+"""Drom: its adapter, its protocol and the parsing of its records."""

@@ -1,0 +1,87 @@
+"""Drom's search page and advert page."""
+
+import re
+from html import escape
+from typing import ClassVar
+
+from selectolax.lexbor import LexborNode
+
+from resources.parsing.html_tree import select
+from tazzz_assets.listings.errors import AdvertClosed
+from tazzz_assets.platforms.adapter import Records
+from tazzz_assets.platforms.drom import markup
+from tazzz_assets.platforms.fetching import (
+    Advert,
+    Details,
+    Page,
+    PlatformProtocol,
+    PlatformRequest,
+    Reply,
+    SearchTerms,
+)
+from tazzz_assets.platforms.reply_values import distinct, document_of, excerpt, html_page, refusal
+from tazzz_assets.platforms.request_values import advert_path, span, with_query
+from tazzz_assets.platforms.search_codes import DROM_MAKES, RUSSIAN_MODELS, make_code, model_code
+
+_SITE = "https://auto.drom.ru"
+_ENCODING = "cp1251"
+_ADVERT_PATH = re.compile(r"(?:/[A-Za-z0-9_~+-][A-Za-z0-9_.~+-]{0,99}){2,3}/(?P<id>[0-9]{1,12})\.html")
+_LIST_OR_ITS_FORM = '[data-bulletin-list], [data-ftid="sales__filter_submit-button"]'
+
+
+class DromProtocol(PlatformProtocol):
+    base_urls: ClassVar = {"site": _SITE}
+
+    def search_request(self, terms: SearchTerms, page: int) -> PlatformRequest:
+        steps = (
+            make_code(DROM_MAKES, terms),
+            model_code(RUSSIAN_MODELS, terms) or "all",
+            f"page{page}" if page > 1 else None,
+        )
+        years = span(terms.year_min, terms.year_max)
+        price = span(terms.price_min, terms.price_max)
+        mileage = span(terms.mileage_min_km, terms.mileage_max_km)
+        path = with_query(
+            f"/{'/'.join(filter(None, steps))}/",
+            unsold=1,
+            minyear=years.low,
+            maxyear=years.high,
+            minprice=price.low,
+            maxprice=price.high,
+            minprobeg=mileage.low,
+            maxprobeg=mileage.high,
+        )
+        return PlatformRequest("site", path)
+
+    def read_page(self, reply: Reply, page: int) -> Page:
+        document = document_of(reply, _ENCODING)
+        results = html_page(document, "Drom")
+        cards = select(results, markup.CARD)
+        # Links to adverts without cards around them mean a new layout, not an empty list.
+        if not cards and (not results.css_first(_LIST_OR_ITS_FORM) or markup.advert_link(results)):
+            raise refusal(document, "Drom", "search results")
+        unsold = (card for card in cards if not card.css_first('[data-crossed-bull="true"]'))
+        items = [excerpt(markup.CARD_MARK, [card]) for card in distinct(unsold, _advert_id)]
+        has_more = bool(cards and results.css_first('[data-ftid="component_pagination-item-next"][href]'))
+        return Page(Records(items, markup.parse_card), has_more)
+
+    def detail_requests(self, advert: Advert) -> list[PlatformRequest]:
+        path = advert_path(advert, _ADVERT_PATH)
+        return [PlatformRequest("site", path)] if path else []
+
+    def read_details(self, reply: Reply, advert: Advert) -> Details:
+        document = document_of(reply, _ENCODING)
+        page = html_page(document, "Drom")
+        if not page.css_first(markup.FACTS):
+            if page.css_first(f"{markup.SOLD}, {markup.WITHDRAWN}"):
+                raise AdvertClosed("Drom says that the advert was taken down")
+            raise refusal(document, "Drom", "advert")
+        # None of the parts states the advert's id, so its link is kept with them.
+        head = f'{markup.PAGE_MARK}<link href="{escape(advert.site_url or "")}">'
+        parts = filter(None, map(page.css_first, markup.PAGE_PARTS))
+        return Details(Records([excerpt(head, parts)], markup.parse_page))
+
+
+def _advert_id(card: LexborNode) -> str | None:
+    link = markup.advert_link(card)
+    return link["id"] if link else None

@@ -1,0 +1,1 @@
+"""Encar: its adapter, its protocol and the parsing of its records."""

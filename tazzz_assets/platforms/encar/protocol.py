@@ -1,0 +1,136 @@
+"""Encar's API: the search grammar, an advert, and the reports that hang on its car."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, ClassVar
+
+from tazzz_assets.listings.codes import Fuel
+from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.values import dig
+from tazzz_assets.platforms.adapter import Records
+from tazzz_assets.platforms.encar import history as encar_history
+from tazzz_assets.platforms.encar.adverts import parse_detail, parse_search_row
+from tazzz_assets.platforms.encar.vocabulary import WON_PER_MAN
+from tazzz_assets.platforms.fetching import (
+    Advert,
+    Details,
+    FollowUp,
+    Page,
+    PlatformProtocol,
+    PlatformRequest,
+    Reply,
+    SearchTerms,
+)
+from tazzz_assets.platforms.reply_values import distinct, document_of, json_object, refusal, stated_count
+from tazzz_assets.platforms.request_values import Span, is_advert_id, span, with_query
+from tazzz_assets.platforms.search_codes import ENCAR_MAKES, ENCAR_MODEL_GROUPS, make_code, model_code
+
+PAGE_SIZE = 50
+FUEL_TYPES = {
+    Fuel.PETROL: ("가솔린",),
+    Fuel.DIESEL: ("디젤",),
+    Fuel.HYBRID: ("가솔린+전기", "디젤+전기", "LPG+전기"),
+    Fuel.ELECTRIC: ("전기",),
+    Fuel.LPG: ("LPG(일반인 구입)",),
+    Fuel.PETROL_LPG: ("가솔린+LPG",),
+    Fuel.CNG: ("CNG", "가솔린+CNG"),
+    Fuel.HYDROGEN: ("수소",),
+}
+
+
+class EncarProtocol(PlatformProtocol):
+    base_urls: ClassVar = {"api": "https://api.encar.com"}
+
+    def search_request(self, terms: SearchTerms, page: int) -> PlatformRequest:
+        query = _group("And", *_conditions(terms))
+        rows = f"|ModifiedDate|{(page - 1) * PAGE_SIZE}|{PAGE_SIZE}"
+        return PlatformRequest("api", with_query("/search/car/list/general", count="true", q=query, sr=rows))
+
+    def read_page(self, reply: Reply, page: int) -> Page:
+        document = document_of(reply)
+        answer = json_object(document, "Encar")
+        rows, total = answer.get("SearchResults"), stated_count(answer.get("Count"))
+        if not isinstance(rows, list):
+            raise refusal(document, "Encar", "search results")
+        has_more = len(rows) >= PAGE_SIZE if total is None else bool(rows) and page * PAGE_SIZE < total
+        return Page(Records(distinct(rows, lambda row: dig(row, "Id")), parse_search_row), has_more, total)
+
+    def detail_requests(self, advert: Advert) -> list[PlatformRequest]:
+        # The car's id is that of its first advert, which is believed over a copy and may outlive it.
+        seen = sorted(advert.advert_ids or (), key=lambda advert_id: advert_id != advert.source_id)
+        ids = filter(is_advert_id, dict.fromkeys([*seen, advert.source_id]))
+        return [_readside(f"vehicle/{advert_id}") for advert_id in ids]
+
+    def read_details(self, reply: Reply, advert: Advert) -> Details:
+        document = document_of(reply)
+        detail = json_object(document, "Encar")
+        car_id = stated_count(detail.get("vehicleId"))
+        if car_id is None:
+            raise refusal(document, "Encar", "advert")
+        return Details(Records([detail], parse_detail), list(_follow_ups(detail, car_id)))
+
+
+def _conditions(terms: SearchTerms) -> Iterator[str]:
+    yield _equals("Hidden", "N")
+    yield _names(terms)
+    if terms.fuel:
+        fuels = [_equals("FuelType", label) for label in FUEL_TYPES[terms.fuel]]
+        yield fuels[0] if len(fuels) == 1 else _group("Or", *fuels)
+    first, last = span(terms.year_min, terms.year_max)
+    ranges = {
+        "Year": Span(first and first * 100, last and last * 100 + 12),  # YYYYMM; the month may be 00.
+        "Mileage": span(terms.mileage_min_km, terms.mileage_max_km),
+        "Price": span(terms.price_min, terms.price_max, WON_PER_MAN),
+    }
+    for name, bounds in ranges.items():
+        if written := bounds.written(".."):
+            yield f"{name}.range({written})."
+
+
+def _names(terms: SearchTerms) -> str:
+    any_origin = _equals("CarType", "A")
+    make = make_code(ENCAR_MAKES, terms)
+    if make is None:
+        return any_origin
+    names = _equals("Manufacturer", make)
+    if model := model_code(ENCAR_MODEL_GROUPS, terms):
+        names = _group("C", names, _equals("ModelGroup", model))
+    return _group("C", any_origin, names)
+
+
+def _equals(name: str, value: str) -> str:
+    return f"{name}.{value.replace(')', '_)')}."
+
+
+def _group(operator: str, *conditions: str) -> str:
+    return f"({operator}.{'_.'.join(conditions)})"
+
+
+def _readside(path: str) -> PlatformRequest:
+    return PlatformRequest("api", f"/v1/readside/{path}")
+
+
+def _follow_ups(detail: dict[str, Any], car_id: int) -> Iterator[FollowUp]:
+    """Reports go by the car's id: a copy's answers 404. The advert tells which ones exist."""
+
+    def follow_up(path: str, key: str, parse: Callable[[Any], Listing]) -> FollowUp:
+        return FollowUp(_readside(path), partial(_read_report, car_id, key, parse))
+
+    if dig(detail, "condition", "inspection", "formats") != []:
+        yield follow_up(f"inspection/vehicle/{car_id}", "master", encar_history.parse_inspection)
+    if dig(detail, "condition", "accident", "recordView") is not False:
+        parse_record = partial(encar_history.parse_accident_record, file_name="")
+        yield follow_up(f"record/vehicle/{car_id}/open", "myAccidentCnt", parse_record)
+    if dig(detail, "advertisement", "diagnosisCar"):
+        yield follow_up(f"diagnosis/vehicle/{car_id}", "items", encar_history.parse_diagnosis)
+
+
+def _read_report(car_id: int, key: str, parse: Callable[[Any], Listing], reply: Reply) -> Records:
+    document = document_of(reply)
+    report = json_object(document, "Encar")
+    if report.get("openData") is False:  # The seller keeps the insurance record closed.
+        return Records([], parse)
+    if key not in report:
+        raise refusal(document, "Encar", "report")
+    # An insurance record names no car, and the stored payload must.
+    return Records([report | {"vehicleId": report.get("vehicleId") or car_id}], parse)

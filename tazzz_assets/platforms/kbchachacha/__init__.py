@@ -1,0 +1,1 @@
+"""KB Chachacha: its adapter, its protocol and the parsing of its records."""

@@ -1,0 +1,77 @@
+"""KB Chachacha's list fragment and detail page."""
+
+import re
+from typing import ClassVar
+
+from resources.parsing.html_tree import select
+from tazzz_assets.listings.document import Document
+from tazzz_assets.listings.errors import Refusal
+from tazzz_assets.platforms.adapter import Records
+from tazzz_assets.platforms.encar.vocabulary import WON_PER_MAN
+from tazzz_assets.platforms.fetching import (
+    Advert,
+    Details,
+    Page,
+    PlatformProtocol,
+    PlatformRequest,
+    Reply,
+    SearchTerms,
+)
+from tazzz_assets.platforms.kbchachacha.adverts import CARD, parse_card, parse_detail
+from tazzz_assets.platforms.reply_values import distinct, document_of, html_page, refusal
+from tazzz_assets.platforms.request_values import is_advert_id, span, with_query
+from tazzz_assets.platforms.search_codes import KB_MAKES, KB_MODELS, make_code, model_code
+
+ROBOT_CHECK = re.compile("로봇 ?여부 ?확인")
+# `regiDay` may mean the model year, which can be this far from the year of registration.
+_MODEL_YEAR_GAP = 2
+# A range needs both its ends.
+_OPEN_YEARS = (1900, 2100)
+_OPEN_KM = (0, 9_999_999)
+_OPEN_MAN = (0, 9_999_999)
+
+
+class KbChachachaProtocol(PlatformProtocol):
+    base_urls: ClassVar = {"site": "https://www.kbchachacha.com"}
+
+    def search_request(self, terms: SearchTerms, page: int) -> PlatformRequest:
+        first, last = span(terms.year_min, terms.year_max)
+        years = span(first and first - _MODEL_YEAR_GAP, last and last + _MODEL_YEAR_GAP)
+        path = with_query(
+            "/public/search/list.empty",
+            page=page,
+            sort="-orderDate",
+            makerCode=make_code(KB_MAKES, terms),
+            classCode=model_code(KB_MODELS, terms),
+            regiDay=years.written(",", *_OPEN_YEARS),
+            km=span(terms.mileage_min_km, terms.mileage_max_km).written(",", *_OPEN_KM),
+            sellAmt=span(terms.price_min, terms.price_max, WON_PER_MAN).written(",", *_OPEN_MAN),
+        )
+        return PlatformRequest("site", path)
+
+    def read_page(self, reply: Reply, page: int) -> Page:
+        document = document_of(reply)
+        fragment = html_page(document, "KB Chachacha")
+        cards = distinct(select(fragment, CARD), lambda card: card.attributes["data-car-seq"])
+        is_empty_list = fragment.css_first(".cs-list02") and "carSeq=" not in document.text
+        if not cards and not is_empty_list:
+            raise _refusal(document, "search results")
+        has_more = bool(cards and fragment.css_first(f'.paginate a[href*="setPage({page + 1})"]'))
+        return Page(Records([card.html for card in cards], parse_card), has_more)
+
+    def detail_requests(self, advert: Advert) -> list[PlatformRequest]:
+        if not is_advert_id(advert.source_id):
+            return []
+        return [PlatformRequest("site", with_query("/public/car/detail.kbc", carSeq=advert.source_id))]
+
+    def read_details(self, reply: Reply, advert: Advert) -> Details:
+        document = document_of(reply)
+        if not html_page(document, "KB Chachacha").css_first(".car-buy-name"):
+            raise _refusal(document, "advert")
+        return Details(Records([document.text], parse_detail))
+
+
+def _refusal(document: Document, expected: str) -> Refusal:
+    if ROBOT_CHECK.search(document.text):
+        return Refusal("KB Chachacha answered with its robot check")
+    return refusal(document, "KB Chachacha", expected)

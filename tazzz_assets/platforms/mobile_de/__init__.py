@@ -1,0 +1,1 @@
+"""mobile.de: its adapter, its protocol and the parsing of its records."""

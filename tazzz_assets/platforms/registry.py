@@ -1,0 +1,63 @@
+"""The list of platforms. A new one is a module beside this file and a line in `REGISTRY`."""
+
+from collections.abc import Iterable, Iterator
+
+from tazzz_assets.platforms.adapter import USUAL_SHEET_SOURCE, PlatformAdapter
+from tazzz_assets.platforms.avito.adapter import AvitoAdapter
+from tazzz_assets.platforms.che168.adapter import Che168Adapter
+from tazzz_assets.platforms.dongchedi.adapter import DongchediAdapter
+from tazzz_assets.platforms.drom.adapter import DromAdapter
+from tazzz_assets.platforms.encar.adapter import EncarAdapter
+from tazzz_assets.platforms.kbchachacha.adapter import KbChachachaAdapter
+from tazzz_assets.platforms.mobile_de.adapter import MobileDeAdapter
+from tazzz_assets.platforms.tazzz import TazzzAdapter
+
+
+class UnknownPlatform(ValueError):
+    pass
+
+
+class ScraperRegistry:
+    def __init__(self, adapters: Iterable[PlatformAdapter] = ()) -> None:
+        self._adapters: dict[str, PlatformAdapter] = {}
+        for adapter in adapters:
+            self.register(adapter)
+
+    def register(self, adapter: PlatformAdapter) -> None:
+        if adapter.code in self._adapters:
+            raise ValueError(f"platform {adapter.code!r} is already registered")
+        self._adapters[adapter.code] = adapter
+
+    def get(self, code: str) -> PlatformAdapter:
+        try:
+            return self._adapters[code]
+        except KeyError:
+            raise UnknownPlatform(f"unknown platform {code!r}; use one of {', '.join(self.codes)}") from None
+
+    @property
+    def codes(self) -> list[str]:
+        return list(self._adapters)
+
+    def sheet_source(self, code: str) -> str:
+        """Also for a platform that is not registered, as SQL typed by hand may name."""
+        return self._adapters[code].sheet_source if code in self._adapters else USUAL_SHEET_SOURCE
+
+    def __contains__(self, code: object) -> bool:
+        return code in self._adapters
+
+    def __iter__(self) -> Iterator[PlatformAdapter]:
+        return iter(self._adapters.values())
+
+
+REGISTRY = ScraperRegistry(
+    [
+        EncarAdapter(),
+        KbChachachaAdapter(),
+        Che168Adapter(),
+        DongchediAdapter(),
+        MobileDeAdapter(),
+        AvitoAdapter(),
+        DromAdapter(),
+        TazzzAdapter(),
+    ]
+)

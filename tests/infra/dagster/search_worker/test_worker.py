@@ -1,0 +1,227 @@
+"""The search worker as a real process, with real Dagster runs on Postgres. The tests share one."""
+
+import os
+import subprocess
+import sys
+from collections import Counter
+
+import dagster as dg
+import psutil
+import pytest
+from dagster._core.run_coordinator import SubmitRunContext
+from dagster._daemon.run_coordinator.queued_run_coordinator_daemon import QueuedRunCoordinatorDaemon
+
+from infra.dagster.instance import dagster_environment, max_queued_runs
+from infra.dagster.search_worker.runs import ORIGIN
+from infra.database import prepare_database
+from infra.processes.connection_budget import search_connections
+from resources.db.connections import connect
+from resources.embedded import EmbeddedPostgres
+from resources.settings import Settings
+from resources.system import is_alive
+from sensors.runs import fail_dead_runs
+from tazzz_assets.search.sessions.lifecycle import cancel_session
+from tests.fixtures.cars import value
+from tests.fixtures.processes import eventually
+from tests.fixtures.search_work import Searches
+from tests.fixtures.standins import enable_standins, running_standins, standins  # noqa: F401
+
+Status = dg.DagsterRunStatus
+CARS = 22  # Two of Che168's pages.
+
+
+class Worker(Searches):
+    def __init__(self, home):
+        self.home, self.database = home, EmbeddedPostgres(home)
+        self.database.start()
+        settings = Settings(
+            _env_file=None, home=home, search_stored_results=0, detail_dispatch_mode_avito="legacy"
+        )
+        super().__init__(connect(prepare_database(settings)), settings)
+        self.environment = {"TAZZZ_HOME": str(home), "TAZZZ_DATABASE_URL": self.database.url}
+        self.process = None
+
+    def start(self):
+        own = {"PGAPPNAME": "worker", "TAZZZ_DETAIL_WORKERS": "1", "TAZZZ_MIN_AVAILABLE_MEMORY_MB": "0"}
+        with (self.home / "worker.log").open("a") as log:
+            self.process = psutil.Popen(
+                [sys.executable, "-P", "-m", "infra.dagster.search_worker"],
+                env={**os.environ, **self.environment, **own},
+                cwd=self.home,
+                stdout=log,
+                stderr=subprocess.STDOUT,
+            )
+        eventually(lambda: self.process.poll() is not None or self.process.children())
+        assert self.process.poll() is None, (self.home / "worker.log").read_text()
+
+    def runs(self):
+        return [each for each in self.process.children() if each.nice() > self.process.nice()]
+
+    def run_of(self, session_id, instance, *statuses):
+        def probe():
+            row = self.conn.execute(
+                "SELECT run_id FROM search_runs WHERE session_id = %s", [session_id]
+            ).fetchone()
+            run = row and instance.get_run_by_id(row[0])
+            return run if run and run.status in statuses else None
+
+        return eventually(probe)
+
+
+@pytest.fixture(scope="module")
+def shared_worker(tmp_path_factory):
+    worker = Worker(tmp_path_factory.mktemp("worker"))
+    try:
+        worker.start()
+        yield worker
+    finally:
+        worker.process.terminate()
+        status = worker.process.wait()
+        worker.conn.close()
+        worker.database.stop()
+    assert status == 0
+
+
+@pytest.fixture
+def worker(shared_worker, standins):  # noqa: F811
+    eventually(lambda: not shared_worker.runs())
+    shared_worker.conn.execute("DELETE FROM parsed_cars")
+    enable_standins(shared_worker.conn, shared_worker.settings, standins, "che168", "avito")
+    shared_worker.standins = standins
+    standins.stock("che168", count=CARS, seed=1)
+    standins.stock("avito", count=4, seed=1)
+    return shared_worker
+
+
+@pytest.fixture
+def instance(worker, monkeypatch):
+    for name, text in (worker.environment | dagster_environment(worker.home, worker.database.url)).items():
+        monkeypatch.setenv(name, text)
+    with dg.DagsterInstance.get() as instance:
+        yield instance
+
+
+def in_mid_search(worker, instance, platform="che168"):
+    """Some details are saved, and the requests for the rest hang."""
+    worker.standins.behave(platform, fault="hang", fault_on="detail", fault_after=2)
+    session_id = worker.open(platform)
+    eventually(lambda: worker.results(session_id) and worker.standins.traffic(platform).in_flight)
+    return session_id, worker.run_of(session_id, instance, Status.STARTED)
+
+
+def assert_whole(worker, session_id, platform="che168"):
+    assert worker.ended(session_id).status == "done"
+    advert_ids = worker.standins.advert_ids(platform)
+    assert [source_id for _, source_id in worker.results(session_id)] == advert_ids
+    assert Counter(Counter(worker.cards(session_id)).values()) == {1: 2 * len(advert_ids)}
+    assert value(worker.conn, "SELECT count(*) FROM parsed_cars") == len(advert_ids)
+
+
+def test_a_search_is_a_run_with_an_op_for_each_platform_in_either_mode(worker, instance):
+    session_id = worker.open("che168", "avito", year_min=1990)
+    run = worker.run_of(session_id, instance, Status.SUCCESS, Status.FAILURE)
+    assert (run.status, len(worker.results(session_id))) == (Status.SUCCESS, CARS + 4)
+    assert run.run_config["ops"]["await_admission"]["config"] == {
+        "platform": ["che168", "avito"],
+        "year_min": 1990,
+    }
+    assert run.tags_for_storage()[".dagster/repository"] == "__repository__@tazzz"
+    assert {each.step_key for each in instance.get_run_step_stats(run.run_id)} == {
+        "await_admission",
+        "search_platform[che168]",
+        "search_platform[avito]",
+        "fetch_details_in_slot[legacy]",
+    }
+    assert worker.process.num_threads() == 1
+
+
+def test_waiting_runs_hold_no_connection_stay_alive_and_leave_the_queue_its_places(worker, instance):
+    worker.standins.behave("che168", fault="hang", fault_on="search")
+    session_ids = [worker.open("che168", max_results=1) for _ in range(6)]
+    runs = [worker.run_of(each, instance, Status.STARTED) for each in session_ids]
+    connections = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'worker'"
+    eventually(lambda: value(worker.conn, connections) <= 4, 30)
+    assert search_connections(Settings(_env_file=None, detail_workers=1)) == 7
+
+    worker.conn.execute("UPDATE work_leases SET expires_at = now() + interval '9 s' WHERE expires_at > now()")
+    renewed = "SELECT count(*) FROM work_leases WHERE expires_at > now() + interval '9 s'"
+    eventually(lambda: value(worker.conn, renewed) == 6, 30)
+    assert fail_dead_runs(instance, worker.conn) == []
+
+    others = [
+        instance.add_run(dg.DagsterRun("other", remote_job_origin=ORIGIN))
+        for _ in range(max_queued_runs() + 1)
+    ]
+    for each in others:
+        instance.run_coordinator.submit_run(SubmitRunContext(each, None))
+    daemon = QueuedRunCoordinatorDaemon(interval_seconds=1)
+    assert (
+        len(daemon._get_runs_to_dequeue(instance, instance.get_concurrency_config(), None))
+        == max_queued_runs()
+    )
+
+    worker.standins.behave("che168")
+    assert [worker.run_of(each, instance, Status.SUCCESS).run_id for each in session_ids] == [
+        run.run_id for run in runs
+    ]
+
+
+@pytest.mark.parametrize(("platform", "by"), [("che168", "ui"), ("che168", "api"), ("avito", "ui")])
+def test_cancelling_ends_the_search_its_requests_and_its_run(worker, instance, platform, by):
+    session_id, run = in_mid_search(worker, instance, platform)
+    if by == "ui":
+        assert instance.run_coordinator.cancel_run(run.run_id)
+    else:
+        with worker.conn.transaction():
+            cancel_session(worker.conn, session_id)
+    assert worker.read(session_id).status == "cancelled"
+    eventually(lambda: not worker.standins.traffic(platform).in_flight, 10)
+    assert worker.run_of(session_id, instance, Status.CANCELED).run_id == run.run_id
+
+
+def test_killing_a_detail_worker_loses_and_doubles_nothing(worker, instance):
+    session_id, _ = in_mid_search(worker, instance)
+    (victim,) = set(worker.process.children()) - set(worker.runs())
+    victim.kill()
+    victim.wait()
+    # In place of waiting for its leases to lapse.
+    worker.conn.execute("UPDATE search_detail_tasks SET due_at = now() WHERE state = 'processing'")
+    worker.standins.behave("che168")
+    assert_whole(worker, session_id)
+
+
+@pytest.mark.parametrize("platform", ["che168", "avito"])
+def test_killing_its_run_gives_the_search_another(worker, instance, platform):
+    before = set(worker.process.children())
+    session_id, run = in_mid_search(worker, instance, platform)
+    (victim,) = set(worker.process.children()) - before
+    victim.kill()
+    eventually(lambda: instance.get_run_by_id(run.run_id).status is Status.FAILURE)
+    worker.standins.behave(platform)
+    assert_whole(worker, session_id, platform)
+    assert worker.run_of(session_id, instance, Status.SUCCESS).run_id != run.run_id
+
+
+def test_killing_the_worker_ends_its_children_and_the_next_one_finishes_the_search(worker, instance):
+    session_id, run = in_mid_search(worker, instance)
+    children = worker.process.children()
+    worker.process.kill()
+    worker.process.wait()
+    eventually(lambda: not any(map(is_alive, children)))
+    worker.conn.execute("UPDATE work_leases SET expires_at = now()")  # In place of waiting.
+    worker.start()
+    eventually(lambda: instance.get_run_by_id(run.run_id).status is Status.FAILURE)
+    worker.standins.behave("che168")
+    assert_whole(worker, session_id)
+
+
+def test_a_search_outlives_a_restart_of_postgres(worker, instance):
+    session_id, _ = in_mid_search(worker, instance)
+    worker.conn.close()
+    worker.database.stop()
+    worker.standins.behave("che168")  # The answers come while there is nowhere to save them.
+    eventually(lambda: not worker.standins.traffic("che168").in_flight)
+    worker.database.start()
+    worker.conn = connect(worker.database.url)
+    assert_whole(worker, session_id)
+    assert worker.run_of(worker.open("che168", max_results=1), instance, Status.SUCCESS)

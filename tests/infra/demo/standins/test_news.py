@@ -1,0 +1,31 @@
+from datetime import UTC, datetime
+
+import httpx
+
+from infra.demo.home import point_at_stand_ins
+from infra.demo.standins.news import FEED_LENGTH, news_sites
+from infra.demo.standins.news_sources import add_demo_sources
+from infra.demo.standins.news_stories import STORY_INTERVAL
+from infra.demo.standins.scenario import Stock
+from infra.demo.standins.server import in_thread
+from resources.settings import Settings
+from tests.fixtures.news_sources import Newsroom
+
+
+def test_the_demos_sources_grow_and_survive_a_restart(db, database_url):
+    room, now = Newsroom(db, database_url), datetime(2026, 5, 1, tzinfo=UTC)
+    sites = news_sites(lambda: now)
+    with in_thread(Stock(count=1), sites) as first, in_thread(Stock(count=1), sites) as second:
+        point_at_stand_ins(db, Settings(), first.url)
+        assert room.crawl().new == 3 * FEED_LENGTH + 17
+        assert room.crawl().new == 0
+        assert [each.status for each in first.requests("news")][3:] == [304] * 3
+
+        now += 35 * STORY_INTERVAL
+        assert room.crawl().new == 3 * FEED_LENGTH + 30
+        for url, title in db.execute("SELECT DISTINCT ON (source_id) url, title FROM posts").fetchall():
+            assert title in httpx.get(url, trust_env=False).text
+
+        add_demo_sources(db, second.url)
+        result = room.crawl()
+        assert (result.new, result.fetched, len(second.requests())) == (0, 4, 4)

@@ -1,0 +1,15 @@
+import pytest
+
+from tazzz_assets.ingest.plain_table import cells
+from tazzz_assets.listings.errors import BadListing
+
+
+def test_only_a_short_flat_list_reaches_pythons_parser(monkeypatch):
+    assert cells.read_labels("options", """['a, b', "it's", None, 'c\\'d', 1.5,]""") == {
+        "options": ["a, b", "it's", "c'd", "1.5"]
+    }
+
+    monkeypatch.setattr(cells.ast, "literal_eval", lambda _: pytest.fail("it was parsed"))
+    for cell in ("[" + "'a'," * 2_000 + "]", "[" + "1+" * 2_000 + "1]"):
+        with pytest.raises(BadListing):
+            cells.read_labels("options", cell)

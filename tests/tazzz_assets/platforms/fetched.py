@@ -1,0 +1,41 @@
+"""Reading replies as the gateway does, and checking that each stored payload reads the same again."""
+
+import json
+from urllib.parse import parse_qsl, urlsplit
+
+from msgspec.structs import replace
+
+from tazzz_assets.ingest.files.payloads import read_payload
+from tazzz_assets.ingest.files.records import parse_record
+from tazzz_assets.listings.model import Listing
+from tazzz_assets.platforms.fetching import Reply, SearchTerms
+from tazzz_assets.platforms.registry import REGISTRY
+
+
+def protocol(code):
+    return REGISTRY.get(code).protocol
+
+
+def reply(content):
+    return Reply((content if isinstance(content, str) else json.dumps(content)).encode())
+
+
+def sent(code, page=1, **terms):
+    """The path, and the parameters of the query and the form together."""
+    request = protocol(code).search_request(SearchTerms(**terms), page)
+    url = urlsplit(request.path)
+    return url.path, dict(parse_qsl(url.query)) | dict(request.form or {})
+
+
+def listings(records):
+    found = [parse_record(records.parse, item, 1) for item in records.items]
+    for listing in found:
+        assert isinstance(listing, Listing), listing.cause
+        again = read_payload(listing.raw, listing.platform, listing.kind, "")
+        assert isinstance(again, Listing), again.cause
+        assert replace(again, raw=b"") == replace(listing, raw=b"")
+    return found
+
+
+def facts(listing, expected):
+    return {name: getattr(listing, name) for name in expected}
