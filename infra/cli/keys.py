@@ -35,6 +35,7 @@ def create(
 
 
 def list_keys(*, json: JsonFlag = False) -> None:
+    """List the developer keys."""
     with open_database() as conn:
         keys = read_keys(conn)
     if json:

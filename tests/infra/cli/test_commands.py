@@ -1,15 +1,20 @@
 import pytest
 
-from infra.cli.main import COMMANDS
+from infra.cli.main import COMMANDS, run
 from tests.fixtures.cars import listing, queued, save, save_many, stored_card, value
 
 TABLE = "Марка;Модель;Год;Цена\nТойота;Camry;2020;2 500 000 руб.\n"
 
 
 @pytest.mark.parametrize("words", COMMANDS)
-def test_every_command_has_help_and_takes_json(tazzz, words):
-    outcome = tazzz(*words.split(), "--help")
-    assert (outcome.status, "--json" in outcome.out) == (0, True)
+def test_every_command_has_help_and_takes_json(words, capsys):
+    assert run([*words.split(), "--help"]) == 0
+    assert "--json" in capsys.readouterr().out
+
+
+def test_a_groups_help_describes_its_commands(capsys):
+    assert run(["keys", "--help"]) == 0
+    assert "List the developer keys." in capsys.readouterr().out
 
 
 def test_import_reports_its_counts_and_a_skipped_file_is_no_fault(tazzz, tmp_path):
