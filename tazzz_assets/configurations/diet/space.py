@@ -10,10 +10,11 @@ import psycopg
 from psycopg.sql import SQL, Composed, Identifier
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_value, load_queries
 from resources.errors import OperatorError
+from resources.files.disk import KB, MB
 from resources.settings import Settings
-from tazzz_assets.cards.store.disk import MB, free_disk_bytes
+from tazzz_assets.cards.store.disk import require_database_space
 from tazzz_assets.configurations.diet.work import Work
 
 QUERIES = load_queries(__file__)
@@ -24,7 +25,7 @@ LOCK_TIMEOUT_MS = 1200
 POLL_SECONDS = 0.2
 RETRY_PAUSE_SECONDS = 3.0
 # A freshly written table is this much larger than its values.
-PACKED_RATIO, PACKED_BYTES = 1.3, 256 * 1024
+PACKED_RATIO, PACKED_BYTES = 1.3, 256 * KB
 
 Table: TypeAlias = Literal["car_configurations", "configuration_archive"]
 
@@ -47,22 +48,9 @@ def lock_limit_seconds(settings: Settings, rewritten_bytes: int) -> float:
 
 
 def require_room(work: Work, written_bytes: int, purpose: str) -> None:
-    ((max_wal_bytes,),) = work.conn.execute(QUERIES["max_wal_bytes"]).fetchall()
-    needed_mb = work.settings.min_free_disk_mb + math.ceil(
-        (written_bytes + min(written_bytes, max_wal_bytes)) / MB
-    )
-    free_bytes = free_disk_bytes(work.settings)
-    if free_bytes is None:
-        work.tell(
-            "Free disk is not checked on an outside database unless TAZZZ_DATABASE_VOLUME is set; "
-            f"{purpose} needs {needed_mb:,} MB."
-        )
-    elif free_bytes < needed_mb * MB:
-        raise OperatorError(
-            f"The database's volume has {free_bytes // MB:,} MB free, but {purpose} and keeping "
-            f"{work.settings.min_free_disk_mb:,} MB in reserve needs {needed_mb:,} MB; "
-            "free some space, or lower TAZZZ_MIN_FREE_DISK_MB."
-        )
+    """Refuses a write that would fill the database's volume, counting its write-ahead log."""
+    logged_bytes = min(written_bytes, fetch_value(work.conn, QUERIES["max_wal_bytes"]))
+    require_database_space(work.settings, f"{purpose} needs", written_bytes + logged_bytes, work.tell)
 
 
 def return_space(work: Work, table: Table, *, is_forced: bool = False) -> Returned:

@@ -7,6 +7,8 @@ from fnmatch import fnmatchcase
 import httpx
 
 from resources.db.connections import Connection
+from resources.files.disk import MB, require_free_space
+from resources.files.home import private_folder
 from resources.http import HttpClient, HttpFailure, host_of, parse_url
 from resources.limiter.once import InputFault
 from resources.limiter.rates import is_resting, rest, wait_turn
@@ -44,7 +46,13 @@ class Fetcher:
 
     def mirror(self, url: str) -> str:
         """Returns the file's name."""
-        files.require_room(self.settings)
+        require_free_space(
+            private_folder(files.mirror_folder(self.settings)),
+            "one more photo may need",
+            self.settings.photo_max_mb * MB,
+            self.settings.photo_min_free_disk_mb,
+            setting="TAZZZ_PHOTO_MIN_FREE_DISK_MB",
+        )
         content = self._download(url)
         name = files.name_of(content)
         if name is None:
@@ -60,7 +68,7 @@ class Fetcher:
                 url,
                 headers={"Accept": ", ".join(files.MEDIA_TYPES)},
                 deadline_seconds=DEADLINE_SECONDS,
-                max_bytes=self.settings.photo_max_mb * files.MB,
+                max_bytes=self.settings.photo_max_mb * MB,
                 attempts=1,  # The queue retries, without holding up the other photos.
                 guard=lambda hop: limit_names.append(self._admit(hop)),
             ).body

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
@@ -15,7 +14,6 @@ from resources.files.home import locked_folder, opened_folder, private_folder
 from resources.settings import Settings
 
 API_PATH = "/photos"
-MB = 2**20
 
 
 class _Format(NamedTuple):
@@ -57,16 +55,6 @@ def find_photo(settings: Settings, name: str) -> Path | None:
         return None
     path = photo_path(mirror_folder(settings), name)
     return path if path.is_file() and not path.is_symlink() else None
-
-
-def require_room(settings: Settings) -> None:
-    folder = private_folder(mirror_folder(settings))
-    free_mb = shutil.disk_usage(folder).free // MB
-    if free_mb < settings.photo_min_free_disk_mb:
-        raise OperatorError(
-            f"The volume of {folder} has {free_mb:,} MB free, and photos are mirrored only above "
-            f"{settings.photo_min_free_disk_mb:,} MB; free some space, or lower TAZZZ_PHOTO_MIN_FREE_DISK_MB."
-        )
 
 
 def store_photo(settings: Settings, name: str, content: bytes) -> None:

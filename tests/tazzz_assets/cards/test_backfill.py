@@ -50,8 +50,8 @@ def test_the_embedded_volume_is_measured_also_when_up_names_the_server(tmp_path)
     for name in ("port", "password"):
         (server.data.parent / name).write_text("1")
     urls = (None, server.url, "postgresql://127.0.0.1/other")
-    found = [disk.free_disk_bytes(Settings(_env_file=None, home=tmp_path, database_url=url)) for url in urls]
-    assert [free is not None for free in found] == [True, True, False]
+    found = [disk.database_volume(Settings(_env_file=None, home=tmp_path, database_url=url)) for url in urls]
+    assert found == [server.data, server.data, None]
 
 
 def test_the_room_needed_follows_the_cards_of_the_range_that_are_outdated(db, tmp_path, monkeypatch):

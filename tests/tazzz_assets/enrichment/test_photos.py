@@ -1,11 +1,12 @@
 import pytest
 
 from resources.errors import OperatorError, UsageError
+from resources.files.disk import MB
 from resources.settings import Settings, load_settings
 from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.enrichment.photos import MAX_ATTEMPTS, PHOTOS
 from tazzz_assets.enrichment.photos.fetching import allowed_hosts, is_allowed
-from tazzz_assets.enrichment.photos.files import MB, name_of
+from tazzz_assets.enrichment.photos.files import name_of
 from tazzz_assets.enrichment.queue import has_work
 from tazzz_assets.enrichment.runs import run_enricher
 from tests.fixtures.cars import car, listing, queued, save, save_many, stored_card, unthrottled, value
