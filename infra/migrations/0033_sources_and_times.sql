@@ -6,6 +6,7 @@ ALTER TABLE parsed_cars
     ADD mileage_seen_at timestamptz,
     ADD status_seen_at timestamptz,
     ADD facts_seen_at timestamptz,
+    ADD stated_prices jsonb,
     DROP CONSTRAINT parsed_cars_platform_source_id_key,
     ADD CONSTRAINT parsed_cars_platform_source_id_key UNIQUE NULLS NOT DISTINCT (platform, source_id, source_name);
 
@@ -31,6 +32,7 @@ BEGIN
         compared.mileage_seen_at := OLD.mileage_seen_at;
         compared.status_seen_at := OLD.status_seen_at;
         compared.facts_seen_at := OLD.facts_seen_at;
+        compared.stated_prices := OLD.stated_prices;
         compared.source_name := OLD.source_name;
         compared.source_rank := OLD.source_rank;
         compared.search_words := OLD.search_words;
@@ -71,6 +73,7 @@ COMMENT ON COLUMN parsed_cars.price_seen_at IS 'When the price was observed. Nul
 COMMENT ON COLUMN parsed_cars.mileage_seen_at IS 'When the mileage was observed. Null stands for last_seen_at.';
 COMMENT ON COLUMN parsed_cars.status_seen_at IS 'When a status was last stated or set; 1970 if never. Null stands for last_seen_at.';
 COMMENT ON COLUMN parsed_cars.facts_seen_at IS 'When the latest record of source_rank was observed. Null stands for last_seen_at.';
+COMMENT ON COLUMN parsed_cars.stated_prices IS 'The time, rank and figures of each price that a late record may bring back, then of the shown one. Null if only the fullest record''s matters.';
 COMMENT ON COLUMN raw_payloads.table_defaults IS 'The currency and country that the import gave to rows that state none.';
 COMMENT ON COLUMN raw_payloads.row_id IS 'For a row that came without an id: the id that it reads as under reader_digest.';
 COMMENT ON COLUMN raw_payloads.priceless_id IS 'The same without the price, so that a row with a new price finds its car.';

@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from tazzz_assets.ingest.merge import ATTACHED, GROUPS, MOVING, PRICE, SINGLE, merge_facts, rank_of
+from tazzz_assets.ingest.merge import ATTACHED, GROUPS, MOVING, SINGLE, merge_facts, rank_of
+from tazzz_assets.ingest.prices import PRICE
 from tazzz_assets.listings.codes import PriceKind
 from tazzz_assets.listings.model import Car, CarFacts, Listing
 
 Fact = tuple[str, ...]  # A field, or the fields that only make sense together.
 
 MARK_BYTES = 4
-PRICE_KIND: Fact = ("price_kind",)  # Marked alone too, which tells whose word a lease is.
 # Only a sighting or an operator changes the status.
 _FACTS: tuple[Fact, ...] = (*GROUPS, *((name,) for name in SINGLE if name != "status"))
 _encoder = msgspec.msgpack.Encoder(decimal_format="number")  # 1.5 and 1.50 are one price.
@@ -30,7 +30,7 @@ class Reading(NamedTuple):
 
 
 def pack_marks(listing: Listing) -> bytes:
-    return b"".join(filter(None, (mark_of(listing, fact) for fact in (*_FACTS, PRICE_KIND))))
+    return b"".join(filter(None, (mark_of(listing, fact) for fact in _FACTS)))
 
 
 def unpack_marks(packed: bytes) -> frozenset[bytes]:

@@ -10,12 +10,12 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from resources import files
 from resources.compression import DamagedFrame
 from resources.db.batches import MAX_BATCH_ROWS, commit_batch
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
-from tazzz_assets import listings
-from tazzz_assets.ingest import files
+from tazzz_assets import ingest, listings, platforms
 from tazzz_assets.ingest.files.payloads import read_payload
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.identity import is_row_id
@@ -35,16 +35,16 @@ class RowKeys(NamedTuple):
 
 @cache
 def reader_digest() -> int:
-    """A digest of the code that reads rows. Unlike a version number, it cannot be forgotten."""
+    """Returns a digest of the code that reads rows. Unlike a version number, it cannot be forgotten."""
     digest = hashlib.sha256()
-    for package in (listings, files):
+    for package in (files, listings, platforms, ingest):
         for path in sorted(Path(package.__path__[0]).rglob("*.py")):
             digest.update(path.read_bytes())
     return int.from_bytes(digest.digest()[:_DIGEST_BYTES])
 
 
 def priceless_id_of(record: Listing) -> str | None:
-    """For a row with an id or a VIN it is the id, which a better reading may find in a stored row too."""
+    """Returns the key that rows differing only in price share. For a row with an id or a VIN it is the id."""
     return record.priceless_id or record.source_id if record.kind is RecordKind.EXPORT else None
 
 
@@ -56,9 +56,9 @@ def row_keys_of(car_source_id: str, record: Listing) -> RowKeys:
     return RowKeys(record.source_id, priceless_id_of(record), reader_digest())
 
 
-def renew_row_keys(conn: Connection, platforms: Collection[str]) -> None:
+def renew_row_keys(conn: Connection, platform_codes: Collection[str]) -> None:
     """Reads again the platforms' stored rows that other code read last. `conn` is in autocommit mode."""
-    for platform in platforms:
+    for platform in platform_codes:
         wanted = {"platform": platform, "digest": reader_digest(), "limit": MAX_BATCH_ROWS}
         while commit_batch(conn, partial(_renew_batch, conn, platform, wanted)):
             pass

@@ -19,7 +19,6 @@ from tazzz_assets.enrichment.sheet_figures import give_sheet_figures
 from tazzz_assets.ingest.claims import Refused, claim_cars
 from tazzz_assets.ingest.complete_lists import read_latest_lists
 from tazzz_assets.ingest.kept_translations import forget_outdated_translations, says_the_same
-from tazzz_assets.ingest.leases import find_peer_prices
 from tazzz_assets.ingest.revision import pack_marks
 from tazzz_assets.ingest.row_keys import row_keys_of
 from tazzz_assets.ingest.sightings import (
@@ -78,15 +77,9 @@ def save_records(
     sightings = [sighting for _, sighting in present]
     _add_waiting(conn, sightings)
 
-    peer_priced = find_peer_prices(conn, [(claim.car, sighting) for claim, sighting in present if claim.car])
     merged = [
         merge_sighting(
-            claim.car,
-            claim.seen,
-            sighting,
-            latest_lists,
-            (complete_at or {}).get(sighting.key[0]),
-            is_price_from_peer=claim.car is not None and claim.car.id in peer_priced,
+            claim.car, claim.seen, sighting, latest_lists, (complete_at or {}).get(sighting.key[0])
         )
         for claim, sighting in present
     ]
@@ -108,7 +101,7 @@ def save_records(
 def write_cars(
     conn: Connection, cars: Sequence[Car], stored: Mapping[int, Car], new_seen: Sequence[Seen] = ()
 ) -> Counter[str]:
-    """Derives and writes those that differ from their locked rows in `stored`, with their cards.
+    """Derives and writes the cars that differ from their locked rows in `stored`, with their cards.
 
     `stored` goes by id, and `new_seen` has the times of the new cars. An earlier first sighting alone is
     written, but not counted as an update.
@@ -147,14 +140,14 @@ def derive(car: Car, stored: Car | None, glossary: Glossary, rates: Rates) -> No
 
 
 def _refuse_visitors_listings(records: Sequence[CarRecords]) -> None:
-    """By the id and not by the row, so that an old export cannot bring back a listing that was deleted."""
+    """Refuses by the id and not by the row, so that an old export cannot bring back a deleted listing."""
     for platform, source_id in (each.key for each in records):
         if platform == TazzzAdapter.code and source_id.startswith(VISITOR_ID_PREFIX):
             raise BadListing("it is a visitor's listing, which only its owner edits")
 
 
 def _lock_cars(conn: Connection, records: Sequence[CarRecords]) -> dict[int, storage.LockedRow]:
-    """An existing site may know a car by its advert's id. Such a car takes the platform's id of the car."""
+    """Locks the records' cars. One that a copied site knew by its advert's id takes the platform's id."""
     keys, source_names = [each.key for each in records], [each.source_name for each in records]
     rows = storage.lock_rows(conn, keys, source_names)
     aliases = [

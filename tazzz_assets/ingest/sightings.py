@@ -41,7 +41,7 @@ class Sighting:
     records: dict[RecordKind, Listing] = field(default_factory=dict)
 
     def add(self, listing: Listing, observed_at: datetime) -> None:
-        """Listings must come in ascending rank and time, so that the fullest and latest has the last word."""
+        """Merges a record in. Records come by ascending rank and time, so the fullest and latest wins."""
         self.records[listing.kind] = listing
         if listing.kind in ATTACHED:
             return
@@ -64,7 +64,7 @@ class Merged(NamedTuple):
     seen: Seen
 
     def is_outdated(self, record: Listing) -> bool:
-        """Whether the car may have a later record of this kind."""
+        """Tells whether the car may have a later record of this kind."""
         if record.observed_at is None or record.kind in ATTACHED:
             return False
         latest = self.seen.facts if rank_of(record) == self.car.source_rank else self.seen.last
@@ -76,7 +76,7 @@ def key_of(listing: Listing) -> CarKey:
 
 
 def group_by_car(listings: Iterable[Listing]) -> list[CarRecords]:
-    """In the order of first appearance."""
+    """Groups records by car, in the order of first appearance."""
     cars: dict[tuple[CarKey, str | None], list[Listing]] = {}
     for listing in listings:
         cars.setdefault((key_of(listing), listing.source_name), []).append(listing)
@@ -84,7 +84,7 @@ def group_by_car(listings: Iterable[Listing]) -> list[CarRecords]:
 
 
 def fold(records: CarRecords, now: datetime) -> Sighting:
-    """A record without a time was observed `now`, and none later."""
+    """Combines a car's records into one sighting. No record counts as later than `now`, the default."""
 
     def time_of(listing: Listing) -> datetime:
         return min(listing.observed_at or now, now)
@@ -101,10 +101,8 @@ def merge_sighting(
     sighting: Sighting,
     lists: LatestLists,
     listed_at: datetime | None,
-    *,
-    is_price_from_peer: bool,
 ) -> Merged:
-    """The car as it is to be saved. `listed_at` is the time of the complete list that the sighting is in."""
+    """Returns the car to save. `listed_at` is the time of the complete list that the sighting is in."""
     platform, source_id = sighting.key
     car = copy(stored) or Car(platform=platform, source_id=source_id, status=Status.ACTIVE)
     seen = seen or UNSEEN
@@ -119,15 +117,7 @@ def merge_sighting(
             if is_retired and facts.status is Status.SOLD and sighting.seen.stated_status >= seen.last:
                 # A list retires only active cars, so it would have left this one sold.
                 seen = replace(seen, stated_status=sighting.seen.stated_status)
-        seen = merge_observed(
-            car,
-            seen,
-            car.source_rank,
-            facts,
-            sighting.seen,
-            sighting.rank,
-            is_price_from_peer=is_price_from_peer,
-        )
+        seen = merge_observed(car, seen, car.source_rank, facts, sighting.seen, sighting.rank)
         car.source_rank = max(car.source_rank, sighting.rank)
         car.source_name = car.source_name or sighting.source_name
         car.is_synthetic = facts.is_synthetic
@@ -164,5 +154,5 @@ def _seen_in(listing: Listing, observed_at: datetime) -> Seen:
 
 
 def _first_seen(stored: datetime | None, given: datetime | None) -> datetime | None:
-    """A new first sighting rewrites the car and its card, which a few minutes are not worth."""
+    """Returns the earlier time, unless it gains too little to be worth rewriting the car and its card."""
     return given if stored is None or (given and given < stored - EQUALLY_OLD) else stored

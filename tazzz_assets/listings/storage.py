@@ -10,9 +10,9 @@ import msgspec
 from psycopg.sql import SQL, Composable, Identifier
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_value, fetch_values, load_queries
 from tazzz_assets.listings.model import Car
-from tazzz_assets.listings.times import Seen
+from tazzz_assets.listings.times import Seen, StatedPrice
 
 QUERIES = load_queries(__file__)
 SAVED_COLUMNS = tuple(name for name in Car.__struct_fields__ if name not in ("id", "rev", "first_seen_at"))
@@ -20,6 +20,7 @@ SAVED_COLUMNS = tuple(name for name in Car.__struct_fields__ if name not in ("id
 CarKey = tuple[str, str]  # The platform and the source id.
 
 _decoder = msgspec.json.Decoder(Car)
+_prices_decoder = msgspec.json.Decoder(tuple[StatedPrice, ...])
 
 
 class LockedRow(NamedTuple):
@@ -32,12 +33,12 @@ def decode_car(row_json: str | bytes) -> Car:
 
 
 def read_rows(conn: Connection, car_ids: Sequence[int]) -> dict[int, str]:
-    """Undecoded, so that one malformed row costs only itself."""
+    """Returns each row's JSON undecoded, so that one malformed row costs only itself."""
     return dict(conn.execute(QUERIES["read_rows"], {"ids": list(car_ids)}, binary=True).fetchall())
 
 
 def decode_cars(conn: Connection, car_ids: Sequence[int]) -> list[Car]:
-    """Without the malformed rows, which the drain parks with their error."""
+    """Returns the cars, without the malformed rows, which the drain parks with their error."""
     cars = []
     for row_json in read_rows(conn, car_ids).values():
         with suppress(msgspec.DecodeError):
@@ -59,7 +60,12 @@ def lock_rows(
     conn.execute(QUERIES["lock_keys"], key_arrays(keys))
     parameters = key_arrays(keys) | {"source_names": list(source_names)}
     rows = conn.execute(QUERIES["lock_rows"], parameters, binary=True)
-    return {index: LockedRow(row_json, Seen(*times)) for index, row_json, *times in rows}
+    return {
+        index: LockedRow(
+            row_json, Seen(last, price, mileage, status, facts, _prices_decoder.decode(prices or "[]"))
+        )
+        for index, row_json, last, price, mileage, status, facts, prices in rows
+    }
 
 
 def key_arrays(keys: Sequence[CarKey]) -> dict[str, list[str]]:
@@ -67,7 +73,7 @@ def key_arrays(keys: Sequence[CarKey]) -> dict[str, list[str]]:
 
 
 def insert_cars(conn: Connection, cars: Sequence[Car], seen: Sequence[Seen] = ()) -> None:
-    """Gives each its `id` and `rev`. Without `seen` they were seen now."""
+    """Inserts the cars, and gives each its `id` and `rev`. Without `seen` they were seen now."""
     if not cars:
         return
     statement = _write_statement("insert", SAVED_COLUMNS)
@@ -105,20 +111,20 @@ def mark_seen(conn: Connection, car_ids: Sequence[int]) -> None:
 
 
 def write_seen(conn: Connection, seen: Mapping[int, Seen]) -> None:
-    """By car id. It gives no new `rev`."""
+    """Stores the times of the cars with these ids, which gives them no new `rev`."""
     if seen:
         conn.execute(QUERIES["write_seen"], {"ids": list(seen), "seen": _encode(list(seen.values()))})
 
 
 def read_clock(conn: Connection) -> datetime:
-    """The database's, which every writer shares."""
-    now: datetime = conn.execute(QUERIES["read_clock"]).fetchall()[0][0]
+    """Returns the database's time, which every writer shares."""
+    now: datetime = fetch_value(conn, QUERIES["read_clock"])
     return now
 
 
 def next_car_ids(conn: Connection, after_id: int, limit: int, last_id: int | None = None) -> list[int]:
     parameters = {"after_id": after_id, "last_id": last_id, "limit": limit}
-    return [car_id for (car_id,) in conn.execute(QUERIES["next_ids"], parameters)]
+    return fetch_values(conn, QUERIES["next_ids"], parameters)
 
 
 def count_by_platform(conn: Connection) -> dict[str, int]:
@@ -126,8 +132,8 @@ def count_by_platform(conn: Connection) -> dict[str, int]:
 
 
 def refresh_statistics(conn: Connection, changed_rows: int) -> None:
-    """After a bulk write, so that the first pages are not planned for the table as it was."""
-    ((known_rows,),) = conn.execute(QUERIES["estimate_rows"]).fetchall()
+    """Analyses the table after a bulk write, so that queries are not planned for it as it was."""
+    known_rows = fetch_value(conn, QUERIES["estimate_rows"])
     if changed_rows >= max(known_rows / 10, 1000):
         conn.execute(QUERIES["analyze"])
 
@@ -138,7 +144,7 @@ def _encode(cars: Sequence[object]) -> str:
 
 @lru_cache(maxsize=64)
 def _write_statement(name: str, columns: tuple[str, ...]) -> str:
-    """Live search saves a few cars at a time, and composing a hundred columns anew showed in its profile."""
+    """Composes a statement once, since live search saves a few cars at a time and there are 100 columns."""
     return QUERIES[name].format(columns=_listed(columns), values=_values(columns)).as_string()
 
 
@@ -147,7 +153,7 @@ def _listed(columns: Sequence[str]) -> Composable:
 
 
 def _values(columns: Sequence[str]) -> Composable:
-    """A field at its default is left out of the JSON, so the columns that cannot be null need theirs."""
+    """Lists the given values, with the defaults of non-null columns, which the JSON leaves out."""
     defaults = {"is_synthetic": "false", "source_rank": "0", "status": "'active'"}
     return SQL(", ").join(
         SQL("coalesce({}, {})").format(Identifier("given", name), SQL(defaults[name]))

@@ -33,26 +33,29 @@ WITH found AS MATERIALIZED (
 ), locked AS MATERIALIZED (
     SELECT id, to_json(car)::text AS row_json,
            least(greatest(last_seen_at, 'epoch'), clock_timestamp()) AS last,
-           price_seen_at, mileage_seen_at, status_seen_at, facts_seen_at
+           price_seen_at, mileage_seen_at, status_seen_at, facts_seen_at, stated_prices
     FROM parsed_cars AS car
     WHERE id = ANY(ARRAY(SELECT id FROM found))
     ORDER BY id
     FOR NO KEY UPDATE
 )
 SELECT index, row_json, last, least(price_seen_at, last), least(mileage_seen_at, last),
-       coalesce(status_seen_at, last), least(facts_seen_at, last)
+       coalesce(status_seen_at, last), least(facts_seen_at, last), stated_prices::text
 FROM found JOIN locked USING (id)
 
 -- name: insert
 INSERT INTO parsed_cars (
-    saved_at, first_seen_at, last_seen_at, price_seen_at, mileage_seen_at, status_seen_at, facts_seen_at, {columns}
+    saved_at, first_seen_at, last_seen_at, price_seen_at, mileage_seen_at, status_seen_at, facts_seen_at,
+    stated_prices, {columns}
 )
 SELECT clock_timestamp(), coalesce(first_seen_at, now()), coalesce(last, now()), nullif(price, last),
-       nullif(mileage, last), nullif(stated_status, last), nullif(facts, last), {values}
+       nullif(mileage, last), nullif(stated_status, last), nullif(facts, last), nullif(prices, '[]'), {values}
 FROM ROWS FROM (
     jsonb_populate_recordset(NULL::parsed_cars, %(cars)s),
-    json_to_recordset(%(seen)s)
-        AS (last timestamptz, price timestamptz, mileage timestamptz, stated_status timestamptz, facts timestamptz)
+    json_to_recordset(%(seen)s) AS (
+        last timestamptz, price timestamptz, mileage timestamptz, stated_status timestamptz, facts timestamptz,
+        prices jsonb
+    )
 ) AS given
 RETURNING id, rev, platform, source_id, source_name
 
@@ -75,12 +78,16 @@ UPDATE parsed_cars SET last_seen_at = now() WHERE id = ANY(%(ids)s::bigint[]) AN
 
 -- name: write_seen
 UPDATE parsed_cars AS car
-SET (last_seen_at, price_seen_at, mileage_seen_at, status_seen_at, facts_seen_at)
-    = (last, nullif(price, last), nullif(mileage, last), nullif(stated_status, last), nullif(facts, last))
+SET (last_seen_at, price_seen_at, mileage_seen_at, status_seen_at, facts_seen_at, stated_prices) = (
+    last, nullif(price, last), nullif(mileage, last), nullif(stated_status, last), nullif(facts, last),
+    nullif(prices, '[]')
+)
 FROM ROWS FROM (
     unnest(%(ids)s::bigint[]),
-    json_to_recordset(%(seen)s)
-        AS (last timestamptz, price timestamptz, mileage timestamptz, stated_status timestamptz, facts timestamptz)
+    json_to_recordset(%(seen)s) AS (
+        last timestamptz, price timestamptz, mileage timestamptz, stated_status timestamptz, facts timestamptz,
+        prices jsonb
+    )
 ) AS given (id)
 WHERE car.id = ANY(%(ids)s::bigint[]) AND car.id = given.id
 

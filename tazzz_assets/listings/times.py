@@ -3,8 +3,11 @@
 import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from decimal import Decimal
 
 from msgspec import Struct
+
+from tazzz_assets.listings.codes import PriceKind
 
 MOSCOW = timezone(timedelta(hours=3))
 NEVER = datetime.fromtimestamp(0, UTC)
@@ -27,6 +30,18 @@ _MAX_EPOCH_SECONDS = 10**11  # Above it, milliseconds.
 _FIRST_YEAR = 1990  # An earlier one is some program's zero.
 
 
+class StatedPrice(Struct, frozen=True, array_like=True):
+    """A price as one record stated it. It is stored as an array, so the order of the fields is fixed."""
+
+    observed_at: datetime
+    rank: int
+    price_kind: PriceKind
+    price_amount: Decimal | None
+    price_currency: str | None
+    lease_monthly_amount: Decimal | None
+    lease_months_left: int | None
+
+
 class Seen(Struct, frozen=True):
     """When the facts of one car were observed. A fact that no record has stated has `NEVER`."""
 
@@ -35,13 +50,15 @@ class Seen(Struct, frozen=True):
     mileage: datetime
     stated_status: datetime  # When a status was last stated or set.
     facts: datetime  # Of the latest record of the highest rank.
+    # The prices that a late record may bring back, then the shown one. Empty if the fullest record's is all.
+    prices: tuple[StatedPrice, ...] = ()
 
 
 UNSEEN = Seen(NEVER, NEVER, NEVER, NEVER, NEVER)
 
 
 def read_moment(cell: str, zone: tzinfo) -> datetime | None:
-    """`zone` is that of a time that names none. None for what is no time, or in doubt as `03/05/2020` is."""
+    """Returns the cell's time, in `zone` unless it names one, or None if it is in doubt like `03/05/2020`."""
     with suppress(ValueError, OverflowError):
         if _EPOCH.fullmatch(cell):
             count = float(cell)
@@ -53,7 +70,7 @@ def read_moment(cell: str, zone: tzinfo) -> datetime | None:
 
 
 def within_day(day: date, written_at: datetime) -> datetime:
-    """The moment of the day that is nearest to the file's time, which orders two exports of one day."""
+    """Returns the moment of the day nearest to the file's time, which orders two exports of one day."""
     start = datetime(day.year, day.month, day.day, tzinfo=MOSCOW)
     return min(max(written_at, start), start + timedelta(hours=23, minutes=59, seconds=59))
 

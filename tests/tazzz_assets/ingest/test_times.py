@@ -8,8 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tazzz_assets.cards.verify.inspection import inspect_car
+from tazzz_assets.ingest.complete_lists import LatestLists
 from tazzz_assets.ingest.importer import import_paths
 from tazzz_assets.ingest.reparse import reparse_cars
+from tazzz_assets.ingest.sightings import fold, group_by_car, merge_sighting
 from tazzz_assets.ingest.status import set_status
 from tazzz_assets.listings.codes import PriceKind, RecordKind, Status
 from tazzz_assets.listings.observations import read_observation
@@ -214,3 +216,52 @@ def test_a_list_takes_back_its_own_lease_but_not_a_details_in_any_order(db, thin
             ),
         )
     assert cars(db, "price_kind, price_amount") == [outcome] * 6
+
+
+LEASE, PLACEHOLDER = {"price_kind": PriceKind.LEASE}, {"price_kind": PriceKind.PLACEHOLDER}
+
+
+def prices_in_every_order(db, stated):
+    """Saves the records, a day apart, in each order and all at once, and returns the distinct outcomes."""
+    records = [
+        {"kind": kind, "observed_at": on_day(day), **price} for day, (kind, price) in enumerate(stated, 1)
+    ]
+    with db.transaction(force_rollback=True):
+        for step in range(len(records)):
+            save(
+                db, *(bare(source_id=str(n), **order[step]) for n, order in enumerate(permutations(records)))
+            )
+        save(db, *(bare(source_id="at once", **record) for record in records))
+        return set(cars(db, "price_kind, price_amount"))
+
+
+@pytest.mark.parametrize(
+    ("stated", "outcome"),
+    [
+        ([(DETAIL, LEASE), (DETAIL, sale(1000)), (SEARCH, sale(2000))], ("sale", 2000)),
+        ([(DETAIL, sale(1000)), (SEARCH, sale(2000)), (SEARCH, PLACEHOLDER)], ("sale", 2000)),
+        ([(DETAIL, LEASE), (SEARCH, LEASE), (EXPORT, sale(2000))], ("lease", None)),
+        ([(DETAIL, sale(1000)), (SEARCH, sale(2000)), (DETAIL, PLACEHOLDER)], ("placeholder", None)),
+    ],
+)
+def test_a_late_record_brings_back_the_price_that_its_absence_hid(db, stated, outcome):
+    assert prices_in_every_order(db, stated) == {outcome}
+
+
+prices = st.sampled_from(
+    [{}, sale(1000), sale(2000), LEASE, PLACEHOLDER, {"price_kind": PriceKind.ON_REQUEST}]
+)
+
+
+@settings(max_examples=400)
+@given(st.lists(st.tuples(st.sampled_from([SEARCH, EXPORT, DETAIL]), prices), min_size=2, max_size=4))
+def test_no_order_of_records_changes_the_kind_of_price(stated):
+    records = [bare(kind, observed_at=on_day(day), **price) for day, (kind, price) in enumerate(stated, 1)]
+    outcomes = set()
+    for order in permutations(records):
+        merged = None, None
+        for record in order:
+            sighting = fold(group_by_car([record])[0], on_day(30))
+            merged = merge_sighting(*merged, sighting, LatestLists({}), None)
+        outcomes.add((merged.car.price_kind, merged.car.price_amount))
+    assert len(outcomes) == 1
