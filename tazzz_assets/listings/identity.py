@@ -1,11 +1,14 @@
 """Whose id a car has: its platform's, its source's, or one made from a row that had none."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 
+from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.values import ROW_ID_PREFIX, stable_id
-from tazzz_assets.platforms.tazzz import TazzzAdapter
 
+# The platform of the site's own listings. The SQL function is_platform_id has the same code.
+OWN_PLATFORM = "tazzz"
 MAX_SOURCE_NAME_CHARS = 100
 
 
@@ -15,7 +18,7 @@ def is_row_id(source_id: str) -> bool:
 
 def is_platform_id(platform: str, source_id: str) -> bool:
     """Whether the id names one car whoever lists it. Any other id is its source's."""
-    return platform != TazzzAdapter.code and not is_row_id(source_id)
+    return platform != OWN_PLATFORM and not is_row_id(source_id)
 
 
 def row_ids(before: Sequence[object], price: object, after: Sequence[object] = ()) -> tuple[str, str]:
@@ -31,3 +34,29 @@ def clean_source_name(name: str) -> str:
             f"is no source's name; use 1 to {MAX_SOURCE_NAME_CHARS} printable characters, without /"
         )
     return clean
+
+
+# Twelve digits: the most that every adapter takes, and a hundred times the largest id of any platform.
+STAND_IN_IDS = range(990_000_000_000, 991_000_000_000)
+
+_STAND_IN_ID = re.compile("990[0-9]{9}")
+_HOST = re.compile(r"^https?://[^/?#]+")
+
+
+def is_stand_in_id(source_id: str) -> bool:
+    return _STAND_IN_ID.fullmatch(source_id) is not None
+
+
+def mark_if_generated(listing: Listing) -> Listing:
+    """Marks a stand-in's car as synthetic, in place, and keeps browsers off the real photo hosts.
+
+    Its links stay as they are: no card shows them, and adapters build detail requests from them.
+    """
+    if is_stand_in_id(listing.source_id):
+        listing.is_synthetic = True
+        listing.photos = listing.photos and [_unresolvable(url) for url in listing.photos]
+    return listing
+
+
+def _unresolvable(url: str) -> str:
+    return _HOST.sub(lambda host: host[0].removesuffix(".invalid") + ".invalid", url)

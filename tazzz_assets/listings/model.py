@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from tazzz_assets.listings.codes import (
     BodyClass,
+    ClaimKind,
     CustomsAge,
     Drive,
     Fuel,
@@ -20,8 +21,59 @@ from tazzz_assets.listings.codes import (
     SteeringSide,
     YearBasis,
 )
-from tazzz_assets.listings.history import AccidentRecord, Report
 from tazzz_assets.listings.landed import Landing
+
+
+class InsuranceClaim(Struct, kw_only=True, omit_defaults=True):
+    """One insurance claim. Amounts are whole units of the record's currency."""
+
+    occurred_on: date | None = None
+    kind: ClaimKind | None = None
+    payout_amount: int | None = None
+    parts_amount: int | None = None
+    labour_amount: int | None = None
+    paint_amount: int | None = None
+
+
+class AccidentRecord(Struct, kw_only=True, omit_defaults=True):
+    """The insurers' history of a car. A count of 0 is a statement; None is silence."""
+
+    currency: str | None = None
+    damage_count: int | None = None
+    damage_amount: int | None = None
+    caused_damage_count: int | None = None
+    caused_damage_amount: int | None = None
+    total_loss_count: int | None = None
+    flood_count: int | None = None
+    theft_count: int | None = None
+    was_rental: bool | None = None
+    was_commercial: bool | None = None
+    was_government: bool | None = None
+    has_insurance_gaps: bool | None = None
+    owner_change_dates: list[date] = []
+    claims: list[InsuranceClaim] = []
+
+
+class Finding(Struct, omit_defaults=True):
+    """One line of a report, such as (engine, oil leak at the cylinder head, none)."""
+
+    section: str | None
+    item: str
+    result: str
+    is_defect: bool = False
+
+
+class InspectionReport(Struct, kw_only=True, omit_defaults=True):
+    """An inspection. `comment` is free text; findings use the report's fixed terms."""
+
+    inspected_on: date | None = None
+    mileage_km: int | None = None
+    has_accident: bool | None = None
+    has_minor_repair: bool | None = None
+    has_flood_damage: bool | None = None
+    findings: list[Finding] = []
+    photos: list[str] = []
+    comment: str | None = None
 
 
 class CarFacts(Struct, kw_only=True, omit_defaults=True):
@@ -80,8 +132,8 @@ class CarFacts(Struct, kw_only=True, omit_defaults=True):
     options: list[str] | None = None
     description: str | None = None
     accident_record: AccidentRecord | None = None
-    inspection: Report | None = None  # The statutory or the seller's report.
-    diagnosis: Report | None = None  # The platform's own check.
+    inspection: InspectionReport | None = None  # The statutory or the seller's report.
+    diagnosis: InspectionReport | None = None  # The platform's own check.
 
     # For operators only: no card shows these.
     site_url: str | None = None
@@ -154,9 +206,9 @@ class Car(CarFacts, kw_only=True, omit_defaults=True):
     city_ru: str | None = None
     options_ru: list[str] | None = None
     description_ru: str | None = None
-    inspection_ru: Report | None = None
+    inspection_ru: InspectionReport | None = None
     inspection_comment_ru: str | None = None
-    diagnosis_ru: Report | None = None
+    diagnosis_ru: InspectionReport | None = None
     diagnosis_comment_ru: str | None = None
     body_class: BodyClass | None = None
     untranslated_terms: list[str] | None = None  # Each is "domain:term".
@@ -175,3 +227,9 @@ class Car(CarFacts, kw_only=True, omit_defaults=True):
     has_low_recycling_fee: bool | None = None
     price_valid_until: date | None = None
     price_basis: str | None = None
+
+
+Claim = InsuranceClaim  # FORWARD
+
+
+Report = InspectionReport  # FORWARD

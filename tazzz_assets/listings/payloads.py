@@ -32,7 +32,7 @@ _WINDOW_LOG = 19
 _cache = DictionaryCache(64, _WINDOW_LOG)
 
 
-class Source(NamedTuple):
+class PayloadSource(NamedTuple):
     platform: str
     kind: str
 
@@ -43,15 +43,15 @@ class Payload(NamedTuple):
     raw: bytes
 
     @property
-    def source(self) -> Source:
-        return Source(self.platform, str(self.kind))
+    def source(self) -> PayloadSource:
+        return PayloadSource(self.platform, str(self.kind))
 
 
 def pack_payloads(conn: Connection, payloads: Sequence[Payload]) -> list[bytes]:
     """Trains a source's first dictionary once there are enough of its records, given or stored."""
     if not payloads:
         return []
-    by_source = defaultdict[Source, list[bytes]](list)
+    by_source = defaultdict[PayloadSource, list[bytes]](list)
     for payload in payloads:
         by_source[payload.source].append(payload.raw)
     dictionaries, frames = newest_dictionaries(conn, by_source), {}
@@ -77,8 +77,12 @@ def unpack_payload(conn: Connection, frame: bytes) -> bytes:
     return _load(conn, found[0]).decompress(frame)
 
 
-def newest_dictionaries(conn: Connection, sources: Iterable[Source]) -> dict[Source, Dictionary]:
-    digests = {Source(platform, kind): digest for platform, kind, digest in conn.execute(QUERIES["newest"])}
+def newest_dictionaries(
+    conn: Connection, sources: Iterable[PayloadSource]
+) -> dict[PayloadSource, Dictionary]:
+    digests = {
+        PayloadSource(platform, kind): digest for platform, kind, digest in conn.execute(QUERIES["newest"])
+    }
     return {source: _load(conn, digests[source]) for source in digests.keys() & sources}
 
 
@@ -99,12 +103,14 @@ def train_on(conn: Connection, samples: Sequence[bytes]) -> Dictionary | None:
     return Dictionary(content, _WINDOW_LOG) if content else None
 
 
-def add_dictionary(conn: Connection, source: Source, dictionary: Dictionary, sampled_rows: int) -> None:
+def add_dictionary(
+    conn: Connection, source: PayloadSource, dictionary: Dictionary, sampled_rows: int
+) -> None:
     row = {"id": dictionary.id, "content": dictionary.content, "sampled_rows": sampled_rows}
     conn.execute(QUERIES["add"], source._asdict() | row)
 
 
-def _train_first(conn: Connection, source: Source, raws: Sequence[bytes]) -> Dictionary | None:
+def _train_first(conn: Connection, source: PayloadSource, raws: Sequence[bytes]) -> Dictionary | None:
     """Never waits: while another writer trains, this one stores plain frames."""
     wanted = source._asdict() | {"limit": MIN_SAMPLES}
     ((stored_count,),) = conn.execute(QUERIES["count_stored"], wanted).fetchall()
@@ -129,3 +135,6 @@ def _load(conn: Connection, digest: bytes) -> Dictionary:
         return cached
     ((content,),) = conn.execute(QUERIES["content"], [digest], binary=True).fetchall()
     return _cache.add(digest, content)
+
+
+Source = PayloadSource  # FORWARD

@@ -1,24 +1,41 @@
 """The bounds of every stored value, and the step that makes any listing safe to store."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from enum import Enum
 from functools import partial
 from types import UnionType
 from typing import Any, TypeVar, get_args, get_origin
 
+import pycountry
 from msgspec import Struct, ValidationError, convert
 from msgspec.structs import astuple, fields, replace
 
-from tazzz_assets.listings.codes import PriceKind
+from tazzz_assets.listings.codes import Fuel, Gearbox, PriceKind
 from tazzz_assets.listings.errors import BadListing
-from tazzz_assets.listings.history import Finding
-from tazzz_assets.listings.iso_codes import is_country, is_currency
-from tazzz_assets.listings.model import Listing
-from tazzz_assets.platforms.registry import REGISTRY
+from tazzz_assets.listings.model import CarFacts, Finding, Listing
+
+# It has no code in the standard, and this one is in common use.
+_KOSOVO = "XK"
+# The standard also lists metals, funds and units of account, in which nobody prices a car.
+_NOT_MONEY = frozenset(
+    {
+        *("BOV", "CHE", "CHW", "CLF", "COU", "MXV", "USN", "UYI", "UYW", "XAD", "XAG", "XAU"),
+        *("XBA", "XBB", "XBC", "XBD", "XDR", "XPD", "XPT", "XSU", "XTS", "XUA", "XXX"),
+    }
+)
+
+
+def is_country(code: str) -> bool:
+    return code == _KOSOVO or pycountry.countries.get(alpha_2=code) is not None
+
+
+def is_currency(code: str) -> bool:
+    return code not in _NOT_MONEY and pycountry.currencies.get(alpha_3=code) is not None
+
 
 _MAX_AMOUNT = 999_999_999_999  # What numeric(14, 2) holds.
 _MAX_BIGINT = 2**63 - 1
@@ -76,24 +93,26 @@ _Cleaner = Callable[[Any], Any]
 _Record = TypeVar("_Record", bound=Struct)
 
 
-def clean_listing(listing: Listing) -> Listing:
-    """A copy that Postgres and the card builder can take. A wrong optional value becomes None."""
+def clean_listing(listing: Listing) -> Listing:  # FORWARD to tazzz_assets.platforms.registry.clean_listing
+    from tazzz_assets.platforms import registry
+
+    return registry.clean_listing(listing)
+
+
+def clean_values(listing: Listing, usual_country: str, usual_currency: str) -> Listing:
+    """Returns a copy that Postgres and the card builder can take. A wrong optional value becomes None."""
     for name in _NAME_FIELDS:
         value = getattr(listing, name)
         if isinstance(value, str) and len(value) > _MAX_NAME_CHARS:
             raise BadListing(f"{name} is longer than {_MAX_NAME_CHARS} characters")
-    if listing.platform not in REGISTRY:
-        raise BadListing(f"unknown platform {listing.platform!r:.60}")
-    adapter = REGISTRY.get(listing.platform)
-
     clean = _clean_listing_fields(listing)
     if not clean.source_id:
         raise BadListing("the record has no id")
     if clean.year is None:
         clean.month = clean.year_basis = None
-    clean.country = clean.country or ONLY_HOME_OF.get(clean.price_currency or "", adapter.country)
+    clean.country = clean.country or ONLY_HOME_OF.get(clean.price_currency or "", usual_country)
     if not listing.price_currency:  # A garbled currency must not become the platform's.
-        clean.price_currency = adapter.currency
+        clean.price_currency = usual_currency
     _settle_price(clean)
     return clean
 
@@ -225,3 +244,51 @@ def _fields_cleaner(kind: type[_Record]) -> Callable[[_Record], _Record]:
 
 
 _clean_listing_fields = _fields_cleaner(Listing)
+
+
+# A model year runs at most this far ahead of the day that the car was made.
+MAX_MODEL_YEAR_LEAD = 2
+# Twice what the strongest road engines give.
+MAX_HP_PER_LITRE = 700
+_WITHOUT_ENGINE = (Fuel.ELECTRIC, Fuel.HYDROGEN)
+_ENGINE_ONLY = (Fuel.PETROL, Fuel.DIESEL, Fuel.LPG, Fuel.PETROL_LPG, Fuel.CNG)
+
+
+def find_contradiction(car: CarFacts, changed: Collection[str]) -> str | None:
+    """Describes a contradiction in which a changed field has a part, starting with the fields' names."""
+    for names, reason in _contradictions(car):
+        if not set(names).isdisjoint(changed):
+            return f"{' and '.join(names)}: {reason}"
+    return None
+
+
+def _contradictions(car: CarFacts) -> Iterator[tuple[tuple[str, ...], str]]:
+    if car.fuel in _WITHOUT_ENGINE:
+        advice = "clear it, or for a range extender set the fuel to hybrid"
+        if car.displacement_cc:
+            yield ("displacement_cc", "fuel"), f"{car.fuel} cars have no displacement; {advice}"
+        if car.is_turbo:
+            yield ("is_turbo", "fuel"), f"{car.fuel} cars have no turbocharger; {advice}"
+    if car.hybrid_kind and car.fuel not in (None, Fuel.HYBRID):
+        yield ("hybrid_kind", "fuel"), "only a hybrid has a kind; clear it, or set the fuel to hybrid"
+    if car.fuel in _ENGINE_ONLY:
+        if car.battery_kwh:
+            yield ("battery_kwh", "fuel"), f"{car.fuel} cars have no traction battery"
+        if car.gearbox is Gearbox.SINGLE_SPEED:
+            yield ("gearbox", "fuel"), f"{car.fuel} cars have more than one speed"
+    is_sized = car.fuel is None or car.fuel in _ENGINE_ONLY
+    if (
+        is_sized
+        and car.displacement_cc
+        and (car.power_hp or 0) * 1000 > car.displacement_cc * MAX_HP_PER_LITRE
+    ):
+        yield ("power_hp", "displacement_cc", "fuel"), f"no engine gives over {MAX_HP_PER_LITRE} hp a litre"
+    if car.year:
+        latest = datetime.now(UTC) + timedelta(hours=14)  # In the easternmost time zone.
+        if (car.year, car.month or 1) > (latest.year, latest.month):
+            yield ("year", "month"), "the date is in the future; a coming year goes in model_year"
+        if (car.model_year or 0) > car.year + MAX_MODEL_YEAR_LEAD:
+            yield (
+                ("model_year", "year"),
+                f"a model year is at most {MAX_MODEL_YEAR_LEAD} years after the year",
+            )

@@ -3,9 +3,11 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
+from tazzz_assets.listings.codes import Drive, Fuel, Gearbox, HybridKind, SteeringSide
 from tazzz_assets.listings.scripts import PRIVATE_USE
 
 ROW_ID_PREFIX = "row-"
@@ -70,3 +72,100 @@ def stable_id(*identity: object) -> str:
     """An id for a row that has none. Stored cars depend on it, so the recipe must never change."""
     parts = "\x1f".join("" if part is None else str(part) for part in identity)
     return ROW_ID_PREFIX + hashlib.sha256(parts.encode(errors="replace")).hexdigest()[:20]
+
+
+Code = TypeVar("Code")
+
+# Anything longer is prose, where a stray word proves nothing.
+_MAX_LABEL_LENGTH = 120
+_SEPARATORS = re.compile(r"[\W_]+")
+
+
+def _words(alternatives: str) -> re.Pattern[str]:
+    """Matches whole words, which a digit may touch (`6AT`). A `*` stands for any ending."""
+    return re.compile(rf"(?<![^\W\d])(?:{alternatives.replace('*', '[^ ]*')})(?![^\W\d])")
+
+
+_HYBRID_KINDS = [
+    (HybridKind.RANGE_EXTENDER, _words("range extender|erev|reev|последовательн*")),
+    (HybridKind.PLUG_IN, _words("plug ?in*|phev|подключаем*|подзаряжаем*|плагин*")),
+    (HybridKind.MILD, _words("mild*|mhev|48 ?[vв]|мягк*|умеренн*")),
+    (HybridKind.FULL, _words("^full$|full ?hybrid|voll ?hybrid|hev|полный гибрид")),
+]
+_FUELS = [
+    (Fuel.HYBRID, _words("hybrid*|гибрид*")),
+    (Fuel.HYDROGEN, _words("hydrogen|fuel cell|fcev|wasserstoff|водород*")),
+    (Fuel.CNG, _words("cng|natural gas|erdgas|метан|кпг|природный газ")),
+    (Fuel.LPG, _words("lpg|autogas|газ|газов*|гбо|пропан*|суг")),
+    (Fuel.DIESEL, _words("diesel|дизел*|турбодизел*|дт")),
+    (Fuel.PETROL, _words("petrol|gasoline|benzin*|бензин*|аи")),
+    (Fuel.ELECTRIC, _words("electr*|elektr*|ev|bev|электр*")),
+]
+# The first match wins, so "semi-automatic" and "automated manual" come before their parts.
+_GEARBOXES = [
+    (Gearbox.CVT, _words("e?cvt|variator|stufenlos*|вариатор*|бесступенчат*")),
+    (
+        Gearbox.ROBOT,
+        _words(
+            "robot*|amt|dct|dsg|dual clutch|semi ?auto*|automated|halbautomati*|doppelkupplung*"
+            "|робот*|амт|ркпп?|преселектив*"
+        ),
+    ),
+    (Gearbox.SINGLE_SPEED, _words("single speed|редуктор|одноступенчат*")),
+    (Gearbox.AUTOMATIC, _words("auto|automati*|at|a t|автомат*|акпп?|ат")),
+    (Gearbox.MANUAL, _words("manual|manuell*|mt|m t|schalt*|handschalt*|механи*|ручная|мкпп?|мт")),
+]
+_DRIVES = [
+    (Drive.ALL, _words("all|allrad*|four wheel|awd|4 ?wd|4 ?[xх] ?4|полн*")),
+    (Drive.FRONT, _words("front*|fwd|vorderrad*|передн*")),
+    (Drive.REAR, _words("rear|rwd|heck*|hinterrad*|задн*")),
+]
+_STEERING_SIDES = [
+    (SteeringSide.LEFT, _words("left|lhd|links*|лев*|слева")),
+    (SteeringSide.RIGHT, _words("right|rhd|rechts*|прав*|справа")),
+]
+
+
+def _matches(label: str | None, table: Sequence[tuple[Code, re.Pattern[str]]]) -> list[Code]:
+    if not label or len(label) > _MAX_LABEL_LENGTH:
+        return []
+    words = _SEPARATORS.sub(" ", label.casefold()).strip()
+    return [code for code, pattern in table if pattern.search(words)]
+
+
+def _first(label: str | None, table: Sequence[tuple[Code, re.Pattern[str]]]) -> Code | None:
+    return next(iter(_matches(label, table)), None)
+
+
+def fuel_of(label: str | None) -> Fuel | None:
+    named = _matches(label, _FUELS)
+    burns_oil = Fuel.PETROL in named or Fuel.DIESEL in named
+    if hybrid_kind_of(label) or (burns_oil and Fuel.ELECTRIC in named):
+        return Fuel.HYBRID
+    if named == [Fuel.LPG, Fuel.PETROL]:
+        return Fuel.PETROL_LPG
+    return named[0] if named else None
+
+
+def hybrid_kind_of(label: str | None) -> HybridKind | None:
+    """A bare "hybrid" gives None: sellers use the word for every kind."""
+    return _first(label, _HYBRID_KINDS)
+
+
+def hybrid_fuel_of(label: str | None) -> Fuel | None:
+    """What the engine of `hybrid (diesel/electric)` burns."""
+    if fuel_of(label) is not Fuel.HYBRID:
+        return None
+    return next((fuel for fuel in _matches(label, _FUELS) if fuel not in (Fuel.HYBRID, Fuel.ELECTRIC)), None)
+
+
+def gearbox_of(label: str | None) -> Gearbox | None:
+    return _first(label, _GEARBOXES)
+
+
+def drive_of(label: str | None) -> Drive | None:
+    return _first(label, _DRIVES)
+
+
+def steering_side_of(label: str | None) -> SteeringSide | None:
+    return _first(label, _STEERING_SIDES)

@@ -1,13 +1,55 @@
 """What a platform's module implements. Adapters only parse: no files, no database, no translation."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, ClassVar, Literal, NamedTuple
 
-from tazzz_assets.listings.document import Document
-from tazzz_assets.listings.model import Listing
+from selectolax.lexbor import LexborHTMLParser
 
-if TYPE_CHECKING:
-    from tazzz_assets.platforms.fetching import PlatformProtocol
+from resources.parsing.html_tree import parse_html
+from resources.parsing.json_text import parse_json
+from tazzz_assets.listings.codes import Fuel, RecordKind
+from tazzz_assets.listings.errors import BadFile
+from tazzz_assets.listings.model import CarFacts, Listing
+
+
+@dataclass(frozen=True)
+class Document:
+    """Parsing raises `PastLimit`, and `BadFile` for broken JSON."""
+
+    name: str  # The file's name. It may supply an id that the content lacks, never the format.
+    text: str
+
+    @cached_property
+    def json(self) -> Any:
+        """The parsed value, or None when the document is not JSON."""
+        if not self.text.lstrip().startswith(("{", "[")):
+            return None
+        with refusing_broken_json():
+            return parse_json(self.text)
+
+    @cached_property
+    def html(self) -> LexborHTMLParser | None:
+        """The parsed page or fragment, or None when the document is not HTML."""
+        return parse_html(self.text) if self.text.lstrip().startswith("<") else None
+
+
+@contextmanager
+def refusing_broken_json() -> Iterator[None]:
+    try:
+        yield
+    except json.JSONDecodeError as error:
+        raise BadFile(f"broken JSON at line {error.lineno}: {error.msg}") from error
+    except BadFile:
+        raise
+    except ValueError:
+        raise BadFile("broken JSON: a number has thousands of digits") from None
+
 
 # Whose spec sheet a car's `config_car_id` names, unless its platform says otherwise.
 USUAL_SHEET_SOURCE = "dongchedi"
@@ -25,6 +67,100 @@ class Records(NamedTuple):
 
     items: Sequence[Any]
     parse: Callable[[Any], Listing]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchTerms:
+    """Bounds are inclusive, and None leaves that side open."""
+
+    make: str | None = None  # The catalogue's Latin name.
+    model: str | None = None
+    # Their other spellings in the glossary (현대, 宝马5系), by which a platform's codes are found.
+    make_spellings: tuple[str, ...] = ()
+    model_spellings: tuple[str, ...] = ()
+    fuel: Fuel | None = None
+    year_min: int | None = None
+    year_max: int | None = None
+    mileage_min_km: int | None = None
+    mileage_max_km: int | None = None
+    power_min_hp: int | None = None
+    power_max_hp: int | None = None
+    price_min: Decimal | int | None = None  # Whole units of the platform's own currency.
+    price_max: Decimal | int | None = None
+
+
+class Advert(NamedTuple):
+    """All that a detail request needs. A search row and a stored car both have it."""
+
+    source_id: str
+    advert_ids: Sequence[str] | None = None
+    site_url: str | None = None
+
+    @classmethod
+    def of(cls, car: CarFacts) -> "Advert":
+        return cls(car.source_id, car.advert_ids, car.site_url)
+
+
+class PlatformRequest(NamedTuple):
+    service: str  # A key of `base_urls`.
+    path: str  # Starts with a slash, includes the query, and is already percent-encoded.
+    method: Literal["GET", "POST"] = "GET"
+    form: Mapping[str, str] | None = None
+
+
+class PlatformReply(NamedTuple):
+    """The body of a 200 answer, not yet decoded."""
+
+    body: bytes
+    content_type: str = ""
+
+
+class ResultsPage(NamedTuple):
+    """No advert is on a page twice. A car can be, under two adverts, and any can return on a later page."""
+
+    records: Records
+    has_more: bool
+    total: int | None = None  # Of adverts that match what was sent, where the platform says.
+
+
+class FollowUp(NamedTuple):
+    """A request for a report that the advert may lack: its 404 is no fault."""
+
+    request: PlatformRequest
+    read: Callable[[PlatformReply], Records]
+
+
+class AdvertDetails(NamedTuple):
+    records: Records  # The advert. One that its page marks as sold has that status.
+    follow_ups: Sequence[FollowUp] = ()
+
+
+class PlatformProtocol(ABC):
+    """Every reader raises `Refusal` for a reply without the expected data, which is never "no cars"."""
+
+    # By service. Their paths do not collide, so one server can stand in for them all.
+    base_urls: ClassVar[Mapping[str, str]]
+    # An advert that `detail_requests` accepts. Its paths are checked against the site's robots.txt.
+    sample_advert: ClassVar[Advert] = Advert("12345678")
+
+    @abstractmethod
+    def search_request(self, terms: SearchTerms, page: int) -> PlatformRequest:
+        """Pages count from 1."""
+
+    @abstractmethod
+    def read_page(self, reply: PlatformReply, page: int) -> ResultsPage:
+        """The reply to `search_request` for that page."""
+
+    @abstractmethod
+    def detail_requests(self, advert: Advert) -> list[PlatformRequest]:
+        """One for each advert of the car, to be tried until one answers. The car is gone when all are.
+
+        Empty for a car that cannot be asked for, such as an exported row without an id: it is not gone.
+        """
+
+    @abstractmethod
+    def read_details(self, reply: PlatformReply, advert: Advert) -> AdvertDetails:
+        """Raises `AdvertClosed` when the page says only that the advert was taken down."""
 
 
 class AdvertUrls(NamedTuple):
@@ -47,8 +183,10 @@ class PlatformAdapter:
     sheet_source: ClassVar[str] = USUAL_SHEET_SOURCE
     # Raise it when the same record would be read differently: the stored records are then read again.
     version: ClassVar[int] = 1
+    # For the JSON records that `read_document` knows only by the reply around them, which is not stored.
+    json_parsers: ClassVar[Mapping[RecordKind, Callable[[Any], Listing]]] = {}
     # None for a platform that cannot be searched live.
-    protocol: ClassVar["PlatformProtocol | None"] = None
+    protocol: ClassVar[PlatformProtocol | None] = None
 
     def read_document(self, document: Document) -> Records | None:
         """The records of one of this platform's documents, or None for anyone else's.
@@ -60,3 +198,9 @@ class PlatformAdapter:
     def row_parser(self, headings: Sequence[str], file_name: str) -> RowParser | None:
         """A parser for the rows of one of this platform's exports, or None for any other table."""
         return None
+
+
+Reply = PlatformReply  # FORWARD
+
+
+Details = AdvertDetails  # FORWARD

@@ -6,8 +6,7 @@ from decimal import Decimal
 from tazzz_assets.listings.codes import Fuel, HybridKind, PriceKind, YearBasis
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.values import text
-from tazzz_assets.listings.vocabulary import fuel_of, hybrid_fuel_of, hybrid_kind_of
+from tazzz_assets.listings.values import fuel_of, hybrid_fuel_of, hybrid_kind_of, text
 
 _COUNT = re.compile(r"(\d{1,3}(?:[ ,.]\d{3}){1,3}|\d{1,12})(?:[.,]\d{1,2})?\+?(?: ?[^\d.,]\D*)?")
 _LITRES = re.compile(r"(?<![\d.,])(\d)(?:[.,](\d{1,2}))?(?: л\b|$)")

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from tazzz_assets.listings.errors import BadListing
+from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.validation import clean_values
 from tazzz_assets.platforms.adapter import USUAL_SHEET_SOURCE, PlatformAdapter
 from tazzz_assets.platforms.avito.adapter import AvitoAdapter
 from tazzz_assets.platforms.che168.adapter import Che168Adapter
@@ -17,7 +20,7 @@ class UnknownPlatform(ValueError):
     pass
 
 
-class ScraperRegistry:
+class PlatformRegistry:
     def __init__(self, adapters: Iterable[PlatformAdapter] = ()) -> None:
         self._adapters: dict[str, PlatformAdapter] = {}
         for adapter in adapters:
@@ -49,7 +52,7 @@ class ScraperRegistry:
         return iter(self._adapters.values())
 
 
-REGISTRY = ScraperRegistry(
+REGISTRY = PlatformRegistry(
     [
         EncarAdapter(),
         KbChachachaAdapter(),
@@ -61,3 +64,11 @@ REGISTRY = ScraperRegistry(
         TazzzAdapter(),
     ]
 )
+
+
+def clean_listing(listing: Listing) -> Listing:
+    """Returns a copy that is safe to store. Its platform supplies a missing country or currency."""
+    if listing.platform not in REGISTRY:
+        raise BadListing(f"unknown platform {listing.platform!r:.60}")
+    adapter = REGISTRY.get(listing.platform)
+    return clean_values(listing, adapter.country, adapter.currency)

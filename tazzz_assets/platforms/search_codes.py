@@ -8,7 +8,7 @@ what a visitor typed.
 import unicodedata
 from collections.abc import Iterable, Mapping
 
-from tazzz_assets.platforms.fetching import SearchTerms
+from tazzz_assets.platforms.adapter import SearchTerms
 
 
 def _table(pairs: str) -> dict[str, str]:

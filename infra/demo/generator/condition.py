@@ -6,8 +6,7 @@ from infra.demo.generator.dice import TODAY, Dice
 from infra.demo.generator.links import dongchedi_photo
 from infra.demo.generator.prose import remark
 from tazzz_assets.listings.codes import ClaimKind, Fuel, Gearbox
-from tazzz_assets.listings.history import AccidentRecord, Claim, Finding, Report
-from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.model import AccidentRecord, Finding, InspectionReport, InsuranceClaim, Listing
 
 OUTER_PANELS, FRAME, GENERAL = "외부패널", "프레임", "종합상태"
 GOOD, NONE, ENOUGH, NORMAL, REPLACED = "양호", "없음", "적정", "정상", "교환"
@@ -120,7 +119,7 @@ def accident_record(dice: Dice, car: Listing) -> AccidentRecord:
     )
 
 
-def statutory_inspection(dice: Dice, car: Listing, record: AccidentRecord) -> Report:
+def statutory_inspection(dice: Dice, car: Listing, record: AccidentRecord) -> InspectionReport:
     """The repairs that it finds follow from what the insurers paid."""
     damage_krw = record.damage_amount or 0
     panels = dice.sample(_PANELS, min(damage_krw // _PANEL_DAMAGE_KRW, 4))
@@ -139,7 +138,7 @@ def statutory_inspection(dice: Dice, car: Listing, record: AccidentRecord) -> Re
             # Only oil seeps: a dealer mends the rest before the inspection.
             is_defect = "오일" in item and dice.chance(fault_share)
             findings.append(Finding(unit, item, _FAULTS[sound] if is_defect else sound, is_defect))
-    return Report(
+    return InspectionReport(
         inspected_on=dice.recent_day(),
         mileage_km=car.mileage_km,
         has_accident=has_accident,
@@ -150,9 +149,9 @@ def statutory_inspection(dice: Dice, car: Listing, record: AccidentRecord) -> Re
     )
 
 
-def encar_diagnosis(dice: Dice, inspection: Report) -> Report:
+def encar_diagnosis(dice: Dice, inspection: InspectionReport) -> InspectionReport:
     replaced = {finding.item for finding in inspection.findings if finding.section == OUTER_PANELS}
-    return Report(
+    return InspectionReport(
         inspected_on=inspection.inspected_on,
         has_accident=False,
         has_minor_repair=bool(replaced) or None,
@@ -164,7 +163,7 @@ def encar_diagnosis(dice: Dice, inspection: Report) -> Report:
     )
 
 
-def kbchachacha_history(record: AccidentRecord) -> Report:
+def kbchachacha_history(record: AccidentRecord) -> InspectionReport:
     events = {
         "보험사고정보": record.damage_count,
         "전손이력": record.total_loss_count,
@@ -173,14 +172,14 @@ def kbchachacha_history(record: AccidentRecord) -> Report:
         "압류": False,
         "저당": False,
     }
-    return Report(
+    return InspectionReport(
         findings=[
             Finding("차량이력", item, "있음" if did else NONE, bool(did)) for item, did in events.items()
         ]
     )
 
 
-def dongchedi_inspection(dice: Dice, car: Listing, advert: int) -> Report:
+def dongchedi_inspection(dice: Dice, car: Listing, advert: int) -> InspectionReport:
     findings = []
     for section, (items, faults, fault_share) in _CHINESE_CHECKS.items():
         for item in items:
@@ -191,7 +190,7 @@ def dongchedi_inspection(dice: Dice, car: Listing, advert: int) -> Report:
     # Some inspectors photograph every point. These cars have the largest cards.
     photo_count = dice.between(20, len(findings)) if dice.chance(0.2) else 0
     faulty = {finding.section for finding in findings if finding.is_defect}
-    return Report(
+    return InspectionReport(
         inspected_on=dice.recent_day(),
         mileage_km=car.mileage_km,
         has_accident="事故排查" in faulty,
@@ -201,10 +200,10 @@ def dongchedi_inspection(dice: Dice, car: Listing, advert: int) -> Report:
     )
 
 
-def _claim(dice: Dice, day: date) -> Claim:
+def _claim(dice: Dice, day: date) -> InsuranceClaim:
     total_krw = dice.lognormvariate(13.9, 0.9)
     parts, labour, paint = (round(total_krw * share * dice.uniform(0.5, 1.5)) for share in (0.45, 0.2, 0.35))
-    return Claim(
+    return InsuranceClaim(
         occurred_on=day,
         kind=dice.pick(list(ClaimKind)),
         payout_amount=parts + labour + paint,

@@ -11,7 +11,7 @@ from infra.demo.generator.markets import latin_names
 from infra.demo.generator.sites import SITE_OF_PLATFORM
 from infra.demo.standins.scenario import ADVERTS_A_SEED, AdvertState, Stock
 from tazzz_assets.listings.codes import Fuel, PriceKind, Status
-from tazzz_assets.listings.generated import STAND_IN_IDS
+from tazzz_assets.listings.identity import STAND_IN_IDS
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.platforms.registry import REGISTRY
 

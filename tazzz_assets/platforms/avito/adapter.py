@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from typing import ClassVar
 
 from tazzz_assets.listings.codes import RecordKind
-from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadListing, NoListings, Refusal
 from tazzz_assets.listings.identity import row_ids
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.observations import read_time
 from tazzz_assets.listings.times import MOSCOW
-from tazzz_assets.listings.values import dig, text, usual_characters
-from tazzz_assets.listings.vocabulary import drive_of, gearbox_of
-from tazzz_assets.platforms.adapter import AdvertUrls, PlatformAdapter, Records, Row, RowParser
+from tazzz_assets.listings.values import dig, drive_of, gearbox_of, text, usual_characters
+from tazzz_assets.platforms.adapter import AdvertUrls, Document, PlatformAdapter, Records, Row, RowParser
 from tazzz_assets.platforms.avito import markup as avito_markup
 from tazzz_assets.platforms.avito.advert import PAGE_DATA, decode_page_data, parse_advert
 from tazzz_assets.platforms.avito.protocol import AvitoProtocol
@@ -43,6 +42,7 @@ class AvitoAdapter(PlatformAdapter):
     currency = "RUB"
     advert_urls = AdvertUrls("avito.ru", r"^/(?:[^/?]+/avtomobili/[^/?]*_|items/)?(\d+)\?")
     photo_hosts = ("*.img.avito.st",)
+    json_parsers: ClassVar = {RecordKind.DETAIL: parse_advert}
     protocol = AvitoProtocol()
 
     def read_document(self, document: Document) -> Records | None:

@@ -7,10 +7,8 @@ from urllib.parse import unquote
 from resources.parsing.json_text import parse_json
 from tazzz_assets.listings.codes import RecordKind, SellerKind
 from tazzz_assets.listings.errors import BadFile, BadListing
-from tazzz_assets.listings.history import Finding, Report
-from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.values import dig, text
-from tazzz_assets.listings.vocabulary import drive_of, gearbox_of, steering_side_of
+from tazzz_assets.listings.model import Finding, InspectionReport, Listing
+from tazzz_assets.listings.values import dig, drive_of, gearbox_of, steering_side_of, text
 from tazzz_assets.platforms.avito_drom_values import count, prose, set_engine, set_price, set_year_made
 
 PAGE_DATA = re.compile(r'window\.__initialData__ ?= ?"([^"]*)')
@@ -122,8 +120,10 @@ def _options(facts: dict[str, str]) -> list[str]:
     return [name[:1].upper() + name[1:] for name in names if name]
 
 
-def _stated_condition(condition: str | None) -> Report | None:
+def _stated_condition(condition: str | None) -> InspectionReport | None:
     if condition is None:
         return None
     result = condition.lower()
-    return Report(findings=[Finding("Со слов продавца", "Состояние", result, is_defect=result == "битый")])
+    return InspectionReport(
+        findings=[Finding("Со слов продавца", "Состояние", result, is_defect=result == "битый")]
+    )

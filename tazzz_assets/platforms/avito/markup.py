@@ -6,13 +6,12 @@ from resources.parsing.html_tree import parse_html, select
 from tazzz_assets.listings.codes import RecordKind, Status
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.values import dig, text
-from tazzz_assets.listings.vocabulary import drive_of, fuel_of, gearbox_of, steering_side_of
+from tazzz_assets.listings.values import dig, drive_of, fuel_of, gearbox_of, steering_side_of, text
+from tazzz_assets.platforms.adapter import Advert
 from tazzz_assets.platforms.avito.advert import city_in_address
 from tazzz_assets.platforms.avito_drom_values import count, set_engine, set_price, set_year_made
-from tazzz_assets.platforms.fetching import Advert
-from tazzz_assets.platforms.reply_values import attributes, first_text, paragraphs
-from tazzz_assets.platforms.request_values import advert_path, is_advert_id
+from tazzz_assets.platforms.replies import attributes, first_text, paragraphs
+from tazzz_assets.platforms.requests import advert_path, is_advert_id
 
 SITE = "https://www.avito.ru"
 ADVERT_PATH = re.compile(r"/[a-z0-9_-]{1,100}/avtomobili/[A-Za-z0-9_.-]{0,200}_(?P<id>[0-9]{1,20})")

@@ -5,19 +5,19 @@ from typing import ClassVar
 from resources.parsing.html_tree import select
 from tazzz_assets.listings.errors import AdvertClosed
 from tazzz_assets.listings.values import dig
-from tazzz_assets.platforms.adapter import Records
-from tazzz_assets.platforms.avito import markup
-from tazzz_assets.platforms.avito.advert import PAGE_DATA, decode_page_data, parse_advert
-from tazzz_assets.platforms.fetching import (
+from tazzz_assets.platforms.adapter import (
     Advert,
-    Details,
-    Page,
+    AdvertDetails,
     PlatformProtocol,
+    PlatformReply,
     PlatformRequest,
-    Reply,
+    Records,
+    ResultsPage,
     SearchTerms,
 )
-from tazzz_assets.platforms.reply_values import (
+from tazzz_assets.platforms.avito import markup
+from tazzz_assets.platforms.avito.advert import PAGE_DATA, decode_page_data, parse_advert
+from tazzz_assets.platforms.replies import (
     distinct,
     document_of,
     excerpt,
@@ -26,7 +26,7 @@ from tazzz_assets.platforms.reply_values import (
     refusal,
     stated_count,
 )
-from tazzz_assets.platforms.request_values import advert_path, is_advert_id, span, with_query
+from tazzz_assets.platforms.requests import advert_path, is_advert_id, span, with_query
 from tazzz_assets.platforms.search_codes import AVITO_MAKES, RUSSIAN_MODELS, make_code, model_code
 
 _NEWEST_FIRST = 104
@@ -34,6 +34,7 @@ _NEWEST_FIRST = 104
 
 class AvitoProtocol(PlatformProtocol):
     base_urls: ClassVar = {"site": markup.SITE}
+    sample_advert = Advert("12345678", site_url="/moskva/avtomobili/bmw_x5_2020_12345678")
 
     def search_request(self, terms: SearchTerms, page: int) -> PlatformRequest:
         # Its other filters are packed into an opaque token.
@@ -44,25 +45,25 @@ class AvitoProtocol(PlatformProtocol):
             "site", with_query(path, p=page, s=_NEWEST_FIRST, pmin=price.low, pmax=price.high)
         )
 
-    def read_page(self, reply: Reply, page: int) -> Page:
+    def read_page(self, reply: PlatformReply, page: int) -> ResultsPage:
         document = document_of(reply)
         results = html_page(document, "Avito")
         total = stated_count(first_text(results, '[data-marker="page-title/count"]'))
         if total == 0:  # Any cards are then suggestions.
-            return Page(Records([], markup.parse_card), False, total)
+            return ResultsPage(Records([], markup.parse_card), False, total)
         cards = distinct(select(results, markup.CARD), lambda card: card.attributes.get("data-item-id"))
         if not cards:
             raise refusal(document, "Avito", "search results")
         has_more = results.css_first('a[data-marker="pagination-button/nextPage"][href]') is not None
         items = [excerpt(markup.CARD_MARK, [card]) for card in cards]
-        return Page(Records(items, markup.parse_card), has_more, total)
+        return ResultsPage(Records(items, markup.parse_card), has_more, total)
 
     def detail_requests(self, advert: Advert) -> list[PlatformRequest]:
         if not is_advert_id(advert.source_id):
             return []
         return [PlatformRequest("site", advert_path(advert, markup.ADVERT_PATH) or f"/{advert.source_id}")]
 
-    def read_details(self, reply: Reply, advert: Advert) -> Details:
+    def read_details(self, reply: PlatformReply, advert: Advert) -> AdvertDetails:
         document = document_of(reply)
         page = html_page(document, "Avito")
         if page.css_first(markup.CLOSED):
@@ -70,8 +71,8 @@ class AvitoProtocol(PlatformProtocol):
         # Which of its two pages comes depends on the operator's headers.
         data = PAGE_DATA.search(document.text)
         if data and (item := dig(decode_page_data(data[1]), "item", "item")):
-            return Details(Records([item], parse_advert))
+            return AdvertDetails(Records([item], parse_advert))
         if not page.css_first(markup.ADVERT_ID):
             raise refusal(document, "Avito", "advert")
         parts = [*filter(None, map(page.css_first, markup.PAGE_PARTS)), *select(page, markup.PHOTO_FRAMES)]
-        return Details(Records([excerpt(markup.PAGE_MARK, parts)], markup.parse_page))
+        return AdvertDetails(Records([excerpt(markup.PAGE_MARK, parts)], markup.parse_page))

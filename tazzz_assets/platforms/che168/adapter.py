@@ -1,13 +1,13 @@
 """Che168: tells its API replies, pages and exported table apart."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
-from tazzz_assets.listings.document import Document
+from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.errors import NoListings, Refusal
 from tazzz_assets.listings.values import dig
 from tazzz_assets.platforms import chinese_values
-from tazzz_assets.platforms.adapter import AdvertUrls, PlatformAdapter, Records, RowParser
+from tazzz_assets.platforms.adapter import AdvertUrls, Document, PlatformAdapter, Records, RowParser
 from tazzz_assets.platforms.che168 import api as che168_api
 from tazzz_assets.platforms.che168 import export as che168_export
 from tazzz_assets.platforms.che168 import page as che168_page
@@ -27,6 +27,10 @@ class Che168Adapter(PlatformAdapter):
     photo_hosts = ("*.autoimg.cn",)
     sheet_source = "autohome"  # Its parent site, whose numbers for trims it uses.
     version = 2
+    json_parsers: ClassVar = {
+        RecordKind.SEARCH: che168_api.parse_search_row,
+        RecordKind.DETAIL: che168_api.parse_detail,
+    }
     protocol = Che168Protocol()
 
     def read_document(self, document: Document) -> Records | None:

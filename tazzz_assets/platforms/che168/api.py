@@ -4,8 +4,7 @@ import re
 from typing import Any
 
 from tazzz_assets.listings.codes import RecordKind, SellerKind, Status
-from tazzz_assets.listings.history import AccidentRecord
-from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.model import AccidentRecord, Listing
 from tazzz_assets.listings.values import dig
 from tazzz_assets.platforms import chinese_specs as specs
 from tazzz_assets.platforms import chinese_values as read

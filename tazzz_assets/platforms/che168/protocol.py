@@ -5,20 +5,20 @@ from typing import Any, ClassVar
 
 from tazzz_assets.listings.errors import AdvertClosed, UnknownReply
 from tazzz_assets.listings.values import dig
-from tazzz_assets.platforms.adapter import Records
-from tazzz_assets.platforms.che168.api import parse_detail, parse_search_row
-from tazzz_assets.platforms.chinese_values import WAN
-from tazzz_assets.platforms.fetching import (
+from tazzz_assets.platforms.adapter import (
     Advert,
-    Details,
-    Page,
+    AdvertDetails,
     PlatformProtocol,
+    PlatformReply,
     PlatformRequest,
-    Reply,
+    Records,
+    ResultsPage,
     SearchTerms,
 )
-from tazzz_assets.platforms.reply_values import distinct, document_of, json_object, refusal, stated_count
-from tazzz_assets.platforms.request_values import is_advert_id, wider_span, with_query
+from tazzz_assets.platforms.che168.api import parse_detail, parse_search_row
+from tazzz_assets.platforms.chinese_values import WAN
+from tazzz_assets.platforms.replies import distinct, document_of, json_object, refusal, stated_count
+from tazzz_assets.platforms.requests import is_advert_id, wider_span, with_query
 from tazzz_assets.platforms.search_codes import CHE168_MAKES, make_code
 
 PAGE_SIZE = 20
@@ -44,7 +44,7 @@ class Che168Protocol(PlatformProtocol):
         )
         return PlatformRequest("search", path)
 
-    def read_page(self, reply: Reply, page: int) -> Page:
+    def read_page(self, reply: PlatformReply, page: int) -> ResultsPage:
         document = document_of(reply, "gb18030")
         result = _result(json_object(document, "Che168"))
         rows, total = dig(result, "carlist"), stated_count(dig(result, "totalcount"))
@@ -54,7 +54,7 @@ class Che168Protocol(PlatformProtocol):
             raise refusal(document, "Che168", "search results")
         last_page = stated_count(dig(result, "pagecount"))
         has_more = bool(rows) and (last_page is None or page < last_page)
-        return Page(
+        return ResultsPage(
             Records(distinct(rows, lambda row: dig(row, "infoid")), parse_search_row), has_more, total
         )
 
@@ -64,7 +64,7 @@ class Che168Protocol(PlatformProtocol):
         path = with_query("/apic/v2/car/getcarinfo", _appid=_APP_ID, infoid=advert.source_id)
         return [PlatformRequest("detail", path)]
 
-    def read_details(self, reply: Reply, advert: Advert) -> Details:
+    def read_details(self, reply: PlatformReply, advert: Advert) -> AdvertDetails:
         document = document_of(reply, "gb18030")
         answer = json_object(document, "Che168")
         if closed := _CLOSED.search(str(answer.get("message"))):
@@ -72,7 +72,7 @@ class Che168Protocol(PlatformProtocol):
         car = _result(answer)
         if not dig(car, "infoid"):
             raise refusal(document, "Che168", "advert")
-        return Details(Records([car], parse_detail))
+        return AdvertDetails(Records([car], parse_detail))
 
 
 def _result(answer: dict[str, Any]) -> Any:

@@ -1,14 +1,14 @@
 """DongCheDi: tells its search replies, pages and exported rows apart."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from resources.parsing.json_text import parse_json
-from tazzz_assets.listings.document import Document
+from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.errors import BadFile, NoListings, Refusal
 from tazzz_assets.listings.values import dig
 from tazzz_assets.platforms import chinese_values
-from tazzz_assets.platforms.adapter import AdvertUrls, PlatformAdapter, Records, RowParser
+from tazzz_assets.platforms.adapter import AdvertUrls, Document, PlatformAdapter, Records, RowParser
 from tazzz_assets.platforms.dongchedi import records as dongchedi_records
 from tazzz_assets.platforms.dongchedi.protocol import DongchediProtocol
 
@@ -27,6 +27,10 @@ class DongchediAdapter(PlatformAdapter):
     currency = chinese_values.CURRENCY
     advert_urls = AdvertUrls("dongchedi.com", r"/usedcar/(\d+)\?|[?&]sku_id=(\d+)&")
     photo_hosts = ("p*-dcd.byteimg.com", "p*-dcd-sign.byteimg.com")
+    json_parsers: ClassVar = {
+        RecordKind.SEARCH: dongchedi_records.parse_search_row,
+        RecordKind.DETAIL: dongchedi_records.parse_detail,
+    }
     protocol = DongchediProtocol()
 
     def read_document(self, document: Document) -> Records | None:

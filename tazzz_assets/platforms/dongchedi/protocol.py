@@ -3,22 +3,22 @@
 from typing import ClassVar
 
 from tazzz_assets.listings.codes import Fuel
-from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import Refusal
 from tazzz_assets.listings.values import dig
-from tazzz_assets.platforms.adapter import Records
-from tazzz_assets.platforms.chinese_values import WAN
-from tazzz_assets.platforms.dongchedi.records import parse_detail, parse_search_row
-from tazzz_assets.platforms.fetching import (
+from tazzz_assets.platforms.adapter import (
     Advert,
-    Details,
-    Page,
+    AdvertDetails,
+    Document,
     PlatformProtocol,
+    PlatformReply,
     PlatformRequest,
-    Reply,
+    Records,
+    ResultsPage,
     SearchTerms,
 )
-from tazzz_assets.platforms.reply_values import (
+from tazzz_assets.platforms.chinese_values import WAN
+from tazzz_assets.platforms.dongchedi.records import parse_detail, parse_search_row
+from tazzz_assets.platforms.replies import (
     distinct,
     document_of,
     html_page,
@@ -26,7 +26,7 @@ from tazzz_assets.platforms.reply_values import (
     refusal,
     stated_count,
 )
-from tazzz_assets.platforms.request_values import is_advert_id, wider_span, with_query
+from tazzz_assets.platforms.requests import is_advert_id, wider_span, with_query
 from tazzz_assets.platforms.search_codes import DONGCHEDI_MAKES, make_code
 
 PAGE_SIZE = 20
@@ -53,7 +53,7 @@ class DongchediProtocol(PlatformProtocol):
         path = with_query("/motor/pc/sh/sh_sku_list", aid=1839, app_name="auto_web_pc")
         return PlatformRequest("site", path, "POST", {name: value for name, value in form.items() if value})
 
-    def read_page(self, reply: Reply, page: int) -> Page:
+    def read_page(self, reply: PlatformReply, page: int) -> ResultsPage:
         document = document_of(reply)
         answer = json_object(document, "DongCheDi")
         if status := answer.get("status"):
@@ -64,7 +64,7 @@ class DongchediProtocol(PlatformProtocol):
         if not isinstance(rows, list):
             raise refusal(document, "DongCheDi", "search results")
         has_more = bool(rows and dig(answer, "data", "has_more"))
-        return Page(
+        return ResultsPage(
             Records(distinct(rows, lambda row: dig(row, "sku_id")), parse_search_row), has_more, total
         )
 
@@ -75,11 +75,11 @@ class DongchediProtocol(PlatformProtocol):
             else []
         )
 
-    def read_details(self, reply: Reply, advert: Advert) -> Details:
+    def read_details(self, reply: PlatformReply, advert: Advert) -> AdvertDetails:
         document = document_of(reply)
         script = html_page(document, "DongCheDi").css_first("script#__NEXT_DATA__")
         data = json_object(Document("", script.text()), "DongCheDi") if script else None
         sku = dig(data, "props", "pageProps", "skuDetail")
         if not dig(sku, "sku_id"):  # Nothing is known to tell a sold car's page from a refused one.
             raise refusal(document, "DongCheDi", "advert")
-        return Details(Records([sku], parse_detail))
+        return AdvertDetails(Records([sku], parse_detail))

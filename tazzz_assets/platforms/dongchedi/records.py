@@ -9,8 +9,7 @@ from typing import Any
 
 from tazzz_assets.listings.codes import RecordKind, SellerKind, Status
 from tazzz_assets.listings.errors import BadListing
-from tazzz_assets.listings.history import Finding, Report
-from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.model import Finding, InspectionReport, Listing
 from tazzz_assets.listings.values import dig
 from tazzz_assets.platforms import chinese_specs as specs
 from tazzz_assets.platforms import chinese_values as read
@@ -113,7 +112,7 @@ def _powertrain(overview: object, key: str) -> str | None:
     return read.plain(dig(overview, "power", key)) or read.plain(dig(overview, "new_energy_power", key))
 
 
-def _diagnosis(report: object) -> Report | None:
+def _diagnosis(report: object) -> InspectionReport | None:
     findings = [
         finding
         for category in read.listed(dig(report, "report_list"))
@@ -128,7 +127,7 @@ def _diagnosis(report: object) -> Report | None:
     ]
     if not findings and not remarks:
         return None
-    return Report(
+    return InspectionReport(
         has_accident=_verdict(findings, "事故"),
         has_flood_damage=_verdict(findings, "泡水"),
         findings=findings,

@@ -6,14 +6,11 @@ from functools import partial
 
 from resources.logs import get_logger
 from tazzz_assets.listings.codes import RecordKind
-from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadListing
-from tazzz_assets.listings.history import Finding, Report
 from tazzz_assets.listings.identity import row_ids
-from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.values import text
-from tazzz_assets.listings.vocabulary import drive_of, gearbox_of, steering_side_of
-from tazzz_assets.platforms.adapter import AdvertUrls, PlatformAdapter, Records, Row, RowParser
+from tazzz_assets.listings.model import Finding, InspectionReport, Listing
+from tazzz_assets.listings.values import drive_of, gearbox_of, steering_side_of, text
+from tazzz_assets.platforms.adapter import AdvertUrls, Document, PlatformAdapter, Records, Row, RowParser
 from tazzz_assets.platforms.avito_drom_values import count, prose, set_engine, set_price, set_year_made
 from tazzz_assets.platforms.drom import markup as drom_markup
 from tazzz_assets.platforms.drom.names import LINK, TITLE, city_of, make_in_file_name, split_make_and_model
@@ -105,13 +102,13 @@ def _parse_linked_row(row: Row) -> Listing:
     return listing
 
 
-def _register_checks(cells: dict[str, str | None]) -> Report | None:
+def _register_checks(cells: dict[str, str | None]) -> InspectionReport | None:
     findings = [
         Finding("Проверка по базам", item, answer[0].lower() + answer[1:], is_defect=answer != all_clear)
         for heading, (item, all_clear) in _CHECKS.items()
         if (answer := cells[heading])
     ]
-    return Report(findings=findings) if findings else None
+    return InspectionReport(findings=findings) if findings else None
 
 
 def _parse_one_make_row(file_make: str | None, row: Row) -> Listing:

@@ -8,11 +8,10 @@ from resources.parsing.html_tree import parse_html, select
 from tazzz_assets.listings.codes import RecordKind, Status
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.values import text
-from tazzz_assets.listings.vocabulary import drive_of, fuel_of, gearbox_of, steering_side_of
+from tazzz_assets.listings.values import drive_of, fuel_of, gearbox_of, steering_side_of, text
 from tazzz_assets.platforms.avito_drom_values import count, set_engine, set_price, set_year_made
 from tazzz_assets.platforms.drom.names import LINK, TITLE, split_make_and_model
-from tazzz_assets.platforms.reply_values import Markup, attributes, first_text, paragraphs
+from tazzz_assets.platforms.replies import Markup, attributes, first_text, paragraphs
 
 CARD = '[data-ftid="bulls-list_bull"]'
 CARD_MARK = "<!--drom card-->"

@@ -8,19 +8,19 @@ from selectolax.lexbor import LexborNode
 
 from resources.parsing.html_tree import select
 from tazzz_assets.listings.errors import AdvertClosed
-from tazzz_assets.platforms.adapter import Records
-from tazzz_assets.platforms.drom import markup
-from tazzz_assets.platforms.fetching import (
+from tazzz_assets.platforms.adapter import (
     Advert,
-    Details,
-    Page,
+    AdvertDetails,
     PlatformProtocol,
+    PlatformReply,
     PlatformRequest,
-    Reply,
+    Records,
+    ResultsPage,
     SearchTerms,
 )
-from tazzz_assets.platforms.reply_values import distinct, document_of, excerpt, html_page, refusal
-from tazzz_assets.platforms.request_values import advert_path, span, with_query
+from tazzz_assets.platforms.drom import markup
+from tazzz_assets.platforms.replies import distinct, document_of, excerpt, html_page, refusal
+from tazzz_assets.platforms.requests import advert_path, span, with_query
 from tazzz_assets.platforms.search_codes import DROM_MAKES, RUSSIAN_MODELS, make_code, model_code
 
 _SITE = "https://auto.drom.ru"
@@ -31,6 +31,7 @@ _LIST_OR_ITS_FORM = '[data-bulletin-list], [data-ftid="sales__filter_submit-butt
 
 class DromProtocol(PlatformProtocol):
     base_urls: ClassVar = {"site": _SITE}
+    sample_advert = Advert("12345678", site_url="/moscow/bmw/x5/12345678.html")
 
     def search_request(self, terms: SearchTerms, page: int) -> PlatformRequest:
         steps = (
@@ -53,7 +54,7 @@ class DromProtocol(PlatformProtocol):
         )
         return PlatformRequest("site", path)
 
-    def read_page(self, reply: Reply, page: int) -> Page:
+    def read_page(self, reply: PlatformReply, page: int) -> ResultsPage:
         document = document_of(reply, _ENCODING)
         results = html_page(document, "Drom")
         cards = select(results, markup.CARD)
@@ -63,13 +64,13 @@ class DromProtocol(PlatformProtocol):
         unsold = (card for card in cards if not card.css_first('[data-crossed-bull="true"]'))
         items = [excerpt(markup.CARD_MARK, [card]) for card in distinct(unsold, _advert_id)]
         has_more = bool(cards and results.css_first('[data-ftid="component_pagination-item-next"][href]'))
-        return Page(Records(items, markup.parse_card), has_more)
+        return ResultsPage(Records(items, markup.parse_card), has_more)
 
     def detail_requests(self, advert: Advert) -> list[PlatformRequest]:
         path = advert_path(advert, _ADVERT_PATH)
         return [PlatformRequest("site", path)] if path else []
 
-    def read_details(self, reply: Reply, advert: Advert) -> Details:
+    def read_details(self, reply: PlatformReply, advert: Advert) -> AdvertDetails:
         document = document_of(reply, _ENCODING)
         page = html_page(document, "Drom")
         if not page.css_first(markup.FACTS):
@@ -79,7 +80,7 @@ class DromProtocol(PlatformProtocol):
         # None of the parts states the advert's id, so its link is kept with them.
         head = f'{markup.PAGE_MARK}<link href="{escape(advert.site_url or "")}">'
         parts = filter(None, map(page.css_first, markup.PAGE_PARTS))
-        return Details(Records([excerpt(head, parts)], markup.parse_page))
+        return AdvertDetails(Records([excerpt(head, parts)], markup.parse_page))
 
 
 def _advert_id(card: LexborNode) -> str | None:

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
-from typing import Any
+from typing import Any, ClassVar
 
-from tazzz_assets.listings.document import Document
+from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.errors import BadFile, NoListings
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.values import dig
-from tazzz_assets.platforms.adapter import AdvertUrls, PlatformAdapter, Records
+from tazzz_assets.platforms.adapter import AdvertUrls, Document, PlatformAdapter, Records
 from tazzz_assets.platforms.encar.adverts import parse_detail, parse_search_row
 from tazzz_assets.platforms.encar.history import parse_accident_record, parse_diagnosis, parse_inspection
 from tazzz_assets.platforms.encar.protocol import EncarProtocol
@@ -22,6 +22,7 @@ class EncarAdapter(PlatformAdapter):
     currency = "KRW"
     advert_urls = AdvertUrls("encar.com", r"/(?:cars/detail|readside/vehicle)/(\d+)[/?]|[?&]carid=(\d+)&")
     photo_hosts = ("ci.encar.com",)
+    json_parsers: ClassVar = {RecordKind.SEARCH: parse_search_row}
     protocol = EncarProtocol()
 
     def read_document(self, document: Document) -> Records | None:

@@ -7,8 +7,7 @@ from typing import Any
 
 from tazzz_assets.listings.codes import ClaimKind, RecordKind
 from tazzz_assets.listings.errors import BadListing
-from tazzz_assets.listings.history import AccidentRecord, Claim, Finding, Report
-from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.model import AccidentRecord, Finding, InspectionReport, InsuranceClaim, Listing
 from tazzz_assets.listings.values import text
 from tazzz_assets.platforms.encar import replies
 from tazzz_assets.platforms.encar.adverts import full_vin, photo_urls
@@ -40,7 +39,7 @@ def parse_inspection(record: Any) -> Listing:
     inspection = replies.shaped(record, replies.Inspection)
     # A report that was uploaded as scans has no form.
     form = inspection.master.detail or replies.InspectionForm()
-    report = Report(
+    report = InspectionReport(
         inspected_on=_day(form.issue_date),
         mileage_km=form.mileage or None,
         has_accident=inspection.master.accident,
@@ -105,7 +104,7 @@ def parse_diagnosis(record: Any) -> Listing:
         else:
             findings.append(_finding(None, item.name.replace("_", " ").capitalize(), result))
     comment = "\n".join(comments)
-    report = Report(
+    report = InspectionReport(
         inspected_on=_day(diagnosis.diagnosis_date),
         # The verdict on the frame is given only in the checker's set phrase.
         has_accident=False if _FRAME_IS_SOUND.search(comment) else None,
@@ -156,8 +155,8 @@ def _unit_findings(units: list[replies.Check]) -> Iterator[Finding]:
                     yield _finding(text(unit.type.title), item, results[0])
 
 
-def _claim(accident: replies.Accident) -> Claim:
-    return Claim(
+def _claim(accident: replies.Accident) -> InsuranceClaim:
+    return InsuranceClaim(
         occurred_on=_day(accident.date),
         kind=_CLAIM_KINDS.get(accident.type or 0),
         payout_amount=accident.insurance_benefit or None,

@@ -7,22 +7,22 @@ from typing import Any, ClassVar
 from tazzz_assets.listings.codes import Fuel
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.values import dig
-from tazzz_assets.platforms.adapter import Records
+from tazzz_assets.platforms.adapter import (
+    Advert,
+    AdvertDetails,
+    FollowUp,
+    PlatformProtocol,
+    PlatformReply,
+    PlatformRequest,
+    Records,
+    ResultsPage,
+    SearchTerms,
+)
 from tazzz_assets.platforms.encar import history as encar_history
 from tazzz_assets.platforms.encar.adverts import parse_detail, parse_search_row
 from tazzz_assets.platforms.encar.vocabulary import WON_PER_MAN
-from tazzz_assets.platforms.fetching import (
-    Advert,
-    Details,
-    FollowUp,
-    Page,
-    PlatformProtocol,
-    PlatformRequest,
-    Reply,
-    SearchTerms,
-)
-from tazzz_assets.platforms.reply_values import distinct, document_of, json_object, refusal, stated_count
-from tazzz_assets.platforms.request_values import Span, is_advert_id, span, with_query
+from tazzz_assets.platforms.replies import distinct, document_of, json_object, refusal, stated_count
+from tazzz_assets.platforms.requests import SearchRange, is_advert_id, span, with_query
 from tazzz_assets.platforms.search_codes import ENCAR_MAKES, ENCAR_MODEL_GROUPS, make_code, model_code
 
 PAGE_SIZE = 50
@@ -46,14 +46,16 @@ class EncarProtocol(PlatformProtocol):
         rows = f"|ModifiedDate|{(page - 1) * PAGE_SIZE}|{PAGE_SIZE}"
         return PlatformRequest("api", with_query("/search/car/list/general", count="true", q=query, sr=rows))
 
-    def read_page(self, reply: Reply, page: int) -> Page:
+    def read_page(self, reply: PlatformReply, page: int) -> ResultsPage:
         document = document_of(reply)
         answer = json_object(document, "Encar")
         rows, total = answer.get("SearchResults"), stated_count(answer.get("Count"))
         if not isinstance(rows, list):
             raise refusal(document, "Encar", "search results")
         has_more = len(rows) >= PAGE_SIZE if total is None else bool(rows) and page * PAGE_SIZE < total
-        return Page(Records(distinct(rows, lambda row: dig(row, "Id")), parse_search_row), has_more, total)
+        return ResultsPage(
+            Records(distinct(rows, lambda row: dig(row, "Id")), parse_search_row), has_more, total
+        )
 
     def detail_requests(self, advert: Advert) -> list[PlatformRequest]:
         # The car's id is that of its first advert, which is believed over a copy and may outlive it.
@@ -61,13 +63,13 @@ class EncarProtocol(PlatformProtocol):
         ids = filter(is_advert_id, dict.fromkeys([*seen, advert.source_id]))
         return [_readside(f"vehicle/{advert_id}") for advert_id in ids]
 
-    def read_details(self, reply: Reply, advert: Advert) -> Details:
+    def read_details(self, reply: PlatformReply, advert: Advert) -> AdvertDetails:
         document = document_of(reply)
         detail = json_object(document, "Encar")
         car_id = stated_count(detail.get("vehicleId"))
         if car_id is None:
             raise refusal(document, "Encar", "advert")
-        return Details(Records([detail], parse_detail), list(_follow_ups(detail, car_id)))
+        return AdvertDetails(Records([detail], parse_detail), list(_follow_ups(detail, car_id)))
 
 
 def _conditions(terms: SearchTerms) -> Iterator[str]:
@@ -78,7 +80,7 @@ def _conditions(terms: SearchTerms) -> Iterator[str]:
         yield fuels[0] if len(fuels) == 1 else _group("Or", *fuels)
     first, last = span(terms.year_min, terms.year_max)
     ranges = {
-        "Year": Span(first and first * 100, last and last * 100 + 12),  # YYYYMM; the month may be 00.
+        "Year": SearchRange(first and first * 100, last and last * 100 + 12),  # YYYYMM; the month may be 00.
         "Mileage": span(terms.mileage_min_km, terms.mileage_max_km),
         "Price": span(terms.price_min, terms.price_max, WON_PER_MAN),
     }
@@ -125,7 +127,7 @@ def _follow_ups(detail: dict[str, Any], car_id: int) -> Iterator[FollowUp]:
         yield follow_up(f"diagnosis/vehicle/{car_id}", "items", encar_history.parse_diagnosis)
 
 
-def _read_report(car_id: int, key: str, parse: Callable[[Any], Listing], reply: Reply) -> Records:
+def _read_report(car_id: int, key: str, parse: Callable[[Any], Listing], reply: PlatformReply) -> Records:
     document = document_of(reply)
     report = json_object(document, "Encar")
     if report.get("openData") is False:  # The seller keeps the insurance record closed.

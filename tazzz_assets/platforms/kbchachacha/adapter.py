@@ -1,10 +1,9 @@
 """KB Chachacha: search fragments and detail pages, both HTML."""
 
 from resources.parsing.html_tree import select
-from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import NoListings, Refusal
 from tazzz_assets.listings.values import dig
-from tazzz_assets.platforms.adapter import AdvertUrls, PlatformAdapter, Records
+from tazzz_assets.platforms.adapter import AdvertUrls, Document, PlatformAdapter, Records
 from tazzz_assets.platforms.kbchachacha.adverts import CARD, parse_card, parse_detail
 from tazzz_assets.platforms.kbchachacha.protocol import ROBOT_CHECK, KbChachachaProtocol
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from selectolax.lexbor import LexborHTMLParser
 
-from tazzz_assets.listings.history import AccidentRecord, Finding, Report
+from tazzz_assets.listings.model import AccidentRecord, Finding, InspectionReport
 from tazzz_assets.platforms.kbchachacha.markup import figure, text_at, texts_at
 
 _NONE = "없음"
@@ -33,16 +33,16 @@ def accident_record(verdict: str | None, history: Mapping[str, str]) -> Accident
     )
 
 
-def legal_checks(verdict: str | None, facts: Mapping[str, str]) -> Report | None:
+def legal_checks(verdict: str | None, facts: Mapping[str, str]) -> InspectionReport | None:
     """The page's yes-or-no lines on insurance claims, write-offs and liens."""
     results = {item: facts[item] for item in _LEGAL_ITEMS if item in facts}
     if verdict in (_NO_CLAIMS, _HAS_CLAIMS):
         results = {"보험사고정보": verdict.removeprefix("사고")} | results
     findings = [Finding("차량이력", item, result, result != _NONE) for item, result in results.items()]
-    return Report(findings=findings) if findings else None
+    return InspectionReport(findings=findings) if findings else None
 
 
-def diagnosis(page: LexborHTMLParser) -> Report | None:
+def diagnosis(page: LexborHTMLParser) -> InspectionReport | None:
     """KB's verdict and its counts of repairs.
 
     The list of panels is ignored: it says "sound" throughout, even beside a count of two
@@ -56,7 +56,7 @@ def diagnosis(page: LexborHTMLParser) -> Report | None:
     if not counts:
         return None
     is_accident_free = text_at(page, ".car-dia .txt span") == "무사고 차량"
-    return Report(
+    return InspectionReport(
         has_accident=False if is_accident_free else None,
         has_minor_repair=any(counts.values()) if is_accident_free else None,
         findings=[

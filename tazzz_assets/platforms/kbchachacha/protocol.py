@@ -4,22 +4,22 @@ import re
 from typing import ClassVar
 
 from resources.parsing.html_tree import select
-from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import Refusal
-from tazzz_assets.platforms.adapter import Records
-from tazzz_assets.platforms.encar.vocabulary import WON_PER_MAN
-from tazzz_assets.platforms.fetching import (
+from tazzz_assets.platforms.adapter import (
     Advert,
-    Details,
-    Page,
+    AdvertDetails,
+    Document,
     PlatformProtocol,
+    PlatformReply,
     PlatformRequest,
-    Reply,
+    Records,
+    ResultsPage,
     SearchTerms,
 )
+from tazzz_assets.platforms.encar.vocabulary import WON_PER_MAN
 from tazzz_assets.platforms.kbchachacha.adverts import CARD, parse_card, parse_detail
-from tazzz_assets.platforms.reply_values import distinct, document_of, html_page, refusal
-from tazzz_assets.platforms.request_values import is_advert_id, span, with_query
+from tazzz_assets.platforms.replies import distinct, document_of, html_page, refusal
+from tazzz_assets.platforms.requests import is_advert_id, span, with_query
 from tazzz_assets.platforms.search_codes import KB_MAKES, KB_MODELS, make_code, model_code
 
 ROBOT_CHECK = re.compile("로봇 ?여부 ?확인")
@@ -49,7 +49,7 @@ class KbChachachaProtocol(PlatformProtocol):
         )
         return PlatformRequest("site", path)
 
-    def read_page(self, reply: Reply, page: int) -> Page:
+    def read_page(self, reply: PlatformReply, page: int) -> ResultsPage:
         document = document_of(reply)
         fragment = html_page(document, "KB Chachacha")
         cards = distinct(select(fragment, CARD), lambda card: card.attributes["data-car-seq"])
@@ -57,18 +57,18 @@ class KbChachachaProtocol(PlatformProtocol):
         if not cards and not is_empty_list:
             raise _refusal(document, "search results")
         has_more = bool(cards and fragment.css_first(f'.paginate a[href*="setPage({page + 1})"]'))
-        return Page(Records([card.html for card in cards], parse_card), has_more)
+        return ResultsPage(Records([card.html for card in cards], parse_card), has_more)
 
     def detail_requests(self, advert: Advert) -> list[PlatformRequest]:
         if not is_advert_id(advert.source_id):
             return []
         return [PlatformRequest("site", with_query("/public/car/detail.kbc", carSeq=advert.source_id))]
 
-    def read_details(self, reply: Reply, advert: Advert) -> Details:
+    def read_details(self, reply: PlatformReply, advert: Advert) -> AdvertDetails:
         document = document_of(reply)
         if not html_page(document, "KB Chachacha").css_first(".car-buy-name"):
             raise _refusal(document, "advert")
-        return Details(Records([document.text], parse_detail))
+        return AdvertDetails(Records([document.text], parse_detail))
 
 
 def _refusal(document: Document, expected: str) -> Refusal:

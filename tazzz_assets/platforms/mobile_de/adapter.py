@@ -1,11 +1,12 @@
 """mobile.de: finds the results in a search page, and recognises the feed of offers."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
-from tazzz_assets.listings.document import Document
+from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.errors import BadFile, NoListings, Refusal
 from tazzz_assets.listings.values import dig
-from tazzz_assets.platforms.adapter import AdvertUrls, PlatformAdapter, Records, RowParser
+from tazzz_assets.platforms.adapter import AdvertUrls, Document, PlatformAdapter, Records, RowParser
 from tazzz_assets.platforms.mobile_de.advert import PAYLOAD_KEY, parse_advert
 from tazzz_assets.platforms.mobile_de.feed import FEED_HEADINGS, parse_feed_row
 from tazzz_assets.platforms.mobile_de.protocol import MobileDeProtocol
@@ -23,6 +24,7 @@ class MobileDeAdapter(PlatformAdapter):
     currency = "EUR"
     advert_urls = AdvertUrls("mobile.de", r"/(\d+)\.html\?|/details\.html\?(?:[^&]*&){0,50}id=(\d+)&")
     photo_hosts = ("img.classistatic.de",)
+    json_parsers: ClassVar = {RecordKind.SEARCH: parse_search_result}
     protocol = MobileDeProtocol()
 
     def read_document(self, document: Document) -> Records | None:

@@ -10,7 +10,7 @@ from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.values import dig, text
 from tazzz_assets.platforms.mobile_de.search import parse_search_result
-from tazzz_assets.platforms.reply_values import paragraphs
+from tazzz_assets.platforms.replies import paragraphs
 
 PAYLOAD_KEY = "mobileDeListing"
 # The page's tag -> the search result's attribute.

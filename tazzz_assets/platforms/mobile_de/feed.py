@@ -8,8 +8,7 @@ from resources.parsing.json_text import parse_json
 from tazzz_assets.listings.codes import Drive, RecordKind, SellerKind
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.values import dig, text
-from tazzz_assets.listings.vocabulary import gearbox_of
+from tazzz_assets.listings.values import dig, gearbox_of, text
 from tazzz_assets.platforms.adapter import Row
 from tazzz_assets.platforms.mobile_de import offer
 from tazzz_assets.platforms.mobile_de.offer import figure

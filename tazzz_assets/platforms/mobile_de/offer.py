@@ -6,10 +6,8 @@ from decimal import Decimal
 
 from tazzz_assets.listings.codes import Fuel, PriceKind, RecordKind, YearBasis
 from tazzz_assets.listings.errors import BadListing
-from tazzz_assets.listings.history import Finding, Report
-from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.values import text
-from tazzz_assets.listings.vocabulary import fuel_of, hybrid_fuel_of, hybrid_kind_of
+from tazzz_assets.listings.model import Finding, InspectionReport, Listing
+from tazzz_assets.listings.values import fuel_of, hybrid_fuel_of, hybrid_kind_of, text
 from tazzz_assets.platforms.mobile_de.headline import read_headline
 
 _FIGURE = re.compile(r"(\d{1,3}(?:[ ,.]\d{3}){1,3}|\d{1,12})(?:[.,]\d{1,2})?(?: [^\d]{1,5})?")
@@ -88,11 +86,11 @@ def photo_urls(addresses: Iterable[object]) -> list[str] | None:
     return [f"https://{path}{'' if '?' in path else _PHOTO_SIZE}" for path in paths] or None
 
 
-def stated_defects(*, is_damaged: bool, is_immobile: bool) -> Report | None:
+def stated_defects(*, is_damaged: bool, is_immobile: bool) -> InspectionReport | None:
     results = {"damaged": is_damaged, "not roadworthy": is_immobile}
     findings = [
         Finding("Stated by the seller", "Condition", result, is_defect=True)
         for result, is_stated in results.items()
         if is_stated
     ]
-    return Report(findings=findings) if findings else None
+    return InspectionReport(findings=findings) if findings else None

@@ -5,8 +5,7 @@ from typing import Any
 
 from tazzz_assets.listings.codes import RecordKind, SellerKind
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.values import dig, text
-from tazzz_assets.listings.vocabulary import gearbox_of
+from tazzz_assets.listings.values import dig, gearbox_of, text
 from tazzz_assets.platforms.mobile_de import offer
 from tazzz_assets.platforms.mobile_de.offer import figure
 

@@ -7,9 +7,16 @@ from hypothesis import strategies as st
 
 from tazzz_assets.listings.codes import Fuel, PriceKind, RecordKind, YearBasis
 from tazzz_assets.listings.errors import BadListing
-from tazzz_assets.listings.history import AccidentRecord, Claim, Finding, Report
-from tazzz_assets.listings.model import CarFacts, Listing
-from tazzz_assets.listings.validation import BOUNDS, MAX_LIST_ITEMS, clean_listing
+from tazzz_assets.listings.model import (
+    AccidentRecord,
+    CarFacts,
+    Finding,
+    InspectionReport,
+    InsuranceClaim,
+    Listing,
+)
+from tazzz_assets.listings.validation import BOUNDS, MAX_LIST_ITEMS
+from tazzz_assets.platforms.registry import clean_listing
 
 
 def cleaned(**facts):
@@ -54,7 +61,7 @@ def test_a_sound_listing_gains_only_its_platforms_defaults():
         ("vin", "XTA2****"),
         ("vin", "0" * 17),
         ("vin", "KMHXXXXXXXXXXXXXX"),
-        ("inspection", Report(comment="\0")),
+        ("inspection", InspectionReport(comment="\0")),
     ],
 )
 def test_a_wrong_optional_value_costs_only_itself(field, value):
@@ -78,15 +85,15 @@ def test_a_listing_without_a_storable_identity_is_rejected(facts, cause):
 def test_nested_values_are_cleaned():
     car = cleaned(
         accident_record=AccidentRecord(
-            damage_count=0, claims=[Claim(payout_amount=float("nan"), parts_amount=5)]
+            damage_count=0, claims=[InsuranceClaim(payout_amount=float("nan"), parts_amount=5)]
         ),
-        inspection=Report(
+        inspection=InspectionReport(
             findings=[Finding("a\0", "door", "dent\udfff"), Finding(None, "", "x")], photos=["x"]
         ),
     )
 
-    assert car.accident_record == AccidentRecord(damage_count=0, claims=[Claim(parts_amount=5)])
-    assert car.inspection == Report(findings=[Finding("a", "door", "dent")])
+    assert car.accident_record == AccidentRecord(damage_count=0, claims=[InsuranceClaim(parts_amount=5)])
+    assert car.inspection == InspectionReport(findings=[Finding("a", "door", "dent")])
 
 
 @pytest.mark.parametrize("kind", [PriceKind.LEASE, PriceKind.PLACEHOLDER, PriceKind.ON_REQUEST])

@@ -1,7 +1,7 @@
 import pytest
 
 from tazzz_assets.listings.codes import Drive, Fuel, Gearbox, HybridKind, SteeringSide
-from tazzz_assets.listings.vocabulary import (
+from tazzz_assets.listings.values import (
     drive_of,
     fuel_of,
     gearbox_of,

@@ -8,9 +8,9 @@ import msgspec
 
 from tazzz_assets.enrichment.glossary import shipped_glossary
 from tazzz_assets.enrichment.translation import translate_car
-from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Car, CarFacts, Listing
+from tazzz_assets.platforms.adapter import Document
 
 ODD_VALUES = [None, "", "x", "-1", "9" * 5000, "\ue534.5", "²", True, 1e300, float("nan"), [], [1], {"a": {}}]
 

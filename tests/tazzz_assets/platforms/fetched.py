@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from tazzz_assets.ingest.files.payloads import read_payload
 from tazzz_assets.ingest.files.records import parse_record
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.platforms.fetching import Reply, SearchTerms
+from tazzz_assets.platforms.adapter import PlatformReply, SearchTerms
 from tazzz_assets.platforms.registry import REGISTRY
 
 
@@ -17,7 +17,7 @@ def protocol(code):
 
 
 def reply(content):
-    return Reply((content if isinstance(content, str) else json.dumps(content)).encode())
+    return PlatformReply((content if isinstance(content, str) else json.dumps(content)).encode())
 
 
 def sent(code, page=1, **terms):

@@ -3,8 +3,8 @@ from urllib.parse import quote, unquote
 
 import pytest
 
-from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadFile, BadListing, NoListings, Refusal
+from tazzz_assets.platforms.adapter import Document
 from tazzz_assets.platforms.avito.adapter import AvitoAdapter
 from tazzz_assets.platforms.avito.advert import decode_page_data
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadListing, NoListings, Refusal
+from tazzz_assets.platforms.adapter import Document
 from tazzz_assets.platforms.che168 import api as che168_api
 from tazzz_assets.platforms.che168.adapter import Che168Adapter
 from tests.tazzz_assets.platforms import chinese_checks as checks

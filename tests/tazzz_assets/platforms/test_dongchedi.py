@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadFile, BadListing, NoListings, Refusal
-from tazzz_assets.listings.history import Finding
+from tazzz_assets.listings.model import Finding
+from tazzz_assets.platforms.adapter import Document
 from tazzz_assets.platforms.dongchedi import records as dongchedi_records
 from tazzz_assets.platforms.dongchedi.adapter import DongchediAdapter
 from tests.tazzz_assets.platforms import chinese_checks as checks

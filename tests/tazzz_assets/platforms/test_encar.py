@@ -9,9 +9,9 @@ import pytest
 from tazzz_assets.enrichment.glossary import Domain, shipped_glossary
 from tazzz_assets.enrichment.terms import translate_term
 from tazzz_assets.ingest.files.reader import read_file
-from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadFile, BadListing, NoListings
-from tazzz_assets.listings.history import Claim, Finding
+from tazzz_assets.listings.model import Finding, InsuranceClaim
+from tazzz_assets.platforms.adapter import Document
 from tazzz_assets.platforms.encar.adapter import EncarAdapter
 from tazzz_assets.platforms.encar.options import OPTION_NAMES
 
@@ -232,8 +232,8 @@ def test_an_insurance_record():
     assert (record.damage_count, record.damage_amount, record.theft_count) == (1, None, None)
     assert (record.was_rental, record.was_commercial, record.has_insurance_gaps) == (True, False, True)
     assert record.claims == [
-        Claim(occurred_on=date(2023, 2, 1), kind="caused", payout_amount=350, parts_amount=300),
-        Claim(occurred_on=date(2025, 2, 1), kind="own_insurer"),
+        InsuranceClaim(occurred_on=date(2023, 2, 1), kind="caused", payout_amount=350, parts_amount=300),
+        InsuranceClaim(occurred_on=date(2025, 2, 1), kind="own_insurer"),
     ]
 
 

@@ -6,10 +6,9 @@ import pytest
 
 from tazzz_assets.enrichment.glossary import shipped_glossary
 from tazzz_assets.enrichment.translation import translate_car
-from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadListing, NoListings, Refusal
-from tazzz_assets.listings.history import Finding
-from tazzz_assets.listings.model import Car, CarFacts
+from tazzz_assets.listings.model import Car, CarFacts, Finding
+from tazzz_assets.platforms.adapter import Document
 from tazzz_assets.platforms.kbchachacha.adapter import KbChachachaAdapter, parse_card, parse_detail
 from tazzz_assets.platforms.kbchachacha.titles import split_title
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadFile, BadListing, NoListings, Refusal
+from tazzz_assets.platforms.adapter import Document
 from tazzz_assets.platforms.mobile_de.adapter import MobileDeAdapter
 from tazzz_assets.platforms.mobile_de.headline import read_headline
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 import msgspec
 import pytest
 
-from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Listing
+from tazzz_assets.platforms.adapter import Document
 from tazzz_assets.platforms.registry import REGISTRY
 
 PLATFORMS = ("mobile_de", "avito", "drom")

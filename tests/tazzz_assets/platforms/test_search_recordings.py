@@ -8,8 +8,8 @@ from tazzz_assets.enrichment.names import resolve_names
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.errors import Refusal
 from tazzz_assets.platforms import search_codes
+from tazzz_assets.platforms.adapter import Advert, PlatformReply, SearchTerms
 from tazzz_assets.platforms.encar.protocol import FUEL_TYPES
-from tazzz_assets.platforms.fetching import Advert, Reply, SearchTerms
 from tests.tazzz_assets.platforms.fetched import listings, protocol, reply, sent
 
 
@@ -33,7 +33,7 @@ def folder(shared_data):
     ],
 )
 def test_a_search_page_gives_each_advert_once(folder, name, page, count, has_more):
-    found = protocol(name.partition("/")[0]).read_page(Reply((folder / name).read_bytes()), page)
+    found = protocol(name.partition("/")[0]).read_page(PlatformReply((folder / name).read_bytes()), page)
     assert (len(listings(found.records)), found.has_more) == (count, has_more)
 
 
@@ -48,7 +48,9 @@ def test_a_search_page_gives_each_advert_once(folder, name, page, count, has_mor
 )
 def test_a_detail_gives_its_car_with_a_price(folder, code, name):
     advert = Advert(name.partition(".")[0])
-    details = protocol(code).read_details(Reply((folder / code / "detail" / name).read_bytes()), advert)
+    details = protocol(code).read_details(
+        PlatformReply((folder / code / "detail" / name).read_bytes()), advert
+    )
     (car,) = listings(details.records)
     assert (car.source_id, car.kind) == (advert.source_id, RecordKind.DETAIL)
     assert car.price_amount > 0
@@ -57,7 +59,9 @@ def test_a_detail_gives_its_car_with_a_price(folder, code, name):
 @pytest.mark.parametrize("name", ["error_page.html", "empty_page.html"])
 def test_che168s_error_pages_are_refusals(folder, name):
     with pytest.raises(Refusal):
-        protocol("che168").read_details(Reply((folder / "che168/refusal" / name).read_bytes()), Advert("7"))
+        protocol("che168").read_details(
+            PlatformReply((folder / "che168/refusal" / name).read_bytes()), Advert("7")
+        )
 
 
 def test_encar_from_search_to_reports(folder):
@@ -72,11 +76,11 @@ def test_encar_from_search_to_reports(folder):
     def answer(request):
         if name := files.get(request.path):
             read.add(name)
-            return Reply((folder / "encar" / name).read_bytes())
+            return PlatformReply((folder / "encar" / name).read_bytes())
         return None
 
     for path in folder.glob("encar/search/derived_*"):
-        for row in listings(encar.read_page(Reply(path.read_bytes()), 1).records):
+        for row in listings(encar.read_page(PlatformReply(path.read_bytes()), 1).records):
             advert = Advert.of(row)
             detail = next(filter(None, map(answer, encar.detail_requests(advert))), None)
             if detail is None:
@@ -113,7 +117,8 @@ def test_encars_conditions_are_written_as_its_own_facets_write_them(folder):
 
 def test_no_recorded_encar_row_is_lost_to_the_filters_that_it_matches(folder):
     pages = (
-        protocol("encar").read_page(Reply(path.read_bytes()), 1) for path in folder.glob("encar/search/*")
+        protocol("encar").read_page(PlatformReply(path.read_bytes()), 1)
+        for path in folder.glob("encar/search/*")
     )
     rows = {
         (row["Manufacturer"], row["Model"], row["FuelType"]): (row, page)

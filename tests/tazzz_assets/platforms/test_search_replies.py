@@ -7,7 +7,7 @@ import pytest
 from resources.parsing import PastLimit
 from tazzz_assets.listings.codes import Drive, Fuel, Gearbox, RecordKind, Status
 from tazzz_assets.listings.errors import AdvertClosed, BadFile, Refusal, UnknownReply
-from tazzz_assets.platforms.fetching import Advert, Reply
+from tazzz_assets.platforms.adapter import Advert, PlatformReply
 from tests.tazzz_assets.platforms.fetched import facts, listings, protocol, reply
 
 
@@ -51,7 +51,7 @@ def test_an_empty_result_is_no_refusal(code):
 
 @pytest.mark.parametrize("code", EMPTY_RESULTS)
 def test_a_reply_without_data_is_never_no_cars_or_sold(code):
-    for body in [*map(reply, NOT_DATA), Reply(bytes(range(256)), "text/html; charset=nonsense")]:
+    for body in [*map(reply, NOT_DATA), PlatformReply(bytes(range(256)), "text/html; charset=nonsense")]:
         with pytest.raises(Refusal):
             protocol(code).read_page(body, 1)
         with pytest.raises(Refusal):
@@ -179,7 +179,7 @@ def drom_card(advert_id, mark=""):
 def test_drom_search_page(encoding, content_type):
     html = drom_card(7) * 2 + drom_card(8, 'data-crossed-bull="true"')
     html += '<a data-ftid="component_pagination-item-next" href="page2/"></a>'
-    page = protocol("drom").read_page(Reply(html.encode(encoding), content_type), 1)
+    page = protocol("drom").read_page(PlatformReply(html.encode(encoding), content_type), 1)
     (car,) = listings(page.records)
     expected = {
         "source_id": "7",

@@ -6,8 +6,8 @@ import pytest
 from tazzz_assets.enrichment.glossary.catalogue import shipped_catalogue
 from tazzz_assets.listings.codes import Fuel
 from tazzz_assets.platforms import search_codes
-from tazzz_assets.platforms.fetching import Advert, SearchTerms
-from tazzz_assets.platforms.request_values import span, wider_span
+from tazzz_assets.platforms.adapter import Advert, SearchTerms
+from tazzz_assets.platforms.requests import span, wider_span
 from tests.tazzz_assets.platforms.fetched import protocol, sent
 
 PLATFORMS = ["encar", "kbchachacha", "che168", "dongchedi", "mobile_de", "avito", "drom"]

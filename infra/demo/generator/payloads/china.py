@@ -9,8 +9,7 @@ from infra.demo.generator.dice import Dice
 from infra.demo.generator.links import dealer_number, dongchedi_photo
 from infra.demo.generator.payloads.furniture import switches, widgets
 from tazzz_assets.listings.codes import Drive, Fuel, Gearbox, HybridKind, SellerKind
-from tazzz_assets.listings.history import Report
-from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.model import InspectionReport, Listing
 
 _WAN = 10_000
 _FEN_A_YUAN = 100
@@ -157,7 +156,7 @@ def dongchedi_detail(dice: Dice, car: Listing, advert: int) -> bytes:
             for basis in ("mileage", "year", "city")
             for figure in ("avg", "min", "max")
         },
-        "report": _dongchedi_report(car.inspection or Report()),
+        "report": _dongchedi_report(car.inspection or InspectionReport()),
         "shop_info": {"shop_id": _dealer_id(car), "logo": dongchedi_photo(dice, advert, 0)},
         "sh_car_desc": car.description,
         "modules": widgets("dongchedi", 9),
@@ -166,7 +165,7 @@ def dongchedi_detail(dice: Dice, car: Listing, advert: int) -> bytes:
     return encode(record)
 
 
-def _dongchedi_report(report: Report) -> dict[str, object]:
+def _dongchedi_report(report: InspectionReport) -> dict[str, object]:
     groups = [
         {
             "group_name": section,

@@ -10,8 +10,7 @@ from infra.demo.generator.dice import Dice
 from infra.demo.generator.payloads.furniture import switches, widgets
 from infra.demo.generator.prose import remark
 from tazzz_assets.listings.codes import ClaimKind, Fuel, Gearbox, HybridKind, PriceKind, SellerKind, Status
-from tazzz_assets.listings.history import AccidentRecord, Finding, Report
-from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.model import AccidentRecord, Finding, InspectionReport, Listing
 from tazzz_assets.platforms.encar.options import OPTION_NAMES
 
 _MAN_WON = 10_000
@@ -212,7 +211,7 @@ def accident_record(dice: Dice, car: Listing, record: AccidentRecord) -> bytes:
     return encode(reply)
 
 
-def inspection(dice: Dice, car: Listing, report: Report, advert: int) -> bytes:
+def inspection(dice: Dice, car: Listing, report: InspectionReport, advert: int) -> bytes:
     general = {each.item: {"title": each.result} for each in report.findings if each.section == GENERAL}
     checks = [finding for finding in report.findings if finding.section not in (GENERAL, *_PANEL_RANKS)]
     units = groupby(enumerate(checks), key=lambda entry: entry[1].section)
@@ -254,7 +253,7 @@ def inspection(dice: Dice, car: Listing, report: Report, advert: int) -> bytes:
     return encode(reply)
 
 
-def diagnosis(dice: Dice, report: Report, advert: int) -> bytes:
+def diagnosis(dice: Dice, report: InspectionReport, advert: int) -> bytes:
     items = [
         {
             "code": f"006{place:03}",

@@ -23,8 +23,7 @@ from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import Fuel, PriceKind, RecordKind, Status
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.scripts import has_foreign
-from tazzz_assets.listings.validation import clean_listing
-from tazzz_assets.platforms.registry import REGISTRY
+from tazzz_assets.platforms.registry import REGISTRY, clean_listing
 
 CAR_COUNT = 2_000
 # The fullest recordings of each platform.

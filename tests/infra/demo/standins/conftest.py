@@ -2,9 +2,9 @@ import httpx
 import pytest
 
 from tazzz_assets.ingest.files.records import parse_record
-from tazzz_assets.listings.generated import mark_if_generated
+from tazzz_assets.listings.identity import mark_if_generated
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.platforms.fetching import Advert, Reply
+from tazzz_assets.platforms.adapter import Advert, PlatformReply
 from tazzz_assets.platforms.registry import REGISTRY
 from tests.fixtures.standins import running_standins, standins  # noqa: F401
 
@@ -21,7 +21,7 @@ class Visitor:
 
     def read(self, platform, request):
         response = self.send(platform, request).raise_for_status()
-        return Reply(response.content, response.headers["content-type"])
+        return PlatformReply(response.content, response.headers["content-type"])
 
     def search(self, platform, terms):
         protocol, cars = REGISTRY.get(platform).protocol, []
@@ -40,7 +40,7 @@ class Visitor:
         records = _listings(details.records)
         for follow_up in details.follow_ups:
             if (response := self.send(platform, follow_up.request)).status_code != 404:
-                records += _listings(follow_up.read(Reply(response.content)))
+                records += _listings(follow_up.read(PlatformReply(response.content)))
         return records
 
 

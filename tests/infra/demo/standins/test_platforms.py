@@ -16,7 +16,7 @@ from tazzz_assets.ingest.save import save_listings
 from tazzz_assets.listings.codes import Fuel, Gearbox, RecordKind, Status
 from tazzz_assets.listings.errors import AdvertClosed, Refusal
 from tazzz_assets.money.rates import rates_in_force
-from tazzz_assets.platforms.fetching import Advert, SearchTerms
+from tazzz_assets.platforms.adapter import Advert, SearchTerms
 from tazzz_assets.platforms.mobile_de.feed import parse_feed_row
 from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.search.platforms.state import live_platforms

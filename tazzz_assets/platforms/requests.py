@@ -6,12 +6,12 @@ from decimal import Decimal
 from typing import NamedTuple
 from urllib.parse import quote, urlencode, urlsplit
 
-from tazzz_assets.platforms.fetching import Advert
+from tazzz_assets.platforms.adapter import Advert
 
 _ADVERT_ID = re.compile("[0-9]{1,20}")
 
 
-class Span(NamedTuple):
+class SearchRange(NamedTuple):
     low: int | None
     high: int | None
 
@@ -22,15 +22,15 @@ class Span(NamedTuple):
         return f"{self.low or open_low}{separator}{open_high if self.high is None else self.high}"
 
 
-def span(low: Decimal | int | None, high: Decimal | int | None, unit: int = 1) -> Span:
+def span(low: Decimal | int | None, high: Decimal | int | None, unit: int = 1) -> SearchRange:
     """In whole units, rounded outwards. A bound of 0 is none: some platforms read it so, and some do not."""
-    return Span(
+    return SearchRange(
         math.floor(low / unit) if low is not None and low >= unit else None,
         math.ceil(high / unit) if high is not None and high > 0 else None,
     )
 
 
-def wider_span(low: Decimal | int | None, high: Decimal | int | None, unit: int) -> Span:
+def wider_span(low: Decimal | int | None, high: Decimal | int | None, unit: int) -> SearchRange:
     """For a platform that shows rounded figures, or may leave out the bounds themselves."""
     return span(None if low is None else low - 1, None if high is None else high + 1, unit)
 
