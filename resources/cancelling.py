@@ -8,7 +8,7 @@ NOTICE_SECONDS = 0.2
 
 
 class Cancelled(Exception):
-    """The caller's own signal was set. No fault of anyone's."""
+    """The caller set its cancel event. This is not a failure."""
 
 
 def raise_if_cancelled(cancel: Event | None) -> None:

@@ -12,7 +12,7 @@ TRAINING_PIECE_BYTES = 2**16
 
 
 class _Codecs(threading.local):
-    """A zstd context is dear to make and unsafe to share between threads."""
+    """Each thread's zstd contexts, which are costly to make and unsafe to share."""
 
     def __init__(self) -> None:
         self.compressor = zstandard.ZstdCompressor(level=FAST_LEVEL, write_checksum=True)
@@ -32,7 +32,7 @@ def compress(data: bytes) -> bytes:
 
 
 def decompress(frame: bytes) -> bytes:
-    """A frame made with no dictionary, or with a shipped one."""
+    """Returns the content of a frame that was made with no dictionary, or with a shipped one."""
     if shipped := _shipped.get(dictionary_id(frame)):
         return shipped.decompress(frame)
     try:
@@ -42,7 +42,7 @@ def decompress(frame: bytes) -> bytes:
 
 
 def dictionary_id(frame: bytes) -> int:
-    """Of the dictionary that the frame needs, or 0. Raises DamagedFrame."""
+    """Returns the id of the dictionary that the frame needs, or 0. Raises DamagedFrame."""
     try:
         return zstandard.get_frame_parameters(frame).dict_id
     except zstandard.ZstdError as error:
@@ -106,13 +106,13 @@ class DictionaryCache(dict[bytes, Dictionary]):
 
 
 def ship_dictionary(content: bytes, window_log: int) -> Dictionary:
-    """One that is part of the package, and so the same everywhere: `decompress` now opens its frames."""
+    """Registers a dictionary that is part of the package, so that `decompress` opens its frames."""
     dictionary = Dictionary(content, window_log)
     return _shipped.setdefault(dictionary.id, dictionary)
 
 
 def train_dictionary(samples: Iterable[bytes], size_bytes: int, dictionary_id: int = 0) -> bytes | None:
-    """None if the samples are too few to learn from. Without an id, it takes one from its content."""
+    """Returns a dictionary, or None if the samples are too few. By default its content sets its id."""
     pieces: list[bytes | bytearray | memoryview] = [
         sample[start : start + TRAINING_PIECE_BYTES]
         for sample in samples

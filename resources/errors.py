@@ -2,7 +2,7 @@
 
 
 class OperatorError(Exception):
-    """Something that the operator can put right; the message says what. The exit status is 1."""
+    """A fault that the operator can fix, as its message says. The exit status is 1."""
 
     exit_status = 1
 

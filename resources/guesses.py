@@ -19,7 +19,7 @@ MAX_WAIT_SECONDS = 30.0
 
 
 def client_address(scope: Mapping[str, Any]) -> str:
-    """The peer's address, which the server has replaced with the forwarded one if it trusts that peer."""
+    """Returns the peer's address, or the forwarded one if the server trusts that peer."""
     try:
         address = ip_address((scope.get("client") or [""])[0])
     except ValueError:
@@ -31,24 +31,24 @@ def client_address(scope: Mapping[str, Any]) -> str:
 
 
 class Guesses:
-    """A client's wrong guesses are answered in turn, a gap apart, however many it sends at once."""
+    """A rate limit that answers a client's wrong guesses one gap apart, however many it sends at once."""
 
     def __init__(self, processes: int = 1) -> None:
         self.gap_seconds = GAP_SECONDS * processes  # They share one client's rate.
         self.max_wait_seconds = MAX_WAIT_SECONDS
-        self._last_turn_at: OrderedDict[str, float] = OrderedDict()
+        self._last_slot_at: OrderedDict[str, float] = OrderedDict()
 
     def has_room(self, scope: Mapping[str, Any]) -> bool:
-        """Whether one more guess of this client would get a turn."""
+        """Returns whether one more guess of this client would get a slot within the longest wait."""
         return self._wait_seconds(_client(scope), time.monotonic()) <= self.max_wait_seconds
 
     async def delay(self, scope: Mapping[str, Any], kind: str) -> None:
         """Counts a wrong guess before its first `await`, and returns when it may be answered."""
         client, now = _client(scope), time.monotonic()
         wait_seconds = self._wait_seconds(client, now)
-        # Guesses past the last turn are neither counted nor logged, so a flood ends when it stops.
+        # Guesses past the last slot are neither counted nor logged, so a flood ends when it stops.
         if wait_seconds <= self.max_wait_seconds:
-            self._last_turn_at[client] = max(self._last_turn_at.pop(client, now), now) + self.gap_seconds
+            self._last_slot_at[client] = max(self._last_slot_at.pop(client, now), now) + self.gap_seconds
             self._forget_idle_clients(now)
             get_logger().warning(
                 "login_failed", kind=kind, client=client_address(scope), wait_seconds=round(wait_seconds, 2)
@@ -56,11 +56,11 @@ class Guesses:
         await asyncio.sleep(min(wait_seconds, self.max_wait_seconds))
 
     def _wait_seconds(self, client: str, now: float) -> float:
-        return max(0.0, self._last_turn_at.get(client, now) - now - (FREE_GUESSES - 1) * self.gap_seconds)
+        return max(0.0, self._last_slot_at.get(client, now) - now - (FREE_GUESSES - 1) * self.gap_seconds)
 
     def _forget_idle_clients(self, now: float) -> None:
-        while next(iter(self._last_turn_at.values()), now) < now:
-            self._last_turn_at.popitem(last=False)
+        while next(iter(self._last_slot_at.values()), now) < now:
+            self._last_slot_at.popitem(last=False)
 
 
 def _client(scope: Mapping[str, Any]) -> str:

@@ -1,4 +1,4 @@
-"""Questions to the operating system about ports and processes, and memory to give back."""
+"""Calls to the operating system about ports, processes and memory."""
 
 import ctypes
 import socket
@@ -7,10 +7,11 @@ import psutil
 
 
 def bind_error(host: str, port: int) -> OSError | None:
+    """Returns the error that a server would get from binding the address, if any."""
     try:
         family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         with socket.socket(family) as probe:
-            # As the servers do: connections that a stopped server left closing are no obstacle.
+            # The servers set this too, so connections that a stopped server left closing do not count.
             probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             probe.bind(address)
     except OSError as error:

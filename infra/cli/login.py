@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from infra.cli.common import JsonFlag, print_json
 from infra.processes.supervisor import programs
 from resources.errors import UsageError
-from resources.operator_login import Login, operator_login, read_only_login
+from resources.logins import Login, operator_login, read_only_login
 from resources.settings import Settings, load_settings
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 import psycopg
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_value, load_queries
 from resources.workers import start_workers
 
 QUERIES = load_queries(__file__)
@@ -24,12 +24,12 @@ PAUSE_STEP_SECONDS = 0.5
 # Postgres ends a transaction whose client is silent for this long. A writer waits 5 s for a lock.
 MAX_SILENCE_MS = 3000
 HEARTBEAT_SECONDS = 0.25
-# Half a minute's worth: a process that runs, but is stuck between statements, must lose its locks too.
+# They stop after half a minute, so a live process that is stuck between statements loses its locks too.
 MAX_HEARTBEATS = 120
 _CONTENTION = (psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected, psycopg.errors.QueryCanceled)
 
 Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
+Result = TypeVar("Result")
 PauseReason = Callable[[Connection], str | None]
 
 
@@ -53,7 +53,7 @@ class Progress(NamedTuple):
 def chunks(
     items: Iterable[Item], weigh_bytes: Callable[[Item], int] = lambda item: 0
 ) -> Iterator[list[Item]]:
-    """Batches, cut by weight as well as by count, since rows may be large."""
+    """Yields the items in batches that are limited in bytes as well as in rows."""
     chunk, chunk_bytes = [], 0
     for item in items:
         chunk.append(item)
@@ -67,7 +67,7 @@ def chunks(
 
 @contextmanager
 def short_transaction(conn: Connection) -> Iterator[None]:
-    """One that can neither wait long, run long, nor keep its locks when its process freezes."""
+    """Opens a transaction that cannot wait long, run long, or keep its locks when its process freezes."""
     try:
         with conn.transaction(), _heartbeat(conn):
             conn.execute(QUERIES["set_timeouts"], {"silence_ms": str(MAX_SILENCE_MS)})
@@ -99,11 +99,11 @@ def _heartbeat(conn: Connection) -> Iterator[None]:
     finally:
         stopping.set()
         thread.join()
-    if failures:  # psycopg leaves a transaction on a lost connection without a word.
+    if failures:  # psycopg raises nothing when it leaves a transaction on a lost connection.
         raise failures[0]
 
 
-def commit_batch(conn: Connection, work: Callable[[], Outcome]) -> Outcome:
+def commit_batch(conn: Connection, work: Callable[[], Result]) -> Result:
     """Runs `work` in a short transaction, and again if it lost out to another transaction."""
     for attempt in range(1, ATTEMPTS_PER_BATCH):
         try:
@@ -116,14 +116,14 @@ def commit_batch(conn: Connection, work: Callable[[], Outcome]) -> Outcome:
 
 
 def _commit_ids(
-    process: Callable[[Connection, Sequence[int]], Outcome], conn: Connection, ids: Sequence[int]
-) -> tuple[Sequence[int], Outcome]:
+    process: Callable[[Connection, Sequence[int]], Result], conn: Connection, ids: Sequence[int]
+) -> tuple[Sequence[int], Result]:
     return ids, commit_batch(conn, partial(process, conn, ids))
 
 
 @dataclass(frozen=True)
 class BatchRunner:
-    """`conn` is in autocommit mode: the runner commits each batch."""
+    """A throttled loop over batches of ids. `conn` is in autocommit mode: the runner commits each batch."""
 
     conn: Connection
     throttle: Throttle = Throttle()
@@ -133,13 +133,13 @@ class BatchRunner:
     def run(
         self,
         next_ids: Callable[[int, int], Sequence[int]],
-        process: Callable[[Sequence[int]], Outcome],
+        process: Callable[[Sequence[int]], Result],
         *,
         prepare: Callable[[Sequence[int]], None] = lambda ids: None,
         after_id: int = -1,
         checkpoint: str | None = None,
-    ) -> Iterator[Outcome]:
-        """Yields the outcome of each committed batch.
+    ) -> Iterator[Result]:
+        """Yields the result of each committed batch.
 
         `next_ids(after_id, limit)` gives ascending ids. `prepare` comes before each transaction, for what
         is slow. Work with a `checkpoint` name resumes where it was interrupted.
@@ -155,13 +155,13 @@ class BatchRunner:
     def spread(
         self,
         next_ids: Callable[[int, int], Sequence[int]],
-        process: Callable[[Connection, Sequence[int]], Outcome],
+        process: Callable[[Connection, Sequence[int]], Result],
         workers: int,
         *,
         after_id: int = -1,
         checkpoint: str | None = None,
-    ) -> Iterator[Outcome]:
-        """As `run`, on several processes that share the throttle.
+    ) -> Iterator[Result]:
+        """Does what `run` does, on several processes that share the throttle.
 
         The checkpoint moves once every earlier batch has committed, so a few may be done again on resuming.
         """
@@ -172,11 +172,11 @@ class BatchRunner:
             return
         done_rows = 0
         with start_workers(self.conn, workers) as pool:
-            for ids, outcome in pool.map(
+            for ids, result in pool.map(
                 partial(_commit_ids, process), self._paced(next_ids, after_id, checkpoint)
             ):
-                self._note_reached(checkpoint, ids[-1])
-                yield outcome
+                self._save_checkpoint(checkpoint, ids[-1])
+                yield result
                 done_rows += len(ids)
                 self.on_progress(Progress(done_rows))
         self.conn.execute(QUERIES["delete_checkpoint"], {"name": checkpoint})
@@ -184,8 +184,8 @@ class BatchRunner:
     def _paced(
         self, next_ids: Callable[[int, int], Sequence[int]], after_id: int, checkpoint: str | None
     ) -> Iterator[Sequence[int]]:
-        resumed = self.conn.execute(QUERIES["read_checkpoint"], {"name": checkpoint}).fetchone()
-        last_id = resumed[0] if resumed else after_id
+        reached_id = fetch_value(self.conn, QUERIES["read_checkpoint"], {"name": checkpoint})
+        last_id = after_id if reached_id is None else reached_id
         begun_rows = 0
         while ids := next_ids(last_id, min(self.throttle.batch_rows, MAX_BATCH_ROWS)):
             if begun_rows:
@@ -196,15 +196,15 @@ class BatchRunner:
             begun_rows += len(ids)
             time.sleep(max(0.0, earliest_end - time.monotonic()))
 
-    def _note_reached(self, checkpoint: str | None, last_id: int) -> None:
+    def _save_checkpoint(self, checkpoint: str | None, last_id: int) -> None:
         if checkpoint:
             self.conn.execute(QUERIES["write_checkpoint"], {"name": checkpoint, "last_id": last_id})
 
     def _commit(
-        self, process: Callable[[Sequence[int]], Outcome], ids: Sequence[int], checkpoint: str | None
-    ) -> Outcome:
-        def work() -> Outcome:
-            self._note_reached(checkpoint, ids[-1])
+        self, process: Callable[[Sequence[int]], Result], ids: Sequence[int], checkpoint: str | None
+    ) -> Result:
+        def work() -> Result:
+            self._save_checkpoint(checkpoint, ids[-1])
             return process(ids)
 
         return commit_batch(self.conn, work)

@@ -6,7 +6,7 @@ SELECT set_config('lock_timeout', '5s', true),
        set_config('tcp_user_timeout', %(silence_ms)s, true)
 
 -- name: read_checkpoint
--- Whoever starts the same work a day later means all of it.
+-- Work that is started again a day later starts from the beginning.
 SELECT last_id FROM batch_checkpoints WHERE name = %(name)s AND reached_at > now() - interval '1 day'
 
 -- name: write_checkpoint

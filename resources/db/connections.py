@@ -17,7 +17,7 @@ CONNECT_TIMEOUT_SECONDS = 5
 
 
 def database_url(settings: Settings) -> str:
-    """`TAZZZ_DATABASE_URL`, else the embedded server, which is started if needed and left running."""
+    """Returns `TAZZZ_DATABASE_URL`, or else the embedded server's URL, starting that server if needed."""
     if settings.database_url:
         return settings.database_url
     server = EmbeddedPostgres(settings.home, channel=settings.conda_channel)
@@ -27,7 +27,7 @@ def database_url(settings: Settings) -> str:
 
 def connect(url: str, *, autocommit: bool = True) -> Connection:
     parameters = connection_parameters(url)
-    place = _place(parameters)
+    place = _describe_server(parameters)
     try:
         conn = psycopg.connect(
             url,
@@ -37,14 +37,14 @@ def connect(url: str, *, autocommit: bool = True) -> Connection:
         )
     except psycopg.Error as error:
         raise OperatorError(f"Cannot connect to the database{place}: {error_cause(error)}.") from None
-    if fault := _unfitness(conn.info.server_version, conn.info.parameter_status("server_encoding")):
+    if fault := _why_unsupported(conn.info.server_version, conn.info.parameter_status("server_encoding")):
         conn.close()
         raise OperatorError(f"The database{place} {fault}.")
     return conn
 
 
 def connection_parameters(url: str) -> dict[str, str]:
-    """libpq's keywords. The error never quotes a malformed URL, where a password may be anywhere."""
+    """Returns the URL as libpq's keywords. The error never quotes the URL, which may hold a password."""
     malformed = UsageError(
         "TAZZZ_DATABASE_URL must look like postgresql://user:password@host:5432/name, "
         "with any @, /, % or space in the password percent-encoded."
@@ -64,19 +64,19 @@ def connection_parameters(url: str) -> dict[str, str]:
     return parameters
 
 
-def _place(parameters: dict[str, str]) -> str:
+def _describe_server(parameters: dict[str, str]) -> str:
     name = f' "{parameters["dbname"]}"' if "dbname" in parameters else ""
     address = f" at {parameters['host']}:{parameters.get('port', 5432)}" if "host" in parameters else ""
     return name + address
 
 
 def error_cause(error: psycopg.Error) -> str:
-    """libpq's first line without its "connection to server at … failed: FATAL:" preamble."""
+    """Returns libpq's first line without its "connection to server at … failed: FATAL:" preamble."""
     first_line = str(error).partition("\n")[0]
     return re.split(r"failed: |FATAL: ", first_line)[-1].strip().rstrip(".")
 
 
-def _unfitness(server_version: int, encoding: str | None) -> str | None:
+def _why_unsupported(server_version: int, encoding: str | None) -> str | None:
     major_version = server_version // 10_000
     if major_version < OLDEST_MAJOR_VERSION:
         return f"runs on PostgreSQL {major_version}, but tazzz needs {OLDEST_MAJOR_VERSION} or later"

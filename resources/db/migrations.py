@@ -5,8 +5,8 @@ from pathlib import Path
 
 import psycopg
 
-from resources.db.catalog import table_exists
 from resources.db.connections import Connection
+from resources.db.queries import fetch_values, table_exists
 from resources.errors import OperatorError
 
 # A statement that waits for a lock makes every later query wait behind it, so it gives up and retries.
@@ -17,9 +17,9 @@ SITE_TABLES = {"parsed_cars": "0001_cars", "car_configurations": "0020_configura
 
 
 def migrate(conn: Connection, folder: Path, attempts: int = 60) -> list[str]:
-    """Returns the names that it applied. `conn` is in autocommit mode."""
+    """Applies the missing migrations and returns their names. `conn` is in autocommit mode."""
     files = {path.stem: path for path in sorted(folder.glob("*.sql"))}
-    # Tables before names: one that a racing process has just created then comes with its migration.
+    # Tables are read first, so one that a racing process has just created is seen with its migration.
     present = [table for table in SITE_TABLES if table_exists(conn, table)]
     applied = _applied_names(conn)
     if foreign := [table for table in present if SITE_TABLES[table] in files.keys() - applied]:
@@ -35,7 +35,7 @@ def migrate(conn: Connection, folder: Path, attempts: int = 60) -> list[str]:
 def _applied_names(conn: Connection) -> set[str]:
     if not table_exists(conn, "tazzz_migrations"):
         return set()
-    return {name for (name,) in conn.execute("SELECT name FROM tazzz_migrations")}
+    return set(fetch_values(conn, "SELECT name FROM tazzz_migrations"))
 
 
 def _apply(conn: Connection, path: Path, attempts: int) -> bool:

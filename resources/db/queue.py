@@ -1,6 +1,6 @@
 """A durable queue over the caller's own table: SKIP LOCKED, a fenced lease, backoff and parking.
 
-The table has these columns, and two partial indexes that keep a claim's cost apart from its size:
+The table has these columns, and two partial indexes that keep a claim's cost independent of its size:
 
     id bigint PRIMARY KEY,
     state text NOT NULL DEFAULT 'pending',  -- or processing, waiting, done, parked
@@ -13,14 +13,16 @@ The table has these columns, and two partial indexes that keep a claim's cost ap
     CREATE INDEX ON items (<the order>) WHERE state = 'pending';
     CREATE INDEX ON items (due_at) WHERE due_at IS NOT NULL;
 
-An item changes state in place. So with a dedup key that is unique over all states, its return never collides.
+An item changes state in place, so requeueing it never collides with a dedup key that covers all states.
 """
 
 import random
 import threading
+from collections import namedtuple
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, Literal
 from uuid import UUID
 
@@ -28,33 +30,35 @@ import psycopg
 from psycopg.sql import SQL, Composable, Composed, Identifier
 
 from resources.db.connections import Connection, connect
-from resources.db.queries import load_queries
-from resources.errors import OperatorError
+from resources.db.leases import keep_renewing
+from resources.db.queries import load_queries, storable
 
 QUERIES = load_queries(__file__)
 EVERY_ITEM = SQL("true")
 LAPSE_ERROR = "Its worker died or stalled."
 MAX_ERROR_CHARACTERS = 1000
 RENEWALS_PER_LEASE = 4
+# The statement `claim` returns this many columns before the queue's `columns`.
+_OWN_COLUMNS = 5
 
 State = Literal["pending", "processing", "waiting", "done", "parked"]
 
 
 @dataclass(frozen=True, slots=True)
-class Claim:
+class QueueClaim:
     id: int
     token: UUID
-    attempts: int  # That failed before this one.
+    attempts: int  # The attempts that failed before this one.
     is_suspect: bool  # A worker died holding it.
-    row: tuple[Any, ...] = field(compare=False)  # The queue's `columns`.
+    row: Any = field(compare=False)  # A named tuple of the queue's `columns`.
 
 
 @dataclass(frozen=True)
 class Queue:
-    """`order`, `columns` and conditions call the table `item`.
+    """A queue's table and policy. In `order`, `columns` and conditions the table is called `item`.
 
-    What takes claims checks their tokens, and answers which were still held. Write a result in the same
-    transaction, for those only.
+    A method that takes claims checks their tokens, and returns the ids of those still held. Write results
+    for those ids only, in the same transaction.
     """
 
     table: str
@@ -74,8 +78,8 @@ class Queue:
         parameters: Mapping[str, Any] | None = None,
         *,
         takes_suspects: bool = True,
-    ) -> list[Claim]:
-        """The first items in line, in order; a suspect comes alone. Commit before the work starts."""
+    ) -> list[QueueClaim]:
+        """Claims the first pending items, in order; a suspect comes alone. Commit before the work starts."""
         self.return_due(conn)
         values = {
             **(parameters or {}),
@@ -83,34 +87,46 @@ class Queue:
             "queue_lease_seconds": self.lease_seconds,
             "queue_takes_suspects": takes_suspects,
         }
-        rows = sorted(self._run(conn, "claim", values, condition), key=lambda row: row[0])
-        return [Claim(row[1], row[2], row[3], row[4], row[5:]) for row in rows]
+        cursor = self._run(conn, "claim", values, condition)
+        row_type = _row_type(tuple(column.name for column in (cursor.description or ())[_OWN_COLUMNS:]))
+        return [
+            QueueClaim(item_id, token, attempts, is_suspect, row_type(*columns))
+            for _place, item_id, token, attempts, is_suspect, *columns in sorted(cursor)
+        ]
 
     def return_due(self, conn: Connection) -> int:
-        """Ends waits and lapsed leases, the oldest thousand. Every claim starts with this."""
+        """Requeues up to 1,000 items whose backoff or lease has ended. Every claim starts with this."""
         values = {"max_attempts": self.max_attempts, "lapse_error": LAPSE_ERROR}
         return self._run(conn, "return_due", values).rowcount
 
-    def renew(self, conn: Connection, claims: Collection[Claim]) -> set[int]:
+    def renew(self, conn: Connection, claims: Collection[QueueClaim]) -> set[int]:
         return self._fenced(conn, "renew", claims, seconds=self.lease_seconds)
 
-    def finish(self, conn: Connection, claims: Collection[Claim]) -> set[int]:
+    def finish(self, conn: Connection, claims: Collection[QueueClaim]) -> set[int]:
         return self._fenced(conn, "delete" if self.deletes_finished else "finish", claims)
 
-    def fail(self, conn: Connection, claim: Claim, error: str, *, is_final: bool = False) -> State | None:
-        """The item's own fault: it waits ever longer, then is parked. None if the claim was lost."""
+    def fail(
+        self, conn: Connection, claim: QueueClaim, error: str, *, is_final: bool = False
+    ) -> State | None:
+        """Counts an attempt, and backs off or parks the item. Returns its state, or None for a lost claim."""
         state: State = "parked" if is_final or claim.attempts + 1 >= self.max_attempts else "waiting"
         longest_seconds = min(self.first_backoff_seconds * 2**claim.attempts, self.max_backoff_seconds)
         seconds = longest_seconds * random.uniform(0.75, 1)
-        values = {"state": state, "seconds": seconds, "attempts": 1, "error": _storable(error)}
+        error = storable(error[:MAX_ERROR_CHARACTERS])
+        values = {"state": state, "seconds": seconds, "attempts": 1, "error": error}
         return state if self._fenced(conn, "put_back", [claim], **values) else None
 
     def release(
-        self, conn: Connection, claims: Collection[Claim], *, seconds: float = 0, reason: str | None = None
+        self,
+        conn: Connection,
+        claims: Collection[QueueClaim],
+        *,
+        seconds: float = 0,
+        reason: str | None = None,
     ) -> set[int]:
-        """Not the items' fault (an outage, a shutdown), so no attempt is counted."""
+        """Gives the items back without counting an attempt, as after an outage or at a shutdown."""
         state = "waiting" if seconds > 0 else "pending"
-        error = reason and _storable(reason)
+        error = reason and storable(reason[:MAX_ERROR_CHARACTERS])
         return self._fenced(conn, "put_back", claims, state=state, seconds=seconds, attempts=0, error=error)
 
     def replay(
@@ -130,7 +146,7 @@ class Queue:
             table=Identifier(self.table), order=self.order, columns=self.columns, condition=condition
         )
 
-    def _fenced(self, conn: Connection, name: str, claims: Collection[Claim], **values: Any) -> set[int]:
+    def _fenced(self, conn: Connection, name: str, claims: Collection[QueueClaim], **values: Any) -> set[int]:
         if not claims:
             return set()
         values |= {"ids": [claim.id for claim in claims], "tokens": [claim.token for claim in claims]}
@@ -148,7 +164,7 @@ class Holder:
 
     def __init__(self, queue: Queue) -> None:
         self._queue = queue
-        self._held: set[Claim] = set()
+        self._held: set[QueueClaim] = set()
         self._lock = threading.Lock()
 
     @contextmanager
@@ -158,8 +174,8 @@ class Holder:
         limit: int,
         condition: Composable = EVERY_ITEM,
         parameters: Mapping[str, Any] | None = None,
-    ) -> Iterator[list[Claim]]:
-        """`conn` is in autocommit mode. What the block leaves unsettled returns when its lease lapses."""
+    ) -> Iterator[list[QueueClaim]]:
+        """Yields claims, on an autocommit `conn`. One left unsettled is requeued when its lease lapses."""
         with self._lock:
             # With one suspect at a time in a process, the process's death points at that one.
             takes_suspects = not any(claim.is_suspect for claim in self._held)
@@ -172,7 +188,7 @@ class Holder:
                 self._held.difference_update(claims)
 
     def renew(self, url: str) -> None:
-        claims = self._held.copy()  # Without the lock: a slow claim must not delay a renewal.
+        claims = self._held.copy()  # No lock is taken, so a slow claim cannot delay a renewal.
         if claims:
             with connect(url) as conn:
                 self._queue.renew(conn, claims)
@@ -180,24 +196,15 @@ class Holder:
 
 @contextmanager
 def hold_claims(url: str, queue: Queue) -> Iterator[Holder]:
-    """Renews from a thread, which connects only for the moment of a renewal."""
+    """Yields a holder whose claims a thread renews. The thread connects only for each renewal."""
     holder = Holder(queue)
-    stopping = threading.Event()
-
-    def keep_renewing() -> None:
-        while not stopping.wait(queue.lease_seconds / RENEWALS_PER_LEASE):
-            with suppress(OperatorError, psycopg.OperationalError):  # The database may be restarting.
-                holder.renew(url)
-
-    thread = threading.Thread(target=keep_renewing, name="claims", daemon=True)
-    thread.start()
-    try:
+    with keep_renewing(lambda: holder.renew(url), queue.lease_seconds):
         yield holder
-    finally:
-        stopping.set()
-        thread.join()
 
 
-def _storable(error: str) -> str:
-    """An error may quote the very bytes that Postgres refused."""
-    return error[:MAX_ERROR_CHARACTERS].replace("\0", "").encode(errors="replace").decode()
+@cache
+def _row_type(names: tuple[str, ...]) -> Any:
+    return namedtuple("QueueRow", names, rename=True)
+
+
+Claim = QueueClaim  # FORWARD

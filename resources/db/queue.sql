@@ -1,6 +1,7 @@
 -- name: return_due
--- Waiting items and lapsed leases rejoin the line here, so `claim` never reads past an item that is not due.
--- A first lapse may be any batch-mate's doing, and only marks a suspect. A suspect runs alone, so its lapse counts.
+-- Waiting items and lapsed leases are requeued here, so `claim` never reads past an item that is not due.
+-- A first lapse may be the fault of any item in the batch, and only makes a suspect.
+-- A suspect runs alone, so its lapse counts.
 UPDATE {table} AS item
 SET state = CASE
         WHEN state = 'processing' AND is_suspect AND attempts + 1 >= %(max_attempts)s THEN 'parked'
@@ -19,7 +20,7 @@ WHERE id = ANY(ARRAY(
 ))
 
 -- name: claim
-WITH line AS MATERIALIZED (
+WITH head AS MATERIALIZED (
     SELECT id, is_suspect, row_number() OVER () AS place
     FROM (
         SELECT item.id, item.is_suspect FROM {table} AS item
@@ -28,8 +29,8 @@ WITH line AS MATERIALIZED (
         FOR NO KEY UPDATE OF item SKIP LOCKED
     ) AS locked
 ), chosen AS (
-    SELECT array_agg(id ORDER BY place) AS ids FROM line
-    WHERE place = 1 OR NOT (is_suspect OR (SELECT is_suspect FROM line WHERE place = 1))
+    SELECT array_agg(id ORDER BY place) AS ids FROM head
+    WHERE place = 1 OR NOT (is_suspect OR (SELECT is_suspect FROM head WHERE place = 1))
 )
 UPDATE {table} AS item
 SET state = 'processing',

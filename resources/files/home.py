@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import secrets
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -34,13 +35,30 @@ def private_folder(path: Path) -> Path:
     return path
 
 
-def write_private(path: Path, text: str) -> None:
-    """Readable by its owner alone, and either whole or absent after a power cut."""
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
-        draft.write(text)
+def write_private(path: Path, content: str | bytes) -> None:
+    """Writes a file that only its owner can read, and that is whole or absent after a power cut."""
+    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
+        draft.write(content.encode() if isinstance(content, str) else content)
         draft.flush()
         os.fsync(draft.fileno())
     Path(draft.name).replace(path)
+
+
+def generated_secret(home: Path, name: str, size_bytes: int = 48) -> str:
+    """Returns the secret in the home's file `secrets/NAME`, which it creates if it is missing.
+
+    The file is read each time, so deleting it changes the secret in every process at once.
+    """
+    path = home / "secrets" / name
+    if not path.exists():
+        private_folder(home)
+        with locked_folder(private_folder(path.parent)):
+            if not path.exists():
+                write_private(path, secrets.token_urlsafe(size_bytes))
+    secret = path.read_text(encoding="utf-8-sig").strip()
+    if not secret:
+        raise OperatorError(f"{path} is empty. Delete the file to have a new one made.")
+    return secret
 
 
 @contextmanager
@@ -54,7 +72,7 @@ def opened_folder(path: Path) -> Iterator[int]:
 
 @contextmanager
 def locked_folder(path: Path) -> Iterator[None]:
-    """Waits for its turn. The kernel holds the lock, so no crash can leave it stale."""
+    """Locks the folder, waiting if need be. The kernel holds the lock, so no crash can leave it stale."""
     with opened_folder(path) as descriptor:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         yield
@@ -69,14 +87,14 @@ def try_lock(descriptor: int, *, shared: bool = False) -> bool:
 
 
 def open_log(path: Path) -> BinaryIO:
-    """For a child's output. Append mode lets `trim_log` empty the file while the child writes."""
+    """Opens a child's log in append mode, so that `trim_log` can empty it while the child writes."""
     private_folder(path.parent)
     trim_log(path)
     return path.open("ab", buffering=0)
 
 
 def trim_log(path: Path, limit_bytes: int = LOG_LIMIT_BYTES) -> None:
-    """Once NAME.log is over the limit, moves its last `limit_bytes` to NAME.log.1 and empties it."""
+    """Empties a NAME.log that is over the limit, keeping its last `limit_bytes` in NAME.log.1."""
     if not path.exists() or path.stat().st_size <= limit_bytes:
         return
     with path.open("r+b") as log, path.with_name(f"{path.name}.1").open("wb") as older:

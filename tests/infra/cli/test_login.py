@@ -4,7 +4,7 @@ import pytest
 
 from infra.cli.serve import _announce
 from infra.cli.up import _print_addresses
-from resources.operator_login import operator_login, read_only_login
+from resources.logins import operator_login, read_only_login
 from resources.settings import load_settings
 
 

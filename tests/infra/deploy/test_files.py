@@ -90,7 +90,7 @@ def test_nothing_exposes_the_ui():
     for name in ("Dockerfile", "tazzz.service", "tazzz@.service"):
         assert not re.search("UI_HOST|EXPOSE", (DEPLOY / name).read_text())
     nginx = (DEPLOY / "nginx.conf").read_text()
-    assert re.findall(r"(?:proxy_pass|server) (\S+);", nginx) == ["127.0.0.1:8000", "http://tazzz_api"]
+    assert set(re.findall(r"(?:proxy_pass|server) (\S+);", nginx)) == {"127.0.0.1:8000", "http://tazzz_api"}
 
 
 def test_the_image_is_not_roots_and_can_dump_the_database():

@@ -14,7 +14,7 @@ from tests.fixtures.processes import eventually
 # It freezes while it holds a lock: before it sends anything more, or with a large result on its way.
 FREEZING_BATCH = """
 import os, signal, sys
-from resources import batches
+from resources.db import batches
 from resources.db.connections import connect
 batches.MAX_SILENCE_MS //= 3
 with connect(sys.argv[1]) as conn, batches.short_transaction(conn):

@@ -52,6 +52,7 @@ def test_claims_follow_the_callers_order_and_condition(db):
     db.execute("INSERT INTO items (key, priority) VALUES ('a', 0), ('b', 5), ('c', 9), ('d', 7), ('e', 0)")
     claims = QUEUE.claim(db, 3, SQL("item.key <> ALL(%(paused)s)"), {"paused": ["d"]})
     assert [claim.row for claim in claims] == [("c",), ("b",), ("a",)]
+    assert claims[0].row._asdict() == {"key": "c"}
     assert [claim.row for claim in QUEUE.claim(db, 9)] == [("d",), ("e",)]
     assert QUEUE.claim(db, 9) == []
 
@@ -112,7 +113,7 @@ def test_a_failing_item_waits_longer_each_time_then_is_parked_and_can_be_replaye
         assert QUEUE.claim(db, 1) == []
         waits += db.execute("SELECT extract(epoch FROM due_at - now()) FROM items").fetchone()
     assert waits[0] <= 10 < waits[1] <= 20
-    assert db.execute("SELECT due_at, last_error FROM items").fetchone() == (None, "No good ?")
+    assert db.execute("SELECT due_at, last_error FROM items").fetchone() == (None, "No good \\ud800")
     assert QUEUE.replay(db) == 1
     assert QUEUE.claim(db, 1)[0].attempts == 0
 
