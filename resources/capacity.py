@@ -1,13 +1,81 @@
 """The one capacity function: how much memory there is, and how much of it searches may take."""
 
-from pathlib import Path
+import re
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 import psutil
 from msgspec import Struct
 
-from resources.cgroups import memory_limits
 from resources.files.disk import MB as MB
 from resources.settings import Settings
+
+
+class MemoryLimit(NamedTuple):
+    limit_bytes: int
+    available_bytes: int
+
+
+class _Layout(NamedTuple):
+    limit_files: tuple[str, ...]
+    usage_file: str
+    # The kernel drops these before it kills anyone. "cache" and "file" would also count shared memory,
+    # such as Postgres's buffers, which it cannot drop.
+    reclaimable: tuple[str, ...]
+
+
+_LAYOUTS = {
+    "cgroup": _Layout(
+        ("memory.limit_in_bytes",), "memory.usage_in_bytes", ("total_inactive_file", "total_active_file")
+    ),
+    # Past memory.high a group is throttled, which is as bad for a search as the hard limit.
+    "cgroup2": _Layout(
+        ("memory.max", "memory.high"), "memory.current", ("inactive_file", "active_file", "slab_reclaimable")
+    ),
+}
+
+
+def memory_limits(proc: Path) -> Iterator[MemoryLimit]:
+    for layout, folder in _groups(proc):
+        counts = dict(re.findall(r"^(\w+) (\d+)$", _read(folder / "memory.stat"), re.MULTILINE))
+        # A v1 group also states the limit of ancestors that a container cannot see.
+        stated = [_read(folder / name) for name in layout.limit_files]
+        stated.append(counts.get("hierarchical_memory_limit", ""))
+        limits = [int(each) for each in stated if each.isdecimal()]
+        usage = _read(folder / layout.usage_file)
+        if limits and usage.isdecimal():
+            held_bytes = max(0, int(usage) - sum(int(counts.get(name, 0)) for name in layout.reclaimable))
+            yield MemoryLimit(min(limits), max(0, min(limits) - held_bytes))
+
+
+def _groups(proc: Path) -> Iterator[tuple[_Layout, Path]]:
+    own: dict[str, PurePosixPath] = {}
+    for controllers, path in re.findall(r"^\d+:([^:]*):(.*)$", _read(proc / "cgroup"), re.MULTILINE):
+        if not controllers or "memory" in controllers.split(","):
+            own["cgroup" if controllers else "cgroup2"] = PurePosixPath(path)
+    mounts = re.findall(
+        r"^\S+ \S+ \S+ (\S+) (\S+) .* - (cgroup2?) \S+ (\S+)$", _read(proc / "mountinfo"), re.M
+    )
+    for root, mount_point, kind, options in mounts:
+        if kind in own and (kind == "cgroup2" or "memory" in options.split(",")):
+            # A container sees only its own part of the tree, mounted as the root.
+            top = _unescaped(root)
+            inner = own[kind].relative_to(top) if own[kind].is_relative_to(top) else PurePosixPath()
+            for part in (inner, *inner.parents):
+                yield _LAYOUTS[kind], Path(_unescaped(mount_point), part)
+
+
+def _unescaped(path: str) -> str:
+    return re.sub(r"\\([0-7]{3})", lambda octal: chr(int(octal[1], 8)), path)
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(errors="replace").strip()
+    except OSError:
+        return ""
+
 
 DEFAULT_RESERVE_MB = 2048
 

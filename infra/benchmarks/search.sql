@@ -1,3 +1,6 @@
+-- name: connections
+SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()
+
 -- name: is_busy
 SELECT EXISTS (SELECT FROM tazzz_dagster.runs WHERE status NOT IN ('SUCCESS', 'FAILURE', 'CANCELED'))
 

@@ -18,15 +18,17 @@ from infra.cli.common import (
 from resources.db.connections import Connection, database_url
 from resources.errors import UsageError
 from resources.settings import load_settings
-from tazzz_assets.search.platforms.overview import PlatformSummary, stray_settings, summarise_platforms
-from tazzz_assets.search.platforms.proxy_health import check_proxies, configured_proxies, proxy_health
-from tazzz_assets.search.platforms.robots import check_robots
-from tazzz_assets.search.platforms.state import (
+from tazzz_assets.search.fetching.proxies import check_proxies, configured_proxies, proxy_health
+from tazzz_assets.search.fetching.robots import check_robots
+from tazzz_assets.search.fetching.state import (
+    PlatformSummary,
     disable_platform,
     enable_platform,
     live_platforms,
     platform_state,
     resume_platform,
+    stray_settings,
+    summarise_platforms,
 )
 
 Platform = Annotated[str, Parameter(name="PLATFORM")]

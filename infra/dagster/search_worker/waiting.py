@@ -9,9 +9,8 @@ from contextlib import ExitStack, contextmanager
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from resources.errors import OperatorError
-from tazzz_assets.search.sessions.lifecycle import expire_sessions
 from tazzz_assets.search.sessions.model import Session
-from tazzz_assets.search.sessions.store import read_session
+from tazzz_assets.search.sessions.store import expire_sessions, read_session
 
 QUERIES = load_queries(__file__)
 POLL_SECONDS = 0.2

@@ -13,6 +13,8 @@ from resources.settings import Settings
 from tazzz_assets.catalog.pages import scan_ids_statement
 from tazzz_assets.catalog.query import CarFilter, PageQuery, given_filters, page_of
 from tazzz_assets.platforms.registry import REGISTRY
+from tazzz_assets.search.fetching.state import searchable_platforms, suspended_platforms
+from tazzz_assets.search.sessions.creation import NewSession, PlatformPlan, create_session
 from tazzz_assets.search.sessions.model import (
     PRIORITIES,
     CardEvent,
@@ -21,7 +23,7 @@ from tazzz_assets.search.sessions.model import (
     PlatformState,
     Stage,
 )
-from tazzz_assets.search.sessions.store import Change, read_session, storable
+from tazzz_assets.search.sessions.store import SessionChange, read_session, storable
 
 QUERIES = load_queries(__file__)
 
@@ -92,7 +94,7 @@ def create_session(
     }
     ((session_id,),) = conn.execute(QUERIES["create"], parameters).fetchall()
 
-    change = Change(conn, read_session(conn, session_id))
+    change = SessionChange(conn, read_session(conn, session_id))
     change.events += [CardEvent(car_id, position, Stage.STORED) for position, car_id in enumerate(stored)]
     change.events.append(ManifestEvent(list(stored)))
     change.session.first_card_ms = change.session.age_ms if stored else None
@@ -117,3 +119,44 @@ def _require_room(conn: Connection, settings: Settings, client: str | None) -> N
         )
     if queued_count >= settings.search_max_queued:
         raise QueueFull(f"{queued_count} searches are waiting already. Try again shortly.")
+
+
+def open_search(
+    conn: Connection,
+    settings: Settings,
+    filters: CarFilter,
+    *,
+    origin: Origin = Origin.VISITOR,
+    client: str | None = None,
+    max_results: int | None = None,
+    stored_ids: Sequence[int] | None = None,
+) -> NewSession:
+    """Asks `filters.platform`, or without it every platform that is on."""
+    plans = plan_platforms(conn, settings, filters)
+    return create_session(
+        conn,
+        settings,
+        filters,
+        plans,
+        origin=origin,
+        client=client,
+        max_results=max_results,
+        stored_ids=stored_ids,
+    )
+
+
+def plan_platforms(conn: Connection, settings: Settings, filters: CarFilter) -> list[PlatformPlan]:
+    enabled = searchable_platforms(conn)
+    suspensions = {each.platform: each.reason for each in suspended_platforms(conn)}
+
+    def standing(platform: str) -> tuple[PlatformState, str | None]:
+        if REGISTRY.get(platform).protocol is None:
+            return PlatformState.OFF, "It has stored cars only."
+        if platform not in enabled:
+            return PlatformState.OFF, "Live search is turned off for it."
+        if platform in suspensions:
+            return PlatformState.SUSPENDED, suspensions[platform]
+        return PlatformState.WAITING, None
+
+    platforms = dict.fromkeys(filters.platform or enabled)
+    return [PlatformPlan(each, settings.dispatch_mode(each), *standing(each)) for each in platforms]

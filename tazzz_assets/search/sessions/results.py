@@ -18,7 +18,7 @@ from tazzz_assets.search.sessions.model import (
     Stage,
     Withdrawal,
 )
-from tazzz_assets.search.sessions.store import Change, lock_open, storable
+from tazzz_assets.search.sessions.store import SessionChange, lock_open, storable
 
 QUERIES = load_queries(__file__)
 _MAX_COUNT = 2**31 - 1
@@ -28,7 +28,7 @@ _DETAIL_RANK = rank_of(Listing(platform="", source_id="", kind=RecordKind.DETAIL
 _CHANGED_BY_DETAILS = ("q", "has_photos", "has_accidents")
 
 
-class Details(StrEnum):
+class DetailOutcome(StrEnum):
     FETCHED = "fetched"
     FRESH = "fresh"  # Stored recently enough, so not fetched again.
     GONE = "gone"
@@ -94,7 +94,11 @@ def end_platform(
 
 
 def record_details(
-    conn: Connection, car_ids: Sequence[int], outcome: Details, *, session_ids: Iterable[int] | None = None
+    conn: Connection,
+    car_ids: Sequence[int],
+    outcome: DetailOutcome,
+    *,
+    session_ids: Iterable[int] | None = None,
 ) -> list[int]:
     """For the given sessions, else for all that await these cars. Returns the ids of those it changed."""
     if session_ids is None:
@@ -102,7 +106,7 @@ def record_details(
     return [change.session.id for change in lock_open(conn, session_ids) if _settle(change, car_ids, outcome)]
 
 
-def _list_cars(change: Change, progress: PlatformProgress, car_ids: Sequence[int]) -> list[int]:
+def _list_cars(change: SessionChange, progress: PlatformProgress, car_ids: Sequence[int]) -> list[int]:
     session = change.session
     rows = change.conn.execute(QUERIES["known"], {"id": session.id, "car_ids": list(car_ids)})
     known = {row[0]: row[1:3] for row in rows}
@@ -133,16 +137,16 @@ def _list_cars(change: Change, progress: PlatformProgress, car_ids: Sequence[int
     return [card.id for card in cards if card.stage is not Stage.WITHDRAWN]
 
 
-def _settle(change: Change, car_ids: Sequence[int], outcome: Details) -> bool:
+def _settle(change: SessionChange, car_ids: Sequence[int], outcome: DetailOutcome) -> bool:
     session = change.session
     rows = change.conn.execute(QUERIES["known"], {"id": session.id, "car_ids": list(car_ids)})
     awaited = [row for *row, awaits_details in rows if awaits_details]
     if not awaited:
         return False
     faults, undecided = _judge(change, car_ids)
-    if outcome is Details.GONE:
+    if outcome is DetailOutcome.GONE:
         faults = dict.fromkeys(car_ids, Withdrawal.GONE)
-    elif outcome is not Details.FAILED:
+    elif outcome is not DetailOutcome.FAILED:
         faults |= dict.fromkeys(undecided, Withdrawal.MISMATCH)
     cards, news, has_new_order = [], [], False
     for car_id, position, stage, platform in awaited:
@@ -150,7 +154,7 @@ def _settle(change: Change, car_ids: Sequence[int], outcome: Details) -> bool:
         if car_id in faults:
             card = CardEvent(car_id, position, Stage.WITHDRAWN, faults[car_id])
             progress.withdrawn_count += 1
-        elif outcome is Details.FAILED:  # One that is still undecided stays hidden, but is no mismatch.
+        elif outcome is DetailOutcome.FAILED:  # One that is still undecided stays hidden, but is no mismatch.
             card = CardEvent(car_id, position, Stage(stage) if car_id in undecided else Stage.BASIC)
             progress.failed_count += 1
         else:
@@ -163,7 +167,7 @@ def _settle(change: Change, car_ids: Sequence[int], outcome: Details) -> bool:
         if is_shown:
             _note_live_card(session, progress)
         has_new_order |= was_shown != is_shown
-    parameters = {"id": session.id, "is_fetched": outcome is Details.FETCHED}
+    parameters = {"id": session.id, "is_fetched": outcome is DetailOutcome.FETCHED}
     change.conn.execute(QUERIES["settle"], parameters | _columns(cards))
     change.events += [change.manifest(), *news] if has_new_order else news
     change.save()
@@ -179,7 +183,7 @@ def _note_live_card(session: Session, progress: PlatformProgress) -> None:
         session.first_card_ms = session.age_ms
 
 
-def _judge(change: Change, car_ids: Sequence[int]) -> tuple[dict[int, Withdrawal], set[int]]:
+def _judge(change: SessionChange, car_ids: Sequence[int]) -> tuple[dict[int, Withdrawal], set[int]]:
     """The cars that do not belong, and those that lack what a filter asks about."""
     filters = change.session.filters
     conditions, parameters = filter_conditions(filters)
@@ -203,3 +207,6 @@ def _columns(cards: Sequence[CardEvent]) -> dict[str, object]:
         "positions": [card.position for card in cards],
         "stages": [card.stage.value for card in cards],
     }
+
+
+Details = DetailOutcome  # FORWARD

@@ -16,6 +16,7 @@ from tazzz_assets.search.sessions.model import (
     Session,
     Status,
 )
+from tazzz_assets.search.sessions.store import has_answer, lock_open
 
 QUERIES = load_queries(__file__)
 MAX_REASON_CHARS = 300
@@ -42,7 +43,7 @@ def storable(reason: str | None) -> str | None:
     return reason and reason[:MAX_REASON_CHARS].replace("\0", "").encode(errors="replace").decode()
 
 
-class Change:
+class SessionChange:
     """An open session whose row this transaction holds."""
 
     def __init__(self, conn: Connection, session: Session) -> None:
@@ -98,10 +99,10 @@ class Change:
             session.status, session.reason = Status.DONE, "No platform could be searched live."
 
 
-def lock_open(conn: Connection, session_ids: Iterable[int]) -> list[Change]:
+def lock_open(conn: Connection, session_ids: Iterable[int]) -> list[SessionChange]:
     """Read in a second statement, whose snapshot has what the lock's last holder wrote."""
     locked = [session_id for (session_id,) in conn.execute(QUERIES["lock"], {"ids": list(session_ids)})]
-    return [Change(conn, session) for session in read_sessions(conn, locked)] if locked else []
+    return [SessionChange(conn, session) for session in read_sessions(conn, locked)] if locked else []
 
 
 def has_answer(session: Session) -> bool:
@@ -121,3 +122,46 @@ def _end_details(progress: PlatformProgress, age_ms: int) -> None:
 def _has_work(progress: PlatformProgress) -> bool:
     """One that failed on a later page still owes the details of its earlier ones."""
     return progress.is_working or progress.pending_count > 0
+
+
+def start_session(conn: Connection, session_id: int) -> bool:
+    """Whether this call took it from the queue. Its time limit runs from now."""
+    for change in lock_open(conn, [session_id]):
+        if change.session.status is Status.QUEUED and not change.session.is_overdue:
+            conn.execute(QUERIES["start"], {"id": session_id})
+            change.session.status = Status.RUNNING
+            for progress in change.session.progress.values():
+                if progress.state is PlatformState.WAITING:
+                    progress.state = PlatformState.PAGING
+            change.save()
+            return True
+    return False
+
+
+def cancel_session(conn: Connection, session_id: int, reason: str = "Cancelled.") -> bool:
+    return _end(conn, session_id, Status.CANCELLED, reason, PlatformState.CANCELLED)
+
+
+def fail_session(conn: Connection, session_id: int, reason: str) -> bool:
+    return _end(conn, session_id, Status.FAILED, reason, PlatformState.FAILED)
+
+
+def expire_sessions(conn: Connection, session_ids: list[int] | None = None) -> list[int]:
+    """Ends those past their deadline, and returns their ids. It waits for no lock."""
+    changes = lock_open(conn, [each for (each,) in conn.execute(QUERIES["overdue"], {"ids": session_ids})])
+    for change in changes:
+        if change.session.status is Status.QUEUED:
+            change.end(Status.FAILED, "The search waited too long for its turn.", PlatformState.TIMED_OUT)
+        else:
+            status = Status.DONE if has_answer(change.session) else Status.FAILED
+            change.end(status, "The search reached its time limit.", PlatformState.TIMED_OUT)
+        change.save()
+    return [change.session.id for change in changes]
+
+
+def _end(conn: Connection, session_id: int, status: Status, reason: str, unfinished: PlatformState) -> bool:
+    for change in lock_open(conn, [session_id]):
+        change.end(status, reason, unfinished)
+        change.save()
+        return True
+    return False

@@ -7,12 +7,12 @@ from resources.db.queries import load_queries
 from tazzz_assets.cards.read.selection import Selection, select_cars
 
 QUERIES = load_queries(__file__)
-MARKS_BY_IDS = QUERIES["marks"].format(condition=QUERIES["by_ids"])
-MARK_BY_KEY = QUERIES["marks"].format(condition=QUERIES["by_key"])
+CURSORS_BY_IDS = QUERIES["marks"].format(condition=QUERIES["by_ids"])
+CURSOR_BY_KEY = QUERIES["marks"].format(condition=QUERIES["by_key"])
 EVENTS_AFTER = QUERIES["events"]
 
 
-class Mark(NamedTuple):
+class SessionCursor(NamedTuple):
     """Where a search stands. While it is the same, a stream has nothing to send."""
 
     session_id: int
@@ -34,3 +34,12 @@ def select_announced(car_ids: Iterable[int]) -> Selection:
     """As in any list, only those that are still on sale."""
     sql = f"{select_cars('car.id')} WHERE id = ANY(%(car_ids)s::bigint[]) AND status = 'active'"
     return Selection(sql, {"car_ids": list(car_ids)})
+
+
+Mark = SessionCursor  # FORWARD
+
+
+MARKS_BY_IDS = CURSORS_BY_IDS  # FORWARD
+
+
+MARK_BY_KEY = CURSOR_BY_KEY  # FORWARD

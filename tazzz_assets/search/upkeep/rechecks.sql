@@ -1,3 +1,41 @@
+-- name: is_due
+-- A check counts as a sighting, so a car that cannot be asked for goes to the back.
+car.platform = %(platform)s AND status = 'active' AND is_synthetic = %(is_stand_in)s
+AND source_id NOT LIKE 'synthetic-%%' AND source_id NOT LIKE 'row-%%'
+AND greatest(last_seen_at, checked_at) < now() - make_interval(secs => %(after_seconds)s)
+
+-- name: claim_scan
+INSERT INTO recheck_scans AS old (platform)
+SELECT %(platform)s WHERE NOT EXISTS (SELECT FROM recheck_line WHERE platform = %(platform)s)
+ON CONFLICT (platform) DO UPDATE SET scanned_at = now()
+WHERE old.scanned_at <= now() - make_interval(mins => %(scan_minutes)s)
+
+-- name: scan
+INSERT INTO recheck_line (platform, place, car_id)
+SELECT %(platform)s, row_number() OVER (ORDER BY known_at, id), id FROM (
+    SELECT car.id, greatest(last_seen_at, checked_at) AS known_at
+    FROM parsed_cars AS car LEFT JOIN car_checks ON car_id = car.id
+    WHERE {is_due}
+    ORDER BY 2, 1
+    LIMIT %(limit)s
+) AS oldest
+
+-- name: head
+SELECT place, car_id, coalesce((
+    SELECT {is_due} FROM parsed_cars AS car LEFT JOIN car_checks ON car_checks.car_id = car.id
+    WHERE car.id = line.car_id
+), false)
+FROM recheck_line AS line
+WHERE platform = %(platform)s AND place > %(after_place)s
+ORDER BY place
+LIMIT %(limit)s
+
+-- name: drop
+DELETE FROM recheck_line WHERE platform = %(platform)s AND place = ANY(%(places)s::integer[])
+
+-- name: clear
+WITH scans AS (DELETE FROM recheck_scans) DELETE FROM recheck_line
+
 -- name: now
 SELECT clock_timestamp()
 

@@ -11,9 +11,9 @@ from resources.db.queries import load_queries
 from resources.errors import OperatorError, UsageError
 from resources.settings import Settings
 from tazzz_assets.catalog.query import CarFilter, given_filters
-from tazzz_assets.search.platforms.state import protocol_of
+from tazzz_assets.search.fetching.state import protocol_of
+from tazzz_assets.search.sessions.creation import open_search, plan_platforms
 from tazzz_assets.search.sessions.model import Origin, PlatformState
-from tazzz_assets.search.sessions.planning import open_search, plan_platforms
 
 QUERIES = load_queries(__file__)
 MAX_NAME_CHARS = 100

@@ -7,7 +7,7 @@ from resources.capacity import Capacity, measure_capacity
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from resources.settings import Settings
-from tazzz_assets.search.sessions.lifecycle import start_session
+from tazzz_assets.search.sessions.store import start_session
 from tazzz_assets.search.work.paging import queue_first_pages
 from tazzz_assets.search.work.tasks import BACKGROUND
 

@@ -14,12 +14,12 @@ from tazzz_assets.ingest.status import set_status
 from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.storage import lock_rows
-from tazzz_assets.platforms.fetching import Advert
-from tazzz_assets.search.platforms.errors import Gone
-from tazzz_assets.search.platforms.fetching import fetch_details
-from tazzz_assets.search.platforms.gateway import Gateway
+from tazzz_assets.platforms.adapter import Advert
+from tazzz_assets.search.fetching.errors import Gone
+from tazzz_assets.search.fetching.gateway import Gateway
+from tazzz_assets.search.fetching.listings import fetch_details
 from tazzz_assets.search.sessions.model import PlatformState
-from tazzz_assets.search.sessions.results import Details, end_platform, record_details
+from tazzz_assets.search.sessions.results import DetailOutcome, end_platform, record_details
 from tazzz_assets.search.sessions.store import lock_open
 from tazzz_assets.search.work.failures import Failure
 from tazzz_assets.search.work.tasks import DETAILS, DetailTask, queue_awaited_details
@@ -40,13 +40,13 @@ class DetailAnswer(NamedTuple):
         return self.failure == MISSING
 
     @property
-    def outcome(self) -> Details:
+    def outcome(self) -> DetailOutcome:
         if self.failure:
-            return Details.FAILED
+            return DetailOutcome.FAILED
         # A copy's row can hide which car it is. That car is saved, and the one made from the row goes.
         source_ids = {listing.source_id for listing in self.listings}
         is_same_car = self.task.advert is not None and self.task.advert.source_id in source_ids
-        return Details.FETCHED if is_same_car else Details.GONE
+        return DetailOutcome.FETCHED if is_same_car else DetailOutcome.GONE
 
 
 def fetch_car(gateway: Gateway, task: DetailTask, cancel: Event) -> DetailAnswer:
@@ -76,7 +76,7 @@ def save_details(conn: Connection, settings: Settings, answers: Sequence[DetailA
         save_listings(conn, listings)
         answers = _follow_renames(conn, answers)
     outcomes = {answer.task.car_id: answer.outcome for answer in answers}
-    if gone_ids := [car_id for car_id, outcome in outcomes.items() if outcome is Details.GONE]:
+    if gone_ids := [car_id for car_id, outcome in outcomes.items() if outcome is DetailOutcome.GONE]:
         rows = conn.execute(QUERIES["still_active"], {"car_ids": gone_ids})
         set_status(conn, [car_id for (car_id,) in rows], Status.REMOVED)
     checks = {"car_ids": list(outcomes), "outcomes": [outcome.value for outcome in outcomes.values()]}
@@ -106,7 +106,7 @@ def _settle_claims(conn: Connection, answers: Sequence[DetailAnswer]) -> list[De
 
 def _follow_renames(conn: Connection, answers: Sequence[DetailAnswer]) -> list[DetailAnswer]:
     """A car that was copied under its advert's id takes its own when saved, and is then no duplicate."""
-    car_ids = [each.task.car_id for each in answers if each.listings and each.outcome is Details.GONE]
+    car_ids = [each.task.car_id for each in answers if each.listings and each.outcome is DetailOutcome.GONE]
     rows = conn.execute(QUERIES["source_ids"], {"car_ids": car_ids}).fetchall() if car_ids else []
     adverts = {car_id: Advert(source_id) for car_id, source_id in rows}
     return [
@@ -120,7 +120,9 @@ def _tell_sessions(conn: Connection, settings: Settings, answers: Sequence[Detai
     awaiting = conn.execute(QUERIES["awaiting"], {"car_ids": list(by_car)}).fetchall()
     session_ids = {session_id for session_id, _, _ in awaiting}
     outcomes = {by_car[car_id].outcome for _, _, car_id in awaiting}
-    if outcomes - {Details.FETCHED}:  # Several passes over the sessions must not each take its own locks.
+    if outcomes - {
+        DetailOutcome.FETCHED
+    }:  # Several passes over the sessions must not each take its own locks.
         lock_open(conn, session_ids)
     closures = {
         (session_id, platform): failure

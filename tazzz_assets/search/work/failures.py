@@ -7,7 +7,7 @@ import psycopg
 from resources.cancelling import Cancelled
 from resources.errors import OperatorError
 from resources.logs import get_logger
-from tazzz_assets.search.platforms.errors import Disabled, PlatformFailure, Suspended, Unavailable
+from tazzz_assets.search.fetching.errors import Disabled, PlatformFailure, Suspended, Unavailable
 from tazzz_assets.search.sessions.model import PlatformState
 
 # What a restart of the database raises, and what a lock that outlasts every retry does.

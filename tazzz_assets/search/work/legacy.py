@@ -10,9 +10,9 @@ import msgspec
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from resources.settings import Settings
-from tazzz_assets.platforms.fetching import Advert
+from tazzz_assets.platforms.adapter import Advert
 from tazzz_assets.platforms.registry import REGISTRY
-from tazzz_assets.search.platforms.gateway import Gateway
+from tazzz_assets.search.fetching.gateway import Gateway
 from tazzz_assets.search.work.details import DetailAnswer, fetch_car
 from tazzz_assets.search.work.saving import Saver
 from tazzz_assets.search.work.tasks import DETAILS, DetailTask

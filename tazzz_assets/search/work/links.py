@@ -9,10 +9,9 @@ from typing import NamedTuple
 from resources.db.connections import Connection
 from resources.settings import Settings
 from tazzz_assets.catalog.query import CarFilter
-from tazzz_assets.search.sessions.lifecycle import expire_sessions
+from tazzz_assets.search.sessions.creation import open_search
 from tazzz_assets.search.sessions.model import Origin, PlatformProgress, Session
-from tazzz_assets.search.sessions.planning import open_search
-from tazzz_assets.search.sessions.store import read_sessions
+from tazzz_assets.search.sessions.store import expire_sessions, read_sessions
 from tazzz_assets.search.work.paging import queue_next_page, resting_pages
 from tazzz_assets.search.work.runs import assign_run
 

@@ -14,11 +14,11 @@ from tazzz_assets.ingest.save import save_listings
 from tazzz_assets.ingest.sightings import key_of
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.storage import CarKey, key_arrays
-from tazzz_assets.search.platforms.fetching import FetchedPage, fetch_page
-from tazzz_assets.search.platforms.gateway import Gateway, Priority
-from tazzz_assets.search.platforms.terms import search_terms
+from tazzz_assets.search.fetching.gateway import Gateway, Priority
+from tazzz_assets.search.fetching.listings import FetchedPage, fetch_page
+from tazzz_assets.search.fetching.terms import search_terms
 from tazzz_assets.search.sessions.model import PRIORITIES, PlatformState
-from tazzz_assets.search.sessions.results import Details, end_platform, record_details, record_page
+from tazzz_assets.search.sessions.results import DetailOutcome, end_platform, record_details, record_page
 from tazzz_assets.search.sessions.store import read_sessions
 from tazzz_assets.search.work.failures import Failure
 from tazzz_assets.search.work.tasks import (
@@ -101,11 +101,11 @@ def save_pages(conn: Connection, settings: Settings, answers: Sequence[PageAnswe
     if listings:
         save_listings(conn, listings)
     cars = _known_cars(conn, settings, listings)
-    fresh_ids = {car.id for car in cars.values() if car.recent_outcome == Details.FETCHED}
+    fresh_ids = {car.id for car in cars.values() if car.recent_outcome == DetailOutcome.FETCHED}
     for answer in held:
         car_ids = [cars[key].id for key in map(key_of, answer.listings) if key in cars]
         if fresh := [each for each in _record(conn, settings, answer, car_ids) if each in fresh_ids]:
-            record_details(conn, fresh, Details.FRESH, session_ids=[answer.task.session_id])
+            record_details(conn, fresh, DetailOutcome.FRESH, session_ids=[answer.task.session_id])
     session_ids = {answer.task.session_id for answer in held}
     queue_awaited_details(conn, settings, session_ids)
     wake_workers(conn, session_ids)
@@ -155,6 +155,6 @@ def _known_cars(conn: Connection, settings: Settings, listings: Sequence[Listing
 
 
 def _is_known_gone(listing: Listing, car: _KnownCar | None) -> bool:
-    if car is None or car.recent_outcome != Details.GONE:
+    if car is None or car.recent_outcome != DetailOutcome.GONE:
         return False
     return set(listing.advert_ids or ()) <= set(car.advert_ids)

@@ -21,7 +21,7 @@ from resources.db.queue import RENEWALS_PER_LEASE, Claim, Queue
 from resources.logs import get_logger
 from resources.settings import Settings
 from tazzz_assets.platforms.registry import REGISTRY
-from tazzz_assets.search.platforms.gateway import Gateway
+from tazzz_assets.search.fetching.gateway import Gateway
 from tazzz_assets.search.work import tasks
 from tazzz_assets.search.work.answers import Answers
 from tazzz_assets.search.work.details import DetailAnswer, fetch_car

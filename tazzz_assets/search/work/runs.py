@@ -7,9 +7,8 @@ from uuid import uuid4
 from resources.db.connections import Connection
 from resources.db.leases import renew_leases
 from resources.db.queries import load_queries
-from tazzz_assets.search.sessions.lifecycle import cancel_session, fail_session
 from tazzz_assets.search.sessions.model import Session
-from tazzz_assets.search.sessions.store import read_session
+from tazzz_assets.search.sessions.store import cancel_session, fail_session, read_session
 from tazzz_assets.search.work.admission import lock_admission
 
 QUERIES = load_queries(__file__)

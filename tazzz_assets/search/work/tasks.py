@@ -10,9 +10,9 @@ from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from resources.db.queue import Claim, Queue
 from resources.settings import Settings
-from tazzz_assets.platforms.fetching import Advert, SearchTerms
+from tazzz_assets.platforms.adapter import Advert, SearchTerms
 from tazzz_assets.platforms.registry import REGISTRY
-from tazzz_assets.search.platforms.gateway import Priority
+from tazzz_assets.search.fetching.gateway import Priority
 from tazzz_assets.search.sessions.model import PRIORITIES, Origin
 
 QUERIES = load_queries(__file__)

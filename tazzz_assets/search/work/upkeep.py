@@ -6,9 +6,9 @@ from resources.db.batches import commit_batch
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from resources.settings import Settings
-from tazzz_assets.search.sessions.lifecycle import expire_sessions
 from tazzz_assets.search.sessions.model import PlatformState
 from tazzz_assets.search.sessions.results import end_platform
+from tazzz_assets.search.sessions.store import expire_sessions
 from tazzz_assets.search.work.details import DetailAnswer, save_details
 from tazzz_assets.search.work.failures import Failure
 from tazzz_assets.search.work.tasks import DetailTask, queue_awaited_details, wake_workers

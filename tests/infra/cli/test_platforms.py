@@ -6,7 +6,7 @@ import pytest
 from infra.preflight.jobs import search_preflight
 from resources.capacity import Capacity
 from resources.settings import Settings
-from tazzz_assets.search.platforms.state import (
+from tazzz_assets.search.fetching.state import (
     live_platforms,
     platform_state,
     protocol_of,
@@ -141,8 +141,8 @@ def test_dagster_switches_a_platform_and_checks_the_proxies(database_url, db, tm
 @pytest.fixture
 def short_of(tazzz, monkeypatch):
     """Which checks fail on a machine with room for 1,000 MB, at 100 MB a search."""
-    monkeypatch.setattr("infra.preflight.machine.measure_capacity", lambda _: Capacity(3000, 1100, 500, 100))
-    monkeypatch.setattr("infra.preflight.machine.connection_budget", lambda _: {"all": 10})
+    monkeypatch.setattr("infra.preflight.checks.measure_capacity", lambda _: Capacity(3000, 1100, 500, 100))
+    monkeypatch.setattr("infra.preflight.checks.connection_budget", lambda _: {"all": 10})
     monkeypatch.setenv("TAZZZ_SEARCH_WEIGHT_ENCAR_MB", "100")
     tazzz("platforms", "enable", "encar")
 
@@ -157,7 +157,7 @@ def short_of(tazzz, monkeypatch):
 
 def test_preflight_judges_memory_and_connections(short_of, tazzz, monkeypatch):
     assert (short_of(10), short_of(11)) == ([], ["memory"])
-    monkeypatch.setattr("infra.preflight.machine.connection_budget", lambda _: {"all": 100_000})
+    monkeypatch.setattr("infra.preflight.checks.connection_budget", lambda _: {"all": 100_000})
     assert short_of(1) == ["connections"]
     assert tazzz("search", "preflight", 0).status == 2
 

@@ -1,8 +1,8 @@
 import pytest
 
 from resources.settings import Settings
-from tazzz_assets.search.platforms.state import enable_platform
-from tazzz_assets.search.sessions.lifecycle import cancel_session, fail_session
+from tazzz_assets.search.fetching.state import enable_platform
+from tazzz_assets.search.sessions.store import cancel_session, fail_session
 from tazzz_assets.search.upkeep.saved import start_due
 from tests.fixtures.cars import value
 from tests.fixtures.standins import enable_standins, running_standins, standins  # noqa: F401

@@ -20,7 +20,7 @@ from resources.embedded import EmbeddedPostgres
 from resources.settings import Settings
 from resources.system import is_alive
 from sensors.runs import fail_dead_runs
-from tazzz_assets.search.sessions.lifecycle import cancel_session
+from tazzz_assets.search.sessions.store import cancel_session
 from tests.fixtures.cars import value
 from tests.fixtures.processes import eventually
 from tests.fixtures.search_work import Searches

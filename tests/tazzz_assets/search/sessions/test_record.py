@@ -5,10 +5,9 @@ import pytest
 from resources.db.connections import connect
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.search.sessions.creation import QueueFull, TooManySearches
-from tazzz_assets.search.sessions.lifecycle import cancel_session, expire_sessions
 from tazzz_assets.search.sessions.model import Origin, PlatformState
-from tazzz_assets.search.sessions.results import Details, end_platform, record_page
-from tazzz_assets.search.sessions.store import read_session, read_sessions
+from tazzz_assets.search.sessions.results import DetailOutcome, end_platform, record_page
+from tazzz_assets.search.sessions.store import cancel_session, expire_sessions, read_session, read_sessions
 from tests.fixtures.cars import value
 from tests.fixtures.searches import answer, cars, events, make_overdue, outline, queue, running, settle, start
 
@@ -25,10 +24,10 @@ def test_a_search_tells_its_story_once_however_often_each_step_is_retried(db):
     assert answer(db, session_id, found, page=1, has_more=True) == ([], True)
     for _ in range(2):
         settle(db, [2])
-        settle(db, [3], Details.GONE)
+        settle(db, [3], DetailOutcome.GONE)
     assert answer(db, session_id, [2, 1, 1]) == ([1], False)
     for _ in range(2):
-        settle(db, [1], Details.FRESH)
+        settle(db, [1], DetailOutcome.FRESH)
 
     assert outline(events(db, session_id)) == [
         *("card 1 stored", "manifest [1]", "platform encar paging"),
@@ -61,14 +60,14 @@ def test_a_car_that_only_its_details_can_judge_is_not_shown_before(db, filters):
     assert answer(db, session_id, thin + cars(db, "d", **wrong)).car_ids == thin
     assert read_session(db, session_id).first_live_card_ms is None
     settle(db, cars(db, "b", **wrong) + cars(db, "a", power_hp=200))
-    settle(db, thin[2:], Details.FAILED)
+    settle(db, thin[2:], DetailOutcome.FAILED)
     assert outline(events(db, session_id))[3:-2] == ["manifest [1]", "card 1 full"]
     assert read_session(db, session_id).first_live_card_ms is not None
 
 
 def test_details_that_all_fail_read_as_a_failure_and_not_as_no_match(db):
     session_id = running(db, filters={"power_hp_min": 150})
-    settle(db, answer(db, session_id, cars(db, 1, 2, kind=RecordKind.SEARCH)).car_ids, Details.FAILED)
+    settle(db, answer(db, session_id, cars(db, 1, 2, kind=RecordKind.SEARCH)).car_ids, DetailOutcome.FAILED)
     progress = read_session(db, session_id).progress["encar"]
     assert (progress.state, progress.failed_count, progress.withdrawn_count) == ("failed", 2, 0)
     assert last_manifest(db, session_id) == []
@@ -103,7 +102,7 @@ def test_a_failed_platform_still_owes_its_details_and_fails_the_search_only_if_n
         with db.transaction():
             end_platform(db, session_id, "encar", PlatformState.FAILED, "It sent \0 and \ud800.")
     assert [each.status for each in read_sessions(db, [partly, wholly])] == ["running", "failed"]
-    settle(db, found, Details.FAILED)
+    settle(db, found, DetailOutcome.FAILED)
     assert outline(events(db, partly))[-2:] == ["platform encar failed", "done done"]
 
 

@@ -4,17 +4,18 @@ import pytest
 
 from resources.settings import Settings
 from tazzz_assets.ingest.save import save_listings
-from tazzz_assets.platforms.fetching import SearchTerms
-from tazzz_assets.search.platforms.fetching import fetch_page
-from tazzz_assets.search.platforms.gateway import Gateway
-from tazzz_assets.search.platforms.state import (
+from tazzz_assets.platforms.adapter import SearchTerms
+from tazzz_assets.search.fetching.gateway import Gateway
+from tazzz_assets.search.fetching.listings import fetch_page
+from tazzz_assets.search.fetching.state import (
     disable_platform,
     enable_platform,
     platform_state,
     suspend_platform,
 )
-from tazzz_assets.search.upkeep import probe, rechecks
-from tazzz_assets.search.upkeep.line import forget_line, next_cars, platforms_to_recheck
+from tazzz_assets.search.upkeep import missing as probe
+from tazzz_assets.search.upkeep import rechecks
+from tazzz_assets.search.upkeep.rechecks import forget_line, next_cars, platforms_to_recheck
 from tazzz_assets.search.work.tasks import count_rechecks
 from tests.fixtures.cars import listing, save, value
 from tests.fixtures.servers import Answer

@@ -5,9 +5,8 @@ import pytest
 from resources.capacity import Capacity
 from resources.errors import UsageError
 from resources.settings import Settings, load_settings
-from tazzz_assets.search.sessions.lifecycle import cancel_session
 from tazzz_assets.search.sessions.model import Origin
-from tazzz_assets.search.sessions.store import read_session
+from tazzz_assets.search.sessions.store import cancel_session, read_session
 from tazzz_assets.search.work.admission import admit_searches
 from tests.fixtures.cars import value
 from tests.fixtures.processes import eventually

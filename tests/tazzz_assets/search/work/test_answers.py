@@ -1,4 +1,4 @@
-from tazzz_assets.search.platforms.fetching import FetchedPage
+from tazzz_assets.search.fetching.listings import FetchedPage
 from tazzz_assets.search.work.answers import Answers
 from tazzz_assets.search.work.details import DetailAnswer
 from tazzz_assets.search.work.paging import PageAnswer

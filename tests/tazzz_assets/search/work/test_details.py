@@ -1,7 +1,7 @@
 import pytest
 
 from resources.settings import Settings
-from tazzz_assets.platforms.fetching import Advert
+from tazzz_assets.platforms.adapter import Advert
 from tazzz_assets.search.work.details import DetailAnswer, save_details
 from tazzz_assets.search.work.tasks import DetailTask
 from tests.fixtures.cars import listing

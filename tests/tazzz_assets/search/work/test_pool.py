@@ -4,8 +4,8 @@ from collections import Counter
 
 import pytest
 
-from tazzz_assets.platforms.fetching import Advert
-from tazzz_assets.search.sessions.lifecycle import cancel_session
+from tazzz_assets.platforms.adapter import Advert
+from tazzz_assets.search.sessions.store import cancel_session
 from tazzz_assets.search.work import details
 from tazzz_assets.search.work.legacy import fetch_own_details
 from tazzz_assets.search.work.tasks import DetailTask, count_rechecks, queue_rechecks
@@ -78,7 +78,7 @@ def test_where_a_row_lacks_a_filtered_value_the_detail_decides_before_the_car_is
 def test_a_platform_that_refuses_or_fails_is_reported_and_sells_no_car(
     engine, standins, db, monkeypatch, fault, fault_on, state
 ):
-    monkeypatch.setattr("tazzz_assets.search.platforms.gateway.ATTEMPTS", 1)
+    monkeypatch.setattr("tazzz_assets.search.fetching.gateway.ATTEMPTS", 1)
     standins.behave("avito", fault=fault, fault_on=fault_on)
     with engine() as searches:
         session = searches.ended(searches.open("avito", "che168"))

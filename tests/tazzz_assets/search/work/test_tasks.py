@@ -1,5 +1,5 @@
 from resources.settings import Settings
-from tazzz_assets.search.sessions.lifecycle import cancel_session
+from tazzz_assets.search.sessions.store import cancel_session
 from tazzz_assets.search.work.details import DetailAnswer, save_details
 from tazzz_assets.search.work.paging import queue_first_pages, queue_next_page
 from tazzz_assets.search.work.tasks import (

@@ -3,11 +3,11 @@
 import pytest
 
 from resources.settings import Settings
-from tazzz_assets.platforms.fetching import Advert, SearchTerms
-from tazzz_assets.search.platforms.errors import Gone, Suspended
-from tazzz_assets.search.platforms.fetching import fetch_details, fetch_page
-from tazzz_assets.search.platforms.gateway import Gateway
-from tazzz_assets.search.platforms.state import live_platforms
+from tazzz_assets.platforms.adapter import Advert, SearchTerms
+from tazzz_assets.search.fetching.errors import Gone, Suspended
+from tazzz_assets.search.fetching.gateway import Gateway
+from tazzz_assets.search.fetching.listings import fetch_details, fetch_page
+from tazzz_assets.search.fetching.state import live_platforms
 from tests.fixtures.standins import enable_standins, running_standins, standins  # noqa: F401
 
 

@@ -10,9 +10,9 @@ from http.client import HTTPConnection
 import pytest
 
 from resources.settings import Settings
-from tazzz_assets.search.platforms.errors import NoHealthyProxy, PlatformFailure, Suspended
-from tazzz_assets.search.platforms.proxy_health import check_proxies
-from tazzz_assets.search.platforms.state import suspended_platforms
+from tazzz_assets.search.fetching.errors import NoHealthyProxy, PlatformFailure, Suspended
+from tazzz_assets.search.fetching.proxies import check_proxies
+from tazzz_assets.search.fetching.state import suspended_platforms
 from tests.fixtures.processes import eventually
 from tests.fixtures.servers import Answer, refusing_host, serving
 

@@ -7,10 +7,10 @@ import pytest
 
 from resources.settings import Settings
 from tazzz_assets.listings.errors import Refusal
-from tazzz_assets.platforms.fetching import PlatformRequest
+from tazzz_assets.platforms.adapter import PlatformRequest
 from tazzz_assets.platforms.reply_values import document_of
-from tazzz_assets.search.platforms.errors import Cancelled, Disabled, PlatformFailure, Suspended
-from tazzz_assets.search.platforms.state import (
+from tazzz_assets.search.fetching.errors import Cancelled, Disabled, PlatformFailure, Suspended
+from tazzz_assets.search.fetching.state import (
     disable_platform,
     enable_platform,
     platform_state,
@@ -129,7 +129,7 @@ def test_passing_failures_are_retried_and_suspend_nothing(gateway, server, db):
 
 
 def test_a_short_retry_after_holds_back_every_process(open_gateway, server, db, monkeypatch):
-    monkeypatch.setattr("tazzz_assets.search.platforms.gateway.ATTEMPTS", 1)
+    monkeypatch.setattr("tazzz_assets.search.fetching.gateway.ATTEMPTS", 1)
     server.answer_in_turn(Answer(status=503, headers={"Retry-After": "1"}), Answer(b"fine"))
     started = time.monotonic()
     with pytest.raises(PlatformFailure):

@@ -3,9 +3,9 @@ from contextlib import ExitStack
 import pytest
 
 from resources.settings import Settings
-from tazzz_assets.platforms.fetching import PlatformRequest
-from tazzz_assets.search.platforms.gateway import Gateway
-from tazzz_assets.search.platforms.state import enable_platform
+from tazzz_assets.platforms.adapter import PlatformRequest
+from tazzz_assets.search.fetching.gateway import Gateway
+from tazzz_assets.search.fetching.state import enable_platform
 from tests.fixtures.servers import Answer
 
 
@@ -17,7 +17,7 @@ class Encar(Gateway):
 @pytest.fixture
 def open_gateway(db, database_url, server, quick_retries, monkeypatch):
     """With Encar enabled at `server`. Each gateway stands for a process."""
-    monkeypatch.setattr("tazzz_assets.search.platforms.gateway.STATE_SECONDS", 0)
+    monkeypatch.setattr("tazzz_assets.search.fetching.gateway.STATE_SECONDS", 0)
     monkeypatch.setenv("TAZZZ_ENCAR_BASE_URL", f"{server.url}/encar/")
     monkeypatch.setenv("TAZZZ_PLATFORM_REQUESTS_PER_SECOND", "5000")
     enable_platform(db, Settings(_env_file=None), "encar")

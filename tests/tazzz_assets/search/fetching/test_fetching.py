@@ -4,9 +4,9 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from tazzz_assets.platforms.fetching import Advert, SearchTerms
-from tazzz_assets.search.platforms.errors import Gone, PlatformFailure, Suspended
-from tazzz_assets.search.platforms.fetching import fetch_details, fetch_page
+from tazzz_assets.platforms.adapter import Advert, SearchTerms
+from tazzz_assets.search.fetching.errors import Gone, PlatformFailure, Suspended
+from tazzz_assets.search.fetching.listings import fetch_details, fetch_page
 from tests.fixtures.servers import Answer
 
 ABSENT = Answer(status=404)

@@ -1,0 +1,123 @@
+"""An adapter's request as a real one: the operator's address, headers, credentials and query."""
+
+from base64 import b64encode
+from dataclasses import dataclass, field
+from urllib.parse import quote, unquote
+
+import httpx
+
+from resources.http import HttpFailure, host_of, parse_url
+from resources.http.robots import ROBOTS_PATH, robots_url
+from resources.settings import Settings
+from resources.settings.platforms import PlatformAccess
+from tazzz_assets.listings.errors import Refusal
+from tazzz_assets.platforms.adapter import PlatformRequest
+from tazzz_assets.platforms.challenges import has_challenge_title
+from tazzz_assets.platforms.registry import REGISTRY
+from tazzz_assets.search.fetching.state import PlatformAvailability, protocol_of
+
+
+@dataclass(frozen=True)
+class Addressed:
+    url: httpx.URL = field(repr=False)
+    headers: dict[str, str] = field(repr=False)
+    domain: str | None  # Where redirects may lead besides the request's own host.
+
+    def require_within(self, hop: httpx.URL) -> None:
+        """A stand-in cannot send us to the real site, nor the real site to a stranger."""
+        is_in_domain = self.domain and f".{hop.host}".endswith(f".{self.domain}")
+        if host_of(hop) != host_of(self.url) and not is_in_domain:
+            raise Refusal("it redirected to another site")
+
+
+def address_request(state: PlatformAvailability, settings: Settings, request: PlatformRequest) -> Addressed:
+    access = (
+        PlatformAccess(platform=state.platform) if state.is_stand_in else settings.access_to(state.platform)
+    )
+    own_base = state.address(settings)
+    base = own_base or protocol_of(state.platform).base_urls[request.service]
+    adverts = REGISTRY.get(state.platform).advert_urls
+    url = parse_url(base + _with_query(request.path, access))
+    if request.path == ROBOTS_PATH:  # It is at the host's root, whatever path the base has.
+        url = robots_url(url)
+    return Addressed(url, _headers(access), adverts.domain if adverts and not own_base else None)
+
+
+def _with_query(path: str, access: PlatformAccess) -> str:
+    """The operator's parameters replace the adapter's of the same name. A signature's escapes are kept."""
+    if access.query is None:
+        return path
+    given = quote(access.query.get_secret_value().strip().strip("?&"), safe="%&=+/:,;@!$'()*").split("&")
+    names = {pair.partition("=")[0] for pair in given}
+    bare, _, query = path.partition("?")
+    kept = [pair for pair in query.split("&") if pair and pair.partition("=")[0] not in names]
+    return f"{bare}?{'&'.join(kept + given)}"
+
+
+def _headers(access: PlatformAccess) -> dict[str, str]:
+    if access.credentials is None:
+        return dict(access.headers)
+    secret = access.credentials.get_secret_value().strip()
+    value = f"Basic {b64encode(secret.encode()).decode()}" if ":" in secret else f"Bearer {secret}"
+    others = {name: text for name, text in access.headers if name.lower() != "authorization"}
+    return others | {"Authorization": value}
+
+
+# A longer wait would hold searches for nothing: the platform is suspended instead, which tells them.
+LONGEST_PAUSE_SECONDS = 30
+# Anything shorter is no secret, and would match in ordinary words.
+MIN_SECRET_CHARS = 6
+# So many in a row are a challenge that is not known, or a new layout.
+MAX_ODD_ADVERTS = 5
+_HINTS = {
+    401: ", so check its credentials",
+    403: "",
+    407: ", which usually means that data-centre addresses are barred",
+    429: "",
+    439: "",  # Avito's own code for a challenge.
+    451: "",
+}
+
+
+class OddAdverts:
+    """Those of each platform whose replies were not understood since the last one that was."""
+
+    def __init__(self) -> None:
+        self._paths: dict[str, set[str]] = {}
+
+    def are_too_many(self, platform: str, path: str) -> bool:
+        """With this one. An advert that is asked for again counts once."""
+        paths = self._paths.setdefault(platform, set())
+        paths.add(path)
+        return len(paths) >= MAX_ODD_ADVERTS
+
+    def forget(self, platform: str) -> None:
+        self._paths.pop(platform, None)
+
+
+def shown_reason(refusal: Exception, access: PlatformAccess) -> str:
+    """An adapter quotes the platform, which may quote what we sent, and may send any character."""
+    query, credentials = (
+        each.get_secret_value() if each else "" for each in (access.query, access.credentials)
+    )
+    values = [pair.partition("=")[2] for pair in query.split("&")]
+    values += [*map(unquote, values), *credentials.split(":"), *(value for _, value in access.headers)]
+    reason = str(refusal)
+    for secret in values:
+        reason = reason.replace(secret, "…") if len(secret) >= MIN_SECRET_CHARS else reason
+    return "".join(filter(str.isprintable, reason)).rstrip(".")
+
+
+def refusal_in(failure: HttpFailure) -> str | None:
+    """The reason to suspend the platform, if there is one."""
+    reply = failure.reply
+    if reply is None:
+        return None
+    if reply.status in _HINTS:
+        return f"it answered {reply.status}{_HINTS[reply.status]}"
+    page = reply.body[:65_536].decode(errors="replace")
+    if reply.headers.get("cf-mitigated") == "challenge" or has_challenge_title(page):
+        return f"it answered {reply.status} with a challenge page"
+    if failure.is_passing and (failure.retry_after_seconds or 0) > LONGEST_PAUSE_SECONDS:
+        return f"it answered {reply.status} and asked us to wait"
+    return None

@@ -1,0 +1,112 @@
+"""A visitor's filter in a platform's terms. They may match more cars than the filter does, never fewer."""
+
+import math
+from decimal import Decimal
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+from resources.db.connections import Connection
+from tazzz_assets.catalog.query import CarFilter
+from tazzz_assets.enrichment.glossary.catalogue import name_key, shipped_catalogue
+from tazzz_assets.enrichment.spelling import canonical_make, canonical_model
+from tazzz_assets.listings.codes import Fuel
+from tazzz_assets.money.basis import MAX_RATE_DRIFT
+from tazzz_assets.money.rates import rates_in_force
+from tazzz_assets.platforms.adapter import SearchTerms
+from tazzz_assets.platforms.registry import REGISTRY
+from tazzz_assets.search.fetching.state import protocol_of
+
+# Each costs a page or more. Past this, the fuel, then the model, then the make is left to the local filter.
+MAX_TERM_SETS = 6
+# A stored ruble price may have drifted, and the day's rate may change during a search.
+PRICE_MARGIN = 2 * MAX_RATE_DRIFT
+
+
+class _Name(NamedTuple):
+    make: str | None = None
+    model: str | None = None
+
+
+def search_terms(conn: Connection, platform: str, wanted: CarFilter) -> list[SearchTerms]:
+    """Page through each. Those that would send the platform the same request are given once."""
+    if wanted.platform and platform not in wanted.platform:
+        return []
+    price_min, price_max = _price_bounds(conn, REGISTRY.get(platform).currency, wanted)
+    names = _names(wanted)
+    fuels: list[Fuel | None] = list(dict.fromkeys(wanted.fuel))
+    if not 0 < len(names) * len(fuels) <= MAX_TERM_SETS:
+        fuels = [None]
+    term_sets = [
+        SearchTerms(
+            make=make,
+            model=model,
+            make_spellings=_other_spellings().get(make or "", ()),
+            model_spellings=_model_spellings(make, model),
+            fuel=fuel,
+            year_min=wanted.year_min,
+            year_max=wanted.year_max,
+            mileage_min_km=wanted.mileage_km_min,
+            mileage_max_km=wanted.mileage_km_max,
+            power_min_hp=wanted.power_hp_min,
+            power_max_hp=wanted.power_hp_max,
+            price_min=price_min,
+            price_max=price_max,
+        )
+        for (make, model), fuel in product(names, fuels)
+    ]
+    protocol = protocol_of(platform)
+    return list({repr(protocol.search_request(each, 1)): each for each in term_sets}.values())
+
+
+def _price_bounds(conn: Connection, currency: str, wanted: CarFilter) -> tuple[int | None, int | None]:
+    # The landed price is never below the seller's, so only its upper bound says anything of that.
+    ceilings = [each for each in (wanted.price_rub_max, wanted.landed_price_rub_max) if each is not None]
+    low, high = wanted.price_rub_min, min(ceilings, default=None)
+    if currency == "RUB" or (low, high) == (None, None):
+        return low, high
+    if (rate := rates_in_force(conn).exchange.get(currency)) is None:
+        return None, None
+    return (
+        None if low is None else math.floor(Decimal(low) / rate.rub_per_unit * (1 - PRICE_MARGIN)),
+        None if high is None else math.ceil(Decimal(high) / rate.rub_per_unit * (1 + PRICE_MARGIN)),
+    )
+
+
+def _names(wanted: CarFilter) -> list[_Name]:
+    """A name that the catalogue lacks may be anyone's, so then that part of the filter is not sent."""
+    makes = list(dict.fromkeys(map(canonical_make, wanted.make)))
+    if None in makes:
+        return [_Name()]
+    owners = [_models_named(text, makes) for text in wanted.model]
+    by_model = list(dict.fromkeys(name for names in owners for name in names)) if all(owners) else []
+    by_make = [_Name(make) for make in makes or dict.fromkeys(name.make for name in by_model)]
+    return next((names for names in (by_model, by_make) if 0 < len(names) <= MAX_TERM_SETS), [_Name()])
+
+
+def _models_named(text: str, makes: list[str | None]) -> list[_Name]:
+    """As the local filter has it: every make's model of that name, as typed or canonical."""
+    meant = {text.lower(), (canonical_model(text) or text).lower()}
+    models = [
+        each.model for name in sorted(meant) for each in shipped_catalogue().models.get(name_key(name), ())
+    ]
+    named = [_Name(model.make, model.name) for model in models if model.name.lower() in meant]
+    return [name for name in named if not makes or name.make in makes]
+
+
+def _model_spellings(make: str | None, model: str | None) -> tuple[str, ...]:
+    """Without those of another make's model of the same name."""
+    if not make or not model:
+        return ()
+    own = shipped_catalogue().makes[name_key(make)].spellings
+    spelt = ((text, own.get(name_key(text))) for text in _other_spellings().get(model, ()))
+    return tuple(text for text, known in spelt if known and known.model.name == model)
+
+
+@cache
+def _other_spellings() -> dict[str, tuple[str, ...]]:
+    by_name: dict[str, tuple[str, ...]] = {}
+    for spelling, name in dict.fromkeys(shipped_catalogue().aliases):
+        if spelling != name:
+            by_name[name] = (*by_name.get(name, ()), spelling)
+    return by_name
