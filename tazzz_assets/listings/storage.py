@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 from psycopg.sql import SQL, Composable, Identifier
 
 from resources.db.connections import Connection
@@ -61,10 +62,8 @@ def lock_rows(
     parameters = key_arrays(keys) | {"source_names": list(source_names)}
     rows = conn.execute(QUERIES["lock_rows"], parameters, binary=True)
     return {
-        index: LockedRow(
-            row_json, Seen(last, price, mileage, status, facts, _prices_decoder.decode(prices or "[]"))
-        )
-        for index, row_json, last, price, mileage, status, facts, prices in rows
+        index: LockedRow(row_json, replace(Seen(*times), prices=_prices_decoder.decode(prices or "[]")))
+        for index, row_json, *times, prices in rows
     }
 
 

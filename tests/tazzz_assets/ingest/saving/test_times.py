@@ -8,11 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tazzz_assets.cards.verify.inspection import inspect_car
-from tazzz_assets.ingest.complete_lists import LatestLists
 from tazzz_assets.ingest.importer import import_paths
 from tazzz_assets.ingest.reparse import reparse_cars
-from tazzz_assets.ingest.sightings import fold, group_by_car, merge_sighting
-from tazzz_assets.ingest.status import set_status
+from tazzz_assets.ingest.saving.save import set_status
+from tazzz_assets.ingest.saving.sightings import LatestLists, fold, group_by_car, merge_sighting
 from tazzz_assets.listings.codes import PriceKind, RecordKind, Status
 from tazzz_assets.listings.observations import read_observation
 from tests.fixtures.cars import bare, car, page, queued, save, unthrottled, value

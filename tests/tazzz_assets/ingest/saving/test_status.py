@@ -1,5 +1,5 @@
-from tazzz_assets.ingest.corrections import correct_car
-from tazzz_assets.ingest.status import set_status
+from tazzz_assets.ingest.saving.corrections import correct_car
+from tazzz_assets.ingest.saving.save import set_status
 from tazzz_assets.listings.codes import Status
 from tests.fixtures.cars import car, page, queued, save_many, stored_card, value
 

@@ -9,8 +9,8 @@ from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from tazzz_assets.enrichment.glossary import Glossary
 from tazzz_assets.enrichment.operator_glossary import current_glossary
-from tazzz_assets.ingest.sightings import CarRecords
-from tazzz_assets.ingest.vehicles import Vehicle, has_another_name, has_another_vin
+from tazzz_assets.ingest.saving.sightings import CarRecords
+from tazzz_assets.ingest.saving.vehicles import Vehicle, has_another_name, has_another_vin
 from tazzz_assets.listings import storage
 from tazzz_assets.listings.derived import lift_corrections
 from tazzz_assets.listings.identity import is_platform_id, is_row_id
@@ -37,7 +37,7 @@ class Refused(NamedTuple):
 def claim_cars(
     conn: Connection, records: Sequence[CarRecords], rows: Mapping[int, storage.LockedRow]
 ) -> tuple[list[Claim], list[Refused]]:
-    """`rows` are what `lock_rows` gave for the records' keys. No claim is without records."""
+    """Pairs records with their stored cars in `rows`, and refuses those about another vehicle."""
     glossary = cache(partial(current_glossary, conn))
     cars = {index: storage.decode_car(row.row_json) for index, row in rows.items()}
     taken_ids = {car.id for index, car in cars.items() if not _is_adoption(records[index], car)}
@@ -54,9 +54,9 @@ def claim_cars(
         if index in others:
             refused += [Refused(listing, others[index]) for listing in each.listings]
             continue
-        if strangers := _strangers_among(each, car, glossary):
-            refused += strangers
-            left_out = {id(stranger.listing) for stranger in strangers}
+        if mismatches := _mismatches_among(each, car, glossary):
+            refused += mismatches
+            left_out = {id(mismatch.listing) for mismatch in mismatches}
             each = each._replace(listings=[row for row in each.listings if id(row) not in left_out])
         if each.listings:
             claims.append(Claim(each, car, rows[index].seen if car else None))
@@ -67,32 +67,32 @@ def _is_adoption(records: CarRecords, car: Car) -> bool:
     return car.source_name != records.source_name and not is_platform_id(*records.key)
 
 
-def _strangers_among(records: CarRecords, car: Car | None, glossary: _LazyGlossary) -> list[Refused]:
-    """The stored car says which vehicle an id names; else a platform's record, else the earliest row."""
+def _mismatches_among(records: CarRecords, car: Car | None, glossary: _LazyGlossary) -> list[Refused]:
+    """Returns the rows about another vehicle than the stored car, else a platform's record or first row."""
     if not any(map(_is_checked, records.listings)):
         return []
-    strangers, accepted = [], dict[Vehicle, None]()
+    mismatches, accepted = [], dict[Vehicle, None]()
     for row in sorted(records.listings, key=lambda row: (row.is_plain_row, row.observed_at or NEVER)):
         vehicle = _vehicle_of(row)
         if car and not _fits(row, car, glossary):
             held = Vehicle(car.vin, car.make, car.model)
-            strangers.append(Refused(row, _cause(records, vehicle, f"car {car.id}, {held}", str(car.id))))
+            mismatches.append(Refused(row, _cause(records, vehicle, f"car {car.id}, {held}", str(car.id))))
         elif _is_checked(row) and (
             rival := next((each for each in accepted if _differ(vehicle, each, glossary)), None)
         ):
-            strangers.append(Refused(row, _cause(records, vehicle, f"another row, {rival}", "ID")))
+            mismatches.append(Refused(row, _cause(records, vehicle, f"another row, {rival}", "ID")))
         else:
             accepted[vehicle] = None
-    return strangers
+    return mismatches
 
 
 def _is_checked(row: Listing) -> bool:
-    """A row without an id or a VIN has found its car by its names already."""
+    """Tells whether a row needs the check. One without an id or a VIN found its car by its names."""
     return row.is_plain_row and row.priceless_id is None
 
 
 def _fits(row: Listing, car: Car, glossary: _LazyGlossary) -> bool:
-    """A row may agree with an operator's correction, or with the value that it hides."""
+    """Tells whether a row agrees with the car as corrected, or with the values that corrections hide."""
     if not _is_checked(row):
         return True
     views, vehicle = [_vehicle_of(car)], _vehicle_of(row)
@@ -130,7 +130,7 @@ def _cause(records: CarRecords, vehicle: Vehicle, holder: str, car_id: str) -> s
 def _others_cars(
     conn: Connection, unknown: Mapping[int, CarRecords], glossary: _LazyGlossary
 ) -> dict[int, str]:
-    """Causes, by index, for records without a source that would double a car of some source."""
+    """Returns causes, by index, for records without a source that would double a car of some source."""
     orphans = {
         index: each
         for index, each in unknown.items()
@@ -153,7 +153,7 @@ def _others_cars(
 
 
 def _owners_of_alike_rows(conn: Connection, rows: Mapping[int, Listing]) -> dict[int, tuple[int, str]]:
-    """By index, the id and the source of a car whose stored row differs at most in price."""
+    """Returns, by index, the id and the source of a car whose stored row differs at most in price."""
     keys = {index: (row.platform, row.priceless_id) for index, row in rows.items() if row.priceless_id}
     if not keys:
         return {}

@@ -1,0 +1,101 @@
+"""How a new reading of stored records changes a car.
+
+A car knows more than its stored records: an earlier record or a second advert may have brought a fact.
+So each payload keeps a checksum of every fact that was read in it. The checksums tell which
+payload gave a car's value, and which facts today's adapter reads differently.
+"""
+
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from tazzz_assets.ingest.saving.merge import ATTACHED, GROUPS, MOVING, SINGLE, merge_facts, rank_of
+from tazzz_assets.ingest.saving.prices import PRICE
+from tazzz_assets.listings.codes import PriceKind
+from tazzz_assets.listings.model import Car, CarFacts, Listing
+
+Fact = tuple[str, ...]  # A field, or the fields that only make sense together.
+
+CHECKSUM_BYTES = 4
+# Only a sighting or an operator changes the status.
+_FACTS: tuple[Fact, ...] = (*GROUPS, *((name,) for name in SINGLE if name != "status"))
+_encoder = msgspec.msgpack.Encoder(decimal_format="number")  # 1.5 and 1.50 are one price.
+
+
+class Reading(NamedTuple):
+    listing: Listing  # What today's adapter reads.
+    earlier_checksums: frozenset[bytes]
+
+
+def pack_checksums(listing: Listing) -> bytes:
+    return b"".join(filter(None, (checksum_of(listing, fact) for fact in _FACTS)))
+
+
+def unpack_checksums(packed: bytes) -> frozenset[bytes]:
+    return frozenset(
+        packed[start : start + CHECKSUM_BYTES] for start in range(0, len(packed), CHECKSUM_BYTES)
+    )
+
+
+def revise(car: Car, readings: Sequence[Reading], unreadable_checksums: frozenset[bytes]) -> None:
+    """Changes `car`. A value that a payload gave stands while that payload cannot be read."""
+    by_rank = sorted(readings, key=lambda reading: rank_of(reading.listing), reverse=True)
+    for fact in _FACTS:
+        if (held := checksum_of(car, fact)) not in unreadable_checksums:
+            _revise_fact(car, fact, held, by_rank)
+
+
+def _revise_fact(car: Car, fact: Fact, held: bytes | None, readings: Sequence[Reading]) -> None:
+    has_giver = held is not None and any(held in reading.earlier_checksums for reading in readings)
+    stating = [reading for reading in readings if getattr(reading.listing, fact[0]) is not None]
+    if len(stating) > 1:
+        stating.sort(key=lambda reading: not _is_authority(reading.listing, fact))
+    for listing, earlier_checksums in stating:
+        if held in earlier_checksums:
+            _replace(car, fact, listing)
+            return
+        is_news = checksum_of(listing, fact) not in earlier_checksums
+        if held is None or ((is_news or not has_giver) and _overrules(listing, car, fact, is_news)):
+            merge_facts(car, _only(listing, fact), is_thinner=False)
+            return
+    if has_giver:  # No longer read where it was.
+        _replace(car, fact, stating[0].listing if stating else None)
+
+
+def _overrules(listing: Listing, car: Car, fact: Fact, is_news: bool) -> bool:
+    """Tells whether a record is believed over a value that came from elsewhere, and so may be newer."""
+    is_fullest = _is_authority(listing, fact) or rank_of(listing) >= car.source_rank
+    if fact is PRICE:
+        return is_fullest and is_news and listing.price_kind is PriceKind.LEASE
+    return is_fullest and fact[0] not in MOVING
+
+
+def _is_authority(listing: Listing, fact: Fact) -> bool:
+    return fact[0] in ATTACHED.get(listing.kind, ())
+
+
+def _replace(car: Car, fact: Fact, listing: Listing | None) -> None:
+    for name in fact:
+        setattr(car, name, getattr(listing, name) if listing else None)
+
+
+def _only(listing: Listing, fact: Fact) -> Listing:
+    kept = ("platform", "source_id", "kind", "is_country_assumed", *fact)
+    return Listing(**{name: getattr(listing, name) for name in kept})
+
+
+def checksum_of(facts: CarFacts, fact: Fact) -> bytes | None:
+    """Returns the fact's checksum, or None if it is unstated. Checksums are stored, so this is fixed."""
+    if getattr(facts, fact[0]) is None:
+        return None
+    encoded = _encoder.encode([fact[0], *(getattr(facts, name) for name in fact)])
+    return zlib.crc32(encoded).to_bytes(CHECKSUM_BYTES)
+
+
+pack_marks = pack_checksums  # FORWARD
+
+
+unpack_marks = unpack_checksums  # FORWARD
+MARK_BYTES = CHECKSUM_BYTES  # FORWARD
