@@ -14,7 +14,6 @@ from tazzz_assets.catalog.pages import scan_ids_statement
 from tazzz_assets.catalog.query import CarFilter, PageQuery, given_filters, page_of
 from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.search.fetching.state import searchable_platforms, suspended_platforms
-from tazzz_assets.search.sessions.creation import NewSession, PlatformPlan, create_session
 from tazzz_assets.search.sessions.model import (
     PRIORITIES,
     CardEvent,

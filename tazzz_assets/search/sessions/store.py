@@ -16,7 +16,6 @@ from tazzz_assets.search.sessions.model import (
     Session,
     Status,
 )
-from tazzz_assets.search.sessions.store import has_answer, lock_open
 
 QUERIES = load_queries(__file__)
 MAX_REASON_CHARS = 300
