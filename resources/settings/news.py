@@ -1,5 +1,7 @@
 """Collecting news."""
 
+from pathlib import Path
+
 from pydantic import Field, HttpUrl
 
 from resources.settings.part import SettingsPart
@@ -18,3 +20,12 @@ class NewsSettings(SettingsPart):
     news_telegram_base_url: HttpUrl = Field(default=HttpUrl("https://t.me"), repr=False)
     # At least the newest page and one more, or a gap would never close.
     news_telegram_max_pages: int = Field(default=10, ge=2, le=1000)
+
+
+class NewsWorkSettings(SettingsPart):
+    news_rules_file: Path | None = None
+    news_lease_seconds: float = Field(default=30, ge=1, le=3600)
+    news_fetch_articles: bool = True
+    news_articles_per_second: float = Field(default=2, ge=0.1)
+    news_article_max_mb: int = Field(default=5, ge=1, le=20)
+    news_article_timeout_seconds: float = Field(default=20, gt=0, le=300)

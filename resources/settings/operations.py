@@ -1,5 +1,7 @@
 """Alerts, retention and budgets."""
 
+from pathlib import Path
+
 from pydantic import DirectoryPath, Field, HttpUrl
 
 from resources.settings.part import SettingsPart
@@ -27,3 +29,20 @@ class OperationsSettings(SettingsPart):
     keep_imports_days: int | None = Field(default=None, ge=1, le=36_500)
     keep_call_results_days: int = Field(default=90, ge=1, le=36_500)
     keep_waiting_attachments_days: int = Field(default=90, ge=1, le=36_500)
+
+
+class AnalystSettings(SettingsPart):
+    analyst_timeout_seconds: int = Field(default=60, ge=1, le=86_400)
+    # Its own host, so that it can be opened to others while the UI that launches runs stays on loopback.
+    read_only_ui_host: str = "127.0.0.1"
+    read_only_ui_port: int | None = Field(default=None, ge=1, le=65535)
+    read_only_ui_password: str | None = Field(default=None, min_length=1, repr=False)
+
+
+class BackupSettings(SettingsPart):
+    backup_schedule: bool = True
+    # A relative one starts at the home.
+    backup_folder: Path = Path("backups")
+    backup_hour_utc: int = Field(default=2, ge=0, le=23)
+    backup_keep: int = Field(default=7, ge=1, le=10_000)
+    backup_overdue_hours: float = Field(default=30, gt=0, le=100_000)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
-from tazzz_assets.news.collecting.sources import Source, list_sources
+from tazzz_assets.news.collecting.requests import Crawl, latest_crawls
+from tazzz_assets.news.collecting.sources import NewsSource, list_sources
 from tazzz_assets.news.reading import NewsPost, page_of, select_page
-from tazzz_assets.news.requests import Crawl, latest_crawls
 
 QUERIES = load_queries(__file__)
 MAX_COUNTED_POSTS = 100_000
@@ -32,7 +32,7 @@ class QueueCounts(NamedTuple):
 @dataclass(frozen=True)
 class Overview:
     now: datetime  # By the database's clock, as every other time here.
-    sources: list[Source]
+    sources: list[NewsSource]
     counts: QueueCounts
     open_crawl: Crawl | None
     last_crawl: Crawl | None

@@ -10,12 +10,12 @@ from resources.db.connections import Connection, database_url
 from resources.errors import OperatorError
 from resources.limiter.rates import rest
 from resources.settings import Settings
+from tazzz_assets.news.classifying.posts import MODEL_BACKOFF_NAME
+from tazzz_assets.news.classifying.work import WorkResult, work_on_posts
 from tazzz_assets.news.collecting.crawl import CrawlResult, crawl
+from tazzz_assets.news.collecting.requests import begin_crawl, finish_crawl, record_results
 from tazzz_assets.news.collecting.sources import Crawler
 from tazzz_assets.news.overview import count_queue
-from tazzz_assets.news.processing.posts import MODEL_REST_NAME
-from tazzz_assets.news.processing.work import WorkResult, work_on_posts
-from tazzz_assets.news.requests import begin_crawl, finish_crawl, record_results
 
 # For this long the sensor starts no run for posts that need the model. Each crawl still tries it.
 OUTAGE_REST_SECONDS = 600
@@ -66,7 +66,7 @@ def classify_posts(
             database_url(settings), settings, workers=workers, limit=limit, on_progress=follow
         )
     if result.llm_outage:
-        rest(conn, MODEL_REST_NAME, OUTAGE_REST_SECONDS)
+        rest(conn, MODEL_BACKOFF_NAME, OUTAGE_REST_SECONDS)
     record_results(conn, run_id, processed_posts=result.processed, llm_outage=result.llm_outage)
     finish_crawl(conn, run_id)
     return result

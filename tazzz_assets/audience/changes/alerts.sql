@@ -10,3 +10,91 @@ SELECT id, name, filters, created_at FROM visitor_alerts WHERE visitor_id = %(vi
 
 -- name: delete
 DELETE FROM visitor_alerts WHERE visitor_id = %(visitor_id)s AND id = %(alert_id)s
+
+-- name: page
+SELECT position, car_id, reason, found_at, previous_amount::float8, price_amount::float8, price_currency
+FROM visitor_alert_matches AS match
+WHERE alert_id = %(alert_id)s AND reason <> 'left' AND position < coalesce(%(before)s::bigint, position + 1)
+  AND (SELECT status FROM parsed_cars WHERE id = match.car_id) = 'active'
+ORDER BY position DESC
+LIMIT %(limit)s
+
+-- name: has_unread
+SELECT (SELECT min(position) FROM visitor_alerts) < (SELECT max(position) FROM car_change_facts)
+
+-- name: last_with_facts
+SELECT coalesce(max(position), 0) FROM car_change_facts
+
+-- name: next_behind
+SELECT id FROM visitor_alerts WHERE position < %(target)s AND id > %(after_id)s ORDER BY id LIMIT %(limit)s
+
+-- name: is_behind
+SELECT position < %(target)s FROM visitor_alerts WHERE id = %(alert_id)s
+
+-- name: advance
+-- The lock and the new position commit with the matches, so each entry is read once, whoever reads.
+WITH behind AS (
+    SELECT id, position FROM visitor_alerts
+    WHERE id = ANY(%(ids)s::bigint[]) AND position < %(target)s
+    ORDER BY id FOR NO KEY UPDATE
+)
+UPDATE visitor_alerts AS alert SET position = least(behind.position + %(step)s, %(target)s)
+FROM behind WHERE alert.id = behind.id
+RETURNING alert.id, alert.filters, behind.position, alert.position
+
+-- name: touches
+SELECT 1 FROM (SELECT *, car_id AS id FROM car_change_facts) AS car
+WHERE position > %(after)s AND position <= %(last)s AND {conditions} LIMIT 1
+
+-- name: collect
+-- A move is an entry that takes a car into the filter, out of it, or to a lower price within it.
+-- A car that comes back is compared with the price it left at. That also finds a drop made by SQL,
+-- which leaves the car without rubles until the drain has priced it.
+WITH moves AS (
+    SELECT position, car_id, bool_or(NOT is_after) AS was_in, bool_or(is_after) AS is_in,
+           max(price_amount) FILTER (WHERE NOT is_after) AS amount_before,
+           min(price_amount) AS amount, min(price_currency) AS currency
+    FROM (SELECT *, car_id AS id FROM car_change_facts) AS car
+    WHERE position > %(after)s AND position <= %(last)s AND {conditions}
+    GROUP BY position, car_id
+    HAVING count(*) = 1 OR bool_or(is_price_drop)
+), followed AS (
+    SELECT *, row_number() OVER of_car = 1 AS is_first,
+           lag(amount) OVER of_car AS last_amount, lag(currency) OVER of_car AS last_currency
+    FROM moves WINDOW of_car AS (PARTITION BY car_id ORDER BY position)
+    ORDER BY position DESC
+), news AS (
+    SELECT move.position, move.car_id, amount, currency, is_new,
+           CASE WHEN NOT is_new THEN previous_amount END AS previous_amount
+    FROM followed AS move
+    LEFT JOIN LATERAL (
+        SELECT position, price_amount, price_currency FROM visitor_alert_matches
+        WHERE alert_id = %(alert_id)s AND car_id = move.car_id AND is_first AND NOT was_in
+        ORDER BY position DESC LIMIT 1
+    ) AS known ON true,
+    LATERAL (
+        SELECT NOT was_in AND is_first AND known.position IS NULL AS is_new,
+               CASE WHEN was_in THEN amount_before
+                    WHEN currency = coalesce(last_currency, known.price_currency)
+                        THEN coalesce(last_amount, known.price_amount) END AS previous_amount
+    ) AS judged
+    WHERE is_in AND (is_new OR amount < previous_amount)
+    ORDER BY move.position DESC
+    LIMIT %(kept)s
+), written AS (
+    INSERT INTO visitor_alert_matches
+        (alert_id, position, car_id, reason, price_amount, previous_amount, price_currency)
+    SELECT %(alert_id)s, position, car_id, CASE WHEN is_new THEN 'new' ELSE 'price_drop' END,
+           amount, previous_amount, currency
+    FROM news
+    UNION ALL
+    SELECT %(alert_id)s, position, car_id, 'left', amount, NULL, currency FROM moves WHERE NOT is_in
+)
+SELECT count(*) FROM news
+
+-- name: keep_newest
+DELETE FROM visitor_alert_matches
+WHERE alert_id = %(alert_id)s AND reason <> 'left' AND position <= (
+    SELECT position FROM visitor_alert_matches WHERE alert_id = %(alert_id)s AND reason <> 'left'
+    ORDER BY position DESC OFFSET %(kept)s LIMIT 1
+)

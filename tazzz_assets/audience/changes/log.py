@@ -2,14 +2,14 @@
 
 from resources.db.batches import commit_batch
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_value, load_queries
 
 QUERIES = load_queries(__file__)
 # The rows are narrow and no writer waits for them, so a batch may be far larger than one of cars.
 BATCH_CHANGES = 10_000
 
 
-def hold_sequencer(conn: Connection) -> None:
+def lock_sequencer(conn: Connection) -> None:
     """Until the transaction ends, so that positions become visible in their order."""
     conn.execute(QUERIES["hold_sequencer"])
 
@@ -18,11 +18,46 @@ def number_changes(conn: Connection) -> bool:
     """Numbers one batch. Returns whether more may be waiting."""
     if conn.execute(QUERIES["find_unnumbered"], prepare=False).fetchone() is None:
         return False
-    hold_sequencer(conn)
+    lock_sequencer(conn)
     return conn.execute(QUERIES["number"], {"limit": BATCH_CHANGES}, prepare=False).rowcount == BATCH_CHANGES
+
+
+def needs_numbering(conn: Connection) -> bool:
+    """Returns whether an alert may be waiting for an unnumbered change, or 1,000 changes have piled up."""
+    return bool(fetch_value(conn, QUERIES["needs_numbering"]))
 
 
 def number_backlog(conn: Connection) -> None:
     """`conn` is in autocommit mode."""
     while commit_batch(conn, lambda: number_changes(conn)):
         pass
+
+
+def has_old_changes(conn: Connection, keep_days: int) -> bool:
+    return conn.execute(QUERIES["has_old"], {"keep_days": keep_days}).fetchone() == (True,)
+
+
+def prune_changes(conn: Connection, keep_days: int) -> int:
+    """Returns the entries deleted. `conn` is in autocommit mode.
+
+    The newest of the old entries stays, so that a client that has read it can go on, however long ago.
+    """
+    ((kept_position,),) = conn.execute(QUERIES["newest_old"], {"keep_days": keep_days})
+    forget_read_facts(conn)
+    _delete_below(conn, "delete_departures", kept_position)
+    return _delete_below(conn, "delete_entries", kept_position)
+
+
+def forget_read_facts(conn: Connection) -> None:
+    ((read_position,),) = conn.execute(QUERIES["read_by_all"])
+    _delete_below(conn, "delete_facts", read_position + 1)
+
+
+def _delete_below(conn: Connection, query_name: str, position: int) -> int:
+    parameters = {"position": position, "limit": BATCH_CHANGES}
+    total = 0
+    while deleted := commit_batch(
+        conn, lambda: conn.execute(QUERIES[query_name], parameters, prepare=False).rowcount
+    ):
+        total += deleted
+    return total

@@ -1,20 +1,9 @@
-"""The table of market prices. The full card's overlay reads it."""
-
-from typing import Any
-
-from psycopg.rows import dict_row
-
-from resources.db.connections import Connection
-from resources.db.queries import load_queries
-
-QUERIES = load_queries(__file__)
-
-
-def store_market_prices(conn: Connection) -> int:
-    conn.execute(QUERIES["clear"])
-    return conn.execute(QUERIES["store"]).rowcount
-
-
-def preview_market_prices(conn: Connection, limit: int) -> list[dict[str, Any]]:
-    """The largest groups."""
-    return conn.cursor(row_factory=dict_row).execute(QUERIES["preview"], {"limit": limit}).fetchall()
+# FORWARD tazzz_assets.audience.market.refresh
+# ruff: noqa
+# fmt: off
+from tazzz_assets.audience.market.refresh import *
+import importlib, sys
+if __name__ == '__main__':
+    import runpy; runpy.run_module('tazzz_assets.audience.market.refresh', run_name='__main__')
+else:
+    sys.modules[__name__] = importlib.import_module('tazzz_assets.audience.market.refresh')

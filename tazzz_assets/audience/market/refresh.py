@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
+
+from psycopg.rows import dict_row
 
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
-from tazzz_assets.audience.market.feeds import Feed, marks_state, store_snapshot
-from tazzz_assets.audience.market.prices import store_market_prices
+from tazzz_assets.audience.market.rankings import Feed, activity_state, store_snapshot
 
 QUERIES = load_queries(__file__)
 
@@ -14,6 +16,17 @@ MARKET_PRICES = "market_prices"
 # The pause grows with the work that a refresh takes: ten minutes at 480,000 cars.
 CARS_PER_REST_SECOND = 800
 MARKS_REST_SECONDS = 300
+
+
+def store_market_prices(conn: Connection) -> int:
+    conn.execute(QUERIES["clear_prices"])
+    return conn.execute(QUERIES["store_prices"]).rowcount
+
+
+def preview_market_prices(conn: Connection, limit: int) -> list[dict[str, Any]]:
+    """The largest groups."""
+    return conn.cursor(row_factory=dict_row).execute(QUERIES["preview_prices"], {"limit": limit}).fetchall()
+
 
 _STORES: dict[str, Callable[[Connection], int]] = {
     **{feed.value: partial(store_snapshot, feed=feed) for feed in Feed},
@@ -29,7 +42,7 @@ def refresh_market(conn: Connection) -> dict[str, int]:
 def refresh_asset(conn: Connection, asset: str) -> int:
     """Readers see the old rows until the commit, and never wait."""
     with conn.transaction():
-        conn.execute(QUERIES["hold"], {"asset": asset})
+        conn.execute(QUERIES["lock"], {"asset": asset})
         # Before the work, so that a change that commits during it leaves the asset due.
         sources = {"changes_count": count_changes(conn), "marks_state": _marks_read_by(conn, asset)}
         conn.execute(QUERIES["record"], {"asset": asset, **sources})
@@ -59,4 +72,4 @@ def _is_due(conn: Connection, asset: str) -> bool:
 
 
 def _marks_read_by(conn: Connection, asset: str) -> str | None:
-    return marks_state(conn) if asset == Feed.POPULAR else None
+    return activity_state(conn) if asset == Feed.POPULAR else None

@@ -7,5 +7,8 @@ class Missing(OperatorError):
     """It does not exist, or is another visitor's. The two must look the same."""
 
 
-class Refused(OperatorError):
+class NotAllowed(OperatorError):
     """The present state or a limit does not allow it."""
+
+
+Refused = NotAllowed  # FORWARD

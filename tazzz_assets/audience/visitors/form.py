@@ -11,7 +11,8 @@ from tazzz_assets.listings.contradictions import find_contradiction
 from tazzz_assets.listings.derived import COLUMN_TYPES
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.validation import BOUNDS, clean_listing, max_chars, parse_typed
+from tazzz_assets.listings.validation import BOUNDS, max_chars, parse_typed
+from tazzz_assets.platforms.registry import clean_listing
 from tazzz_assets.platforms.tazzz import TazzzAdapter
 
 MAX_PHOTOS = 50

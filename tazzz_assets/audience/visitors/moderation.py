@@ -8,9 +8,9 @@ from msgspec import Struct
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from resources.errors import UsageError
-from tazzz_assets.audience.visitors.errors import Refused
+from tazzz_assets.audience.visitors.errors import NotAllowed
 from tazzz_assets.audience.visitors.form import Facts
-from tazzz_assets.audience.visitors.listing_store import lock_listing, write_listing
+from tazzz_assets.audience.visitors.own_listings import lock_listing, write_listing
 from tazzz_assets.cards.read.overlays import ListingState
 
 QUERIES = load_queries(__file__)
@@ -26,25 +26,25 @@ class PendingListing(Struct):
     facts: Facts
 
 
-class Queue(Struct):
+class ModerationQueue(Struct):
     pending: int
     items: list[PendingListing]  # The oldest first.
 
 
-def show_queue(conn: Connection, limit: int = SHOWN_LISTINGS) -> Queue:
+def show_queue(conn: Connection, limit: int = SHOWN_LISTINGS) -> ModerationQueue:
     items = [PendingListing(*row) for row in conn.execute(QUERIES["show"], {"limit": limit})]
     ((pending,),) = conn.execute(QUERIES["count"]).fetchall()
-    return Queue(pending, items)
+    return ModerationQueue(pending, items)
 
 
 def approve(conn: Connection, car_id: int, version: int | None = None) -> None:
     """Publishes. `version` defaults to the one that the queue last showed, if it showed any."""
     listing = lock_listing(conn, car_id, None)
     if listing.state is not ListingState.PENDING:
-        raise Refused(f"Listing {car_id} does not wait for moderation: its state is {listing.state}.")
+        raise NotAllowed(f"Listing {car_id} does not wait for moderation: its state is {listing.state}.")
     seen = listing.shown_version if version is None else version
     if seen not in (None, listing.version):
-        raise Refused(
+        raise NotAllowed(
             f"Listing {car_id} is now at version {listing.version}, not {seen}; "
             "read it again with `tazzz listings pending`."
         )
@@ -58,5 +58,5 @@ def reject(conn: Connection, car_id: int, reason: str | None = None) -> None:
         raise UsageError(f"The reason must be printable text of at most {MAX_REASON_CHARS:,} characters.")
     listing = lock_listing(conn, car_id, None)
     if listing.state is ListingState.DRAFT:
-        raise Refused(f"Listing {car_id} is a draft that its owner has not submitted.")
+        raise NotAllowed(f"Listing {car_id} is a draft that its owner has not submitted.")
     write_listing(conn, replace(listing.moved_to(ListingState.REJECTED, reason or None), shown_version=None))

@@ -1,64 +1,145 @@
 """The owner's steps. Repeating one changes nothing, and none makes public what was not approved."""
 
-from dataclasses import replace
+from copy import copy
+from dataclasses import dataclass, replace
+from uuid import uuid4
+
+import msgspec
+from psycopg.types.json import Jsonb
 
 from resources.db.connections import Connection
-from tazzz_assets.audience.visitors import listing_store as store
-from tazzz_assets.audience.visitors.errors import Refused
-from tazzz_assets.audience.visitors.form import Facts, changed_facts
-from tazzz_assets.audience.visitors.marks import lock_visitor
+from resources.db.queries import load_queries
+from tazzz_assets.audience.visitors.errors import Missing, NotAllowed
+from tazzz_assets.audience.visitors.favorites import lock_visitor
+from tazzz_assets.audience.visitors.form import Facts, changed_facts, columns_of
 from tazzz_assets.cards.read.overlays import ListingState
+from tazzz_assets.cards.store.projections import project_cars
+from tazzz_assets.ingest.save import write_cars
+from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import Status
+from tazzz_assets.listings.derived import lift_corrections, restore_corrections
+from tazzz_assets.listings.model import Car
+from tazzz_assets.platforms.tazzz import VISITOR_ID_PREFIX, TazzzAdapter
 
 _OFFERED = (ListingState.PENDING, ListingState.PUBLISHED)
+
+QUERIES = load_queries(__file__)
+
+
+@dataclass(frozen=True)
+class OwnListing:
+    car: Car
+    state: ListingState
+    facts: Facts
+    version: int
+    shown_version: int | None
+    rejection_reason: str | None
+
+    def moved_to(self, state: ListingState, rejection_reason: str | None = None) -> "OwnListing":
+        return replace(self, state=state, rejection_reason=rejection_reason)
 
 
 def create(conn: Connection, visitor_id: str, given: Facts, max_listings: int) -> int:
     facts = changed_facts({}, given)
     lock_visitor(conn, visitor_id)
-    if store.count_listings(conn, visitor_id) >= max_listings:
-        raise Refused(f"A visitor may have {max_listings:,} listings; delete one first.")
-    return store.insert_listing(conn, visitor_id, facts)
+    if count_listings(conn, visitor_id) >= max_listings:
+        raise NotAllowed(f"A visitor may have {max_listings:,} listings; delete one first.")
+    return insert_listing(conn, visitor_id, facts)
 
 
 def edit(conn: Connection, visitor_id: str, car_id: int, changes: Facts) -> None:
-    listing = store.lock_listing(conn, car_id, visitor_id)
+    listing = lock_listing(conn, car_id, visitor_id)
     facts = changed_facts(listing.facts, changes)
     if facts != listing.facts:
         is_offered = listing.state in _OFFERED
         moved = listing.moved_to(ListingState.PENDING if is_offered else ListingState.DRAFT)
-        store.write_listing(conn, replace(moved, facts=facts, version=listing.version + 1))
+        write_listing(conn, replace(moved, facts=facts, version=listing.version + 1))
 
 
 def submit(conn: Connection, visitor_id: str, car_id: int) -> None:
-    listing = store.lock_listing(conn, car_id, visitor_id)
+    listing = lock_listing(conn, car_id, visitor_id)
     if listing.state is ListingState.PUBLISHED:
-        raise Refused(f"Listing {car_id} is published already.")
+        raise NotAllowed(f"Listing {car_id} is published already.")
     if listing.state is not ListingState.PENDING:
-        store.write_listing(conn, listing.moved_to(ListingState.PENDING))
+        write_listing(conn, listing.moved_to(ListingState.PENDING))
 
 
 def publish(conn: Connection, visitor_id: str, car_id: int) -> None:
-    listing = store.lock_listing(conn, car_id, visitor_id)
+    listing = lock_listing(conn, car_id, visitor_id)
     if listing.state is ListingState.UNPUBLISHED and not _is_held_back(listing):
-        store.write_listing(conn, listing.moved_to(ListingState.PUBLISHED))
+        write_listing(conn, listing.moved_to(ListingState.PUBLISHED))
     elif listing.state is not ListingState.PUBLISHED or listing.car.status is not Status.ACTIVE:
-        raise Refused(f"Listing {car_id} needs a moderator's approval before it is published.")
+        raise NotAllowed(f"Listing {car_id} needs a moderator's approval before it is published.")
 
 
 def unpublish(conn: Connection, visitor_id: str, car_id: int) -> None:
     """Also takes a listing out of the moderator's queue."""
-    listing = store.lock_listing(conn, car_id, visitor_id)
+    listing = lock_listing(conn, car_id, visitor_id)
     if listing.state is ListingState.PUBLISHED and listing.car.status is Status.ACTIVE:
-        store.write_listing(conn, listing.moved_to(ListingState.UNPUBLISHED))
+        write_listing(conn, listing.moved_to(ListingState.UNPUBLISHED))
     elif listing.state in _OFFERED or listing.car.status is not Status.DRAFT:
         # Where an operator has set the status, unpublishing and publishing must not undo that.
-        store.write_listing(conn, listing.moved_to(ListingState.DRAFT))
+        write_listing(conn, listing.moved_to(ListingState.DRAFT))
 
 
 def delete(conn: Connection, visitor_id: str, car_id: int) -> None:
-    store.delete_listing(conn, store.lock_listing(conn, car_id, visitor_id))
+    delete_listing(conn, lock_listing(conn, car_id, visitor_id))
 
 
-def _is_held_back(listing: store.OwnListing) -> bool:
+def _is_held_back(listing: OwnListing) -> bool:
     return listing.car.status is not Status.DRAFT or "status" in (listing.car.corrections or ())
+
+
+def count_listings(conn: Connection, visitor_id: str) -> int:
+    ((count,),) = conn.execute(QUERIES["count"], {"visitor_id": visitor_id}).fetchall()
+    return int(count)
+
+
+def insert_listing(conn: Connection, visitor_id: str, facts: Facts) -> int:
+    source_id = f"{VISITOR_ID_PREFIX}{uuid4().hex}"
+    car = Car(platform=TazzzAdapter.code, source_id=source_id, status=Status.DRAFT, **columns_of(facts))
+    write_cars(conn, [car], {})
+    conn.execute(QUERIES["insert"], {"car_id": car.id, "visitor_id": visitor_id, "facts": Jsonb(facts)})
+    return car.id
+
+
+def lock_listing(conn: Connection, car_id: int, owner_id: str | None) -> OwnListing:
+    """`owner_id` is None for the operator, who may take anyone's."""
+    # The car before its listing, which is the order in which deleting a car locks them.
+    row = conn.execute(QUERIES["lock_car"], {"car_id": car_id, "visitor_id": owner_id}).fetchone()
+    if row is None:
+        raise Missing(f"There is no listing {car_id}.")
+    ((state, *rest),) = conn.execute(QUERIES["lock_listing"], {"car_id": car_id}).fetchall()
+    return OwnListing(storage.decode_car(row[0]), ListingState(state), *rest)
+
+
+def write_listing(conn: Connection, listing: OwnListing) -> None:
+    stored = listing.car
+    uncorrected = copy(stored)
+    lift_corrections(uncorrected)
+    car = msgspec.structs.replace(uncorrected, **columns_of(listing.facts))
+    car.status = Status.ACTIVE if listing.state is ListingState.PUBLISHED else Status.DRAFT
+    # An operator's correction of the status would override moderation, and so it ends here.
+    car.corrections = {
+        name: each for name, each in (car.corrections or {}).items() if name != "status"
+    } or None
+    restore_corrections(car)
+    write_cars(conn, [car], {stored.id: stored})
+    storage.mark_seen(conn, [car.id])
+    conn.execute(
+        QUERIES["update"],
+        vars(listing) | {"car_id": car.id, "facts": Jsonb(listing.facts), "state": listing.state.value},
+    )
+    if listing.state is ListingState.PUBLISHED:
+        _date_first_publication(conn, car)
+
+
+def delete_listing(conn: Connection, listing: OwnListing) -> None:
+    conn.execute(QUERIES["delete"], {"car_id": listing.car.id})
+
+
+def _date_first_publication(conn: Connection, car: Car) -> None:
+    """A listing is new when buyers can first see it, however long it was a draft."""
+    if row := conn.execute(QUERIES["date_first_publication"], {"car_id": car.id}).fetchone():
+        car.rev, car.first_seen_at = row
+        project_cars(conn, [car])

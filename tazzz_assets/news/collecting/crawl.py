@@ -3,19 +3,95 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import replace
+from datetime import UTC
 from functools import partial
 from threading import Event
+from typing import Literal
 
 import httpx
 import msgspec
+import psycopg
 
+from resources.cancelling import Cancelled
 from resources.db.connections import connect
-from resources.http import HttpClient, host_of
+from resources.errors import OperatorError
+from resources.http import HttpClient, HttpFailure, host_of
+from resources.limiter.slots import release_slot, try_slot
+from resources.logs import get_logger
 from resources.settings import Settings
-from tazzz_assets.news.collecting.fetching import Fetcher
-from tazzz_assets.news.collecting.sources import Crawler, Source, list_sources, sources_named
-from tazzz_assets.news.collecting.store import Writer
-from tazzz_assets.news.collecting.visit import Visit, visit
+from tazzz_assets.news.collecting.crawlers import crawl_channel, crawl_feed
+from tazzz_assets.news.collecting.fetching import AskedToWait, SourceFetcher, pause_asked_for
+from tazzz_assets.news.collecting.sources import Crawler, NewsSource, find_source, list_sources, sources_named
+from tazzz_assets.news.collecting.store import CrawlWriter, SourceRemoved, record_failure, record_success
+
+_CRAWLERS = {"rss": crawl_feed, "telegram": crawl_channel}
+
+
+class SourceResult(msgspec.Struct, frozen=True):
+    slug: str
+    outcome: Literal["fetched", "failed", "skipped"]
+    new: int = 0
+    reason: str | None = None
+
+
+def visit(listed: NewsSource, fetcher: SourceFetcher, writer: CrawlWriter, *, force: bool) -> SourceResult:
+    slot = try_slot(fetcher.limits, f"crawling news source {listed.id}", 1)
+    if slot is None:
+        return SourceResult(listed.slug, "skipped", reason="another crawl is reading it")
+    try:
+        source = find_source(fetcher.limits, listed.id)  # Another crawl may have been here since the listing.
+        if source is None:
+            raise SourceRemoved
+        if force:
+            source = replace(source, etag=None, last_modified=None)
+        elif reason := _why_not_due(source):
+            return SourceResult(source.slug, "skipped", reason=reason)
+        return _collect(source, fetcher, writer)
+    except SourceRemoved:
+        return SourceResult(listed.slug, "skipped", reason="it was removed")
+    finally:
+        release_slot(fetcher.limits, slot)
+
+
+def _why_not_due(source: NewsSource) -> str | None:
+    if source.is_due:
+        return None
+    if source.status == "dead":
+        return f"dead after {source.error_count} failures"
+    return f"backing off until {source.next_fetch_at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def _collect(source: NewsSource, fetcher: SourceFetcher, writer: CrawlWriter) -> SourceResult:
+    new = 0
+    try:
+        for count in _CRAWLERS[source.crawler](source, fetcher, writer):
+            new += count
+    except AskedToWait as wait:
+        return SourceResult(source.slug, "skipped", new, str(wait))
+    except (SourceRemoved, Cancelled, psycopg.OperationalError):  # No fault of the source's.
+        raise
+    except Exception as error:
+        reason = _describe(source, error)
+        pause_seconds = pause_asked_for(error) if isinstance(error, HttpFailure) else None
+        with writer.transaction(source) as conn:
+            record_failure(conn, source, fetcher.settings, reason, pause_seconds)
+        return SourceResult(source.slug, "failed", new, reason)
+    with writer.transaction(source) as conn:
+        record_success(conn, source)
+        read = find_source(conn, source.id)
+    is_behind = read is not None and read.telegram_gaps
+    return SourceResult(
+        source.slug, "fetched", new, "older posts follow in the next crawl" if is_behind else None
+    )
+
+
+def _describe(source: NewsSource, error: Exception) -> str:
+    if isinstance(error, OperatorError):
+        return str(error)
+    # A parser's own words may quote the reply.
+    get_logger().error("a news source could not be read", source=source.slug, exc_info=error)
+    return f"The reply could not be read ({type(error).__name__})."
 
 
 class CrawlResult(msgspec.Struct, frozen=True):
@@ -23,7 +99,7 @@ class CrawlResult(msgspec.Struct, frozen=True):
     fetched: int
     failed: int
     skipped: int
-    sources: list[Visit]
+    sources: list[SourceResult]
 
 
 def crawl(
@@ -36,7 +112,7 @@ def crawl(
     on_progress: Callable[[CrawlResult], None] | None = None,
 ) -> CrawlResult:
     """Fetches every source that is due; with `force`, all of them, and whole."""
-    visits: list[Visit] = []
+    visits: list[SourceResult] = []
     cancel = Event()
     with (
         connect(database_url) as limits,
@@ -46,8 +122,8 @@ def crawl(
     ):
         listed = sources_named(limits, slugs) if slugs else list_sources(limits)
         sources = [source for source in listed if crawler in (None, source.crawler)]
-        fetcher = Fetcher(limits, http, settings, cancel)
-        visit_one = partial(visit, fetcher=fetcher, writer=Writer(writes), force=force)
+        fetcher = SourceFetcher(limits, http, settings, cancel)
+        visit_one = partial(visit, fetcher=fetcher, writer=CrawlWriter(writes), force=force)
         try:
             for finished in _side_by_side(sources, partial(pool.submit, visit_one), settings):
                 visits.append(finished)
@@ -60,11 +136,11 @@ def crawl(
 
 
 def _side_by_side(
-    sources: Sequence[Source], start: Callable[[Source], Future[Visit]], settings: Settings
-) -> Iterator[Visit]:
+    sources: Sequence[NewsSource], start: Callable[[NewsSource], Future[SourceResult]], settings: Settings
+) -> Iterator[SourceResult]:
     """A source whose host is busy is passed over, so that one slow host cannot take every thread."""
     waiting = {source.id: (source, host_of(httpx.URL(source.url))) for source in sources}
-    running: dict[Future[Visit], str] = {}
+    running: dict[Future[SourceResult], str] = {}
     while waiting or running:
         busy = Counter(running.values())
         for source, host in list(waiting.values()):
@@ -79,7 +155,7 @@ def _side_by_side(
             yield future.result()
 
 
-def _total(visits: list[Visit]) -> CrawlResult:
+def _total(visits: list[SourceResult]) -> CrawlResult:
     outcomes = Counter(each.outcome for each in visits)
     new = sum(each.new for each in visits)
     return CrawlResult(new, outcomes["fetched"], outcomes["failed"], outcomes["skipped"], list(visits))

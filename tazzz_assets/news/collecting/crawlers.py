@@ -7,15 +7,13 @@ from typing import NamedTuple
 
 from resources.http import Reply, parse_url
 from tazzz_assets.news.collecting import store
-from tazzz_assets.news.collecting.dates import parse_date
-from tazzz_assets.news.collecting.entries import Unreadable
+from tazzz_assets.news.collecting.adding import address_to_fetch
+from tazzz_assets.news.collecting.entries import UnreadableReply
 from tazzz_assets.news.collecting.feeds import read_feed
-from tazzz_assets.news.collecting.fetching import Fetcher
-from tazzz_assets.news.collecting.locations import address_to_fetch
-from tazzz_assets.news.collecting.parsing import read_within
-from tazzz_assets.news.collecting.sources import Source
-from tazzz_assets.news.collecting.telegram import Page, read_page
-from tazzz_assets.news.collecting.text import MAX_URL_CHARACTERS
+from tazzz_assets.news.collecting.fetching import SourceFetcher
+from tazzz_assets.news.collecting.parsing import MAX_URL_CHARACTERS, parse_date, read_within
+from tazzz_assets.news.collecting.sources import NewsSource
+from tazzz_assets.news.collecting.telegram import ChannelPage, read_page
 
 _FEED_TYPES = (
     "application/rss+xml, application/atom+xml, application/feed+json, application/xml;q=0.9, */*;q=0.8"
@@ -32,7 +30,7 @@ class Gap(NamedTuple):
     before: int
 
 
-def crawl_feed(source: Source, fetcher: Fetcher, writer: store.Writer) -> Iterator[int]:
+def crawl_feed(source: NewsSource, fetcher: SourceFetcher, writer: store.CrawlWriter) -> Iterator[int]:
     reply = fetcher.get(source, source.url, {"Accept": _FEED_TYPES, **_conditions(source)})
     added_url = parse_url(source.url)
     url, content_type = reply.url or added_url, reply.headers.get("content-type", "")
@@ -50,16 +48,16 @@ def crawl_feed(source: Source, fetcher: Fetcher, writer: store.Writer) -> Iterat
     yield new_count
 
 
-def crawl_channel(source: Source, fetcher: Fetcher, writer: store.Writer) -> Iterator[int]:
+def crawl_channel(source: NewsSource, fetcher: SourceFetcher, writer: store.CrawlWriter) -> Iterator[int]:
     """The newest page, then back to the last post seen. What the bound leaves unread is kept as a gap."""
     address = address_to_fetch(source.url, fetcher.settings)
     gaps = [Gap(*each) for each in source.telegram_gaps]
 
-    def fetch(url: str) -> Page:
+    def fetch(url: str) -> ChannelPage:
         body = fetcher.get(source, url, {"Accept": "text/html"}).body
         return read_within(fetcher.settings.news_source_parse_seconds, read_page, body, parse_url(address))
 
-    def save(page: Page) -> int:
+    def save(page: ChannelPage) -> int:
         with writer.transaction(source) as conn:
             store.save_name(conn, source, page.title)
             store.save_place(conn, source, newest_id, gaps)
@@ -76,17 +74,17 @@ def crawl_channel(source: Source, fetcher: Fetcher, writer: store.Writer) -> Ite
         gap = gaps[0]
         page = fetch(f"{address}?before={gap.before}")
         if (page.older_before or 0) >= gap.before:
-            raise Unreadable(f"The channel gave no posts older than {gap.before}, though it has some.")
+            raise UnreadableReply(f"The channel gave no posts older than {gap.before}, though it has some.")
         gaps[:1] = _gap_below(page, gap.after)
         yield save(page)
 
 
-def _gap_below(page: Page, seen_id: int) -> list[Gap]:
+def _gap_below(page: ChannelPage, seen_id: int) -> list[Gap]:
     before = page.older_before
     return [Gap(seen_id, before)] if before is not None and before > seen_id + 1 else []
 
 
-def _conditions(source: Source) -> dict[str, str]:
+def _conditions(source: NewsSource) -> dict[str, str]:
     """The headers that let the server answer 304."""
     if datetime.now(UTC) - source.validators_saved_at > VALIDATORS_LIFETIME:
         return {}

@@ -12,9 +12,8 @@ import httpx
 
 from resources.parsing.html_tree import parse_html
 from resources.parsing.json_text import parse_json
-from tazzz_assets.news.collecting.dates import parse_date
-from tazzz_assets.news.collecting.entries import Entry, Feed, Unreadable
-from tazzz_assets.news.collecting.text import one_line, plain_text, text_of_html, web_link
+from tazzz_assets.news.collecting.entries import FeedEntry, ParsedFeed, UnreadableReply
+from tazzz_assets.news.collecting.parsing import one_line, parse_date, plain_text, text_of_html, web_link
 from tazzz_assets.news.decoding import decode_document
 
 # A description this long is the article itself.
@@ -28,19 +27,19 @@ _READ_MORE = re.compile(
 _CUT_SHORT = re.compile(r"(?:…|\.\.\.)\]?$|To read this article in full.{0,40}$")
 
 
-def read_feed(data: bytes, url: httpx.URL, content_type: str = "") -> Feed:
+def read_feed(data: bytes, url: httpx.URL, content_type: str = "") -> ParsedFeed:
     """Nothing is fetched: `url` is only the base of relative links."""
     document = decode_document(data, content_type).strip()
     return _read_json(document, url) if document.startswith("{") else _read_xml(document, url)
 
 
-def _read_xml(document: str, url: httpx.URL) -> Feed:
+def _read_xml(document: str, url: httpx.URL) -> ParsedFeed:
     root = _ROOT.search(document)
     if not root:
-        raise Unreadable(_what_came_instead(document, url))
+        raise UnreadableReply(_what_came_instead(document, url))
     # The parser would make a post of half an entry, and the whole one would then pass for its edit.
     if not re.search(rf"</{root[1]}\s*>", document, re.IGNORECASE):
-        raise Unreadable("The feed breaks off before its end.")
+        raise UnreadableReply("The feed breaks off before its end.")
     # What stands before the root goes: a server's warnings, the old encoding's name, entities that expand.
     markup = _NUMBERED_CHARACTERS.sub(_mend_numbered, document[root.start() :])
     # As a stream, since feedparser tries even bytes as the name of a file.
@@ -49,7 +48,7 @@ def _read_xml(document: str, url: httpx.URL) -> Feed:
         parsed = feedparser.parse(stream, sanitize_html=False, resolve_relative_uris=False)
     except (ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
         # Its lenient parser trips over some broken markup.
-        raise Unreadable(f"The feed's markup is broken ({type(error).__name__}).") from error
+        raise UnreadableReply(f"The feed's markup is broken ({type(error).__name__}).") from error
     entries = [_xml_entry(each, url) for each in parsed.entries]
     return _feed(_text_of(parsed.feed.get("title_detail")), entries)
 
@@ -63,7 +62,7 @@ def _mend_numbered(found: re.Match[str]) -> str:
     return "".join(f"&#{ord(each)};" for each in joined)
 
 
-def _xml_entry(item: Mapping[str, Any], base: httpx.URL) -> Entry:
+def _xml_entry(item: Mapping[str, Any], base: httpx.URL) -> FeedEntry:
     fields = dict(item.items())  # Without feedparser's aliases.
     guid, link = fields.get("id", ""), fields.get("link", "")
     if fields.get("guidislink") and link == guid and "://" not in link:
@@ -84,18 +83,18 @@ def _text_of(detail: Mapping[str, str] | None) -> str:
     return text_of_html(detail["value"]) if "html" in detail["type"] else plain_text(detail["value"])
 
 
-def _read_json(document: str, url: httpx.URL) -> Feed:
+def _read_json(document: str, url: httpx.URL) -> ParsedFeed:
     try:
         feed = parse_json(document, json.JSONDecoder(strict=False))
     except ValueError:
-        raise Unreadable("The feed is not valid JSON.") from None
+        raise UnreadableReply("The feed is not valid JSON.") from None
     if not isinstance(feed.get("items"), list):
-        raise Unreadable("The reply is JSON, but not a JSON Feed: it has no list of items.")
+        raise UnreadableReply("The reply is JSON, but not a JSON Feed: it has no list of items.")
     entries = [_json_entry(item, url) for item in feed["items"] if isinstance(item, dict)]
     return _feed(plain_text(_string(feed, "title")), entries)
 
 
-def _json_entry(item: Mapping[str, object], base: httpx.URL) -> Entry:
+def _json_entry(item: Mapping[str, object], base: httpx.URL) -> FeedEntry:
     return _entry(
         guid=_string(item, "id"),
         url=web_link(_string(item, "url"), base) or web_link(_string(item, "external_url"), base),
@@ -113,18 +112,18 @@ def _string(item: Mapping[str, object], name: str) -> str:
 
 def _entry(
     *, guid: str, url: str | None, title: str, summary: str, content: str, dates: list[object]
-) -> Entry:
+) -> FeedEntry:
     longest = max(content, summary, key=len)
     text = _READ_MORE.sub("", longest)
     is_cut_short = text != longest or bool(_CUT_SHORT.search(text[-100:]))
     is_whole = len(content) > len(summary) * 1.5 or len(text) >= WHOLE_TEXT_CHARACTERS
     published_at = next(filter(None, map(parse_date, dates)), None)
     is_summary_only = url is not None and (is_cut_short or not is_whole)
-    return Entry(guid.strip(), url, one_line(title), text, published_at, is_summary_only)
+    return FeedEntry(guid.strip(), url, one_line(title), text, published_at, is_summary_only)
 
 
-def _feed(title: str, entries: list[Entry]) -> Feed:
-    return Feed(one_line(title), [each for each in entries if each.url or each.title or each.text])
+def _feed(title: str, entries: list[FeedEntry]) -> ParsedFeed:
+    return ParsedFeed(one_line(title), [each for each in entries if each.url or each.title or each.text])
 
 
 def _what_came_instead(document: str, url: httpx.URL) -> str:

@@ -1,5 +1,6 @@
 """Requests to sources: within limits, and politely to each host, whichever process asks."""
 
+import ipaddress
 from collections.abc import Mapping
 from dataclasses import dataclass
 from threading import Event
@@ -9,15 +10,33 @@ import httpx
 from resources.cancelling import pause
 from resources.db.connections import Connection
 from resources.http import HttpClient, HttpFailure, Reply, host_of, parse_url
+from resources.http.addresses import is_loopback, is_public
 from resources.limiter.rates import is_resting, reserve_turn, rest
 from resources.limiter.slots import hold_slot
 from resources.settings import Settings
-from tazzz_assets.news.collecting.sources import Source
-from tazzz_assets.news.processing.articles import limit_name
-from tazzz_assets.news.trust import is_local, own_hosts
+from tazzz_assets.news.collecting.sources import NewsSource
 
 # For a 429 that names no time.
 DEFAULT_PAUSE_SECONDS = 60
+
+
+def limit_name(url: httpx.URL) -> str:
+    """Returns the limiter's name for a host, which its feeds and articles share."""
+    return f"news at {host_of(url)}"
+
+
+def own_hosts(url: httpx.URL, first_url: str | None) -> set[str]:
+    """The host that the operator typed. One that a public source has moved to is a stranger's choice."""
+    added = parse_url(first_url) if first_url else url
+    return {host_of(added), host_of(url)} if is_local(added.host) else {host_of(added)}
+
+
+def is_local(host: str) -> bool:
+    """By its spelling alone: what a name resolves to is up to the name's owner."""
+    try:
+        return not is_public(str(ipaddress.ip_address(host)))
+    except ValueError:
+        return is_loopback(host)
 
 
 class AskedToWait(Exception):
@@ -25,7 +44,7 @@ class AskedToWait(Exception):
 
 
 @dataclass(frozen=True)
-class Fetcher:
+class SourceFetcher:
     """Threads may share one."""
 
     limits: Connection
@@ -33,7 +52,7 @@ class Fetcher:
     settings: Settings
     cancel: Event
 
-    def get(self, source: Source, address: str, headers: Mapping[str, str]) -> Reply:
+    def get(self, source: NewsSource, address: str, headers: Mapping[str, str]) -> Reply:
         url = parse_url(address)
         if is_resting(self.limits, _source_limit(source)):
             raise AskedToWait(f"{host_of(url)} has asked for a pause")
@@ -72,7 +91,7 @@ class Fetcher:
                 return
         raise AskedToWait(f"{host_of(url)} has asked for a pause")
 
-    def _rest(self, source: Source, url: httpx.URL, seconds: float) -> None:
+    def _rest(self, source: NewsSource, url: httpx.URL, seconds: float) -> None:
         """One feed may speak only for itself. A second one, or Telegram, speaks for the host."""
         rest(self.limits, _source_limit(source), seconds)
         warning = f"warning to {limit_name(url)}"
@@ -87,5 +106,5 @@ def pause_asked_for(failure: HttpFailure) -> float | None:
     return DEFAULT_PAUSE_SECONDS if failure.status == 429 else None
 
 
-def _source_limit(source: Source) -> str:
+def _source_limit(source: NewsSource) -> str:
     return f"news source {source.id}"

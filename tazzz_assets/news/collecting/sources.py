@@ -17,7 +17,7 @@ Crawler = Literal["rss", "telegram"]
 
 
 @dataclass(frozen=True)
-class Source:
+class NewsSource:
     id: int
     slug: str
     name: str
@@ -44,16 +44,18 @@ class Source:
         return str(httpx.URL(self.url).copy_with(userinfo=b""))
 
 
-def list_sources(conn: Connection) -> list[Source]:
+def list_sources(conn: Connection) -> list[NewsSource]:
     """In the order of a crawl."""
-    return conn.cursor(row_factory=class_row(Source)).execute(QUERIES["list"], {"id": None}).fetchall()
+    return conn.cursor(row_factory=class_row(NewsSource)).execute(QUERIES["list"], {"id": None}).fetchall()
 
 
-def find_source(conn: Connection, source_id: int) -> Source | None:
-    return conn.cursor(row_factory=class_row(Source)).execute(QUERIES["list"], {"id": source_id}).fetchone()
+def find_source(conn: Connection, source_id: int) -> NewsSource | None:
+    return (
+        conn.cursor(row_factory=class_row(NewsSource)).execute(QUERIES["list"], {"id": source_id}).fetchone()
+    )
 
 
-def sources_named(conn: Connection, slugs: Sequence[str]) -> list[Source]:
+def sources_named(conn: Connection, slugs: Sequence[str]) -> list[NewsSource]:
     wanted = {slug.strip().lower() for slug in slugs}
     found = [source for source in list_sources(conn) if source.slug in wanted]
     if unknown := wanted - {source.slug for source in found}:
@@ -66,11 +68,11 @@ def reset_sources(conn: Connection, slugs: Sequence[str] | None = None) -> int:
     return conn.execute(QUERIES["reset"], {"slugs": None if slugs is None else list(slugs)}).rowcount
 
 
-def count_posts(conn: Connection, source: Source) -> int:
+def count_posts(conn: Connection, source: NewsSource) -> int:
     ((count,),) = conn.execute(QUERIES["count_posts"], {"id": source.id})
     return int(count)
 
 
-def remove_source(conn: Connection, source: Source) -> None:
+def remove_source(conn: Connection, source: NewsSource) -> None:
     """With its posts."""
     conn.execute(QUERIES["remove"], {"id": source.id})

@@ -57,3 +57,17 @@ SET last_fetch = now(),
         %(pause_seconds)s, least(%(first_seconds)s * 2 ^ least(error_count, 30), %(longest_seconds)s)
     ))
 WHERE id = %(id)s
+
+-- name: count_old_posts
+SELECT count(*) FROM posts WHERE listed_at < %(before)s
+
+-- name: next_old_ids
+SELECT id FROM posts WHERE id > %(after_id)s AND listed_at < %(before)s ORDER BY id LIMIT %(limit)s
+
+-- name: delete_posts
+DELETE FROM posts WHERE id = ANY(%(ids)s::bigint[])
+RETURNING id, source_id, identity, shared_identity, url, title, feed_text, published_at
+
+-- name: keep_fingerprint
+INSERT INTO pruned_posts (id, source_id, identity, shared_identity, fingerprint) VALUES (%s, %s, %s, %s, %s)
+ON CONFLICT (source_id, identity) DO NOTHING

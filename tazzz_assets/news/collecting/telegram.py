@@ -7,9 +7,8 @@ import httpx
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from resources.parsing.html_tree import parse_html, select
-from tazzz_assets.news.collecting.dates import parse_date
-from tazzz_assets.news.collecting.entries import Entry, Unreadable
-from tazzz_assets.news.collecting.text import one_line, plain_text, text_of_html, web_link
+from tazzz_assets.news.collecting.entries import FeedEntry, UnreadableReply
+from tazzz_assets.news.collecting.parsing import one_line, parse_date, plain_text, text_of_html, web_link
 from tazzz_assets.news.decoding import decode_document
 
 TITLE_CHARACTERS = 120
@@ -22,14 +21,14 @@ _CAPTIONS = ", ".join(
 )
 
 
-class Page(NamedTuple):
+class ChannelPage(NamedTuple):
     title: str
-    entries: list[Entry]  # The oldest first. A guid is the post's id.
+    entries: list[FeedEntry]  # The oldest first. A guid is the post's id.
     newest_id: int  # Of service posts too; 0 on an empty page.
     older_before: int | None  # What to ask for next; None where the channel begins.
 
 
-def read_page(data: bytes, url: httpx.URL) -> Page:
+def read_page(data: bytes, url: httpx.URL) -> ChannelPage:
     tree = parse_html(decode_document(data))
     posts = {
         int(found[1]): node
@@ -37,24 +36,26 @@ def read_page(data: bytes, url: httpx.URL) -> Page:
         if (found := _POST_ID.search(node.attributes["data-post"] or ""))
     }
     if not posts and not tree.css_first(".tgme_channel_history"):
-        raise Unreadable("The channel has no public preview: it is private, restricted, or not a channel.")
+        raise UnreadableReply(
+            "The channel has no public preview: it is private, restricted, or not a channel."
+        )
     entries = [
         _entry(post_id, node, url)
         for post_id, node in sorted(posts.items())
         if "service_message" not in (node.attributes["class"] or "").split()
     ]
     title = one_line(plain_text(_attribute(tree, 'meta[property="og:title"]', "content")))
-    return Page(title, entries, max(posts, default=0), _older_before(tree))
+    return ChannelPage(title, entries, max(posts, default=0), _older_before(tree))
 
 
-def _entry(post_id: int, node: LexborNode, base: httpx.URL) -> Entry:
+def _entry(post_id: int, node: LexborNode, base: httpx.URL) -> FeedEntry:
     for foreign in reversed(node.css(_NOT_ITS_OWN)):
         foreign.decompose()
     # An album's text is nested in a second element of the same class.
     parts = node.css(".js-message_text") or node.css(_CAPTIONS)
     texts = dict.fromkeys(text_of_html(part.html or "") for part in parts)
     text = "\n".join(filter(None, texts))
-    return Entry(
+    return FeedEntry(
         guid=str(post_id),
         url=web_link(_attribute(node, "a.tgme_widget_message_date", "href"), base),
         title=one_line(text.partition("\n")[0], TITLE_CHARACTERS),

@@ -1,1 +1,0 @@
-"""Taking posts from the queue, and giving each a direction, two scores and a summary."""

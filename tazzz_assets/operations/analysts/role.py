@@ -2,6 +2,8 @@
 
 import hmac
 import secrets
+from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
@@ -10,15 +12,46 @@ from msgspec import Struct
 from psycopg.sql import SQL, Identifier
 
 from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.errors import OperatorError
 from resources.files.home import locked_folder, private_folder, write_private
 from resources.settings import Settings
-from tazzz_assets.operations.analysts import grants
 
 KEY_FILE = "analyst_key"
 MAX_CONNECTIONS = 10
 # The rest of the owner's URL may hold the owner's credentials.
 _SHARED_PARAMETERS = ("sslmode", "sslrootcert", "channel_binding")
+
+QUERIES = load_queries(__file__)
+ROLE_PREFIX = "tazzz_analyst_"
+# Any other table is closed. One with a row for a car needs a row policy before it is listed here.
+OPEN_TABLES = (
+    "admin_metric_points",
+    "car_changes",
+    "car_configurations",
+    "card_projections",
+    "card_reads",
+    "card_rebuild_outbox",
+    "configuration_figures",
+    "delivery_prices",
+    "exchange_rates",
+    "glossary_entries",
+    "market_costs",
+    "market_prices",
+    "parsed_cars",
+    "posts",
+    "price_history",
+    "search_platforms",
+    "search_sessions",
+    "sources",
+)
+# Of these tables only some columns are open: a feed's address may hold a password or a token.
+OPEN_COLUMNS = {
+    "sources": (
+        *("id", "slug", "name", "crawler", "status", "priority", "direction"),
+        *("last_fetch", "last_error", "error_count", "next_fetch_at", "created_at"),
+    ),
+}
 
 
 class Access(Struct):
@@ -28,16 +61,16 @@ class Access(Struct):
 
 def open_to_analysts(conn: Connection, settings: Settings) -> Access:
     """Creates the role or puts it right. The same home and database give the same URL."""
-    role = grants.role_name(conn)
+    role = role_name(conn)
     password = hmac.new(_key(settings.home), role.encode(), "sha256").hexdigest()[:48]
     with conn.transaction():
-        conn.execute(grants.QUERIES["lock"])
+        conn.execute(QUERIES["lock"])
         _set_up_role(conn, password, settings.analyst_timeout_seconds)
-        grants.refresh_grants(conn)
-        grants.require_no_exposed_tables(conn)
-        abilities = grants.close_public_writes(conn)
+        refresh_grants(conn)
+        require_no_exposed_tables(conn)
+        abilities = close_public_writes(conn)
         if not settings.database_url:
-            grants.close_other_databases(conn)
+            close_other_databases(conn)
     warning = (
         f"Like every role on this server, analysts can still {', '.join(abilities)}; "
         "to stop that, run this command once as a superuser."
@@ -46,11 +79,11 @@ def open_to_analysts(conn: Connection, settings: Settings) -> Access:
 
 
 def _set_up_role(conn: Connection, password: str, timeout_seconds: int) -> None:
-    name, schema = grants.role_name(conn), Identifier(grants.cars_schema(conn))
+    name, schema = role_name(conn), Identifier(cars_schema(conn))
     role, database = Identifier(name), Identifier(conn.info.dbname)
     # Hashed here, so that the server's log never holds the password.
     verifier = conn.pgconn.encrypt_password(password.encode(), name.encode(), b"scram-sha-256").decode()
-    exists = grants.role_exists(conn)
+    exists = role_exists(conn)
     try:
         conn.execute(
             SQL("{} ROLE {} LOGIN PASSWORD {} CONNECTION LIMIT {}").format(
@@ -95,3 +128,62 @@ def _url(conn: Connection, role: str, password: str) -> str:
     shared = {name: value for name, value in info.get_parameters().items() if name in _SHARED_PARAMETERS}
     query = f"?{urlencode(shared, quote_via=quote)}" if shared else ""
     return f"postgresql://{role}:{password}@{host}:{info.port}/{quote(info.dbname, safe='')}{query}"
+
+
+def role_name(conn: Connection) -> str:
+    """Roles belong to the whole server, so each database has one of its own."""
+    return ROLE_PREFIX + sha256(conn.info.dbname.encode()).hexdigest()[:16]
+
+
+def role_exists(conn: Connection) -> bool:
+    return bool(conn.execute("SELECT FROM pg_roles WHERE rolname = %s", [role_name(conn)]).rowcount)
+
+
+def cars_schema(conn: Connection) -> str:
+    ((schema,),) = conn.execute(QUERIES["schema"]).fetchall()
+    return str(schema)
+
+
+def refresh_grants(conn: Connection) -> None:
+    """Follows this release's list, and shuts out the analysts of a database that this one is a copy of."""
+    role, schema = role_name(conn), cars_schema(conn)
+    with conn.transaction():
+        conn.execute(QUERIES["lock"])
+        granted = set(conn.execute(QUERIES["granted_tables"], {"schema": schema, "prefix": ROLE_PREFIX}))
+        owed = {(role, table) for table in OPEN_TABLES if role_exists(conn)}
+        for grantee, table in granted - owed:
+            revoke = SQL("REVOKE ALL ON {} FROM {}")
+            conn.execute(revoke.format(Identifier(schema, table), Identifier(grantee)))
+        for grantee, table in owed - granted:
+            names = SQL(", ").join(map(Identifier, OPEN_COLUMNS.get(table, ())))
+            columns = SQL("({})").format(names) if table in OPEN_COLUMNS else SQL("")
+            grant = SQL("GRANT SELECT {} ON {} TO {}")
+            conn.execute(grant.format(columns, Identifier(schema, table), Identifier(grantee)))
+
+
+def close_public_writes(conn: Connection) -> list[str]:
+    """Returns the abilities that this user lacks the right to take away.
+
+    Postgres cannot deny one role what PUBLIC has, so each privilege moves to the roles that work here.
+    """
+    residents = [Identifier(name) for (name,) in conn.execute(QUERIES["residents"], {"prefix": ROLE_PREFIX})]
+    for privilege, _ in conn.execute(QUERIES["public_writes"]).fetchall():
+        with suppress(psycopg.errors.InsufficientPrivilege), conn.transaction():
+            conn.execute(SQL("GRANT {} TO {}").format(SQL(privilege), SQL(", ").join(residents)))
+            conn.execute(SQL("REVOKE {} FROM PUBLIC").format(SQL(privilege)))
+    return sorted({ability for _, ability in conn.execute(QUERIES["public_writes"])})
+
+
+def close_other_databases(conn: Connection) -> None:
+    for (name,) in conn.execute(QUERIES["other_databases"]).fetchall():
+        conn.execute(SQL("REVOKE ALL ON DATABASE {} FROM PUBLIC").format(Identifier(name)))
+
+
+def require_no_exposed_tables(conn: Connection) -> None:
+    parameters = {"role": role_name(conn), "schema": cars_schema(conn), "open": list(OPEN_TABLES)}
+    if exposed := [table for (table,) in conn.execute(QUERIES["exposed_tables"], parameters)]:
+        more = f" and {len(exposed) - 3} more" if len(exposed) > 3 else ""
+        raise OperatorError(
+            f"A grant to PUBLIC or a role membership would give analysts too much access to "
+            f"{', '.join(exposed[:3])}{more}; revoke it and try again."
+        )

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import psycopg
 
 from resources.db.connections import Connection, database_url
+from resources.db.queries import load_queries
 from resources.errors import OperatorError
 from resources.files.disk import require_free_space
 from resources.files.home import private_folder
@@ -17,6 +19,7 @@ from tazzz_assets.enrichment.photos.files import held_still
 from tazzz_assets.operations.backups import photo_copies
 from tazzz_assets.operations.backups.dumps import (
     Dump,
+    PgTools,
     Show,
     checksum_file,
     draft_file,
@@ -24,10 +27,49 @@ from tazzz_assets.operations.backups.dumps import (
     write_dump,
 )
 from tazzz_assets.operations.backups.home_files import write_home_archive
-from tazzz_assets.operations.backups.records import INTERRUPTED, QUERIES, Backup, last_dump
-from tazzz_assets.operations.backups.tools import Tools
+
+QUERIES = load_queries(__file__)
+INTERRUPTED = "It was interrupted."
+# A fault that lasts, such as a folder too small for the photos, must not cost a dump every hour.
+MAX_DUMPS_PER_DAY = 3
 
 LACKING_SECRETS = "the secrets: its file system would let other users read them. Mount it with umask=077"
+
+
+class Backup(NamedTuple):
+    id: int
+    started_at: datetime
+    path: str
+    size_bytes: int
+    sha256: str
+    is_whole: bool  # The secrets and the photos lie beside the dump.
+
+
+def last_dump(conn: Connection) -> Backup | None:
+    row = conn.execute(QUERIES["last_dump"]).fetchone()
+    return Backup(*row) if row else None
+
+
+def is_backup_due(conn: Connection, settings: Settings) -> bool:
+    """There are cars, no whole scheduled backup since the set hour last came round, and tries left."""
+    limits = {"hour_utc": settings.backup_hour_utc, "max_dumps": MAX_DUMPS_PER_DAY}
+    ((is_due,),) = conn.execute(QUERIES["is_due"], limits).fetchall()
+    return bool(is_due)
+
+
+def backup_faults(conn: Connection, settings: Settings) -> dict[str, str | None]:
+    """By alert: what is wrong, or None if all is well."""
+    faults: dict[str, str | None] = {"backup_failed": None, "backup_overdue": None}
+    for started_at, error in conn.execute(QUERIES["last_failure"], {"interrupted": INTERRUPTED}):
+        when = f"{started_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+        faults["backup_failed"] = f"The backup of {when} failed. {error}"
+    for (hours,) in conn.execute(QUERIES["unprotected_hours"]):
+        if settings.backup_schedule and hours > settings.backup_overdue_hours:
+            faults["backup_overdue"] = (
+                f"No backup has succeeded for {hours:,.0f} hours, "
+                f"over the limit of {settings.backup_overdue_hours:g}."
+            )
+    return faults
 
 
 def backup_folder(settings: Settings) -> Path:
@@ -38,9 +80,9 @@ def new_dump_name() -> str:
     return f"tazzz-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}.dump"
 
 
-def server_tools(conn: Connection, settings: Settings) -> Tools:
+def server_tools(conn: Connection, settings: Settings) -> PgTools:
     major_version = conn.info.server_version // 10_000
-    return Tools.for_server(database_url(settings), major_version, settings.conda_channel)
+    return PgTools.for_server(database_url(settings), major_version, settings.conda_channel)
 
 
 class IncompleteBackup(OperatorError):

@@ -1,14 +1,20 @@
 """A dump on disk: written whole or not at all, with its checksum in `NAME.sha256` beside it."""
 
 import os
-from collections.abc import Callable
+import subprocess
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO, Self
 
 from msgspec import Struct
+from psycopg.conninfo import make_conninfo
 
+from resources.db.connections import connection_parameters
+from resources.embedded.binaries import find_clients
+from resources.embedded.cluster import failure_cause
 from resources.errors import OperatorError
 from resources.files.home import opened_folder, private_folder, sha256_of, write_private
-from tazzz_assets.operations.backups.tools import ToolFailed, Tools
 
 MAGIC = b"PGDMP"
 HOME_ARCHIVE_SUFFIX = ".home.zip"
@@ -16,6 +22,63 @@ HOME_ARCHIVE_SUFFIX = ".home.zip"
 LOCK_WAIT_MS = 600_000
 
 Show = Callable[[str], None]
+
+
+class ToolFailed(OperatorError):
+    def __init__(self, program: str, cause: str) -> None:
+        super().__init__(f"{program} failed: {cause}.")
+        self.cause = cause
+
+
+@dataclass(frozen=True)
+class PgTools:
+    """Dumps pass through standard input and output, so the programs may run in a container."""
+
+    folder: Path = Path()
+    launcher: Sequence[str] = ()
+    # The arguments that name the database. Its password is in the environment, which others cannot read.
+    database: Sequence[str] = ()
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def for_server(cls, url: str, major_version: int, channel: str) -> Self:
+        """Of the server's own version: an older pg_dump refuses it, and a newer one's SQL may not load."""
+        parameters = connection_parameters(url)
+        environment = {"PGPASSWORD": parameters.pop("password")} if "password" in parameters else {}
+        if "sslpassword" in parameters:
+            raise OperatorError("pg_dump cannot be given sslpassword privately; put it in a service file.")
+        database = ("--no-password", f"--dbname={make_conninfo(**parameters)}")
+        return cls(find_clients(major_version, channel), database=database, environment=environment)
+
+    def run(
+        self,
+        program: str,
+        *arguments: str,
+        stdin: IO[bytes] | None = None,
+        stdout: IO[bytes] | None = None,
+    ) -> str:
+        try:
+            reply = subprocess.run(
+                [*self.launcher, self.folder / program, *arguments],
+                stdin=stdin or subprocess.DEVNULL,
+                stdout=stdout or subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env={**os.environ, "LC_ALL": "C", "PGAPPNAME": f"tazzz-{program}", **self.environment},
+                check=False,
+            )
+        except OSError as error:
+            raise ToolFailed(program, str(error.strerror)) from error
+        if reply.returncode != 0:
+            said = reply.stderr.decode(errors="replace").splitlines()
+            raise ToolFailed(program, failure_cause(said) if said else f"status {reply.returncode}")
+        return (reply.stdout or b"").decode(errors="replace")
+
+    def read(self, dump: Path, *arguments: str) -> str:
+        with dump.open("rb") as file:
+            return self.run("pg_restore", *arguments, stdin=file)
+
+
+Tools = PgTools  # FORWARD
 
 
 class Dump(Struct):
@@ -36,7 +99,7 @@ def draft_file(path: Path) -> Path:
     return path.with_name(f".{path.name}.draft")
 
 
-def write_dump(tools: Tools, path: Path, show: Show) -> Dump:
+def write_dump(tools: PgTools, path: Path, show: Show) -> Dump:
     draft = draft_file(path)
     private_folder(path.parent)
     try:
@@ -66,7 +129,7 @@ def write_dump(tools: Tools, path: Path, show: Show) -> Dump:
     return dump
 
 
-def read_whole(tools: Tools, path: Path) -> None:
+def read_whole(tools: PgTools, path: Path) -> None:
     """Unpacks every row. `pg_restore --list` reads only the first pages, and passes a truncated dump."""
     try:
         tools.read(path, f"--file={os.devnull}")

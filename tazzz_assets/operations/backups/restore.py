@@ -7,6 +7,7 @@ refuse the database, and the same restore goes on where it stopped.
 import re
 import secrets
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
@@ -16,25 +17,122 @@ from resources.db.catalog import table_exists
 from resources.db.connections import Connection
 from resources.db.migrations import migrate
 from resources.db.queries import load_queries
+from resources.embedded.binaries import find_clients
 from resources.errors import OperatorError
 from resources.settings import Settings
 from tazzz_assets.cards.store.versions import activate_builder
 from tazzz_assets.enrichment.photos.usage import queue_lost_photos
-from tazzz_assets.operations.analysts import grants
+from tazzz_assets.operations.analysts import role as grants
 from tazzz_assets.operations.analysts.role import KEY_FILE, open_to_analysts
-from tazzz_assets.operations.backups import records
+from tazzz_assets.operations.backups import backup as records
 from tazzz_assets.operations.backups.backup import server_tools
-from tazzz_assets.operations.backups.contents import Contents
-from tazzz_assets.operations.backups.dumps import Show
-from tazzz_assets.operations.backups.emptiness import DAGSTER_SCHEMA, drop_empty_schema, require_empty
-from tazzz_assets.operations.backups.home_files import put_back
+from tazzz_assets.operations.backups.dumps import Dump, PgTools, Show, ToolFailed, check_checksum, read_whole
+from tazzz_assets.operations.backups.home_files import HomeFiles, put_back, read_home_files
 from tazzz_assets.operations.backups.photo_copies import restore_photos
 
+_HEADER_BYTES = 1024
+# The header ends in the database's name and the versions of the server and of pg_dump, each after its length.
+_SERVER_VERSION = re.compile(rb"\x00[\x01-\xff]\x00\x00\x00(\d\d)(?:\.\d|beta|rc|devel)")
+_MIGRATIONS_ENTRY = re.compile(r"^\d+; \d+ \d+ TABLE DATA (.+) tazzz_migrations ", re.MULTILINE)
+_MIGRATION_ROW = re.compile(r"^(\d{4}_\w+)\t", re.MULTILINE)
+
 QUERIES = load_queries(__file__)
+DAGSTER_SCHEMA = "tazzz_dagster"
+# What tazzz writes by itself into a home without data.
+BOOKKEEPING_TABLES = {
+    *("tazzz_migrations", "card_builder", "card_census", "card_reads", "market_costs", "market_refreshes"),
+    *("admin_alerts", "admin_metric_points", "alert_deliveries", "backups", "batch_checkpoints"),
+    *("enrichers", "glossary_releases", "glossary_state", "rate_limits", "work_leases", "feed_snapshots"),
+    *("configuration_sizes", "news_crawls", "proxy_health", "recheck_line", "recheck_scans"),
+    *("catalog_changes", "catalog_pruning", "exchange_rates"),
+}
+SEEDED_ROWS = {"car_changes": 1}
+_CREATED = re.compile(r"^CREATE (?:UNLOGGED )?(TABLE|VIEW|FUNCTION|TYPE|SEQUENCE) (\w+)", re.MULTILINE)
+
 _SCHEMA_ENTRY = re.compile(r"\d+; \d+ \d+ (?:SCHEMA -|COMMENT - SCHEMA) (.+) \S*$")
 
 
-class Restored(msgspec.Struct):
+@dataclass(frozen=True)
+class DumpContents:
+    dump: Dump
+    has_checksum: bool
+    major_version: int
+    schema: str
+    last_migration: str
+    entries: list[str]  # The lines of `pg_restore --list`.
+    home_files: HomeFiles | None  # None without their archive, as beside an earlier release's dump.
+
+
+def inspect_dump(path: Path, settings: Settings, migrations: Path, show: Show) -> DumpContents:
+    """Refuses a dump that is damaged, is not tazzz's, or comes from a newer release."""
+    show("Checking the dump")
+    dump, has_checksum = check_checksum(path)
+    with path.open("rb") as file:
+        version = _SERVER_VERSION.search(file.read(_HEADER_BYTES))
+    if version is None:
+        raise OperatorError(f"{path} is damaged or incomplete: its header names no server.")
+    tools = PgTools(find_clients(int(version[1]), settings.conda_channel, or_newer=True))
+    read_whole(tools, path)
+    try:
+        listing = tools.read(path, "--list")
+        rows = tools.read(path, "--data-only", "--table=tazzz_migrations", "--file=-")
+    except ToolFailed as error:
+        raise OperatorError(f"{path} is damaged or incomplete: {error.cause}.") from error
+    schemas, applied = _MIGRATIONS_ENTRY.findall(listing), set(_MIGRATION_ROW.findall(rows))
+    if len(schemas) != 1 or not applied or " TABLE " + schemas[0] + " parsed_cars " not in listing:
+        raise OperatorError(f"{path} is not a whole dump of one tazzz database.")
+    if unknown := applied - {each.stem for each in migrations.glob("*.sql")}:
+        raise OperatorError(f"{path} was made by a newer tazzz ({max(unknown)}); upgrade this one.")
+    entries, home_files = listing.splitlines(), read_home_files(dump)
+    return DumpContents(dump, has_checksum, int(version[1]), schemas[0], max(applied), entries, home_files)
+
+
+Contents = DumpContents  # FORWARD
+
+
+def require_empty(conn: Connection, schema: str, migrations: Path) -> None:
+    tables = _tables(conn, schema)
+    is_ours = any(table == "tazzz_migrations" for _, table in tables)
+    own = {name for _, name in _own_objects(migrations)} if is_ours else set()
+    for table_schema, table in tables:
+        if is_ours and (table_schema == DAGSTER_SCHEMA or table in BOOKKEEPING_TABLES):
+            continue
+        rows = SQL("SELECT FROM {} OFFSET {} LIMIT 1").format(
+            Identifier(table_schema, table), SEEDED_ROWS.get(table, 0)
+        )
+        if table not in own or conn.execute(rows).rowcount:
+            raise OperatorError(
+                f"The database is not empty (it holds {table}), and a restore replaces nothing; "
+                "set TAZZZ_HOME to a new folder, or TAZZZ_DATABASE_URL to a new database."
+            )
+    for (name,) in conn.execute(QUERIES["other_sessions"]):
+        raise OperatorError(f"{name} is connected to the database; stop tazzz before a restore.")
+
+
+def drop_empty_schema(conn: Connection, schema: str, migrations: Path) -> None:
+    """Only after `require_empty`, and only what a migration or Dagster made."""
+    tables = _tables(conn, schema)
+    for table_schema, table in tables:
+        if table_schema == DAGSTER_SCHEMA:
+            conn.execute(SQL("DROP TABLE {} CASCADE").format(Identifier(table_schema, table)))
+    for own_schema in (table_schema for table_schema, table in tables if table == "tazzz_migrations"):
+        for kind, name in (*reversed(_own_objects(migrations)), ("TABLE", "tazzz_migrations")):
+            conn.execute(SQL("DROP {} IF EXISTS {} CASCADE").format(SQL(kind), Identifier(own_schema, name)))
+
+
+def _tables(conn: Connection, schema: str) -> list[tuple[str, str]]:
+    return conn.execute(QUERIES["tables"], {"schema": schema, "dagster": DAGSTER_SCHEMA}).fetchall()
+
+
+def _own_objects(migrations: Path) -> list[tuple[str, str]]:
+    return [
+        each
+        for path in sorted(migrations.glob("*.sql"))
+        for each in _CREATED.findall(path.read_text("utf-8"))
+    ]
+
+
+class RestoreResult(msgspec.Struct):
     cars: int
     home_files: list[str]
     photos: int
@@ -51,7 +149,7 @@ def unfinished_restore(conn: Connection) -> str | None:
     return str(sha256)
 
 
-def require_restorable(conn: Connection, contents: Contents, migrations: Path) -> None:
+def require_restorable(conn: Connection, contents: DumpContents, migrations: Path) -> None:
     if (major_version := conn.info.server_version // 10_000) < contents.major_version:
         raise OperatorError(
             f"The dump is from PostgreSQL {contents.major_version}, and this server runs {major_version}."
@@ -64,8 +162,8 @@ def require_restorable(conn: Connection, contents: Contents, migrations: Path) -
 
 
 def restore(
-    conn: Connection, settings: Settings, contents: Contents, migrations: Path, show: Show
-) -> Restored:
+    conn: Connection, settings: Settings, contents: DumpContents, migrations: Path, show: Show
+) -> RestoreResult:
     """`conn` is in autocommit mode, and holds the restore's lock until it is closed."""
     if conn.execute(QUERIES["try_lock"]).fetchone() != (True,):
         raise OperatorError("Another restore into this database is under way.")
@@ -101,10 +199,10 @@ def restore(
         conn.execute(SQL("VACUUM (ANALYZE) {}").format(Identifier(*names)))
     ((cars,),) = conn.execute("SELECT count(*) FROM parsed_cars").fetchall()
     conn.execute("DROP TABLE tazzz_restore")
-    return Restored(cars, sorted(contents.home_files or ()), photos, missing_photos, applied, warnings)
+    return RestoreResult(cars, sorted(contents.home_files or ()), photos, missing_photos, applied, warnings)
 
 
-def _load(conn: Connection, settings: Settings, contents: Contents, migrations: Path) -> None:
+def _load(conn: Connection, settings: Settings, contents: DumpContents, migrations: Path) -> None:
     tools = server_tools(conn, settings)
     with conn.transaction():
         conn.execute("DROP TABLE IF EXISTS tazzz_restore")
@@ -145,5 +243,5 @@ def _let_analysts_in(conn: Connection, settings: Settings) -> list[str]:
     return []
 
 
-def _is_loaded(conn: Connection, contents: Contents) -> bool:
+def _is_loaded(conn: Connection, contents: DumpContents) -> bool:
     return table_exists(conn, Identifier(contents.schema, "tazzz_migrations").as_string())

@@ -15,7 +15,7 @@ QUERIES = load_queries(__file__)
 DELIVERY_RETRY_SECONDS = 30
 
 
-class Alert(Struct):
+class OperatorAlert(Struct):
     id: int
     name: str
     message: str
@@ -23,8 +23,8 @@ class Alert(Struct):
     recovered_at: datetime | None
 
 
-def open_alerts(conn: Connection) -> list[Alert]:
-    return [Alert(*row) for row in conn.execute(QUERIES["list_open"])]
+def open_alerts(conn: Connection) -> list[OperatorAlert]:
+    return [OperatorAlert(*row) for row in conn.execute(QUERIES["list_open"])]
 
 
 def settle_alerts(conn: Connection, faults: Mapping[str, str | None], *, has_webhook: bool) -> None:
@@ -48,7 +48,7 @@ def _change(conn: Connection, name: str, message: str | None, has_webhook: bool)
         row = conn.execute(statement, {"name": name, "message": message}).fetchone()
         if row is None:
             return
-        notice = msgspec.to_builtins(Alert(*row)) | {
+        notice = msgspec.to_builtins(OperatorAlert(*row)) | {
             "event": "alert_raised" if message else "alert_recovered",
             # The field that chat services show.
             "text": f"tazzz: {message}" if message else f"tazzz: {name} has recovered.",

@@ -1,3 +1,19 @@
+-- name: failures
+-- The last attempt at each source, the latest first.
+SELECT source, failure FROM (
+    SELECT DISTINCT ON (source) * FROM (
+        {outcomes}
+    ) AS outcomes
+    WHERE ended_at > now() - make_interval(secs => %(seconds)s) AND (finished_at IS NOT NULL OR failure IS NOT NULL)
+    ORDER BY source, id DESC
+) AS last WHERE failure IS NOT NULL ORDER BY id DESC
+
+-- name: hours_without
+-- Without any, counted from when this database was made.
+SELECT extract(epoch FROM now() - coalesce((
+    {last_good}
+), (SELECT min(applied_at) FROM tazzz_migrations)))::float8 / 3600
+
 -- name: connection_limit
 -- A limit of -1 is none, and none binds a superuser. reserved_connections came with Postgres 16.
 SELECT CASE WHEN rolsuper THEN current_setting('max_connections')::int ELSE least(

@@ -9,10 +9,11 @@ from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from tazzz_assets.cards.store import outbox
 from tazzz_assets.cards.verify import health
-from tazzz_assets.operations.monitoring import imports
 
 QUERIES = load_queries(__file__)
-TAKE_CENSUS = QUERIES["take_census"].format(counts=health.QUERIES["counts"])
+IMPORT_OUTCOMES = QUERIES["import_outcomes"]
+LAST_GOOD_IMPORT = QUERIES["last_good_import"].format(outcomes=IMPORT_OUTCOMES)
+COUNT_CARDS = QUERIES["take_census"].format(counts=health.QUERIES["counts"])
 # The alerts that have a gauge of their own; the others have their figures.
 GAUGED_ALERTS = (
     *("backup_failed", "backup_overdue", "import_failed", "import_overdue"),
@@ -20,10 +21,10 @@ GAUGED_ALERTS = (
 )
 READ_METRICS = QUERIES["read"].format(
     lag_seconds=outbox.QUERIES["lag_seconds"],
-    last_good_import=imports.LAST_GOOD,
+    last_good_import=LAST_GOOD_IMPORT,
     gauged_alerts=Literal(list(GAUGED_ALERTS)),
 )
-CENSUS_SECONDS = 60
+CARD_COUNT_SECONDS = 60
 
 # A value is None until it is first known.
 Metrics: TypeAlias = Mapping[str, float | None]
@@ -64,6 +65,10 @@ INDEX_DESCRIPTIONS = {
     "catalog_index_fallbacks": "Pages picked by a scan of the table, since the worker started.",
 }
 
+CENSUS_SECONDS = CARD_COUNT_SECONDS  # FORWARD
+
+TAKE_CENSUS = COUNT_CARDS  # FORWARD
+
 
 def read_metrics(conn: Connection) -> Metrics:
     ((metrics,),) = conn.execute(READ_METRICS, prepare=False).fetchall()
@@ -72,7 +77,7 @@ def read_metrics(conn: Connection) -> Metrics:
 
 def record_metrics(conn: Connection, keep_days: int) -> Metrics:
     """Takes a census, stores a point of each metric, and deletes expired points."""
-    conn.execute(TAKE_CENSUS, {"max_age_seconds": 0}, prepare=False)
+    conn.execute(COUNT_CARDS, {"max_age_seconds": 0}, prepare=False)
     points = {name: float(value or 0) for name, value in read_metrics(conn).items() if name in _KEPT}
     parameters = {"names": list(points), "values": list(points.values()), "keep_days": keep_days}
     conn.execute(QUERIES["record"], parameters)

@@ -2,25 +2,86 @@
 
 import os
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
 
-from resources.db.batches import BatchRunner
+from resources.db.batches import BatchRunner, chunks
 from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.errors import OperatorError, UsageError
 from resources.settings import Settings
+from tazzz_assets.enrichment.photos.files import held_still, mirror_folder, names_in, photo_path
+from tazzz_assets.enrichment.photos.usage import UsedPhoto, names_in_use, used_photos
 from tazzz_assets.ingest.inbox_folder import Shelf
-from tazzz_assets.news.retention import count_old_posts, prune_posts
-from tazzz_assets.operations.monitoring.folders import is_older
-from tazzz_assets.operations.monitoring.gone_cars import count_gone_cars, prune_gone_cars
-from tazzz_assets.operations.monitoring.pruning import Rule, delete_by_rule
+from tazzz_assets.listings.storage import refresh_statistics
+from tazzz_assets.news.collecting.store import count_old_posts, prune_posts
+from tazzz_assets.operations.monitoring.pruning import PruneRule, delete_by_rule
+from tazzz_assets.operations.monitoring.sizes import is_older
+
+QUERIES = load_queries(__file__)
+_IS_LONG_GONE = QUERIES["is_long_gone"]
 
 MAX_DAYS = 36_500
 
 
-class Kind(StrEnum):
+def count_gone_cars(conn: Connection, settings: Settings, before: datetime) -> tuple[int, int]:
+    """Returns how many cars and photos `prune_gone_cars` would delete."""
+    ((cars,),) = conn.execute(QUERIES["count"].format(is_long_gone=_IS_LONG_GONE), {"before": before})
+    with _needless_photos(conn, settings, before) as photos:
+        return cars, sum(1 for _ in photos)
+
+
+def prune_gone_cars(runner: BatchRunner, settings: Settings, before: datetime) -> tuple[int, int]:
+    """Returns how many cars and photos it deleted."""
+    conn = runner.conn
+
+    def next_ids(after_id: int, limit: int) -> list[int]:
+        parameters = {"after_id": after_id, "limit": limit, "before": before}
+        return [car_id for (car_id,) in conn.execute(QUERIES["next_ids"], parameters, prepare=False)]
+
+    def delete(car_ids: Sequence[int]) -> int:
+        parameters = {"ids": list(car_ids), "before": before}
+        conn.execute(QUERIES["lock"], parameters, prepare=False)
+        statement = QUERIES["delete"].format(is_long_gone=_IS_LONG_GONE)
+        return conn.execute(statement, parameters, prepare=False).rowcount
+
+    photos_count = 0
+    with _needless_photos(conn, settings, before) as photos:
+        cars_count = sum(runner.run(next_ids, delete))
+        with held_still(settings):
+            for paths in chunks(photos):
+                # A car may have been spared or added since the photos were listed.
+                in_use = names_in_use(conn, [path.name for path in paths])
+                for path in paths:
+                    if path.name not in in_use:
+                        path.unlink(missing_ok=True)
+                        photos_count += 1
+    refresh_statistics(conn, cars_count)
+    return cars_count, photos_count
+
+
+@contextmanager
+def _needless_photos(conn: Connection, settings: Settings, before: datetime) -> Iterator[Iterator[Path]]:
+    """Gives the files that only long-gone cars show, and the old ones that no car shows."""
+    folder = mirror_folder(settings)
+
+    def needless(used: Iterator[UsedPhoto]) -> Iterator[Path]:
+        photo = next(used, None)
+        for name in names_in(folder):
+            while photo and photo.name < name:
+                photo = next(used, None)
+            path = photo_path(folder, name)
+            if photo.do_all_match if photo and photo.name == name else is_older(path, before):
+                yield path
+
+    with used_photos(conn, _IS_LONG_GONE, {"before": before}) as used:
+        yield needless(used)
+
+
+class OldDataKind(StrEnum):
     POSTS = "posts"
     REJECTS = "rejects"
     INBOX = "inbox"  # The next three together.
@@ -30,11 +91,11 @@ class Kind(StrEnum):
     CARS = "cars"
 
 
-def kinds_named(names: Collection[str]) -> list[Kind]:
+def kinds_named(names: Collection[str]) -> list[OldDataKind]:
     """Returns every kind if none is named."""
-    if unknown := [name for name in names if name not in set(Kind)]:
-        raise UsageError(f"There is no kind {unknown[0]!r} to prune; use {', '.join(Kind)}.")
-    return [Kind(name) for name in names] or list(Kind)
+    if unknown := [name for name in names if name not in set(OldDataKind)]:
+        raise UsageError(f"There is no kind {unknown[0]!r} to prune; use {', '.join(OldDataKind)}.")
+    return [OldDataKind(name) for name in names] or list(OldDataKind)
 
 
 def cutoff_of(older_than_days: int) -> datetime:
@@ -44,42 +105,42 @@ def cutoff_of(older_than_days: int) -> datetime:
 
 
 def count_old_data(
-    conn: Connection, settings: Settings, kinds: Collection[Kind], before: datetime
+    conn: Connection, settings: Settings, kinds: Collection[OldDataKind], before: datetime
 ) -> dict[str, int]:
     """Returns what `prune_old_data` would, and deletes nothing."""
     counts = {}
-    if Kind.POSTS in kinds:
+    if OldDataKind.POSTS in kinds:
         counts["posts"] = count_old_posts(conn, before)
-    if Kind.REJECTS in kinds:
-        counts["rejected_rows"] = Rule(("import_rejects",), before).count(conn)
+    if OldDataKind.REJECTS in kinds:
+        counts["rejected_rows"] = PruneRule(("import_rejects",), before).count(conn)
     for shelf in _shelves(kinds):
         counts[f"inbox_{shelf}"] = sum(map(_count_files, _old_entries(settings, shelf, before)))
-    if Kind.CARS in kinds:
+    if OldDataKind.CARS in kinds:
         counts["gone_cars"], counts["photos"] = count_gone_cars(conn, settings, before)
     return counts
 
 
 def prune_old_data(
-    runner: BatchRunner, settings: Settings, kinds: Collection[Kind], before: datetime
+    runner: BatchRunner, settings: Settings, kinds: Collection[OldDataKind], before: datetime
 ) -> dict[str, int]:
     """Deletes what is older than `before`, and returns the rows or files of each kind."""
     counts = {}
-    if Kind.POSTS in kinds:
+    if OldDataKind.POSTS in kinds:
         counts["posts"] = prune_posts(runner, before)
-    if Kind.REJECTS in kinds:
-        counts["rejected_rows"] = delete_by_rule(runner, Rule(("import_rejects",), before))
+    if OldDataKind.REJECTS in kinds:
+        counts["rejected_rows"] = delete_by_rule(runner, PruneRule(("import_rejects",), before))
     try:
         for shelf in _shelves(kinds):
             counts[f"inbox_{shelf}"] = sum(map(_delete_files, _old_entries(settings, shelf, before)))
-        if Kind.CARS in kinds:
+        if OldDataKind.CARS in kinds:
             counts["gone_cars"], counts["photos"] = prune_gone_cars(runner, settings, before)
     except OSError as error:
         raise OperatorError(f"Cannot delete {error.filename}: {error.strerror}.") from error
     return counts
 
 
-def _shelves(kinds: Collection[Kind]) -> list[Shelf]:
-    return [shelf for shelf in Shelf if Kind.INBOX in kinds or Kind(shelf) in kinds]
+def _shelves(kinds: Collection[OldDataKind]) -> list[Shelf]:
+    return [shelf for shelf in Shelf if OldDataKind.INBOX in kinds or OldDataKind(shelf) in kinds]
 
 
 def _old_entries(settings: Settings, shelf: Shelf, before: datetime) -> list[Path]:
@@ -102,3 +163,6 @@ def _delete_files(path: Path) -> int:
     else:
         path.unlink(missing_ok=True)
     return count
+
+
+Kind = OldDataKind  # FORWARD

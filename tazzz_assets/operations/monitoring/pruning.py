@@ -8,19 +8,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from typing import NamedTuple
 
-from psycopg.sql import Composable, Identifier
+from psycopg.sql import SQL, Composable, Composed, Identifier
 
-from resources.db.batches import BatchRunner, commit_batch
+from resources.db.batches import MAX_BATCH_ROWS, BatchRunner, commit_batch
 from resources.db.catalog import table_exists
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from resources.settings import Settings
-from tazzz_assets.operations.monitoring.expiry import expire_rows, has_expired_rows
+from tazzz_assets.listings.storage import next_car_ids
 from tazzz_assets.search.sessions.lifecycle import expire_sessions
 from tazzz_assets.search.sessions.retention import EventRetention
 
 QUERIES = load_queries(__file__)
+# A limit that has been idle for a moment holds nothing back, but its row stays for each host ever called.
+KEEP_RATE_LIMITS_DAYS = 30
+
 DAGSTER_SCHEMA = "tazzz_dagster"
 # A day more than `dagster.yaml` keeps any tick.
 KEEP_TICKS_DAYS = 31
@@ -29,8 +33,67 @@ KEEP_DELIVERIES_DAYS = 7
 KEEP_RECORDS_DAYS = 365
 
 
+class _Expiry(NamedTuple):
+    table: str
+    time: SQL
+    cutoff: datetime
+
+    def has_old(self, conn: Connection) -> bool:
+        return conn.execute(
+            self._statement("has_expired"), {"cutoff": self.cutoff}, prepare=False
+        ).fetchone() == (True,)
+
+    def delete_old(self, conn: Connection) -> int:
+        statement, parameters = (
+            self._statement("delete_expired"),
+            {"cutoff": self.cutoff, "limit": MAX_BATCH_ROWS},
+        )
+        total = 0
+        while count := commit_batch(
+            conn, lambda: conn.execute(statement, parameters, prepare=False).rowcount
+        ):
+            total += count
+        return total
+
+    def _statement(self, name: str) -> Composed:
+        return QUERIES[name].format(table=Identifier(self.table), time=self.time)
+
+
+def has_expired_rows(conn: Connection, settings: Settings) -> bool:
+    return any(each.has_old(conn) for each in _expiries(settings))
+
+
+def expire_rows(runner: BatchRunner, settings: Settings) -> dict[str, int]:
+    """Returns the rows deleted, by table."""
+    calls, *others = _expiries(settings)
+    if calls.has_old(runner.conn):
+        _renew_used_calls(runner, calls.cutoff)
+    return {each.table: each.delete_old(runner.conn) for each in (calls, *others)}
+
+
+def _renew_used_calls(runner: BatchRunner, cutoff: datetime) -> None:
+    def renew(car_ids: Sequence[int]) -> None:
+        parameters = {"ids": list(car_ids), "cutoff": cutoff}
+        runner.conn.execute(QUERIES["renew_used_calls"], parameters, prepare=False)
+
+    for _ in runner.run(partial(next_car_ids, runner.conn), renew):
+        pass
+
+
+def _expiries(settings: Settings) -> list[_Expiry]:
+    now = datetime.now(UTC)
+    return [
+        _Expiry(table, time, now - timedelta(days=keep_days))
+        for table, time, keep_days in (
+            ("call_results", SQL("used_at"), settings.keep_call_results_days),
+            ("waiting_attachments", SQL("received_at"), settings.keep_waiting_attachments_days),
+            ("rate_limits", SQL("greatest(next_turn_at, resting_until)"), KEEP_RATE_LIMITS_DAYS),
+        )
+    ]
+
+
 @dataclass(frozen=True)
-class Rule:
+class PruneRule:
     """The query named after the table is the condition on a row `old` that may go."""
 
     table: tuple[str, ...]
@@ -71,17 +134,17 @@ def prune_history(runner: BatchRunner, settings: Settings) -> dict[str, int]:
     return deleted | expire_rows(runner, settings)
 
 
-def delete_by_rule(runner: BatchRunner, rule: Rule | EventRetention) -> int:
+def delete_by_rule(runner: BatchRunner, rule: PruneRule | EventRetention) -> int:
     return sum(runner.run(partial(rule.next_ids, runner.conn), partial(rule.delete, runner.conn)))
 
 
-def _rules(conn: Connection, settings: Settings) -> list[Rule | EventRetention]:
+def _rules(conn: Connection, settings: Settings) -> list[PruneRule | EventRetention]:
     """In the order in which one table's deletions free the next one's rows."""
 
-    def rule(*table: str, keep_days: int) -> Rule:
-        return Rule(table, datetime.now(UTC) - timedelta(days=keep_days))
+    def rule(*table: str, keep_days: int) -> PruneRule:
+        return PruneRule(table, datetime.now(UTC) - timedelta(days=keep_days))
 
-    rules: list[Rule | EventRetention] = []
+    rules: list[PruneRule | EventRetention] = []
     # A rejected row may be the only copy, so it goes only at an age that the operator has set.
     if settings.keep_imports_days:
         rules.append(rule("import_rejects", keep_days=settings.keep_imports_days))

@@ -16,14 +16,12 @@ from tazzz_assets.ingest.plain_table.readers import CellReader
 from tazzz_assets.listings.codes import PriceKind, RecordKind, Status
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.validation import clean_listing
 from tazzz_assets.listings.values import stable_id
 from tazzz_assets.operations.site_copy.cells import HISTORIES, PartlyRead, cell_reader, text_of
-from tazzz_assets.operations.site_copy.columns import CAR_FIELDS, DATES, TRANSLATIONS, Match
-from tazzz_assets.operations.site_copy.meanings import units_of, value_maps
-from tazzz_assets.operations.site_copy.site_map import SiteMap
-from tazzz_assets.operations.site_copy.tables import Cells
-from tazzz_assets.platforms.registry import REGISTRY
+from tazzz_assets.operations.site_copy.columns import CAR_FIELDS, DATES, TRANSLATIONS, ColumnMatch
+from tazzz_assets.operations.site_copy.site_map import SiteMap, units_of, value_maps
+from tazzz_assets.operations.site_copy.source import RowCells
+from tazzz_assets.platforms.registry import REGISTRY, clean_listing
 from tazzz_assets.platforms.tazzz import VISITOR_ID_PREFIX, TazzzAdapter
 
 # Without these a row would become another car, or a sold car would be on sale.
@@ -42,12 +40,12 @@ class CopiedCar(NamedTuple):
     translations: dict[str, Any]
     first_seen_at: datetime | None
     last_seen_at: datetime | None
-    kept_cells: Cells  # Those that are unmapped or unreadable.
+    kept_cells: RowCells  # Those that are unmapped or unreadable.
     unreadable: dict[str, str]  # The value and the cause, by column.
 
 
 class CarReader:
-    def __init__(self, matches: Sequence[Match], site_map: SiteMap) -> None:
+    def __init__(self, matches: Sequence[ColumnMatch], site_map: SiteMap) -> None:
         mapped = [(match.field, match) for match in matches if match.field not in (None, "id")]
         self._mapped = sorted(
             ((field, match) for field, match in mapped if field), key=lambda pair: CAR_FIELDS.index(pair[0])
@@ -67,7 +65,7 @@ class CarReader:
         self._read_cached = lru_cache(maxsize=20_000)(lambda read, text: read(text))
         self._check_values()
 
-    def read(self, car_id: int, cells: Cells) -> CopiedCar:
+    def read(self, car_id: int, cells: RowCells) -> CopiedCar:
         """Raises BadListing for a row that cannot be a car."""
         facts: Facts = {}
         givers: dict[str, str] = {}
@@ -97,7 +95,7 @@ class CarReader:
         unreadable = {name: f"{_shown(cells[name])} {cause}" for name, cause in faults.items()}
         return CopiedCar(car_id, listing, translations, first_seen_at, last_seen_at, kept, unreadable)
 
-    def _read_cell(self, field: str, match: Match, cell: str, known: Facts) -> Facts:
+    def _read_cell(self, field: str, match: ColumnMatch, cell: str, known: Facts) -> Facts:
         text = text_of(match.column, cell).strip()
         if field in self._values:
             text = self._values[field].get(text.casefold(), text)

@@ -1,8 +1,11 @@
 """Writing copied cars under their own ids, with their prices and cards."""
 
+import zlib
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from copy import copy
+from datetime import datetime
+from typing import Any, NamedTuple
 from uuid import UUID
 
 import msgspec
@@ -13,24 +16,32 @@ from resources.db.queries import load_queries
 from tazzz_assets.cards.store.projections import project_cars
 from tazzz_assets.enrichment.operator_glossary import current_glossary
 from tazzz_assets.enrichment.queue import queue_enrichment
+from tazzz_assets.ingest.kept_translations import TERM_SOURCES, keep_translation, says_the_same
+from tazzz_assets.ingest.merge import GROUPS, PRICE, SINGLE, rank_of
+from tazzz_assets.ingest.revision import MARK_BYTES, unpack_marks
 from tazzz_assets.ingest.save import derive
 from tazzz_assets.ingest.sightings import key_of
 from tazzz_assets.listings import storage
+from tazzz_assets.listings.derived import lift_corrections, restore_corrections
 from tazzz_assets.listings.errors import BadListing
-from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.model import Car, CarFacts
 from tazzz_assets.listings.payloads import Payload, pack_payloads
 from tazzz_assets.listings.times import UNSEEN, Seen
 from tazzz_assets.money.rates import rates_in_force
-from tazzz_assets.operations.site_copy import changes
 from tazzz_assets.operations.site_copy.car_rows import CarReader, CopiedCar
-from tazzz_assets.operations.site_copy.tables import Cells
-from tazzz_assets.operations.site_copy.walk import Outcome, Read
+from tazzz_assets.operations.site_copy.columns import TRANSLATIONS
+from tazzz_assets.operations.site_copy.source import RowCells
+from tazzz_assets.operations.site_copy.walk import CopiedBatch, ReadRow
 
 QUERIES = load_queries(__file__)
 
+_FACTS = (*GROUPS, *((name,) for name in SINGLE))
+_CLOCKS = {PRICE: "price", ("mileage_km",): "mileage"}  # The field of `Seen` that dates a fact.
+_encoder = msgspec.msgpack.Encoder(decimal_format="number")  # 1.5 and 1.50 are one price.
 
-class _Change(NamedTuple):
-    row: Read[CopiedCar]
+
+class _CarChange(NamedTuple):
+    row: ReadRow[CopiedCar]
     stored: Car | None
     car: Car
     new_seen: Seen | None  # None where its times stay.
@@ -47,16 +58,16 @@ class CarStore:
     def known_digests(self, keys: Sequence[int]) -> dict[int, UUID]:
         return dict(self._conn.execute(QUERIES["known_digests"], {"ids": list(keys)}).fetchall())
 
-    def read(self, key: int, rows: Sequence[Cells]) -> CopiedCar:
+    def read(self, key: int, rows: Sequence[RowCells]) -> CopiedCar:
         if len(rows) > 1:
             raise BadListing(f"{len(rows)} different rows have this id")
         return self._reader.read(key, rows[0])
 
-    def save(self, rows: Sequence[Read[CopiedCar]]) -> Outcome:
+    def save(self, rows: Sequence[ReadRow[CopiedCar]]) -> CopiedBatch:
         if not self._is_dry_run:
             storage.lock_rows(self._conn, [key_of(row.item.listing) for row in rows])
             storage.lock_revs(self._conn, [row.key for row in rows])
-        outcome = Outcome()
+        outcome = CopiedBatch()
         found = self._changes(rows, outcome.rejects)
         outcome.unreadable = {each.row.key: each.row.item.unreadable for each in found}
         created = [each for each in found if each.stored is None]
@@ -75,7 +86,7 @@ class CarStore:
         )
         return outcome
 
-    def _changes(self, rows: Sequence[Read[CopiedCar]], rejects: dict[int, str]) -> list[_Change]:
+    def _changes(self, rows: Sequence[ReadRow[CopiedCar]], rejects: dict[int, str]) -> list[_CarChange]:
         conn, found = self._conn, []
         # Reading the glossary notes its release, which is a write.
         basis = None if self._is_dry_run else (current_glossary(conn), rates_in_force(conn))
@@ -93,13 +104,13 @@ class CarStore:
                 rejects[row.key] = f"{'/'.join(key)} is car {holder} already"
             else:
                 stored = storage.decode_car(row_json) if row_json else None
-                car, new_seen = changes.with_changed_facts(stored, seen, row.item, marks, now)
-                changes.set_translations(car, row.item, marks)
+                car, new_seen = with_changed_facts(stored, seen, row.item, marks, now)
+                set_translations(car, row.item, marks)
                 if basis and car != stored:
                     derive(car, stored, *basis)
                     # Deriving forgets the translation of a changed fact, even one that came with it.
-                    changes.set_translations(car, row.item, b"")
-                found.append(_Change(row, stored, car, None if new_seen == seen else new_seen))
+                    set_translations(car, row.item, b"")
+                found.append(_CarChange(row, stored, car, None if new_seen == seen else new_seen))
         return found
 
     def _claim(self, by_key: dict[storage.CarKey, int], key: storage.CarKey, car_id: int) -> int:
@@ -108,7 +119,7 @@ class CarStore:
             return self._ids_by_key_hash.setdefault(hash(key), car_id)
         return holder
 
-    def _insert(self, created: Sequence[_Change]) -> None:
+    def _insert(self, created: Sequence[_CarChange]) -> None:
         rows = [
             msgspec.structs.asdict(car)
             | {"first_seen_at": row.item.first_seen_at, "last_seen_at": row.item.last_seen_at}
@@ -119,7 +130,7 @@ class CarStore:
         for car_id, *written in self._conn.execute(statement, {"cars": msgspec.json.encode(rows).decode()}):
             cars[car_id].rev, cars[car_id].first_seen_at = written
 
-    def _update(self, known: Sequence[_Change]) -> list[_Change]:
+    def _update(self, known: Sequence[_CarChange]) -> list[_CarChange]:
         changed = [each.car for each in known if each.car != each.stored]
         storage.update_cars(self._conn, changed)
         storage.write_seen(self._conn, {each.car.id: each.new_seen for each in known if each.new_seen})
@@ -132,7 +143,7 @@ class CarStore:
             cars[car_id].rev, cars[car_id].first_seen_at = written
         return [each for each in known if each.stored and each.car.rev != each.stored.rev]
 
-    def _note_copied(self, rows: Sequence[Read[CopiedCar]]) -> None:
+    def _note_copied(self, rows: Sequence[ReadRow[CopiedCar]]) -> None:
         left_over = [
             Payload(row.item.listing.platform, "site_copy", msgspec.json.encode(row.item.kept_cells))
             for row in rows
@@ -140,11 +151,82 @@ class CarStore:
         parameters = storage.key_arrays([key_of(row.item.listing) for row in rows]) | {
             "ids": [row.key for row in rows],
             "digests": [row.digest for row in rows],
-            "marks": [changes.pack_marks(row.item) for row in rows],
+            "marks": [pack_marks(row.item) for row in rows],
             "payloads": pack_payloads(self._conn, left_over),
         }
         self._conn.execute(QUERIES["note_copied"], parameters)
 
 
-def _is_redated(change: _Change) -> bool:
+def _is_redated(change: _CarChange) -> bool:
     return change.row.item.first_seen_at not in (None, change.car.first_seen_at)
+
+
+def pack_marks(copied: CopiedCar) -> bytes:
+    marks = [_fact_mark(copied.listing, fact) for fact in _FACTS]
+    marks += [_mark(column, value) for column, value in copied.translations.items()]
+    return b"".join(filter(None, marks))
+
+
+def with_changed_facts(
+    stored: Car | None, seen: Seen, copied: CopiedCar, packed_marks: bytes, now: datetime
+) -> tuple[Car, Seen]:
+    """The car and its times. A changed price or mileage yields to one that was observed later.
+
+    A site may mark a car as sold without a new sighting, so a changed status is news as of `now`.
+    """
+    listing, marks = copied.listing, unpack_marks(packed_marks)
+    observed_at = min(copied.last_seen_at or now, now)
+    times = {"last": max(seen.last, observed_at)} if copied.last_seen_at else {}
+    car = copy(stored) or Car(
+        id=copied.id,
+        platform=listing.platform,
+        source_id=listing.source_id,
+        is_synthetic=listing.is_synthetic,
+    )
+    lift_corrections(car)
+    for fact in _FACTS:
+        stated = _fact_mark(listing, fact)
+        is_news = stated not in marks if stated else _fact_mark(car, fact) in marks
+        if is_news and fact == ("status",):
+            times["stated_status"] = now
+        elif is_news and (clock := _CLOCKS.get(fact)):
+            is_news = getattr(car, fact[0]) is None or observed_at >= getattr(seen, clock)
+            if is_news:
+                times |= {clock: observed_at, "last": max(seen.last, observed_at)}
+        elif fact in _CLOCKS and copied.last_seen_at and stated and stated == _fact_mark(car, fact):
+            times[_CLOCKS[fact]] = max(getattr(seen, _CLOCKS[fact]), observed_at)
+        if is_news and not (fact == ("country",) and listing.is_country_assumed and car.country):
+            for name in fact:
+                setattr(car, name, getattr(listing, name))
+    if listing.advert_ids:
+        car.advert_ids = sorted({*(car.advert_ids or ()), *listing.advert_ids})
+    car.source_rank = max(car.source_rank, rank_of(listing))
+    restore_corrections(car)
+    return car, msgspec.structs.replace(seen, **times)
+
+
+def set_translations(car: Car, copied: CopiedCar, packed_marks: bytes) -> None:
+    """Gives the site's translations of what the car still says."""
+    marks = unpack_marks(packed_marks)
+    for column, source in TRANSLATIONS.items():
+        value, translated = copied.translations.get(column), getattr(copied.listing, source)
+        if value is None:
+            is_ours = column in TERM_SOURCES and column not in (car.corrections or ())
+            is_news = not is_ours and _mark(column, getattr(car, column)) in marks
+        else:
+            is_news = translated is None or says_the_same(translated, getattr(car, source))
+        if is_news and column in TERM_SOURCES:
+            keep_translation(car, column, value)
+        elif is_news:
+            setattr(car, column, value)
+
+
+def _fact_mark(facts: CarFacts, fact: tuple[str, ...]) -> bytes | None:
+    return _mark(fact[0], *(getattr(facts, name) for name in fact))
+
+
+def _mark(name: str, *values: Any) -> bytes | None:
+    """None where nothing is stated. Marks are stored, so this must not change."""
+    if all(value is None for value in values):
+        return None
+    return zlib.crc32(_encoder.encode([name, *values])).to_bytes(MARK_BYTES)

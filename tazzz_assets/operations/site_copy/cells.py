@@ -24,7 +24,7 @@ from tazzz_assets.listings.times import read_moment
 from tazzz_assets.listings.validation import MAX_LIST_ITEMS, is_url, max_chars
 from tazzz_assets.operations.site_copy.columns import DATES, TRANSLATIONS
 from tazzz_assets.operations.site_copy.site_map import SiteMap
-from tazzz_assets.operations.site_copy.tables import Column
+from tazzz_assets.operations.site_copy.source import SiteColumn
 
 HISTORIES = {"accident_record": AccidentRecord, "inspection": Report, "diagnosis": Report}
 _YEARS = ("year", "registration_year", "manufacture_year")
@@ -32,7 +32,7 @@ _YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)([01]\d)(?:[0-3]\d)?")  # 202005, 
 _ITEM_KEYS = ("url", "src", "name", "title")
 
 
-def text_of(column: Column, cell: str) -> str:
+def text_of(column: SiteColumn, cell: str) -> str:
     """The cell as a person would have typed it."""
     if column.base_type == "bytea":
         try:

@@ -10,7 +10,7 @@ from tazzz_assets.ingest.kept_translations import TERM_SOURCES
 from tazzz_assets.ingest.plain_table.headings import read_heading
 from tazzz_assets.ingest.plain_table.units import Unit
 from tazzz_assets.listings.model import Car, CarFacts
-from tazzz_assets.operations.site_copy.tables import Column
+from tazzz_assets.operations.site_copy.source import SiteColumn
 
 # Each with the fact that it translates.
 TRANSLATIONS = TERM_SOURCES | {
@@ -49,19 +49,19 @@ class Guess(NamedTuple):
     unit: Unit = Unit()
 
 
-class Match(NamedTuple):
-    column: Column
+class ColumnMatch(NamedTuple):
+    column: SiteColumn
     field: str | None
     note: str  # How it was matched, or why it was not.
     unit: Unit = Unit()
 
 
-def match_cars(columns: Sequence[Column], renames: dict[str, str]) -> list[Match]:
+def match_cars(columns: Sequence[SiteColumn], renames: dict[str, str]) -> list[ColumnMatch]:
     renames = {theirs: our_name(ours) for theirs, ours in renames.items()}
     return _match("cars", columns, renames, CAR_FIELDS, _guess_car_field)
 
 
-def match_sheets(columns: Sequence[Column], renames: dict[str, str]) -> list[Match]:
+def match_sheets(columns: Sequence[SiteColumn], renames: dict[str, str]) -> list[ColumnMatch]:
     return _match("configurations", columns, renames, SHEET_FIELDS, _guess_sheet_field)
 
 
@@ -72,11 +72,11 @@ def our_name(name: str) -> str:
 
 def _match(
     section: str,
-    columns: Sequence[Column],
+    columns: Sequence[SiteColumn],
     renames: dict[str, str],
     fields: Collection[str],
     guess: Callable[[str], Guess | None],
-) -> list[Match]:
+) -> list[ColumnMatch]:
     guesses = {column.name: guess(column.name) for column in columns}
     for theirs, ours in renames.items():
         if theirs not in guesses:
@@ -91,20 +91,20 @@ def _match(
         if each:
             rivals[each.field][each.rank].append(name)
 
-    def match(column: Column) -> Match:
+    def match(column: SiteColumn) -> ColumnMatch:
         if (own := guesses[column.name]) is None:
             if column.name in renames:
-                return Match(column, None, "left out by the map")
-            return Match(column, None, "worked out here" if column.name in _DERIVED else "")
+                return ColumnMatch(column, None, "left out by the map")
+            return ColumnMatch(column, None, "worked out here" if column.name in _DERIVED else "")
         best = rivals[own.field][min(rivals[own.field])]
         if column.name not in best:
-            return Match(column, None, f"{best[0]} is a closer match for {own.field}")
+            return ColumnMatch(column, None, f"{best[0]} is a closer match for {own.field}")
         if len(best) > 1 and own.field not in JOINED_FIELDS:
             if own.rank == _MAPPED:
                 raise UsageError(f"The map's {section}.columns gives {own.field} to {' and '.join(best)}.")
-            return Match(column, None, f"{' or '.join(best)} may be {own.field}; say which in the map")
+            return ColumnMatch(column, None, f"{' or '.join(best)} may be {own.field}; say which in the map")
         how = {_MAPPED: "map", _OWN_NAME: "name", _OWN_WORD: "name"}.get(own.rank, "usual name")
-        return Match(column, own.field, how, own.unit)
+        return ColumnMatch(column, own.field, how, own.unit)
 
     return list(map(match, columns))
 

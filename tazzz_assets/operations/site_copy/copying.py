@@ -1,14 +1,15 @@
 """Copying an existing site: the plan, then its spec sheets, then its cars."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import msgspec
 import psycopg
 
-from resources.db.batches import BatchRunner
+from resources.db.batches import MAX_BATCH_ROWS, BatchRunner, chunks, commit_batch
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from resources.errors import OperatorError
@@ -16,20 +17,48 @@ from tazzz_assets.ingest import journal
 from tazzz_assets.ingest.importer import SHOWN_REJECTS, FileNote
 from tazzz_assets.ingest.journal import Reject, storable
 from tazzz_assets.ingest.retirement import NotComplete
+from tazzz_assets.ingest.status import set_status
+from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.storage import refresh_statistics
 from tazzz_assets.operations.site_copy.car_store import CarStore
-from tazzz_assets.operations.site_copy.deletions import retire_deleted
-from tazzz_assets.operations.site_copy.ids import move_sequence
-from tazzz_assets.operations.site_copy.planning import MappedTable, plan_copy
-from tazzz_assets.operations.site_copy.report import CopyReport, Counts, Plan, Unreadable
+from tazzz_assets.operations.site_copy.planning import MappedTable, move_sequence, plan_copy
+from tazzz_assets.operations.site_copy.report import CopyCounts, CopyPlan, CopyReport, UnreadableCells
 from tazzz_assets.operations.site_copy.sheet_store import SheetStore
 from tazzz_assets.operations.site_copy.site_map import SiteMap
-from tazzz_assets.operations.site_copy.source import open_source
-from tazzz_assets.operations.site_copy.walk import Store, Walk
+from tazzz_assets.operations.site_copy.source import KeyedTable, open_source
+from tazzz_assets.operations.site_copy.walk import RowStore, Walk
 
 QUERIES = load_queries(__file__)
+
 BATCH_SHEETS = 20
 SHOWN_EXAMPLES = 3
+
+
+def retire_deleted(runner: BatchRunner, table: KeyedTable, max_share: float, *, is_dry_run: bool) -> int:
+    conn, deleted, copied_count, last_id = runner.conn, [], 0, 0
+    while rows := conn.execute(
+        QUERIES["next_copied_ids"], {"after_id": last_id, "limit": MAX_BATCH_ROWS}
+    ).fetchall():
+        deleted += table.absent_among([car_id for (car_id,) in rows])
+        copied_count, last_id = copied_count + len(rows), rows[-1][0]
+    if len(deleted) > max_share * copied_count:
+        raise NotComplete(
+            f"{len(deleted):,} of the {copied_count:,} copied cars are no longer at the source, which is "
+            f"over {max_share:.0%}; if that is right, pass a higher --max-retired-share"
+        )
+    if is_dry_run:
+        return sum(len(_active_among(conn, ids)) for ids in chunks(deleted))
+    return sum(commit_batch(conn, partial(_retire, conn, ids)) for ids in chunks(deleted))
+
+
+def _retire(conn: Connection, car_ids: Sequence[int]) -> int:
+    retired = set_status(conn, _active_among(conn, car_ids), Status.REMOVED)
+    conn.execute(QUERIES["note_deleted"], {"ids": list(car_ids)})
+    return len(retired)
+
+
+def _active_among(conn: Connection, car_ids: Sequence[int]) -> list[int]:
+    return [car_id for (car_id,) in conn.execute(QUERIES["active_among"], {"ids": list(car_ids)})]
 
 
 def copy_site(
@@ -39,7 +68,7 @@ def copy_site(
     *,
     max_retired_share: float,
     is_dry_run: bool = False,
-    on_plan: Callable[[Plan], None] = lambda plan: None,
+    on_plan: Callable[[CopyPlan], None] = lambda plan: None,
 ) -> CopyReport:
     """`on_plan` comes before the first write, and may raise to prevent it."""
     conn = runner.conn
@@ -86,9 +115,9 @@ def _alone(conn: Connection) -> Iterator[None]:
 def _copy(
     runner: BatchRunner,
     mapped: MappedTable,
-    store: Store[Any],
+    store: RowStore[Any],
     import_id: int | None,
-    counts: Counts,
+    counts: CopyCounts,
     report: CopyReport,
 ) -> None:
     if keyless := mapped.survey.keyless_rows:
@@ -111,10 +140,10 @@ def _copy(
         room -= len(shown)
         for key, causes in outcome.unreadable.items():
             for column, cause in causes.items():
-                _note(report.unreadable.setdefault(column, Unreadable()), key, storable(cause))
+                _note(report.unreadable.setdefault(column, UnreadableCells()), key, storable(cause))
 
 
-def _note(unreadable: Unreadable, car_id: int, cause: str) -> None:
+def _note(unreadable: UnreadableCells, car_id: int, cause: str) -> None:
     unreadable.count += 1
     is_new = not any(example.endswith(cause) for example in unreadable.examples)
     if is_new and len(unreadable.examples) < SHOWN_EXAMPLES:

@@ -6,15 +6,21 @@ from typing import NamedTuple
 import msgspec
 
 from resources.db.connections import Connection
+from resources.db.queries import load_queries
 from resources.errors import OperatorError, UsageError
-from tazzz_assets.operations.site_copy import ids
 from tazzz_assets.operations.site_copy.car_rows import CarReader
-from tazzz_assets.operations.site_copy.columns import DATES, Match, match_cars, match_sheets
-from tazzz_assets.operations.site_copy.report import ColumnPlan, Plan, TablePlan
+from tazzz_assets.operations.site_copy.columns import DATES, ColumnMatch, match_cars, match_sheets
+from tazzz_assets.operations.site_copy.report import ColumnPlan, CopyPlan, TablePlan
 from tazzz_assets.operations.site_copy.sheet_store import SheetReader, count_uncopied_sheets
 from tazzz_assets.operations.site_copy.site_map import SiteMap, TableMap
-from tazzz_assets.operations.site_copy.source import Source
-from tazzz_assets.operations.site_copy.tables import Column, KeyedTable, Survey, digest_of, find_table
+from tazzz_assets.operations.site_copy.source import (
+    KeyedTable,
+    SiteColumn,
+    SiteDatabase,
+    Survey,
+    digest_of,
+    find_table,
+)
 
 # Raise it after changing what is read in a row, and the next copy reads every row again.
 READER_VERSION = 1
@@ -25,15 +31,18 @@ _WITHOUT = {
     "photos": "no car will have photos",
 }
 
+QUERIES = load_queries(__file__)
+MAX_ID = 2**62
+
 
 class MappedTable(NamedTuple):
     table: KeyedTable
-    matches: list[Match]
+    matches: list[ColumnMatch]
     survey: Survey
     reading: str  # A digest of all that decides how a row is read.
 
     @property
-    def fields(self) -> dict[str, Column]:
+    def fields(self) -> dict[str, SiteColumn]:
         return {match.field: match.column for match in self.matches if match.field}
 
     @property
@@ -47,25 +56,25 @@ class MappedTable(NamedTuple):
 
 
 class Mapped(NamedTuple):
-    plan: Plan
+    plan: CopyPlan
     cars: tuple[MappedTable, CarReader] | None
     sheets: tuple[MappedTable, SheetReader] | None
 
 
-def plan_copy(conn: Connection, source: Source, site_map: SiteMap) -> Mapped:
+def plan_copy(conn: Connection, source: SiteDatabase, site_map: SiteMap) -> Mapped:
     if source.is_same_database(conn):
         raise UsageError("The source is tazzz's own database; a database cannot be copied onto itself.")
     cars = _map_table(source, site_map, site_map.cars, "parsed_cars", match_cars, "id")
     sheets = _map_table(
         source, site_map, site_map.configurations, "car_configurations", match_sheets, "config_car_id"
     )
-    plan = Plan(source.place, cars and cars.plan, sheets and sheets.plan, None, [])
+    plan = CopyPlan(source.place, cars and cars.plan, sheets and sheets.plan, None, [])
     if cars:
         _require(cars, "source_id")
         _require(cars, "make_and_model" if "make_and_model" in cars.fields else "make_original")
         if site_map.platform is None:
             _require(cars, "platform", ", or give the platform of all rows with --platform")
-        plan.new_ids_after = ids.sequence_target(conn, cars.survey.last_key, site_map.id_headroom)
+        plan.new_ids_after = sequence_target(conn, cars.survey.last_key, site_map.id_headroom)
         plan.warnings += _car_warnings(conn, cars, site_map)
     elif site_map.cars.table is None:
         raise OperatorError("The source has no table parsed_cars; name its schema and table in the map.")
@@ -85,11 +94,11 @@ def plan_copy(conn: Connection, source: Source, site_map: SiteMap) -> Mapped:
 
 
 def _map_table(
-    source: Source,
+    source: SiteDatabase,
     site_map: SiteMap,
     table_map: TableMap,
     usual_name: str,
-    match: Callable[[Sequence[Column], dict[str, str]], list[Match]],
+    match: Callable[[Sequence[SiteColumn], dict[str, str]], list[ColumnMatch]],
     key_field: str,
 ) -> MappedTable | None:
     name = usual_name if table_map.table is None else table_map.table
@@ -122,7 +131,7 @@ def _require(mapped: MappedTable, field: str, other_way: str = "") -> None:
         raise OperatorError(_unfilled(mapped.table.table.name, mapped.table.table.columns, field, other_way))
 
 
-def _unfilled(table: str, columns: Sequence[Column], field: str, other_way: str = "") -> str:
+def _unfilled(table: str, columns: Sequence[SiteColumn], field: str, other_way: str = "") -> str:
     names = ", ".join(column.name for column in columns)
     return f"No column of {table} is clearly {field}; name one in the map{other_way}. It has: {names}."
 
@@ -141,8 +150,29 @@ def _car_warnings(conn: Connection, cars: MappedTable, site_map: SiteMap) -> lis
         warnings.append(
             f"{cars.table.key.name} is no integer column, so each batch scans the source's table."
         )
-    if count := ids.count_uncopied(conn, cars.survey.last_key or 0):
+    if count := count_uncopied(conn, cars.survey.last_key or 0):
         warnings.append(
             f"{count:,} cars here have ids in the source's range; a row whose id another holds is rejected."
         )
     return warnings
+
+
+def sequence_target(conn: Connection, last_site_id: int | None, headroom: int) -> int | None:
+    """None while half the headroom is left, so that a repeat does not move it by a few ids each time."""
+    if last_site_id is None:
+        return None
+    if last_site_id > MAX_ID:
+        raise OperatorError(f"The source's ids reach {last_site_id:,}, which leaves none for new cars.")
+    ((last_given,),) = conn.execute(QUERIES["last_given"]).fetchall()
+    return last_site_id + headroom if last_given < last_site_id + headroom // 2 else None
+
+
+def move_sequence(conn: Connection, last_id: int) -> None:
+    """Never backwards."""
+    conn.execute(QUERIES["move_sequence"], {"id": last_id})
+
+
+def count_uncopied(conn: Connection, last_site_id: int) -> int:
+    """The cars that came by another way and have ids in the site's range."""
+    ((count,),) = conn.execute(QUERIES["count_uncopied"], {"id": last_site_id}).fetchall()
+    return int(count)

@@ -14,11 +14,10 @@ from tazzz_assets.configurations.storage.forms import COLUMNS, NewSheet, Source
 from tazzz_assets.configurations.storage.writing import store_sheets
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.operations.site_copy.cells import text_of
-from tazzz_assets.operations.site_copy.columns import Match
-from tazzz_assets.operations.site_copy.meanings import value_maps
-from tazzz_assets.operations.site_copy.site_map import TableMap
-from tazzz_assets.operations.site_copy.tables import Cells
-from tazzz_assets.operations.site_copy.walk import Outcome, Read
+from tazzz_assets.operations.site_copy.columns import ColumnMatch
+from tazzz_assets.operations.site_copy.site_map import TableMap, value_maps
+from tazzz_assets.operations.site_copy.source import RowCells
+from tazzz_assets.operations.site_copy.walk import CopiedBatch, ReadRow
 
 QUERIES = load_queries(__file__)
 
@@ -35,12 +34,12 @@ def count_uncopied_sheets(conn: Connection) -> int:
 
 
 class SheetReader:
-    def __init__(self, matches: Sequence[Match], table_map: TableMap) -> None:
+    def __init__(self, matches: Sequence[ColumnMatch], table_map: TableMap) -> None:
         self._columns = {match.field: match.column for match in matches if match.field}
         self._unmapped = [match.column.name for match in matches if match.field is None]
         self._sources = value_maps("configurations", table_map, self._columns.keys() & {"source"})
 
-    def read(self, key: int, cells: Cells) -> CopiedSheet:
+    def read(self, key: int, cells: RowCells) -> CopiedSheet:
         config, properties, config_ru, properties_ru = texts = [self._text(name, cells) for name in COLUMNS]
         if all(text is None for text in texts):
             raise BadListing("all its text columns are null")
@@ -51,14 +50,14 @@ class SheetReader:
         digest = hashlib.sha256(msgspec.msgpack.encode(texts)).digest()
         return CopiedSheet(sheet, digest, compress(msgspec.json.encode(unmapped)) if unmapped else None)
 
-    def _source(self, cells: Cells) -> Any:
+    def _source(self, cells: RowCells) -> Any:
         theirs = (self._text("source", cells) or "").strip().casefold()
         ours = self._sources.get("source", {}).get(theirs, theirs) or "dongchedi"
         if ours not in get_args(Source):
             raise BadListing(f"its source {ours[:40]!r} is not dongchedi or autohome; map it, or its column")
         return ours
 
-    def _text(self, field: str, cells: Cells) -> str | None:
+    def _text(self, field: str, cells: RowCells) -> str | None:
         column = self._columns.get(field)
         if column is None or (cell := cells.get(column.name)) is None:
             return None
@@ -80,7 +79,7 @@ class SheetStore:
     def known_digests(self, keys: Sequence[int]) -> dict[int, UUID]:
         return dict(self._conn.execute(QUERIES["known_digests"], {"ids": list(keys)}).fetchall())
 
-    def read(self, key: int, rows: Sequence[Cells]) -> list[CopiedSheet]:
+    def read(self, key: int, rows: Sequence[RowCells]) -> list[CopiedSheet]:
         """One id may name a sheet at each of the two sources."""
         by_source: dict[str, CopiedSheet] = {}
         for copied in (self._reader.read(key, cells) for cells in rows):
@@ -88,8 +87,8 @@ class SheetStore:
                 raise BadListing("rows with different texts have this id")
         return list(by_source.values())
 
-    def save(self, rows: Sequence[Read[list[CopiedSheet]]]) -> Outcome:
-        ids, outcome = {"ids": [row.key for row in rows]}, Outcome()
+    def save(self, rows: Sequence[ReadRow[list[CopiedSheet]]]) -> CopiedBatch:
+        ids, outcome = {"ids": [row.key for row in rows]}, CopiedBatch()
         held = {(row[0], row[1]): row[2] for row in self._conn.execute(QUERIES["stored_texts"], ids)}
         sheets = [each for row in rows for each in row.item]
         changed = [each.sheet for each in sheets if held.get(each.sheet.key) != each.texts_digest]

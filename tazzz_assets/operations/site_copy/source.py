@@ -2,13 +2,16 @@
 
 import re
 import secrets
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from typing import Any
+from dataclasses import dataclass
+from hashlib import md5
+from typing import Any, NamedTuple
 
 import psycopg
 from psycopg.rows import TupleRow
-from psycopg.sql import SQL, Composed
+from psycopg.sql import SQL, Composable, Composed, Identifier
 
 from resources.db.connections import CONNECT_TIMEOUT_SECONDS, Connection, connection_parameters, error_cause
 from resources.db.queries import load_queries
@@ -17,12 +20,17 @@ from resources.errors import OperatorError, UsageError
 QUERIES = load_queries(__file__)
 _DRIVER = re.compile(r"^(postgres(?:ql)?)\+\w+://")  # As SQLAlchemy writes it.
 
+# Above this, the planner's estimate spares the site a scan.
+MAX_COUNTED_ROWS = 100_000
+
+RowCells = dict[str, str]  # By column, without the nulls.
+
 
 class UnreadableRows(OperatorError):
     """The statement failed on the data, so one that asks for other rows may not."""
 
 
-class Source:
+class SiteDatabase:
     def __init__(self, conn: Connection, time_zone: str) -> None:
         conn.read_only = True
         self._conn = conn
@@ -51,7 +59,7 @@ class Source:
 
 
 @contextmanager
-def open_source(url: str, time_zone: str = "UTC") -> Iterator[Source]:
+def open_source(url: str, time_zone: str = "UTC") -> Iterator[SiteDatabase]:
     url = _DRIVER.sub(r"\1://", url.strip())
     try:
         parameters = connection_parameters(url)
@@ -70,4 +78,103 @@ def open_source(url: str, time_zone: str = "UTC") -> Iterator[Source]:
     except psycopg.Error as error:
         raise OperatorError(f"Cannot connect to the source: {error_cause(error)}.") from None
     with closing(conn):
-        yield Source(conn, time_zone)
+        yield SiteDatabase(conn, time_zone)
+
+
+class SiteColumn(NamedTuple):
+    name: str
+    base_type: str
+    category: str  # pg_type.typcategory: N a number, D a date, A an array.
+    shown_type: str
+
+    @property
+    def is_integer(self) -> bool:
+        return self.base_type in ("int2", "int4", "int8")
+
+    @property
+    def as_text(self) -> Composable:
+        if self.category == "A":
+            return SQL("to_json({})::text").format(Identifier(self.name))
+        return SQL("{}::numeric::text" if self.base_type == "money" else "{}::text").format(
+            Identifier(self.name)
+        )
+
+
+class SiteTable(NamedTuple):
+    schema: str
+    name: str
+    columns: list[SiteColumn]
+    estimated_rows: int
+
+
+class Scanned(NamedTuple):
+    key: int
+    digest: str
+    size_bytes: int
+
+
+class Fetched(NamedTuple):
+    """All the rows that have one key."""
+
+    digest: str
+    rows: list[RowCells]
+
+
+class Survey(NamedTuple):
+    rows: int
+    first_key: int | None
+    last_key: int | None
+    keyless_rows: int
+
+
+def find_table(source: SiteDatabase, schema: str | None, name: str) -> SiteTable | None:
+    for oid, found_schema, rows in source.ask(QUERIES["find_table"], {"schema": schema, "table": name}):
+        columns = [SiteColumn(*row) for row in source.ask(QUERIES["list_columns"], {"oid": oid})]
+        return SiteTable(found_schema, name, columns, rows)
+    return None
+
+
+@dataclass(frozen=True)
+class KeyedTable:
+    source: SiteDatabase
+    table: SiteTable
+    key: SiteColumn
+
+    def survey(self) -> Survey:
+        rows = self.table.estimated_rows
+        if rows <= MAX_COUNTED_ROWS:
+            ((rows,),) = self._ask("count_rows")
+        return Survey(rows, *self._ask("survey_keys")[0])
+
+    def scan(self, after: int, last: int, limit: int) -> list[Scanned]:
+        return [Scanned(*row) for row in self._ask("scan", after=after, last=last, limit=limit)]
+
+    def fetch(self, keys: Sequence[int]) -> dict[int, Fetched]:
+        names = [column.name for column in self.table.columns]
+        cells = SQL(", ").join(column.as_text for column in self.table.columns)
+        by_key: dict[int, dict[str, RowCells]] = defaultdict(dict)
+        digests: dict[int, list[str]] = defaultdict(list)
+        for key, digest, *values in self._ask("fetch", cells=cells, keys=list(keys)):
+            digests[key].append(digest)
+            by_key[key][digest] = {
+                name: value for name, value in zip(names, values, strict=True) if value is not None
+            }
+        return {key: Fetched(digest_of(sorted(digests[key])), [*by_key[key].values()]) for key in by_key}
+
+    def absent_among(self, keys: Sequence[int]) -> list[int]:
+        return sorted(set(keys) - {key for (key,) in self._ask("find_keys", keys=list(keys))})
+
+    def _ask(self, query: str, **parts: Any) -> list[TupleRow]:
+        # Values go in as literals: beside parameters, a % in a column's name would be taken for one.
+        key: Composable = Identifier(self.key.name)
+        statement = QUERIES[query].format(
+            table=Identifier(self.table.schema, self.table.name),
+            key=key if self.key.is_integer else QUERIES["key_of_text"].format(column=key),
+            columns=SQL(", ").join(Identifier(column.name) for column in self.table.columns),
+            **parts,
+        )
+        return self.source.ask(statement)
+
+
+def digest_of(parts: Iterable[str]) -> str:
+    return md5("".join(parts).encode(), usedforsecurity=False).hexdigest()

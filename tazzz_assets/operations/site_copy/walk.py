@@ -17,8 +17,15 @@ from tazzz_assets.ingest import journal
 from tazzz_assets.ingest.importer import FAULTS_OF_ONE_CAR
 from tazzz_assets.ingest.journal import Reject, storable
 from tazzz_assets.listings.errors import BadListing
-from tazzz_assets.operations.site_copy.source import UnreadableRows
-from tazzz_assets.operations.site_copy.tables import Cells, Fetched, KeyedTable, Scanned, Survey, digest_of
+from tazzz_assets.operations.site_copy.source import (
+    Fetched,
+    KeyedTable,
+    RowCells,
+    Scanned,
+    Survey,
+    UnreadableRows,
+    digest_of,
+)
 
 MAX_ROW_BYTES = 64 * 2**20
 KEPT_REJECT_BYTES = 100_000
@@ -26,35 +33,40 @@ KEPT_REJECT_BYTES = 100_000
 Item = TypeVar("Item")
 
 
-class Read(NamedTuple, Generic[Item]):
+class ReadRow(NamedTuple, Generic[Item]):
     key: int
     digest: UUID
     item: Item
 
 
 @dataclass
-class Outcome:
+class CopiedBatch:
     counts: Counter[str] = field(default_factory=Counter)
     rejects: dict[int, str] = field(default_factory=dict)  # The cause, by key.
     unreadable: dict[int, dict[str, str]] = field(default_factory=dict)  # By key and column.
 
-    def __add__(self, other: "Outcome") -> "Outcome":
-        return Outcome(
+    def __add__(self, other: "CopiedBatch") -> "CopiedBatch":
+        return CopiedBatch(
             self.counts + other.counts, self.rejects | other.rejects, self.unreadable | other.unreadable
         )
 
 
-class Store(Protocol[Item]):
+class RowStore(Protocol[Item]):
     def known_digests(self, keys: Sequence[int]) -> dict[int, UUID]: ...
 
-    def read(self, key: int, rows: Sequence[Cells]) -> Item: ...
+    def read(self, key: int, rows: Sequence[RowCells]) -> Item: ...
 
-    def save(self, rows: Sequence[Read[Item]]) -> Outcome: ...
+    def save(self, rows: Sequence[ReadRow[Item]]) -> CopiedBatch: ...
 
 
 class Walk(Generic[Item]):
     def __init__(
-        self, runner: BatchRunner, table: KeyedTable, store: Store[Item], reading: str, import_id: int | None
+        self,
+        runner: BatchRunner,
+        table: KeyedTable,
+        store: RowStore[Item],
+        reading: str,
+        import_id: int | None,
     ) -> None:
         """`reading` is a digest of how rows are read: another map has them all read again."""
         self._runner = runner
@@ -64,10 +76,10 @@ class Walk(Generic[Item]):
         self._import_id = import_id
         self._scanned: list[Scanned] = []
         self._fetched: dict[int, Fetched] = {}
-        self._rows: list[Read[Item]] = []
-        self._unsaved = Outcome()
+        self._rows: list[ReadRow[Item]] = []
+        self._unsaved = CopiedBatch()
 
-    def run(self, survey: Survey) -> Iterator[Outcome]:
+    def run(self, survey: Survey) -> Iterator[CopiedBatch]:
         first, last = survey.first_key, survey.last_key
         if first is not None and last is not None:
             yield from self._runner.run(
@@ -88,13 +100,13 @@ class Walk(Generic[Item]):
     def _read(self, keys: Sequence[int]) -> None:
         known = self._store.known_digests(keys)
         changed = [row for row in self._scanned if known.get(row.key) != self._digest(row.digest)]
-        self._unsaved = Outcome(Counter(unchanged=len(keys) - len(changed)))
+        self._unsaved = CopiedBatch(Counter(unchanged=len(keys) - len(changed)))
         rejects = self._unsaved.rejects
         rejects |= {row.key: "it is larger than 64 MB" for row in changed if row.size_bytes > MAX_ROW_BYTES}
         self._fetched = self._fetch([row.key for row in changed if row.key not in rejects])
         for key, (digest, rows) in sorted(self._fetched.items()):
             try:
-                self._rows.append(Read(key, self._digest(digest), self._store.read(key, rows)))
+                self._rows.append(ReadRow(key, self._digest(digest), self._store.read(key, rows)))
             except BadListing as error:
                 rejects[key] = str(error)
 
@@ -107,7 +119,7 @@ class Walk(Generic[Item]):
                 return {}
         return self._fetch(keys[: len(keys) // 2]) | self._fetch(keys[len(keys) // 2 :])
 
-    def _save(self, keys: Sequence[int]) -> Outcome:
+    def _save(self, keys: Sequence[int]) -> CopiedBatch:
         outcome = self._unsaved + self._save_or_halve(self._rows)
         if self._import_id is not None:
             rejects = [
@@ -117,13 +129,13 @@ class Walk(Generic[Item]):
             journal.keep_rejects(self._runner.conn, self._import_id, rejects)
         return outcome
 
-    def _save_or_halve(self, rows: Sequence[Read[Item]]) -> Outcome:
+    def _save_or_halve(self, rows: Sequence[ReadRow[Item]]) -> CopiedBatch:
         try:
             with self._runner.conn.transaction():
-                return self._store.save(rows) if rows else Outcome()
+                return self._store.save(rows) if rows else CopiedBatch()
         except FAULTS_OF_ONE_CAR as error:
             if len(rows) == 1:
-                return Outcome(rejects={rows[0].key: f"it cannot be saved: {str(error).splitlines()[0]}"})
+                return CopiedBatch(rejects={rows[0].key: f"it cannot be saved: {str(error).splitlines()[0]}"})
         return self._save_or_halve(rows[: len(rows) // 2]) + self._save_or_halve(rows[len(rows) // 2 :])
 
     def _digest(self, row_digest: str) -> UUID:

@@ -2,8 +2,7 @@ import pytest
 
 from resources.errors import OperatorError, UsageError
 from resources.settings import Settings
-from tazzz_assets.news.collecting.locations import locate, slugs_for
-from tazzz_assets.news.collecting.opml import read_opml
+from tazzz_assets.news.collecting.adding import locate, read_opml, slugs_for
 from tests.fixtures.news_sources import channel, rss
 from tests.fixtures.servers import Answer
 

@@ -5,8 +5,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from infra.benchmarks.scratch import wait_until
-from infra.cli.news_work import rules
-from tazzz_assets.news.processing.work import work_on_posts
+from infra.cli.news import rules
+from tazzz_assets.news.classifying.work import work_on_posts
 from tests.fixtures.news_posts import add_post, add_source, model_says, news_settings, read_posts
 from tests.fixtures.servers import Answer
 
@@ -54,7 +54,7 @@ def test_an_outage_ends_the_run_with_its_cause(tazzz, db, server, monkeypatch):
 
 
 def test_waiting_for_the_model_keeps_the_lease_and_holds_up_no_rule(db, database_url, server, monkeypatch):
-    monkeypatch.setattr("tazzz_assets.news.processing.work.IDLE_SECONDS", 0.5)
+    monkeypatch.setattr("tazzz_assets.news.classifying.work.IDLE_SECONDS", 0.5)
     may_answer = threading.Event()
     server.answer = lambda _: may_answer.wait(120) and model_says()
     settings = news_settings(server.url, max_concurrent_llm=1, news_lease_seconds=12)

@@ -1,6 +1,6 @@
 import pytest
 
-from tazzz_assets.audience.market.feeds import Feed, select_ranked_live, select_snapshot
+from tazzz_assets.audience.market.rankings import Feed, select_ranked_live, select_snapshot
 from tazzz_assets.audience.market.refresh import refresh_market
 from tests.fixtures.market import add_car, add_marks, selected_ids
 

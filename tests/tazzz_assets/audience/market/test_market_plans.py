@@ -4,9 +4,8 @@ import pytest
 
 from resources.db.connections import connect
 from resources.settings.rollout import ProjectionMode
-from tazzz_assets.audience.market.feeds import Feed, select_ranked_live, select_snapshot
+from tazzz_assets.audience.market.rankings import Feed, select_ranked_live, select_similar, select_snapshot
 from tazzz_assets.audience.market.refresh import refresh_market
-from tazzz_assets.audience.market.similar import select_similar
 from tazzz_assets.cards.read.reading import CardRead, Form
 from tazzz_assets.cards.read.selection import select_car
 from tazzz_assets.cards.store.versions import BUILDER_VERSION

@@ -1,6 +1,6 @@
 import random
 
-from tazzz_assets.audience.market.similar import select_similar
+from tazzz_assets.audience.market.rankings import select_similar
 from tazzz_assets.catalog.analogs import anchor_statement, pick_analogs
 from tazzz_assets.catalog.loading import load_index
 from tests.fixtures.cars import listing, save

@@ -8,7 +8,7 @@ from resources.limiter.rates import reserve_turn
 from resources.limiter.slots import try_slot
 from tazzz_assets.news.collecting import fetching, store
 from tazzz_assets.news.collecting.sources import remove_source, reset_sources
-from tazzz_assets.news.retention import prune_posts
+from tazzz_assets.news.collecting.store import prune_posts
 from tests.fixtures.news_sources import Newsroom, channel, rss
 from tests.fixtures.servers import Answer
 

@@ -2,9 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tazzz_assets.news.collecting.entries import Entry
-from tazzz_assets.news.collecting.fingerprints import Fingerprint
-from tazzz_assets.news.collecting.identity import Known, identities_of, new_posts
+from tazzz_assets.news.collecting.entries import FeedEntry, Fingerprint, KnownPosts, identities_of, new_posts
 
 STORY = (
     "The plant in Kaluga will resume work in spring, its owner said on Friday. Two lines are being rebuilt "
@@ -18,11 +16,13 @@ RATES = "The central bank has set the official rate of the dollar at {} rubles, 
 
 
 def entry(title, text="", day=None):
-    return Entry("1", "https://site.invalid/latest", title, text, day and datetime(2020, 6, day, tzinfo=UTC))
+    return FeedEntry(
+        "1", "https://site.invalid/latest", title, text, day and datetime(2020, 6, day, tzinfo=UTC)
+    )
 
 
 def is_new(stored, listed):
-    return bool(new_posts([listed], Known({identities_of(stored)[0]: Fingerprint.of(stored)}, {})))
+    return bool(new_posts([listed], KnownPosts({identities_of(stored)[0]: Fingerprint.of(stored)}, {})))
 
 
 @pytest.mark.parametrize(

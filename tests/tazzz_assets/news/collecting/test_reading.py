@@ -4,12 +4,10 @@ from datetime import UTC, datetime
 import httpx
 import pytest
 
-from tazzz_assets.news.collecting.dates import parse_date
-from tazzz_assets.news.collecting.entries import Unreadable
+from tazzz_assets.news.collecting.entries import KnownPosts, UnreadableReply, new_posts
 from tazzz_assets.news.collecting.feeds import read_feed
-from tazzz_assets.news.collecting.identity import Known, new_posts
+from tazzz_assets.news.collecting.parsing import parse_date, text_of_html
 from tazzz_assets.news.collecting.telegram import read_page
-from tazzz_assets.news.collecting.text import text_of_html
 from tests.fixtures.news_sources import rss
 
 BASE = httpx.URL("http://user:secret@feeds.invalid/news/feed")
@@ -36,7 +34,7 @@ SAMPLES = {
 def test_a_sample_feed_is_read_whole(shared_data, name):
     entries = read_feed((shared_data / "news/feeds" / name).read_bytes(), BASE).entries
     count, dated, summaries, words = SAMPLES[name]
-    assert len(entries) == len(new_posts(entries, Known({}, {}))) == count
+    assert len(entries) == len(new_posts(entries, KnownPosts({}, {}))) == count
     assert sum(each.published_at is not None for each in entries) == dated
     assert sum(each.is_summary_only for each in entries) == summaries
     assert words in f"{entries[0].title} {entries[0].text}"
@@ -80,7 +78,7 @@ def test_what_postgres_cannot_store_is_removed():
     )
     feed = json.dumps({"items": [{"id": "\ud800", "title": "a\0b\ud800", "content_html": "c\0\udc00"}, 7]})
     (entry,) = read_feed(feed.encode(), BASE).entries
-    assert (entry.title, entry.text, len(new_posts([entry], Known({}, {})))) == ("ab", "c", 1)
+    assert (entry.title, entry.text, len(new_posts([entry], KnownPosts({}, {})))) == ("ab", "c", 1)
 
 
 def test_html_becomes_a_line_a_paragraph():
@@ -110,7 +108,7 @@ def test_entities_are_not_expanded_and_a_reply_is_no_file_name(tmp_path):
     own_file.write_bytes(rss("private"))
     prolog = f'<!DOCTYPE rss [\n<!ENTITY a "private">\n<!ENTITY b SYSTEM "{own_file.as_uri()}">\n]>'
     assert "private" not in read_feed(prolog.encode() + rss("&a; &b;"), BASE).entries[0].title
-    with pytest.raises(Unreadable):
+    with pytest.raises(UnreadableReply):
         read_feed(bytes(own_file), BASE)
 
 
@@ -127,7 +125,7 @@ def test_entities_are_not_expanded_and_a_reply_is_no_file_name(tmp_path):
     ],
 )
 def test_what_is_no_feed_is_an_error(data, cause):
-    with pytest.raises(Unreadable, match=cause):
+    with pytest.raises(UnreadableReply, match=cause):
         read_feed(data, BASE)
 
 
@@ -178,5 +176,5 @@ def test_the_kinds_of_post(page):
 
 
 def test_the_landing_page_is_not_an_empty_channel(page):
-    with pytest.raises(Unreadable, match="no public preview"):
+    with pytest.raises(UnreadableReply, match="no public preview"):
         page("landing_page")

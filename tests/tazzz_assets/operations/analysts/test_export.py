@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from resources.db.connections import connect
 from resources.errors import OperatorError
 from tazzz_assets.catalog.query import CarFilter
-from tazzz_assets.operations.analysts import frames
+from tazzz_assets.operations.analysts import export as frames
 from tazzz_assets.operations.analysts.excel_csv import MAX_CELL_CHARS, Locale, write_csv
 from tazzz_assets.operations.analysts.export import export_cars
 from tests.fixtures.cars import RECORD, REPORT, listing, page, save, save_many

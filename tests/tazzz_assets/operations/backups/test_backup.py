@@ -15,18 +15,20 @@ import pytest
 from resources.errors import OperatorError
 from resources.settings import Settings
 from sensors.backups import daily_backup
-from tazzz_assets.news.processing.rules import HOME_FILE_NAME
+from tazzz_assets.news.classifying.rules import HOME_FILE_NAME
 from tazzz_assets.operations.backups import dumps
-from tazzz_assets.operations.backups.backup import IncompleteBackup, back_up, back_up_and_prune
-from tazzz_assets.operations.backups.home_files import NEWS_RULES, put_back, read_home_files
-from tazzz_assets.operations.backups.records import (
+from tazzz_assets.operations.backups.backup import (
     MAX_DUMPS_PER_DAY,
     QUERIES,
+    IncompleteBackup,
+    back_up,
+    back_up_and_prune,
     backup_faults,
     is_backup_due,
     last_dump,
 )
-from tazzz_assets.operations.backups.tools import Tools
+from tazzz_assets.operations.backups.dumps import PgTools
+from tazzz_assets.operations.backups.home_files import NEWS_RULES, put_back, read_home_files
 from tazzz_assets.operations.monitoring.metrics import read_metrics
 from tests.fixtures.cars import save_many
 from tests.fixtures.dagster import Orchestrator, temporary_instance
@@ -51,8 +53,8 @@ def instant_dumps(monkeypatch):
         if stdout:
             os.write(stdout.fileno(), dumps.MAGIC + os.urandom(8))
 
-    monkeypatch.setattr(Tools, "for_server", lambda *arguments: Tools())
-    monkeypatch.setattr(Tools, "run", run)
+    monkeypatch.setattr(PgTools, "for_server", lambda *arguments: PgTools())
+    monkeypatch.setattr(PgTools, "run", run)
 
 
 def test_a_dump_is_private_checksummed_and_recorded_and_no_argument_holds_the_password(

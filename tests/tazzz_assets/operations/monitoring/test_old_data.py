@@ -7,9 +7,8 @@ from resources.settings import Settings
 from tazzz_assets.audience.changes.cursors import decode_cursor
 from tazzz_assets.audience.changes.feed import read_feed
 from tazzz_assets.ingest.inbox_folder import Claim, Inbox, Shelf
-from tazzz_assets.operations.monitoring import folders
-from tazzz_assets.operations.monitoring.gone_cars import prune_gone_cars
-from tazzz_assets.operations.monitoring.old_data import cutoff_of
+from tazzz_assets.operations.monitoring import sizes as folders
+from tazzz_assets.operations.monitoring.old_data import cutoff_of, prune_gone_cars
 from tazzz_assets.operations.monitoring.pruning import prune_history
 from tests.fixtures.cars import save_many, unthrottled, value
 from tests.fixtures.news_posts import add_post, add_source

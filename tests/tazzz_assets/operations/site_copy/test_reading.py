@@ -7,7 +7,7 @@ from resources.errors import UsageError
 from tazzz_assets.operations.site_copy.car_rows import CarReader
 from tazzz_assets.operations.site_copy.columns import match_cars
 from tazzz_assets.operations.site_copy.site_map import SiteMap, read_map
-from tazzz_assets.operations.site_copy.tables import Column
+from tazzz_assets.operations.site_copy.source import SiteColumn
 from tests.fixtures.site import MAP
 
 URLS = ["https://a.example/1.jpg", "https://a.example/2,3.jpg"]
@@ -16,7 +16,7 @@ NOON = datetime(2025, 3, 1, 12, tzinfo=UTC)
 
 def column(heading):
     name, _, kind = heading.partition(" ")
-    return Column(name, kind or "text", "N" if kind in ("numeric", "float8") else "S", kind)
+    return SiteColumn(name, kind or "text", "N" if kind in ("numeric", "float8") else "S", kind)
 
 
 def read(cells, **given):

@@ -1,0 +1,97 @@
+"""The showcase and the popular cars: ranking them, keeping their ids, and selecting them."""
+
+from datetime import timedelta
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from psycopg.rows import dict_row
+
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from tazzz_assets.cards.read.overlays import STALE_FROM_DAYS
+from tazzz_assets.cards.read.selection import IS_VISIBLE, Selection, select_cars
+from tazzz_assets.catalog.query import MAX_LIMIT
+from tazzz_assets.platforms.registry import REGISTRY
+
+QUERIES = {name: query.as_string() for name, query in load_queries(__file__).items()}
+
+# Spare cars take the places of those that are sold before the next refresh.
+SNAPSHOT_CARS = 2 * MAX_LIMIT
+RECENT = timedelta(days=7)
+FAVORITE_POINTS = 3  # A view is one.
+
+MAX_YEARS_APART = 3
+# About a year's driving, so that a year of age and a year of wear weigh alike.
+KM_PER_YEAR = 20_000
+UNKNOWN_MILEAGE_KM = 50_000
+
+_SIMILAR = QUERIES["similar"].format(is_visible=IS_VISIBLE, same_model=QUERIES["same_model"])
+_CONSTANTS = {
+    "max_years": MAX_YEARS_APART,
+    "km_per_year": KM_PER_YEAR,
+    "unknown_mileage_km": UNKNOWN_MILEAGE_KM,
+}
+
+
+def select_ranked(ranking: str, parameters: dict[str, Any], limit: int) -> Selection:
+    """`ranking` gives `id` and `sort_key`, in that key's order. Cars that are not active are skipped."""
+    sql = f"""{select_cars("ranked.sort_key")} JOIN ({ranking}) AS ranked ON ranked.id = car.id
+    WHERE car.status = 'active' ORDER BY ranked.sort_key, ranked.id LIMIT %(limit)s"""
+    return Selection(sql, parameters | {"limit": limit})
+
+
+class Feed(StrEnum):
+    SHOWCASE = "showcase"
+    POPULAR = "popular"
+
+
+class Reach(NamedTuple):
+    """How much a ranking may read."""
+
+    cars_per_platform: int
+    latest_marks: int
+
+
+_IN_A_REFRESH = Reach(cars_per_platform=5000, latest_marks=200_000)
+_IN_A_REQUEST = Reach(cars_per_platform=MAX_LIMIT, latest_marks=1000)
+_RANKINGS = {feed: QUERIES[feed].format(candidates=QUERIES["candidates"]) for feed in Feed}
+
+
+def select_snapshot(feed: Feed, limit: int) -> Selection:
+    return select_ranked(QUERIES["stored"], {"feed": feed.value}, limit)
+
+
+def select_ranked_live(feed: Feed, limit: int) -> Selection:
+    """The same ranking over fewer cars, for when no snapshot has an active one."""
+    return select_ranked(_RANKINGS[feed], _parameters(_IN_A_REQUEST), limit)
+
+
+def store_snapshot(conn: Connection, feed: Feed) -> int:
+    parameters = _parameters(_IN_A_REFRESH) | {"feed": feed.value, "limit": SNAPSHOT_CARS}
+    conn.execute(QUERIES["clear"], parameters)
+    return conn.execute(QUERIES["store"].format(ranking=_RANKINGS[feed]), parameters).rowcount
+
+
+def preview_snapshot(conn: Connection, feed: Feed, limit: int) -> list[dict[str, Any]]:
+    cursor = conn.cursor(row_factory=dict_row)
+    return cursor.execute(QUERIES["preview"], {"feed": feed.value, "limit": limit}).fetchall()
+
+
+def activity_state(conn: Connection) -> str:
+    ((state,),) = conn.execute(QUERIES["marks_state"], {"recent": RECENT}).fetchall()
+    return str(state)
+
+
+def _parameters(reach: Reach) -> dict[str, Any]:
+    return reach._asdict() | {
+        "platforms": REGISTRY.codes,
+        "stale_from": timedelta(days=STALE_FROM_DAYS),
+        "recent": RECENT,
+        "favorite_points": FAVORITE_POINTS,
+    }
+
+
+def select_similar(car_id: int, limit: int) -> Selection:
+    # With every number but the id in its text, Postgres plans it once and not for each car.
+    sql = select_ranked(_SIMILAR, {}, limit).sql % {**_CONSTANTS, "limit": limit, "car_id": "%(car_id)s"}
+    return Selection(sql, {"car_id": car_id}, has_fixed_plan=True)

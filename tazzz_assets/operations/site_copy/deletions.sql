@@ -1,9 +1,0 @@
--- name: next_ids
-SELECT car_id FROM site_copy_cars WHERE car_id > %(after_id)s AND row_digest IS NOT NULL ORDER BY car_id LIMIT %(limit)s
-
--- name: active_among
-SELECT id FROM parsed_cars WHERE id = ANY(%(ids)s::bigint[]) AND status = 'active' AND corrections -> 'status' IS NULL
-
--- name: note_deleted
--- Without its marks, a row that comes back is news, its status too.
-UPDATE site_copy_cars SET row_digest = NULL, fact_marks = '' WHERE car_id = ANY(%(ids)s::bigint[])
