@@ -20,8 +20,9 @@ from api.cars import full_card
 from api.dev_parameters import own_parameters, parse_limit, single
 from api.problems import documented
 from api.schemas import CarInFull
+from resources.cursors import MAX_CURSOR_CHARS
 from resources.settings.rollout import Surface
-from tazzz_assets.audience.changes.cursors import MAX_CURSOR_CHARS, decode_cursor
+from tazzz_assets.audience.changes.cursors import decode_feed_cursor
 from tazzz_assets.audience.changes.feed import ChangePage, OutdatedCursor, read_feed
 from tazzz_assets.audience.changes.keys import admission
 from tazzz_assets.audience.changes.log import number_changes
@@ -154,7 +155,7 @@ class DeveloperController(Controller):
     async def list_changes(self, request: Request[Any, Any, Any]) -> ChangePage:
         given = own_parameters(request, "cursor", "limit")
         limit = parse_limit(single(given, "limit"), DEFAULT_CHANGES, MAX_CHANGES)
-        cursor = decode_cursor(text) if (text := single(given, "cursor")) else None
+        cursor = decode_feed_cursor(text) if (text := single(given, "cursor")) else None
         if cursor is None:  # Or the log would repeat what the listing is about to give.
             await number_backlog(request)
         try:

@@ -11,7 +11,7 @@ from litestar.types import ControllerRouterHandler
 from api.dev_parameters import own_parameters, parse_limit, single
 from api.problems import documented
 from tazzz_assets.catalog.query import BadParameter
-from tazzz_assets.news.reading import NewsPage, decode_cursor, page_of, select_page
+from tazzz_assets.news.reading import NewsPage, decode_news_position, page_of, select_page
 
 DEFAULT_POSTS = 20
 MAX_POSTS = 100
@@ -53,7 +53,7 @@ async def list_news(request: Request[Any, Any, Any]) -> NewsPage:
     if direction and not re.fullmatch(DIRECTION_PATTERN, direction):
         raise BadParameter("direction", "expected one direction's name, such as tech")
     try:
-        after = decode_cursor(cursor) if cursor else None
+        after = decode_news_position(cursor) if cursor else None
     except ValueError:
         raise BadParameter("cursor", "is not a next_cursor that this API gave") from None
     rows = await request.app.state.pool.fetch(*select_page(direction and direction.lower(), after, limit))

@@ -40,7 +40,7 @@ class FullCardOperation(Operation):
 def _schema(known: dict[str, Any]) -> Schema:
     return Schema(
         type=OpenAPIType(known["type"]),
-        enum=known["enum"],
+        enum=known.get("enum"),
         pattern=known.get("pattern"),
         items=_schema(known["items"]) if "items" in known else None,
         default=known.get("default") or None,

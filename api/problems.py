@@ -9,6 +9,7 @@ from litestar.openapi import ResponseSpec
 from litestar.types import ExceptionHandlersMap
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from resources.cursors import BadCursor
 from resources.db.pool import DatabaseUnavailable
 from resources.logs import get_logger
 from tazzz_assets.catalog.follower import IndexUnavailable
@@ -53,6 +54,8 @@ def problem_of(error: Exception, path: str) -> Response[Problem]:
     match error:
         case BadParameter():
             return _problem(HTTPStatus.BAD_REQUEST, str(error), error.name)
+        case BadCursor():
+            return _problem(HTTPStatus.BAD_REQUEST, f"cursor: {error}", "cursor")
         case HTTPException():
             return _problem(error.status_code, error.detail, headers=error.headers)
         case IndexUnavailable():

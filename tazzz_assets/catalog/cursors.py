@@ -1,27 +1,28 @@
 """A page's end as an opaque string: the sort, the last car's sort key and its id."""
 
-import base64
 from datetime import datetime, timedelta
 from typing import Annotated, NamedTuple
 
-import msgspec
 from msgspec import Meta
 
-from tazzz_assets.catalog.query import BadParameter
+from resources import cursors
+from resources.cursors import BadCursor, Bigint
+from resources.cursors import encode_cursor as encode_cursor  # FORWARD
 from tazzz_assets.catalog.sorts import TIME_ZERO, Sort
 
-Bigint = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
 _MICROSECOND = timedelta(microseconds=1)
 
 
 class Position(NamedTuple):
+    """The end of a page, as its cursor holds it: the sort, and the last car's key and id."""
+
     sort: Sort
     key: Bigint | Annotated[datetime, Meta(tz=True)] | None
     car_id: Bigint
 
     @classmethod
     def from_number(cls, sort: Sort, number: int | None, car_id: int) -> "Position":
-        """`number` is the value that the sort's `Order` names."""
+        """Returns the position of a car whose value in the sort's column of `NUMBERS` is `number`."""
         is_time = sort is Sort.NEWEST and number is not None
         return cls(sort, TIME_ZERO + (number or 0) * _MICROSECOND if is_time else number, car_id)
 
@@ -30,20 +31,14 @@ class Position(NamedTuple):
         return (self.key - TIME_ZERO) // _MICROSECOND if isinstance(self.key, datetime) else self.key
 
 
-def encode_cursor(position: Position) -> str:
-    return base64.urlsafe_b64encode(msgspec.json.encode(position)).rstrip(b"=").decode()
-
-
-def decode_cursor(cursor: str, sort: Sort) -> Position:
-    foreign = BadParameter("cursor", "is not a next_cursor that this API gave")
-    try:
-        position = msgspec.json.decode(
-            base64.b64decode(cursor + "=" * (-len(cursor) % 4), b"-_", True), type=Position
-        )
-    except (ValueError, msgspec.DecodeError):
-        raise foreign from None
+def decode_position(cursor: str, sort: Sort) -> Position:
+    """Returns the position in a cursor, which must belong to `sort`."""
+    position = cursors.decode_cursor(cursor, Position)
     if position.sort is not sort:
-        raise BadParameter("cursor", f"belongs to sort={position.sort}, not sort={sort}")
+        raise BadCursor(f"belongs to sort={position.sort}, not sort={sort}")
     if isinstance(position.key, datetime) != (sort is Sort.NEWEST):
-        raise foreign
+        raise BadCursor
     return position
+
+
+decode_cursor = decode_position  # FORWARD

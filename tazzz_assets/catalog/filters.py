@@ -67,7 +67,9 @@ class Code:
     def parameters(self) -> list[Parameter]:
         listed = "" if self.codes else f"{', '.join(self.labels)}."
         description = " ".join(filter(None, (self.description, listed, SEVERAL)))
-        return [(self.name, Annotated[tuple[self.codes or str, ...], Meta(description=description)], ())]  # type: ignore[misc]
+        # Without an enum only new requests are checked, so a stored filter may name a code that has gone.
+        code = self.codes or Annotated[str, Meta(extra_json_schema={"enum": list(self.labels)})]
+        return [(self.name, Annotated[tuple[code, ...], Meta(description=description)], ())]  # type: ignore[valid-type]
 
     def asked(self, wanted: object) -> list[Key] | None:
         codes = getattr(wanted, self.name)

@@ -10,7 +10,7 @@ from resources.db.queries import load_queries
 from tazzz_assets.cards.read.reading import CardRead
 from tazzz_assets.cards.read.selection import CAR_COLUMNS, Selection, Statement
 from tazzz_assets.catalog.conditions import filter_conditions
-from tazzz_assets.catalog.cursors import decode_cursor
+from tazzz_assets.catalog.cursors import decode_position
 from tazzz_assets.catalog.query import PageQuery
 from tazzz_assets.catalog.sorts import NUMBERS, ORDERS
 
@@ -34,7 +34,7 @@ def select_by_scan(query: PageQuery) -> Selection:
     parameters: dict[str, Any] = {"limit": query.limit, "offset": query.offset}
     is_past_cursor = "true"
     if query.cursor:
-        after = decode_cursor(query.cursor, query.sort)
+        after = decode_position(query.cursor, query.sort)
         parameters |= {"key": after.number, "car_id": after.car_id}
         is_past_cursor = "sort_key IS NULL AND car_id > %(car_id)s"
         if after.number is not None:

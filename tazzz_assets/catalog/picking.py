@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tazzz_assets.catalog.columns import Integers, Mask
-from tazzz_assets.catalog.cursors import Position, decode_cursor
+from tazzz_assets.catalog.cursors import Position, decode_position
 from tazzz_assets.catalog.index import ColumnIndex
 from tazzz_assets.catalog.query import PageQuery
 from tazzz_assets.catalog.sorts import ORDERS
@@ -46,7 +46,7 @@ class _Ranking:
         self.column = index.columns[number]
         self._ids = index.columns["id"].values
         self._sorted_size = index.sorted_size
-        self._after = decode_cursor(query.cursor, query.sort) if query.cursor else None
+        self._after = decode_position(query.cursor, query.sort) if query.cursor else None
         self._order = index.orders[query.sort]
         if self._after:
             place = self._place(self._after.number, self._after.car_id)

@@ -1,27 +1,29 @@
-"""What a visitor may ask of a list of cars, and reading that from query parameters."""
+"""What may be asked of a list of cars: `CarFilter`, and `PageQuery`, which adds the sort and the paging."""
 
-import re
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
-from tazzz_assets.catalog.filters import FILTERS, MAX_TEXT_CHARS, RANGES, SEVERAL, Code, Flag, Text
+from tazzz_assets.catalog.filters import FILTERS, RANGES, SEVERAL, Filter, Text
+from tazzz_assets.catalog.parameters import BadParameter as BadParameter  # FORWARD
+from tazzz_assets.catalog.parameters import JsonSchema, clean_parameters, explain_error, field_schemas
 from tazzz_assets.catalog.sorts import Sort
 
 MAX_LIMIT = 100
 MAX_IDS = 100
 MAX_OFFSET = 10**9
 
-
-class BadParameter(ValueError):
-    def __init__(self, name: str, cause: str) -> None:
-        super().__init__(f"{name}: {cause}")
-        self.name = name
+_FILTERS_BY_PARAMETER = {name: each for each in FILTERS.values() for name, _, _ in each.parameters()}
+_UPPER_BOUNDS = {f"{name}_min": f"{name}_max" for name in RANGES}
+_schemas_of = cache(field_schemas)
 
 
-class _WordsAndIds(Struct, kw_only=True, frozen=True):
+class _FilterBase(Struct, kw_only=True, frozen=True):
+    """The part of `CarFilter` that does not come from the table of filters."""
+
     q: Annotated[
         Text | None,
         Meta(description="Words of the make, model, trim, year, colour or city, in Latin or Cyrillic."),
@@ -31,10 +33,31 @@ class _WordsAndIds(Struct, kw_only=True, frozen=True):
         Meta(max_length=MAX_IDS, description=f"These cars alone, also if sold or removed. {SEVERAL}"),
     ] = ()
 
+    @classmethod
+    def from_mapping(cls, given: Mapping[str, object]) -> Self:
+        """Checks and converts the parameters of a query, a body, a command or a run's config.
+
+        A value may be typed or text, alone or in a list. Raises `BadParameter`.
+        """
+        schemas = _schemas_of(cls)
+        cleaned = clean_parameters(given, schemas)
+        try:
+            wanted = msgspec.convert(cleaned, cls, strict=False)
+        except msgspec.ValidationError as error:
+            raise explain_error(str(error), schemas) or error from None
+        for name in cleaned:
+            if (upper := _UPPER_BOUNDS.get(name)) in cleaned:
+                low, high = getattr(wanted, name), getattr(wanted, upper)
+                if low > high:
+                    raise BadParameter(name, f"{low} is above {upper}, {high}")
+        if "cursor" in cleaned and getattr(wanted, "offset", 0):
+            raise BadParameter("offset", "cannot be given with a cursor")
+        return wanted
+
 
 if TYPE_CHECKING:
 
-    class CarFilter(_WordsAndIds, kw_only=True, frozen=True):
+    class CarFilter(_FilterBase, kw_only=True, frozen=True):
         def __init__(self, **filters: Any) -> None: ...
         def __getattr__(self, name: str) -> Any: ...
 
@@ -42,7 +65,7 @@ else:
     CarFilter = msgspec.defstruct(
         "CarFilter",
         [parameter for each in FILTERS.values() for parameter in each.parameters()],
-        bases=(_WordsAndIds,),
+        bases=(_FilterBase,),
         module=__name__,
         kw_only=True,
         frozen=True,
@@ -60,29 +83,16 @@ class PageQuery(CarFilter, kw_only=True, frozen=True):
     ] = 0
 
 
-def _parameter_schemas() -> dict[str, dict[str, Any]]:
-    _, definitions = msgspec.json.schema_components([PageQuery], ref_template="{name}")
-
-    def inlined(field: dict[str, Any]) -> dict[str, Any]:
-        """A parameter is absent and never null, so only the first type of a union counts."""
-        codes = definitions[field["$ref"]]["enum"] if "$ref" in field else None
-        known: dict[str, Any] = {"type": "string", "enum": codes} | field | field.get("anyOf", [{}])[0]
-        return known | ({"items": inlined(known["items"])} if "items" in known else {})
-
-    return {name: inlined(field) for name, field in definitions[PageQuery.__name__]["properties"].items()}
+# The command line and Dagster's config make their options from these.
+FILTER_SCHEMAS: dict[str, JsonSchema] = _schemas_of(CarFilter)
+PARAMETER_SCHEMAS = _schemas_of(PageQuery)
 
 
-# As JSON Schema, for OpenAPI, the command line and Dagster's config.
-PARAMETER_SCHEMAS = _parameter_schemas()
-FILTER_SCHEMAS = {name: PARAMETER_SCHEMAS[name] for name in CarFilter.__struct_fields__}
-
-_DEFAULTS = {field.name: field.default for field in msgspec.structs.fields(PageQuery)}
-_CHOICES = {
-    "sort": tuple(Sort),
-    **{name: tuple(each.labels) for name, each in FILTERS.items() if isinstance(each, Code)},
-}
-_FLAGS = {name for name, each in FILTERS.items() if isinstance(each, Flag)}
-_FAULT = re.compile(r"(?P<cause>.*) - at `\$\.(?P<name>\w+)[^`]*`", re.DOTALL)
+def active_filters(wanted: CarFilter) -> Iterable[Filter]:
+    """Returns the entries of the table of filters that are set."""
+    fields = zip(wanted.__struct_fields__, structs.astuple(wanted), strict=True)
+    found = [_FILTERS_BY_PARAMETER.get(name) for name, value in fields if value is not None and value != ()]
+    return {each.name: each for each in found if each}.values()
 
 
 def given_filters(wanted: CarFilter) -> dict[str, Any]:
@@ -97,60 +107,9 @@ def page_of(wanted: CarFilter, **paging: Any) -> PageQuery:
     return msgspec.convert(given_filters(wanted) | paging, PageQuery)
 
 
-def parse_query(parameters: Iterable[tuple[str, str]]) -> PageQuery:
-    """An empty value, as a form sends for a blank field, counts as absent."""
+def parse_query(parameters: Iterable[tuple[str, str]]) -> PageQuery:  # FORWARD to from_mapping
     given: dict[str, list[str]] = {}
     for name, text in parameters:
-        if name in _DEFAULTS:
-            given.setdefault(name, []).extend(_values(name, text))
-        elif not name.startswith("_"):  # Left for cache busters.
-            raise BadParameter(name[:MAX_TEXT_CHARS], f"no such parameter; use {', '.join(_DEFAULTS)}")
-    try:
-        query = msgspec.convert(
-            {name: _one_or_many(name, values) for name, values in given.items() if values},
-            PageQuery,
-            strict=False,
-        )
-    except msgspec.ValidationError as error:
-        fault = _FAULT.fullmatch(str(error))
-        assert fault is not None
-        raise BadParameter(fault["name"], _plainly(fault["cause"])) from None
-    for name, each in RANGES.items():
-        low, high = each.asked(query) or (None, None)
-        if low is not None and high is not None and low > high:
-            raise BadParameter(f"{name}_min", f"{low} is above {name}_max, {high}")
-    if query.cursor and query.offset:
-        raise BadParameter("offset", "cannot be given with a cursor")
-    return query
-
-
-def _values(name: str, text: str) -> list[str]:
-    if "\0" in text:
-        raise BadParameter(name, "holds a NUL character")
-    parts = text.split(",") if _DEFAULTS[name] == () else [text]
-    values = [part.strip() for part in parts if part.strip()]
-    for value in values:
-        # The converter would take "null" for an absent bound.
-        if name.endswith(("_min", "_max")) and value.lower() == "null":
-            raise BadParameter(name, "expected an integer")
-        if name in _FLAGS and value.lower() not in ("true", "false"):
-            raise BadParameter(name, f"{value[:50]!r} is not true or false")
-        if name in _CHOICES and value not in _CHOICES[name]:
-            raise BadParameter(name, f"{value[:50]!r} is not one of {', '.join(_CHOICES[name])}")
-    return values
-
-
-def _one_or_many(name: str, values: list[str]) -> str | list[str]:
-    distinct = list(dict.fromkeys(values))
-    if _DEFAULTS[name] == ():
-        return distinct
-    if len(distinct) > 1:
-        raise BadParameter(name, "is given more than once")
-    return distinct[0]
-
-
-def _plainly(cause: str) -> str:
-    words = {"`int | null`": "an integer", "`int`": "an integer", "`str`": "text", "`array`": "a list"}
-    for type_name, word in words.items():
-        cause = cause.replace(type_name, word)
-    return cause.replace("Expected", "expected").removesuffix(", got text")
+        if not name.startswith("_"):
+            given.setdefault(name, []).append(text)
+    return PageQuery.from_mapping(given)

@@ -1,14 +1,13 @@
-"""Pages of classified posts, the newest first, by keyset."""
+"""Pages of classified posts, the newest first."""
 
-import base64
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, NamedTuple
 
-import msgspec
 from msgspec import Meta, Struct
 from psycopg.sql import SQL, Composed
 
+from resources.cursors import BadCursor, decode_cursor, encode_cursor
 from resources.db.queries import load_queries
 
 QUERIES = load_queries(__file__)
@@ -33,22 +32,22 @@ class NewsPage(Struct):
     next_cursor: Annotated[str | None, Meta(description="Null on the last page.")]
 
 
-class Position(NamedTuple):
+class NewsPosition(NamedTuple):
     listed_at: Annotated[datetime, Meta(tz=True)]
     post_id: Annotated[int, Meta(ge=0, le=2**63 - 1)]
 
 
-def decode_cursor(cursor: str) -> Position:
-    """Raises ValueError."""
-    text = base64.b64decode(cursor + "=" * (-len(cursor) % 4), b"-_", True)
-    listed_at, post_id = msgspec.json.decode(text, type=Position)
-    if listed_at.utcoffset():
-        raise ValueError("not in UTC")
-    return Position(listed_at, post_id)
+def decode_news_position(cursor: str) -> NewsPosition:
+    position = decode_cursor(cursor, NewsPosition)
+    if position.listed_at.utcoffset():
+        raise BadCursor
+    return position
 
 
-def select_page(direction: str | None, after: Position | None, limit: int) -> tuple[Composed, dict[str, Any]]:
-    """With one row more than the page, which tells whether there is another."""
+def select_page(
+    direction: str | None, after: NewsPosition | None, limit: int
+) -> tuple[Composed, dict[str, Any]]:
+    """Returns the statement of a page and one row more, which tells whether another page follows."""
     conditions = [
         SQL("direction = %(direction)s" if direction else "true"),
         SQL("(listed_at, id) < (%(listed_at)s, %(post_id)s)" if after else "true"),
@@ -63,5 +62,4 @@ def page_of(rows: Sequence[tuple[Any, ...]], limit: int) -> NewsPage:
         item.published_at = item.published_at.astimezone(UTC)
     if len(rows) <= limit:
         return NewsPage(items, None)
-    last = msgspec.json.encode(Position(items[-1].published_at, items[-1].id))
-    return NewsPage(items, base64.urlsafe_b64encode(last).rstrip(b"=").decode())
+    return NewsPage(items, encode_cursor(NewsPosition(items[-1].published_at, items[-1].id)))

@@ -1,6 +1,6 @@
 from datetime import UTC, datetime
 
-from tazzz_assets.news.reading import Position, select_page
+from tazzz_assets.news.reading import NewsPosition, select_page
 from tests.fixtures.news_posts import add_post, add_source, drain
 from tests.fixtures.plans import scans
 
@@ -61,5 +61,5 @@ def test_a_deep_page_of_a_rare_direction_reads_only_itself(db):
     )
     db.execute("ANALYZE posts")
     for direction in ("auto", None):
-        statement, parameters = select_page(direction, Position(datetime(2020, 6, 1, tzinfo=UTC), 1), 20)
+        statement, parameters = select_page(direction, NewsPosition(datetime(2020, 6, 1, tzinfo=UTC), 1), 20)
         assert max(rows for _, _, rows in scans(db, (statement.as_string(db), parameters))) <= 21
