@@ -1,1 +1,1 @@
-"""The car model, and the adapters that read each platform's formats into it."""
+"""The car model, its storage and its validation."""

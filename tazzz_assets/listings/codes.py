@@ -87,7 +87,7 @@ class CustomsAge(StrEnum):
 
 
 class RecordKind(StrEnum):
-    """What sort of source record a listing was read from."""
+    """The sort of source record that a listing was read from."""
 
     SEARCH = "search"
     EXPORT = "export"  # A row of a table, processed by someone else.

@@ -1,4 +1,4 @@
-"""Two rules for every writer: a derived value dies with its source, and a correction always wins."""
+"""Two rules for every writer: a derived value is cleared when its source changes, and a correction wins."""
 
 from collections.abc import Collection
 
@@ -21,6 +21,7 @@ COLUMN_TYPES = {field.name: field.type for field in msgspec.structs.fields(Car)}
 
 
 def forget_outdated(car: Car, stored: Car) -> None:
+    """Clears the derived columns whose sources differ from the stored car's, unless they are corrected."""
     for column, sources in SOURCES.items():
         is_outdated = any(getattr(car, source) != getattr(stored, source) for source in sources)
         if is_outdated and column not in (car.corrections or ()):
@@ -33,16 +34,16 @@ def apply_corrections(car: Car) -> None:
 
 
 def lift_corrections(car: Car, columns: Collection[str] = COLUMN_TYPES) -> None:
-    """Shows the platform's values, for a writer that goes on to `restore_corrections`."""
+    """Puts the platform's values back, for a writer that goes on to `restore_corrections`."""
     for column, correction in (car.corrections or {}).items():
         if column in columns:
             setattr(car, column, msgspec.convert(correction.was, COLUMN_TYPES[column]))
 
 
 def lift_sheet_figures(car: Car) -> None:
-    """Shows the car's own values in place of its sheet's, which saving gives again. Lift corrections first.
+    """Puts the car's own values in place of its sheet's, which saving gives again.
 
-    A value that somebody has changed since it was taken is the car's own.
+    Lift the corrections first. A value that somebody has changed since it was taken is the car's own.
     """
     if car.taken_from_sheet is None:
         return
@@ -55,7 +56,7 @@ def lift_sheet_figures(car: Car) -> None:
 
 
 def restore_corrections(car: Car, columns: Collection[str] = COLUMN_TYPES) -> None:
-    """Applies them all, after noting what `columns` hold as the values that a reset brings back."""
+    """Applies all corrections, after noting what `columns` hold as the values that a reset brings back."""
     corrections = dict(car.corrections or {})
     for column, correction in corrections.items():
         stated = getattr(car, column)

@@ -1,4 +1,4 @@
-"""Why a record or a whole file gave no car. Each message is a cause that an operator can act on."""
+"""The errors of a record or a file that gave no car. Each message is a cause that an operator can act on."""
 
 
 class BadListing(ValueError):
@@ -18,8 +18,8 @@ class Refusal(NoListings):
 
 
 class UnknownReply(Refusal):
-    """Neither the expected data nor a known challenge. One advert may be odd; many in a row are a refusal."""
+    """A reply is neither the expected data nor a known challenge. Only many in a row are a refusal."""
 
 
 class AdvertClosed(NoListings):
-    """The platform says that the advert was taken down, and shows nothing of it. As good as a 404."""
+    """The platform says that the advert was taken down, and shows nothing of it. It counts as a 404."""

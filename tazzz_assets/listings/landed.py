@@ -12,7 +12,7 @@ ESTIMATED_POWER_MARGIN = Decimal("0.05")
 
 
 class Charge(StrEnum):
-    """In the order in which a card lists them."""
+    """The parts of a landed price, in the order in which a card lists them."""
 
     CAR = "car"
     COSTS_ABROAD = "costs_abroad"
@@ -32,7 +32,7 @@ class AgeBand(StrEnum):
 
 
 class Obstacle(StrEnum):
-    """Why a car has no landed price."""
+    """A reason why a car has no landed price."""
 
     NO_PRICE = "no_price"
     NO_RATE = "no_rate"
@@ -78,7 +78,7 @@ class PriceChange(Struct):
 
 
 class Landing(Struct, kw_only=True, omit_defaults=True):
-    """Either `obstacles`, or `charges_rub` with what they were computed from."""
+    """A car's landed price: either `obstacles`, or `charges_rub` with what they were computed from."""
 
     obstacles: list[Obstacle] = []
     charges_rub: dict[Charge, int] = {}
@@ -88,7 +88,7 @@ class Landing(Struct, kw_only=True, omit_defaults=True):
     age_band: AgeBand | None = None
     taxed_hp: Decimal | None = None
     eur_rub: Decimal | None = None
-    rate_date: date | None = None  # Of the oldest rate used.
+    rate_date: date | None = None  # The date of the oldest rate used.
     tariffs_from: date | None = None
-    tariffs_ended_on: date | None = None  # Only past the last known table.
+    tariffs_ended_on: date | None = None  # It is set only past the last known table.
     next_change: PriceChange | None = None

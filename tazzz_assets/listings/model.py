@@ -1,4 +1,4 @@
-"""The one car model. Field names are the columns of `parsed_cars`; what is missing is None, never 0."""
+"""The car model. Field names are the columns of `parsed_cars`; what is missing is None, never 0."""
 
 from datetime import date, datetime
 from decimal import Decimal
@@ -36,7 +36,7 @@ class InsuranceClaim(Struct, kw_only=True, omit_defaults=True):
 
 
 class AccidentRecord(Struct, kw_only=True, omit_defaults=True):
-    """The insurers' history of a car. A count of 0 is a statement; None is silence."""
+    """The insurers' history of a car. A count of 0 was stated, and None was not."""
 
     currency: str | None = None
     damage_count: int | None = None
@@ -77,11 +77,11 @@ class InspectionReport(Struct, kw_only=True, omit_defaults=True):
 
 
 class CarFacts(Struct, kw_only=True, omit_defaults=True):
-    """What a platform says about a car. Text stays in the platform's own language."""
+    """The facts that a platform states about a car. Text stays in the platform's own language."""
 
     platform: str
     source_id: str  # The car's identity on its platform.
-    advert_ids: list[str] | None = None  # Only where one car can have several adverts.
+    advert_ids: list[str] | None = None  # It is set only where a car can have several adverts.
     status: Status | None = None
     is_reserved: bool | None = None  # Under contract, but still advertised.
     is_synthetic: bool = False
@@ -90,7 +90,7 @@ class CarFacts(Struct, kw_only=True, omit_defaults=True):
     model_original: str | None = None
     generation: str | None = None
     trim: str | None = None
-    config_car_id: int | None = None  # Names the spec sheet: Autohome's id on Che168, else DongCheDi's.
+    config_car_id: int | None = None  # The spec sheet's id, at the adapter's `sheet_source`.
 
     year: int | None = None
     month: int | None = None
@@ -111,7 +111,7 @@ class CarFacts(Struct, kw_only=True, omit_defaults=True):
     is_displacement_nominal: bool | None = None  # Litres x 1000, not an exact figure.
     is_turbo: bool | None = None
     power_hp: int | None = None  # Metric.
-    power_kw: float | None = None  # Where stated. The fees' bounds are in kW, and 118 kW rounds to 160 hp.
+    power_kw: float | None = None  # The fees' bounds are in kW, and 118 kW would round to 160 hp.
     battery_kwh: float | None = None
     gearbox: Gearbox | None = None
     drive: Drive | None = None
@@ -147,7 +147,7 @@ class CarFacts(Struct, kw_only=True, omit_defaults=True):
 
 
 class TableDefaults(Struct, frozen=True, omit_defaults=True):
-    """What holds for a plain table's rows that do not say it themselves."""
+    """The values assumed for the rows of a plain table that do not state them."""
 
     currency: str | None = None
     country: str | None = None
@@ -160,14 +160,14 @@ class Listing(CarFacts, kw_only=True, omit_defaults=True):
     kind: RecordKind
     is_copy: bool = False  # A second advert of the car; the first one is believed over it.
     is_country_assumed: bool = False  # The record names none, so `country` is a guess or None.
-    is_plain_row: bool = False  # Of a table that people keep, whose ids may be anything.
+    is_plain_row: bool = False  # It comes from a table that people keep, whose ids may be anything.
     is_platform_assumed: bool = False
     is_currency_assumed: bool = False  # A plain row has a price and names no currency.
-    table_defaults: TableDefaults | None = None  # Those that were applied.
+    table_defaults: TableDefaults | None = None  # The defaults that were applied.
     source_name: str | None = None  # The dealer or feed that lists it.
-    priceless_id: str | None = None  # Of a row without an id; rows that differ only in price share it.
+    priceless_id: str | None = None  # Rows without an id that differ only in price share it.
     observed_at: datetime | None = None  # When its source showed it; not when the advert was published.
-    observed_on: date | None = None  # Where only the day is stated.
+    observed_on: date | None = None  # It is set where only the day is stated.
     is_time_unread: bool = False  # Its cell holds something that is no time.
     line: int | None = None
     raw: bytes = b""
@@ -182,7 +182,7 @@ class Correction(Struct):
 
 
 class TakenFromSheet(Struct):
-    """What a car has from its spec sheet."""
+    """The values that a car took from its spec sheet."""
 
     sheet: list[Any] = []  # The sheet's figures at the time, by which SQL finds the cars of a changed sheet.
     columns: dict[str, Correction] = {}

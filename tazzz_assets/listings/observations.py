@@ -1,4 +1,4 @@
-"""Reading the time at which a row or a table was observed."""
+"""Readers of the time at which a row or a table was observed."""
 
 import re
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
@@ -15,7 +15,7 @@ _EITHER_ORDER = re.compile(r"(\d\d?)[-/](\d\d?)[-/](\d{4})")
 
 
 def read_time(zone: tzinfo, cell: str) -> dict[str, Any]:
-    """As fields of a `Listing`. A time that cannot be read costs only itself."""
+    """Returns a cell's time as fields of a `Listing`. An unreadable time does not reject its row."""
     stated = read_observation(cell, zone)
     if stated is None:
         return {"is_time_unread": True}
@@ -23,7 +23,7 @@ def read_time(zone: tzinfo, cell: str) -> dict[str, Any]:
 
 
 def read_last_sighting(cell: str) -> dict[str, Any]:
-    """A time that `tazzz export` wrote, in UTC.
+    """Reads a time that `tazzz export` wrote, in UTC.
 
     CSV drops its fraction, and a spreadsheet its seconds. It is rounded up, or an edited row would count as
     older than its own car.
@@ -35,7 +35,7 @@ def read_last_sighting(cell: str) -> dict[str, Any]:
 
 
 def read_observation(cell: str, zone: tzinfo = MOSCOW) -> datetime | date | None:
-    """A day, where the cell has no time of day. A spreadsheet writes such a day as its midnight.
+    """Returns the cell's time, or its day if it has no time of day or is a spreadsheet's midnight.
 
     Of the two readings of `03/05/2025` it is the later one that has come, which is right for a fresh export.
     """
@@ -48,7 +48,7 @@ def read_observation(cell: str, zone: tzinfo = MOSCOW) -> datetime | date | None
 
 
 def _spellings(cell: str) -> list[str]:
-    """Each thing that the cell may mean, in a form that `read_moment` takes."""
+    """Returns each thing that the cell may mean, in a form that `read_moment` takes."""
     if _SERIAL.fullmatch(cell):
         seconds = round(timedelta(days=float(cell.replace(",", "."))).total_seconds())
         return [(_SERIAL_ZERO + timedelta(seconds=seconds)).isoformat()]

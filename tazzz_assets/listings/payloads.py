@@ -20,7 +20,7 @@ from resources.compression import (
     train_dictionary,
 )
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, fetch_values, load_queries
 
 QUERIES = load_queries(__file__)
 # Ten times as many samples gain about 1%.
@@ -48,7 +48,7 @@ class Payload(NamedTuple):
 
 
 def pack_payloads(conn: Connection, payloads: Sequence[Payload]) -> list[bytes]:
-    """Trains a source's first dictionary once there are enough of its records, given or stored."""
+    """Compresses the records. Trains a source's first dictionary once enough are given or stored."""
     if not payloads:
         return []
     by_source = defaultdict[PayloadSource, list[bytes]](list)
@@ -67,27 +67,27 @@ def pack_with(dictionary: Dictionary | None, raw: bytes) -> bytes:
 
 
 def unpack_payload(conn: Connection, frame: bytes) -> bytes:
-    """Raises DamagedFrame."""
+    """Returns the record in a frame. Raises `DamagedFrame`."""
     needed_id = dictionary_id(frame)
     if not needed_id:
         return decompress(frame)
-    found = conn.execute(QUERIES["digest"], [needed_id]).fetchone()
-    if found is None:
+    digest = fetch_value(conn, QUERIES["digest"], [needed_id])
+    if digest is None:
         raise DamagedFrame(f"its dictionary, {needed_id}, is not in payload_dictionaries")
-    return _load(conn, found[0]).decompress(frame)
+    return _load(conn, digest).decompress(frame)
 
 
 def newest_dictionaries(
     conn: Connection, sources: Iterable[PayloadSource]
 ) -> dict[PayloadSource, Dictionary]:
     digests = {
-        PayloadSource(platform, kind): digest for platform, kind, digest in conn.execute(QUERIES["newest"])
+        PayloadSource(row.platform, row.kind): row.digest for row in fetch_rows(conn, QUERIES["newest"])
     }
     return {source: _load(conn, digests[source]) for source in digests.keys() & sources}
 
 
 def read_samples(conn: Connection, frames: Iterable[bytes]) -> list[bytes]:
-    """The beginnings of those that open."""
+    """Returns the beginning of each frame that opens."""
     samples = []
     for frame in frames:
         with suppress(DamagedFrame):
@@ -96,8 +96,8 @@ def read_samples(conn: Connection, frames: Iterable[bytes]) -> list[bytes]:
 
 
 def train_on(conn: Connection, samples: Sequence[bytes]) -> Dictionary | None:
-    """It has an id of its own, but is not stored."""
-    ((new_id,),) = conn.execute(QUERIES["next_id"]).fetchall()
+    """Trains a dictionary with a new id, and does not store it."""
+    new_id = fetch_value(conn, QUERIES["next_id"])
     # A dictionary as large as its samples would only be a copy of them.
     content = train_dictionary(samples, min(MAX_DICTIONARY_BYTES, sum(map(len, samples)) // 4), new_id)
     return Dictionary(content, _WINDOW_LOG) if content else None
@@ -111,17 +111,15 @@ def add_dictionary(
 
 
 def _train_first(conn: Connection, source: PayloadSource, raws: Sequence[bytes]) -> Dictionary | None:
-    """Never waits: while another writer trains, this one stores plain frames."""
+    """Trains and stores a source's first dictionary, or returns None at once while another writer does."""
     wanted = source._asdict() | {"limit": MIN_SAMPLES}
-    ((stored_count,),) = conn.execute(QUERIES["count_stored"], wanted).fetchall()
-    if stored_count + len(raws) < MIN_SAMPLES:
+    if fetch_value(conn, QUERIES["count_stored"], wanted) + len(raws) < MIN_SAMPLES:
         return None
-    ((is_claimed,),) = conn.execute(QUERIES["claim_training"], wanted).fetchall()
-    if not is_claimed:
+    if not fetch_value(conn, QUERIES["claim_training"], wanted):
         return None
     if trained_meanwhile := newest_dictionaries(conn, [source]).get(source):
         return trained_meanwhile
-    stored = read_samples(conn, [frame for (frame,) in conn.execute(QUERIES["stored"], wanted, binary=True)])
+    stored = read_samples(conn, fetch_values(conn, QUERIES["stored"], wanted))
     given = [raw[:MAX_DICTIONARY_BYTES] for raw in raws[:MAX_SAMPLES]]
     samples = list(dict.fromkeys(given + stored))[:MAX_SAMPLES]
     dictionary = train_on(conn, samples) if len(samples) >= MIN_SAMPLES else None
@@ -133,8 +131,7 @@ def _train_first(conn: Connection, source: PayloadSource, raws: Sequence[bytes])
 def _load(conn: Connection, digest: bytes) -> Dictionary:
     if cached := _cache.get(digest):
         return cached
-    ((content,),) = conn.execute(QUERIES["content"], [digest], binary=True).fetchall()
-    return _cache.add(digest, content)
+    return _cache.add(digest, fetch_value(conn, QUERIES["content"], [digest]))
 
 
 Source = PayloadSource  # FORWARD

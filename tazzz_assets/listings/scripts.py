@@ -1,4 +1,4 @@
-"""The scripts that no visitor may see: Chinese, Korean, Japanese and private-use characters."""
+"""Checks of a text's script. No visitor may see Chinese, Korean, Japanese or private-use characters."""
 
 import re
 

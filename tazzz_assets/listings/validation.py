@@ -1,4 +1,4 @@
-"""The bounds of every stored value, and the step that makes any listing safe to store."""
+"""Validation of a car: the bounds of each value, cleaning a listing, and facts that contradict each other."""
 
 import re
 from collections.abc import Callable, Collection, Iterator
@@ -18,9 +18,9 @@ from tazzz_assets.listings.codes import Fuel, Gearbox, PriceKind
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import CarFacts, Finding, Listing
 
-# It has no code in the standard, and this one is in common use.
+# Kosovo has no code in ISO 3166-1, and this one is in common use.
 _KOSOVO = "XK"
-# The standard also lists metals, funds and units of account, in which nobody prices a car.
+# ISO 4217 also lists metals, funds and units of account, in which nobody prices a car.
 _NOT_MONEY = frozenset(
     {
         *("BOV", "CHE", "CHW", "CLF", "COU", "MXV", "USN", "UYI", "UYW", "XAD", "XAG", "XAU"),
@@ -28,20 +28,11 @@ _NOT_MONEY = frozenset(
     }
 )
 
-
-def is_country(code: str) -> bool:
-    return code == _KOSOVO or pycountry.countries.get(alpha_2=code) is not None
-
-
-def is_currency(code: str) -> bool:
-    return code not in _NOT_MONEY and pycountry.currencies.get(alpha_3=code) is not None
-
-
 _MAX_AMOUNT = 999_999_999_999  # What numeric(14, 2) holds.
 _MAX_BIGINT = 2**63 - 1
 _YEARS = (1886, datetime.now(UTC).year + 2)  # Model years run ahead of the calendar.
 
-# Inclusive. A lower bound above 0 is what turns a meaningless zero into None.
+# Bounds are inclusive. A lower bound above 0 is what turns a meaningless zero into None.
 BOUNDS = {
     "config_car_id": (1, _MAX_BIGINT),
     "year": _YEARS,
@@ -61,7 +52,7 @@ BOUNDS = {
 }
 _HISTORY_BOUNDS = (0, _MAX_AMOUNT)
 
-# Indexed, and no car without them: a longer one rejects the record.
+# These are indexed and identify the car, so a longer one rejects the record.
 _NAME_FIELDS = ("source_id", "make_original", "model_original")
 _MAX_NAME_CHARS = 200
 _MAX_LABEL_CHARS = 500
@@ -84,13 +75,20 @@ _CODE_RULES = {
     "country": "a country's two-letter code (ISO 3166-1)",
     "price_currency": "a currency's three-letter code (ISO 4217)",
 }
-_IS_ASSIGNED = {"country": is_country, "price_currency": is_currency}
-# Nobody asks these for a car that stands elsewhere, unlike euros and dollars.
+
+# Unlike euros and dollars, these currencies tell which country the car is in.
 ONLY_HOME_OF = {"KRW": "KR", "CNY": "CN", "JPY": "JP"}
 _CENT = Decimal("0.01")
 
 _Cleaner = Callable[[Any], Any]
 _Record = TypeVar("_Record", bound=Struct)
+
+# A model year runs at most this far ahead of the day that the car was made.
+MAX_MODEL_YEAR_LEAD = 2
+# Twice what the strongest road engines give.
+MAX_HP_PER_LITRE = 700
+_WITHOUT_ENGINE = (Fuel.ELECTRIC, Fuel.HYDROGEN)
+_ENGINE_ONLY = (Fuel.PETROL, Fuel.DIESEL, Fuel.LPG, Fuel.PETROL_LPG, Fuel.CNG)
 
 
 def clean_listing(listing: Listing) -> Listing:  # FORWARD to tazzz_assets.platforms.registry.clean_listing
@@ -118,7 +116,7 @@ def clean_values(listing: Listing, usual_country: str, usual_currency: str) -> L
 
 
 def parse_typed(field: str, kind: Any, text: str) -> Any:
-    """One value as an operator typed it. The ValueError says what would be right."""
+    """Parses one value that an operator typed. The ValueError says what would be right."""
     plain = get_args(kind)[0] if isinstance(kind, UnionType) else kind
     if issubclass(plain, Enum):
         text, rule = text.strip().lower(), f"one of {', '.join(member.value for member in plain)}"
@@ -129,13 +127,13 @@ def parse_typed(field: str, kind: Any, text: str) -> Any:
         rule = _CODE_RULES.get(field, f"text of at most {max_chars(field):,} characters")
     with suppress(ValidationError):
         value = _cleaner(field, kind)(convert(text, plain, strict=False))
-        if value is not None and (field not in _IS_ASSIGNED or _IS_ASSIGNED[field](value)):
+        if value is not None and _is_assigned(field, value):
             return value
     raise ValueError(f"{text[:50]!r} is not {rule}")
 
 
 def max_chars(field: str) -> int:
-    """The longest text that a field, or each item of a list, may hold."""
+    """Returns the longest text that a field, or each item of a list, may hold."""
     return _MAX_CHARS.get(field, _MAX_LABEL_CHARS)
 
 
@@ -145,6 +143,15 @@ def is_url(text: str) -> bool:
 
 def full_vin(text: str) -> str | None:
     return _clean_code(_VIN, text)
+
+
+def _is_assigned(field: str, code: Any) -> bool:
+    """Tells whether a country's or a currency's code exists. Any other field passes."""
+    if field == "country":
+        return code == _KOSOVO or pycountry.countries.get(alpha_2=code) is not None
+    if field == "price_currency":
+        return code not in _NOT_MONEY and pycountry.currencies.get(alpha_3=code) is not None
+    return True
 
 
 def _settle_price(listing: Listing) -> None:
@@ -208,7 +215,7 @@ def _clean_nested(kind: type[Struct], clean_fields: _Cleaner, value: object) -> 
 
 
 def _cleaner(name: str, kind: Any) -> _Cleaner:
-    """Chosen by a field's type, so that a field added to the model is cleaned without a word here."""
+    """Returns the cleaner for a field's type, so that a field added to the model needs no change here."""
     if isinstance(kind, UnionType):
         kind = get_args(kind)[0]
     if get_origin(kind) is list:
@@ -246,16 +253,8 @@ def _fields_cleaner(kind: type[_Record]) -> Callable[[_Record], _Record]:
 _clean_listing_fields = _fields_cleaner(Listing)
 
 
-# A model year runs at most this far ahead of the day that the car was made.
-MAX_MODEL_YEAR_LEAD = 2
-# Twice what the strongest road engines give.
-MAX_HP_PER_LITRE = 700
-_WITHOUT_ENGINE = (Fuel.ELECTRIC, Fuel.HYDROGEN)
-_ENGINE_ONLY = (Fuel.PETROL, Fuel.DIESEL, Fuel.LPG, Fuel.PETROL_LPG, Fuel.CNG)
-
-
 def find_contradiction(car: CarFacts, changed: Collection[str]) -> str | None:
-    """Describes a contradiction in which a changed field has a part, starting with the fields' names."""
+    """Describes a contradiction that involves a changed field, starting with the fields' names."""
     for names, reason in _contradictions(car):
         if not set(names).isdisjoint(changed):
             return f"{' and '.join(names)}: {reason}"

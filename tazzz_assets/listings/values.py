@@ -1,4 +1,7 @@
-"""Reading single values as platforms write them. What is absent or unreadable is None."""
+"""Readers of single values and labels as platforms write them. What is absent or unreadable is None.
+
+A fuel, gearbox, drive or steering side may be in Russian, English, German or our own code.
+"""
 
 import hashlib
 import re
@@ -19,9 +22,15 @@ _MAX_NUMBER_CHARS = 400  # And so would rounding a million digits.
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _GROUPING = re.compile(r"(?<=\d)[\s,](?=\d{3}(?!\d))")
 
+Code = TypeVar("Code")
+
+# Anything longer is prose, where a stray word proves nothing.
+_MAX_LABEL_LENGTH = 120
+_SEPARATORS = re.compile(r"[\W_]+")
+
 
 def dig(value: Any, *path: str | int) -> Any:
-    """The value at a path in nested JSON, or None where the path breaks off."""
+    """Returns the value at a path in nested JSON, or None where the path breaks off."""
     for step in path:
         try:
             value = value[step]
@@ -31,7 +40,7 @@ def dig(value: Any, *path: str | int) -> Any:
 
 
 def text(value: object) -> str | None:
-    """One line of text with single spaces."""
+    """Returns one line of text with single spaces."""
     if value is None:
         return None
     line = " ".join(str(value).split())
@@ -39,14 +48,15 @@ def text(value: object) -> str | None:
 
 
 def usual_characters(line: str) -> str:
-    """With accents composed and full-width forms narrowed. Unlike NFKC, it keeps `№` and `³`."""
+    """Composes accents and narrows full-width forms. Unlike NFKC, it keeps `№` and `³`."""
     return line if line.isascii() else unicodedata.normalize("NFC", line.translate(_FULL_WIDTH))
 
 
 def number(value: object) -> Decimal | None:
-    """The first number in `2.8万公里`, `93 000 км`, `124,413km` or `3.48E+01`: a dot is the decimal mark.
+    """Returns the first number in `2.8万公里`, `93 000 км`, `124,413km` or `3.48E+01`.
 
-    A private-use character stands for a digit that we cannot read, so it spoils the whole value.
+    A dot is the decimal point. A private-use character stands for a digit that cannot be read, so it spoils
+    the whole value.
     """
     line = text(value)
     if line is None or PRIVATE_USE.search(line):
@@ -58,31 +68,24 @@ def number(value: object) -> Decimal | None:
         or len(found["exponent"] or "") > _MAX_EXPONENT_DIGITS
     ):
         return None
-    # Written out, so that `3E+05` gives the same stable id as `300000`.
+    # It is written out, so that `3E+05` gives the same stable id as `300000`.
     return Decimal(f"{Decimal(found.group()):f}")
 
 
 def whole(value: object, times: int = 1) -> int | None:
-    """`number(value) * times`, rounded. Zero stays zero; add `or None` where it means "not given"."""
+    """Returns `number(value) * times`, rounded. Zero stays zero; add `or None` where it means "not given"."""
     found = number(value)
     return None if found is None else round(found * times)
 
 
 def stable_id(*identity: object) -> str:
-    """An id for a row that has none. Stored cars depend on it, so the recipe must never change."""
+    """Returns an id for a row that has none. Stored cars depend on it, so the recipe must never change."""
     parts = "\x1f".join("" if part is None else str(part) for part in identity)
     return ROW_ID_PREFIX + hashlib.sha256(parts.encode(errors="replace")).hexdigest()[:20]
 
 
-Code = TypeVar("Code")
-
-# Anything longer is prose, where a stray word proves nothing.
-_MAX_LABEL_LENGTH = 120
-_SEPARATORS = re.compile(r"[\W_]+")
-
-
 def _words(alternatives: str) -> re.Pattern[str]:
-    """Matches whole words, which a digit may touch (`6AT`). A `*` stands for any ending."""
+    """Compiles a pattern of whole words, which a digit may touch (`6AT`). A `*` stands for any ending."""
     return re.compile(rf"(?<![^\W\d])(?:{alternatives.replace('*', '[^ ]*')})(?![^\W\d])")
 
 
@@ -148,12 +151,12 @@ def fuel_of(label: str | None) -> Fuel | None:
 
 
 def hybrid_kind_of(label: str | None) -> HybridKind | None:
-    """A bare "hybrid" gives None: sellers use the word for every kind."""
+    """Returns the kind of hybrid, or None for a bare "hybrid": sellers use the word for every kind."""
     return _first(label, _HYBRID_KINDS)
 
 
 def hybrid_fuel_of(label: str | None) -> Fuel | None:
-    """What the engine of `hybrid (diesel/electric)` burns."""
+    """Returns the fuel that the engine of `hybrid (diesel/electric)` burns."""
     if fuel_of(label) is not Fuel.HYBRID:
         return None
     return next((fuel for fuel in _matches(label, _FUELS) if fuel not in (Fuel.HYBRID, Fuel.ELECTRIC)), None)

@@ -1,1 +1,1 @@
-"""One adapter per platform, and the registry that lists them."""
+"""A folder for each platform, the interface that they implement, and the registry that lists them."""

@@ -1,4 +1,7 @@
-"""What a platform's module implements. Adapters only parse: no files, no database, no translation."""
+"""The interface that a platform implements: an adapter for its records, and a protocol for live search.
+
+Both only parse and describe. They open no file, send no request, use no database and translate nothing.
+"""
 
 import json
 from abc import ABC, abstractmethod
@@ -17,10 +20,20 @@ from tazzz_assets.listings.codes import Fuel, RecordKind
 from tazzz_assets.listings.errors import BadFile
 from tazzz_assets.listings.model import CarFacts, Listing
 
+# Whose spec sheet a car's `config_car_id` names, unless its platform says otherwise.
+USUAL_SHEET_SOURCE = "dongchedi"
+
+# Heading -> trimmed cell text; an empty cell is "".
+Row = Mapping[str, str]
+RowParser = Callable[[Row], Listing]
+
 
 @dataclass(frozen=True)
 class Document:
-    """Parsing raises `PastLimit`, and `BadFile` for broken JSON."""
+    """A reply or a saved page, parsed at most once however many adapters look at it.
+
+    Parsing raises `PastLimit`, and `BadFile` for broken JSON.
+    """
 
     name: str  # The file's name. It may supply an id that the content lacks, never the format.
     text: str
@@ -41,6 +54,7 @@ class Document:
 
 @contextmanager
 def refusing_broken_json() -> Iterator[None]:
+    """Turns a JSON parser's error into a `BadFile` that names the line."""
     try:
         yield
     except json.JSONDecodeError as error:
@@ -49,14 +63,6 @@ def refusing_broken_json() -> Iterator[None]:
         raise
     except ValueError:
         raise BadFile("broken JSON: a number has thousands of digits") from None
-
-
-# Whose spec sheet a car's `config_car_id` names, unless its platform says otherwise.
-USUAL_SHEET_SOURCE = "dongchedi"
-
-# Heading -> trimmed cell text; an empty cell is "".
-Row = Mapping[str, str]
-RowParser = Callable[[Row], Listing]
 
 
 class Records(NamedTuple):
@@ -71,7 +77,7 @@ class Records(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class SearchTerms:
-    """Bounds are inclusive, and None leaves that side open."""
+    """The filters of one search request. Bounds are inclusive, and None leaves that side open."""
 
     make: str | None = None  # The catalogue's Latin name.
     model: str | None = None
@@ -90,7 +96,7 @@ class SearchTerms:
 
 
 class Advert(NamedTuple):
-    """All that a detail request needs. A search row and a stored car both have it."""
+    """The ids and the link that a detail request needs. A search row and a stored car both have them."""
 
     source_id: str
     advert_ids: Sequence[str] | None = None
@@ -116,11 +122,14 @@ class PlatformReply(NamedTuple):
 
 
 class ResultsPage(NamedTuple):
-    """No advert is on a page twice. A car can be, under two adverts, and any can return on a later page."""
+    """One page of search results.
+
+    No advert is on a page twice. A car can be, under two adverts, and any can return on a later page.
+    """
 
     records: Records
     has_more: bool
-    total: int | None = None  # Of adverts that match what was sent, where the platform says.
+    total: int | None = None  # How many adverts match the request, where the platform says.
 
 
 class FollowUp(NamedTuple):
@@ -131,72 +140,83 @@ class FollowUp(NamedTuple):
 
 
 class AdvertDetails(NamedTuple):
+    """An advert's own record, and the requests for its reports."""
+
     records: Records  # The advert. One that its page marks as sold has that status.
     follow_ups: Sequence[FollowUp] = ()
 
 
 class PlatformProtocol(ABC):
-    """Every reader raises `Refusal` for a reply without the expected data, which is never "no cars"."""
+    """The requests of a platform's live search, and the readers of its replies.
 
-    # By service. Their paths do not collide, so one server can stand in for them all.
+    A filter goes to the platform only where that cannot lose a matching car, so a page may hold cars that
+    do not match: the caller applies every filter again. Every reader raises `Refusal` for a reply without
+    the expected data, which never means "no cars".
+    """
+
+    # The address of each service. Their paths do not collide, so one server can stand in for them all.
     base_urls: ClassVar[Mapping[str, str]]
     # An advert that `detail_requests` accepts. Its paths are checked against the site's robots.txt.
     sample_advert: ClassVar[Advert] = Advert("12345678")
 
     @abstractmethod
     def search_request(self, terms: SearchTerms, page: int) -> PlatformRequest:
-        """Pages count from 1."""
+        """Returns the request for one page of results. Pages count from 1."""
 
     @abstractmethod
     def read_page(self, reply: PlatformReply, page: int) -> ResultsPage:
-        """The reply to `search_request` for that page."""
+        """Reads the reply to `search_request` for that page."""
 
     @abstractmethod
     def detail_requests(self, advert: Advert) -> list[PlatformRequest]:
-        """One for each advert of the car, to be tried until one answers. The car is gone when all are.
+        """Returns a request for each advert of the car, to be tried until one answers.
 
-        Empty for a car that cannot be asked for, such as an exported row without an id: it is not gone.
+        The car is gone when all its adverts are. The list is empty for a car that cannot be asked for, such
+        as an exported row without an id, and that car is not gone.
         """
 
     @abstractmethod
     def read_details(self, reply: PlatformReply, advert: Advert) -> AdvertDetails:
-        """Raises `AdvertClosed` when the page says only that the advert was taken down."""
+        """Reads an advert. Raises `AdvertClosed` when the page says only that it was taken down."""
 
 
 class AdvertUrls(NamedTuple):
-    """An advert's addresses in every form: old and new, desktop and mobile."""
+    """The pattern of an advert's addresses in every form: old and new, desktop and mobile."""
 
-    domain: str  # With its subdomains.
+    domain: str  # Its subdomains match too.
     id_pattern: str  # Searched for in "path?query&", in any case; the group that matches is the advert's id.
 
 
 class PlatformAdapter:
-    """Recognises a platform's formats by content. A parser raises `BadListing` for a wrong record."""
+    """A platform's facts, and the parsers of its formats, which it recognises by content.
+
+    A parser raises `BadListing` for a wrong record.
+    """
 
     code: ClassVar[str]
-    title: ClassVar[str]  # As a Russian buyer knows the platform.
+    title: ClassVar[str]  # The name that a Russian buyer knows it by.
     country: ClassVar[str]  # Assumed for a car whose record names none.
     currency: ClassVar[str]
     advert_urls: ClassVar[AdvertUrls | None] = None
     # The only hosts that its photos are mirrored from; * stands for any characters.
     photo_hosts: ClassVar[tuple[str, ...]] = ()
-    sheet_source: ClassVar[str] = USUAL_SHEET_SOURCE
+    sheet_source: ClassVar[str] = USUAL_SHEET_SOURCE  # Whose spec sheets its `config_car_id`s name.
     # Raise it when the same record would be read differently: the stored records are then read again.
     version: ClassVar[int] = 1
-    # For the JSON records that `read_document` knows only by the reply around them, which is not stored.
+    # Parsers of the stored JSON records that `read_document` knows only by the reply around them.
     json_parsers: ClassVar[Mapping[RecordKind, Callable[[Any], Listing]]] = {}
     # None for a platform that cannot be searched live.
     protocol: ClassVar[PlatformProtocol | None] = None
 
     def read_document(self, document: Document) -> Records | None:
-        """The records of one of this platform's documents, or None for anyone else's.
+        """Returns the records of one of this platform's documents, or None for anyone else's.
 
         Raises `Refusal` for its error pages, and `NoListings` for its other documents.
         """
         return None
 
     def row_parser(self, headings: Sequence[str], file_name: str) -> RowParser | None:
-        """A parser for the rows of one of this platform's exports, or None for any other table."""
+        """Returns a parser for the rows of one of this platform's exports, or None for any other table."""
         return None
 
 

@@ -1,4 +1,4 @@
-"""The list of platforms. A new one is a module beside this file and a line in `REGISTRY`."""
+"""The registry of platforms. A new one is a folder beside this file and a line in `REGISTRY`."""
 
 from collections.abc import Iterable, Iterator
 
@@ -17,7 +17,7 @@ from tazzz_assets.platforms.tazzz import TazzzAdapter
 
 
 class UnknownPlatform(ValueError):
-    pass
+    """No adapter has that code."""
 
 
 class PlatformRegistry:
@@ -42,7 +42,7 @@ class PlatformRegistry:
         return list(self._adapters)
 
     def sheet_source(self, code: str) -> str:
-        """Also for a platform that is not registered, as SQL typed by hand may name."""
+        """Returns whose spec sheets a platform's cars name, even for an unknown code typed in SQL."""
         return self._adapters[code].sheet_source if code in self._adapters else USUAL_SHEET_SOURCE
 
     def __contains__(self, code: object) -> bool:

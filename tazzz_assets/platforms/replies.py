@@ -1,55 +1,46 @@
-"""The reading of a reply that all platforms share."""
+"""Helpers for reading a platform's reply: decoding it, finding its parts, and recognising a challenge."""
 
 import re
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from typing import Any, TypeVar
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from resources.files.text import decode_page
 from resources.parsing import PastLimit
 from resources.parsing.html_tree import parse_html
 from tazzz_assets.listings.errors import Refusal, UnknownReply
 from tazzz_assets.listings.values import text
 from tazzz_assets.platforms.adapter import Document, PlatformReply
 
-# By the title alone: an ordinary "not found" page may well load a captcha's script.
-_TITLE = re.compile(
+# Only the title counts, since an ordinary "not found" page may well load a captcha's script.
+_CHALLENGE_TITLE = re.compile(
     "<title[^>]{0,200}>[^<]{0,200}(captcha|just a moment|attention required|access denied|ddos-guard"
     "|a robot|zugriff verweigert|доступ ограничен|не робот|验证)",
     re.IGNORECASE,
 )
 
+Item = TypeVar("Item")
+Markup = LexborHTMLParser | LexborNode
+
+MAX_ADVERTS_PER_PAGE = 1_000  # No platform is asked for more than 100.
+
 
 def has_challenge_title(page: str) -> bool:
-    return _TITLE.search(page) is not None
+    """Tells whether the page's title is that of a robot check."""
+    return _CHALLENGE_TITLE.search(page) is not None
 
 
 def is_challenge(page: str) -> bool:
-    """For a page that has none of the expected data. Without a title or a word, it is only a script."""
+    """Tells whether a page without the expected data is a challenge: by its title, or by having no text."""
     markup = parse_html(page)
     markup.strip_tags(["script", "style", "noscript"])
     return has_challenge_title(page) or not (markup.root and markup.root.text(strip=True))
 
 
-Item = TypeVar("Item")
-Markup = LexborHTMLParser | LexborNode
-
-_CHARSET = re.compile(rb"""charset=["']?([\w-]{1,20})""", re.IGNORECASE)
-_HEAD_BYTES = 4096
-MAX_ADVERTS_PER_PAGE = 1_000  # No platform is asked for more than 100.
-# Each is read as its superset, which is what the sites really send.
-_CODECS = {"gb2312": "gb18030", "gbk": "gb18030", "gb18030": "gb18030", "euc-kr": "cp949"}
-_CODECS |= {"windows-1251": "cp1251", "utf-8": "utf-8"}
-
-
 def document_of(reply: PlatformReply, usual_encoding: str = "utf-8") -> Document:
-    """Valid UTF-8 is taken as that, whatever is declared: no other encoding passes for it by chance."""
-    with suppress(UnicodeDecodeError):
-        return Document("", reply.body.decode("utf-8-sig"))
-    declared = _CHARSET.search(reply.content_type.encode(errors="replace") + b" " + reply.body[:_HEAD_BYTES])
-    encoding = _CODECS.get(declared[1].decode().lower() if declared else "", usual_encoding)
-    return Document("", reply.body.decode(encoding, errors="replace"))
+    """Decodes a reply. `usual_encoding` is for one that is not UTF-8 and names no encoding."""
+    return Document("", decode_page(reply.body, reply.content_type, [usual_encoding]))
 
 
 def json_object(document: Document, platform_title: str) -> dict[str, Any]:
@@ -66,6 +57,7 @@ def html_page(document: Document, platform_title: str) -> LexborHTMLParser:
 
 
 def refusal(document: Document, platform_title: str, expected: str) -> Refusal:
+    """Returns the error to raise for a reply that lacks the expected data."""
     title = first_text(document.html, "title") if document.html else None
     answer = f"a page titled {title[:100]!r}" if title else f"{len(document.text):,} characters"
     sent = f"{platform_title} sent {answer} in place of the expected {expected}"
@@ -91,13 +83,13 @@ def attributes(markup: Markup, selector: str, name: str) -> list[str]:
 
 
 def stated_count(value: object) -> int | None:
-    """From `4402`, `4402.0` or `1 234`."""
+    """Returns the count in `4402`, `4402.0` or `1 234`."""
     digits = "".join(str(value).split()).removesuffix(".0")
     return int(digits) if re.fullmatch("[0-9]{1,12}", digits) else None
 
 
 def distinct(items: Iterable[Item], advert_id: Callable[[Item], object]) -> list[Item]:
-    """The first of each advert. An item without an id stays, to be rejected with its cause."""
+    """Returns the first item of each advert. An item without an id stays, to be rejected with its cause."""
     firsts: dict[object, Item] = {}
     for place, item in enumerate(items):
         if place == MAX_ADVERTS_PER_PAGE:
@@ -107,6 +99,6 @@ def distinct(items: Iterable[Item], advert_id: Callable[[Item], object]) -> list
     return list(firsts.values())
 
 
-def excerpt(mark: str, nodes: Iterable[LexborNode]) -> str:
-    """The parts of a page that are read, kept as a raw payload. Its adapter knows it again by `mark`."""
-    return mark + "".join(node.html or "" for node in nodes)
+def excerpt(marker: str, nodes: Iterable[LexborNode]) -> str:
+    """Joins the parts of a page that are read into a raw payload, which its adapter knows by `marker`."""
+    return marker + "".join(node.html or "" for node in nodes)

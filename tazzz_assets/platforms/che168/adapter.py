@@ -1,4 +1,4 @@
-"""Che168: tells its API replies, pages and exported table apart."""
+"""Che168's adapter, which tells its API replies, pages and exported table apart."""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -6,11 +6,9 @@ from typing import Any, ClassVar
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.errors import NoListings, Refusal
 from tazzz_assets.listings.values import dig
-from tazzz_assets.platforms import chinese_values
+from tazzz_assets.platforms import chinese
 from tazzz_assets.platforms.adapter import AdvertUrls, Document, PlatformAdapter, Records, RowParser
-from tazzz_assets.platforms.che168 import api as che168_api
-from tazzz_assets.platforms.che168 import export as che168_export
-from tazzz_assets.platforms.che168 import page as che168_page
+from tazzz_assets.platforms.che168 import parsing
 from tazzz_assets.platforms.che168.protocol import Che168Protocol
 
 _EMPTY_PAGE_MAX_CHARS = 200
@@ -20,7 +18,7 @@ class Che168Adapter(PlatformAdapter):
     code = "che168"
     title = "Che168"
     country = "CN"
-    currency = chinese_values.CURRENCY
+    currency = chinese.CURRENCY
     advert_urls = AdvertUrls(
         "che168.com", r"^/(?:dealer/\d+|personal)/(\d+)\.html\?|/detail/(\d+)\?|[?&]infoid=(\d+)&"
     )
@@ -28,8 +26,8 @@ class Che168Adapter(PlatformAdapter):
     sheet_source = "autohome"  # Its parent site, whose numbers for trims it uses.
     version = 2
     json_parsers: ClassVar = {
-        RecordKind.SEARCH: che168_api.parse_search_row,
-        RecordKind.DETAIL: che168_api.parse_detail,
+        RecordKind.SEARCH: parsing.parse_search_row,
+        RecordKind.DETAIL: parsing.parse_detail,
     }
     protocol = Che168Protocol()
 
@@ -41,7 +39,7 @@ class Che168Adapter(PlatformAdapter):
         return _read_page(document) if is_candidate else None
 
     def row_parser(self, headings: Sequence[str], file_name: str) -> RowParser | None:
-        return che168_export.row_parser(headings)
+        return parsing.export_parser(headings)
 
 
 def _read_reply(reply: dict[str, Any]) -> Records:
@@ -49,9 +47,9 @@ def _read_reply(reply: dict[str, Any]) -> Records:
         raise Refusal(f"Che168 answered with code {reply['returncode']!s:.20}: {reply['message']!s:.100}")
     result = reply.get("result")
     if isinstance(rows := dig(result, "carlist"), list):
-        return Records(rows, che168_api.parse_search_row)
+        return Records(rows, parsing.parse_search_row)
     if isinstance(result, dict) and result.keys() & {"infoid", "carname"}:
-        return Records([result], che168_api.parse_detail)
+        return Records([result], parsing.parse_detail)
     if dig(result, "brands") is not None:
         raise NoListings("Che168's list of brands")
     raise NoListings("a Che168 reply that is neither a search page nor an advert")
@@ -62,7 +60,7 @@ def _read_page(document: Document) -> Records | None:
     if page is None:
         return None
     if page.css_first("input#car_infoid"):
-        return Records([document.text], che168_page.parse_page)
+        return Records([document.text], parsing.parse_page)
     title = page.css_first("title")
     if title and title.text(strip=True).startswith("访问出错了"):
         raise Refusal("Che168's error page (访问出错了) in place of the advert")

@@ -1,4 +1,4 @@
-"""DongCheDi's search call and advert page. A row's price is in the site's own font, so the page gives it."""
+"""DongCheDi's live search. A row's price is in the site's own font, so the advert's page supplies it."""
 
 from typing import ClassVar
 
@@ -16,8 +16,8 @@ from tazzz_assets.platforms.adapter import (
     ResultsPage,
     SearchTerms,
 )
-from tazzz_assets.platforms.chinese_values import WAN
-from tazzz_assets.platforms.dongchedi.records import parse_detail, parse_search_row
+from tazzz_assets.platforms.chinese import WAN
+from tazzz_assets.platforms.dongchedi.parsing import parse_detail, parse_search_row
 from tazzz_assets.platforms.replies import (
     distinct,
     document_of,
@@ -26,14 +26,27 @@ from tazzz_assets.platforms.replies import (
     refusal,
     stated_count,
 )
-from tazzz_assets.platforms.requests import is_advert_id, wider_span, with_query
-from tazzz_assets.platforms.search_codes import DONGCHEDI_MAKES, make_code
+from tazzz_assets.platforms.requests import (
+    code_table,
+    is_advert_id,
+    make_code,
+    wider_span,
+    with_query,
+)
 
 PAGE_SIZE = 20
 # Hybrids are left out: they have several codes, and that of a mild one is not known.
 FUEL_FORMS = {Fuel.PETROL: "1", Fuel.DIESEL: "2", Fuel.ELECTRIC: "4"}
 _NEWEST_FIRST = "4"
 _ROWS = "search_sh_sku_info_list"
+MAKES = code_table(
+    """
+    Aion 242, Audi 2, BMW 4, BYD 16, Buick 12, Ford 7, Honda 9, Hongqi 59, Infiniti 29,
+    Jaguar 31, Land Rover 19, Lexus 22, MINI 65, Mazda 15, Mercedes-Benz 3, Mitsubishi 26,
+    Nissan 10, Peugeot 61, Porsche 20, Smart 48, Subaru 33, Suzuki 50, Tesla 63, Toyota 5,
+    Volkswagen 1
+    """
+)
 
 
 class DongchediProtocol(PlatformProtocol):
@@ -45,7 +58,7 @@ class DongchediProtocol(PlatformProtocol):
             "page": str(page),
             "limit": str(PAGE_SIZE),
             "sort_type": _NEWEST_FIRST,
-            "brand": make_code(DONGCHEDI_MAKES, terms),
+            "brand": make_code(MAKES, terms),
             "fuel_form": terms.fuel and FUEL_FORMS.get(terms.fuel),
             "price": wider_span(terms.price_min, terms.price_max, WAN).written(",", 0, -1),
             "mileage_range": wider_span(terms.mileage_min_km, terms.mileage_max_km, WAN).written(",", 0, -1),

@@ -1,4 +1,4 @@
-"""Drom's search page and advert page."""
+"""Drom's live search: its search page and advert page."""
 
 import re
 from html import escape
@@ -18,15 +18,16 @@ from tazzz_assets.platforms.adapter import (
     ResultsPage,
     SearchTerms,
 )
-from tazzz_assets.platforms.drom import markup
+from tazzz_assets.platforms.drom import parsing
 from tazzz_assets.platforms.replies import distinct, document_of, excerpt, html_page, refusal
-from tazzz_assets.platforms.requests import advert_path, span, with_query
-from tazzz_assets.platforms.search_codes import DROM_MAKES, RUSSIAN_MODELS, make_code, model_code
+from tazzz_assets.platforms.requests import advert_path, make_code, model_code, span, with_query
+from tazzz_assets.platforms.russian import RUSSIAN_MAKES, RUSSIAN_MODELS
 
 _SITE = "https://auto.drom.ru"
 _ENCODING = "cp1251"
 _ADVERT_PATH = re.compile(r"(?:/[A-Za-z0-9_~+-][A-Za-z0-9_.~+-]{0,99}){2,3}/(?P<id>[0-9]{1,12})\.html")
 _LIST_OR_ITS_FORM = '[data-bulletin-list], [data-ftid="sales__filter_submit-button"]'
+MAKES = RUSSIAN_MAKES | {"Lada": "lada"}
 
 
 class DromProtocol(PlatformProtocol):
@@ -35,7 +36,7 @@ class DromProtocol(PlatformProtocol):
 
     def search_request(self, terms: SearchTerms, page: int) -> PlatformRequest:
         steps = (
-            make_code(DROM_MAKES, terms),
+            make_code(MAKES, terms),
             model_code(RUSSIAN_MODELS, terms) or "all",
             f"page{page}" if page > 1 else None,
         )
@@ -57,14 +58,14 @@ class DromProtocol(PlatformProtocol):
     def read_page(self, reply: PlatformReply, page: int) -> ResultsPage:
         document = document_of(reply, _ENCODING)
         results = html_page(document, "Drom")
-        cards = select(results, markup.CARD)
+        cards = select(results, parsing.CARD)
         # Links to adverts without cards around them mean a new layout, not an empty list.
-        if not cards and (not results.css_first(_LIST_OR_ITS_FORM) or markup.advert_link(results)):
+        if not cards and (not results.css_first(_LIST_OR_ITS_FORM) or parsing.advert_link(results)):
             raise refusal(document, "Drom", "search results")
         unsold = (card for card in cards if not card.css_first('[data-crossed-bull="true"]'))
-        items = [excerpt(markup.CARD_MARK, [card]) for card in distinct(unsold, _advert_id)]
+        items = [excerpt(parsing.CARD_MARKER, [card]) for card in distinct(unsold, _advert_id)]
         has_more = bool(cards and results.css_first('[data-ftid="component_pagination-item-next"][href]'))
-        return ResultsPage(Records(items, markup.parse_card), has_more)
+        return ResultsPage(Records(items, parsing.parse_card), has_more)
 
     def detail_requests(self, advert: Advert) -> list[PlatformRequest]:
         path = advert_path(advert, _ADVERT_PATH)
@@ -73,16 +74,16 @@ class DromProtocol(PlatformProtocol):
     def read_details(self, reply: PlatformReply, advert: Advert) -> AdvertDetails:
         document = document_of(reply, _ENCODING)
         page = html_page(document, "Drom")
-        if not page.css_first(markup.FACTS):
-            if page.css_first(f"{markup.SOLD}, {markup.WITHDRAWN}"):
+        if not page.css_first(parsing.FACTS):
+            if page.css_first(f"{parsing.SOLD}, {parsing.WITHDRAWN}"):
                 raise AdvertClosed("Drom says that the advert was taken down")
             raise refusal(document, "Drom", "advert")
         # None of the parts states the advert's id, so its link is kept with them.
-        head = f'{markup.PAGE_MARK}<link href="{escape(advert.site_url or "")}">'
-        parts = filter(None, map(page.css_first, markup.PAGE_PARTS))
-        return AdvertDetails(Records([excerpt(head, parts)], markup.parse_page))
+        head = f'{parsing.PAGE_MARKER}<link href="{escape(advert.site_url or "")}">'
+        parts = filter(None, map(page.css_first, parsing.PAGE_PARTS))
+        return AdvertDetails(Records([excerpt(head, parts)], parsing.parse_page))
 
 
 def _advert_id(card: LexborNode) -> str | None:
-    link = markup.advert_link(card)
+    link = parsing.advert_link(card)
     return link["id"] if link else None

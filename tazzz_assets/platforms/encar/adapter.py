@@ -1,4 +1,4 @@
-"""Encar: telling the replies of its JSON API apart."""
+"""Encar's adapter, which tells the replies of its JSON API apart."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,9 +10,9 @@ from tazzz_assets.listings.errors import BadFile, NoListings
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.values import dig
 from tazzz_assets.platforms.adapter import AdvertUrls, Document, PlatformAdapter, Records
-from tazzz_assets.platforms.encar.adverts import parse_detail, parse_search_row
-from tazzz_assets.platforms.encar.history import parse_accident_record, parse_diagnosis, parse_inspection
+from tazzz_assets.platforms.encar.parsing import parse_detail, parse_search_row
 from tazzz_assets.platforms.encar.protocol import EncarProtocol
+from tazzz_assets.platforms.encar.reports import parse_accident_record, parse_diagnosis, parse_inspection
 
 
 class EncarAdapter(PlatformAdapter):
@@ -52,7 +52,7 @@ def _search_results(reply: dict[str, Any]) -> Records:
 
 
 def _parser_for(record: dict[str, Any], file_name: str) -> Callable[[Any], Listing] | None:
-    """Any two of a format's keys will do, so that a damaged record is rejected and not passed over."""
+    """Picks the parser by any two of a format's keys, so that a damaged record is rejected, not skipped."""
     formats: list[tuple[set[str], Callable[[Any], Listing]]] = [
         ({"vehicleNo", "advertisement", "manage", "partnership"}, parse_detail),
         ({"master", "inners", "outers"}, parse_inspection),

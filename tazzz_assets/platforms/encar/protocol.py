@@ -1,4 +1,4 @@
-"""Encar's API: the search grammar, an advert, and the reports that hang on its car."""
+"""Encar's live search: the grammar of its queries, an advert, and its car's reports."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -18,12 +18,19 @@ from tazzz_assets.platforms.adapter import (
     ResultsPage,
     SearchTerms,
 )
-from tazzz_assets.platforms.encar import history as encar_history
-from tazzz_assets.platforms.encar.adverts import parse_detail, parse_search_row
-from tazzz_assets.platforms.encar.vocabulary import WON_PER_MAN
+from tazzz_assets.platforms.encar.parsing import parse_detail, parse_search_row
+from tazzz_assets.platforms.encar.reports import parse_accident_record, parse_diagnosis, parse_inspection
+from tazzz_assets.platforms.korean import WON_PER_MAN
 from tazzz_assets.platforms.replies import distinct, document_of, json_object, refusal, stated_count
-from tazzz_assets.platforms.requests import SearchRange, is_advert_id, span, with_query
-from tazzz_assets.platforms.search_codes import ENCAR_MAKES, ENCAR_MODEL_GROUPS, make_code, model_code
+from tazzz_assets.platforms.requests import (
+    SearchRange,
+    code_table,
+    is_advert_id,
+    make_code,
+    model_code,
+    span,
+    with_query,
+)
 
 PAGE_SIZE = 50
 FUEL_TYPES = {
@@ -36,6 +43,26 @@ FUEL_TYPES = {
     Fuel.CNG: ("CNG", "가솔린+CNG"),
     Fuel.HYDROGEN: ("수소",),
 }
+MAKES = code_table(
+    """
+    Aston Martin 애스턴마틴, Audi 아우디, BMW BMW, Bentley 벤틀리, Cadillac 캐딜락, Ford 포드,
+    Genesis 제네시스, Honda 혼다, Hummer 험머, Hyundai 현대, Infiniti 인피니티, Jaguar 재규어,
+    Jeep 지프, Kia 기아, Lamborghini 람보르기니, Land Rover 랜드로버, Lexus 렉서스, Lincoln 링컨,
+    MINI 미니, Maserati 마세라티, Mazda 마쯔다, Mercedes-Benz 벤츠, Mitsubishi 미쯔비시,
+    Nissan 닛산, Peugeot 푸조, Polestar 폴스타, Porsche 포르쉐, SsangYong KG모빌리티(쌍용),
+    Tesla 테슬라, Toyota 도요타, Volkswagen 폭스바겐, Volvo 볼보
+    """
+)
+_MODEL_GROUPS = {
+    "Hyundai": (
+        "그랜저, 아반떼, 쏘나타, 싼타페, 투싼, 팰리세이드, 코나, 스타리아, 캐스퍼, 베뉴, 아이오닉5, 아이오닉6"
+    ),
+    "Kia": "K3, K5, K7, K8, K9, 카니발, 쏘렌토, 스포티지, 셀토스, 모하비, 모닝, 레이, 니로, 스팅어, EV6",
+    "Genesis": "G70, G80, G90, GV60, GV70, GV80",
+    "BMW": "1시리즈, 7시리즈, X1, X3, X4, X5, X6, X7",
+    "Tesla": "모델 3, 모델 Y",
+}
+MODELS = {make: {name: name for name in names.split(", ")} for make, names in _MODEL_GROUPS.items()}
 
 
 class EncarProtocol(PlatformProtocol):
@@ -91,11 +118,11 @@ def _conditions(terms: SearchTerms) -> Iterator[str]:
 
 def _names(terms: SearchTerms) -> str:
     any_origin = _equals("CarType", "A")
-    make = make_code(ENCAR_MAKES, terms)
+    make = make_code(MAKES, terms)
     if make is None:
         return any_origin
     names = _equals("Manufacturer", make)
-    if model := model_code(ENCAR_MODEL_GROUPS, terms):
+    if model := model_code(MODELS, terms):
         names = _group("C", names, _equals("ModelGroup", model))
     return _group("C", any_origin, names)
 
@@ -113,18 +140,18 @@ def _readside(path: str) -> PlatformRequest:
 
 
 def _follow_ups(detail: dict[str, Any], car_id: int) -> Iterator[FollowUp]:
-    """Reports go by the car's id: a copy's answers 404. The advert tells which ones exist."""
+    """Yields a request for each report that the advert names, by the car's id: a copy's id answers 404."""
 
     def follow_up(path: str, key: str, parse: Callable[[Any], Listing]) -> FollowUp:
         return FollowUp(_readside(path), partial(_read_report, car_id, key, parse))
 
     if dig(detail, "condition", "inspection", "formats") != []:
-        yield follow_up(f"inspection/vehicle/{car_id}", "master", encar_history.parse_inspection)
+        yield follow_up(f"inspection/vehicle/{car_id}", "master", parse_inspection)
     if dig(detail, "condition", "accident", "recordView") is not False:
-        parse_record = partial(encar_history.parse_accident_record, file_name="")
+        parse_record = partial(parse_accident_record, file_name="")
         yield follow_up(f"record/vehicle/{car_id}/open", "myAccidentCnt", parse_record)
     if dig(detail, "advertisement", "diagnosisCar"):
-        yield follow_up(f"diagnosis/vehicle/{car_id}", "items", encar_history.parse_diagnosis)
+        yield follow_up(f"diagnosis/vehicle/{car_id}", "items", parse_diagnosis)
 
 
 def _read_report(car_id: int, key: str, parse: Callable[[Any], Listing], reply: PlatformReply) -> Records:

@@ -1,13 +1,13 @@
-"""KB Chachacha: search fragments and detail pages, both HTML."""
+"""KB Chachacha's adapter, which recognises its search fragments and detail pages."""
 
 from resources.parsing.html_tree import select
 from tazzz_assets.listings.errors import NoListings, Refusal
 from tazzz_assets.listings.values import dig
 from tazzz_assets.platforms.adapter import AdvertUrls, Document, PlatformAdapter, Records
-from tazzz_assets.platforms.kbchachacha.adverts import CARD, parse_card, parse_detail
+from tazzz_assets.platforms.kbchachacha.parsing import CARD, parse_card, parse_detail
 from tazzz_assets.platforms.kbchachacha.protocol import ROBOT_CHECK, KbChachachaProtocol
 
-_MARKS = ("data-car-seq", "car-buy-name", "cs-list02", "로봇")
+_MARKERS = ("data-car-seq", "car-buy-name", "cs-list02", "로봇")
 
 
 class KbChachachaAdapter(PlatformAdapter):
@@ -24,7 +24,7 @@ class KbChachachaAdapter(PlatformAdapter):
             if dig(document.json, "result", "hits") == []:
                 raise NoListings("KB Chachacha's codes of makes, models or trims")
             return None
-        if not any(mark in document.text for mark in _MARKS) or (page := document.html) is None:
+        if not any(marker in document.text for marker in _MARKERS) or (page := document.html) is None:
             return None
         if page.css_first(".car-buy-name"):
             return Records([document.text], parse_detail)

@@ -1,4 +1,4 @@
-"""Splitting a KB Chachacha search title, which runs make, model and trim together."""
+"""The splitter of KB Chachacha's search titles, which run make, model and trim together."""
 
 import re
 
@@ -19,17 +19,17 @@ _TRAILING = re.compile(
     r"|\d{1,2}세대|[CHRVWX]\d\d[1-9]b?|AD|DH|DM|HD|HG|IG|MD|TG|TM|XD|XG|MQ4|NX4|CN7|DN8|GN7"
     "|더 ?(?:볼드|프라임|마스터|브릴리언트)|디 ?엣지|뉴 ?라이즈|프리미어|마이스터|네오|노바|아머"
 )
-_TWO_WORD_MARKS = re.compile("(?<= )(더|디|뉴) (?=볼드|프라임|마스터|브릴리언트|엣지|라이즈)")
+_TWO_WORD_NAMES = re.compile("(?<= )(더|디|뉴) (?=볼드|프라임|마스터|브릴리언트|엣지|라이즈)")
 _ENGINE_SIZE = re.compile(r"\d\.\d")
 _CODE_IN_BRACKETS = re.compile(r"\([A-Z0-9]{1,6}\)$")
 
 
 def split_title(title: str) -> tuple[str, str, str | None]:
-    """The make, the model and the trim of `기아 더 뉴 카니발 9인승 2.2 디젤 노블레스`."""
+    """Returns the make, the model and the trim of `기아 더 뉴 카니발 9인승 2.2 디젤 노블레스`."""
     if len(title) > _MAX_TITLE_LENGTH:
         raise BadListing(f"the title is longer than {_MAX_TITLE_LENGTH} characters")
     # A no-break space keeps 디 엣지 in one piece.
-    make, *words = _TWO_WORD_MARKS.sub("\\1\xa0", title).split(" ")
+    make, *words = _TWO_WORD_NAMES.sub("\\1\xa0", title).split(" ")
     if not words:
         raise BadListing(f"the title {title!r} does not name a make and a model")
     words = [word.replace("\xa0", " ") for word in words]

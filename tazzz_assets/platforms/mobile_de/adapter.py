@@ -1,4 +1,4 @@
-"""mobile.de: finds the results in a search page, and recognises the feed of offers."""
+"""mobile.de's adapter, which recognises a search page, a stored advert and the feed of offers."""
 
 from collections.abc import Sequence
 from typing import ClassVar
@@ -7,11 +7,15 @@ from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.errors import BadFile, NoListings, Refusal
 from tazzz_assets.listings.values import dig
 from tazzz_assets.platforms.adapter import AdvertUrls, Document, PlatformAdapter, Records, RowParser
-from tazzz_assets.platforms.mobile_de.advert import PAYLOAD_KEY, parse_advert
-from tazzz_assets.platforms.mobile_de.feed import FEED_HEADINGS, parse_feed_row
+from tazzz_assets.platforms.mobile_de.parsing import (
+    FEED_HEADINGS,
+    PAYLOAD_KEY,
+    parse_advert,
+    parse_feed_row,
+    parse_search_result,
+    search_results,
+)
 from tazzz_assets.platforms.mobile_de.protocol import MobileDeProtocol
-from tazzz_assets.platforms.mobile_de.search import parse_search_result
-from tazzz_assets.platforms.mobile_de.stream import search_results
 
 _REFUSAL_TITLE = "Zugriff verweigert / Access denied"
 _SITE_ASSETS = "static.classistatic.de/"

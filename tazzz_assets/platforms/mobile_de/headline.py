@@ -1,4 +1,4 @@
-"""Names in a mobile.de headline, which the seller writes: `Volkswagen Jetta VI 2.0 Highline Top Zustand!!!`.
+"""The reader of a headline that the seller wrote: `Volkswagen Jetta VI 2.0 Highline Top Zustand!!!`.
 
 A trim is the run of known words that follows the model. The first unknown word starts the advertising.
 """
@@ -8,15 +8,43 @@ from typing import NamedTuple
 
 from anyascii import anyascii
 
-from tazzz_assets.platforms.mobile_de.trim_words import TRIM_WORDS
+# The words that makers use in the names of their trims, in the makers' spelling. Model-labelled.
+_ENGINES = """
+Blue dCi, BlueEFFICIENCY, BlueHDi, BlueMotion, BlueMotion Technology, BlueTEC, BMT, Boosterjet, CDI, CDTI,
+CGI, CRDi, D-4D, dCi, DIG-T, E-Tech, ECO-G, EcoBlue, EcoBoost, Ecotec, eHybrid, eTSI, FireFly, FSI, GDI,
+HDi, HEV, Hybrid, Hybrid4, iV, JTDm, Kompressor, MHEV, Mild Hybrid, MPI, Multijet, PHEV, Plug-in Hybrid,
+PureTech, Skyactiv-D, Skyactiv-G, T-GDI, TCe, TDCi, TDI, TFSI, TFSI e, TGI, THP, TSI, Turbo, Twin Spark,
+TwinAir, V6, V8, V10, V12, VVT-i
+"""
+_DRIVETRAINS = """
+2WD, 4Drive, 4MATIC, 4MOTION, 4WD, 4x4, 4xe, ALL4, AWD, CVT, DCT, DSG, EAT6, EAT8, EDC, FWD, PDK, Q4,
+quattro, RWD, S tronic, sDrive, Steptronic, tiptronic, xDrive
+"""
+_BODIES = """
+All-Terrain, allroad, Allspace, Alltrack, Avant, Cabrio, Cabriolet, Cargo, Clubman, Combi, Countryman,
+Coupe, Cross, Cross Turismo, Gran Coupe, Kasten, Kombi, L1, L2, L3, Limousine, Maxi, Mixto, Multispace,
+Roadster, Sedan, Shooting Brake, Sport Turismo, Sportback, Sports Tourer, Stepway, SW, T-Modell, Targa,
+Touring, Touring Sports, Turnier, Variant
+"""
+_LINES = """
+4S, Acenta, Active, Active Pack, Advanced, Advantage, Allure, Allure Pack, Ambiente, Ambition, AMG Line,
+Attraction, Autobiography, Avantgarde, Black Edition, Business, Business Edition, Carrera, Carrera 4,
+Carrera 4S, Carrera S, Classic, Clubsport, Comfort, Comfortline, Competition, Connect, Cooper, Cooper D,
+Cooper S, Cooper SE, Core, Cosmo, Design, Dynamic, Easy, Edition, Elegance, Equilibre, Esprit Alpine,
+Essence, Essential, Evolution, Exclusive, Exclusive-Line, Executive, Expression, Extreme, Feel, Feel Pack,
+FR, Goal, GR Sport, GS, GS Line, GT, GT Line, GT Pack, GTD, GTE, GTI, GTS, GTX, Highline, Homura, HSE, Icon,
+Iconic, Innovation, Inscription, Intens, JCW, Journey, Jam, L&K, La Prima, Laurin & Klement, Life, Limited,
+Longitude, Lounge, Luxury, Luxury Line, M Sport, Match, Momentum, Monte Carlo, Move, N Line, N-Connecta,
+PanAmericana, Performance, Platinum, Plus, Pop, Premium, Prestige, Prime, Pro, Progressive, Pure, R,
+R-Design, R-Dynamic, R-Line, Reference, RS, S line, Scout, SE, Select, Selection, Shine, Spirit, Sport,
+Sport Line, ST, ST-Line, ST-Line X, Style, Summit, Team D, Teamplayer, Techniq, Techno, Tekna, Titanium,
+Titanium X, Tour, Trailhawk, Trend, Trendline, Ultimate, Uniq, United, Veloce, Vignale, Visia, Vision,
+Vogue, VZ, Wildtrak, x-play, Xcellence, xLine, Xperience, Zen
+"""
 
-
-class Names(NamedTuple):
-    make: str | None
-    model: str | None
-    generation: str | None
-    trim: str | None
-
+_TRIM_SPELLINGS = tuple(
+    word.strip() for word in ",".join([_ENGINES, _DRIVETRAINS, _BODIES, _LINES]).split(",")
+)
 
 _MAX_HEADLINE_LENGTH = 200  # The site cuts a headline far sooner.
 _UNLISTED = frozenset({"other", "andere", "altro", "sonstige"})
@@ -45,15 +73,22 @@ _BADGE_MODEL = {
 _BADGE_LETTERS = frozenset({"d", "de", "e", "i"})
 
 
+class HeadlineNames(NamedTuple):
+    make: str | None
+    model: str | None
+    generation: str | None
+    trim: str | None
+
+
 def _key(name: str) -> str:
     return "".join(filter(str.isalnum, anyascii(name).lower()))
 
 
-_TRIM_WORDS = {_key(word): word for word in TRIM_WORDS}
+_TRIM_WORDS = {_key(word): word for word in _TRIM_SPELLINGS}
 
 
-def read_headline(make: str | None, model: str | None, headline: str) -> Names:
-    """Also finds the make and model that a seller filed under "Other"."""
+def read_headline(make: str | None, model: str | None, headline: str) -> HeadlineNames:
+    """Returns the names in a headline, also a make or model that the seller filed under "Other"."""
     words = [word for word in headline[:_MAX_HEADLINE_LENGTH].split() if _key(word) not in {"", *_UNLISTED}]
     if make is None or make.lower() in _UNLISTED:
         make = _first_name(words, _TWO_WORD_MAKES)
@@ -63,7 +98,7 @@ def read_headline(make: str | None, model: str | None, headline: str) -> Names:
     if model is None or model.lower() in _UNLISTED:
         model = _unlisted_model(words)
     if make is None or model is None:
-        return Names(make, model, None, None)
+        return HeadlineNames(make, model, None, None)
 
     repeats |= {_key(word) for word in _WORD.findall(model)} | {_key(model)}
     rest = _WORD.findall(" ".join(words))
@@ -81,7 +116,7 @@ def read_headline(make: str | None, model: str | None, headline: str) -> Names:
         trim.append(f"{badge[0]}{'' if make == 'BMW' else ' '}{letter}".strip())
     generation = rest.pop(0) if rest and rest[0] in _GENERATIONS else None
     trim += _leading_trim_words(rest, repeats)
-    return Names(make, model, generation, " ".join(dict.fromkeys(trim)) or None)
+    return HeadlineNames(make, model, generation, " ".join(dict.fromkeys(trim)) or None)
 
 
 def _first_name(words: list[str], two_word_names: frozenset[str]) -> str | None:

@@ -1,4 +1,4 @@
-"""mobile.de's search page and advert page."""
+"""mobile.de's live search: its search page and advert page."""
 
 from typing import ClassVar
 
@@ -15,29 +15,40 @@ from tazzz_assets.platforms.adapter import (
     ResultsPage,
     SearchTerms,
 )
-from tazzz_assets.platforms.mobile_de.advert import parse_advert, payload_of
-from tazzz_assets.platforms.mobile_de.search import parse_search_result
-from tazzz_assets.platforms.mobile_de.stream import advert_data, search_results
+from tazzz_assets.platforms.mobile_de.parsing import (
+    advert_data,
+    parse_advert,
+    parse_search_result,
+    payload_of,
+    search_results,
+)
 from tazzz_assets.platforms.replies import distinct, document_of, first_text, html_page, refusal, stated_count
-from tazzz_assets.platforms.requests import is_advert_id, span, with_query
-from tazzz_assets.platforms.search_codes import MOBILE_DE_MAKES, make_code
+from tazzz_assets.platforms.requests import code_table, is_advert_id, make_code, span, with_query
 
-PAGE_SIZE = 20  # Without the promoted adverts, which come on top.
+PAGE_SIZE = 20  # Promoted adverts come on top of these.
 FUEL_TYPES = {Fuel.PETROL: "PETROL", Fuel.DIESEL: "DIESEL", Fuel.ELECTRIC: "ELECTRICITY"}
 _CLOSED = "Dieses Fahrzeug ist nicht mehr verfügbar"
+# Public clients disagree on many ids. These are the ones that two or more of them give.
+MAKES = code_table(
+    """
+    Audi 1900, BMW 3500, Cupra 3, Ford 9000, Honda 11000, Hyundai 11600, Kia 13200, MINI 17500,
+    Mazda 16800, Mercedes-Benz 17200, Nissan 18700, Opel 19000, Porsche 20100, Seat 22500,
+    Skoda 22900, Tesla 135, Toyota 24100, Volkswagen 25200, Volvo 25100
+    """
+)
 
 
 class MobileDeProtocol(PlatformProtocol):
     base_urls: ClassVar = {"site": "https://suchen.mobile.de"}
 
     def search_request(self, terms: SearchTerms, page: int) -> PlatformRequest:
-        make = make_code(MOBILE_DE_MAKES, terms)
+        make = make_code(MAKES, terms)
         path = with_query(
             "/fahrzeuge/search.html",
             isSearchRequest="true",
             s="Car",
             vc="Car",
-            sb="doc",  # With `od`: the newest first.
+            sb="doc",  # With `od`, it puts the newest first.
             od="down",
             pageNumber=page,
             ms=make and f"{make};;;",

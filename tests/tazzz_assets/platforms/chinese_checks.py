@@ -1,4 +1,4 @@
-"""What the tests of Che168 and DongCheDi share."""
+"""Checks that the tests of Che168 and DongCheDi share."""
 
 import copy
 import csv
@@ -68,7 +68,7 @@ def assert_ignores_other_platforms(adapter, shared_data):
 
 
 def assert_vocabulary_covers(listings):
-    """All colours, cities, options and inspection terms, and 97% of the trims."""
+    """Checks that the glossary has all colours, cities, options and inspection terms, and 97% of trims."""
     missing = []
     for listing in listings:
         car = Car(**{field: getattr(listing, field) for field in CarFacts.__struct_fields__})
@@ -82,7 +82,7 @@ def assert_vocabulary_covers(listings):
 
 
 def assert_mutations_are_read_or_rejected(parse, record, values=ODD_VALUES):
-    """Each part of the record in turn becomes each odd value: the result is well typed or a BadListing."""
+    """Replaces each part of the record by each odd value, and expects a typed listing or `BadListing`."""
     rejected = 0
     for value in values:
         for mutant in _mutants(record, value):

@@ -1,4 +1,4 @@
-"""Reading replies as the gateway does, and checking that each stored payload reads the same again."""
+"""Helpers that read replies as the gateway does, and check that each stored payload reads the same again."""
 
 import json
 from urllib.parse import parse_qsl, urlsplit
@@ -21,7 +21,7 @@ def reply(content):
 
 
 def sent(code, page=1, **terms):
-    """The path, and the parameters of the query and the form together."""
+    """Returns a search request's path, and the parameters of its query and form together."""
     request = protocol(code).search_request(SearchTerms(**terms), page)
     url = urlsplit(request.path)
     return url.path, dict(parse_qsl(url.query)) | dict(request.form or {})
@@ -39,3 +39,10 @@ def listings(records):
 
 def facts(listing, expected):
     return {name: getattr(listing, name) for name in expected}
+
+
+def next_js_stream(data):
+    text = json.dumps(data, separators=(",", ":"))
+    return "".join(
+        f"<script>self.__next_f.push({json.dumps([1, part])})</script>" for part in (text[:9], text[9:])
+    )

@@ -11,7 +11,7 @@ from infra.demo.generator.payloads.furniture import switches, widgets
 from infra.demo.generator.prose import remark
 from tazzz_assets.listings.codes import ClaimKind, Fuel, Gearbox, HybridKind, PriceKind, SellerKind, Status
 from tazzz_assets.listings.model import AccidentRecord, Finding, InspectionReport, Listing
-from tazzz_assets.platforms.encar.options import OPTION_NAMES
+from tazzz_assets.platforms.encar.parsing import OPTION_NAMES
 
 _MAN_WON = 10_000
 _PLACEHOLDER_MAN_WON = 9999

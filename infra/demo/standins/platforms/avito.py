@@ -8,7 +8,7 @@ from infra.demo.generator.payloads.russian import spaced
 from infra.demo.standins.catalogue import Catalogue, Wanted
 from infra.demo.standins.platforms.parameters import advert_asked, bounds, is_sold, name_of, numbered_page
 from infra.demo.standins.sites import NOT_FOUND, Request, Response, Route, Site, html_page
-from tazzz_assets.platforms.search_codes import AVITO_MAKES
+from tazzz_assets.platforms.avito.protocol import MAKES
 
 _PAGE_LENGTH = 50
 _TITLE = "Автомобили — Авито"
@@ -29,7 +29,7 @@ def site(catalogue: Catalogue) -> Site:
 def _search(catalogue: Catalogue, request: Request) -> Response:
     values = request.values
     wanted = Wanted(
-        make=name_of(request.path_values["make"], AVITO_MAKES),
+        make=name_of(request.path_values["make"], MAKES),
         model=request.path_values["model"],
         price_amount=bounds(values.get("pmin"), values.get("pmax")),
     )

@@ -16,8 +16,8 @@ from infra.demo.standins.platforms.parameters import (
     numbered_page,
 )
 from infra.demo.standins.sites import NOT_FOUND, Request, Response, Route, Site, html_page, json_response
-from tazzz_assets.platforms.chinese_values import WAN
-from tazzz_assets.platforms.search_codes import CHE168_MAKES
+from tazzz_assets.platforms.che168.protocol import MAKES
+from tazzz_assets.platforms.chinese import WAN
 
 
 def site(catalogue: Catalogue) -> Site:
@@ -31,7 +31,7 @@ def site(catalogue: Catalogue) -> Site:
 def _search(catalogue: Catalogue, request: Request) -> Response:
     values = request.values
     wanted = Wanted(
-        make=name_of(values.get("brandid"), CHE168_MAKES),
+        make=name_of(values.get("brandid"), MAKES),
         mileage_km=joined_bounds(values.get("mileage"), "-", WAN),
         price_amount=joined_bounds(values.get("price"), "-", WAN),
     )

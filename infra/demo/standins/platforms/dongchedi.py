@@ -13,8 +13,8 @@ from infra.demo.standins.platforms.parameters import (
 )
 from infra.demo.standins.sites import NOT_FOUND, Request, Response, Route, Site, html_page, json_response
 from tazzz_assets.listings.codes import Fuel
-from tazzz_assets.platforms.chinese_values import WAN
-from tazzz_assets.platforms.search_codes import DONGCHEDI_MAKES
+from tazzz_assets.platforms.chinese import WAN
+from tazzz_assets.platforms.dongchedi.protocol import MAKES
 
 _FUELS = {"1": Fuel.PETROL, "2": Fuel.DIESEL, "4": Fuel.ELECTRIC}
 
@@ -31,7 +31,7 @@ def _search(catalogue: Catalogue, request: Request) -> Response:
     values = request.values
     fuel = _FUELS.get(values.get("fuel_form", ""))
     wanted = Wanted(
-        make=name_of(values.get("brand"), DONGCHEDI_MAKES),
+        make=name_of(values.get("brand"), MAKES),
         fuels=frozenset([fuel]) if fuel else None,
         mileage_km=joined_bounds(values.get("mileage_range"), ",", WAN),
         price_amount=joined_bounds(values.get("price"), ",", WAN),

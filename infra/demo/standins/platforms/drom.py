@@ -6,7 +6,7 @@ from infra.demo.generator.payloads.drom import search_card
 from infra.demo.standins.catalogue import Catalogue, Wanted
 from infra.demo.standins.platforms.parameters import advert_asked, bounds, name_of, numbered_page
 from infra.demo.standins.sites import NOT_FOUND, Request, Response, Route, Site, html_page
-from tazzz_assets.platforms.search_codes import DROM_MAKES
+from tazzz_assets.platforms.drom.protocol import MAKES
 
 _PAGE_LENGTH = 20
 _ENCODING = "windows-1251"
@@ -24,7 +24,7 @@ def site(catalogue: Catalogue) -> Site:
 def _search(catalogue: Catalogue, request: Request) -> Response:
     values, path = request.values, request.path_values
     wanted = Wanted(
-        make=name_of(path["make"], DROM_MAKES),
+        make=name_of(path["make"], MAKES),
         model=path["model"],
         year=bounds(values.get("minyear"), values.get("maxyear")),
         mileage_km=bounds(values.get("minprobeg"), values.get("maxprobeg")),

@@ -17,8 +17,8 @@ from infra.demo.standins.sites import (
     json_response,
 )
 from tazzz_assets.listings.codes import RecordKind
-from tazzz_assets.platforms.encar.vocabulary import WON_PER_MAN
-from tazzz_assets.platforms.search_codes import ENCAR_MAKES
+from tazzz_assets.platforms.encar.protocol import MAKES
+from tazzz_assets.platforms.korean import WON_PER_MAN
 
 _REPORTS = {
     r"/v1/readside/inspection/vehicle/(?P<advert>\d+)": RecordKind.INSPECTION,
@@ -56,7 +56,7 @@ def _wanted(query: str) -> Wanted:
     named_fuels = values("FuelType")
     fuels = frozenset(fuel for fuel, name in FUELS.items() if name in named_fuels)
     return Wanted(
-        make=name_of(next(iter(values("Manufacturer")), None), ENCAR_MAKES),
+        make=name_of(next(iter(values("Manufacturer")), None), MAKES),
         model=next(iter(values("ModelGroup")), None),
         fuels=fuels if named_fuels else None,
         year=Bounds(*(year_month and year_month // 100 for year_month in between("Year"))),

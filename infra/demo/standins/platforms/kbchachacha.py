@@ -6,7 +6,7 @@ from infra.demo.generator.payloads.kbchachacha import search_card
 from infra.demo.standins.catalogue import Catalogue, Wanted
 from infra.demo.standins.platforms.parameters import advert_asked, joined_bounds, name_of, numbered_page
 from infra.demo.standins.sites import NOT_FOUND, Request, Response, Route, Site, html_page
-from tazzz_assets.platforms.search_codes import KB_MAKES, KB_MODELS
+from tazzz_assets.platforms.kbchachacha.protocol import MAKES, MODELS
 
 _PAGE_LENGTH = 40
 
@@ -21,10 +21,10 @@ def site(catalogue: Catalogue) -> Site:
 
 def _search(catalogue: Catalogue, request: Request) -> Response:
     values = request.values
-    make = name_of(values.get("makerCode"), KB_MAKES)
+    make = name_of(values.get("makerCode"), MAKES)
     wanted = Wanted(
         make=make,
-        model=name_of(values.get("classCode"), KB_MODELS.get(make or "", {})),
+        model=name_of(values.get("classCode"), MODELS.get(make or "", {})),
         year=joined_bounds(values.get("regiDay"), ","),
         mileage_km=joined_bounds(values.get("km"), ","),
     )

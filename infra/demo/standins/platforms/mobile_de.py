@@ -16,7 +16,7 @@ from infra.demo.standins.platforms.parameters import (
 )
 from infra.demo.standins.sites import NOT_FOUND, Request, Response, Route, Site, html_page
 from tazzz_assets.listings.codes import Fuel
-from tazzz_assets.platforms.search_codes import MOBILE_DE_MAKES
+from tazzz_assets.platforms.mobile_de.protocol import MAKES
 
 _PAGE_LENGTH = 20
 _CHUNK_CHARS = 2_048
@@ -35,7 +35,7 @@ def _search(catalogue: Catalogue, request: Request) -> Response:
     values = request.values
     fuel = _FUELS.get(values.get("ft", ""))
     wanted = Wanted(
-        make=name_of(values.get("ms", "").partition(";")[0] or None, MOBILE_DE_MAKES),
+        make=name_of(values.get("ms", "").partition(";")[0] or None, MAKES),
         fuels=frozenset([fuel]) if fuel else None,
         year=joined_bounds(values.get("fr"), ":"),
         mileage_km=joined_bounds(values.get("ml"), ":"),

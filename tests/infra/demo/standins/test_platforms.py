@@ -17,7 +17,7 @@ from tazzz_assets.listings.codes import Fuel, Gearbox, RecordKind, Status
 from tazzz_assets.listings.errors import AdvertClosed, Refusal
 from tazzz_assets.money.rates import rates_in_force
 from tazzz_assets.platforms.adapter import Advert, SearchTerms
-from tazzz_assets.platforms.mobile_de.feed import parse_feed_row
+from tazzz_assets.platforms.mobile_de.parsing import parse_feed_row
 from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.search.platforms.state import live_platforms
 from tazzz_assets.search.platforms.terms import search_terms

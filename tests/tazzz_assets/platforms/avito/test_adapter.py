@@ -1,0 +1,152 @@
+import json
+from urllib.parse import quote, unquote
+
+import pytest
+
+from tazzz_assets.listings.errors import BadFile, BadListing, NoListings, Refusal
+from tazzz_assets.platforms.adapter import Document
+from tazzz_assets.platforms.avito.adapter import AvitoAdapter
+from tazzz_assets.platforms.avito.parsing import decode_page_data
+
+ROW = {
+    "brand": "Lada",
+    "model": "Vesta",
+    "engine": "1.6",
+    "horse_pwr": "106.0",
+    "trans": "MT",
+    "gas": "бензин",
+    "drive": "передний",
+    "build_year": "2019",
+    "mileage_kms": "64000",
+    "price_rub": "1050000",
+    "date": "2024-03-01",
+}
+ADVERT = {
+    "id": 77,
+    "categoryId": 9,
+    "userType": "private",
+    "address": "Республика Татарстан, Казань, ул. Мира, 1",
+    "description": "Один хозяин.\r\nТорг.",
+    "price": {"value": "1\xa0050\xa0000"},
+    "images": [{"100x75": "https://img.test/s", "640x480": "https://img.test/l"}, {}],
+    "parameters": {"flat": [{"title": "VIN или номер кузова", "description": "XTA1*************"}]},
+    "firebaseParams": {
+        "brand": "Lada",
+        "model": "Vesta",
+        "capacity": "106 л.с.",
+        "engine": "1.6",
+        "modification": "1.6 MT (106 л.с.)",
+        "complectation": "Luxe",
+        "vladeltsev_po_pts": "4+",
+        "condition": "Битый",
+        "usilitel_rulya": "электро-",
+    },
+}
+
+
+def page(data, title="Авито — Объявления на сайте Авито"):
+    script = f'window.__initialData__ = "{quote(json.dumps(data))}";'
+    return f"<html><title>{title}</title><script>{script}</script></html>"
+
+
+def read(html):
+    return AvitoAdapter().read_document(Document("saved.html", html))
+
+
+def parse_advert(**changes):
+    records = read(page({"item": {"item": ADVERT | changes}}))
+    return records.parse(records.items[0])
+
+
+def parse_row(**changes):
+    return AvitoAdapter().row_parser(list(ROW), "cars.csv")(ROW | changes)
+
+
+def test_an_advert_gives_its_facts():
+    car = parse_advert()
+    assert (car.source_id, car.trim, car.price_amount) == ("77", "1.6 MT Luxe", 1_050_000)
+    assert (car.power_hp, car.displacement_cc, car.owners_count) == (106, 1600, 4)
+    assert (car.city, car.seller_kind, car.description) == ("Казань", "private", "Один хозяин.\nТорг.")
+    assert (car.photos, car.options) == (["https://img.test/l"], ["Электроусилитель руля"])
+    assert [finding.is_defect for finding in car.inspection.findings] == [True]
+
+
+def test_only_a_full_vin_is_kept():
+    full = {"flat": [{"title": "VIN или номер кузова", "description": "XTAGFL110KY000001"}]}
+    assert parse_advert().vin is None
+    assert parse_advert(parameters=full).vin == "XTAGFL110KY000001"
+
+
+def test_an_address_without_a_region_starts_with_its_city():
+    assert parse_advert(address="Москва, Тверская ул., 1").city == "Москва"
+
+
+def test_an_advert_for_something_else_is_rejected():
+    with pytest.raises(BadListing, match="cars category"):
+        parse_advert(categoryId=24)
+
+
+@pytest.mark.parametrize(
+    ("html", "outcome"),
+    [
+        ("<title>Доступ ограничен: проблема с IP</title>", Refusal),
+        ("<title>Купить автомобиль | Авито</title><p>Загрузка", Refusal),
+        (page({"search": {}}), NoListings),
+        (page({"item": {"item": ADVERT}})[:300], BadFile),
+    ],
+)
+def test_a_page_without_an_advert_says_why(html, outcome):
+    with pytest.raises(outcome) as raised:
+        read(html)
+    assert raised.type is outcome
+
+
+def test_other_sites_and_tables_are_not_claimed():
+    assert read(page({"item": {"item": {"id": 1}}}, title="A shop")) is None
+    plain = ["brand", "model", "engine", "drive", "year", "mileage_km", "price_rub"]
+    assert AvitoAdapter().row_parser(plain, "avito.csv") is None
+
+
+def test_the_recipe_of_a_rows_id_never_changes():
+    assert parse_row().source_id == "row-7f1cda04f5fc17173c68"
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"engine": "1,6", "horse_pwr": "106", "date": "01.03.2024"},
+        {"engine": "01.июн", "price_rub": "1 050 000,00 ₽"},
+        {"build_year": "2019.0", "mileage_kms": "64,000", "price_rub": "1.050.000"},
+    ],
+)
+def test_a_row_saved_by_a_spreadsheet_is_the_same_car(changes):
+    assert parse_row(**changes) == parse_row()
+
+
+def test_a_shifted_row_keeps_its_litres():
+    car = parse_row(engine="64000км,", horse_pwr="", trans="1.6")
+    assert (car.displacement_cc, car.power_hp, car.gearbox, car.mileage_km) == (1600, None, None, 64_000)
+
+
+def test_filler_and_nonsense_figures_are_missing():
+    car = parse_row(engine="331806.0", mileage_kms="0", price_rub="0")
+    assert (car.displacement_cc, car.is_displacement_nominal, car.mileage_km, car.price_amount) == (None,) * 4
+
+
+@pytest.mark.parametrize("price", ["дорого", "-5", "1,05E+06", "9" * 5000])
+def test_an_unreadable_price_rejects_the_row(price):
+    with pytest.raises(BadListing, match="price is not a number"):
+        parse_row(price_rub=price)
+
+
+@pytest.mark.parametrize("make", ["Citroe\u0308n", "Ｃｉｔｒｏëｎ"])
+def test_decomposed_accents_and_full_width_letters_change_no_id(make):
+    retyped = parse_row(brand=make, drive="полныи\u0306", engine="１．６", horse_pwr="１０６")
+    assert retyped == parse_row(brand="Citroën", drive="полный")
+
+
+@pytest.mark.parametrize(
+    "text", [quote("Лада 100% 🚗"), r"a\\x41\n%5C%6E", "100% sure %4", "Лада%20", "%FF%d0", "%D0+%2B"]
+)
+def test_page_data_is_unescaped_as_a_browser_does(text):
+    assert decode_page_data(f"%22{text}%22") == json.loads(f'"{unquote(text)}"')

@@ -1,0 +1,152 @@
+import inspect
+import random
+from decimal import Decimal
+
+import pytest
+
+from tazzz_assets.enrichment.glossary.catalogue import shipped_catalogue
+from tazzz_assets.listings.codes import Fuel
+from tazzz_assets.platforms.adapter import Advert, SearchTerms
+from tazzz_assets.platforms.registry import REGISTRY
+from tazzz_assets.platforms.requests import span, wider_span
+from tests.tazzz_assets.platforms.fetched import protocol, sent
+
+PLATFORMS = [adapter.code for adapter in REGISTRY if adapter.protocol]
+FILTERS = {
+    "make": "BMW",
+    "model": "X5",
+    "fuel": Fuel.DIESEL,
+    "year_min": 2019,
+    "year_max": 2022,
+    "mileage_max_km": 85_500,
+    "price_min": Decimal("155000.5"),
+    "power_min_hp": 200,
+}
+
+
+@pytest.mark.parametrize(
+    ("code", "path", "parameters"),
+    [
+        (
+            "encar",
+            "/search/car/list/general",
+            {
+                "q": "(And.Hidden.N._.(C.CarType.A._.(C.Manufacturer.BMW._.ModelGroup.X5.))_.FuelType.디젤._."
+                "Year.range(201900..202212)._.Mileage.range(..85500)._.Price.range(15..).)",
+                "sr": "|ModifiedDate|100|50",
+            },
+        ),
+        (
+            "kbchachacha",
+            "/public/search/list.empty",
+            {
+                "page": "3",
+                "makerCode": "107",
+                "regiDay": "2017,2024",
+                "km": "0,85500",
+                "sellAmt": "15,9999999",
+            },
+        ),
+        (
+            "che168",
+            "/api/v11/search",
+            {"pageindex": "3", "brandid": "15", "price": "15-9999", "mileage": "0-9"},
+        ),
+        (
+            "dongchedi",
+            "/motor/pc/sh/sh_sku_list",
+            {"page": "3", "brand": "4", "fuel_form": "2", "price": "15,-1", "mileage_range": "0,9"},
+        ),
+        (
+            "mobile_de",
+            "/fahrzeuge/search.html",
+            {
+                "pageNumber": "3",
+                "ms": "3500;;;",
+                "ft": "DIESEL",
+                "fr": "2019:2022",
+                "ml": ":85500",
+                "p": "155000:",
+            },
+        ),
+        ("avito", "/all/avtomobili/bmw/x5", {"p": "3", "pmin": "155000"}),
+        (
+            "drom",
+            "/bmw/x5/page3/",
+            {"minyear": "2019", "maxyear": "2022", "minprice": "155000", "maxprobeg": "85500"},
+        ),
+    ],
+)
+def test_filters_become_the_platforms_request(code, path, parameters):
+    sent_path, sent_parameters = sent(code, page=3, **FILTERS)
+    assert sent_path == path
+    assert {name: sent_parameters.get(name) for name in parameters} == parameters
+
+
+def test_a_model_is_found_by_another_spelling_unless_its_spellings_disagree():
+    names = {"make": "Hyundai", "model": "Sonata"}
+    assert sent("kbchachacha", **names, model_spellings=("соната", "쏘나타"))[1]["classCode"] == "1108"
+    assert "classCode" not in sent("kbchachacha", **names, model_spellings=("쏘나타", "그랜저"))[1]
+
+
+@pytest.mark.parametrize("code", PLATFORMS)
+@pytest.mark.parametrize("name", ["Maybach", "현대.)_.Hidden.Y", "../../x?y=1#", "a\r\nb", "\ud800"])
+def test_a_name_without_a_code_never_reaches_the_request(code, name):
+    assert sent(code, make=name, model=name, make_spellings=(name,)) == sent(code)
+    assert sent(code, make="BMW", model=name) == sent(code, make="BMW")
+    assert sent(code, make=name, model="X5") == sent(code)
+
+
+@pytest.mark.parametrize("code", PLATFORMS)
+def test_every_request_goes_to_a_known_service(code):
+    for fuel in Fuel:
+        request = protocol(code).search_request(SearchTerms(**FILTERS | {"fuel": fuel}), 1)
+        assert request.service in protocol(code).base_urls
+        assert request.path.isascii()
+
+
+def test_rounded_bounds_keep_every_matching_value():
+    chance = random.Random(5)
+    for _ in range(2000):
+        low, high = sorted(chance.randrange(0, 60_000, 2500) + chance.randint(0, 1) for _ in range(2))
+        rounded, wider = span(low, high, 10_000), wider_span(low, high, 10_000)
+        assert (rounded.low or 0) * 10_000 <= low
+        assert rounded.high is None or rounded.high * 10_000 >= high
+        assert wider.low is None or wider.low * 10_000 < low
+        assert wider.high * 10_000 > high
+
+
+def test_the_tables_use_the_catalogues_names_of_makes():
+    known = {make.name for make in shipped_catalogue().makes.values()}
+    modules = [vars(inspect.getmodule(protocol(code))) for code in PLATFORMS]
+    tables = [
+        module[name] for module in modules for name in ("MAKES", "MODELS", "RUSSIAN_MODELS") if name in module
+    ]
+    assert len(tables) >= 11
+    assert {make for table in tables for make in table} <= known
+
+
+@pytest.mark.parametrize(
+    ("code", "advert", "paths"),
+    [
+        ("encar", Advert("7", ["9", "7"]), ["/v1/readside/vehicle/7", "/v1/readside/vehicle/9"]),
+        ("encar", Advert("7", ["9", "../x"]), ["/v1/readside/vehicle/9", "/v1/readside/vehicle/7"]),
+        ("kbchachacha", Advert("7"), ["/public/car/detail.kbc?carSeq=7"]),
+        ("che168", Advert("7"), ["/apic/v2/car/getcarinfo?_appid=2sc.m&infoid=7"]),
+        ("dongchedi", Advert("7"), ["/usedcar/7"]),
+        ("mobile_de", Advert("7"), ["/fahrzeuge/details.html?id=7"]),
+        (
+            "avito",
+            Advert("7", None, "https://other.test/omsk/avtomobili/kia_7?x"),
+            ["/omsk/avtomobili/kia_7"],
+        ),
+        ("avito", Advert("7", None, "https://www.avito.ru/omsk/avtomobili/kia_8"), ["/7"]),
+        ("avito", Advert("7", None, "https://[broken"), ["/7"]),
+        ("drom", Advert("7", None, "https://other.test/bmw/x7/7.html"), ["/bmw/x7/7.html"]),
+        ("drom", Advert("7", None, "https://omsk.drom.ru/../../7.html"), []),
+        ("drom", Advert("7"), []),
+        *((code, Advert("row-1f"), []) for code in PLATFORMS),
+    ],
+)
+def test_a_stored_car_gives_its_detail_requests(code, advert, paths):
+    assert [request.path for request in protocol(code).detail_requests(advert)] == paths
