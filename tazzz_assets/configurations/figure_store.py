@@ -13,11 +13,11 @@ from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from resources.settings import Settings
 from tazzz_assets.cards.store.drain import drain_outbox
-from tazzz_assets.configurations.figures import engine_figures
-from tazzz_assets.configurations.shapes import BadSheet
-from tazzz_assets.configurations.storage.reading import SheetRead
-from tazzz_assets.enrichment.runs import run_enricher
-from tazzz_assets.enrichment.sheet_figures import SHEET_FIGURES, Figures
+from tazzz_assets.configurations.parsing.consumers import engine_figures
+from tazzz_assets.configurations.parsing.schema import BadSheet
+from tazzz_assets.configurations.storage.rows import SheetRead
+from tazzz_assets.enrichment.runner import run_enricher
+from tazzz_assets.enrichment.sheet_figures import SHEET_FIGURES, EngineFigures
 
 QUERIES = load_queries(__file__)
 BATCH_SHEETS = 20  # A sheet in the old form parses to about 3 MB.
@@ -65,6 +65,6 @@ def _row(read: SheetRead, found: TupleRow) -> dict[str, Any]:
     try:
         figures = engine_figures(read.finish([found], defers_copies=True)[0].values.config)
     except (BadSheet, DamagedFrame):
-        figures = Figures()
+        figures = EngineFigures()
     key = dict(zip(("config_car_id", "source", "rev"), found, strict=False))
     return key | dict(msgspec.to_builtins(figures._asdict()))

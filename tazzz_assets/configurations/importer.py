@@ -14,11 +14,11 @@ from resources.settings import Settings
 from tazzz_assets.configurations.diet import training
 from tazzz_assets.configurations.figure_store import BATCH_SHEETS, give_figures_to_cars
 from tazzz_assets.configurations.files import FoundSheet, read_sheets
-from tazzz_assets.configurations.russian_copies import russian_copy
+from tazzz_assets.configurations.parsing.wording import russian_copy
 from tazzz_assets.configurations.storage.forms import NewSheet
 from tazzz_assets.configurations.storage.writing import store_sheets
-from tazzz_assets.enrichment.glossary import Glossary
-from tazzz_assets.enrichment.operator_glossary import current_glossary
+from tazzz_assets.enrichment.glossary.store import current_glossary
+from tazzz_assets.enrichment.glossary.vocabulary import Glossary
 from tazzz_assets.ingest.files import find_files
 from tazzz_assets.listings.errors import BadFile, NoListings
 
@@ -26,7 +26,7 @@ NAMED_NOTES = 100
 BATCH_CHARS = 6_000_000  # Parsed, they may take forty times as many bytes.
 
 
-class Note(Struct):
+class FileNote(Struct):
     file: str
     cause: str
 
@@ -39,8 +39,8 @@ class SheetImport(Struct):
     skipped_files: int = 0
     left_as_text: int = 0  # Stored, but not slim.
     updated_cars: int = 0
-    first_rejects: list[Note] = []
-    first_left_as_text: list[Note] = []
+    first_rejects: list[FileNote] = []
+    first_left_as_text: list[FileNote] = []
     new_keys: list[str] = []
 
     def reject(self, path: Path, cause: str) -> None:
@@ -127,7 +127,7 @@ def _dumped(value: Any) -> str:
         raise BadFile("broken JSON: it holds NaN or an infinite number") from None
 
 
-def _note(notes: list[Note], path: Path, cause: str) -> None:
+def _note(notes: list[FileNote], path: Path, cause: str) -> None:
     if len(notes) < NAMED_NOTES:
         file, cause = (each.encode(errors="backslashreplace").decode() for each in (str(path), cause))
-        notes.append(Note(file, cause))
+        notes.append(FileNote(file, cause))

@@ -10,17 +10,24 @@ from psycopg.sql import SQL
 from resources.compression import DamagedFrame
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
-from tazzz_assets.configurations import wording
-from tazzz_assets.configurations.autohome import NAME_LABEL, stated_values
-from tazzz_assets.configurations.shapes import MASK, BadSheet, Source, mapping, objects, source_of, text
+from tazzz_assets.configurations.parsing import wording
+from tazzz_assets.configurations.parsing.autohome import NAME_LABEL, stated_values
+from tazzz_assets.configurations.parsing.schema import (
+    MASK,
+    BadSheet,
+    Source,
+    mapping,
+    objects,
+    source_of,
+    text,
+)
 from tazzz_assets.configurations.storage.forms import SheetKey
-from tazzz_assets.configurations.storage.reading import load_sheets
-from tazzz_assets.enrichment.caching import MAX_TEXT_CHARS
-from tazzz_assets.enrichment.glossary import Domain, Glossary
-from tazzz_assets.enrichment.missing import MissingTerm
-from tazzz_assets.enrichment.operator_glossary import current_glossary
+from tazzz_assets.configurations.storage.rows import load_sheets
+from tazzz_assets.enrichment.glossary.store import current_glossary
+from tazzz_assets.enrichment.glossary.vocabulary import MAX_TEXT_CHARS, Domain, Glossary
 from tazzz_assets.enrichment.sheet_figures import SOURCE_OF_CAR
-from tazzz_assets.enrichment.sheet_terms import translate_value
+from tazzz_assets.enrichment.translation.missing import MissingTerm
+from tazzz_assets.enrichment.translation.sheet_terms import translate_value
 
 MOST_USED = load_queries(__file__)["most_used"].format(source_of_car=SQL(SOURCE_OF_CAR))
 
@@ -44,7 +51,7 @@ def _missing(glossary: Glossary, config: Any, properties: Any) -> set[str]:
     return {term for term in terms if MASK not in term and len(term) <= MAX_TEXT_CHARS}
 
 
-def _texts(config: Any, properties: Any) -> Iterator[tuple[wording.Words, str]]:
+def _texts(config: Any, properties: Any) -> Iterator[tuple[wording.Translator, str]]:
     if source_of(config) is Source.AUTOHOME:
         for label, value in stated_values(config).items():
             if label != NAME_LABEL:

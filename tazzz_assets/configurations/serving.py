@@ -12,11 +12,11 @@ from resources.compression import DamagedFrame
 from resources.db.pool import ReadPool
 from resources.db.queries import load_queries
 from tazzz_assets.cards.read.selection import Selection
-from tazzz_assets.configurations.consumers import build_sheet
-from tazzz_assets.configurations.shapes import BadSheet, Source
-from tazzz_assets.configurations.storage.reading import SheetRead
-from tazzz_assets.enrichment import operator_glossary
-from tazzz_assets.enrichment.glossary import Domain, Entry, Glossary, shipped_glossary
+from tazzz_assets.configurations.parsing.consumers import build_sheet
+from tazzz_assets.configurations.parsing.schema import BadSheet, Source
+from tazzz_assets.configurations.storage.rows import SheetRead
+from tazzz_assets.enrichment.glossary import store as glossary_store
+from tazzz_assets.enrichment.glossary.vocabulary import Domain, Glossary, GlossaryEntry, shipped_glossary
 from tazzz_assets.enrichment.sheet_figures import SOURCE_OF_CAR
 
 QUERIES = load_queries(__file__)
@@ -51,11 +51,11 @@ async def serve_sheet(pool: ReadPool, read: SheetRead) -> bytes | None:
 
 
 async def _load_glossary(pool: ReadPool, version: int, stamp: UUID) -> Glossary:
-    query = operator_glossary.QUERIES["read_entries"]
+    query = glossary_store.QUERIES["read_entries"]
     rows = await pool.fetch(query, {"version": version}) if version else []
 
     def combine() -> Glossary:
-        entries = [Entry(Domain(domain), term, value) for domain, term, value in rows]
+        entries = [GlossaryEntry(Domain(domain), term, value) for domain, term, value in rows]
         return shipped_glossary().with_entries(entries) if entries else shipped_glossary()
 
     glossary = await asyncio.to_thread(combine)

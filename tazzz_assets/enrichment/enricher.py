@@ -18,6 +18,8 @@ class Enricher:
     name: str
     description: str
     columns: tuple[str, ...]  # All that it may write.
+    # Raised when the enricher's results change. Dagster shows it as the asset's code version.
+    version: int = 1
     # An SQL condition on `parsed_cars`. A car that meets it is queued when it changes, and by a sweep.
     needed_where: str
     # Cars that it has served, and that only a sweep brings back.

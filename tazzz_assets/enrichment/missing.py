@@ -1,65 +1,9 @@
-"""What the glossary lacks, as the stored cars show it."""
-
-from msgspec import Struct
-
-from resources.db.connections import Connection
-from tazzz_assets.enrichment.glossary import Domain, Glossary
-from tazzz_assets.enrichment.operator_glossary import current_glossary
-from tazzz_assets.enrichment.sheet_terms import translate_value
-from tazzz_assets.enrichment.terms import translate_term
-from tazzz_assets.enrichment.write_back import romanised, shown_terms
-from tazzz_assets.listings.model import Car
-from tazzz_assets.listings.storage import decode_cars
-
-_MISSING = """
-SELECT count(*) OVER (), term, count(*), min(id)
-FROM parsed_cars, unnest(untranslated_terms) AS term
-WHERE split_part(term, ':', 1) = ANY(%s)
-GROUP BY term
-ORDER BY count(*) DESC, term
-LIMIT %s
-"""
-
-
-class MissingTerm(Struct):
-    domain: str
-    term: str
-    shown_as: str
-    cars: int
-    translation: str = ""  # For the operator to fill in and import.
-
-
-def missing_terms(conn: Connection, limit: int) -> tuple[int, list[MissingTerm]]:
-    """How many there are, and the most frequent."""
-    rows = conn.execute(_MISSING, [[domain.value for domain in Domain], limit]).fetchall()
-    examples = {car.id: car for car in decode_cars(conn, [car_id for *_, car_id in rows])}
-    glossary = current_glossary(conn)
-    terms = []
-    for _, note, cars, car_id in rows:
-        domain, _, term = note.partition(":")
-        terms.append(
-            MissingTerm(domain, term, _shown(glossary, Domain(domain), term, examples.get(car_id)), cars)
-        )
-    return (rows[0][0] if rows else 0), terms
-
-
-def is_stand_in(glossary: Glossary, domain: Domain, term: str, text: str) -> bool:
-    """Whether the text is what cards show for want of a translation."""
-    # A model is shown without the make in front of it.
-    is_model_name = domain is Domain.MODEL and romanised(term).lower().endswith(text.lower())
-    return is_model_name or text in _stand_ins(glossary, domain, term)
-
-
-def _stand_ins(glossary: Glossary, domain: Domain, term: str) -> tuple[str, str]:
-    """For a term of the source, whose known parts are translated, and for one that was typed."""
-    if domain is Domain.SPEC_VALUE:
-        return translate_value(glossary, term).text, romanised(term)
-    return translate_term(glossary, domain, term).text, romanised(term)
-
-
-def _shown(glossary: Glossary, domain: Domain, term: str, car: Car | None) -> str:
-    shown = shown_terms(car, domain) if car else []
-    if shown and domain in (Domain.MAKE, Domain.MODEL):
-        return shown[0]
-    from_source, typed = _stand_ins(glossary, domain, term)
-    return typed if typed in shown and from_source not in shown else from_source
+# FORWARD tazzz_assets.enrichment.translation.missing
+# ruff: noqa
+# fmt: off
+from tazzz_assets.enrichment.translation.missing import *
+import importlib, sys
+if __name__ == '__main__':
+    import runpy; runpy.run_module('tazzz_assets.enrichment.translation.missing', run_name='__main__')
+else:
+    sys.modules[__name__] = importlib.import_module('tazzz_assets.enrichment.translation.missing')

@@ -7,7 +7,7 @@ import psycopg
 from psycopg.sql import SQL
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_value, load_queries
 from resources.settings import Settings
 from tazzz_assets.enrichment.enricher import Enricher
 from tazzz_assets.enrichment.registry import ENRICHERS
@@ -51,13 +51,20 @@ def _sql(condition: str) -> SQL:
 
 def follow_settings(conn: Connection, settings: Settings) -> None:
     """Turns enrichers on and off. One that is off keeps no queue, and starts with a sweep when it is back."""
-    conn.execute(
-        QUERIES["turn_on_only"], {"names": [each.name for each in ENRICHERS if each.is_enabled(settings)]}
-    )
+    conn.execute(QUERIES["turn_on_only"], {"names": _enabled_names(settings)})
+
+
+def has_enrichers_to_turn_off(conn: Connection, settings: Settings) -> bool:
+    """Returns whether `follow_settings` would turn an enricher off. It writes nothing."""
+    return bool(fetch_value(conn, QUERIES["any_to_turn_off"], {"names": _enabled_names(settings)}))
+
+
+def _enabled_names(settings: Settings) -> list[str]:
+    return [each.name for each in ENRICHERS if each.is_enabled(settings)]
 
 
 @contextmanager
-def held_on(conn: Connection, enricher: Enricher) -> Iterator[None]:
+def kept_enabled(conn: Connection, enricher: Enricher) -> Iterator[None]:
     """Keeps `follow_settings` from turning it off, since a command may have other settings than `up`."""
     conn.execute(QUERIES["hold_on"], {"name": enricher.name})
     try:

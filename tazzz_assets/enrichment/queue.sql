@@ -26,6 +26,13 @@ WITH turned_off AS (
 )
 INSERT INTO enrichers (name) SELECT unnest(%(names)s::text[]) ON CONFLICT DO NOTHING
 
+-- name: any_to_turn_off
+SELECT EXISTS (
+    SELECT FROM enrichers
+    WHERE CASE WHEN name <> ALL(%(names)s::text[])
+        THEN pg_try_advisory_xact_lock(hashtextextended('enricher ' || name, 0)) END
+)
+
 -- name: turn_on
 INSERT INTO enrichers (name) VALUES (%(name)s) ON CONFLICT DO NOTHING
 

@@ -1,11 +1,9 @@
 """Every enricher, in the order that they run. Each becomes an asset upstream of the cards."""
 
-from tazzz_assets.enrichment import free_text, glossary_enrichers, photos, power, sheet_figures
+from tazzz_assets.enrichment.photos.enricher import PHOTOS
+from tazzz_assets.enrichment.power.enricher import POWER_ESTIMATES
+from tazzz_assets.enrichment.sheet_figures import SHEET_FIGURES
+from tazzz_assets.enrichment.translation.enrichers import GLOSSARY_ENRICHERS
+from tazzz_assets.enrichment.translation.free_text import FREE_TEXT
 
-ENRICHERS = (
-    *glossary_enrichers.ENRICHERS,
-    *sheet_figures.ENRICHERS,
-    *power.ENRICHERS,
-    *free_text.ENRICHERS,
-    *photos.ENRICHERS,
-)
+ENRICHERS = (*GLOSSARY_ENRICHERS, SHEET_FIGURES, POWER_ESTIMATES, FREE_TEXT, PHOTOS)

@@ -29,7 +29,7 @@ SOURCE_OF_CAR = f"CASE platform {_OTHER_SOURCES} ELSE '{USUAL_SHEET_SOURCE}' END
 SAME_ENGINE_CC = 100
 
 
-class Figures(NamedTuple):
+class EngineFigures(NamedTuple):
     fuel: Fuel | None = None
     hybrid_kind: HybridKind | None = None
     hybrid_fuel: Fuel | None = None
@@ -38,7 +38,7 @@ class Figures(NamedTuple):
     displacement_cc: int | None = None
 
 
-_COLUMNS = (*Figures._fields, "is_displacement_nominal")
+_COLUMNS = (*EngineFigures._fields, "is_displacement_nominal")
 _SHEET_OF_CAR = (
     "SELECT FROM configuration_figures AS sheet"
     f" WHERE sheet.config_car_id = parsed_cars.config_car_id AND sheet.source = {SOURCE_OF_CAR}"
@@ -56,7 +56,7 @@ _MAY_BE_OUTDATED = (
     "taken_from_sheet IS NOT NULL AND (fuel IS NULL"
     " OR corrections ?| ARRAY['fuel', 'hybrid_kind', 'displacement_cc']"
     f" OR NOT EXISTS ({_SHEET_OF_CAR}"
-    f" AND jsonb_build_array({', '.join(Figures._fields)}) = taken_from_sheet -> 'sheet'))"
+    f" AND jsonb_build_array({', '.join(EngineFigures._fields)}) = taken_from_sheet -> 'sheet'))"
 )
 
 
@@ -74,7 +74,7 @@ def give_sheet_figures(conn: Connection, cars: Sequence[Car]) -> None:
     if not (ids := [car.config_car_id for car in cars if car.config_car_id]):
         return
     rows = conn.execute(QUERIES["read"], {"ids": ids})
-    by_key = {(row[0], row[1]): msgspec.convert(row[2:], Figures) for row in rows}
+    by_key = {(row[0], row[1]): msgspec.convert(row[2:], EngineFigures) for row in rows}
     for car in cars:
         if figures := by_key.get((car.config_car_id, REGISTRY.sheet_source(car.platform))):
             own = copy(car)
@@ -82,7 +82,7 @@ def give_sheet_figures(conn: Connection, cars: Sequence[Car]) -> None:
             car.taken_from_sheet = _taken_from(figures, car, own)
 
 
-def _taken_from(sheet: Figures, car: Car, own: Car) -> TakenFromSheet | None:
+def _taken_from(sheet: EngineFigures, car: Car, own: Car) -> TakenFromSheet | None:
     taken = {column for column in _COLUMNS if getattr(car, column) != getattr(own, column)}
     if "is_displacement_nominal" in taken:  # The exact figure may equal the nominal one.
         taken.add("displacement_cc")
@@ -93,7 +93,7 @@ def _taken_from(sheet: Figures, car: Car, own: Car) -> TakenFromSheet | None:
     return TakenFromSheet(msgspec.to_builtins(list(sheet)), columns) if columns else None
 
 
-def apply_figures(car: Car, sheet: Figures) -> None:
+def apply_figures(car: Car, sheet: EngineFigures) -> None:
     """Nothing is taken from a sheet that describes another engine."""
     corrected = car.corrections or {}
     # The landed price reads a power by the kind of drive, so that comes along.
@@ -131,5 +131,3 @@ SHEET_FIGURES = Enricher(
     inputs=lambda conn, settings: conn.execute(QUERIES["digest"]).fetchall()[0][0],
     upstream_assets=("configuration_figures",),
 )
-
-ENRICHERS = (SHEET_FIGURES,)

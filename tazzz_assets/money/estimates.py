@@ -26,7 +26,7 @@ SMALL_ENGINE_MAX_HP = 160
 _YEARS = range(1885, 2200)
 
 
-class Particulars(NamedTuple):
+class CustomsInputs(NamedTuple):
     """In each list the likely value comes first, and the ends of what is plausible follow."""
 
     made_on: list[date]
@@ -44,11 +44,11 @@ class Particulars(NamedTuple):
         return [obstacle for obstacle, values in needed.items() if not values]
 
 
-def particulars_of(car: Car) -> Particulars:
+def customs_inputs(car: Car) -> CustomsInputs:
     assumed: list[Assumption] = []
     if car.body_class in (BodyClass.PICKUP, BodyClass.VAN):
         assumed.append(Assumption.PASSENGER_CAR)
-    return Particulars(_made_on(car, assumed), _hp(car, assumed), _engine_cc(car, assumed), assumed)
+    return CustomsInputs(_made_on(car, assumed), _hp(car, assumed), _engine_cc(car, assumed), assumed)
 
 
 def _is_driven_by_motor(car: Car) -> bool:

@@ -1,6 +1,6 @@
 """Keeping exchange rates, and everything that is in force for pricing a car today."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -9,13 +9,53 @@ from hashlib import sha256
 from typing import NamedTuple
 
 import msgspec
+from msgspec import Struct
 
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
-from tazzz_assets.money.market_costs import MarketCosts, read_market_costs
+from resources.settings.money import MoneySettings
 from tazzz_assets.money.tariffs import Tariffs, load_tariffs
 
 QUERIES = load_queries(__file__)
+
+
+class MarketCosts(Struct, frozen=True):
+    costs_korea_krw: int
+    costs_china_cny: int
+    costs_elsewhere_eur: int
+    local_services_rub: int
+    commission_rub: int
+
+    def abroad(self, country: str) -> tuple[int, str]:
+        """The amount and its currency."""
+        known = {"KR": (self.costs_korea_krw, "KRW"), "CN": (self.costs_china_cny, "CNY")}
+        return known.get(country, (self.costs_elsewhere_eur, "EUR"))
+
+
+def _costs_of(settings: MoneySettings) -> MarketCosts:
+    return msgspec.convert(settings, MarketCosts, from_attributes=True)
+
+
+DEFAULT_COSTS = _costs_of(MoneySettings.model_construct())
+
+
+def read_market_costs(conn: Connection) -> MarketCosts:
+    row = conn.execute(QUERIES["read_market_costs"]).fetchone()
+    return MarketCosts(*row) if row else DEFAULT_COSTS
+
+
+def are_market_costs_adopted(conn: Connection, settings: MoneySettings) -> bool:
+    return read_market_costs(conn) == _costs_of(settings)
+
+
+def adopt_market_costs(conn: Connection, settings: MoneySettings) -> None:
+    """Only for those who go on to reprice: a stray command with other settings must not move every price."""
+    conn.execute(QUERIES["store_market_costs"], msgspec.structs.asdict(_costs_of(settings)))
+
+
+def adopt_first_market_costs(conn: Connection, settings: MoneySettings) -> None:
+    if conn.execute(QUERIES["read_market_costs"]).fetchone() is None:
+        adopt_market_costs(conn, settings)
 
 
 class Rate(NamedTuple):
@@ -64,4 +104,45 @@ def store_rates(conn: Connection, daily: DailyRates) -> int:
         "currencies": list(daily.rub_per_unit),
         "rates": list(daily.rub_per_unit.values()),
     }
-    return conn.execute(QUERIES["store"], parameters).rowcount
+    return conn.execute(QUERIES["store_rates"], parameters).rowcount
+
+
+# Raise it when the same car and rates would give another result: every car is then repriced.
+CALCULATION_VERSION = 1
+# A smaller move of a rate is not worth rewriting every card for.
+MAX_RATE_DRIFT = Decimal("0.01")
+
+
+class _Basis(Struct, array_like=True):
+    version: int
+    import_terms: str | None  # None where neither tariffs nor market costs were used.
+    rub_per_unit: dict[str, Decimal | None]  # None for a rate that was lacking.
+
+
+def basis_of(rates: Rates, currencies: Iterable[str], *, is_imported: bool) -> str:
+    used = {currency: _rub_per_unit(rates, currency) for currency in sorted(currencies)}
+    basis = _Basis(CALCULATION_VERSION, rates.import_terms if is_imported else None, used)
+    return msgspec.json.encode(basis).decode()
+
+
+def is_basis_outdated(text: str | None, rates: Rates) -> bool:
+    try:
+        basis = msgspec.json.decode(text or "", type=_Basis)
+    except msgspec.DecodeError:
+        return True
+    return (
+        basis.version != CALCULATION_VERSION
+        or basis.import_terms not in (None, rates.import_terms)
+        or any(_has_drifted(used, _rub_per_unit(rates, code)) for code, used in basis.rub_per_unit.items())
+    )
+
+
+def _rub_per_unit(rates: Rates, currency: str) -> Decimal | None:
+    rate = rates.exchange.get(currency)
+    return rate.rub_per_unit if rate else None
+
+
+def _has_drifted(used: Decimal | None, current: Decimal | None) -> bool:
+    if used is None or current is None:
+        return used != current
+    return abs(used - current) > current * MAX_RATE_DRIFT

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from tazzz_assets.cards.build import facts, guard, history, landed, prices
+from tazzz_assets.cards.build import facts, guard, history, prices
 from tazzz_assets.cards.build.schema import FeedCard, FullCard
 from tazzz_assets.listings.codes import PriceKind, Status
 from tazzz_assets.listings.model import Car
 from tazzz_assets.platforms.adapter import USUAL_SHEET_SOURCE
 from tazzz_assets.platforms.registry import REGISTRY
 
+BUILDER_VERSION = 2
 PREVIEW_PHOTOS = 4
 
 _feed_values = attrgetter(*FeedCard.__struct_fields__)
@@ -69,7 +70,7 @@ def full_card(car: Car) -> FullCard:
         rate_date=car.rate_date,
         landed_price_rub=car.landed_price_rub,
         landed_price_range_rub=car.landing.range_rub if car.landing else None,
-        landed_price_text=landed.headline(car),
+        landed_price_text=prices.landed_price_text(car),
         country=guard.term(car.country),
         city=guard.translated(car.city_ru, car.city),
         photo=photos[0] if photos else None,
@@ -88,7 +89,7 @@ def full_card(car: Car) -> FullCard:
         year_basis=car.year_basis,
         rate_rub=None if car.rate_rub is None else float(car.rate_rub),
         price_note=prices.price_note(car),
-        landed_price=landed.section(car),
+        landed_price=prices.landed_section(car),
         lease=prices.lease(car),
         is_displacement_nominal=car.is_displacement_nominal,
         hybrid_kind=car.hybrid_kind,

@@ -1,11 +1,74 @@
 """The last check on each text that enters a card: no foreign script, no link, no phone number."""
 
+import re
 from functools import lru_cache
 from urllib.parse import quote
 
-from tazzz_assets.cards.build.contacts import without_contacts
-from tazzz_assets.enrichment.romanise import romanise
+from tazzz_assets.enrichment.translation.romanise import romanise
 from tazzz_assets.listings.scripts import has_foreign, is_russian
+
+HIDDEN = "[скрыто]"
+
+_ZONES = "ru|su|com|net|org|info|biz|io|me|de|eu|ch|nl|kr|cn|by|kz|site|online|shop|moscow|рф|рус"
+_LINK = re.compile(
+    r"(?:https?://|www\.|(?<![\w.+-])@(?=[a-z]))[^\s)]+"
+    r"|(?<![\w.+-])[\w.+-]{1,64}@[\w-]{1,63}\.[\w.-]+"
+    r"|(?<![\w.-])[a-z][a-z\d.-]{0,100}\.[a-z]{2,6}/[^\s)]+"
+    rf"|(?<![\w.-])[\w.-]{{0,100}}\w\w\.(?:{_ZONES})(?![\w-])(?:[/?][^\s)]*)?",
+    re.IGNORECASE,
+)
+# With the marks that sellers put between digits to get past a platform's own filter.
+_GAP = r"[\s()./*_,\-‐‑–—−\ufe0f\u20e3]"
+_CUE = r"(?i:\b(?:тел(?:ефон)?|звонит[еь]|tel))[.:\s]{1,3}"
+_VIN_OR_DIGIT_RUN = re.compile(
+    r"(?P<vin>\b(?=\d?[A-Z])[A-HJ-NPR-Z\d]{17}\b)"
+    rf"|(?P<cue>{_CUE})?"
+    rf"(?P<run>(?:\+ ?\(?|\()?(?<!\d)\d(?:{_GAP}{{0,6}}\d){{5,}}[\ufe0f\u20e3]*)"
+)
+# What every match of the two patterns above holds, if it is to be hidden. Most texts have none of it,
+# and looking for it is ten times as quick.
+_SIGN_OF_LINK = re.compile(rf"[.@:](?:(?<=@)|(?<=www\.)|//|[a-z]{{2}}|{_ZONES})", re.IGNORECASE)
+_SIX_DIGITS, _SEVEN_DIGITS = (re.compile(rf"\d(?:{_GAP}{{0,6}}\d){{{more}}}") for more in (5, 6))
+_SIGN_OF_CUE = re.compile(rf"{_CUE}[+ (]{{0,3}}\d")
+_LOCAL_PHONE = re.compile(r"\d{3}-\d\d-\d\d")
+# Dates, years, round amounts, engine and tyre sizes, which may stand side by side.
+_ORDINARY = re.compile(
+    r"(?:\d\d?[./]\d\d[./](?:\d\d){1,2}|(?:\d\d[./])?(?:19|20)\d\d|\d\d5/\d[05](?:/\d\d)?|\d[.,]\d"
+    r"|[1-9]\d{0,2}(?:[\s.]?\d{3})?[\s.]?\d00|[1-9]\d{1,2}\s?\d{3})(?!\d)"
+    rf"{_GAP}*"
+)
+
+
+def without_contacts(text: str) -> str:
+    if _SIGN_OF_LINK.search(text):
+        text = _LINK.sub(HIDDEN, text)
+    return _VIN_OR_DIGIT_RUN.sub(_hide_phone, text) if _may_hold_phone(text) else text
+
+
+def _may_hold_phone(text: str) -> bool:
+    first = _SIX_DIGITS.search(text)
+    return bool(first and (_SEVEN_DIGITS.search(text, first.start()) or _SIGN_OF_CUE.search(text)))
+
+
+def _hide_phone(found: re.Match[str]) -> str:
+    run = found["run"] or ""
+    digits = sum(map(str.isdigit, run))
+    is_phone = (
+        found["cue"]
+        or _LOCAL_PHONE.fullmatch(run)
+        or (digits >= 9 and run.startswith("+"))
+        or (digits >= 10 and not _is_ordinary(run.lstrip("(")))
+    )
+    return f"{found['cue'] or ''}{HIDDEN}" if is_phone else found.group()
+
+
+def _is_ordinary(run: str) -> bool:
+    if len(re.sub(r"\D", "", run)) == 11 and re.match(r"[78]\D", run) and not re.match(r"\d[.,]\d\D", run):
+        return False  # A Russian number may be round, as 8 800 100 2000 is.
+    position = 0
+    while position < len(run) and (number := _ORDINARY.match(run, position)):
+        position = number.end()
+    return position == len(run)
 
 
 @lru_cache(maxsize=20_000)

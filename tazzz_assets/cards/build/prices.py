@@ -3,8 +3,18 @@
 from decimal import Decimal
 
 from tazzz_assets.cards.build import guard, russian
-from tazzz_assets.cards.build.schema import Lease, Money
+from tazzz_assets.cards.build.schema import ChargeLine, LandedSection, Lease, Money, NextChange
 from tazzz_assets.listings.codes import PriceKind
+from tazzz_assets.listings.landed import (
+    AgeBand,
+    Assumption,
+    ChangeCause,
+    Charge,
+    Doubt,
+    Landing,
+    Obstacle,
+    PriceChange,
+)
 from tazzz_assets.listings.model import Car
 
 
@@ -45,3 +55,148 @@ def price_note(car: Car) -> str | None:
     if car.price_rub is None or car.rate_date is None:
         return None
     return f"Цена продавца по курсу ЦБ РФ на {russian.day(car.rate_date)}, без доставки и таможенных платежей"
+
+
+RECOMPUTING = "Цена под ключ пересчитывается"
+
+CHARGES = {
+    Charge.CAR: "Автомобиль",
+    Charge.COSTS_ABROAD: "Расходы за рубежом и доставка до границы",
+    Charge.DUTY: "Таможенная пошлина",
+    Charge.EXCISE: "Акциз",
+    Charge.VAT: "НДС",
+    Charge.CLEARANCE: "Сбор за таможенное оформление",
+    Charge.RECYCLING: "Утилизационный сбор",
+    Charge.LOCAL_SERVICES: "Брокер, склад и документы в России",
+    Charge.COMMISSION: "Комиссия за подбор и ввоз",
+}
+AGE_BANDS = {
+    AgeBand.UP_TO_3_YEARS: "до 3 лет",
+    AgeBand.UP_TO_5_YEARS: "от 3 до 5 лет",
+    AgeBand.OVER_5_YEARS: "старше 5 лет",
+}
+OBSTACLES = {
+    Obstacle.NO_PRICE: "нет цены продавца",
+    Obstacle.NO_RATE: "нет курса валюты",
+    Obstacle.NO_COUNTRY: "неизвестна страна",
+    Obstacle.NO_AGE: "неизвестен год выпуска",
+    Obstacle.NO_DISPLACEMENT: "неизвестен объём двигателя",
+    Obstacle.NO_POWER: "неизвестна мощность",
+    Obstacle.NO_TARIFFS: "нет тарифов на эту дату",
+    Obstacle.CUSTOMS_UNION: "для ввоза из стран ЕАЭС действуют другие правила",
+    Obstacle.TRUCK: "для грузовиков действуют другие тарифы",
+}
+ASSUMPTIONS = {
+    Assumption.AGE_FROM_REGISTRATION: (
+        "Возраст взят по первой регистрации; таможня считает его от выпуска, а он бывает на месяцы раньше"
+    ),
+    Assumption.AGE_FROM_MODEL_YEAR: "Дата выпуска неизвестна, возраст оценён по модельному году",
+    Assumption.MONTH_UNKNOWN: "Месяц неизвестен, принято 1 июля",
+    Assumption.POWER_ESTIMATED: "Мощность не указана и оценена по похожим автомобилям",
+    Assumption.POWER_FROM_PEAK: "Платежи зависят от 30-минутной мощности; она оценена по пиковой",
+    Assumption.POWER_OF_HYBRID: (
+        "У гибрида к мощности двигателя прибавляют 30-минутную мощность электромоторов; "
+        "если объявление её не учитывает, утильсбор может быть выше"
+    ),
+    Assumption.SMALL_ENGINE: "Мощность не указана; у двигателя до 1 л она принята в пределах льготной",
+    Assumption.DISPLACEMENT_NOMINAL: "Объём известен до 0,1 л, поэтому пошлина может немного отличаться",
+    Assumption.DISPLACEMENT_ESTIMATED: (
+        "Объём не указан и оценён до 0,1 л по названию версии или по такому же двигателю; "
+        "пошлина может отличаться"
+    ),
+    Assumption.FUEL_UNKNOWN: "Тип двигателя не указан, принят двигатель внутреннего сгорания",
+    Assumption.PASSENGER_CAR: "Автомобиль принят за легковой; если он оформлен как грузовой, тарифы другие",
+}
+DOUBTS = {Doubt.AGE: "возраст", Doubt.POWER: "мощность"}
+CAUSES = {
+    ChangeCause.AGE: "автомобиль перейдёт в следующую возрастную группу",
+    ChangeCause.TARIFFS: "вступят в силу новые тарифы",
+}
+FOR_EVERY_IMPORT = (
+    "Ввоз физическим лицом для себя: один автомобиль за 12 месяцев, без продажи в течение 12 месяцев",
+    "Расходы за рубежом и в России типовые; доставка по России и ограничения на вывоз не учтены",
+)
+
+
+def landed_price_text(car: Car) -> str:
+    """The figure with its range, or why there is none."""
+    landing = car.landing
+    if landing is None or car.landed_price_rub is None:
+        reasons = ", ".join(OBSTACLES[each] for each in landing.obstacles) if landing else ""
+        return f"Цена под ключ не рассчитана: {reasons}" if reasons else RECOMPUTING
+    if landing.age_band is None:
+        return f"{_rubles(car.landed_price_rub)}, уже в России"
+    text = f"{_rubles(car.landed_price_rub)} под ключ"
+    if landing.range_rub:
+        text = f"≈{text} ({_span(*landing.range_rub)})"
+    if landing.tariffs_ended_on:
+        text += f", по тарифам, истёкшим {russian.day(landing.tariffs_ended_on)}"
+    return text
+
+
+def landed_section(car: Car) -> LandedSection | None:
+    landing = car.landing
+    if landing is None:
+        return None
+    charges = landing.charges_rub
+    return LandedSection(
+        missing=landing.obstacles,
+        lines=[ChargeLine(each, CHARGES[each], charges[each]) for each in Charge if each in charges],
+        range_note=_range_note(landing),
+        rate_date=landing.rate_date,
+        assumptions=_assumptions(car, landing),
+        valid_until=car.price_valid_until,
+        is_past_known_tariffs=landing.tariffs_ended_on is not None,
+        next_change=_next_change(landing.next_change) if landing.next_change else None,
+    )
+
+
+def _assumptions(car: Car, landing: Landing) -> list[str]:
+    if landing.age_band is None:
+        is_in_russia = bool(landing.charges_rub)
+        return ["Автомобиль уже в России: таможенных платежей нет"] if is_in_russia else []
+    inputs = [f"возраст {AGE_BANDS[landing.age_band]}"]
+    if Charge.EXCISE not in landing.charges_rub:
+        cc = car.displacement_cc or car.estimated_displacement_cc
+        inputs.append(f"объём {russian.quantity(cc, 'см³')}")
+    if Assumption.SMALL_ENGINE not in landing.assumptions:
+        inputs.append(f"мощность {russian.quantity(landing.taxed_hp, 'л.с.')}")
+    lines = [f"В расчёте: {', '.join(inputs)}", *(ASSUMPTIONS[each] for each in landing.assumptions)]
+    if landing.rate_date and landing.eur_rub:
+        euro = russian.amount(landing.eur_rub, "RUB")
+        lines.append(
+            f"Курсы ЦБ РФ на {russian.day(landing.rate_date)}, евро — {euro}; "
+            "таможня применит курс дня подачи декларации"
+        )
+    if landing.tariffs_ended_on:
+        lines.append(
+            f"Тарифы после {russian.day(landing.tariffs_ended_on)} неизвестны: "
+            "расчёт сделан по последним известным, платежи могут быть выше"
+        )
+    elif landing.tariffs_from:
+        lines.append(f"Тарифы, действующие с {russian.day(landing.tariffs_from)}; расчёт справочный")
+    return [*lines, *FOR_EVERY_IMPORT]
+
+
+def _range_note(landing: Landing) -> str | None:
+    if landing.range_rub is None:
+        return None
+    inputs = ", ".join(DOUBTS[each] for each in landing.doubts)
+    return f"Возможна цена {_span(*landing.range_rub)}. Уточните по документам: {inputs}"
+
+
+def _next_change(change: PriceChange) -> NextChange:
+    if change.total_rub is None:
+        outcome = "цена может измениться: тарифы с этого дня пока неизвестны"
+    else:
+        causes = " и ".join(CAUSES[each] for each in change.causes)
+        outcome = f"цена составит {_rubles(change.total_rub)} по тому же курсу: {causes}"
+    return NextChange(change.on, change.total_rub, f"С {russian.day(change.on)} {outcome}")
+
+
+def _rubles(amount: int) -> str:
+    return russian.amount(amount, "RUB")
+
+
+def _span(low_rub: int, high_rub: int) -> str:
+    return f"от {russian.number(low_rub)} до {_rubles(high_rub)}"

@@ -7,9 +7,14 @@ from resources.db.batches import commit_batch
 from resources.db.connections import Connection
 from resources.logs import get_logger
 from tazzz_assets.cards.store import outbox
-from tazzz_assets.cards.store.projections import build_cards, delete_entries, outdated_among, store_cards
+from tazzz_assets.cards.store.projections import (
+    build_cards,
+    delete_entries,
+    is_builder_active,
+    outdated_among,
+    store_cards,
+)
 from tazzz_assets.cards.store.repricing import reprice_among
-from tazzz_assets.cards.store.versions import is_builder_active
 from tazzz_assets.enrichment.queue import queue_enrichment
 from tazzz_assets.listings.storage import read_rows
 

@@ -16,7 +16,7 @@ RETRY_DELAYS_SECONDS = (2, 10)
 YIELD_ABOVE_LAG_SECONDS = 2.0
 
 
-class Entry(NamedTuple):
+class OutboxEntry(NamedTuple):
     id: int
     car_id: int
     failed_attempts: int
@@ -27,15 +27,15 @@ class ParkedCar(Struct):
     error: str
 
 
-def claim_entries(conn: Connection, limit: int) -> list[Entry]:
+def claim_entries(conn: Connection, limit: int) -> list[OutboxEntry]:
     """Locks due entries and their cars until the transaction ends. It waits for nobody."""
-    entries = [Entry(*row) for row in conn.execute(QUERIES["claim"], {"limit": limit}, prepare=False)]
+    entries = [OutboxEntry(*row) for row in conn.execute(QUERIES["claim"], {"limit": limit}, prepare=False)]
     if len(entries) < limit:
         conn.execute(QUERIES["delete_orphans"], prepare=False)
     return entries
 
 
-def retry_or_park(conn: Connection, entries: Sequence[Entry], errors: Mapping[int, str]) -> list[int]:
+def retry_or_park(conn: Connection, entries: Sequence[OutboxEntry], errors: Mapping[int, str]) -> list[int]:
     """Returns the ids of the cars that it parked."""
     parked = []
     for car_id, error in errors.items():

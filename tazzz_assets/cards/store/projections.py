@@ -1,20 +1,64 @@
 """Building cards in bulk and storing them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from resources.compression import FAST_LEVEL, decompress, ship_dictionary
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
+from tazzz_assets.cards.build.builder import BUILDER_VERSION as BUILDER_VERSION
 from tazzz_assets.cards.build.builder import BuiltCard, build_card
-from tazzz_assets.cards.store.frames import pack_card
-from tazzz_assets.cards.store.versions import BUILDER_VERSION
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.storage import decode_car
+
+
+def activate_builder(conn: Connection) -> None:
+    """Makes this code's builder the active one, whether it is newer than the last or older."""
+    conn.execute(
+        "INSERT INTO card_builder (version) VALUES (%s) ON CONFLICT (is_only_row) DO UPDATE"
+        " SET version = excluded.version, activated_at = now()"
+        " WHERE card_builder.version <> excluded.version",
+        [BUILDER_VERSION],
+    )
+
+
+def activate_first_builder(conn: Connection) -> None:
+    if active_builder(conn) is None:
+        activate_builder(conn)
+
+
+def active_builder(conn: Connection) -> int | None:
+    row = conn.execute("SELECT version FROM card_builder").fetchone()
+    return row[0] if row else None
+
+
+def is_builder_active(conn: Connection) -> bool:
+    return active_builder(conn) == BUILDER_VERSION
+
+
+DICTIONARIES_FOLDER = Path(__file__).with_name("dictionaries")
+# It spans a dictionary and the largest card. A wider one has larger tables to copy for each card.
+_WINDOW_LOG = 18
+
+_SHIPPED = [ship_dictionary(path.read_bytes(), _WINDOW_LOG) for path in DICTIONARIES_FOLDER.glob("*.zdict")]
+CARD_DICTIONARY = max(_SHIPPED, key=attrgetter("id"))
+
+
+def pack_card(card: bytes) -> bytes:
+    return CARD_DICTIONARY.compress(card, FAST_LEVEL)
+
+
+def unpack_card(frame: bytes) -> bytes:
+    """Also opens a frame made without a dictionary. Raises DamagedFrame."""
+    return decompress(frame)
+
 
 QUERIES = load_queries(__file__)
 CARDS_PER_VACUUM = 40_000
 
-Outcome = TypeVar("Outcome")
+BatchResult = TypeVar("BatchResult")
 
 
 class Builds(NamedTuple):
@@ -56,8 +100,8 @@ def project_cars(conn: Connection, cars: Iterable[Car]) -> None:
 
 
 def vacuuming_cards(
-    conn: Connection, batches: Iterable[Outcome], count_written: Callable[[Outcome], int]
-) -> Iterator[Outcome]:
+    conn: Connection, batches: Iterable[BatchResult], count_written: Callable[[BatchResult], int]
+) -> Iterator[BatchResult]:
     """Lets a long pass reuse the space that it frees. Autovacuum wakes once a minute, which is too seldom."""
     written = 0
     for outcome in batches:

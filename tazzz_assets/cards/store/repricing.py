@@ -11,10 +11,8 @@ from resources.settings.money import MoneySettings
 from resources.workers import MIN_ROWS_TO_SPREAD, default_workers
 from tazzz_assets.cards.store.projections import project_cars, vacuuming_cards
 from tazzz_assets.listings.storage import decode_cars, update_cars
-from tazzz_assets.money.basis import is_basis_outdated
-from tazzz_assets.money.market_costs import adopt_market_costs
 from tazzz_assets.money.pricing import MONEY_COLUMNS, price_car
-from tazzz_assets.money.rates import Rates, rates_in_force
+from tazzz_assets.money.rates import Rates, adopt_market_costs, is_basis_outdated, rates_in_force
 
 QUERIES = load_queries(__file__)
 

@@ -9,7 +9,7 @@ from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from tazzz_assets.cards.store.outbox import lag_seconds
 from tazzz_assets.cards.store.projections import build_cards
-from tazzz_assets.cards.verify.reconcile import Pair, read_pairs
+from tazzz_assets.cards.verify.reconcile import CarAndCard, read_pairs
 from tazzz_assets.listings.scripts import has_foreign
 
 QUERIES = load_queries(__file__)
@@ -18,7 +18,7 @@ SAMPLE_CARDS = 1000
 SHOWN_CARS = 20
 
 
-class Verdict(Struct):
+class CheckResult(Struct):
     checked: int
     faulty: int
     first_faulty_ids: list[int]
@@ -28,20 +28,20 @@ class Verdict(Struct):
         return not self.faulty
 
 
-def check_coverage(conn: Connection) -> Verdict:
-    return Verdict(*conn.execute(QUERIES["coverage"], {"shown": SHOWN_CARS}).fetchall()[0])
+def check_coverage(conn: Connection) -> CheckResult:
+    return CheckResult(*conn.execute(QUERIES["coverage"], {"shown": SHOWN_CARS}).fetchall()[0])
 
 
-def check_freshness(conn: Connection, max_lag_seconds: float) -> Verdict:
+def check_freshness(conn: Connection, max_lag_seconds: float) -> CheckResult:
     parameters = {"shown": SHOWN_CARS, "max_lag_seconds": max_lag_seconds}
-    return Verdict(*conn.execute(QUERIES["freshness"], parameters).fetchall()[0])
+    return CheckResult(*conn.execute(QUERIES["freshness"], parameters).fetchall()[0])
 
 
-def check_parity(conn: Connection) -> Verdict:
+def check_parity(conn: Connection) -> CheckResult:
     return _check_sample(conn, _differing)
 
 
-def check_foreign_script(conn: Connection) -> Verdict:
+def check_foreign_script(conn: Connection) -> CheckResult:
     return _check_sample(conn, lambda pairs: (pair.car_id for pair in pairs if _shows_foreign(pair)))
 
 
@@ -51,20 +51,25 @@ def checked_state(conn: Connection, max_lag_seconds: float) -> str:
     return f"{writes}-{'late' if (lag_seconds(conn) or 0) > max_lag_seconds else 'timely'}"
 
 
-def _check_sample(conn: Connection, find_faulty: Callable[[Sequence[Pair]], Iterable[int]]) -> Verdict:
+def _check_sample(
+    conn: Connection, find_faulty: Callable[[Sequence[CarAndCard]], Iterable[int]]
+) -> CheckResult:
     car_ids = [car_id for (car_id,) in conn.execute(QUERIES["sample"], {"size": SAMPLE_CARDS})]
     faulty: list[int] = []
     for chunk in chunks(car_ids):
         faulty += find_faulty(list(read_pairs(conn, chunk).values()))
-    return Verdict(len(car_ids), len(faulty), sorted(faulty)[:SHOWN_CARS])
+    return CheckResult(len(car_ids), len(faulty), sorted(faulty)[:SHOWN_CARS])
 
 
-def _differing(pairs: Sequence[Pair]) -> list[int]:
+def _differing(pairs: Sequence[CarAndCard]) -> list[int]:
     """A stale card is never served, and is left to the check of freshness."""
     current = {pair.car_id: pair for pair in pairs if pair.is_current}
     builds = build_cards({car_id: pair.row_json for car_id, pair in current.items()})
     return [*builds.errors, *(card.car_id for card in builds.cards if not current[card.car_id].matches(card))]
 
 
-def _shows_foreign(pair: Pair) -> bool:
+def _shows_foreign(pair: CarAndCard) -> bool:
     return has_foreign(pair.feed or "") or has_foreign((pair.full() or b"").decode(errors="replace"))
+
+
+Verdict = CheckResult  # FORWARD

@@ -22,13 +22,13 @@ MIN_SPAN_HOURS = 47
 MIN_ACTIVE_HOURS = 24
 
 
-class Difference(Struct):
+class FieldMismatch(Struct):
     field: str
     mismatched: int
     sample_car_ids: list[int]
 
 
-class Evidence(Struct, kw_only=True):
+class ShadowEvidence(Struct, kw_only=True):
     passed: bool
     reasons: list[str]  # Why it did not pass.
     compared: int
@@ -37,13 +37,13 @@ class Evidence(Struct, kw_only=True):
     fallbacks: int  # Stale, missing or damaged, and so no part of the sample.
     span_hours: float  # From the first comparison to the last.
     active_hours: int  # Hours with at least one comparison.
-    differences: list[Difference]
+    differences: list[FieldMismatch]
 
 
-class Verdict(Evidence, kw_only=True):
+class GateVerdict(ShadowEvidence, kw_only=True):
     """Over all surfaces. It passes if some were read in shadow mode, and each of those passes."""
 
-    surfaces: dict[Surface, Evidence]
+    surfaces: dict[Surface, ShadowEvidence]
     window_hours: int = WINDOW_HOURS
     required_pct: float = float(REQUIRED_SHARE * 100)
     min_compared: int = MIN_COMPARED
@@ -51,13 +51,13 @@ class Verdict(Evidence, kw_only=True):
     min_active_hours: int = MIN_ACTIVE_HOURS
 
 
-def judge_shadow_reads(conn: Connection) -> Verdict:
-    surfaces = {surface: Evidence(**_weigh(conn, [surface])) for surface in Surface}
+def judge_shadow_reads(conn: Connection) -> GateVerdict:
+    surfaces = {surface: ShadowEvidence(**_weigh(conn, [surface])) for surface in Surface}
     overall = _weigh(conn, list(Surface))
     if shadowed := {surface: each for surface, each in surfaces.items() if each.compared or each.fallbacks}:
         reasons = [f"{surface}: {reason}" for surface, each in shadowed.items() for reason in each.reasons]
         overall |= {"passed": not reasons, "reasons": reasons}
-    return Verdict(**overall, surfaces=surfaces)
+    return GateVerdict(**overall, surfaces=surfaces)
 
 
 def _weigh(conn: Connection, surfaces: list[Surface]) -> dict[str, Any]:
@@ -87,7 +87,7 @@ def _weigh(conn: Connection, surfaces: list[Surface]) -> dict[str, Any]:
         "fallbacks": fallbacks,
         "span_hours": span_hours,
         "active_hours": active_hours,
-        "differences": [Difference(*row) for row in conn.execute(QUERIES["differences"], parameters)],
+        "differences": [FieldMismatch(*row) for row in conn.execute(QUERIES["differences"], parameters)],
     }
 
 

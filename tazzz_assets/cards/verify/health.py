@@ -1,17 +1,23 @@
 """How far the stored cards are behind the cars."""
 
+from typing import Any
+
+import msgspec
 from msgspec import Struct
 
+from resources.compression import DamagedFrame
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
+from resources.errors import OperatorError
 from tazzz_assets.cards.store.outbox import lag_seconds
+from tazzz_assets.cards.store.projections import active_builder, unpack_card
 from tazzz_assets.cards.store.ranges import RANGE_IDS, IdRange
-from tazzz_assets.cards.store.versions import active_builder
+from tazzz_assets.listings.payloads import unpack_payload
 
 QUERIES = load_queries(__file__)
 
 
-class Health(Struct):
+class CardHealth(Struct):
     cars: int
     cards: int
     stale_cards: int  # Stored, but behind their car or of another builder.
@@ -27,11 +33,11 @@ class RangeCoverage(Struct):
     neglected: int  # Stale or missing, and neither queued nor parked: only a backfill will get to them.
 
 
-def read_health(conn: Connection) -> Health:
+def read_health(conn: Connection) -> CardHealth:
     (counts,) = conn.execute(QUERIES["counts"]).fetchall()
     cars, cards, stale_cards, outbox_pending, dead_letters = counts
     lag = round(lag_seconds(conn) or 0.0, 1)
-    return Health(
+    return CardHealth(
         cars, cards, stale_cards, cars - cards, outbox_pending, dead_letters, lag, active_builder(conn)
     )
 
@@ -48,7 +54,36 @@ def coverage_by_range(conn: Connection) -> dict[IdRange, RangeCoverage]:
     return {IdRange.numbered(number): RangeCoverage(cards, neglected) for number, cards, neglected in rows}
 
 
-def upheaval_mark(conn: Connection) -> str:
+def bulk_change_stamp(conn: Connection) -> str:
     """Cheap to read. It changes when the builder is switched, or cards are deleted or truncated."""
     ((mark,),) = conn.execute(QUERIES["upheaval_mark"]).fetchall()
     return str(mark)
+
+
+upheaval_mark = bulk_change_stamp  # FORWARD
+
+
+def inspect_car(conn: Connection, car_id: int, *, with_raw: bool = False) -> dict[str, Any]:
+    found = conn.execute(QUERIES["car"], {"id": car_id}).fetchone()
+    if found is None:
+        raise OperatorError(f"There is no car {car_id}.")
+    row, built_at, is_current, full_zstd, error = found
+    del row["search_words"]
+    lead = {name: row[name] for name in ("id", "platform", "source_id", "site_url")}
+    view = lead | {name: value for name, value in row.items() if value is not None}
+    try:
+        card = msgspec.json.decode(unpack_card(full_zstd)) if full_zstd is not None else None
+    except (DamagedFrame, msgspec.DecodeError) as damage:
+        card, error = None, f"the stored card is damaged ({damage}); `tazzz cards verify` repairs it"
+    view |= {"card_built_at": built_at, "is_card_current": is_current, "card_error": error, "card": card}
+    if with_raw:
+        payloads = conn.execute(QUERIES["raw_payloads"], {"id": car_id})
+        view["raw"] = {kind: _raw_text(conn, frame) for kind, frame in payloads}
+    return view
+
+
+def _raw_text(conn: Connection, frame: bytes) -> str:
+    try:
+        return unpack_payload(conn, frame).decode(errors="backslashreplace")
+    except DamagedFrame as damage:
+        return f"(the stored record is damaged: {damage})"

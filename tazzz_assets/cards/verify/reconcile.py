@@ -14,20 +14,18 @@ from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from resources.errors import OperatorError
 from resources.workers import MIN_ROWS_TO_SPREAD, default_workers
-from tazzz_assets.cards.build.builder import BuiltCard
+from tazzz_assets.cards.build.builder import BUILDER_VERSION, BuiltCard
 from tazzz_assets.cards.store import outbox
 from tazzz_assets.cards.store.drain import drain_outbox
-from tazzz_assets.cards.store.frames import unpack_card
-from tazzz_assets.cards.store.projections import build_cards, store_cards, vacuuming_cards
+from tazzz_assets.cards.store.projections import build_cards, store_cards, unpack_card, vacuuming_cards
 from tazzz_assets.cards.store.ranges import IdRange
-from tazzz_assets.cards.store.versions import BUILDER_VERSION
 from tazzz_assets.listings.storage import next_car_ids
 
 QUERIES = load_queries(__file__)
 SHOWN_ERRORS = 20
 
 
-class Reconciled(Struct):
+class ReconcileResult(Struct):
     checked: int = 0
     mismatched: int = 0
     missing: int = 0
@@ -40,13 +38,13 @@ class Reconciled(Struct):
         return self.mismatched + self.missing > self.queued or self.unbuildable > 0
 
 
-class Retried(Struct):
+class RetryResult(Struct):
     replayed: int
     parked_again: int
     first_errors: list[outbox.ParkedCar]
 
 
-class Pair(NamedTuple):
+class CarAndCard(NamedTuple):
     """A car and its stored card, whose fields are None where it is missing."""
 
     car_id: int
@@ -79,7 +77,7 @@ def rebuild_cards(
     *,
     rewrite_all: bool = False,
     workers: int | None = 1,
-) -> Reconciled:
+) -> ReconcileResult:
     """The backfill. It writes what differs, or else every card, and resumes where it was interrupted.
 
     None is as many `workers` as suit.
@@ -92,19 +90,19 @@ def rebuild_cards(
     return _reconcile(runner, reconcile_batch, workers, id_range, checkpoint)
 
 
-def verify_cards(runner: BatchRunner, *, workers: int | None = 1) -> Reconciled:
+def verify_cards(runner: BatchRunner, *, workers: int | None = 1) -> ReconcileResult:
     """Always starts from the first car, so that its counts cover them all."""
     require_active_builder(runner.conn)
     return _reconcile(runner, reconcile_batch, workers)
 
 
-def retry_parked(runner: BatchRunner) -> Retried:
+def retry_parked(runner: BatchRunner) -> RetryResult:
     conn = runner.conn
     batches = runner.run(partial(outbox.next_parked_ids, conn), partial(reconcile_batch, conn))
     counts = sum(batches, Counter[str]())
     if counts["checked"] > counts["unbuildable"]:
         drain_outbox(conn)
-    return Retried(counts["checked"], counts["unbuildable"], outbox.list_parked(conn, SHOWN_ERRORS))
+    return RetryResult(counts["checked"], counts["unbuildable"], outbox.list_parked(conn, SHOWN_ERRORS))
 
 
 def require_active_builder(conn: Connection) -> float:
@@ -118,9 +116,9 @@ def require_active_builder(conn: Connection) -> float:
     return float(activated_at.timestamp())
 
 
-def read_pairs(conn: Connection, car_ids: Sequence[int], *, with_bytes: bool = True) -> dict[int, Pair]:
+def read_pairs(conn: Connection, car_ids: Sequence[int], *, with_bytes: bool = True) -> dict[int, CarAndCard]:
     rows = conn.execute(QUERIES["read_pairs"], {"ids": list(car_ids), "with_bytes": with_bytes}, binary=True)
-    return {row[0]: Pair(*row) for row in rows}
+    return {row[0]: CarAndCard(*row) for row in rows}
 
 
 def _reconcile(
@@ -129,12 +127,14 @@ def _reconcile(
     workers: int | None,
     id_range: IdRange | None = None,
     checkpoint: str | None = None,
-) -> Reconciled:
+) -> ReconcileResult:
     next_ids = partial(next_car_ids, runner.conn, last_id=id_range.last_id if id_range else None)
     after_id = id_range.first_id - 1 if id_range else -1
     workers = workers or default_workers(runner.conn, len(next_ids(after_id, MIN_ROWS_TO_SPREAD)))
     batches = runner.spread(next_ids, process, workers, after_id=after_id, checkpoint=checkpoint)
-    return Reconciled(**sum(vacuuming_cards(runner.conn, batches, itemgetter("repaired")), Counter[str]()))
+    return ReconcileResult(
+        **sum(vacuuming_cards(runner.conn, batches, itemgetter("repaired")), Counter[str]())
+    )
 
 
 def reconcile_batch(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
@@ -146,7 +146,7 @@ def _rewrite_batch(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
     return _repair(conn, read_pairs(conn, car_ids, with_bytes=False), has_bytes=False)
 
 
-def _repair(conn: Connection, pairs: Mapping[int, Pair], *, has_bytes: bool = True) -> Counter[str]:
+def _repair(conn: Connection, pairs: Mapping[int, CarAndCard], *, has_bytes: bool = True) -> Counter[str]:
     require_active_builder(conn)
     builds = build_cards({car_id: pair.row_json for car_id, pair in pairs.items()})
     counts = Counter(checked=len(pairs), unbuildable=len(builds.errors))

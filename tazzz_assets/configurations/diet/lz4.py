@@ -9,6 +9,7 @@ from psycopg.sql import SQL, Composed, Identifier
 
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
+from tazzz_assets.configurations.diet.context import DietContext
 from tazzz_assets.configurations.diet.report import forget_sizes, percent, record_size_before
 from tazzz_assets.configurations.diet.space import (
     live_bytes,
@@ -18,7 +19,6 @@ from tazzz_assets.configurations.diet.space import (
     table_bytes,
 )
 from tazzz_assets.configurations.diet.training import sample_ids
-from tazzz_assets.configurations.diet.work import Work
 from tazzz_assets.configurations.storage.forms import COLUMNS
 
 QUERIES = load_queries(__file__)
@@ -30,7 +30,7 @@ NO_LZ4 = "This server was built without lz4, so the step is skipped. The diet do
 Method: TypeAlias = Literal["lz4", "pglz"]
 
 
-class Estimate(Struct):
+class Lz4Estimate(Struct):
     sampled_rows: int
     sample_stored_bytes: int
     sample_pglz_bytes: int
@@ -51,11 +51,11 @@ def has_lz4(conn: Connection) -> bool:
     return bool(conn.execute(QUERIES["has_lz4"]).rowcount)
 
 
-def estimate_lz4(conn: Connection) -> Estimate:
+def estimate_lz4(conn: Connection) -> Lz4Estimate:
     row_ids = sample_ids(conn, ESTIMATE_ROWS)
     ((rows, stored),) = conn.execute(_sizes("car_configurations"), [row_ids]).fetchall()
     pglz, lz4 = copied_bytes(conn, row_ids, "pglz"), copied_bytes(conn, row_ids, "lz4")
-    return Estimate(rows, stored, pglz, lz4, percent(pglz - lz4, pglz))
+    return Lz4Estimate(rows, stored, pglz, lz4, percent(pglz - lz4, pglz))
 
 
 def copied_bytes(conn: Connection, row_ids: list[int], method: Method) -> int:
@@ -66,7 +66,7 @@ def copied_bytes(conn: Connection, row_ids: list[int], method: Method) -> int:
         return int(conn.execute(_sizes("configuration_copy"), [row_ids]).fetchall()[0][1])
 
 
-def recompress(work: Work, method: Method) -> Recompressed:
+def recompress(work: DietContext, method: Method) -> Recompressed:
     conn, before = work.conn, table_bytes(work.conn, "car_configurations")
     parameters = {"method": method}
     if conn.execute(QUERIES["next_ids"], parameters | {"after_id": -1, "limit": 1}).rowcount:
@@ -97,7 +97,7 @@ def recompress(work: Work, method: Method) -> Recompressed:
     )
 
 
-def _set_default(work: Work, method: Method) -> None:
+def _set_default(work: DietContext, method: Method) -> None:
     change = "SET default_toast_compression = lz4" if method == "lz4" else "RESET default_toast_compression"
     try:
         work.conn.execute(SQL("ALTER DATABASE {} {}").format(Identifier(work.conn.info.dbname), SQL(change)))

@@ -1,14 +1,25 @@
 """How large the sheets are and were, and how often they are found in Postgres's cache."""
 
+from collections import Counter
+from collections.abc import Sequence
+
+import msgspec
 from msgspec import Struct
 
+from resources.compression import DamagedFrame
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
+from tazzz_assets.configurations.diet.context import DietContext, SheetFault, add_fault
+from tazzz_assets.configurations.diet.training import sample_ids
+from tazzz_assets.configurations.storage import keys
+from tazzz_assets.configurations.storage.forms import SheetValues, parse_texts
+from tazzz_assets.configurations.storage.keys import ANY_KEY, walk
+from tazzz_assets.configurations.storage.rows import read_row
 
 QUERIES = load_queries(__file__)
 
 
-class Report(Struct):
+class SizeReport(Struct):
     rows: int
     slim_rows: int
     text_rows: int
@@ -29,13 +40,13 @@ class Report(Struct):
     toast_cache_hit_pct: float | None
 
 
-def read_report(conn: Connection) -> Report:
+def read_report(conn: Connection) -> SizeReport:
     (counts,) = conn.execute(QUERIES["counts"]).fetchall()
     ((total, dictionaries, archive, database),) = conn.execute(QUERIES["sizes"]).fetchall()
     before = {step: sizes for step, *sizes in conn.execute(QUERIES["before"])}
     first_total, first_database = next(iter(before.values()), (None, None))
     ((hit, read, heap_hit, heap_read, toast_hit, toast_read),) = conn.execute(QUERIES["blocks"]).fetchall()
-    return Report(
+    return SizeReport(
         rows=counts[0],
         slim_rows=counts[1],
         text_rows=counts[2],
@@ -69,3 +80,98 @@ def forget_sizes(conn: Connection, step: str) -> None:
 
 def percent(part: float, whole: float) -> float | None:
     return round(100 * part / whole, 2) if whole else None
+
+
+MAX_PATHS = 5000
+
+
+class KeyUse(Struct):
+    path: str
+    bytes: int  # With the key's own name and everything below it.
+    share_pct: float
+    rows: int
+    consumers: list[str]
+    is_kept: bool
+    is_new: bool
+
+
+class KeyInventory(Struct):
+    rows: int = 0
+    rows_without_original: int = 0  # Only their slim form could be counted.
+    unreadable: int = 0
+    json_bytes: int = 0
+    kept_bytes: int = 0
+    kept_share_pct: float | None = None
+    keys: list[KeyUse] = []
+    whitelist: list[str] = []
+    operator_keys: list[str] = []
+    new_keys: list[str] = []
+    faults: list[SheetFault] = []
+
+
+def take_inventory(work: DietContext, sample_rows: int | None = None) -> KeyInventory:
+    """Counts compact UTF-8 JSON. A slim row is counted by its archived original."""
+    tally = _Tally(work)
+    only_ids = sample_ids(work.conn, sample_rows) if sample_rows else None
+    for _ in work.batches(QUERIES["next_ids"], {"only_ids": only_ids}, lambda ids: None, tally.read):
+        pass
+    return tally.finish()
+
+
+class _Tally:
+    def __init__(self, work: DietContext) -> None:
+        self._conn, self._whitelist = work.conn, keys.read_whitelist(work.conn)
+        self._found = KeyInventory()
+        self._bytes, self._rows = Counter[str](), Counter[str]()
+
+    def read(self, row_ids: Sequence[int]) -> None:
+        for stored in filter(None, (read_row(self._conn, row_id) for row_id in row_ids)):
+            self._found.rows += 1
+            try:
+                row = stored.with_originals(self._conn)
+                values, malformed = parse_texts(row.texts, row.slim_values(self._conn))
+                self._count(values)
+                self._found.rows_without_original += any(row.live_originals)
+                cause = "; ".join(f"{column}: {each}" for column, each in malformed.items())
+            except (DamagedFrame, RecursionError) as error:
+                cause = str(error)
+            if cause:
+                self._found.unreadable += 1
+                add_fault(self._found.faults, stored.key, cause)
+
+    def finish(self) -> KeyInventory:
+        found = self._found
+        keys.note_keys(self._conn, self._bytes)
+        found.new_keys = list(keys.undecided_keys(self._conn))
+        found.whitelist, found.operator_keys = self._whitelist.paths, keys.operator_paths(self._conn)
+        found.kept_share_pct = percent(found.kept_bytes, found.json_bytes)
+        found.keys = [
+            KeyUse(
+                path,
+                size,
+                percent(size, found.json_bytes) or 0.0,
+                self._rows[path],
+                keys.consumers_of(path),
+                self._whitelist.keeps(path),
+                path in found.new_keys,
+            )
+            for path, size in sorted(self._bytes.items(), key=lambda item: (-item[1], item[0]))
+        ]
+        return found
+
+    def _count(self, values: SheetValues) -> None:
+        self._found.json_bytes += _json_bytes(values)
+        self._found.kept_bytes += _json_bytes(self._whitelist.cut(values))
+        paths = set()
+        for path, found in walk(values, keys.MAP_PATHS):
+            if path in self._bytes or len(self._bytes) < MAX_PATHS:
+                name = path.rpartition(".")[2]
+                # The names of a map's keys count towards the map.
+                name_bytes = 0 if name == ANY_KEY else len(name.encode()) + len('"":')
+                self._bytes[path] += len(msgspec.json.encode(found)) - 1 + name_bytes * len(found)
+                paths.add(path)
+        self._rows.update(paths)
+
+
+def _json_bytes(values: SheetValues) -> int:
+    return sum(len(msgspec.json.encode(value)) for value in values if value is not None)

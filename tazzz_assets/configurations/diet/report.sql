@@ -37,3 +37,8 @@ WHERE excluded.text_rows > old.text_rows
 
 -- name: forget
 DELETE FROM configuration_sizes WHERE step = %s
+
+-- name: next_ids
+SELECT id FROM car_configurations
+WHERE id > %(after_id)s AND coalesce(id = ANY(%(only_ids)s::bigint[]), true)
+ORDER BY id LIMIT %(limit)s

@@ -10,9 +10,9 @@ from msgspec import Struct
 from resources.compression import DamagedFrame
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
+from tazzz_assets.configurations.diet.context import DietContext, SheetFault, add_fault
 from tazzz_assets.configurations.diet.report import forget_sizes
 from tazzz_assets.configurations.diet.space import require_room, return_space
-from tazzz_assets.configurations.diet.work import Fault, Work, add_fault
 from tazzz_assets.configurations.storage import rows
 from tazzz_assets.configurations.storage.forms import SheetKey
 
@@ -27,17 +27,17 @@ ACCEPT_SLIM_WARNING = (
 )
 
 
-class Restored(Struct):
+class RestoreResult(Struct):
     restored: int = 0
     from_slim_form: int = 0
     left_slim: int = 0
-    faults: list[Fault] = []
+    faults: list[SheetFault] = []
 
 
-def restore_sheets(work: Work, *, accepts_slim: bool = False) -> Restored:
+def restore_sheets(work: DietContext, *, accepts_slim: bool = False) -> RestoreResult:
     """With `accepts_slim`, a column whose original is gone gets its slim form as JSON."""
     require_room(work, _restored_bytes(work.conn), "the restored text")
-    result = Restored()
+    result = RestoreResult()
     for outcomes in work.batches(QUERIES["next_ids"], {}, partial(_restore_batch, work.conn, accepts_slim)):
         for key, fate, cause in outcomes:
             setattr(result, fate, getattr(result, fate) + 1)
@@ -72,7 +72,7 @@ def _restore_batch(
     return outcomes
 
 
-def _restore_row(conn: Connection, stored: rows.Row, accepts_slim: bool) -> tuple[str, str]:
+def _restore_row(conn: Connection, stored: rows.SheetRow, accepts_slim: bool) -> tuple[str, str]:
     try:
         row = stored.with_originals(conn)
     except DamagedFrame:

@@ -15,7 +15,7 @@ from resources.errors import OperatorError
 from resources.files.disk import KB, MB
 from resources.settings import Settings
 from tazzz_assets.cards.store.disk import require_database_space
-from tazzz_assets.configurations.diet.work import Work
+from tazzz_assets.configurations.diet.context import DietContext
 
 QUERIES = load_queries(__file__)
 # A quarter of a slow disk's sequential speed: a rewrite reads the table, writes it and logs it.
@@ -30,7 +30,7 @@ PACKED_RATIO, PACKED_BYTES = 1.3, 256 * KB
 Table: TypeAlias = Literal["car_configurations", "configuration_archive"]
 
 
-class Returned(NamedTuple):
+class ReturnedSpace(NamedTuple):
     returned_bytes: int = 0
     lock_seconds: float = 0.0
 
@@ -47,28 +47,33 @@ def lock_limit_seconds(settings: Settings, rewritten_bytes: int) -> float:
     return settings.diet_lock_seconds + rewritten_bytes // REWRITE_BYTES_PER_SECOND
 
 
-def require_room(work: Work, written_bytes: int, purpose: str) -> None:
+def require_room(work: DietContext, written_bytes: int, purpose: str) -> None:
     """Refuses a write that would fill the database's volume, counting its write-ahead log."""
     logged_bytes = min(written_bytes, fetch_value(work.conn, QUERIES["max_wal_bytes"]))
     require_database_space(work.settings, f"{purpose} needs", written_bytes + logged_bytes, work.tell)
 
 
-def return_space(work: Work, table: Table, *, is_forced: bool = False) -> Returned:
+def return_space(work: DietContext, table: Table, *, is_forced: bool = False) -> ReturnedSpace:
     """Rewrites the table, unless it is about as small as it can be."""
     live, before = live_bytes(work.conn, table), table_bytes(work.conn, table)
     if not is_forced and before <= live * PACKED_RATIO + PACKED_BYTES:
-        return Returned()
+        return ReturnedSpace()
     require_room(work, round(live * PACKED_RATIO), f"rewriting {table}")
     limit_seconds = lock_limit_seconds(work.settings, live)
     work.tell(f"Rewriting {table} ({live / MB:,.1f} MB); it is locked for at most {limit_seconds:g} s.")
     statement = SQL("VACUUM FULL {}").format(Identifier(table))
     seconds = run_locked(work, table, statement, limit_seconds, drops_old_rows=True)
     work.conn.execute(SQL("ANALYZE {}").format(Identifier(table)))
-    return Returned(max(0, before - table_bytes(work.conn, table)), seconds)
+    return ReturnedSpace(max(0, before - table_bytes(work.conn, table)), seconds)
 
 
 def run_locked(
-    work: Work, table: Table, statement: SQL | Composed, limit_seconds: float, *, drops_old_rows: bool = False
+    work: DietContext,
+    table: Table,
+    statement: SQL | Composed,
+    limit_seconds: float,
+    *,
+    drops_old_rows: bool = False,
 ) -> float:
     """Runs what needs the table to itself, never queueing behind a long transaction. Returns the seconds."""
     conn, deadline = work.conn, time.monotonic() + work.settings.diet_patience_seconds

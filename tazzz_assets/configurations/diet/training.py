@@ -6,17 +6,17 @@ from hashlib import sha256
 from resources.compression import DamagedFrame, Dictionary, train_dictionary
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
-from tazzz_assets.configurations.storage.archive import pack
-from tazzz_assets.configurations.storage.dictionaries import (
-    Newest,
+from tazzz_assets.configurations.storage.archive import (
     Purpose,
+    TrainedDictionary,
     add_dictionary,
     newest_dictionary,
+    pack,
 )
 from tazzz_assets.configurations.storage.forms import parse_texts
 from tazzz_assets.configurations.storage.keys import read_whitelist
 from tazzz_assets.configurations.storage.rows import read_row
-from tazzz_assets.configurations.storage.slimming import encode_slim
+from tazzz_assets.configurations.storage.writing import encode_slim
 
 QUERIES = load_queries(__file__)
 MIN_ROWS, MAX_ROWS = 10, 200
@@ -30,7 +30,7 @@ SAMPLE_BYTES_PER_DICTIONARY_BYTE = 20
 REGROWTH = 4
 
 
-def train_where_needed(conn: Connection, *, is_forced: bool = False) -> dict[Purpose, Newest]:
+def train_where_needed(conn: Connection, *, is_forced: bool = False) -> dict[Purpose, TrainedDictionary]:
     """The dictionaries that it trained. It stores none."""
     row_ids = sample_ids(conn, MAX_ROWS)
     trained = {}
@@ -40,7 +40,9 @@ def train_where_needed(conn: Connection, *, is_forced: bool = False) -> dict[Pur
         if is_needed and len(samples := _samples(conn, purpose, row_ids)) >= MIN_ROWS:
             size_bytes = min(MAX_DICTIONARY_BYTES, sum(map(len, samples)) // SAMPLE_BYTES_PER_DICTIONARY_BYTE)
             if content := train_dictionary(samples, max(size_bytes, MIN_DICTIONARY_BYTES)):
-                trained[purpose] = Newest(sha256(content).digest(), Dictionary(content), len(row_ids))
+                trained[purpose] = TrainedDictionary(
+                    sha256(content).digest(), Dictionary(content), len(row_ids)
+                )
     return trained
 
 
@@ -48,7 +50,7 @@ def has_full_sample(conn: Connection) -> bool:
     return bool(conn.execute(QUERIES["nth_row"], [MAX_ROWS]).rowcount)
 
 
-def store_trained(conn: Connection, trained: dict[Purpose, Newest]) -> None:
+def store_trained(conn: Connection, trained: dict[Purpose, TrainedDictionary]) -> None:
     for purpose, newest in trained.items():
         add_dictionary(conn, purpose, newest.dictionary.content, newest.sampled_rows)
 

@@ -3,21 +3,62 @@
 import struct
 from collections.abc import Sequence
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 from uuid import UUID
 
-from resources.compression import DamagedFrame, Dictionary
+from resources.compression import DamagedFrame, Dictionary, DictionaryCache
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
-from tazzz_assets.configurations.storage.dictionaries import load_dictionary
 from tazzz_assets.configurations.storage.forms import SheetKey, Texts
 
 QUERIES = load_queries(__file__)
+MAX_CACHED = 8
+NO_DICTIONARY = Dictionary()
+
+Purpose: TypeAlias = Literal["slim", "archive"]
+
+_cache = DictionaryCache(MAX_CACHED)
+
+
+class TrainedDictionary(NamedTuple):
+    digest: bytes | None = None
+    dictionary: Dictionary = NO_DICTIONARY
+    sampled_rows: int = 0
+
+
+def cached_dictionaries() -> dict[bytes, Dictionary]:
+    """A copy, which keeps them at hand however the cache changes meanwhile."""
+    return _cache.copy()
+
+
+def cache_dictionary(digest: bytes, content: bytes) -> Dictionary:
+    return _cache.add(digest, content)
+
+
+def load_dictionary(conn: Connection, digest: bytes | None) -> Dictionary:
+    if digest is None:
+        return NO_DICTIONARY
+    if cached := _cache.get(digest):
+        return cached
+    ((content,),) = conn.execute(QUERIES["read_dictionary"], [digest], binary=True).fetchall()
+    return cache_dictionary(digest, content)
+
+
+def newest_dictionary(conn: Connection, purpose: Purpose) -> TrainedDictionary:
+    row = conn.execute(QUERIES["newest_dictionary"], [purpose]).fetchone()
+    return TrainedDictionary(row[0], load_dictionary(conn, row[0]), row[1]) if row else TrainedDictionary()
+
+
+def add_dictionary(conn: Connection, purpose: Purpose, content: bytes, sampled_rows: int) -> None:
+    """`sampled_rows` is 0 for one that only decodes old frames: it never becomes the newest."""
+    conn.execute(QUERIES["add_dictionary"], [sha256(content).digest(), purpose, content, sampled_rows])
+
+
 # Each column's length, or -1 for null. The texts follow.
 _HEADER = struct.Struct("<4i")
 
 
-class Entry(NamedTuple):
+class ArchiveEntry(NamedTuple):
     digest: UUID
     dictionary: bytes | None
     texts_zstd: bytes
@@ -43,21 +84,23 @@ def digest_of(packed: bytes) -> UUID:
     return UUID(bytes=sha256(packed).digest()[:16])
 
 
-def put_entry(conn: Connection, key: SheetKey, entry: Entry) -> None:
-    conn.execute(QUERIES["put"], key._asdict() | entry._asdict())
+def put_entry(conn: Connection, key: SheetKey, entry: ArchiveEntry) -> None:
+    conn.execute(QUERIES["put_entry"], key._asdict() | entry._asdict())
 
 
 def read_originals(conn: Connection, key: SheetKey, originals: Sequence[UUID | None]) -> Texts:
     """None for a column that `originals` does not name, or whose entry is not in the database."""
     if not any(originals):
         return [None] * len(originals)
-    rows = conn.execute(QUERIES["read"], key._asdict() | {"digests": list(originals)}, binary=True).fetchall()
-    opened = {row[0]: Entry(*row).open(load_dictionary(conn, row[1])) for row in rows}
+    rows = conn.execute(
+        QUERIES["read_entry"], key._asdict() | {"digests": list(originals)}, binary=True
+    ).fetchall()
+    opened = {row[0]: ArchiveEntry(*row).open(load_dictionary(conn, row[1])) for row in rows}
     return [opened[digest][number] if digest in opened else None for number, digest in enumerate(originals)]
 
 
 def reads_back(conn: Connection, key: SheetKey, digest: UUID, texts: Texts) -> bool:
-    row = conn.execute(QUERIES["read"], key._asdict() | {"digests": [digest]}, binary=True).fetchone()
+    row = conn.execute(QUERIES["read_entry"], key._asdict() | {"digests": [digest]}, binary=True).fetchone()
     return row is not None and load_dictionary(conn, row[1]).decompress(row[2]) == pack(texts)
 
 

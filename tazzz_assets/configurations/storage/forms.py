@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import msgspec
 
-Source: TypeAlias = Literal["dongchedi", "autohome"]
+SourceName: TypeAlias = Literal["dongchedi", "autohome"]
 # The columns' UTF-8 bytes, in the order of COLUMNS.
 Texts: TypeAlias = Sequence[bytes | None]
 
@@ -14,7 +14,7 @@ COLUMNS = ("config_json", "properties_json", "config_json_ru", "properties_json_
 
 class SheetKey(NamedTuple):
     config_car_id: int
-    source: Source = "dongchedi"
+    source: SourceName = "dongchedi"
 
 
 class NewSheet(NamedTuple):
@@ -23,7 +23,7 @@ class NewSheet(NamedTuple):
     properties_json: str | None = None
     config_json_ru: str | None = None
     properties_json_ru: str | None = None
-    source: Source = "dongchedi"
+    source: SourceName = "dongchedi"
 
     @property
     def key(self) -> SheetKey:
@@ -46,7 +46,7 @@ class SheetValues(NamedTuple):
 
 class LoadedSheet(NamedTuple):
     config_car_id: int
-    source: Source
+    source: SourceName
     rev: int
     values: SheetValues
     malformed: dict[str, str]  # The cause, by column.
@@ -65,3 +65,6 @@ def parse_texts(texts: Texts, beneath: Sequence[Any] = (None,) * 4) -> tuple[She
         except (msgspec.DecodeError, RecursionError) as error:
             malformed[COLUMNS[number]] = str(error)
     return SheetValues(*values), malformed
+
+
+Source = SourceName  # FORWARD

@@ -1,24 +1,86 @@
 """Rows of `car_configurations` as they lie, and the two ways of writing one."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 from uuid import UUID
 
+import msgspec
 from psycopg.rows import TupleRow
+from psycopg.sql import Composable, Composed
 
-from resources.compression import DamagedFrame
+from resources.compression import DamagedFrame, Dictionary
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from tazzz_assets.configurations.storage import archive
-from tazzz_assets.configurations.storage.dictionaries import load_dictionary
-from tazzz_assets.configurations.storage.forms import COLUMNS, SheetKey, SheetValues, Texts
-from tazzz_assets.configurations.storage.reading import decode_slim
+from tazzz_assets.configurations.storage.archive import (
+    NO_DICTIONARY,
+    cache_dictionary,
+    cached_dictionaries,
+    load_dictionary,
+)
+from tazzz_assets.configurations.storage.forms import (
+    COLUMNS,
+    LoadedSheet,
+    SheetKey,
+    SheetValues,
+    Texts,
+    parse_texts,
+)
 
 QUERIES = load_queries(__file__)
+_WHOLE = msgspec.json.Decoder(tuple[Any, Any, Any, Any])
+_WITH_RAW_COPIES = msgspec.json.Decoder(tuple[Any, Any, msgspec.Raw, msgspec.Raw])
+
+
+class SheetRead:
+    """`selection` is a query that gives the columns `config_car_id` and `source`."""
+
+    def __init__(self, selection: Composable, parameters: Mapping[str, Any]) -> None:
+        self._selection, self._parameters = selection, parameters
+        self._dictionaries = cached_dictionaries()
+
+    @classmethod
+    def of_keys(cls, keys: Iterable[SheetKey]) -> "SheetRead":
+        return cls(QUERIES["by_keys"], key_arrays(keys))
+
+    def statement(self) -> tuple[Composed, dict[str, Any]]:
+        parameters = {**self._parameters, "cached_dictionaries": list(self._dictionaries)}
+        return QUERIES["read_sheets"].format(selection=self._selection), parameters
+
+    def finish(self, rows: Sequence[TupleRow], *, defers_copies: bool = False) -> list[LoadedSheet]:
+        sheets = []
+        for config_car_id, source, rev, frame, digest, content, *texts in rows:
+            if content is not None:
+                self._dictionaries[digest] = cache_dictionary(digest, content)
+            dictionary = self._dictionaries[digest] if digest else NO_DICTIONARY
+            slim = decode_slim(frame, dictionary, defers_copies=defers_copies)
+            sheets.append(LoadedSheet(config_car_id, source, rev, *parse_texts(texts, beneath=slim)))
+        return sheets
+
+
+def load_sheets(conn: Connection, keys: Iterable[SheetKey]) -> dict[SheetKey, LoadedSheet]:
+    read = SheetRead.of_keys(set(keys))
+    sheets = read.finish(conn.execute(*read.statement(), binary=True).fetchall())
+    return {SheetKey(sheet.config_car_id, sheet.source): sheet for sheet in sheets}
+
+
+def decode_slim(frame: bytes | None, dictionary: Dictionary, *, defers_copies: bool = False) -> SheetValues:
+    """Deferred, the two Russian copies are `Raw`."""
+    if frame is None:
+        return SheetValues()
+    decoder = _WITH_RAW_COPIES if defers_copies else _WHOLE
+    return SheetValues(*decoder.decode(dictionary.decompress(frame)))
+
+
+def key_arrays(keys: Iterable[SheetKey]) -> dict[str, list[Any]]:
+    listed = list(keys)
+    return {"config_car_ids": [key[0] for key in listed], "sources": [key[1] for key in listed]}
+
+
 NO_ORIGINALS = (None,) * len(COLUMNS)
 
 
-class Row(NamedTuple):
+class SheetRow(NamedTuple):
     key: SheetKey
     rev: int
     texts: Texts
@@ -40,7 +102,7 @@ class Row(NamedTuple):
         values = decode_slim(self.slim_zstd, load_dictionary(conn, self.slim_dictionary))
         return SheetValues(*(value if each else None for value, each in zip(values, live, strict=True)))
 
-    def with_originals(self, conn: Connection) -> "Row":
+    def with_originals(self, conn: Connection) -> "SheetRow":
         """With the archived text in each null column, as far as the archive is in the database."""
         archived = archive.read_originals(conn, self.key, self.live_originals)
         texts = [old if text is None else text for text, old in zip(self.texts, archived, strict=True)]
@@ -52,15 +114,15 @@ class SlimForm(NamedTuple):
     slim_dictionary: bytes | None
     slim_whitelist: int
     originals: list[UUID | None]
-    entry: archive.Entry | None
+    entry: archive.ArchiveEntry | None
 
 
-def read_row(conn: Connection, row_id: int) -> Row | None:
-    found = conn.execute(QUERIES["read"], [row_id], binary=True).fetchone()
+def read_row(conn: Connection, row_id: int) -> SheetRow | None:
+    found = conn.execute(QUERIES["read_row"], [row_id], binary=True).fetchone()
     return _row(found) if found else None
 
 
-def lock_row(conn: Connection, key: SheetKey) -> tuple[Row, bool]:
+def lock_row(conn: Connection, key: SheetKey) -> tuple[SheetRow, bool]:
     """Adds an empty row if there is none, and says whether it did."""
     while True:
         is_new = bool(conn.execute(QUERIES["add_empty"], key._asdict()).rowcount)
@@ -68,12 +130,12 @@ def lock_row(conn: Connection, key: SheetKey) -> tuple[Row, bool]:
             return _row(found), is_new
 
 
-def lock_if_unchanged(conn: Connection, row: Row) -> bool:
+def lock_if_unchanged(conn: Connection, row: SheetRow) -> bool:
     """Does not wait: whoever holds the row is about to change it."""
     return bool(conn.execute(QUERIES["lock_if_unchanged"], [*row.key, row.rev]).rowcount)
 
 
-def write_text(conn: Connection, row: Row) -> None:
+def write_text(conn: Connection, row: SheetRow) -> None:
     """The slim form stays only while some column still depends on it."""
     texts = dict(zip(COLUMNS, row.texts, strict=True))
     conn.execute(QUERIES["write_text"], row.key._asdict() | texts | {"is_mixed": any(row.live_originals)})
@@ -81,7 +143,7 @@ def write_text(conn: Connection, row: Row) -> None:
         archive.delete_superseded(conn, row.key)
 
 
-def write_slim(conn: Connection, row: Row, form: SlimForm) -> None:
+def write_slim(conn: Connection, row: SheetRow, form: SlimForm) -> None:
     """Archives the locked row's texts, reads them back, and only then empties the columns."""
     if form.entry:
         archive.put_entry(conn, row.key, form.entry)
@@ -92,7 +154,7 @@ def write_slim(conn: Connection, row: Row, form: SlimForm) -> None:
         archive.delete_superseded(conn, row.key)
 
 
-def _row(found: TupleRow) -> Row:
+def _row(found: TupleRow) -> SheetRow:
     config_car_id, source, rev, frame, dictionary, whitelist, originals, *texts = found
     key = SheetKey(config_car_id, source)
-    return Row(key, rev, texts, frame, dictionary, whitelist, originals or NO_ORIGINALS)
+    return SheetRow(key, rev, texts, frame, dictionary, whitelist, originals or NO_ORIGINALS)

@@ -1,4 +1,19 @@
--- name: read
+-- name: read_sheets
+-- A dictionary travels only to a process that lacks it.
+SELECT sheet.config_car_id, sheet.source, sheet.rev, sheet.slim_zstd, sheet.slim_dictionary,
+    (
+        SELECT content FROM configuration_dictionaries
+        WHERE digest = sheet.slim_dictionary AND sheet.slim_dictionary <> ALL(%(cached_dictionaries)s::bytea[])
+    ),
+    convert_to(sheet.config_json, 'UTF8'), convert_to(sheet.properties_json, 'UTF8'),
+    convert_to(sheet.config_json_ru, 'UTF8'), convert_to(sheet.properties_json_ru, 'UTF8')
+FROM ({selection}) AS selected
+JOIN car_configurations AS sheet USING (config_car_id, source)
+
+-- name: by_keys
+SELECT * FROM unnest(%(config_car_ids)s::bigint[], %(sources)s::text[]) AS given (config_car_id, source)
+
+-- name: read_row
 SELECT config_car_id, source, rev, slim_zstd, slim_dictionary, slim_whitelist, originals,
     convert_to(config_json, 'UTF8'), convert_to(properties_json, 'UTF8'),
     convert_to(config_json_ru, 'UTF8'), convert_to(properties_json_ru, 'UTF8')

@@ -1,19 +1,104 @@
 """Storing new sheets: slim with their text in the archive, or in the old form byte for byte."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+import msgspec
 from msgspec import Struct
 
 from resources.compression import DamagedFrame
 from resources.db.connections import Connection
+from tazzz_assets.configurations.parsing import consumers
+from tazzz_assets.configurations.parsing.schema import BadSheet
 from tazzz_assets.configurations.storage import archive, rows
-from tazzz_assets.configurations.storage.forms import NewSheet, SheetKey, Texts, parse_texts
-from tazzz_assets.configurations.storage.keys import note_keys, unknown_paths
-from tazzz_assets.configurations.storage.rows import Row
-from tazzz_assets.configurations.storage.slimming import Slimmer
+from tazzz_assets.configurations.storage.archive import newest_dictionary
+from tazzz_assets.configurations.storage.forms import NewSheet, SheetKey, SheetValues, Texts, parse_texts
+from tazzz_assets.configurations.storage.keys import note_keys, read_whitelist, unknown_paths
+from tazzz_assets.configurations.storage.rows import SheetRow, SlimForm, decode_slim
+from tazzz_assets.enrichment.glossary.store import current_glossary
+
+SLIM_LEVEL = 12
+ARCHIVE_LEVEL = 6
+# Marks a slim form that an earlier whitelist cut, and that cannot be cut again without the archive.
+UNKNOWN_WHITELIST = 0
 
 
-class Stored(Struct):
+class SlimResult(NamedTuple):
+    form: SlimForm | None
+    fault: str = ""  # Why there is no form.
+    is_malformed: bool = False
+    unknown_paths: Sequence[str] = ()
+
+
+def encode_slim(values: SheetValues) -> bytes:
+    """Each car's cells come in another order, so sorting halves the frame."""
+    return msgspec.json.encode(values, order="sorted")
+
+
+class Slimmer:
+    """Reads the database only when it is made; threads may share it."""
+
+    def __init__(self, conn: Connection) -> None:
+        self.whitelist = read_whitelist(conn)
+        self.slim_dictionary = newest_dictionary(conn, "slim")
+        self.archive_dictionary = newest_dictionary(conn, "archive")
+        self._glossary = current_glossary(conn)
+
+    def slim(self, row: SheetRow, beneath: SheetValues) -> SlimResult:
+        """A column without text keeps its value in `beneath`, uncut: that may be the only copy."""
+        before, malformed = parse_texts(row.texts, beneath)
+        if malformed:
+            causes = "; ".join(f"{column}: {cause}" for column, cause in malformed.items())
+            return SlimResult(None, causes, is_malformed=True)
+        paths = unknown_paths(before)
+        try:
+            frame = self._frame(row, before)
+            after = decode_slim(
+                frame, self.slim_dictionary.dictionary, defers_copies=True
+            )  # As the API does.
+            fault = self._difference(before, after)
+        except BadSheet as error:
+            fault = f"it is not a sheet: {error}"
+        except Exception as error:  # All of this is pure, so the cause is this sheet and never an outage.
+            fault = f"{type(error).__name__}: {error}"
+        return (
+            SlimResult(None, fault, False, paths)
+            if fault
+            else SlimResult(self._form(row, frame), "", False, paths)
+        )
+
+    def _frame(self, row: SheetRow, before: SheetValues) -> bytes:
+        choices = zip(row.texts, before, self.whitelist.cut(before), strict=True)
+        kept = SheetValues(*(whole if text is None else cut for text, whole, cut in choices))
+        return self.slim_dictionary.dictionary.compress(encode_slim(kept), SLIM_LEVEL)
+
+    def _difference(self, before: SheetValues, after: SheetValues) -> str:
+        if self._served(before) != self._served(after):
+            return "the served sheet would differ"
+        if consumers.engine_figures(before.config) != consumers.engine_figures(after.config):
+            return "its cars would get another power or displacement"
+        return ""
+
+    def _served(self, values: SheetValues) -> bytes:
+        return consumers.served_sheet(*values, self._glossary)
+
+    def _form(self, row: SheetRow, frame: bytes) -> SlimForm:
+        entry, originals = None, row.live_originals
+        is_all_cut = not any(originals) or row.slim_whitelist == self.whitelist.fingerprint
+        if any(text is not None for text in row.texts):
+            packed = archive.pack(row.texts)
+            digest, dictionary, _ = self.archive_dictionary
+            entry = archive.ArchiveEntry(
+                archive.digest_of(packed), digest, dictionary.compress(packed, ARCHIVE_LEVEL)
+            )
+            originals = [
+                old if text is None else entry.digest for old, text in zip(originals, row.texts, strict=True)
+            ]
+        whitelist = self.whitelist.fingerprint if is_all_cut else UNKNOWN_WHITELIST
+        return SlimForm(frame, self.slim_dictionary.digest, whitelist, originals, entry)
+
+
+class StoreResult(Struct):
     created: list[SheetKey] = []
     updated: list[SheetKey] = []
     unchanged: list[SheetKey] = []
@@ -22,9 +107,9 @@ class Stored(Struct):
     new_keys: list[str] = []
 
 
-def store_sheets(conn: Connection, sheets: Iterable[NewSheet], *, legacy: bool = False) -> Stored:
+def store_sheets(conn: Connection, sheets: Iterable[NewSheet], *, legacy: bool = False) -> StoreResult:
     """Of two sheets with one key, the later counts. Call it in a transaction."""
-    stored, slimmer = Stored(), Slimmer(conn)
+    stored, slimmer = StoreResult(), Slimmer(conn)
     paths: set[str] = set()
     for key, sheet in sorted({sheet.key: sheet for sheet in sheets}.items()):
         if (texts := _storable_texts(sheet)) is None:
@@ -60,7 +145,7 @@ def _storable_texts(sheet: NewSheet) -> Texts | None:
     return None if any(text and b"\0" in text for text in texts) else texts
 
 
-def _replaced(conn: Connection, slimmer: Slimmer, old: Row, texts: Texts) -> Row:
+def _replaced(conn: Connection, slimmer: Slimmer, old: SheetRow, texts: Texts) -> SheetRow:
     """A sheet that brings no Russian copies keeps the stored ones, as long as it says what it said."""
     if texts[2] is None and texts[3] is None and (any(old.texts[2:]) or any(old.originals[2:])):
         was, now = parse_texts(old.texts, old.slim_values(conn))[0], parse_texts(texts)[0]
@@ -71,7 +156,7 @@ def _replaced(conn: Connection, slimmer: Slimmer, old: Row, texts: Texts) -> Row
     return old._replace(texts=texts, originals=rows.NO_ORIGINALS)
 
 
-def _is_unchanged(conn: Connection, old: Row, row: Row, texts: Texts, legacy: bool) -> bool:
+def _is_unchanged(conn: Connection, old: SheetRow, row: SheetRow, texts: Texts, legacy: bool) -> bool:
     if legacy:
         return list(old.texts) == list(row.texts) and old.live_originals == row.live_originals
     if old.slim_zstd is None or any(text is not None for text in old.texts):

@@ -8,8 +8,27 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tazzz_assets.enrichment.glossary.tsv import BadGlossary, read_rows
+from resources.errors import OperatorError
 from tazzz_assets.listings.codes import BodyClass
+
+
+class BadGlossary(OperatorError):
+    """A glossary file is malformed or contradicts itself."""
+
+
+def read_rows(path: Path, required: int, optional: int = 0) -> Iterator[tuple[str, list[str]]]:
+    """Each row with its place ("file:line"). Optional cells that are left off come as ""."""
+    width = required + optional
+    for number, line in enumerate(path.read_text(encoding="utf-8-sig").split("\n"), start=1):
+        if not line.strip() or line.startswith("#"):
+            continue
+        place = f"{path.name}:{number}"
+        cells = [cell.strip() for cell in line.rstrip().split("\t")]
+        if not required <= len(cells) <= width or not all(cells[:required]):
+            expected = f"{required} to {width}" if optional else required
+            raise BadGlossary(f"{place}: expected {expected} tab-separated columns, found {line!r}")
+        yield place, cells + [""] * (width - len(cells))
+
 
 # People type `Х5` and `С-класс` with Cyrillic letters, so a key has one letter for both.
 LOOK_ALIKES = str.maketrans("авекмнорстух", "abekmhopctyx")
@@ -44,7 +63,7 @@ class Make:
     designations: list[tuple[re.Pattern[str], Model]] = field(default_factory=list)
 
 
-class Catalogue:
+class ModelCatalogue:
     """Makes and models are held by the `name_key` of each spelling."""
 
     def __init__(self, folder: Path) -> None:
@@ -92,5 +111,5 @@ def _spellings(name: str, aliases: str) -> Iterator[str]:
 
 
 @cache
-def shipped_catalogue() -> Catalogue:
-    return Catalogue(Path(__file__).parent / "names")
+def shipped_catalogue() -> ModelCatalogue:
+    return ModelCatalogue(Path(__file__).parent / "names")

@@ -1,16 +1,22 @@
 """The glossary's tables, and loading the shipped ones."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, TypeVarTuple
 
-from tazzz_assets.enrichment.glossary.catalogue import Catalogue, shipped_catalogue
-from tazzz_assets.enrichment.glossary.tsv import BadGlossary, read_rows
+from tazzz_assets.enrichment.glossary.catalogue import (
+    BadGlossary,
+    ModelCatalogue,
+    read_rows,
+    shipped_catalogue,
+)
+from tazzz_assets.listings.scripts import FOREIGN
 
 SAYS_NOTHING = "-"
+FOREIGN_CHAR = FOREIGN.pattern.removesuffix("+")
 
 
 class Domain(StrEnum):
@@ -27,7 +33,7 @@ class Domain(StrEnum):
     SPEC_VALUE = "spec_value"
 
 
-class Entry(NamedTuple):
+class GlossaryEntry(NamedTuple):
     domain: Domain
     term: str
     value: str
@@ -41,14 +47,14 @@ def term_key(text: str) -> str:
 class Glossary:
     """Never changes once made, so translations are cached under its identity."""
 
-    def __init__(self, catalogue: Catalogue, entries: Iterable[Entry] = ()) -> None:
+    def __init__(self, catalogue: ModelCatalogue, entries: Iterable[GlossaryEntry] = ()) -> None:
         self.catalogue = catalogue
         self._entries = tuple(entries)
         self._tables: dict[Domain, dict[str, str]] = {domain: {} for domain in Domain}
         for domain, term, value in self._entries:
             self._tables[domain][term_key(term)] = "" if value == SAYS_NOTHING else value
 
-    def with_entries(self, entries: Iterable[Entry]) -> "Glossary":
+    def with_entries(self, entries: Iterable[GlossaryEntry]) -> "Glossary":
         """A new glossary in which these entries win over this one's."""
         return Glossary(self.catalogue, (*self._entries, *entries))
 
@@ -60,9 +66,9 @@ class Glossary:
         return self._tables[domain].get(term_key(term))
 
 
-def read_terms(folder: Path) -> list[Entry]:
+def read_terms(folder: Path) -> list[GlossaryEntry]:
     """The entries of every `<domain>.<language>.tsv`. A term may have only one value in a domain."""
-    found: dict[tuple[Domain, str], tuple[Entry, str]] = {}
+    found: dict[tuple[Domain, str], tuple[GlossaryEntry, str]] = {}
     for path in sorted(folder.glob("*.tsv")):
         try:
             domain = Domain(path.name.partition(".")[0])
@@ -70,7 +76,7 @@ def read_terms(folder: Path) -> list[Entry]:
             raise BadGlossary(f"{path.name}: the name must start with one of {', '.join(Domain)}") from None
         for place, (term, value) in read_rows(path, required=2):
             first, first_place = found.setdefault(
-                (domain, term_key(term)), (Entry(domain, term, value), place)
+                (domain, term_key(term)), (GlossaryEntry(domain, term, value), place)
             )
             if first.value != value:
                 raise BadGlossary(f"{place}: {term!r} is {value!r} here and {first.value!r} at {first_place}")
@@ -82,3 +88,30 @@ def shipped_glossary() -> Glossary:
     folder = Path(__file__).parent
     # The sheets' terms lie deeper than a release looks, since a change to them concerns no stored car.
     return Glossary(shipped_catalogue(), read_terms(folder / "terms") + read_terms(folder / "terms/sheets"))
+
+
+Arguments = TypeVarTuple("Arguments")
+Result = TypeVar("Result")
+
+MAX_CACHE_ENTRIES = 20_000
+MAX_TEXT_CHARS = 300  # Longer text is no term, and would let a bad file fill the memory.
+
+
+def bounded_cache(function: Callable[[*Arguments], Result]) -> Callable[[*Arguments], Result]:
+    """Unlike `lru_cache`, this bounds the size of an entry as well as their number."""
+    results: dict[tuple[*Arguments], Result] = {}
+
+    @wraps(function)
+    def lookup(*arguments: *Arguments) -> Result:
+        try:
+            return results[arguments]
+        except KeyError:
+            pass
+        result = function(*arguments)
+        if all(len(text) <= MAX_TEXT_CHARS for text in arguments if isinstance(text, str)):
+            if len(results) >= MAX_CACHE_ENTRIES:
+                results.clear()
+            results[arguments] = result
+        return result
+
+    return lookup

@@ -92,7 +92,10 @@ def photo_path(folder: Path, name: str) -> Path:
     return folder / name[:3] / name
 
 
-def held_still(settings: Settings) -> AbstractContextManager[None]:
+def mirror_lock(settings: Settings) -> AbstractContextManager[None]:
     """Makes backups and pruning take turns, so that a dump's photos are there until they are copied."""
     folder = mirror_folder(settings)
     return locked_folder(folder) if folder.is_dir() else nullcontext()
+
+
+held_still = mirror_lock  # FORWARD

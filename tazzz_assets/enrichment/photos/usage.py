@@ -14,7 +14,7 @@ from resources.db.batches import chunks, commit_batch
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from resources.settings import Settings
-from tazzz_assets.enrichment.photos import CALL_KIND, PHOTOS
+from tazzz_assets.enrichment.photos.enricher import CALL_KIND, PHOTOS
 from tazzz_assets.enrichment.photos.files import API_PATH, is_photo_name, mirror_folder, names_in
 from tazzz_assets.enrichment.queue import queue_where
 from tazzz_assets.listings.storage import lock_revs

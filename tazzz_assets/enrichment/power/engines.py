@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from tazzz_assets.enrichment.caching import MAX_TEXT_CHARS
+from tazzz_assets.enrichment.glossary.vocabulary import MAX_TEXT_CHARS
 from tazzz_assets.listings.codes import Drive, Fuel, HybridKind
 from tazzz_assets.listings.model import Car
 
@@ -50,7 +50,7 @@ _ASPIRATED_BY_COUNTRY = {
 _PORSCHE_TURBO = re.compile(r"turbo|турбо|터보")
 
 
-class Engine(NamedTuple):
+class EngineFacts(NamedTuple):
     """None is "not known"."""
 
     market: str | None
@@ -63,11 +63,11 @@ class Engine(NamedTuple):
     drive: Drive | None
 
 
-def engine_of(car: Car) -> Engine:
+def engine_of(car: Car) -> EngineFacts:
     # The translation adds what the platform wrote into the model's name.
     names = " ; ".join(name[:MAX_TEXT_CHARS] for name in (car.trim, car.trim_ru) if name)
     words = unicodedata.normalize("NFKC", names).lower()
-    return Engine(
+    return EngineFacts(
         market="EU" if car.country in _EUROPEAN_UNION else car.country,
         year=car.model_year or car.year,
         fuel=_fuel(car, words),
@@ -115,3 +115,6 @@ def _tune(make: str | None, words: str) -> frozenset[str]:
     if make == "Porsche" and _PORSCHE_TURBO.search(words):
         tune.add("turbo")
     return frozenset(tune)
+
+
+Engine = EngineFacts  # FORWARD

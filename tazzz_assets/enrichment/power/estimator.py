@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from tazzz_assets.enrichment.power.engines import Engine
+from tazzz_assets.enrichment.power.engines import EngineFacts
 from tazzz_assets.enrichment.power.ratings import Rating, fitting_ratings
 from tazzz_assets.listings.codes import Fuel
 from tazzz_assets.listings.landed import ESTIMATED_POWER_MARGIN
@@ -33,10 +33,10 @@ _PLAUSIBLE_DECILITRES = range(6, 85)
 _DERATED = {("RU", 249), ("RU", 250)}
 
 # The number of cars of one model, by engine and stated power.
-Evidence = Counter[tuple[Engine, int]]
+Evidence = Counter[tuple[EngineFacts, int]]
 
 
-def estimate_power(engine: Engine, evidence: Evidence, ratings: Iterable[Rating] = ()) -> int | None:
+def estimate_power(engine: EngineFacts, evidence: Evidence, ratings: Iterable[Rating] = ()) -> int | None:
     if engine.year is None or engine.fuel in _ELECTRIFIED:
         return None
     alike = _same_engine(engine, engine.year, evidence)
@@ -54,7 +54,7 @@ def estimate_power(engine: Engine, evidence: Evidence, ratings: Iterable[Rating]
 
 
 def estimate_displacement_cc(
-    engine: Engine, power_hp: int | None, evidence: Evidence, ratings: Iterable[Rating] = ()
+    engine: EngineFacts, power_hp: int | None, evidence: Evidence, ratings: Iterable[Rating] = ()
 ) -> int | None:
     """The litres in the trim, or else the one size in which this engine has `power_hp`."""
     if engine.fuel in (Fuel.ELECTRIC, Fuel.HYDROGEN):
@@ -74,14 +74,14 @@ def likely_range_hp(estimate: int) -> tuple[int, int]:
     return estimate - margin_hp, estimate + margin_hp
 
 
-def _only(evidence: Evidence, is_kept: Callable[[Engine, int], bool]) -> Evidence:
+def _only(evidence: Evidence, is_kept: Callable[[EngineFacts, int], bool]) -> Evidence:
     return Counter({key: cars for key, cars in evidence.items() if is_kept(*key)})
 
 
-def _same_engine(engine: Engine, year: int, evidence: Evidence) -> Evidence:
+def _same_engine(engine: EngineFacts, year: int, evidence: Evidence) -> Evidence:
     years_apart = YEARS_APART_BY_BADGE if engine.badge else YEARS_APART_BY_SIZE
 
-    def is_same(other: Engine, power_hp: int) -> bool:
+    def is_same(other: EngineFacts, power_hp: int) -> bool:
         if other.year is None or abs(other.year - year) > years_apart:
             return False
         if engine.badge:
@@ -94,12 +94,12 @@ def _same_engine(engine: Engine, year: int, evidence: Evidence) -> Evidence:
     return _only(evidence, is_same)
 
 
-def _is_plausible(engine: Engine, power_hp: int) -> bool:
+def _is_plausible(engine: EngineFacts, power_hp: int) -> bool:
     least, most = _PLAUSIBLE_HP_PER_LITRE
     return not engine.decilitres or least <= power_hp * 10 / engine.decilitres <= most
 
 
-def _differ(engine: Engine, other: Engine) -> bool:
+def _differ(engine: EngineFacts, other: EngineFacts) -> bool:
     pairs = (
         (engine.fuel, other.fuel),
         (engine.decilitres, other.decilitres),
@@ -109,7 +109,7 @@ def _differ(engine: Engine, other: Engine) -> bool:
     return any(None not in pair and pair[0] != pair[1] for pair in pairs)
 
 
-def _agreed_power(engine: Engine, year: int, evidence: Evidence) -> int | None:
+def _agreed_power(engine: EngineFacts, year: int, evidence: Evidence) -> int | None:
     votes: Counter[int] = Counter()
     for (_, power_hp), cars in evidence.items():
         votes[power_hp] += cars

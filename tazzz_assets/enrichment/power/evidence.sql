@@ -15,3 +15,11 @@ LIMIT %(limit)s
 SELECT coalesce(sum(hashtextextended(ROW({facts})::text, 0)), 0)::text
 FROM parsed_cars
 WHERE power_hp > 0 AND model IS NOT NULL
+
+-- name: progress
+SELECT
+    (SELECT swept_inputs FROM enrichers WHERE name = %(name)s),
+    (SELECT extract(epoch FROM finished_at)::float8 FROM enrichers WHERE name = %(name)s),
+    extract(epoch FROM clock_timestamp())::float8,
+    (SELECT last_value FROM car_revisions),
+    (SELECT coalesce(max(id), 0) FROM parsed_cars)

@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from tazzz_assets.enrichment.glossary.tsv import BadGlossary, read_rows
-from tazzz_assets.enrichment.power.engines import KOREA, Engine
+from tazzz_assets.enrichment.glossary.catalogue import BadGlossary, read_rows
+from tazzz_assets.enrichment.power.engines import KOREA, EngineFacts
 from tazzz_assets.listings.codes import Fuel
 
 TABLE = Path(__file__).with_name("korean_ratings.tsv")
@@ -32,7 +32,7 @@ def ratings_of(make: str, model: str) -> list[Rating]:
     return _shipped_ratings().get((make.casefold(), model.casefold()), [])
 
 
-def fitting_ratings(engine: Engine, ratings: Iterable[Rating]) -> list[Rating]:
+def fitting_ratings(engine: EngineFacts, ratings: Iterable[Rating]) -> list[Rating]:
     """A car that names no fuel fits nothing, for it may be a hybrid."""
     if engine.market != KOREA:
         return []

@@ -9,8 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tazzz_assets.cards.build import russian
-from tazzz_assets.cards.build.builder import build_card
-from tazzz_assets.cards.store.versions import BUILDER_VERSION
+from tazzz_assets.cards.build.builder import BUILDER_VERSION, build_card
 from tazzz_assets.listings import codes
 from tazzz_assets.listings.codes import PriceKind
 from tazzz_assets.listings.history import AccidentRecord, Finding, Report

@@ -1,8 +1,8 @@
 import pytest
 
-from tazzz_assets.enrichment.glossary import Domain, Entry, Glossary
 from tazzz_assets.enrichment.glossary.catalogue import shipped_catalogue
-from tazzz_assets.enrichment.translation import translate_car
+from tazzz_assets.enrichment.glossary.vocabulary import Domain, Glossary, GlossaryEntry
+from tazzz_assets.enrichment.translation.cars import translate_car
 from tazzz_assets.listings.model import Car
 
 TERMS = {
@@ -40,7 +40,7 @@ TERMS = {
 @pytest.fixture(scope="session")
 def glossary():
     """The shipped catalogue with a few terms, so that these tests hold whatever the term files say."""
-    entries = [Entry(domain, *pair) for domain, pairs in TERMS.items() for pair in pairs.items()]
+    entries = [GlossaryEntry(domain, *pair) for domain, pairs in TERMS.items() for pair in pairs.items()]
     return Glossary(shipped_catalogue(), entries)
 
 

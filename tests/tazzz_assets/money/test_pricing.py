@@ -11,12 +11,18 @@ from resources.errors import OperatorError
 from tazzz_assets.listings.codes import BodyClass, Fuel, HybridKind, PriceKind, RecordKind, YearBasis
 from tazzz_assets.listings.landed import AgeBand, Charge
 from tazzz_assets.listings.model import Car, Listing
-from tazzz_assets.listings.validation import clean_listing
-from tazzz_assets.money.customs import Declared, age_band, state_charges, whole_rubles
-from tazzz_assets.money.market_costs import DEFAULT_COSTS
 from tazzz_assets.money.pricing import price_car
-from tazzz_assets.money.rates import Rate, Rates
-from tazzz_assets.money.tariffs import TABLES, load_tariffs, tariffs_on
+from tazzz_assets.money.rates import DEFAULT_COSTS, Rate, Rates
+from tazzz_assets.money.tariffs import (
+    TABLES,
+    DeclaredCar,
+    age_band,
+    load_tariffs,
+    state_charges,
+    tariffs_on,
+    whole_rubles,
+)
+from tazzz_assets.platforms.registry import clean_listing
 
 R1 = {"EUR": "88.5259", "KRW": "0.0514926"}
 R2 = {"EUR": "94.0355", "KRW": "0.062717", "CNY": "12.536", "JPY": "0.530774"}
@@ -45,7 +51,7 @@ PRIUS_DAY = date(2026, 10, 13)
 def test_the_reference_calculations_match_to_the_ruble(cc, hp, age, price, rates, year, charges, total):
     amount, currency = price.split()
     value_rub = whole_rubles(Decimal(amount) * Decimal(rates[currency]))
-    car = Declared(age, Decimal(hp), cc)
+    car = DeclaredCar(age, Decimal(hp), cc)
     found = state_charges(car, value_rub, Decimal(rates["EUR"]), tariffs_on(load_tariffs(), date(year, 7, 1)))
     assert (list(found.values()), sum(found.values())) == (charges, total)
 

@@ -5,9 +5,9 @@ import pytest
 
 from resources.db.connections import connect
 from resources.errors import OperatorError
-from tazzz_assets.configurations.diet import archive_file, moving
+from tazzz_assets.configurations.diet import archive
 from tazzz_assets.configurations.diet.restore import restore_sheets
-from tazzz_assets.configurations.diet.rewrite import slim_sheets
+from tazzz_assets.configurations.diet.slim import slim_sheets
 from tazzz_assets.configurations.storage.forms import NewSheet
 from tests.fixtures.cars import value
 from tests.fixtures.stored_sheets import new_sheet, served, store, store_legacy, text_rows, work_on
@@ -40,9 +40,9 @@ def test_the_archive_goes_out_and_back_and_newer_text_survives_it(tazzz, db, she
 
 
 def test_moving_out_resumes_and_deletes_nothing_that_the_file_lacks(db, sheets, tmp_path):
-    moving._write_file(work_on(db), tmp_path / "a.zip")  # As if killed before it deleted.
+    archive._write_file(work_on(db), tmp_path / "a.zip")  # As if killed before it deleted.
     store(db, new_sheet(99))
-    assert moving.move_archive_out(work_on(db), tmp_path / "a.zip").entries == 12
+    assert archive.move_archive_out(work_on(db), tmp_path / "a.zip").entries == 12
     assert value(db, "SELECT array_agg(config_car_id) FROM configuration_archive") == [99]
 
 
@@ -74,7 +74,7 @@ DAMAGE = {
 
 
 def test_a_damaged_file_is_refused_whole_in_either_direction(tazzz, db, sheets, tmp_path):
-    moving._write_file(work_on(db), path := tmp_path / "a.zip")
+    archive._write_file(work_on(db), path := tmp_path / "a.zip")
     whole = path.read_bytes()
     for direction, entries in (("out", 12), ("in", 0)):
         for name, damage in DAMAGE.items():
@@ -88,26 +88,26 @@ def test_a_damaged_file_is_refused_whole_in_either_direction(tazzz, db, sheets, 
 
 
 def test_a_file_that_would_swell_is_refused(db, sheets, tmp_path, monkeypatch):
-    moving._write_file(work_on(db), path := tmp_path / "a.zip")
+    archive._write_file(work_on(db), path := tmp_path / "a.zip")
     with zipfile.ZipFile(tmp_path / "b.zip", "w", zipfile.ZIP_BZIP2) as packed:
-        packed.writestr(archive_file.MANIFEST, "{}")
+        packed.writestr(archive.MANIFEST, "{}")
 
     def refusal(path):
-        with pytest.raises(OperatorError) as raised, archive_file.open_archive_file(path) as file:
+        with pytest.raises(OperatorError) as raised, archive.open_archive_file(path) as file:
             file.verified(file.entries[0])
         return str(raised.value)
 
     assert "another method than Deflate" in refusal(tmp_path / "b.zip")
-    monkeypatch.setattr(archive_file, "MAX_SHEET_BYTES", 100)
+    monkeypatch.setattr(archive, "MAX_SHEET_BYTES", 100)
     assert "unpacks to over" in refusal(path)
-    monkeypatch.setattr(archive_file._BoundedFile, "max_piece_bytes", 100)
+    monkeypatch.setattr(archive._BoundedFile, "max_piece_bytes", 100)
     assert "its directory is over" in refusal(path)
 
 
 def test_a_foreign_or_missing_file_is_refused(tazzz, db, sheets, clone_database, tmp_path):
     with connect(clone_database()) as foreign:
         store(foreign, new_sheet(1, car_year="2030"))
-        moving.move_archive_out(work_on(foreign), tmp_path / "foreign.zip")
+        archive.move_archive_out(work_on(foreign), tmp_path / "foreign.zip")
     assert "No slim sheet" in tazzz("configs", "archive", "in", "foreign.zip").err
     assert "another archive" in tazzz("configs", "archive", "out", "foreign.zip", "--yes").err
     assert "Cannot read" in tazzz("configs", "archive", "in", "absent.zip").err
@@ -137,19 +137,19 @@ def test_accepting_the_slim_form_warns_that_a_moved_archive_no_longer_applies(ta
 
 
 def test_two_moves_to_one_file_cannot_replace_it_with_less(db, other_db, sheets, tmp_path, monkeypatch):
-    path, write_zip = tmp_path / "a.zip", moving._write_zip
+    path, write_zip = tmp_path / "a.zip", archive._write_zip
 
     def write_beside_a_second_move(work, output):
-        monkeypatch.setattr(moving, "_write_zip", write_zip)
+        monkeypatch.setattr(archive, "_write_zip", write_zip)
         with pytest.raises(OperatorError, match="Another move"):
-            moving.move_archive_out(work_on(other_db), path)
+            archive.move_archive_out(work_on(other_db), path)
         write_zip(work, output)
 
-    monkeypatch.setattr(moving, "_write_zip", write_beside_a_second_move)
+    monkeypatch.setattr(archive, "_write_zip", write_beside_a_second_move)
     (tmp_path / "a.zip.partial").write_bytes(b"left by a kill" * 100_000)
-    assert moving.move_archive_out(work_on(db), path).entries == 12
+    assert archive.move_archive_out(work_on(db), path).entries == 12
     whole = path.read_bytes()
     store(db, new_sheet(99))
     with pytest.raises(OperatorError, match="appeared"):  # As a move that looked just before the file came.
-        moving._write_file(work_on(db), path)
+        archive._write_file(work_on(db), path)
     assert (path.read_bytes(), list(tmp_path.glob("*.partial"))) == (whole, [])

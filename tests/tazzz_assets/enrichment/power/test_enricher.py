@@ -2,9 +2,10 @@ import pytest
 
 from resources.settings import Settings
 from tazzz_assets.cards.store.drain import drain_outbox
-from tazzz_assets.enrichment.power import POWER_ESTIMATES, evidence, revisits
+from tazzz_assets.enrichment.power import evidence
+from tazzz_assets.enrichment.power.enricher import POWER_ESTIMATES
 from tazzz_assets.enrichment.queue import has_work
-from tazzz_assets.enrichment.runs import run_enricher
+from tazzz_assets.enrichment.runner import run_enricher
 from tests.fixtures.cars import car, queued, save, stored_card, unthrottled
 from tests.fixtures.cars import listing as rated_listing
 
@@ -13,8 +14,8 @@ SETTINGS = Settings(_env_file=None)
 
 @pytest.fixture(autouse=True)
 def no_pause(monkeypatch):
-    monkeypatch.setattr(revisits, "MIN_PAUSE_SECONDS", 0)
-    monkeypatch.setattr(revisits, "CARS_PER_SECOND_OF_PAUSE", float("inf"))
+    monkeypatch.setattr(evidence, "MIN_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(evidence, "CARS_PER_SECOND_OF_PAUSE", float("inf"))
 
 
 def listing(number, **facts):
@@ -82,11 +83,11 @@ def test_the_inputs_ignore_estimates_prices_and_an_import_that_changed_nothing(d
 
 
 def test_a_trickle_waits_for_the_pause_without_a_scan_and_a_bulk_does_not(db, monkeypatch):
-    monkeypatch.setattr(revisits, "MIN_PAUSE_SECONDS", 3600)
+    monkeypatch.setattr(evidence, "MIN_PAUSE_SECONDS", 3600)
     save(db, listing(1), *stated(range(2, 42), year=2001))
     run(db)
     scans = []
-    monkeypatch.setattr(revisits, "evidence_digest", lambda conn: scans.append(1) or "changed")
+    monkeypatch.setattr(evidence, "evidence_digest", lambda conn: scans.append(1) or "changed")
     for number in (50, 51):
         save(db, *stated([number]))
         assert not is_due(db)
@@ -108,7 +109,7 @@ def test_a_rating_needs_no_evidence_and_a_new_table_is_a_reason_to_look_again(db
     assert (stored_card(db)["power_hp"], stored_card(db)["is_power_estimated"]) == (198, True)
     run(db)
     assert not is_due(db)
-    monkeypatch.setattr(revisits, "ratings_digest", lambda: "edited")
+    monkeypatch.setattr(evidence, "ratings_digest", lambda: "edited")
     assert is_due(db)
 
 

@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
-from tazzz_assets.enrichment.glossary import shipped_glossary
-from tazzz_assets.enrichment.glossary.tsv import BadGlossary, read_rows
+from tazzz_assets.enrichment.glossary.catalogue import BadGlossary, read_rows
+from tazzz_assets.enrichment.glossary.vocabulary import shipped_glossary
 from tazzz_assets.enrichment.power.engines import engine_of
 from tazzz_assets.enrichment.power.estimator import estimate_displacement_cc, estimate_power
 from tazzz_assets.enrichment.power.ratings import TABLE, ratings_of, read_ratings

@@ -1,0 +1,74 @@
+"""What each step of the diet works with, for a command and for Dagster alike."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from msgspec import Struct
+from psycopg.sql import SQL, Composed
+
+from resources.db.batches import BatchRunner
+from resources.db.connections import Connection
+from resources.settings import Settings
+from tazzz_assets.cards.store.ranges import IdRange
+from tazzz_assets.configurations.storage.forms import SheetKey
+
+# A row in the old form holds most of a megabyte.
+BATCH_ROWS = 50
+MAX_LISTED_FAULTS = 1000
+
+BatchResult = TypeVar("BatchResult")
+
+
+class SheetFault(Struct):
+    config_car_id: int
+    source: str
+    cause: str
+
+
+def add_fault(faults: list[SheetFault], key: SheetKey, cause: str) -> None:
+    if len(faults) < MAX_LISTED_FAULTS:
+        faults.append(SheetFault(*key, cause))
+
+
+@dataclass(frozen=True)
+class DietContext:
+    runner: BatchRunner
+    settings: Settings
+    tell: Callable[[str], None]  # What the operator should know at once.
+
+    @property
+    def conn(self) -> Connection:
+        return self.runner.conn
+
+    def batches(
+        self,
+        next_ids: SQL | Composed,
+        parameters: Mapping[str, Any],
+        process: Callable[[Sequence[int]], BatchResult],
+        prepare: Callable[[Sequence[int]], None] = lambda ids: None,
+        after_id: int = -1,
+    ) -> Iterator[BatchResult]:
+        """`next_ids` picks the rows that still need the work, so it resumes with no checkpoint."""
+
+        def read_ids(after_id: int, limit: int) -> list[int]:
+            rows = self.conn.execute(next_ids, {**parameters, "after_id": after_id, "limit": limit})
+            return [row_id for (row_id,) in rows]
+
+        throttle = self.runner.throttle
+        runner = replace(
+            self.runner, throttle=replace(throttle, batch_rows=min(throttle.batch_rows, BATCH_ROWS))
+        )
+        return runner.run(read_ids, process, prepare=prepare, after_id=after_id)
+
+
+Work = DietContext  # FORWARD
+
+
+RANGE_IDS = 2000
+ALL_IDS = IdRange(0, 2**63 - 1)
+
+
+def occupied_ranges(conn: Connection) -> list[IdRange]:
+    numbers = conn.execute("SELECT DISTINCT id / %s FROM car_configurations ORDER BY 1", [RANGE_IDS])
+    return [IdRange(number * RANGE_IDS, (number + 1) * RANGE_IDS - 1) for (number,) in numbers]

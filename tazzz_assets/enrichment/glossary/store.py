@@ -1,0 +1,101 @@
+"""The glossary in force: the shipped one, with the operator's entries on top."""
+
+from collections.abc import Iterable
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from uuid import UUID
+
+import msgspec
+
+from resources.compression import compress, decompress
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from tazzz_assets.enrichment.glossary.catalogue import BadGlossary, ModelCatalogue, shipped_catalogue
+from tazzz_assets.enrichment.glossary.vocabulary import (
+    Domain,
+    Glossary,
+    GlossaryEntry,
+    read_terms,
+    shipped_glossary,
+    term_key,
+)
+
+
+class GlossaryRelease(NamedTuple):
+    digest: str
+    files_zstd: bytes
+
+
+def pack_release(folder: Path) -> GlossaryRelease:
+    paths = sorted(folder.glob("*/*.tsv"))
+    files = {path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8") for path in paths}
+    packed = msgspec.json.encode(files)
+    return GlossaryRelease(sha256(packed).hexdigest(), compress(packed))
+
+
+@cache
+def shipped_release() -> GlossaryRelease:
+    return pack_release(Path(__file__).parent)
+
+
+def unpack_release(files_zstd: bytes) -> Glossary:
+    with TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        for name, text in msgspec.json.decode(decompress(files_zstd), type=dict[str, str]).items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(text, encoding="utf-8")
+        try:
+            return Glossary(ModelCatalogue(folder / "names"), read_terms(folder / "terms"))
+        except BadGlossary:  # Another release's format: every term then counts as changed.
+            return Glossary(shipped_catalogue())
+
+
+QUERIES = load_queries(__file__)
+
+_latest: dict[UUID, Glossary] = {}
+
+
+def current_glossary(conn: Connection) -> Glossary:
+    """Call it in the transaction that writes the translations, so that a racing import corrects them."""
+    version, stamp = claim_version(conn)
+    if not version:
+        return shipped_glossary()
+    glossary = _latest.get(stamp)
+    if glossary is None:
+        glossary = shipped_glossary().with_entries(read_entries(conn, version))
+        _latest.clear()
+        _latest[stamp] = glossary
+    return glossary
+
+
+def claim_version(conn: Connection) -> tuple[int, UUID]:
+    """The version of the entries and its stamp. Notes that this release's glossary is in use."""
+    release = shipped_release()
+    ((version, stamp, is_noted),) = conn.execute(QUERIES["read_state"], {"digest": release.digest}).fetchall()
+    if not is_noted:
+        conn.execute(QUERIES["add_release"], release._asdict())
+    return version, stamp
+
+
+def read_entries(conn: Connection, version: int) -> list[GlossaryEntry]:
+    rows = conn.execute(QUERIES["read_entries"], {"version": version})
+    return [GlossaryEntry(Domain(domain), term, value) for domain, term, value in rows]
+
+
+def store_entries(conn: Connection, entries: Iterable[GlossaryEntry]) -> list[GlossaryEntry]:
+    """In the caller's transaction. Returns those that were new or different; of two, the later wins."""
+    ((version,),) = conn.execute(QUERIES["lock_version"]).fetchall()
+    stored = {(each.domain, term_key(each.term)): each.value for each in read_entries(conn, version)}
+    given = {(each.domain, term_key(each.term)): each for each in entries}
+    changed = [each for key, each in given.items() if stored.get(key) != each.value]
+    if changed:
+        parameters = {
+            "domains": [each.domain.value for each in changed],
+            "terms": [each.term for each in changed],
+            "values": [each.value for each in changed],
+        }
+        conn.execute(QUERIES["add_entries"], parameters)
+    return changed

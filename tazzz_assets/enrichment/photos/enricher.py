@@ -1,0 +1,161 @@
+"""Copies of the platforms' photos, which the API serves in their place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+import httpx
+
+from resources.db.connections import Connection
+from resources.files.disk import MB, require_free_space
+from resources.files.home import private_folder
+from resources.http import HttpClient, HttpFailure, host_of, parse_url
+from resources.limiter.once import InputFault, Once
+from resources.limiter.rates import is_resting, rest, wait_turn
+from resources.settings import Settings
+from tazzz_assets.enrichment.enricher import Enrich, Enricher
+from tazzz_assets.enrichment.photos import files
+from tazzz_assets.enrichment.photos.files import API_PATH, find_photo, is_photo_name
+from tazzz_assets.listings.codes import Status
+from tazzz_assets.listings.model import Car
+from tazzz_assets.platforms.registry import REGISTRY
+
+DEADLINE_SECONDS = 60
+# For a host that is down or overloaded and does not say for how long.
+BACKOFF_SECONDS = 60
+
+
+def allowed_hosts(platform: str, settings: Settings) -> tuple[str, ...]:
+    own = REGISTRY.get(platform).photo_hosts if platform in REGISTRY else ()
+    return own + settings.photo_extra_hosts
+
+
+def is_allowed(url: str, hosts: Sequence[str]) -> bool:
+    try:
+        return _matching(parse_url(url), hosts) is not None
+    except HttpFailure:
+        return False
+
+
+def _matching(url: httpx.URL, hosts: Sequence[str]) -> str | None:
+    return next((pattern for pattern in hosts if fnmatchcase(host_of(url), pattern)), None)
+
+
+@dataclass(frozen=True)
+class _PhotoFetcher:
+    conn: Connection
+    http: HttpClient
+    settings: Settings
+    hosts: Sequence[str]
+
+    def mirror(self, url: str) -> str:
+        """Returns the file's name."""
+        require_free_space(
+            private_folder(files.mirror_folder(self.settings)),
+            "one more photo may need",
+            self.settings.photo_max_mb * MB,
+            self.settings.photo_min_free_disk_mb,
+            setting="TAZZZ_PHOTO_MIN_FREE_DISK_MB",
+        )
+        content = self._download(url)
+        name = files.name_of(content)
+        if name is None:
+            raise InputFault(f"What {host_of(parse_url(url))} sent is not a photo.")
+        files.store_photo(self.settings, name, content)
+        return name
+
+    def _download(self, url: str) -> bytes:
+        limit_names: list[str] = []
+        try:
+            return self.http.request(
+                "GET",
+                url,
+                headers={"Accept": ", ".join(files.MEDIA_TYPES)},
+                deadline_seconds=DEADLINE_SECONDS,
+                max_bytes=self.settings.photo_max_mb * MB,
+                attempts=1,  # The queue retries, without holding up the other photos.
+                guard=lambda hop: limit_names.append(self._admit(hop)),
+            ).body
+        except HttpFailure as failure:
+            is_host_failing = failure.is_unreachable or failure.status == 429
+            if failure.is_passing and (failure.retry_after_seconds or is_host_failing):
+                rest(self.conn, limit_names[-1], failure.retry_after_seconds or BACKOFF_SECONDS)
+            raise InputFault(str(failure), is_passing=failure.is_passing) from None
+
+    def _admit(self, url: httpx.URL) -> str:
+        """Waits for the host's turn, and returns the name of its limit."""
+        pattern = _matching(url, self.hosts)
+        if pattern is None:
+            raise HttpFailure(f"{host_of(url)} is not one of the platform's photo hosts.")
+        # By pattern, since a platform's numbered hosts are one service.
+        limit_name = f"photos from {pattern}"
+        if not is_resting(self.conn, limit_name):
+            wait_turn(self.conn, limit_name, self.settings.photo_requests_per_second)
+            if not is_resting(self.conn, limit_name):  # A rest may have begun during the wait.
+                return limit_name
+        raise HttpFailure(f"{host_of(url)} is resting after a failure.", is_passing=True)
+
+
+CALL_KIND = "photo"
+THREADS = 8
+# With the queue's growing waits, these take more than a day.
+MAX_ATTEMPTS = 15
+
+
+def _rules(conn: Connection, settings: Settings) -> str:
+    hosts = {host for platform in REGISTRY.codes for host in allowed_hosts(platform, settings)}
+    return f"up to {settings.photo_max_mb} MB from {', '.join(sorted(hosts))}"
+
+
+def _start(conn: Connection, settings: Settings) -> Enrich:
+    once = Once(
+        conn,
+        CALL_KIND,
+        _rules(conn, settings),
+        THREADS,
+        MAX_ATTEMPTS,
+        is_intact=lambda name: bool(find_photo(settings, name)),
+    )
+
+    def enrich(cars: Sequence[Car]) -> set[int]:
+        wanted = [(car, _unmirrored(car, settings) + _lost(car, settings)) for car in cars]
+        hosts_by_url = {url: allowed_hosts(car.platform, settings) for car, urls in wanted for url in urls}
+        if not hosts_by_url:
+            return set()
+        with HttpClient() as http:
+            outcomes = once.outcomes(
+                hosts_by_url, lambda url: _PhotoFetcher(conn, http, settings, hosts_by_url[url]).mirror(url)
+            )
+        for car, urls in wanted:
+            if paths := {url: f"{API_PATH}/{name}" for url in urls if (name := outcomes[url].result)}:
+                car.images_local_json = (car.images_local_json or {}) | paths
+        return {car.id for car, urls in wanted if any(outcomes[url].is_postponed for url in urls)}
+
+    return enrich
+
+
+def _unmirrored(car: Car, settings: Settings) -> list[str]:
+    hosts, mirrored = allowed_hosts(car.platform, settings), car.images_local_json or {}
+    urls = car.photos if car.status == Status.ACTIVE else None
+    return [url for url in urls or () if url not in mirrored and is_allowed(url, hosts)]
+
+
+def _lost(car: Car, settings: Settings) -> list[str]:
+    """Lists the URLs whose file is missing. The car keeps their paths, since a file may be put back."""
+    names = {url: path.removeprefix(f"{API_PATH}/") for url, path in (car.images_local_json or {}).items()}
+    return [url for url, name in names.items() if is_photo_name(name) and not find_photo(settings, name)]
+
+
+PHOTOS = Enricher(
+    name="photos",
+    description="Copies of the photos in the home, which cards then show instead of the platform's.",
+    columns=("images_local_json",),
+    needed_where="status = 'active' AND NOT is_synthetic AND NOT coalesce(images_local_json, '{}') ?& photos",
+    revisited_where="status <> 'draft' AND images_local_json IS NOT NULL",
+    sources="photos",
+    start=_start,
+    inputs=_rules,
+    is_enabled=lambda settings: settings.photo_mirror,
+    is_slow=True,
+    batch_rows=10,
+)

@@ -1,0 +1,123 @@
+"""Filling a car's Latin names and Russian columns from the glossary."""
+
+import re
+from urllib.parse import quote
+
+from msgspec.structs import replace
+
+from tazzz_assets.enrichment.glossary.catalogue import BODY_CODES
+from tazzz_assets.enrichment.glossary.vocabulary import Domain, Glossary, bounded_cache
+from tazzz_assets.enrichment.translation.terms import canonical_trim, translate_term
+from tazzz_assets.enrichment.translation.title import car_title
+from tazzz_assets.listings.codes import BodyClass
+from tazzz_assets.listings.derived import lift_corrections, restore_corrections
+from tazzz_assets.listings.history import Finding, Report
+from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.scripts import FOREIGN, has_foreign
+
+
+def translate_car(car: Car, glossary: Glossary) -> None:
+    """Reads only the source's fields, so a second call changes nothing. Free text is not its job."""
+    title = car_title(car, glossary)
+    car.make, car.model, car.generation_ru, car.trim_ru = (
+        title.make,
+        title.model,
+        title.generation,
+        title.trim,
+    )
+    car.trim_canonical = canonical_trim(glossary, title.trim)
+    translator = _Translator(glossary, set(title.missing))
+    car.color_ru = None if car.color is None else translator.term(Domain.COLOR, car.color)
+    car.city_ru = None if car.city is None else translator.term(Domain.CITY, car.city)
+    car.options_ru = None if car.options is None else translator.options(car.options)
+    car.inspection_ru = None if car.inspection is None else translator.report(car.inspection)
+    car.diagnosis_ru = None if car.diagnosis is None else translator.report(car.diagnosis)
+    car.untranslated_terms = sorted(translator.missing) or None
+
+
+def encoded_url(url: str) -> str:
+    return FOREIGN.sub(lambda run: quote(run.group()), url)
+
+
+class _Translator:
+    """Translates the terms of one car and collects those that the glossary lacks."""
+
+    def __init__(self, glossary: Glossary, missing: set[str]) -> None:
+        self._glossary = glossary
+        self.missing = missing
+
+    def term(self, domain: Domain, source: str) -> str:
+        text, missing = translate_term(self._glossary, domain, source)
+        if missing:
+            self.missing.update(missing)
+        return text
+
+    def options(self, sources: list[str]) -> list[str]:
+        glossary, domain = self._glossary, Domain.OPTION
+        translations = [translate_term(glossary, domain, source) for source in sources]
+        self.missing.update(*[missing for _, missing in translations if missing])
+        return list(dict.fromkeys([text for text, _ in translations if text]))
+
+    def report(self, report: Report) -> Report:
+        findings = map(self._finding, report.findings)
+        return replace(
+            report,
+            findings=[finding for finding in findings if finding.item],
+            photos=list(map(encoded_url, report.photos)),
+            comment=None if has_foreign(report.comment or "") else report.comment,
+        )
+
+    def _finding(self, finding: Finding) -> Finding:
+        return Finding(
+            None if finding.section is None else self.term(Domain.INSPECTION, finding.section),
+            self.term(Domain.INSPECTION, finding.item),
+            self.term(Domain.INSPECTION, finding.result),
+            finding.is_defect,
+        )
+
+
+_PASSENGER_BODIES = {BodyClass.SEDAN, BodyClass.HATCHBACK, BodyClass.LIFTBACK, BodyClass.COUPE}
+# Words by which a generation or trim departs from the model's usual body. The first match decides.
+_DEPARTURES = [
+    (re.compile(rf"\b(?:{words})\b", re.IGNORECASE), body)
+    for words, body in (
+        # Each of these means different bodies on different models.
+        ("gran coup[eé]|4-дверное купе|gran turismo|gt|sportback|touring|tourer", None),
+        ("cabrio|cabriolet|convertible|roadster|spyder|spider|кабриолет|родстер", BodyClass.CONVERTIBLE),
+        ("avant|variant|combi|estate|wagon|sw|allroad|shooting brake|универсал", BodyClass.WAGON),
+        ("coup[eé]|купе", BodyClass.COUPE),
+        ("hatchback|х[эе]тчбек", BodyClass.HATCHBACK),
+        ("sedan|седан", BodyClass.SEDAN),
+    )
+]
+
+
+def classify_body(car: Car, glossary: Glossary) -> BodyClass | None:
+    if car.body_type and (stated := _stated_body(glossary, car.body_type)):
+        return stated
+    title = car_title(car, glossary)
+    if title.usual_body and title.usual_body not in _PASSENGER_BODIES:
+        return title.usual_body
+    return _version_body(title.usual_body, f"{title.generation or ''} {title.trim or ''}")
+
+
+@bounded_cache
+def _stated_body(glossary: Glossary, body_type: str) -> BodyClass | None:
+    code = glossary.get(Domain.BODY, body_type)
+    return BODY_CODES.get(body_type.strip().lower() if code is None else code)
+
+
+@bounded_cache
+def _version_body(usual_body: BodyClass | None, version: str) -> BodyClass | None:
+    return next((body for words, body in _DEPARTURES if words.search(version)), usual_body)
+
+
+# The columns from the glossary that an operator can correct.
+CORRECTABLE_TERMS = ("make", "model", "body_class")
+
+
+def derive_terms(car: Car, glossary: Glossary) -> None:
+    lift_corrections(car, CORRECTABLE_TERMS)
+    translate_car(car, glossary)
+    car.body_class = classify_body(car, glossary)
+    restore_corrections(car, CORRECTABLE_TERMS)

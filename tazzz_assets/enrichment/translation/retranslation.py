@@ -1,0 +1,155 @@
+"""Bringing the stored cars in line with a glossary that an import or a release has changed."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from copy import copy
+from typing import NamedTuple
+from uuid import UUID
+
+from resources.db.batches import BatchRunner, commit_batch
+from resources.db.connections import Connection
+from resources.db.queries import load_queries
+from resources.logs import get_logger
+from tazzz_assets.enrichment.glossary.store import (
+    claim_version,
+    read_entries,
+    shipped_release,
+    unpack_release,
+)
+from tazzz_assets.enrichment.glossary.vocabulary import Glossary, shipped_glossary
+from tazzz_assets.enrichment.translation.cars import derive_terms
+from tazzz_assets.enrichment.translation.terms import canonical_trim
+from tazzz_assets.enrichment.translation.write_back import TERM_COLUMNS, as_typed, foreign_columns, write_back
+from tazzz_assets.listings.derived import apply_corrections
+from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.storage import decode_cars, lock_revs, next_car_ids, update_cars
+
+_DERIVED = (*TERM_COLUMNS, "body_class", "corrections")
+_WRITTEN_COLUMNS = (*_DERIVED, "untranslated_terms")
+
+
+def retranslated(car: Car, glossaries: Sequence[Glossary]) -> Car:
+    """A copy with the last glossary's results, in only those columns on which the glossaries disagree."""
+    results = [_derived(car, glossary) for glossary in glossaries]
+    typed = as_typed(car, _notes(car).difference(*map(_notes, results)))
+    if typed_columns := foreign_columns(typed):
+        results = [_with_typed(typed, typed_columns, glossary) for glossary in glossaries]
+    *earlier, latest = results
+    after = copy(car)
+    if all(result == latest for result in earlier):
+        return after
+    for column in _DERIVED:
+        if any(getattr(result, column) != getattr(latest, column) for result in earlier):
+            setattr(after, column, getattr(latest, column))
+    if any(_notes(result) != _notes(latest) for result in earlier):
+        notes = _notes(car).difference(*map(_notes, earlier)) | _notes(latest)
+        after.untranslated_terms = sorted(notes) or None
+    apply_corrections(after)
+    return after
+
+
+def _derived(car: Car, glossary: Glossary) -> Car:
+    result = copy(car)
+    derive_terms(result, glossary)
+    return result
+
+
+def _with_typed(typed: Car, columns: Sequence[str], glossary: Glossary) -> Car:
+    """Foreign script that was typed into a column stands in for that column's source."""
+    result, written = _derived(typed, glossary), copy(typed)
+    written.untranslated_terms = result.untranslated_terms
+    write_back(written, glossary)
+    for column in (*columns, "untranslated_terms"):
+        setattr(result, column, getattr(written, column))
+    if "trim_ru" in columns:
+        result.trim_canonical = canonical_trim(glossary, result.trim_ru)
+    return result
+
+
+def _notes(car: Car) -> set[str]:
+    return set(car.untranslated_terms or ())
+
+
+QUERIES = load_queries(__file__)
+# The kind of run, and of the command's lease.
+GLOSSARY_KIND = "glossary"
+
+
+class _Superseded(Exception):
+    """Another import has come, so what this pass would write may be old already."""
+
+
+class _GlossaryChange(NamedTuple):
+    applied_version: int
+    version: int
+    stamp: UUID
+    releases: dict[int, bytes]  # The other releases' files, by id.
+
+
+def is_retranslation_due(conn: Connection) -> bool:
+    return conn.execute(QUERIES["is_due"], {"digest": shipped_release().digest}).fetchone() == (True,)
+
+
+def retranslate_cars(runner: BatchRunner) -> int:
+    """Finishes whatever is owed, from where it was interrupted. Returns how many cars it changed."""
+    conn = runner.conn
+    changed = 0
+    while is_retranslation_due(conn):
+        change = commit_batch(conn, lambda: _begin(conn))
+        batch = _RetranslationBatch(conn, change)
+        with suppress(_Superseded):
+            for count in runner.run(
+                lambda after_id, limit: next_car_ids(conn, after_id, limit),
+                batch.write,
+                prepare=batch.compute,
+                checkpoint=f"glossary {change.stamp} {shipped_release().digest} {sorted(change.releases)}",
+            ):
+                changed += count
+            conn.execute(QUERIES["finish"], {"version": change.version, "release_ids": list(change.releases)})
+            break
+    return changed
+
+
+def _begin(conn: Connection) -> _GlossaryChange:
+    conn.execute(QUERIES["wait_for_writers"])
+    ((applied_version,),) = conn.execute(QUERIES["applied_version"]).fetchall()
+    releases = conn.execute(QUERIES["retire_releases"], {"digest": shipped_release().digest}).fetchall()
+    return _GlossaryChange(applied_version, *claim_version(conn), dict(releases))
+
+
+def _glossaries(conn: Connection, change: _GlossaryChange) -> list[Glossary]:
+    """Each one that a stored car may come from. The last is the one in force."""
+    releases = [*map(unpack_release, set(change.releases.values())), shipped_glossary()]
+    layers = [read_entries(conn, version) for version in range(change.applied_version, change.version + 1)]
+    return [release.with_entries(entries) for release in releases for entries in layers]
+
+
+class _RetranslationBatch:
+    """Computes without locks, and again under its lock for a car that has moved meanwhile."""
+
+    def __init__(self, conn: Connection, change: _GlossaryChange) -> None:
+        self._conn = conn
+        self._stamp = change.stamp
+        self._glossaries = _glossaries(conn, change)
+        self._changed: list[Car] = []
+
+    def compute(self, car_ids: Sequence[int]) -> None:
+        self._changed = self._retranslate(car_ids)
+
+    def write(self, car_ids: Sequence[int]) -> int:
+        if claim_version(self._conn)[1] != self._stamp:
+            raise _Superseded
+        revs = lock_revs(self._conn, [car.id for car in self._changed])
+        standing = [copy(car) for car in self._changed if revs.get(car.id) == car.rev]
+        moved = revs.keys() - {car.id for car in standing}
+        return len(update_cars(self._conn, standing + self._retranslate(sorted(moved)), _WRITTEN_COLUMNS))
+
+    def _retranslate(self, car_ids: Sequence[int]) -> list[Car]:
+        changed = []
+        for car in decode_cars(self._conn, car_ids):
+            try:
+                if (after := retranslated(car, self._glossaries)) != car:
+                    changed.append(after)
+            except Exception:  # One odd row must not keep the glossary from all the others.
+                get_logger().exception("retranslation_failed", car_id=car.id)
+        return changed

@@ -1,0 +1,125 @@
+"""Replacing foreign script that was typed into a column for Latin or Russian text."""
+
+from collections.abc import Callable, Collection
+from copy import copy
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
+
+from tazzz_assets.enrichment.glossary.vocabulary import Domain, Glossary
+from tazzz_assets.enrichment.translation.cars import encoded_url
+from tazzz_assets.enrichment.translation.names import resolve_names
+from tazzz_assets.enrichment.translation.romanise import romanise
+from tazzz_assets.enrichment.translation.terms import translate_term
+from tazzz_assets.listings.history import Finding, Report
+from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.scripts import has_foreign
+
+# The make comes first, since the model is looked up under it.
+TERM_COLUMNS = {
+    "make": Domain.MAKE,
+    "model": Domain.MODEL,
+    "generation_ru": Domain.TRIM,
+    "trim_ru": Domain.TRIM,
+    "trim_canonical": Domain.TRIM,
+    "color_ru": Domain.COLOR,
+    "city_ru": Domain.CITY,
+    "options_ru": Domain.OPTION,
+    "inspection_ru": Domain.INSPECTION,
+    "diagnosis_ru": Domain.INSPECTION,
+}
+PROSE_COLUMNS = ("description_ru", "inspection_comment_ru", "diagnosis_comment_ru")
+
+
+def write_back(car: Car, glossary: Glossary) -> None:
+    """A term gets its translation, or else what the card shows for it already, and a note."""
+    notes = set(car.untranslated_terms or ())
+
+    def written(domain: Domain, text: str) -> str:
+        if not has_foreign(text):
+            return text
+        translation = _translation(glossary, domain, text, car.make)
+        if translation is None:
+            notes.add(f"{domain}:{text}")
+            return romanised(text)
+        return translation
+
+    for column in foreign_columns(car):
+        setattr(car, column, _converted(getattr(car, column), partial(written, TERM_COLUMNS[column])))
+    car.untranslated_terms = sorted(notes) or None
+
+
+def romanise_prose(car: Car) -> None:
+    for column in PROSE_COLUMNS:
+        if text := getattr(car, column):
+            setattr(car, column, romanise(text))
+    for column in ("inspection_ru", "diagnosis_ru"):
+        if report := getattr(car, column):
+            comment, photos = report.comment and romanise(report.comment), map(encoded_url, report.photos)
+            setattr(car, column, replace(report, comment=comment, photos=list(photos)))
+
+
+def as_typed(car: Car, notes: Collection[str]) -> Car:
+    """A copy in which what was romanised under these notes is in its own script again."""
+    typed = copy(car)
+    for note in notes:
+        domain, _, term = note.partition(":")
+        for column in columns_of(domain):
+            setattr(typed, column, _converted(getattr(typed, column), partial(_restored, term)))
+    return typed
+
+
+def foreign_columns(car: Car) -> list[str]:
+    return [column for column in TERM_COLUMNS if has_foreign("".join(_terms_in(getattr(car, column))))]
+
+
+def columns_of(domain: str) -> list[str]:
+    return [column for column, own in TERM_COLUMNS.items() if own == domain]
+
+
+def shown_terms(car: Car, domain: str) -> list[str]:
+    return [term for column in columns_of(domain) for term in _terms_in(getattr(car, column))]
+
+
+def romanised(term: str) -> str:
+    """As the card's guard has it."""
+    return " ".join(romanise(term).split())
+
+
+def _translation(glossary: Glossary, domain: Domain, text: str, make: str | None) -> str | None:
+    if domain is Domain.MAKE:
+        names = resolve_names(glossary, text, None)
+        return None if names.missing else names.make or ""
+    if domain is Domain.MODEL:
+        names = resolve_names(glossary, make, text)
+        return None if names.missing else names.model or ""
+    translation = translate_term(glossary, domain, text)
+    return None if translation.missing else translation.text
+
+
+def _restored(term: str, text: str) -> str:
+    return term if text == romanised(term) else text
+
+
+def _terms_in(value: str | list[str] | Report | None) -> list[str]:
+    if isinstance(value, Report):
+        return [term for each in value.findings for term in (each.section, each.item, each.result) if term]
+    return [value] if isinstance(value, str) else value or []
+
+
+def _converted(value: str | list[str] | Report | None, convert: Callable[[str], str]) -> Any:
+    if isinstance(value, Report):
+        findings = [
+            Finding(
+                each.section and convert(each.section),
+                convert(each.item),
+                convert(each.result),
+                each.is_defect,
+            )
+            for each in value.findings
+        ]
+        return replace(value, findings=findings)
+    if isinstance(value, list):
+        return list(map(convert, value))
+    return value and convert(value)
