@@ -1,11 +1,14 @@
-"""The way in for every process: start the database if it is ours, migrate it, connect."""
+"""The database as commands and Dagster get it: started, migrated, and with the product's batch runner."""
 
+from collections.abc import Callable
 from pathlib import Path
 
+from resources.db.batches import BatchRunner, Progress, Throttle
 from resources.db.connections import Connection, connect, database_url
 from resources.db.migrations import migrate
 from resources.errors import OperatorError
 from resources.settings import Settings
+from tazzz_assets.cards.store.outbox import drain_is_behind
 from tazzz_assets.cards.store.versions import activate_first_builder
 from tazzz_assets.money.market_costs import adopt_first_market_costs
 from tazzz_assets.operations.backups.restore import unfinished_restore
@@ -22,6 +25,7 @@ def migrate_database(conn: Connection) -> list[str]:
 
 
 def prepare_database(settings: Settings) -> str:
+    """Starts the embedded database if need be, migrates it, and returns its URL."""
     url = database_url(settings)
     with connect(url) as conn:
         prepare_connected(conn, settings)
@@ -36,3 +40,10 @@ def prepare_connected(conn: Connection, settings: Settings) -> None:
         )
     migrate_database(conn)
     adopt_first_market_costs(conn, settings)
+
+
+def build_runner(
+    conn: Connection, settings: Settings, on_progress: Callable[[Progress], None]
+) -> BatchRunner:
+    throttle = Throttle(settings.batch_rows_per_second, settings.batch_max_load_per_core)
+    return BatchRunner(conn, throttle, on_progress, yield_to=drain_is_behind)

@@ -6,20 +6,30 @@ from contextlib import contextmanager
 from typing import Annotated, Any
 
 import msgspec
-from cyclopts import Parameter
+from cyclopts import Parameter, validators
 
-from infra.batches import build_runner
-from infra.database import prepare_database
+from infra.database import build_runner, prepare_database
 from resources.db.batches import BatchRunner, Progress
 from resources.db.connections import Connection, connect
 from resources.errors import UsageError
 from resources.settings import load_settings
+from resources.workers import MAX_WORKERS
 
 Switch = Annotated[bool, Parameter(negative=())]
+Limit = Annotated[int, Parameter(validator=validators.Number(gte=1, lte=10**9), help="How many to show.")]
+CarId = Annotated[int, Parameter(name="ID")]
 JsonFlag = Annotated[bool, Parameter(name="--json", negative=(), help="Print one JSON document.")]
 YesFlag = Annotated[bool, Parameter(name=["--yes", "-y"], negative=(), help="Go ahead without asking.")]
-# For a command that loses nothing and so asks nothing, but that a script may still answer.
+# A command that loses nothing asks nothing, but a script may still pass --yes.
 NeedlessYes = Annotated[bool, Parameter(name="--yes", negative=(), show=False)]
+WorkersFlag = Annotated[
+    int | None,
+    Parameter(
+        name="--workers",
+        validator=validators.Number(gte=1, lte=MAX_WORKERS),
+        help="Processes to work in. By default one a core, less one core while a server is running.",
+    ),
+]
 
 
 def print_json(document: Any) -> None:
@@ -27,13 +37,13 @@ def print_json(document: Any) -> None:
 
 
 def print_line(text: str, *, is_aside: bool = False) -> None:
-    """Users' text must not steer the terminal."""
+    """Prints a line with its control characters escaped. An aside goes to stderr."""
     shown = "".join(each if each.isprintable() or each == "\u00a0" else repr(each)[1:-1] for each in text)
     print(shown, file=sys.stderr if is_aside else sys.stdout)
 
 
 def print_result(result: msgspec.Struct | Mapping[str, Any], *, json: bool) -> None:
-    """As JSON, or as aligned lines of its plain values."""
+    """Prints a result as JSON, or its plain values as aligned lines."""
     if json:
         print_json(result)
         return
@@ -62,11 +72,11 @@ def open_database() -> Iterator[Connection]:
 
 @contextmanager
 def progress_line() -> Iterator[Callable[[str], None]]:
-    """A line that rewrites itself on a terminal, and is silent elsewhere."""
+    """Yields a function that redraws one line on a terminal, and does nothing elsewhere."""
     if not sys.stderr.isatty():
         yield lambda text: None
         return
-    # Slow to load, and most commands never draw.
+    # Rich is slow to load, and most commands never draw.
     from rich.console import Console
     from rich.progress import Progress as ProgressBar
     from rich.progress import SpinnerColumn, TextColumn, TimeElapsedColumn

@@ -48,14 +48,14 @@ def export(
     yes: YesFlag = False,
     json: JsonFlag = False,
 ) -> None:
-    """Write the active cars that the filters of GET /cars admit.
+    """Write the active cars that match the filters of GET /cars to a file.
 
     Parameters
     ----------
     path
-        Ends in .parquet or .csv.
+        A file whose name ends in .parquet or .csv.
     locale
-        Of the Excel that is to open a CSV: en (the default) has commas and 1.5, ru has semicolons and 1,5.
+        The Excel locale of a CSV: en (the default) has commas and 1.5, ru has semicolons and 1,5.
     """
     given = asdict(filters) if filters else {}
     wanted = parse_filters((name, text) for name, texts in given.items() for text in texts or ())

@@ -18,7 +18,7 @@ def create(
     ] = None,
     json: JsonFlag = False,
 ) -> None:
-    """Create a developer key. It is shown only now.
+    """Create a developer key, and show it this once.
 
     Parameters
     ----------

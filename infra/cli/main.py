@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, NoReturn
 
-from infra.processes.startup import tune_interpreter
 from resources.errors import OperatorError, UsageError
 
 if TYPE_CHECKING:
@@ -50,8 +49,8 @@ COMMANDS = {
     "cards retry": "infra.cli.cards:retry",
     "cards gate": "infra.cli.rollout:gate",
     "cars show": "infra.cli.cars:show",
-    "cars edit": "infra.cli.corrections:edit",
-    "cars reparse": "infra.cli.listings:reparse",
+    "cars edit": "infra.cli.cars:edit",
+    "cars reparse": "infra.cli.cars:reparse",
     "cars rejects": "infra.cli.cars:rejects",
     "configs import": "infra.cli.configs:import_sheets",
     "configs inventory": "infra.cli.configs_inventory:inventory",
@@ -61,11 +60,11 @@ COMMANDS = {
     "configs archive": "infra.cli.configs_archive:archive",
     "configs drop-archive": "infra.cli.configs_archive:drop_archive",
     "configs report": "infra.cli.configs_diet:report",
-    "db backup": "infra.cli.backups:backup",
-    "db restore": "infra.cli.backups:restore",
+    "db backup": "infra.cli.db:backup",
+    "db restore": "infra.cli.db:restore",
     "db url": "infra.cli.db:url",
     "db migrate": "infra.cli.db:migrate",
-    "db compact": "infra.cli.compact:compact",
+    "db compact": "infra.cli.db:compact",
     "db stop": "infra.cli.db:stop",
     "delivery import": "infra.cli.money:import_delivery",
     "enrich": "infra.cli.enrich:enrich",
@@ -86,8 +85,8 @@ COMMANDS = {
     "listings pending": "infra.cli.visitors:pending",
     "listings approve": "infra.cli.visitors:approve",
     "listings reject": "infra.cli.visitors:reject",
-    "login": "infra.cli.login:login",
-    "market refresh": "infra.cli.market:refresh",
+    "login": "infra.cli.up:login",
+    "market refresh": "infra.cli.upkeep:refresh",
     "news add": "infra.cli.news_sources:add",
     "news list": "infra.cli.news_sources:list_sources",
     "news remove": "infra.cli.news_sources:remove",
@@ -99,7 +98,7 @@ COMMANDS = {
     "platforms enable": "infra.cli.platforms:enable",
     "platforms disable": "infra.cli.platforms:disable",
     "platforms resume": "infra.cli.platforms:resume",
-    "prune": "infra.cli.prune:prune",
+    "prune": "infra.cli.upkeep:prune",
     "rates import": "infra.cli.listings:import_rate_files",
     "rates reprice": "infra.cli.money:reprice",
     "search preflight": "infra.cli.search_preflight:preflight",
@@ -108,7 +107,7 @@ COMMANDS = {
     "search list": "infra.cli.saved_searches:list_searches",
     "search remove": "infra.cli.saved_searches:remove",
     "search run": "infra.cli.saved_searches:run",
-    "serve": "infra.cli.serve:serve",
+    "serve": "infra.cli.up:serve",
     "status": "infra.cli.cards:status",
     "token": "infra.cli.visitors:token",
     "up": "infra.cli.up:up",
@@ -116,7 +115,7 @@ COMMANDS = {
 
 
 def overview() -> str:
-    """The first page of help. Loading the parser and its renderer would take ten times as long."""
+    """Returns the first page of help. Loading the parser and its renderer would take ten times as long."""
     rows = [*SUMMARIES.items(), ("--version", "Print the version.")]
     lines = [f"  {name:<11}{text}" for name, text in rows]
     return "\n".join(["Usage: tazzz COMMAND", "", SUMMARY, "", *lines, "", "More: tazzz COMMAND --help"])
@@ -145,7 +144,7 @@ def _version() -> str:
 
 
 def run(arguments: Sequence[str]) -> int:
-    """The exit status: 0 done, 1 rejected something or found a fault, 2 wrong usage."""
+    """Runs a command and returns its status: 0 done, 1 rejected something or found a fault, 2 wrong usage."""
     if list(arguments) in ([], ["--help"], ["-h"]):
         print(overview())
         return 0
@@ -172,13 +171,12 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> NoReturn:
-    tune_interpreter()
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()
     except KeyboardInterrupt:
         status = 128 + signal.SIGINT
-    except BrokenPipeError:  # As under `| head`. Python would complain again while flushing at exit.
+    except BrokenPipeError:  # The reader left, as `| head` does. The flush at exit must not fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 128 + signal.SIGPIPE
     sys.exit(status)

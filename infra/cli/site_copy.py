@@ -5,7 +5,6 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
-from infra.batches import build_runner
 from infra.cli.common import (
     confirm,
     describe_progress,
@@ -14,6 +13,7 @@ from infra.cli.common import (
     print_result,
     progress_line,
 )
+from infra.database import build_runner
 from resources.db.batches import Progress
 from resources.settings import load_settings
 from tazzz_assets.ingest.import_options import check_platform
@@ -43,7 +43,7 @@ def import_site(
             for line in plan_lines(plan):
                 print_line(line, is_aside=json)
             confirm("Copy them?", yes=yes or dry_run)
-            shows.append(stack.enter_context(progress_line()))  # Only now: it would hide the question.
+            shows.append(stack.enter_context(progress_line()))  # Any earlier, it would hide the question.
 
         def show(progress: Progress) -> None:
             shows[0](describe_progress(progress, "rows of the table"))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from infra.cli.common import JsonFlag, NeedlessYes, open_database, print_json, print_line
+from infra.cli.common import CarId, JsonFlag, NeedlessYes, open_database, print_json, print_line
 from resources.db.batches import commit_batch
 from resources.errors import UsageError
 from resources.settings import load_settings
@@ -15,8 +15,6 @@ from tazzz_assets.cards.read.overlays import ListingState
 
 MAX_TOKEN_HOURS = 24 * 366
 MAX_SHOWN_LISTINGS = 10_000
-
-CarId = Annotated[int, Parameter(name="ID")]
 
 
 def token(
@@ -31,7 +29,7 @@ def token(
     Parameters
     ----------
     hours
-        How long it is good for.
+        How long the token is valid.
     """
     if not is_user(user):
         raise UsageError(f"USER must be {USER_RULE}.")
@@ -46,11 +44,11 @@ def token(
 def pending(
     *,
     limit: Annotated[
-        int, Parameter(validator=validators.Number(gte=1, lte=MAX_SHOWN_LISTINGS))
+        int, Parameter(validator=validators.Number(gte=1, lte=MAX_SHOWN_LISTINGS), help="How many to show.")
     ] = moderation.SHOWN_LISTINGS,
     json: JsonFlag = False,
 ) -> None:
-    """The listings that wait for moderation, oldest first, as their owners wrote them."""
+    """List the listings that wait for moderation, oldest first."""
     with open_database() as conn:
         queue = commit_batch(conn, lambda: moderation.show_queue(conn, limit))
     if json:
@@ -87,7 +85,7 @@ def reject(
     Parameters
     ----------
     reason
-        The owner sees it.
+        The reason, which the owner sees.
     """
     with open_database() as conn:
         commit_batch(conn, lambda: moderation.reject(conn, car_id, reason))

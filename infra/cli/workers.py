@@ -1,16 +1,9 @@
-"""The flag of the commands that can use several cores."""
-
-from typing import Annotated
-
-from cyclopts import Parameter, validators
-
-from resources.workers import MAX_WORKERS
-
-WorkersFlag = Annotated[
-    int | None,
-    Parameter(
-        name="--workers",
-        validator=validators.Number(gte=1, lte=MAX_WORKERS),
-        help="Processes to work in. By default one a core, less one core while a server is running.",
-    ),
-]
+# FORWARD infra.cli.common
+# ruff: noqa
+# fmt: off
+from infra.cli.common import *
+import importlib, sys
+if __name__ == '__main__':
+    import runpy; runpy.run_module('infra.cli.common', run_name='__main__')
+else:
+    sys.modules[__name__] = importlib.import_module('infra.cli.common')

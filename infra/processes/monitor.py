@@ -34,16 +34,16 @@ class Monitor:
         self._last_error: str | None = None
 
     def look(self) -> None:
-        """One round, on a connection of its own, so that a restart of the database needs no care."""
+        """Runs one round on a new connection, so that a restart of the database needs no handling."""
         try:
             with connect(self._url) as conn:
                 conn.execute("SET statement_timeout = '20s'; SET lock_timeout = '2s'")
                 self._alert(conn)
                 self._record_if_due(conn)
         except (OperatorError, psycopg.OperationalError) as error:
-            self._note(str(error).partition("\n")[0])
+            self._log_change(str(error).partition("\n")[0])
         else:
-            self._note(None)
+            self._log_change(None)
 
     def _alert(self, conn: Connection) -> None:
         has_webhook = self._settings.alert_webhook_url is not None
@@ -67,7 +67,7 @@ class Monitor:
             return False
         return True
 
-    def _note(self, error: str | None) -> None:
+    def _log_change(self, error: str | None) -> None:
         if error and error != self._last_error:
             get_logger().error("database_failed", error=error)
         elif self._last_error and not error:

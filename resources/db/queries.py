@@ -33,19 +33,52 @@ def load_queries(module_file: str) -> dict[str, SQL]:
     return {name: SQL(body.strip()) for name, body in zip(parts[::2], parts[1::2], strict=True)}
 
 
-def fetch_rows(conn: Connection, query: QueryNoTemplate, parameters: Params | None = None) -> list[Any]:
+def fetch_rows(
+    conn: Connection,
+    query: QueryNoTemplate,
+    parameters: Params | None = None,
+    *,
+    prepare: bool | None = None,
+    binary: bool | None = None,
+) -> list[Any]:
     """Returns the rows as named tuples, whose fields are the statement's column names."""
-    return conn.cursor(row_factory=namedtuple_row).execute(query, parameters).fetchall()
+    return (
+        conn.cursor(row_factory=namedtuple_row)
+        .execute(query, parameters, prepare=prepare, binary=binary)
+        .fetchall()
+    )
 
 
-def fetch_values(conn: Connection, query: QueryNoTemplate, parameters: Params | None = None) -> list[Any]:
+def fetch_values(
+    conn: Connection,
+    query: QueryNoTemplate,
+    parameters: Params | None = None,
+    *,
+    prepare: bool | None = None,
+    binary: bool | None = None,
+) -> list[Any]:
     """Returns the first column of each row."""
-    return conn.cursor(row_factory=scalar_row).execute(query, parameters).fetchall()
+    return (
+        conn.cursor(row_factory=scalar_row)
+        .execute(query, parameters, prepare=prepare, binary=binary)
+        .fetchall()
+    )
 
 
-def fetch_value(conn: Connection, query: QueryNoTemplate, parameters: Params | None = None) -> Any:
+def fetch_value(
+    conn: Connection,
+    query: QueryNoTemplate,
+    parameters: Params | None = None,
+    *,
+    prepare: bool | None = None,
+    binary: bool | None = None,
+) -> Any:
     """Returns the first column of the first row, or None if there is no row."""
-    return conn.cursor(row_factory=scalar_row).execute(query, parameters).fetchone()
+    return (
+        conn.cursor(row_factory=scalar_row)
+        .execute(query, parameters, prepare=prepare, binary=binary)
+        .fetchone()
+    )
 
 
 def storable(text: str) -> str:

@@ -4,5 +4,5 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
 class SettingsPart(BaseSettings):
-    # Only their union is ever read, so a schema for each would slow every command for nothing.
+    # Only the union of the parts is ever read, so a schema for each would only slow every command.
     model_config = SettingsConfigDict(defer_build=True, use_attribute_docstrings=True)

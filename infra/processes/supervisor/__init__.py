@@ -1,1 +1,1 @@
-"""`tazzz up`: starts the product's processes, keeps them running, and leaves none behind."""
+# FORWARD infra.processes

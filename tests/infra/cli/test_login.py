@@ -2,8 +2,7 @@ import sys
 
 import pytest
 
-from infra.cli.serve import _announce
-from infra.cli.up import _print_addresses
+from infra.cli.up import _announce, _print_addresses
 from resources.logins import operator_login, read_only_login
 from resources.settings import load_settings
 

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from infra.processes.alone.choice import application_name, programs_by_name
-from infra.processes.supervisor.claims import claimed_home
+from infra.processes.claims import claimed_home
+from infra.processes.programs import application_name, programs_by_name
 from resources.settings import load_settings
 from tazzz_assets.operations.monitoring.metrics import record_metrics
 from tests.fixtures.processes import free_ports
@@ -18,7 +18,7 @@ from tests.fixtures.processes import free_ports
 @pytest.fixture(autouse=True)
 def no_exec(monkeypatch):
     monkeypatch.setattr(
-        "infra.processes.alone.starting._prepare_database", lambda _: pytest.fail("It was not refused.")
+        "infra.processes.standalone._prepare_database", lambda _: pytest.fail("It was not refused.")
     )
 
 
@@ -42,13 +42,14 @@ def test_wrong_usage_names_its_cause(tazzz, monkeypatch, name, environment, word
 def test_a_busy_port_and_a_home_under_up_are_refused(tazzz, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         monkeypatch.setenv("TAZZZ_API_PORT", str(taken.getsockname()[1]))
-        assert "check TAZZZ_API_HOST and TAZZZ_API_PORT" in tazzz("serve", "api").err
+        assert "in use; free it, or set another TAZZZ_API_PORT" in tazzz("serve", "api").err
     with TemporaryDirectory(dir="/tmp") as home:
         monkeypatch.setenv("TAZZZ_HOME", home)
         with claimed_home(load_settings().home):
             assert "`tazzz up` is running" in tazzz("serve", "daemon").err
 
 
+@pytest.mark.slow
 def test_nothing_is_healthy_while_nothing_runs(tazzz, monkeypatch):
     api_port, ui_port, broker_port = free_ports(3)
     monkeypatch.setenv("TAZZZ_API_PORT", str(api_port))
@@ -79,10 +80,11 @@ def test_a_broker_without_the_extra_is_explained(tazzz, monkeypatch):
     assert "needs the extra `celery`" in tazzz("serve", "celery", "--check").err
 
 
+@pytest.mark.slow
 def test_without_a_broker_nothing_imports_celery(tmp_path):
     script = (
-        "import sys, pathlib, infra.alone.starting, infra.alone.health\n"
-        "import infra.dagster.definitions, infra.run_control\n"
+        "import sys, pathlib, infra.processes.standalone, infra.processes.health\n"
+        "import infra.dagster.definitions\n"
         "infra.dagster.instance.write_instance(pathlib.Path())\n"
         "assert not {'celery', 'dagster_celery', 'kombu', 'redis'} & set(sys.modules)"
     )

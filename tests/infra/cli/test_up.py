@@ -8,7 +8,7 @@ import httpx
 import psutil
 import pytest
 
-from infra.processes.supervisor.processes import marked_processes
+from infra.processes.children import tagged_processes
 from resources.db.connections import connect
 from resources.settings import Settings
 from resources.system import is_alive
@@ -50,7 +50,7 @@ def stop_cleanly(product, stop_signal):
     product.process.send_signal(stop_signal)
     assert product.process.wait(timeout=120) == 0, product.said()
     assert [each for each in processes if is_alive(each)] == []
-    assert marked_processes(product.home) == []
+    assert tagged_processes(product.home) == []
 
 
 def test_up_serves_heals_and_after_a_kill_cleans_up(product, server):
@@ -142,7 +142,7 @@ def test_ready_waits_for_the_import_and_a_database_that_was_running_stays(produc
 
     product.process.send_signal(signal.SIGINT)
     assert product.process.wait(timeout=120) == 0
-    assert marked_processes(product.home) == []
+    assert tagged_processes(product.home) == []
     assert product.database.is_running()
 
 

@@ -8,8 +8,8 @@ import sys
 import pytest
 import yaml
 
-from infra.processes.alone.choice import programs_by_name
 from infra.processes.connection_budget import connection_budget
+from infra.processes.programs import programs_by_name
 from resources.capacity import Capacity
 from resources.settings import Settings
 from resources.settings.rollout import Surface

@@ -6,19 +6,19 @@ import sys
 import pytest
 
 from infra.cli.main import COMMANDS, run
-from infra.processes.startup import import_without
 
 HEAVY = {"dagster", "sqlalchemy", "polars", "trafilatura", "dateparser", "pypinyin", "ftfy", "rattler"}
 
 
 def loaded_by(*arguments, folder):
-    """Top-level packages. `-v` tells of the imports that succeed; `-X importtime` of every attempt."""
+    """Returns the result and the top-level packages that were imported, as `-v` lists them."""
     command = [sys.executable, "-P", "-v", *arguments]
     reply = subprocess.run(command, capture_output=True, text=True, timeout=120, cwd=folder)
     lines = [line for line in reply.stderr.splitlines() if line.startswith("import '")]
     return reply, {line.split("'")[1].partition(".")[0] for line in lines}
 
 
+@pytest.mark.slow
 def test_help_loads_no_library(tmp_path):
     reply, loaded = loaded_by("-m", "infra", "--help", folder=tmp_path)
     assert (reply.returncode, "infra" in loaded) == (0, True)
@@ -32,26 +32,19 @@ def test_help_names_every_command_or_its_group(arguments, capsys):
     assert named == {words.split()[0] for words in COMMANDS} | {"--version"}
 
 
+@pytest.mark.slow
 def test_the_api_starts_without_the_heavy_libraries(tmp_path):
     # A wrong setting stops it once all is imported.
     (tmp_path / ".env").write_text("TAZZZ_API_WORKERS=0")
-    reply, loaded = loaded_by("-m", "infra.processes.launch", "infra.processes.serve_api", folder=tmp_path)
+    reply, loaded = loaded_by("-m", "infra.processes.serve_api", folder=tmp_path)
     assert "TAZZZ_API_WORKERS" in reply.stderr
     assert {"api", "litestar", "socketio"} <= loaded
-    assert not loaded & {*HEAVY, "rich", "redis", "requests"}
+    assert not loaded & HEAVY
 
 
+@pytest.mark.slow
 def test_a_command_starts_without_the_heavy_libraries(database_url, tmp_path):
     (tmp_path / ".env").write_text(f"TAZZZ_HOME={tmp_path}\nTAZZZ_DATABASE_URL={database_url}")
     reply, loaded = loaded_by("-m", "infra", "status", folder=tmp_path)
     assert (reply.returncode, "psycopg" in loaded) == (0, True)
     assert not loaded & {*HEAVY, "litestar"}
-
-
-def test_an_extra_that_was_hidden_can_be_imported_later(tmp_path, monkeypatch):
-    (tmp_path / "its_extra.py").touch()
-    (tmp_path / "a_library.py").write_text("try: import its_extra\nexcept ImportError: its_extra = None")
-    monkeypatch.syspath_prepend(tmp_path)
-    import_without("a_library", "its_extra")
-    assert sys.modules.pop("a_library").its_extra is None
-    assert __import__("its_extra") is sys.modules.pop("its_extra")

@@ -98,6 +98,7 @@ def test_the_table_has_the_columns_of_the_model(db):
         *(f"{fact}_seen_at" for fact in ("last", "price", "mileage", "status", "facts")),
         "saved_at",
         "search_words",
+        "stated_prices",
         "has_photos",
         "has_accidents",
     }

@@ -1,22 +1,22 @@
-"""Whether a program that runs alone is doing its work. No check starts or writes anything."""
+"""The health checks of `tazzz serve --check`. None of them starts or writes anything."""
 
 from http.client import HTTPException
 from urllib.request import ProxyHandler, build_opener
 
 import psycopg
 
-from infra.processes.alone.choice import CELERY_WORKER, application_name
-from infra.processes.supervisor import programs
-from infra.processes.supervisor.children import Program
+from infra.processes import programs
+from infra.processes.children import Program
+from infra.processes.programs import CELERY_WORKER, application_name
 from resources.db.connections import connect
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_value, load_queries
 from resources.embedded import EmbeddedPostgres
 from resources.errors import OperatorError
 from resources.settings import Settings
 
 QUERIES = load_queries(__file__)
 TIMEOUT_SECONDS = 10
-# By program: its query, and the silence past which it is unhealthy.
+# Each program's query, and the seconds of silence after which it is unhealthy.
 SIGNS_OF_LIFE = {programs.DAEMON: ("daemon_age", 180), programs.MONITOR: ("monitor_age", 180)}
 SIGN_OF_A_WORKER = ("statement_age", 60)
 
@@ -53,7 +53,7 @@ def _silence_fault(settings: Settings, program: Program) -> str | None:
         return "The embedded database is not running."
     try:
         with connect(settings.database_url or embedded.url) as conn:
-            ((seconds,),) = conn.execute(QUERIES[query], {"name": application_name(program)}).fetchall()
+            seconds = fetch_value(conn, QUERIES[query], {"name": application_name(program)})
     except psycopg.errors.UndefinedTable:
         seconds = None
     except OperatorError as error:

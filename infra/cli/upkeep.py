@@ -1,12 +1,31 @@
-"""`tazzz prune`."""
+"""`tazzz market refresh` and `tazzz prune`."""
 
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from infra.cli.common import JsonFlag, Switch, YesFlag, batch_runner, confirm, open_database, print_result
+from infra.cli.common import (
+    JsonFlag,
+    NeedlessYes,
+    Switch,
+    YesFlag,
+    batch_runner,
+    confirm,
+    open_database,
+    print_result,
+    progress_line,
+)
 from resources.settings import load_settings
+from tazzz_assets.audience.market.refresh import refresh_market
 from tazzz_assets.operations.monitoring.old_data import count_old_data, cutoff_of, kinds_named, prune_old_data
+
+
+def refresh(*, yes: NeedlessYes = False, json: JsonFlag = False) -> None:
+    """Recompute the showcase, the popular cars and the market prices."""
+    with open_database() as conn, progress_line() as show:
+        show("Ranking cars and computing market prices")
+        row_counts = refresh_market(conn)
+    print_result(row_counts, json=json)
 
 
 def prune(

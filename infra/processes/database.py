@@ -1,4 +1,7 @@
-"""`up` during a `host move`: it runs only what the move asks for, and ends a move that was killed."""
+"""The database under `tazzz up`: the embedded one is kept running, and any other is left alone.
+
+During a `host move`, `up` runs only what the move asks for, and cleans up after a move that was killed.
+"""
 
 import os
 import time
@@ -10,14 +13,66 @@ from infra.host.move.embedded import EmbeddedSite
 from infra.host.move.handshake import Request, Want, answer, read_request
 from infra.host.move.journal import is_attended, open_move
 from infra.host.move.steps import FAULTS, settle_open_move
-from infra.processes.supervisor.backoff import Backoff
-from infra.processes.supervisor.children import Children
-from infra.processes.supervisor.console import say
-from infra.processes.supervisor.database import EmbeddedDatabase
-from infra.processes.supervisor.programs import API
+from infra.processes.children import Backoff, Children, print_notice
+from infra.processes.programs import API
+from resources.embedded import EmbeddedPostgres
 from resources.errors import OperatorError
-from resources.files.home import opened_folder, try_lock
+from resources.files.home import opened_folder, try_lock, write_private
 from resources.settings import Settings
+
+
+class GivenDatabase:
+    def __init__(self, url: str) -> None:
+        self.url = url
+
+    def start(self) -> None:
+        pass
+
+    def poll(self) -> bool:
+        return True
+
+    def stop(self) -> None:
+        pass
+
+
+class EmbeddedDatabase:
+    def __init__(self, settings: Settings, run_folder: Path) -> None:
+        self._server = EmbeddedPostgres(settings.home, channel=settings.conda_channel)
+        # It is on disk, so that the next `up` takes over the server of one that was killed.
+        self._own_pid_file = run_folder / "started-postgres.pid"
+        self._backoff = Backoff()
+        self._was_running = False
+
+    @property
+    def url(self) -> str:
+        return self._server.url
+
+    def start(self) -> None:
+        self._backoff.note_start(time.monotonic())
+        if self._server.start():
+            write_private(self._own_pid_file, str(self._server.pid))
+        self._was_running = True
+
+    def poll(self) -> bool:
+        """Restarts the server if it has died, and returns whether it runs."""
+        if self._was_running and not self._server.is_running():
+            self._was_running = False
+            self._note_death(f"The database stopped (see {self._server.log}).")
+        if not self._was_running and self._backoff.is_due(time.monotonic()):
+            try:
+                self.start()
+            except (OperatorError, OSError) as error:
+                self._note_death(str(error))
+        return self._was_running
+
+    def stop(self) -> None:
+        """Stops the server, unless another command started it."""
+        if self._own_pid_file.exists() and self._own_pid_file.read_text() == str(self._server.pid):
+            self._server.stop()
+        self._own_pid_file.unlink(missing_ok=True)
+
+    def _note_death(self, sentence: str) -> None:
+        print_notice(f"{sentence} Starting it again in {self._backoff.note_death(time.monotonic()):g} s.")
 
 
 def require_no_move(home: Path) -> None:
@@ -36,8 +91,8 @@ class MoveFollower:
         self._obeyed: Request | None = None
         self._backoff = Backoff()
 
-    def follow(self, tend_api: Callable[[], None]) -> bool:
-        """Whether a move has the say."""
+    def follow(self, poll_api: Callable[[], None]) -> bool:
+        """Does what a move under way asks for, and returns whether there is one."""
         folder = open_move(self._settings.home)
         if folder is None:
             return False
@@ -50,7 +105,7 @@ class MoveFollower:
             if request.want is not Want.NOTHING:
                 # A new disk that fails is the move's to notice and undo, and must not end `up`.
                 with suppress(*FAULTS):
-                    tend_api()
+                    poll_api()
             if request.want is not Want.SERVING or self.children.are_ready(API):
                 with suppress(OSError):
                     answer(folder, request)
@@ -58,7 +113,7 @@ class MoveFollower:
 
     def settle(self) -> None:
         if outcome := settle_open_move(EmbeddedSite(self._settings, self._obey), patience_seconds=1):
-            say(f"A `host move` was interrupted. {outcome}")
+            print_notice(f"A `host move` was interrupted. {outcome}")
         self._claim_run_folder()
 
     def _settle_if_due(self) -> None:
@@ -67,7 +122,7 @@ class MoveFollower:
             try:
                 self.settle()
             except FAULTS as error:
-                say(f"{error} Trying again in {self._backoff.note_death(time.monotonic()):g} s.")
+                print_notice(f"{error} Trying again in {self._backoff.note_death(time.monotonic()):g} s.")
 
     def _obey(self, want: Want) -> None:
         self.children.stop(spared=None if want is Want.NOTHING else API)
@@ -77,7 +132,7 @@ class MoveFollower:
                 self._database.start()
 
     def _claim_run_folder(self) -> None:
-        """The copy of the folder does not carry the lock that keeps a second `up` away."""
+        """Locks the moved run folder, since a copy does not carry the lock that keeps a second `up` away."""
         current = self._run_folder.stat()
         if any(os.path.samestat(current, each) for each in self._claimed):
             return

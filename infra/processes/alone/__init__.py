@@ -1,1 +1,0 @@
-"""The programs of `up`, one at a time, under a supervisor that is not ours."""
