@@ -22,10 +22,10 @@ from resources.db.batches import commit_batch
 from resources.errors import UsageError
 from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.cards.verify.inspection import inspect_car
-from tazzz_assets.ingest.corrections import correct_car
 from tazzz_assets.ingest.import_options import check_platform
 from tazzz_assets.ingest.journal import list_rejects
 from tazzz_assets.ingest.reparse import reparse_cars
+from tazzz_assets.ingest.saving.corrections import correct_car
 
 SHOWN_RAW_CHARS = 300
 # This is enough to store the card where no daemon runs, without taking on a long queue.

@@ -25,13 +25,12 @@ from resources.errors import OperatorError, UsageError
 from resources.files.disk import MB
 from resources.settings import Settings, load_settings
 from tazzz_assets.cards.store.versions import BUILDER_VERSION, activate_builder
-from tazzz_assets.operations.analysts.grants import refresh_grants
-from tazzz_assets.operations.analysts.role import open_to_analysts
+from tazzz_assets.operations.analysts.role import open_to_analysts, refresh_grants
 from tazzz_assets.operations.backups import restore as restoring
 from tazzz_assets.operations.backups.backup import back_up, back_up_and_prune, new_dump_name
-from tazzz_assets.operations.backups.contents import Contents, inspect_dump
 from tazzz_assets.operations.backups.dumps import home_archive
 from tazzz_assets.operations.backups.home_files import differing_files
+from tazzz_assets.operations.backups.restore import Contents, inspect_dump
 from tazzz_assets.operations.monitoring.compaction import compact_storage
 
 

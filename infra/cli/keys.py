@@ -5,7 +5,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from infra.cli.common import JsonFlag, NeedlessYes, open_database, print_json, print_line, print_result
-from resources.settings.developers import MAX_REQUESTS_PER_MINUTE
+from resources.settings.visitors import MAX_REQUESTS_PER_MINUTE
 from tazzz_assets.audience.changes.keys import create_key, read_keys, revoke_key
 
 

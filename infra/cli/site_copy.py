@@ -18,9 +18,8 @@ from resources.db.batches import Progress
 from resources.settings import load_settings
 from tazzz_assets.ingest.import_options import check_platform
 from tazzz_assets.operations.site_copy.copying import copy_site
-from tazzz_assets.operations.site_copy.report import CopyReport, Plan
+from tazzz_assets.operations.site_copy.report import CopyReport, Plan, fault_lines, plan_lines
 from tazzz_assets.operations.site_copy.site_map import read_map
-from tazzz_assets.operations.site_copy.wording import fault_lines, plan_lines
 
 
 def import_site(

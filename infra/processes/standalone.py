@@ -17,7 +17,7 @@ from resources.db.connections import connect, database_url
 from resources.files.home import private_folder
 from resources.settings import Settings
 from tazzz_assets.cards.store.versions import activate_builder
-from tazzz_assets.operations.analysts.grants import refresh_grants
+from tazzz_assets.operations.analysts.role import refresh_grants
 
 WITHOUT_DAGSTER = (programs.API, programs.MONITOR)
 CODE_CLIENTS = (programs.UI, programs.READ_ONLY_UI, programs.DAEMON)

@@ -19,7 +19,7 @@ from resources.errors import OperatorError
 from resources.files.home import private_folder, trim_log
 from resources.settings import Settings
 from tazzz_assets.cards.store.versions import activate_builder
-from tazzz_assets.operations.analysts.grants import refresh_grants
+from tazzz_assets.operations.analysts.role import refresh_grants
 
 
 class StopSignal:

@@ -1,30 +1,22 @@
 """Settings from the environment or `.env`, validated once at start and then passed around."""
 
-from pathlib import Path
-from typing import Annotated
-
-from platformdirs import user_data_path
-from pydantic import AfterValidator, Field, ValidationError
+from pydantic import ValidationError
 from pydantic_settings import SettingsConfigDict
 
 from resources.errors import UsageError
-from resources.settings.analysts import AnalystSettings
-from resources.settings.backups import BackupSettings
 from resources.settings.capacity import CapacitySettings
 from resources.settings.configurations import ConfigurationSettings
 from resources.settings.deployment import DeploymentSettings
-from resources.settings.developers import DeveloperSettings
 from resources.settings.ingest import IngestSettings
 from resources.settings.money import MoneySettings
-from resources.settings.news import NewsSettings
-from resources.settings.news_work import NewsWorkSettings
-from resources.settings.operations import OperationsSettings
+from resources.settings.news import NewsSettings, NewsWorkSettings
+from resources.settings.operations import AnalystSettings, BackupSettings, OperationsSettings
 from resources.settings.outbound import OutboundSettings
 from resources.settings.platforms import PlatformSettings
 from resources.settings.rollout import RolloutSettings
 from resources.settings.search import SearchSettings
 from resources.settings.search_work import SearchWorkSettings
-from resources.settings.visitors import VisitorSettings
+from resources.settings.visitors import DeveloperSettings, VisitorSettings
 
 
 class Settings(

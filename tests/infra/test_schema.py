@@ -8,8 +8,8 @@ import re
 
 from infra.database import MIGRATIONS
 from resources.db.connections import connect
-from tazzz_assets.operations.backups.emptiness import DAGSTER_SCHEMA
-from tazzz_assets.operations.backups.tools import Tools
+from tazzz_assets.operations.backups.dumps import Tools
+from tazzz_assets.operations.backups.restore import DAGSTER_SCHEMA
 
 SCHEMA_FILE = MIGRATIONS.with_name("schema.sql")
 HEADER = """-- What all the migrations add up to, for reading. The product never runs it.

@@ -12,10 +12,10 @@ from infra.processes.children import tagged_processes
 from resources.db.connections import connect
 from resources.settings import Settings
 from resources.system import is_alive
-from tazzz_assets.platforms.fetching import SearchTerms
-from tazzz_assets.search.platforms.fetching import fetch_page
-from tazzz_assets.search.platforms.gateway import Gateway
-from tazzz_assets.search.platforms.state import live_platforms, platform_states
+from tazzz_assets.platforms.adapter import SearchTerms
+from tazzz_assets.search.fetching.gateway import Gateway
+from tazzz_assets.search.fetching.listings import fetch_page
+from tazzz_assets.search.fetching.state import live_platforms, platform_states
 from tests.fixtures.operator import PASSWORD, basic
 from tests.fixtures.processes import PLAIN_HTTP, free_ports
 from tests.fixtures.product import Product

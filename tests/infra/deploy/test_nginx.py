@@ -11,7 +11,7 @@ import requests
 import socketio
 
 from resources.settings import Settings
-from tazzz_assets.search.platforms.state import enable_platform
+from tazzz_assets.search.fetching.state import enable_platform
 from tests.fixtures.deployment import DEPLOY, PRODUCTION, installed, running_stack
 from tests.fixtures.processes import free_ports
 from tests.fixtures.searches import following

@@ -87,6 +87,7 @@ def test_without_a_webhook_nothing_piles_up_and_status_shows_the_alerts(monitor,
     assert "ALERT parked_cars since" in tazzz("status").out
 
 
+@pytest.mark.slow
 def test_a_locked_table_of_cars_does_not_hide_the_lag(monitor, db, other_db):
     fall_behind(db, 400)
     with other_db.transaction():
@@ -132,7 +133,8 @@ def test_the_default_budget_fits_a_default_postgres():
     assert sum(connection_budget(Settings(_env_file=None)).values()) <= 100 - 3
 
 
+@pytest.mark.slow
 def test_the_monitor_does_not_import_dagster():
     subprocess.run(
-        [sys.executable, "-c", "import sys, infra.monitor; assert 'dagster' not in sys.modules"], check=True
+        [sys.executable, "-c", "import sys, infra.processes.monitor; assert 'dagster' not in sys.modules"], check=True
     )
