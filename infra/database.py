@@ -9,8 +9,8 @@ from resources.db.migrations import migrate
 from resources.errors import OperatorError
 from resources.settings import Settings
 from tazzz_assets.cards.store.outbox import drain_is_behind
-from tazzz_assets.cards.store.versions import activate_first_builder
-from tazzz_assets.money.market_costs import adopt_first_market_costs
+from tazzz_assets.cards.store.projections import activate_first_builder
+from tazzz_assets.money.rates import adopt_first_market_costs
 from tazzz_assets.operations.backups.restore import unfinished_restore
 
 MIGRATIONS = Path(__file__).with_name("migrations")

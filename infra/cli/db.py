@@ -24,7 +24,8 @@ from resources.embedded import EmbeddedPostgres
 from resources.errors import OperatorError, UsageError
 from resources.files.disk import MB
 from resources.settings import Settings, load_settings
-from tazzz_assets.cards.store.versions import BUILDER_VERSION, activate_builder
+from tazzz_assets.cards.build.builder import BUILDER_VERSION
+from tazzz_assets.cards.store.projections import activate_builder
 from tazzz_assets.operations.analysts.role import open_to_analysts, refresh_grants
 from tazzz_assets.operations.backups import restore as restoring
 from tazzz_assets.operations.backups.backup import back_up, back_up_and_prune, new_dump_name

@@ -16,7 +16,7 @@ from infra.processes.programs import application_name, programs_by_name, shared_
 from resources.db.connections import connect, database_url
 from resources.files.home import private_folder
 from resources.settings import Settings
-from tazzz_assets.cards.store.versions import activate_builder
+from tazzz_assets.cards.store.projections import activate_builder
 from tazzz_assets.operations.analysts.role import refresh_grants
 
 WITHOUT_DAGSTER = (programs.API, programs.MONITOR)

@@ -18,7 +18,7 @@ from resources.db.connections import Connection, connect
 from resources.errors import OperatorError
 from resources.files.home import private_folder, trim_log
 from resources.settings import Settings
-from tazzz_assets.cards.store.versions import activate_builder
+from tazzz_assets.cards.store.projections import activate_builder
 from tazzz_assets.operations.analysts.role import refresh_grants
 
 

@@ -9,9 +9,8 @@ from infra.demo.generator.population import generate_cars
 from resources.compression import dictionary_id
 from resources.db.connections import connect
 from resources.db.migrations import migrate
-from tazzz_assets.cards.build.builder import build_card
-from tazzz_assets.cards.store.versions import BUILDER_VERSION
-from tazzz_assets.cards.verify.inspection import inspect_car
+from tazzz_assets.cards.build.builder import BUILDER_VERSION, build_card
+from tazzz_assets.cards.verify.health import inspect_car
 from tazzz_assets.listings.payloads import MIN_SAMPLES
 from tazzz_assets.listings.storage import decode_car
 from tests.fixtures.cars import page, value
