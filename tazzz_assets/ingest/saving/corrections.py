@@ -8,7 +8,7 @@ import msgspec
 from resources.db.connections import Connection
 from resources.errors import OperatorError, UsageError
 from tazzz_assets.enrichment.derivation import CORRECTABLE_TERMS, derive_terms
-from tazzz_assets.enrichment.glossary import Glossary
+from tazzz_assets.enrichment.glossary.vocabulary import Glossary
 from tazzz_assets.enrichment.names import resolve_names
 from tazzz_assets.enrichment.operator_glossary import current_glossary
 from tazzz_assets.listings.codes import Fuel, PriceKind, Status

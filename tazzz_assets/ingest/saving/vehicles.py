@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from anyascii import anyascii
 
-from tazzz_assets.enrichment.glossary import Glossary
 from tazzz_assets.enrichment.glossary.catalogue import name_key
+from tazzz_assets.enrichment.glossary.vocabulary import Glossary
 from tazzz_assets.enrichment.matching import find_make
 from tazzz_assets.enrichment.names import Names, resolve_names
 
