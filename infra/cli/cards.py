@@ -1,4 +1,4 @@
-"""`tazzz status` and `tazzz cards`."""
+"""`tazzz status`, `tazzz cards` and `tazzz enrich`."""
 
 import math
 from dataclasses import replace
@@ -47,6 +47,8 @@ STATUS_METRICS = (
     "backup_age_seconds",
     "import_age_seconds",
 )
+
+_ROW = "{:<10}{:>13}{:>12}{:>10}{:>11}{:>9}  {}"
 
 
 def status(*, check: Annotated[bool, Parameter(negative=())] = False, json: JsonFlag = False) -> int:
@@ -117,7 +119,10 @@ def verify(*, workers: WorkersFlag = None, yes: NeedlessYes = False, json: JsonF
 
 
 def retry(*, yes: NeedlessYes = False, json: JsonFlag = False) -> int:
-    """Build the cards of the parked cars again. Those that still fail stay parked, with their new error."""
+    """Build the cards of the parked cars again.
+
+    Those that still fail stay parked, with their new error.
+    """
     with open_database() as conn, batch_runner(conn) as runner:
         result = retry_parked(runner)
     print_result(result, json=json)
@@ -130,11 +135,11 @@ def _warn(sentence: str) -> None:
     print_line(sentence, is_aside=True)
 
 
-_ROW = "{:<10}{:>13}{:>12}{:>10}{:>11}{:>9}  {}"
-
-
 def gate(*, json: JsonFlag = False) -> int:
-    """Whether at least 99.9% of the cards compared in shadow mode matched over the last 48 hours."""
+    """Judge whether stored cards matched live builds in shadow mode.
+
+    It passes if at least 99.9% of the cards compared over the last 48 hours matched.
+    """
     with open_database() as conn:
         verdict = judge_shadow_reads(conn)
     if json:
@@ -180,7 +185,7 @@ def _print_row(name: str, evidence: ShadowEvidence) -> None:
 
 
 def enrich(*names: Annotated[str, Parameter(name="NAME")], json: JsonFlag = False) -> None:
-    """Run the named enrichers, or all that are turned on, and store the cards that they change."""
+    """Run enrichers, and store the cards that they change."""
     settings = load_settings()
     known = [each.name for each in ENRICHERS]
     if unknown := [name for name in names if name not in known]:

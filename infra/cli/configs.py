@@ -1,4 +1,4 @@
-"""`tazzz configs import`."""
+"""`tazzz configs`: importing spec sheets, the diet and its archive."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -44,6 +44,12 @@ from tazzz_assets.ingest.files import find_files
 
 Legacy = Annotated[bool, Parameter(negative=(), help="Store the old form: four text columns.")]
 
+SHOWN_FAULTS = 20
+
+tell = partial(print_line, is_aside=True)
+
+KeyPaths = Annotated[Sequence[str], Parameter(negative=(), show_default=False)]
+
 
 def import_sheets(
     *paths: Annotated[Path, Parameter(name="PATH")],
@@ -70,11 +76,6 @@ def import_sheets(
     return int(report.rejected > 0)
 
 
-SHOWN_FAULTS = 20
-
-tell = partial(print_line, is_aside=True)
-
-
 @contextmanager
 def diet_work(conn: Connection) -> Iterator[DietContext]:
     with batch_runner(conn, "sheets") as runner:
@@ -88,9 +89,6 @@ def tell_of(faults: Sequence[SheetFault], new_keys: Sequence[str] = ()) -> None:
         tell("There are more; --json lists them.")
     for path in new_keys:
         tell(f"New key {path}: decide with `tazzz configs inventory --keep` or `--leave-out`.")
-
-
-KeyPaths = Annotated[Sequence[str], Parameter(negative=(), show_default=False)]
 
 
 def inventory(
@@ -147,7 +145,10 @@ def archive(
 
 
 def drop_archive(*, yes: YesFlag = False, json: JsonFlag = False) -> None:
-    """Delete the archive for good. The sheets are served as before."""
+    """Delete the archive of original text for good.
+
+    The sheets are served as before.
+    """
     tell(diet_archive.DROP_WARNING)
     confirm("Delete the archive for good?", yes=yes)
     with open_database() as conn, diet_work(conn) as work:
@@ -234,7 +235,7 @@ def restore(*, accept_slim: Switch = False, yes: YesFlag = False, json: JsonFlag
 
 
 def report(*, yes: NeedlessYes = False, json: JsonFlag = False) -> None:
-    """Sizes before and after, the share of the database, and cache hits."""
+    """Show the sheets' sizes before and after, their share of the database, and cache hits."""
     with open_database() as conn:
         print_result(read_report(conn), json=json)
         if advice := packing_advice(conn):

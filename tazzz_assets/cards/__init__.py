@@ -1,1 +1,1 @@
-"""The card builder, and the storing, reading and rebuilding of what it makes."""
+"""The car card: building, storing, reading and verifying it."""

@@ -28,7 +28,7 @@ def has_unread_sheets(conn: Connection) -> bool:
 
 
 def read_figures(runner: BatchRunner) -> int:
-    """Of every sheet that is new or has changed. Returns how many it read."""
+    """Reads the figures of every sheet that is new or has changed. Returns how many it read."""
     conn = runner.conn
     rows: list[dict[str, Any]] = []
 
@@ -48,7 +48,7 @@ def read_figures(runner: BatchRunner) -> int:
 
 
 def give_figures_to_cars(runner: BatchRunner, settings: Settings) -> int:
-    """All the way to the landed price and the card. Returns how many cars changed."""
+    """Updates the cars' figures, landed prices and cards from the sheets. Returns how many changed."""
     read_figures(runner)
     changed = run_enricher(runner, SHEET_FIGURES, settings)["changed"]
     if changed:

@@ -1,4 +1,4 @@
-"""`configs import`: from files to stored sheets, and on to the cars that point to them."""
+"""Importing spec sheets: from files to stored sheets, and on to the cars that point to them."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -109,7 +109,7 @@ def _sheets_of(path: Path, glossary: Glossary | None, report: SheetImport) -> It
 
 
 def _new_sheet(found: FoundSheet, glossary: Glossary | None) -> NewSheet:
-    """With a glossary, it has the old form's Russian copies."""
+    """Returns the sheet as text, with the old form's Russian copies if a glossary is given."""
     config, properties = found.config, found.properties
     sheet = NewSheet(found.config_car_id, _dumped(config), _dumped(properties), source=found.source.value)
     if glossary is None:

@@ -33,7 +33,10 @@ MOST_USED = load_queries(__file__)["most_used"].format(source_of_car=SQL(SOURCE_
 
 
 def missing_sheet_terms(conn: Connection, max_sheets: int) -> list[MissingTerm]:
-    """Most frequent first. Sheets are translated as they are read, so nothing stored names these."""
+    """Returns the untranslated terms of the most used sheets, most frequent first.
+
+    Sheets are translated as they are read, so nothing stored lists these terms.
+    """
     glossary, cars_by_term = current_glossary(conn), Counter[str]()
     for config_car_id, source, cars in conn.execute(MOST_USED, [max_sheets]).fetchall():
         with suppress(BadSheet, DamagedFrame):

@@ -32,12 +32,12 @@ def sheet_by_id(config_car_id: int, sources: Sequence[Source] = tuple(Source)) -
 
 
 def sheet_of_car(car: Selection) -> SheetRead:
-    """`car` selects the one car, if the reader may see it."""
+    """Returns the read of a car's sheet. `car` selects the one car, if the reader may see it."""
     return SheetRead(QUERIES["of_car"].format(source=SQL(SOURCE_OF_CAR), car=SQL(car.sql)), car.parameters)
 
 
 async def serve_sheet(pool: ReadPool, read: SheetRead) -> bytes | None:
-    """None where there is no sheet. Raises `BadSheet` for a stored one that cannot be read."""
+    """Returns the reply's body, or None if there is no sheet. Raises `BadSheet` for an unreadable one."""
     statement, parameters = read.statement()
     rows = await pool.fetch(QUERIES["with_glossary_state"].format(sheets=statement), parameters, prepare=True)
     if not rows:

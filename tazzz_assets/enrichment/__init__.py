@@ -1,1 +1,4 @@
-"""What saving adds to a car: Latin names, Russian terms, a body class."""
+"""What is derived for a car: Latin names, Russian terms, a body class, power, mirrored photos.
+
+Each is an `Enricher`, listed in `registry.py` and run by `runner.py`.
+"""

@@ -1,4 +1,4 @@
-"""What an enricher is: a writer that fills some columns of the cars that need them, through the outbox."""
+"""The description of an enricher: a writer that fills some columns of the cars that need them."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass

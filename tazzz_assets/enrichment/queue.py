@@ -1,4 +1,4 @@
-"""Putting cars in the enrichers' queue, and asking who has work."""
+"""The enrichers' queue: adding cars to it, turning enrichers on and off, and finding due work."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -16,7 +16,7 @@ QUERIES = load_queries(__file__)
 
 
 def queue_enrichment(conn: Connection, car_ids: Sequence[int], *, is_saved: bool = False) -> None:
-    """For cars that have changed. The caller holds their locks."""
+    """Queues changed cars for the enrichers that need them. The caller holds the cars' locks."""
     concerned = (each for each in ENRICHERS if not (is_saved and each.runs_on_save))
     queue_where(conn, car_ids, {each.name: _sql(each.needed_where) for each in concerned})
     if car_ids:
@@ -37,7 +37,7 @@ def queue_where(conn: Connection, car_ids: Sequence[int], conditions: Mapping[st
 
 
 def condition_of(enricher: Enricher) -> SQL:
-    """Every car that the enricher may work on."""
+    """Returns the SQL condition that selects every car that the enricher may work on."""
     return _sql(f"({enricher.needed_where}) OR ({enricher.revisited_where})")
 
 
@@ -65,7 +65,7 @@ def _enabled_names(settings: Settings) -> list[str]:
 
 @contextmanager
 def kept_enabled(conn: Connection, enricher: Enricher) -> Iterator[None]:
-    """Keeps `follow_settings` from turning it off, since a command may have other settings than `up`."""
+    """Keeps `follow_settings` from turning an enricher off: a command may have other settings than `up`."""
     conn.execute(QUERIES["hold_on"], {"name": enricher.name})
     try:
         yield

@@ -1,4 +1,4 @@
-"""Running an enricher over the cars that wait for it."""
+"""The one runner of enrichers: it sweeps for cars that need one, then works off its queue."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ def why_off(enricher: Enricher) -> str:
 
 
 def run_enricher(runner: BatchRunner, enricher: Enricher, settings: Settings) -> dict[str, int]:
-    """Counts cars: `checked`, `changed`, and `postponed` to a later attempt."""
+    """Runs an enricher over the cars that wait for it. Counts them: `checked`, `changed`, `postponed`."""
     if not enricher.is_enabled(settings):
         raise OperatorError(f"The enricher {enricher.name} cannot run. {why_off(enricher)}")
     conn = runner.conn
@@ -80,7 +80,7 @@ def _work_off_queue(runner: BatchRunner, enricher: Enricher, settings: Settings)
 
 
 class _EnricherBatch:
-    """Computes without locks, then writes only the cars that have not changed meanwhile."""
+    """A batch that is computed without locks. It writes only the cars that have not changed meanwhile."""
 
     def __init__(self, conn: Connection, enricher: Enricher, enrich: Enrich) -> None:
         self._conn = conn

@@ -1,6 +1,6 @@
-"""Giving a car the exact power and displacement of its spec sheet.
+"""The enricher that gives a car the exact power and displacement of its spec sheet.
 
-Only gaps and nominal litres are filled. The car notes what it took, so those figures follow the sheet.
+Only gaps and nominal litres are filled. The car records what it took, so those figures follow the sheet.
 """
 
 from collections.abc import Sequence
@@ -28,17 +28,6 @@ SOURCE_OF_CAR = f"CASE platform {_OTHER_SOURCES} ELSE '{USUAL_SHEET_SOURCE}' END
 # Merging takes litres this close for a rounding of the exact figure; any further is another engine.
 SAME_ENGINE_CC = 100
 
-
-class EngineFigures(NamedTuple):
-    fuel: Fuel | None = None
-    hybrid_kind: HybridKind | None = None
-    hybrid_fuel: Fuel | None = None
-    power_hp: int | None = None
-    power_kw: float | None = None
-    displacement_cc: int | None = None
-
-
-_COLUMNS = (*EngineFigures._fields, "is_displacement_nominal")
 _SHEET_OF_CAR = (
     "SELECT FROM configuration_figures AS sheet"
     f" WHERE sheet.config_car_id = parsed_cars.config_car_id AND sheet.source = {SOURCE_OF_CAR}"
@@ -51,6 +40,18 @@ _HAS_GAPS = (
     " OR sheet.displacement_cc IS NOT NULL"
     " AND (parsed_cars.displacement_cc IS NULL OR is_displacement_nominal)))"
 )
+
+
+class EngineFigures(NamedTuple):
+    fuel: Fuel | None = None
+    hybrid_kind: HybridKind | None = None
+    hybrid_fuel: Fuel | None = None
+    power_hp: int | None = None
+    power_kw: float | None = None
+    displacement_cc: int | None = None
+
+
+_COLUMNS = (*EngineFigures._fields, "is_displacement_nominal")
 # A correction may make the sheet one of another engine, and undoing one may leave no fuel.
 _MAY_BE_OUTDATED = (
     "taken_from_sheet IS NOT NULL AND (fuel IS NULL"
@@ -65,7 +66,7 @@ def is_driven_by_motor(fuel: Fuel | None, hybrid_kind: HybridKind | None) -> boo
 
 
 def give_sheet_figures(conn: Connection, cars: Sequence[Car]) -> None:
-    """Changes the cars in place. What an earlier sheet gave them goes."""
+    """Gives the cars their sheets' figures in place, after removing what an earlier sheet gave them."""
     for car in cars:
         if car.taken_from_sheet:
             lift_corrections(car, _COLUMNS)
@@ -94,7 +95,7 @@ def _taken_from(sheet: EngineFigures, car: Car, own: Car) -> TakenFromSheet | No
 
 
 def apply_figures(car: Car, sheet: EngineFigures) -> None:
-    """Nothing is taken from a sheet that describes another engine."""
+    """Fills the car's gaps from the sheet, unless the sheet describes another engine."""
     corrected = car.corrections or {}
     # The landed price reads a power by the kind of drive, so that comes along.
     takes_fuel = not corrected.keys() & {"fuel", "hybrid_kind", "hybrid_fuel"} and (

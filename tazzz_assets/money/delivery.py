@@ -17,12 +17,12 @@ class DeliveryPrice(NamedTuple):
 
 
 def city_keys(conn: Connection, cities: Sequence[str]) -> dict[str, str]:
-    """What the database compares each by. It is empty for a text that names no city."""
+    """Returns the key by which the database compares each city; it is empty if the text names none."""
     return dict(conn.execute(QUERIES["city_keys"], {"cities": list(cities)}).fetchall())
 
 
 def store_delivery_prices(conn: Connection, prices: Sequence[DeliveryPrice]) -> Counter[str]:
-    """Takes at most one price for a city and carrier. Counts `created`, `updated` and `unchanged`."""
+    """Stores prices, at most one for a city and carrier. Counts `created`, `updated` and `unchanged`."""
     columns = {name: [getattr(price, name) for price in prices] for name in DeliveryPrice._fields}
     rows = conn.execute(QUERIES["store"], columns)
     counts = Counter("created" if is_new else "updated" for (is_new,) in rows)

@@ -1,4 +1,4 @@
-"""From what an advert says to what customs would be told: a likely value of each input, and its ends.
+"""The age, power and engine size that customs would be told, estimated from an advert.
 
 The trigger forget_prices lists the columns that are read here and in `pricing`.
 """
@@ -27,7 +27,7 @@ _YEARS = range(1885, 2200)
 
 
 class CustomsInputs(NamedTuple):
-    """In each list the likely value comes first, and the ends of what is plausible follow."""
+    """A car's inputs to customs. Each list has the likely value first, then the plausible extremes."""
 
     made_on: list[date]
     hp: list[Decimal]
@@ -80,7 +80,7 @@ def _made_on(car: Car, assumed: list[Assumption]) -> list[date]:
 
 
 def _stated_kw(car: Car) -> Decimal | None:
-    """Not once a later or corrected horsepower contradicts it."""
+    """Returns the stated kilowatts, unless a later or corrected horsepower contradicts them."""
     kw = Decimal(str(car.power_kw or 0))
     is_corrected = "power_hp" in (car.corrections or ())
     return (

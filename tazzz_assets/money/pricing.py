@@ -1,4 +1,4 @@
-"""A car's money columns: its price in rubles, and its landed price."""
+"""A car's money columns: its price in rubles, and its landed price with its charges, range and expiry."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -24,9 +24,26 @@ from tazzz_assets.money.tariffs import (
 from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.platforms.tazzz import TazzzAdapter
 
+MONEY_COLUMNS = (
+    *("price_rub", "rate_rub", "rate_date"),
+    *(
+        "landed_price_rub",
+        "landing",
+        "customs_age",
+        "has_low_recycling_fee",
+        "price_valid_until",
+        "price_basis",
+    ),
+)
+# A car from these has been cleared once already, and what is left to pay depends on how.
+CUSTOMS_UNION = ("AM", "BY", "KG", "KZ")
+_CUSTOMS_AGES = dict(zip(AgeBand, CustomsAge, strict=True))
+
 
 @dataclass(frozen=True)
 class Shipment:
+    """An imported car with its costs in rubles, from which the landed price is computed."""
+
     particulars: CustomsInputs
     car_rub: int
     costs_abroad_rub: int
@@ -58,7 +75,7 @@ class Shipment:
         )
 
     def valid_until(self) -> date | None:
-        """The last day before a boundary that the likely age, or an end of its range, will cross."""
+        """Returns the last day before a boundary that the likely age, or an extreme one, will cross."""
         return min(self._last_days(self.particulars.made_on), default=None)
 
     def _declared(self, day: date) -> DeclaredCar:
@@ -84,7 +101,7 @@ class Shipment:
         return sorted(day for day in days if day >= self.rates.today)
 
     def _next_change(self, total_rub: int) -> PriceChange | None:
-        """A boundary that leaves the total as it is, as new tariffs do for a small car, is no change."""
+        """Returns the next change of the total. A boundary that leaves the total as it is does not count."""
         tables = self.rates.tariffs
         for last_day in self._last_days(self.particulars.made_on[:1]):
             if last_day == tables[-1].last_day:
@@ -101,7 +118,7 @@ class Shipment:
 
 
 def _doubts(totals: dict[DeclaredCar, int]) -> list[Doubt]:
-    """The inputs that move the total while the other stays put."""
+    """Returns the inputs that move the total while the other stays fixed."""
     fields = {Doubt.AGE: "age", Doubt.POWER: "hp"}
     first = next(iter(totals))
     return [
@@ -111,22 +128,6 @@ def _doubts(totals: dict[DeclaredCar, int]) -> list[Doubt]:
             total != totals[car._replace(**{field: getattr(first, field)})] for car, total in totals.items()
         )
     ]
-
-
-MONEY_COLUMNS = (
-    *("price_rub", "rate_rub", "rate_date"),
-    *(
-        "landed_price_rub",
-        "landing",
-        "customs_age",
-        "has_low_recycling_fee",
-        "price_valid_until",
-        "price_basis",
-    ),
-)
-# A car from these has been cleared once already, and what is left to pay depends on how.
-CUSTOMS_UNION = ("AM", "BY", "KG", "KZ")
-_CUSTOMS_AGES = dict(zip(AgeBand, CustomsAge, strict=True))
 
 
 def price_car(car: Car, rates: Rates) -> None:
@@ -151,14 +152,17 @@ def price_car(car: Car, rates: Rates) -> None:
 
 
 def _usual_country(car: Car) -> str | None:
-    """Its platform's. Anyone's table is `tazzz`'s, so there only rubles suggest Russia."""
+    """Returns the country of the car's platform.
+
+    Anyone's table is imported as `tazzz`, so there only a price in rubles suggests Russia.
+    """
     if car.platform == TazzzAdapter.code and car.price_currency != TazzzAdapter.currency:
         return None
     return REGISTRY.get(car.platform).country if car.platform in REGISTRY else None
 
 
 def _convert_price(car: Car, rates: Rates) -> set[str]:
-    """Returns the currency whose rate it used or lacked."""
+    """Sets the price in rubles and its rate. Returns the currency whose rate it used or lacked."""
     amount, currency = car.sale_amount, car.price_currency or ""
     if amount is None or len(currency) != 3:
         return set()
@@ -184,7 +188,7 @@ def _obstacles(car: Car, country: str | None) -> list[Obstacle]:
 
 
 def _set_customs_age(car: Car, today: date) -> None:
-    """A car whose power or price is unknown has no landed price, but it has an age, and that expires too."""
+    """Sets the age band and its expiry, also for a car that has no landed price."""
     for made_on in customs_inputs(car).made_on[:1]:
         band = age_band(made_on, today)
         car.customs_age = _CUSTOMS_AGES[band]

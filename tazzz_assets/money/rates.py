@@ -1,4 +1,8 @@
-"""Keeping exchange rates, and everything that is in force for pricing a car today."""
+"""What pricing reads besides the car: exchange rates, market costs, and whether they have moved since.
+
+A car's `price_basis` is a short text of the rates and terms that it was priced with. Cars that were priced
+alike share it, so the few distinct texts tell whether any car is outdated.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,8 +22,15 @@ from tazzz_assets.money.tariffs import Tariffs, load_tariffs
 
 QUERIES = load_queries(__file__)
 
+# Raise it when the same car and rates would give another result: every car is then repriced.
+CALCULATION_VERSION = 1
+# A smaller move of a rate is not worth rewriting every card for.
+MAX_RATE_DRIFT = Decimal("0.01")
+
 
 class MarketCosts(Struct, frozen=True):
+    """What the market charges for bringing a car in. The database keeps the one set in force."""
+
     costs_korea_krw: int
     costs_china_cny: int
     costs_elsewhere_eur: int
@@ -27,7 +38,7 @@ class MarketCosts(Struct, frozen=True):
     commission_rub: int
 
     def abroad(self, country: str) -> tuple[int, str]:
-        """The amount and its currency."""
+        """Returns the amount and the currency of the costs abroad for a car from this country."""
         known = {"KR": (self.costs_korea_krw, "KRW"), "CN": (self.costs_china_cny, "CNY")}
         return known.get(country, (self.costs_elsewhere_eur, "EUR"))
 
@@ -49,7 +60,11 @@ def are_market_costs_adopted(conn: Connection, settings: MoneySettings) -> bool:
 
 
 def adopt_market_costs(conn: Connection, settings: MoneySettings) -> None:
-    """Only for those who go on to reprice: a stray command with other settings must not move every price."""
+    """Stores the costs of `settings` as those in force.
+
+    Only a caller that goes on to reprice may do so: a stray command with other settings must not move every
+    price.
+    """
     conn.execute(QUERIES["store_market_costs"], msgspec.structs.asdict(_costs_of(settings)))
 
 
@@ -70,7 +85,7 @@ class DailyRates(NamedTuple):
 
 @dataclass(frozen=True)
 class Rates:
-    """All that pricing reads besides the car."""
+    """Everything that pricing reads besides the car."""
 
     today: date
     exchange: Mapping[str, Rate]
@@ -79,7 +94,7 @@ class Rates:
 
     @cached_property
     def import_terms(self) -> str:
-        """Changes with any figure of the tariffs or the market costs."""
+        """Returns a digest of every figure of the tariffs and the market costs."""
         return sha256(msgspec.json.encode((self.tariffs, self.market_costs))).hexdigest()[:10]
 
 
@@ -98,19 +113,13 @@ def rates_date(conn: Connection) -> date | None:
 
 
 def store_rates(conn: Connection, daily: DailyRates) -> int:
-    """Returns how many were new or different."""
+    """Stores one day's rates. Returns how many were new or different."""
     parameters = {
         "effective_on": daily.effective_on,
         "currencies": list(daily.rub_per_unit),
         "rates": list(daily.rub_per_unit.values()),
     }
     return conn.execute(QUERIES["store_rates"], parameters).rowcount
-
-
-# Raise it when the same car and rates would give another result: every car is then repriced.
-CALCULATION_VERSION = 1
-# A smaller move of a rate is not worth rewriting every card for.
-MAX_RATE_DRIFT = Decimal("0.01")
 
 
 class _Basis(Struct, array_like=True):

@@ -1,4 +1,7 @@
-"""The dated tariff tables. A file in `tariff_tables` is named for its first day."""
+"""The dated tariff tables, and what the state charges by them for a private person's import.
+
+A file in `tariff_tables` is named for its first day.
+"""
 
 import tomllib
 from collections.abc import Sequence
@@ -21,6 +24,8 @@ DAY = timedelta(days=1)
 Value = TypeVar("Value")
 # Each value after its inclusive upper bound.
 Scale = list[tuple[Decimal, Value]]
+
+_BAND_YEARS = {AgeBand.UP_TO_3_YEARS: 3, AgeBand.UP_TO_5_YEARS: 5}
 
 
 def look_up(scale: Scale[Value], quantity: Decimal | int) -> Value:
@@ -85,7 +90,7 @@ class Tariffs(Struct, forbid_unknown_fields=True):
 
 @cache
 def load_tariffs(folder: Path = TABLES) -> tuple[Tariffs, ...]:
-    """Oldest first. A file replaces the sections that it has and inherits the others."""
+    """Loads the tables, oldest first. A file replaces the sections that it has and inherits the others."""
     tables = []
     sections: dict[str, Any] = {}
     for path in sorted(folder.glob("*.toml")):
@@ -104,11 +109,8 @@ def load_tariffs(folder: Path = TABLES) -> tuple[Tariffs, ...]:
 
 
 def tariffs_on(tables: Sequence[Tariffs], day: date) -> Tariffs | None:
-    """Past the last table, that one; before the first, none."""
+    """Returns the table in force on a day: the last one after all have ended, and None before the first."""
     return next((table for table in reversed(tables) if table.first_day <= day), None)
-
-
-_BAND_YEARS = {AgeBand.UP_TO_3_YEARS: 3, AgeBand.UP_TO_5_YEARS: 5}
 
 
 class DeclaredCar(NamedTuple):
@@ -122,7 +124,7 @@ def whole_rubles(amount: Decimal) -> int:
 
 
 def last_days_of_bands(made_on: date) -> dict[AgeBand, date]:
-    """The anniversary itself is still in the younger band. `made_on` is never 29 February."""
+    """Returns each age band's last day, which is the anniversary itself. `made_on` is never 29 February."""
     return {band: made_on.replace(year=made_on.year + years) for band, years in _BAND_YEARS.items()}
 
 
@@ -133,7 +135,7 @@ def age_band(made_on: date, day: date) -> AgeBand:
 
 
 def state_charges(car: DeclaredCar, value_rub: int, eur_rub: Decimal, tariffs: Tariffs) -> dict[Charge, int]:
-    """`value_rub` is the customs value: the car and the costs abroad."""
+    """Returns the duty, taxes and fees. `value_rub` is the customs value: the car and the costs abroad."""
     if car.engine_cc is None:
         charges = _electric_charges(car.hp, value_rub, tariffs.electric)
     else:

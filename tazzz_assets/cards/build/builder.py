@@ -1,6 +1,6 @@
 """The one card builder: a pure function of a car's row. It reads no clock, glossary or rate.
 
-Any change to what it gives needs a new `BUILDER_VERSION`.
+To add a field, declare it in `schema.py`, set it in `full_card`, and raise `BUILDER_VERSION`.
 """
 
 from operator import attrgetter
@@ -29,6 +29,7 @@ class BuiltCard(NamedTuple):
 
 
 def build_card(car: Car) -> BuiltCard:
+    """Builds both cards of a car as JSON. The feed card is cut from the full one."""
     full = full_card(car)
     feed = dict(zip(FeedCard.__struct_fields__, _feed_values(full), strict=True))
     return BuiltCard(car.id, car.rev, msgspec.json.encode(feed), msgspec.json.encode(full))

@@ -19,7 +19,7 @@ def summary(car: Car) -> str | None:
 
 
 def badges(car: Car) -> list[str]:
-    """Warnings first. Silence of a source never earns a reassuring badge."""
+    """Returns the badges, warnings first. A source that says nothing never earns a reassuring one."""
     record = car.accident_record
     reports = [report for report in (car.inspection, car.diagnosis) if report]
     had_accident = any(report.has_accident for report in reports)
@@ -80,7 +80,7 @@ def specs(car: Car) -> list[Spec]:
 
 
 def vin(car: Car) -> str | None:
-    """Not through the guard, which would take its digits for a phone number."""
+    """Returns the VIN if it is plain. It bypasses the guard, which would take its digits for a phone number."""
     return car.vin if car.vin and car.vin.isascii() and car.vin.isalnum() else None
 
 

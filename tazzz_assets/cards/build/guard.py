@@ -40,6 +40,7 @@ _ORDINARY = re.compile(
 
 
 def without_contacts(text: str) -> str:
+    """Hides the links, addresses and phone numbers in a seller's text."""
     if _SIGN_OF_LINK.search(text):
         text = _LINK.sub(HIDDEN, text)
     return _VIN_OR_DIGIT_RUN.sub(_hide_phone, text) if _may_hold_phone(text) else text
@@ -63,6 +64,7 @@ def _hide_phone(found: re.Match[str]) -> str:
 
 
 def _is_ordinary(run: str) -> bool:
+    """Returns whether a run of digits reads as dates, amounts and sizes, and so is no phone number."""
     if len(re.sub(r"\D", "", run)) == 11 and re.match(r"[78]\D", run) and not re.match(r"\d[.,]\d\D", run):
         return False  # A Russian number may be round, as 8 800 100 2000 is.
     position = 0
@@ -73,25 +75,26 @@ def _is_ordinary(run: str) -> bool:
 
 @lru_cache(maxsize=20_000)
 def term(text: str | None) -> str | None:
-    """A name or a label. Whatever the glossary missed is romanised."""
+    """Returns a name or a label as it may be shown. Whatever the glossary missed is romanised."""
     if not text:
         return None
     return " ".join(without_contacts(romanise(text) if has_foreign(text) else text).split()) or None
 
 
 def translated(russian: str | None, source: str | None) -> str | None:
-    """The translation; where there is none yet, the source."""
+    """Returns the translation, or the source where there is none yet, through `term`."""
     return term(source if russian is None else russian)
 
 
 def free_text(text: str | None) -> str | None:
-    """Prose is shown only if it is Russian: romanised prose helps nobody."""
+    """Returns prose without contacts, or None unless it is Russian: romanised prose helps nobody."""
     if not text or not is_russian(text):
         return None
     return without_contacts(romanise(text) if has_foreign(text) else text).strip() or None
 
 
 def photo_urls(urls: list[str] | None, mirrored: dict[str, str] | None = None) -> list[str]:
+    """Returns the HTTP URLs in ASCII, each replaced by its path in the mirror if it has one."""
     paths = mirrored or {}
     shown = (paths.get(url) or url for url in urls or () if url.startswith(("https://", "http://")))
     return [url if url.isascii() else quote(url, safe="%/:?#[]@!$&'()*+,;=~") for url in shown]

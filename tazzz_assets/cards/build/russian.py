@@ -86,7 +86,7 @@ _CURRENCY_SIGNS = {"RUB": "₽", "EUR": "€", "USD": "$", "KRW": "₩", "CNY": 
 
 
 def number(value: int | float | Decimal) -> str:
-    """`1 250 000`, `77,4`."""
+    """Formats a number the Russian way: `1 250 000`, `77,4`."""
     if type(value) is int and abs(value) < 10**18:
         return f"{value:,}".replace(",", NO_BREAK)
     return f"{Decimal(str(value)).normalize():,f}".replace(",", NO_BREAK).replace(".", ",")
@@ -105,7 +105,7 @@ def day(value: date) -> str:
 
 
 def counted(count: int, one: str, few: str, many: str) -> str:
-    """`1 владелец`, `2 владельца`, `11 владельцев`."""
+    """Returns the count with the noun form that agrees: `1 владелец`, `2 владельца`, `11 владельцев`."""
     if 11 <= count % 100 <= 14 or not 1 <= count % 10 <= 4:
         return f"{count} {many}"
     return f"{count} {one if count % 10 == 1 else few}"

@@ -24,7 +24,7 @@ POLL_SECONDS = 0.1
 
 
 def drain_batch(conn: Connection, limit: int = BATCH_ENTRIES) -> Counter[str]:
-    """Serves some entries and deletes exactly those. Counts `entries`, `built` and `parked`."""
+    """Builds the cards of some entries and deletes exactly those. Counts `entries`, `built` and `parked`."""
     entries = outbox.claim_entries(conn, limit) if is_builder_active(conn) else []
     if not entries:
         return Counter()

@@ -51,7 +51,10 @@ def retry_or_park(conn: Connection, entries: Sequence[OutboxEntry], errors: Mapp
 
 
 def park(conn: Connection, car_id: int, error: str, rev: int | None = None) -> None:
-    """Whoever does not hold the car's lock gives the `rev` that failed: the car may be mended by now."""
+    """Records a car whose card cannot be built.
+
+    A caller that does not hold the car's lock gives the `rev` that failed, as the car may be mended by now.
+    """
     conn.execute(QUERIES["park"], {"car_id": car_id, "error": error, "rev": rev})
 
 
@@ -70,13 +73,13 @@ def list_parked(conn: Connection, limit: int) -> list[ParkedCar]:
 
 
 def lag_seconds(conn: Connection) -> float | None:
-    """How long the oldest due entry has waited; None when nothing is due."""
+    """Returns how long the oldest due entry has waited, or None when nothing is due."""
     row = conn.execute(QUERIES["lag_seconds"], prepare=False).fetchone()
     return max(0.0, row[0]) if row else None
 
 
 def drain_is_behind(conn: Connection) -> str | None:
-    """A reason for batch work to pause. Without a drain there is nobody to give way to."""
+    """Returns why batch work should pause, or None. Work yields only to a drain that is running."""
     lag = lag_seconds(conn) or 0
     if lag > YIELD_ABOVE_LAG_SECONDS and is_kind_alive(conn, DRAIN_KIND):
         return f"the outbox is {lag:.0f} s behind"

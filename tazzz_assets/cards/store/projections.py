@@ -1,4 +1,12 @@
-"""Building cards in bulk and storing them."""
+"""Stored cards: building them in bulk, compressing and writing them, and which builder may write.
+
+The database names one active builder; any other version only builds cards live.
+
+A full card is stored as a zstd frame that names one of the files in `dictionaries/`, so a file there is never
+changed or removed. To add a better one, save the output of the demo generator's `train_card_dictionary(N)` as
+`N.zdict` with the next N; the highest compresses. Raise `BUILDER_VERSION` with it, so that the earlier
+release rebuilds those cards after a downgrade.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
@@ -12,6 +20,18 @@ from tazzz_assets.cards.build.builder import BUILDER_VERSION as BUILDER_VERSION
 from tazzz_assets.cards.build.builder import BuiltCard, build_card
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.storage import decode_car
+
+DICTIONARIES_FOLDER = Path(__file__).with_name("dictionaries")
+# It spans a dictionary and the largest card. A wider one has larger tables to copy for each card.
+_WINDOW_LOG = 18
+
+_SHIPPED = [ship_dictionary(path.read_bytes(), _WINDOW_LOG) for path in DICTIONARIES_FOLDER.glob("*.zdict")]
+CARD_DICTIONARY = max(_SHIPPED, key=attrgetter("id"))
+
+QUERIES = load_queries(__file__)
+CARDS_PER_VACUUM = 40_000
+
+BatchResult = TypeVar("BatchResult")
 
 
 def activate_builder(conn: Connection) -> None:
@@ -38,27 +58,13 @@ def is_builder_active(conn: Connection) -> bool:
     return active_builder(conn) == BUILDER_VERSION
 
 
-DICTIONARIES_FOLDER = Path(__file__).with_name("dictionaries")
-# It spans a dictionary and the largest card. A wider one has larger tables to copy for each card.
-_WINDOW_LOG = 18
-
-_SHIPPED = [ship_dictionary(path.read_bytes(), _WINDOW_LOG) for path in DICTIONARIES_FOLDER.glob("*.zdict")]
-CARD_DICTIONARY = max(_SHIPPED, key=attrgetter("id"))
-
-
 def pack_card(card: bytes) -> bytes:
     return CARD_DICTIONARY.compress(card, FAST_LEVEL)
 
 
 def unpack_card(frame: bytes) -> bytes:
-    """Also opens a frame made without a dictionary. Raises DamagedFrame."""
+    """Decompresses a full card, made with or without a dictionary. Raises DamagedFrame."""
     return decompress(frame)
-
-
-QUERIES = load_queries(__file__)
-CARDS_PER_VACUUM = 40_000
-
-BatchResult = TypeVar("BatchResult")
 
 
 class Builds(NamedTuple):
@@ -67,7 +73,7 @@ class Builds(NamedTuple):
 
 
 def build_cards(cars: Mapping[int, Car | str]) -> Builds:
-    """From cars or their undecoded rows. A car that cannot be built costs only itself."""
+    """Builds the cards of cars or of their undecoded rows. A car that fails does not stop the others."""
     builds = Builds([], {})
     for car_id, car in cars.items():
         try:
@@ -78,7 +84,7 @@ def build_cards(cars: Mapping[int, Car | str]) -> Builds:
 
 
 def store_cards(conn: Connection, cards: Sequence[BuiltCard]) -> list[int]:
-    """Stores those that are still current, if this builder is the active one. Returns their revs."""
+    """Stores the cards that are still current, if this builder is the active one. Returns their revs."""
     if not cards:
         return []
     parameters = {
@@ -92,9 +98,9 @@ def store_cards(conn: Connection, cards: Sequence[BuiltCard]) -> list[int]:
 
 
 def project_cars(conn: Connection, cars: Iterable[Car]) -> None:
-    """For a writer that someone waits for: stores the cards of cars it has just written.
+    """Stores the cards of cars that the caller has just written, in its transaction.
 
-    The outbox entries of those writes go too, except where the card was not stored.
+    The outbox entries of those writes are deleted too, except where the card was not stored.
     """
     delete_entries(conn, store_cards(conn, build_cards({car.id: car for car in cars}).cards))
 
@@ -102,7 +108,10 @@ def project_cars(conn: Connection, cars: Iterable[Car]) -> None:
 def vacuuming_cards(
     conn: Connection, batches: Iterable[BatchResult], count_written: Callable[[BatchResult], int]
 ) -> Iterator[BatchResult]:
-    """Lets a long pass reuse the space that it frees. Autovacuum wakes once a minute, which is too seldom."""
+    """Yields the batches, and vacuums the cards now and then, so that a long pass reuses freed space.
+
+    Autovacuum wakes once a minute, which is too seldom.
+    """
     written = 0
     for outcome in batches:
         yield outcome

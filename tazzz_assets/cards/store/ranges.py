@@ -1,4 +1,4 @@
-"""The id ranges that partition a backfill."""
+"""The id ranges that partition a backfill, and how many cards each has to rebuild."""
 
 from typing import NamedTuple
 
@@ -26,7 +26,7 @@ class IdRange(NamedTuple):
 
 
 def occupied_ranges(conn: Connection) -> list[IdRange]:
-    """One index probe a range, however many cars there are."""
+    """Returns the ranges that hold a car. It costs one index probe a range."""
     ranges: list[IdRange] = []
     statement = "SELECT id FROM parsed_cars WHERE id > %s ORDER BY id LIMIT 1"
     while row := conn.execute(statement, [ranges[-1].last_id if ranges else -1]).fetchone():

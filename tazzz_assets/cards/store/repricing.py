@@ -18,13 +18,13 @@ QUERIES = load_queries(__file__)
 
 
 def needs_repricing(conn: Connection) -> bool:
-    """Leaves out the cars that wait for the drain, and the parked ones, which no run could mend."""
+    """Returns whether a car's figures are outdated, not counting cars that are queued or parked."""
     scope = _outdated_scope(conn)
     return bool(scope and conn.execute(QUERIES["find_neglected"], scope, prepare=False).fetchone())
 
 
 def reprice_with(runner: BatchRunner, settings: MoneySettings, *, workers: int | None = 1) -> int:
-    """Makes the market costs of `settings` those of the database first."""
+    """Stores the market costs of `settings` in the database, then reprices as `reprice_all` does."""
     adopt_market_costs(runner.conn, settings)
     return reprice_all(runner, workers=workers)
 
@@ -45,6 +45,7 @@ def reprice_all(runner: BatchRunner, *, workers: int | None = 1) -> int:
 
 
 def reprice_among(conn: Connection, car_ids: Sequence[int]) -> int:
+    """Reprices the outdated ones of these cars, and stores their cards. Returns how many."""
     rates = rates_in_force(conn)
     rows = conn.execute(QUERIES["read_bases"], {"ids": list(car_ids)})
     cars = decode_cars(conn, [car_id for car_id, basis, until in rows if _is_outdated(basis, until, rates)])
@@ -60,7 +61,7 @@ def _is_outdated(basis: str | None, valid_until: date | None, rates: Rates) -> b
 
 
 def _outdated_scope(conn: Connection) -> dict[str, Any] | None:
-    """The parameters that select the outdated cars, or None if there is none."""
+    """Returns the parameters that select the outdated cars, or None if there is none."""
     rates = rates_in_force(conn)
     in_use = conn.execute(QUERIES["bases_in_use"]).fetchall()
     if not any(_is_outdated(basis, valid_until, rates) for basis, valid_until in in_use):

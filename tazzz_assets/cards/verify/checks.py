@@ -46,7 +46,7 @@ def check_foreign_script(conn: Connection) -> CheckResult:
 
 
 def checked_state(conn: Connection, max_lag_seconds: float) -> str:
-    """Changes whenever a verdict may have, and costs no scan."""
+    """Returns a text that changes whenever a check's result may have. It costs no scan."""
     ((writes,),) = conn.execute(QUERIES["writes"]).fetchall()
     return f"{writes}-{'late' if (lag_seconds(conn) or 0) > max_lag_seconds else 'timely'}"
 
@@ -62,7 +62,7 @@ def _check_sample(
 
 
 def _differing(pairs: Sequence[CarAndCard]) -> list[int]:
-    """A stale card is never served, and is left to the check of freshness."""
+    """Returns the cars whose current card differs from a fresh build. Stale cards have their own check."""
     current = {pair.car_id: pair for pair in pairs if pair.is_current}
     builds = build_cards({car_id: pair.row_json for car_id, pair in current.items()})
     return [*builds.errors, *(card.car_id for card in builds.cards if not current[card.car_id].matches(card))]

@@ -41,7 +41,7 @@ class ShadowEvidence(Struct, kw_only=True):
 
 
 class GateVerdict(ShadowEvidence, kw_only=True):
-    """Over all surfaces. It passes if some were read in shadow mode, and each of those passes."""
+    """The verdict over all surfaces. It passes if some were read in shadow mode, and each of those passes."""
 
     surfaces: dict[Surface, ShadowEvidence]
     window_hours: int = WINDOW_HOURS

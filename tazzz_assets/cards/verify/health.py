@@ -1,4 +1,4 @@
-"""How far the stored cards are behind the cars."""
+"""The operator's view of the stored cards: how far they are behind, and one car beside its card."""
 
 from typing import Any
 
@@ -55,7 +55,7 @@ def coverage_by_range(conn: Connection) -> dict[IdRange, RangeCoverage]:
 
 
 def bulk_change_stamp(conn: Connection) -> str:
-    """Cheap to read. It changes when the builder is switched, or cards are deleted or truncated."""
+    """Returns a text that changes when the builder is switched, or cards are deleted or truncated."""
     ((mark,),) = conn.execute(QUERIES["upheaval_mark"]).fetchall()
     return str(mark)
 
@@ -64,6 +64,7 @@ upheaval_mark = bulk_change_stamp  # FORWARD
 
 
 def inspect_car(conn: Connection, car_id: int, *, with_raw: bool = False) -> dict[str, Any]:
+    """Returns a car's whole row, with what visitors never see, and its stored card."""
     found = conn.execute(QUERIES["car"], {"id": car_id}).fetchone()
     if found is None:
         raise OperatorError(f"There is no car {car_id}.")

@@ -1,4 +1,4 @@
-"""Compares stored cards with fresh builds and repairs those that differ: backfill, verify and retry."""
+"""Backfill, verify and retry: each compares stored cards with fresh builds and repairs those that differ."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -78,9 +78,9 @@ def rebuild_cards(
     rewrite_all: bool = False,
     workers: int | None = 1,
 ) -> ReconcileResult:
-    """The backfill. It writes what differs, or else every card, and resumes where it was interrupted.
+    """Backfills: writes the cards that differ, or every card, and resumes where it was interrupted.
 
-    None is as many `workers` as suit.
+    If `workers` is None, their number follows from the work and the machine.
     """
     # Progress made before the builder was switched, and switched back, no longer counts.
     activation = require_active_builder(runner.conn)
@@ -91,12 +91,13 @@ def rebuild_cards(
 
 
 def verify_cards(runner: BatchRunner, *, workers: int | None = 1) -> ReconcileResult:
-    """Always starts from the first car, so that its counts cover them all."""
+    """Compares and repairs every card. It never resumes, so that its counts cover all cars."""
     require_active_builder(runner.conn)
     return _reconcile(runner, reconcile_batch, workers)
 
 
 def retry_parked(runner: BatchRunner) -> RetryResult:
+    """Builds the cards of the parked cars again. Those that still fail stay parked."""
     conn = runner.conn
     batches = runner.run(partial(outbox.next_parked_ids, conn), partial(reconcile_batch, conn))
     counts = sum(batches, Counter[str]())
@@ -142,7 +143,7 @@ def reconcile_batch(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
 
 
 def _rewrite_batch(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
-    """A card whose bytes were not read matches nothing."""
+    """Rewrites every card of the batch: one whose bytes were not read matches nothing."""
     return _repair(conn, read_pairs(conn, car_ids, with_bytes=False), has_bytes=False)
 
 

@@ -1,4 +1,7 @@
-"""Moving the archive out of the database and back, and dropping it."""
+"""The archive as a file: moving it out of the database and back, and dropping it.
+
+The file is a zip of the stored frames, their dictionaries and a manifest.
+"""
 
 import io
 import os
@@ -41,6 +44,12 @@ MAX_DICTIONARIES_BYTES = 64 * 2**20
 MAX_SHEET_BYTES = 128 * 2**20  # Unpacked.
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, OverflowError)
 
+QUERIES = load_queries(__file__)
+ARCHIVE: space.Table = "configuration_archive"
+DROP_WARNING = (
+    "Without the archive the original text cannot be restored, and no key can be added to the slim sheets."
+)
+
 
 class ManifestEntry(Struct, array_like=True, frozen=True):
     config_car_id: Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
@@ -67,6 +76,8 @@ def dictionary_member(digest_hex: str) -> str:
 
 
 class ArchiveFile:
+    """An open archive file, whose manifest and dictionaries have been checked."""
+
     def __init__(self, packed: zipfile.ZipFile, path: Path) -> None:
         self._zip, self._path = packed, path
         with _refusing(path):
@@ -82,7 +93,7 @@ class ArchiveFile:
                 raise DamagedFrame("a dictionary does not match its hash")
 
     def verified(self, listed: ManifestEntry) -> ArchiveEntry:
-        """The entry, once it has been unpacked and found to match its hash."""
+        """Returns the entry, once it has been unpacked and found to match its hash."""
         name = listed.dictionary
         with _refusing(self._path, f"sheet {listed.config_car_id} ({listed.source}): "):
             entry = ArchiveEntry(
@@ -105,7 +116,7 @@ class ArchiveFile:
 
 
 class _BoundedFile(io.FileIO):
-    """`zipfile` reads the directory in one piece, and makes ten times its size in objects."""
+    """A file that refuses large reads: `zipfile` reads its directory whole, into ten times its size."""
 
     max_piece_bytes = MAX_DIRECTORY_BYTES
 
@@ -137,13 +148,6 @@ def _refusing(path: Path, where: str = "") -> Iterator[None]:
         raise OperatorError(f"{path} is damaged, or is not an archive of spec sheets: {cause}.") from error
 
 
-QUERIES = load_queries(__file__)
-ARCHIVE: space.Table = "configuration_archive"
-DROP_WARNING = (
-    "Without the archive the original text cannot be restored, and no key can be added to the slim sheets."
-)
-
-
 class MovedOut(Struct):
     file: str
     entries: int
@@ -157,7 +161,7 @@ class MovedIn(Struct):
 
 
 def move_archive_out(work: DietContext, path: Path) -> MovedOut:
-    """Deletes from the database only what it has read back from the file, which is never overwritten."""
+    """Writes the archive to a file, never over one, and deletes the entries that it has read back."""
     if not os.path.lexists(path):
         _write_file(work, path)
     with open_archive_file(path) as file:
@@ -174,7 +178,7 @@ def move_archive_out(work: DietContext, path: Path) -> MovedOut:
 
 
 def move_archive_in(work: DietContext, path: Path) -> MovedIn:
-    """Checks the whole file before it stores any of it, and leaves the file in place."""
+    """Loads the archive from a file, which it checks whole first and leaves in place."""
     with open_archive_file(path) as file:
         _verify(work, file)
         wanted = _matching(work, "wanted", file.entries)
@@ -189,7 +193,7 @@ def move_archive_in(work: DietContext, path: Path) -> MovedIn:
 
 
 def drop_archive(work: DietContext) -> int:
-    """Returns the bytes that it freed."""
+    """Empties the archive, and returns the bytes that this freed."""
     before = space.table_bytes(work.conn, ARCHIVE)
     space.run_locked(work, ARCHIVE, SQL("TRUNCATE configuration_archive"), work.settings.diet_lock_seconds)
     return before - space.table_bytes(work.conn, ARCHIVE)

@@ -1,4 +1,4 @@
-"""What each step of the diet works with, for a command and for Dagster alike."""
+"""What each step of the diet works with, for a command and for Dagster alike: batches, ranges, faults."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +18,9 @@ BATCH_ROWS = 50
 MAX_LISTED_FAULTS = 1000
 
 BatchResult = TypeVar("BatchResult")
+
+RANGE_IDS = 2000
+ALL_IDS = IdRange(0, 2**63 - 1)
 
 
 class SheetFault(Struct):
@@ -49,7 +52,7 @@ class DietContext:
         prepare: Callable[[Sequence[int]], None] = lambda ids: None,
         after_id: int = -1,
     ) -> Iterator[BatchResult]:
-        """`next_ids` picks the rows that still need the work, so it resumes with no checkpoint."""
+        """Runs `process` over batches of ids. `next_ids` picks the rows still to do, so no checkpoint is kept."""
 
         def read_ids(after_id: int, limit: int) -> list[int]:
             rows = self.conn.execute(next_ids, {**parameters, "after_id": after_id, "limit": limit})
@@ -63,10 +66,6 @@ class DietContext:
 
 
 Work = DietContext  # FORWARD
-
-
-RANGE_IDS = 2000
-ALL_IDS = IdRange(0, 2**63 - 1)
 
 
 def occupied_ranges(conn: Connection) -> list[IdRange]:

@@ -59,7 +59,7 @@ def estimate_lz4(conn: Connection) -> Lz4Estimate:
 
 
 def copied_bytes(conn: Connection, row_ids: list[int], method: Method) -> int:
-    """What the text of these rows takes in a copy under that method."""
+    """Returns the bytes that the text of these rows takes in a copy under that method."""
     with conn.transaction(force_rollback=True):
         conn.execute(QUERIES["create_copy"].format(method=SQL(method)))
         conn.execute(QUERIES["fill_copy"], [row_ids])

@@ -1,4 +1,4 @@
-"""How large the sheets are and were, and how often they are found in Postgres's cache."""
+"""What the sheets weigh: by table, before and after each step, and by key."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -17,6 +17,8 @@ from tazzz_assets.configurations.storage.keys import ANY_KEY, walk
 from tazzz_assets.configurations.storage.rows import read_row
 
 QUERIES = load_queries(__file__)
+
+MAX_PATHS = 5000
 
 
 class SizeReport(Struct):
@@ -82,9 +84,6 @@ def percent(part: float, whole: float) -> float | None:
     return round(100 * part / whole, 2) if whole else None
 
 
-MAX_PATHS = 5000
-
-
 class KeyUse(Struct):
     path: str
     bytes: int  # With the key's own name and everything below it.
@@ -110,7 +109,7 @@ class KeyInventory(Struct):
 
 
 def take_inventory(work: DietContext, sample_rows: int | None = None) -> KeyInventory:
-    """Counts compact UTF-8 JSON. A slim row is counted by its archived original."""
+    """Counts each key's bytes as compact UTF-8 JSON. A slim row is counted by its archived original."""
     tally = _Tally(work)
     only_ids = sample_ids(work.conn, sample_rows) if sample_rows else None
     for _ in work.batches(QUERIES["next_ids"], {"only_ids": only_ids}, lambda ids: None, tally.read):

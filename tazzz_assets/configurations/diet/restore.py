@@ -1,4 +1,4 @@
-"""The way back: the archived bytes into the four text columns."""
+"""Undoing the diet: the archived bytes go back into the four text columns."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -35,7 +35,7 @@ class RestoreResult(Struct):
 
 
 def restore_sheets(work: DietContext, *, accepts_slim: bool = False) -> RestoreResult:
-    """With `accepts_slim`, a column whose original is gone gets its slim form as JSON."""
+    """Restores every slim row. With `accepts_slim`, a column whose original is gone gets its slim form."""
     require_room(work, _restored_bytes(work.conn), "the restored text")
     result = RestoreResult()
     for outcomes in work.batches(QUERIES["next_ids"], {}, partial(_restore_batch, work.conn, accepts_slim)):

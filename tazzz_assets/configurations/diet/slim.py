@@ -1,4 +1,4 @@
-"""The diet: slims every row that has text, or that an earlier whitelist or dictionary slimmed."""
+"""The diet: it slims every row that has text, or that an earlier whitelist or dictionary slimmed."""
 
 from collections.abc import Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -28,6 +28,15 @@ CARS_OF_SHEET = QUERIES["cars"].format(source_of_car=SQL(SOURCE_OF_CAR))
 
 RowStatus: TypeAlias = Literal["slimmed", "malformed", "refused", "without_archive", "busy"]
 
+OUTSIDE_READERS_WARNING = (
+    "The diet empties config_json, properties_json, config_json_ru and properties_json_ru: "
+    "anything outside tazzz that reads these columns will stop working. "
+    "The text goes to an archive, and `tazzz configs restore` puts it back."
+)
+PASSES = 3
+# The slim form and the archive take about an eighth of the room that the stored text does.
+TEXT_BYTES_PER_WRITTEN_BYTE = 5
+
 
 class RowResult(NamedTuple):
     row_id: int
@@ -44,6 +53,8 @@ class _CardChanged(Exception):
 
 
 class DietBatch:
+    """A batch that is slimmed outside any transaction. It writes the rows that have not changed meanwhile."""
+
     def __init__(self, conn: Connection, slimmer: Slimmer, threads: Executor, *, is_dry_run: bool) -> None:
         self._conn, self._slimmer, self._threads, self._is_dry_run = conn, slimmer, threads, is_dry_run
         self._prepared: dict[int, tuple[SheetRow, SlimResult]] = {}
@@ -98,22 +109,12 @@ class DietBatch:
 
     @staticmethod
     def _require_same_cards(before: dict[int, str], after: dict[int, str]) -> None:
-        """A card is a pure function of its car's row, so only a row that differs needs building."""
+        """Raises if a car's card would differ. Only a car whose row differs needs building."""
         for car_id in before:
             if before[car_id] != after.get(car_id):
                 old, new = (build_cards({car_id: cars.get(car_id, "")}).cards for cars in (before, after))
                 if [card.full for card in old] != [card.full for card in new]:
                     raise _CardChanged(car_id)
-
-
-OUTSIDE_READERS_WARNING = (
-    "The diet empties config_json, properties_json, config_json_ru and properties_json_ru: "
-    "anything outside tazzz that reads these columns will stop working. "
-    "The text goes to an archive, and `tazzz configs restore` puts it back."
-)
-PASSES = 3
-# The slim form and the archive take about an eighth of the room that the stored text does.
-TEXT_BYTES_PER_WRITTEN_BYTE = 5
 
 
 class DietResult(Struct):

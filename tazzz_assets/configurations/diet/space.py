@@ -75,7 +75,7 @@ def run_locked(
     *,
     drops_old_rows: bool = False,
 ) -> float:
-    """Runs what needs the table to itself, never queueing behind a long transaction. Returns the seconds."""
+    """Runs a statement that locks the table, never queueing behind a long transaction. Returns seconds."""
     conn, deadline = work.conn, time.monotonic() + work.settings.diet_patience_seconds
     # A rewrite copies every old row that some snapshot can still see, and would then return nothing.
     horizon = conn.execute(QUERIES["next_transaction"]).fetchall()[0][0] if drops_old_rows else None
@@ -97,7 +97,7 @@ def run_locked(
 
 @contextmanager
 def _timeouts(conn: Connection, table: Table, limit_seconds: float) -> Iterator[None]:
-    """For the session, since VACUUM runs in no transaction."""
+    """Sets the timeouts for the session, since VACUUM runs in no transaction."""
     conn.execute(QUERIES["set_timeouts"], [str(LOCK_TIMEOUT_MS), str(math.ceil(limit_seconds * 1000))])
     try:
         yield

@@ -31,7 +31,7 @@ REGROWTH = 4
 
 
 def train_where_needed(conn: Connection, *, is_forced: bool = False) -> dict[Purpose, TrainedDictionary]:
-    """The dictionaries that it trained. It stores none."""
+    """Trains the dictionaries that are missing or outgrown, and returns them without storing them."""
     row_ids = sample_ids(conn, MAX_ROWS)
     trained = {}
     for purpose in PURPOSES:

@@ -1,4 +1,4 @@
-"""Autohome's groups of lines, cut to one car, as the served sheet."""
+"""Building the served sheet from Autohome's groups of lines, which are cut to one car."""
 
 import re
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ _FULL_NAME = re.compile(r"(.*?)((?:19|20)\d\d)款(.*)", re.DOTALL)
 
 
 def stated_values(config: Any) -> dict[str, str]:
-    """By label; of a label that repeats, the last, which is the engine's own and not the summary's."""
+    """Returns the values by label. Of a label that repeats, the last wins: it is the engine's own."""
     groups = objects(config["paramtypeitems"])
     lines = (_line(item) for group in groups for item in objects(group.get("paramitems")))
     return {label: value for label, value in lines if value not in _UNSAID}

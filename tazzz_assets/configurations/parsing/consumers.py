@@ -1,7 +1,7 @@
-"""Who reads a stored sheet, and which keys. The diet keeps these; a test fails on a read of any other.
+"""The two readers of a stored sheet, the served sheet and the engine's figures, and the keys that they read.
 
-A path leads from a column's root to a leaf. A list takes no step of its own. The `_ru` copies are read
-by the paths of their originals.
+The diet keeps these keys; a test fails on a read of any other. A path leads from a column's root to a leaf,
+and a list takes no step of its own. The `_ru` copies are read by the paths of their originals.
 """
 
 import re
@@ -29,9 +29,15 @@ LABELS_BY_KEY = {
 _KW_PER_HP = Decimal("0.73549875")
 _FIGURE = re.compile(r"[0-9]{1,5}(?:\.[0-9]{1,2})?")
 
+ANY_KEY = "*"
+KeyPath = tuple[str, ...]
+
 
 def engine_figures(config: Any) -> EngineFigures:
-    """The motors' power where only they turn the wheels, else the engine's. Without the fuel, nothing."""
+    """Returns the sheet's fuel, exact power and displacement, or no figure if it names no fuel.
+
+    The power is the motors' where only they turn the wheels, else the engine's.
+    """
     stated = _stated(config)
     fuel = EngineFigures(**chinese_specs.fuel(stated["fuel_form"]))
     if fuel.fuel is None:
@@ -63,10 +69,6 @@ def _stated(config: Any) -> dict[str, str]:
 def _figure(stated: str, column: str) -> Decimal | None:
     least, most = BOUNDS[column]
     return Decimal(stated) if _FIGURE.fullmatch(stated) and least <= float(stated) <= most else None
-
-
-ANY_KEY = "*"
-KeyPath = tuple[str, ...]
 
 
 class Consumer(NamedTuple):
@@ -108,5 +110,5 @@ def build_sheet(
 def served_sheet(
     config: Any, properties: Any, config_ru: Any, properties_ru: Any, glossary: Glossary
 ) -> bytes:
-    """The reply's body, from the four columns as parsed JSON or None. Raises `BadSheet`."""
+    """Returns the reply's body, from the four columns as parsed JSON or None. Raises `BadSheet`."""
     return msgspec.json.encode(build_sheet(config, properties, config_ru, properties_ru, glossary))

@@ -1,4 +1,4 @@
-"""DongCheDi's lines and cells, joined into the served sheet."""
+"""Building the served sheet from DongCheDi's lines and cells."""
 
 from functools import cached_property
 from typing import Any
@@ -22,8 +22,19 @@ from tazzz_assets.platforms.chinese_values import optional_id
 
 _Line = dict[str, Any]
 
+FIRST_SECTION_TITLE = "Характеристики"  # For lines that come before any heading.
+
+_HEADINGS = ("0", "2")
+_CHOICES, _PACKAGE, _NOTE = "3", "4", "6"
+_AVAILABILITIES: dict[str, Availability] = {"1": "standard", "2": "optional", "3": "absent"}
+_RANKS = ("standard", None, "optional", "absent")
+# These repeat what the icon says.
+_ICON_WORDS: dict[str, Availability | None] = {"标配": "standard", "选配": "optional", "-": None, "": None}
+
 
 class _RussianCopies:
+    """The counterparts of texts in an old site's `_ru` columns, which are parsed only when asked."""
+
     def __init__(self, properties: Any, config_ru: Any, properties_ru: Any) -> None:
         self._properties, self._config_ru, self._properties_ru = properties, config_ru, properties_ru
 
@@ -45,7 +56,7 @@ class _RussianCopies:
 
     @cached_property
     def _lines(self) -> dict[int, _Line]:
-        """By the identity of the original line or choice."""
+        """Returns the copies by the identity of the original line or choice."""
         copies = {}
         for line, copy in _paired(self._properties, parsed(self._properties_ru)):
             copies[id(line)] = copy
@@ -55,7 +66,7 @@ class _RussianCopies:
 
 
 def _paired(lines: Any, lines_ru: Any) -> list[tuple[_Line, _Line]]:
-    """Keys repeat, so a line's Russian copy is known by its place, and only if the two lists agree."""
+    """Pairs lines with their copies by position, since keys repeat, and only if the two lists agree."""
     originals, copies = objects(lines), objects(lines_ru)
     agree = len(copies) == len(originals) and all(map(_is_copy, originals, copies))
     return list(zip(originals, copies, strict=True)) if agree else []
@@ -64,16 +75,6 @@ def _paired(lines: Any, lines_ru: Any) -> list[tuple[_Line, _Line]]:
 def _is_copy(line: _Line, copy: _Line) -> bool:
     key = text(line.get("key"))
     return key == text(copy.get("key")) or not key.isascii()
-
-
-FIRST_SECTION_TITLE = "Характеристики"  # For lines that come before any heading.
-
-_HEADINGS = ("0", "2")
-_CHOICES, _PACKAGE, _NOTE = "3", "4", "6"
-_AVAILABILITIES: dict[str, Availability] = {"1": "standard", "2": "optional", "3": "absent"}
-_RANKS = ("standard", None, "optional", "absent")
-# These repeat what the icon says.
-_ICON_WORDS: dict[str, Availability | None] = {"标配": "standard", "选配": "optional", "-": None, "": None}
 
 
 def build_sheet(
@@ -113,7 +114,7 @@ class _LineReader:
         )
 
     def line(self, kind: str, title: str, line: _Line) -> SheetLine | None:
-        """None where the sheet says nothing of this trim."""
+        """Returns the line as it is served, or None where the sheet says nothing of this trim."""
         if kind == _PACKAGE:
             return self._package(title, line)
         if kind == _CHOICES:

@@ -1,4 +1,4 @@
-"""A spec sheet as the API serves it."""
+"""The shapes of a spec sheet: the served one, and tolerant readers of the two sites' JSON."""
 
 import re
 from enum import StrEnum
@@ -13,16 +13,19 @@ _MASKED = re.compile(r"(?:<span[^<>]{0,200}hs_kw[^<>]{0,200}>\s*</span>)+")
 _BREAK = re.compile(r"<br\s*/?>")
 _TAG = re.compile(r"</?[a-zA-Z][^<>]{0,500}>")
 
+Availability = Literal["standard", "optional", "absent"]
+LineKind = Literal["line", "choices", "package", "note"]
+
 
 class Source(StrEnum):
-    """Whose sheet it is. The two number their trims apart, so one id may mean two cars."""
+    """The site that a sheet comes from. The two number their trims apart, so one id may mean two cars."""
 
     DONGCHEDI = "dongchedi"
     AUTOHOME = "autohome"
 
 
 class BadSheet(ValueError):
-    """The value has neither site's shape."""
+    """Raised for a value that has neither site's shape."""
 
 
 def source_of(config: Any) -> Source:
@@ -35,7 +38,7 @@ def source_of(config: Any) -> Source:
 
 
 def parsed(column: Any) -> Any:
-    """A Russian copy is seldom needed, so it may come as `Raw`."""
+    """Returns a column's value. A Russian copy is seldom needed, so it may come as `Raw` and is parsed here."""
     return msgspec.json.decode(column) if type(column) is msgspec.Raw else column
 
 
@@ -57,15 +60,11 @@ def text(value: Any) -> str:
 
 
 def unmarked(value: Any) -> str:
-    """Autohome's text without its markup, and with `MASK` for each run of masked words."""
+    """Returns Autohome's text without its markup, and with `MASK` for each run of masked words."""
     line = text(value).replace("&nbsp;", " ").replace("&amp;", "&")
     if "<" in line:
         line = _TAG.sub("", _BREAK.sub("\n", _MASKED.sub(MASK, line)))
     return line.strip()
-
-
-Availability = Literal["standard", "optional", "absent"]
-LineKind = Literal["line", "choices", "package", "note"]
 
 
 class SheetPrice(Struct, frozen=True, gc=False):

@@ -29,6 +29,9 @@ _DIGITS = re.compile(r"\d+")
 _CYRILLIC = re.compile("[а-яё]", re.IGNORECASE)
 _UNPRINTABLE = {"Cc", "Cs"}
 
+# Keys stay as they are, since a line finds its cells by them.
+_WORDS = {"text": wording.label, "name": wording.label, "value": wording.value, "car_name": wording.trim}
+
 
 class SheetText(NamedTuple):
     text: str | None  # Ready to show.
@@ -55,14 +58,14 @@ def trim(glossary: Glossary, source: str) -> SheetText:
 
 
 def names(glossary: Glossary, brand: str, series: str) -> tuple[str | None, str | None]:
-    """The make, and the model with what its series adds: the `L` of `A4L`."""
+    """Returns the make, and the model with what its series adds: the `L` of `A4L`."""
     found = resolve_names(glossary, brand or None, series or None)
     rest = (trim(glossary, each).text for each in (found.generation, found.designation))
     return _shown(found.make or ""), _shown(" ".join(filter(None, (found.model, *rest))))
 
 
 def or_old_copy(ours: SheetText, source: str, copy: str) -> str | None:
-    """An old site's translation stands in for a romanised term if it is all Russian and has its figures."""
+    """Returns our text, or for a romanised term an old site's copy that is Russian and has its figures."""
     is_safe = (
         not ours.is_translated
         and len(copy) <= 10 * max(len(source), 10)
@@ -74,7 +77,7 @@ def or_old_copy(ours: SheetText, source: str, copy: str) -> str | None:
 
 
 def price(source: str) -> SheetPrice | None:
-    """`3600元` or `42.79万`; anything else, such as "no price yet" or a range, is no price."""
+    """Parses `3600元` or `42.79万`; anything else, such as "no price yet" or a range, gives None."""
     return _price(source) if 0 < len(source) <= MAX_TEXT_CHARS else None
 
 
@@ -86,7 +89,7 @@ def _price(source: str) -> SheetPrice | None:
 
 
 def _without_contacts(source: str) -> str:
-    """Before translation too, which takes a link apart at its slashes."""
+    """Hides contacts before translation, which would take a link apart at its slashes."""
     return without_contacts(plain_text(source))
 
 
@@ -101,11 +104,8 @@ def _shown(line: str) -> str | None:
     return guard.term(line) if len(line) <= MAX_TEXT_CHARS else guard.term.__wrapped__(line)
 
 
-# Keys stay as they are, since a line finds its cells by them.
-_WORDS = {"text": wording.label, "name": wording.label, "value": wording.value, "car_name": wording.trim}
-
-
 def russian_copy(value: Any, glossary: Glossary, key: str = "", *, romanises: bool = False) -> Any:
+    """Returns the value of an old form's `_ru` column: the same JSON, with known texts in Russian."""
     if isinstance(value, dict):
         return {name: russian_copy(each, glossary, name, romanises=romanises) for name, each in value.items()}
     if isinstance(value, list):

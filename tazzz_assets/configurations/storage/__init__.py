@@ -1,1 +1,1 @@
-"""How sheets lie in the database. What a sheet means is not known here, and whole-table work is in `diet`."""
+"""How sheets are stored in the database. Their meaning is in `parsing`, and whole-table work in `diet`."""

@@ -1,4 +1,7 @@
-"""Archive entries: a sheet's original texts in one frame, named by the hash of what it holds."""
+"""Archive entries, which hold a sheet's original texts in one frame, and the compression dictionaries.
+
+Both are named by the hash of their content, so a cached dictionary is right in any database.
+"""
 
 import struct
 from collections.abc import Sequence
@@ -19,6 +22,9 @@ Purpose: TypeAlias = Literal["slim", "archive"]
 
 _cache = DictionaryCache(MAX_CACHED)
 
+# Each column's length, or -1 for null. The texts follow.
+_HEADER = struct.Struct("<4i")
+
 
 class TrainedDictionary(NamedTuple):
     digest: bytes | None = None
@@ -27,7 +33,7 @@ class TrainedDictionary(NamedTuple):
 
 
 def cached_dictionaries() -> dict[bytes, Dictionary]:
-    """A copy, which keeps them at hand however the cache changes meanwhile."""
+    """Returns a copy of the cache, which stays whole however the cache changes meanwhile."""
     return _cache.copy()
 
 
@@ -50,12 +56,8 @@ def newest_dictionary(conn: Connection, purpose: Purpose) -> TrainedDictionary:
 
 
 def add_dictionary(conn: Connection, purpose: Purpose, content: bytes, sampled_rows: int) -> None:
-    """`sampled_rows` is 0 for one that only decodes old frames: it never becomes the newest."""
+    """Stores a dictionary. With `sampled_rows` 0 it only decodes old frames and never becomes the newest."""
     conn.execute(QUERIES["add_dictionary"], [sha256(content).digest(), purpose, content, sampled_rows])
-
-
-# Each column's length, or -1 for null. The texts follow.
-_HEADER = struct.Struct("<4i")
 
 
 class ArchiveEntry(NamedTuple):
@@ -89,7 +91,7 @@ def put_entry(conn: Connection, key: SheetKey, entry: ArchiveEntry) -> None:
 
 
 def read_originals(conn: Connection, key: SheetKey, originals: Sequence[UUID | None]) -> Texts:
-    """None for a column that `originals` does not name, or whose entry is not in the database."""
+    """Returns the archived texts; None for a column that has no digest, or no entry in the database."""
     if not any(originals):
         return [None] * len(originals)
     rows = conn.execute(

@@ -36,7 +36,7 @@ class NewSheet(NamedTuple):
 
 
 class SheetValues(NamedTuple):
-    """None stands for a column that is null, empty or malformed. The order of keys means nothing."""
+    """The four columns, parsed. None stands for null, empty or malformed; key order means nothing."""
 
     config: Any = None
     properties: Any = None
@@ -53,7 +53,7 @@ class LoadedSheet(NamedTuple):
 
 
 def parse_texts(texts: Texts, beneath: Sequence[Any] = (None,) * 4) -> tuple[SheetValues, dict[str, str]]:
-    """The values, and why each malformed column is so. A null column takes its value from `beneath`."""
+    """Returns the values, and each malformed column's fault. A null column takes its value from `beneath`."""
     values, malformed = list(beneath), {}
     for number, text in enumerate(texts):
         if text is None:

@@ -1,4 +1,8 @@
-"""The whitelist, which is what the consumers declare plus what the operator keeps; and new keys."""
+"""The whitelist of key paths, which the consumers declare and the operator extends, and the new keys.
+
+A path such as `config.info.*.value` keeps everything below it. `*` is any key of a map, and a list takes no
+step. The `_ru` columns follow the paths of their originals.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,13 +28,28 @@ _PATH = re.compile(r"(config|properties)(\.[^.\x00]+)+")
 # What is kept below a key. None keeps it all.
 _Tree: TypeAlias = "dict[str, _Tree] | None"
 
+QUERIES = load_queries(__file__)
+MAX_NEW_KEYS_PER_SHEET = 50
+
+DECLARED = {
+    consumer.name: [
+        ".".join((root, *path))
+        for root, paths in (("config", consumer.config_paths), ("properties", consumer.properties_paths))
+        for path in paths
+    ]
+    for consumer in CONSUMERS
+}
+DECLARED_PATHS = frozenset(path for paths in DECLARED.values() for path in paths)
+# With what the two sites sent in March 2026.
+KNOWN_PATHS = DECLARED_PATHS | set(Path(__file__).with_name("known_keys.txt").read_text("utf-8").split())
+
 
 def is_path(text: str) -> bool:
     return _PATH.fullmatch(text) is not None
 
 
 def overlap(one: str, other: str) -> bool:
-    """Whether either path lies within the other."""
+    """Returns whether either path lies within the other."""
     return all(a == b or ANY_KEY in (a, b) for a, b in zip(one.split("."), other.split("."), strict=False))
 
 
@@ -42,7 +61,7 @@ class Whitelist:
         self._trees = [_tree([each[1:] for each in steps if each[0] == root]) for root in ROOTS]
 
     def keeps(self, path: str) -> bool:
-        """All of it, or something below it."""
+        """Returns whether all of the path is kept, or something below it."""
         return any(overlap(path, kept) for kept in self.paths)
 
     def cut(self, values: Sequence[Any]) -> SheetValues:
@@ -50,7 +69,7 @@ class Whitelist:
 
 
 def walk(values: Sequence[Any], maps: frozenset[str]) -> Iterator[tuple[str, list[Any]]]:
-    """Each path in each column, with the values there. The keys of the objects at `maps` become `*`."""
+    """Yields each path in each column, with the values there. The keys of the objects at `maps` become `*`."""
     for root, value in zip(ROOTS, values, strict=True):
         yield from _below(root, [value], maps, MAX_DEPTH)
 
@@ -103,20 +122,6 @@ def _below(path: str, values: list[Any], maps: frozenset[str], depth: int) -> It
         yield from _below(below, found, maps, depth - 1)
 
 
-QUERIES = load_queries(__file__)
-MAX_NEW_KEYS_PER_SHEET = 50
-
-DECLARED = {
-    consumer.name: [
-        ".".join((root, *path))
-        for root, paths in (("config", consumer.config_paths), ("properties", consumer.properties_paths))
-        for path in paths
-    ]
-    for consumer in CONSUMERS
-}
-DECLARED_PATHS = frozenset(path for paths in DECLARED.values() for path in paths)
-# With what the two sites sent in March 2026.
-KNOWN_PATHS = DECLARED_PATHS | set(Path(__file__).with_name("known_keys.txt").read_text("utf-8").split())
 MAP_PATHS = map_paths(KNOWN_PATHS)
 
 _whitelist = lru_cache(4)(Whitelist)
@@ -147,12 +152,12 @@ def unknown_paths(values: Sequence[Any]) -> list[str]:
 
 
 def note_keys(conn: Connection, paths: Iterable[str]) -> list[str]:
-    """Returns those never seen before."""
+    """Records the paths, and returns those never seen before."""
     listed = sorted(set(paths) - KNOWN_PATHS)
     return [path for (path,) in conn.execute(QUERIES["note"], [listed])] if listed else []
 
 
 def undecided_keys(conn: Connection) -> dict[str, datetime]:
-    """The new keys that the operator has neither kept nor left out, and when each first came."""
+    """Returns the new keys that the operator has neither kept nor left out, and when each first came."""
     rows = conn.execute(QUERIES["undecided"])
     return {path: seen_at for path, seen_at in rows if path not in KNOWN_PATHS}

@@ -1,4 +1,4 @@
-"""Rows of `car_configurations` as they lie, and the two ways of writing one."""
+"""Reading and writing the rows of `car_configurations`, in the old form or the slim one."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -31,9 +31,14 @@ QUERIES = load_queries(__file__)
 _WHOLE = msgspec.json.Decoder(tuple[Any, Any, Any, Any])
 _WITH_RAW_COPIES = msgspec.json.Decoder(tuple[Any, Any, msgspec.Raw, msgspec.Raw])
 
+NO_ORIGINALS = (None,) * len(COLUMNS)
+
 
 class SheetRead:
-    """`selection` is a query that gives the columns `config_car_id` and `source`."""
+    """A read of sheets in one statement, which the API's pool can run too.
+
+    `selection` is a query that gives the columns `config_car_id` and `source`.
+    """
 
     def __init__(self, selection: Composable, parameters: Mapping[str, Any]) -> None:
         self._selection, self._parameters = selection, parameters
@@ -65,7 +70,7 @@ def load_sheets(conn: Connection, keys: Iterable[SheetKey]) -> dict[SheetKey, Lo
 
 
 def decode_slim(frame: bytes | None, dictionary: Dictionary, *, defers_copies: bool = False) -> SheetValues:
-    """Deferred, the two Russian copies are `Raw`."""
+    """Decodes a slim frame. With `defers_copies` the two Russian copies stay `Raw`."""
     if frame is None:
         return SheetValues()
     decoder = _WITH_RAW_COPIES if defers_copies else _WHOLE
@@ -75,9 +80,6 @@ def decode_slim(frame: bytes | None, dictionary: Dictionary, *, defers_copies: b
 def key_arrays(keys: Iterable[SheetKey]) -> dict[str, list[Any]]:
     listed = list(keys)
     return {"config_car_ids": [key[0] for key in listed], "sources": [key[1] for key in listed]}
-
-
-NO_ORIGINALS = (None,) * len(COLUMNS)
 
 
 class SheetRow(NamedTuple):
@@ -91,11 +93,11 @@ class SheetRow(NamedTuple):
 
     @property
     def live_originals(self) -> list[UUID | None]:
-        """Without those that a newer text has replaced."""
+        """Returns the digests of the archived columns, less those that a newer text has replaced."""
         return [each if text is None else None for each, text in zip(self.originals, self.texts, strict=True)]
 
     def slim_values(self, conn: Connection) -> SheetValues:
-        """Of the columns that still depend on the slim form."""
+        """Returns the values of the columns that still depend on the slim form."""
         live = self.live_originals
         if not any(live):
             return SheetValues()
@@ -103,7 +105,7 @@ class SheetRow(NamedTuple):
         return SheetValues(*(value if each else None for value, each in zip(values, live, strict=True)))
 
     def with_originals(self, conn: Connection) -> "SheetRow":
-        """With the archived text in each null column, as far as the archive is in the database."""
+        """Returns a copy with the archived text in each null column, as far as the database has it."""
         archived = archive.read_originals(conn, self.key, self.live_originals)
         texts = [old if text is None else text for text, old in zip(self.texts, archived, strict=True)]
         return self._replace(texts=texts)
@@ -123,7 +125,7 @@ def read_row(conn: Connection, row_id: int) -> SheetRow | None:
 
 
 def lock_row(conn: Connection, key: SheetKey) -> tuple[SheetRow, bool]:
-    """Adds an empty row if there is none, and says whether it did."""
+    """Locks the row, and adds an empty one if there is none. Returns it, and whether it was added."""
     while True:
         is_new = bool(conn.execute(QUERIES["add_empty"], key._asdict()).rowcount)
         if found := conn.execute(QUERIES["lock"], key._asdict(), binary=True).fetchone():
@@ -131,12 +133,12 @@ def lock_row(conn: Connection, key: SheetKey) -> tuple[SheetRow, bool]:
 
 
 def lock_if_unchanged(conn: Connection, row: SheetRow) -> bool:
-    """Does not wait: whoever holds the row is about to change it."""
+    """Locks the row if it is unchanged. It does not wait: whoever holds the row is about to change it."""
     return bool(conn.execute(QUERIES["lock_if_unchanged"], [*row.key, row.rev]).rowcount)
 
 
 def write_text(conn: Connection, row: SheetRow) -> None:
-    """The slim form stays only while some column still depends on it."""
+    """Writes the text columns. The slim form stays only while some column still depends on it."""
     texts = dict(zip(COLUMNS, row.texts, strict=True))
     conn.execute(QUERIES["write_text"], row.key._asdict() | texts | {"is_mixed": any(row.live_originals)})
     if row.slim_zstd is not None:

@@ -1,4 +1,7 @@
-"""Storing new sheets: slim with their text in the archive, or in the old form byte for byte."""
+"""Storing sheets: slim with their text in the archive, or in the old form byte for byte.
+
+A sheet is slimmed only if the oracle finds that no consumer can tell the difference.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -31,12 +34,12 @@ class SlimResult(NamedTuple):
 
 
 def encode_slim(values: SheetValues) -> bytes:
-    """Each car's cells come in another order, so sorting halves the frame."""
+    """Encodes the values with sorted keys. Each car's cells come in another order, so this halves a frame."""
     return msgspec.json.encode(values, order="sorted")
 
 
 class Slimmer:
-    """Reads the database only when it is made; threads may share it."""
+    """The maker of slim forms. It reads the database only when it is created, so threads may share it."""
 
     def __init__(self, conn: Connection) -> None:
         self.whitelist = read_whitelist(conn)
@@ -45,7 +48,10 @@ class Slimmer:
         self._glossary = current_glossary(conn)
 
     def slim(self, row: SheetRow, beneath: SheetValues) -> SlimResult:
-        """A column without text keeps its value in `beneath`, uncut: that may be the only copy."""
+        """Returns the row's slim form, or why it has none.
+
+        A column without text keeps its value in `beneath`, uncut: that may be the only copy.
+        """
         before, malformed = parse_texts(row.texts, beneath)
         if malformed:
             causes = "; ".join(f"{column}: {cause}" for column, cause in malformed.items())
@@ -108,7 +114,7 @@ class StoreResult(Struct):
 
 
 def store_sheets(conn: Connection, sheets: Iterable[NewSheet], *, legacy: bool = False) -> StoreResult:
-    """Of two sheets with one key, the later counts. Call it in a transaction."""
+    """Stores sheets in the caller's transaction. Of two with one key, the later wins."""
     stored, slimmer = StoreResult(), Slimmer(conn)
     paths: set[str] = set()
     for key, sheet in sorted({sheet.key: sheet for sheet in sheets}.items()):
@@ -146,7 +152,7 @@ def _storable_texts(sheet: NewSheet) -> Texts | None:
 
 
 def _replaced(conn: Connection, slimmer: Slimmer, old: SheetRow, texts: Texts) -> SheetRow:
-    """A sheet that brings no Russian copies keeps the stored ones, as long as it says what it said."""
+    """Returns the row with the new texts. Stored Russian copies stay if none came and the sheet is the same."""
     if texts[2] is None and texts[3] is None and (any(old.texts[2:]) or any(old.originals[2:])):
         was, now = parse_texts(old.texts, old.slim_values(conn))[0], parse_texts(texts)[0]
         if slimmer.whitelist.cut(was)[:2] == slimmer.whitelist.cut(now)[:2]:

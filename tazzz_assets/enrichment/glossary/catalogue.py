@@ -11,13 +11,18 @@ from typing import NamedTuple
 from resources.errors import OperatorError
 from tazzz_assets.listings.codes import BodyClass
 
+# People type `Х5` and `С-класс` with Cyrillic letters, so a key has one letter for both.
+LOOK_ALIKES = str.maketrans("авекмнорстух", "abekmhopctyx")
+BODY_CODES = {body.value: body for body in BodyClass}
+_IGNORED = re.compile(r"[\W_]+")
+
 
 class BadGlossary(OperatorError):
     """A glossary file is malformed or contradicts itself."""
 
 
 def read_rows(path: Path, required: int, optional: int = 0) -> Iterator[tuple[str, list[str]]]:
-    """Each row with its place ("file:line"). Optional cells that are left off come as ""."""
+    """Yields each row of a shipped TSV file with its place ("file:line"). Omitted cells come as ""."""
     width = required + optional
     for number, line in enumerate(path.read_text(encoding="utf-8-sig").split("\n"), start=1):
         if not line.strip() or line.startswith("#"):
@@ -30,14 +35,8 @@ def read_rows(path: Path, required: int, optional: int = 0) -> Iterator[tuple[st
         yield place, cells + [""] * (width - len(cells))
 
 
-# People type `Х5` and `С-класс` with Cyrillic letters, so a key has one letter for both.
-LOOK_ALIKES = str.maketrans("авекмнорстух", "abekmhopctyx")
-BODY_CODES = {body.value: body for body in BodyClass}
-_IGNORED = re.compile(r"[\W_]+")
-
-
 def name_key(text: str) -> str:
-    """What is left of a name when case, width, accents, punctuation and spaces do not count."""
+    """Returns a name without its case, width, accents, punctuation and spaces."""
     if text.isascii():
         return _IGNORED.sub("", text.lower())
     plain = _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold())
@@ -64,7 +63,7 @@ class Make:
 
 
 class ModelCatalogue:
-    """Makes and models are held by the `name_key` of each spelling."""
+    """All makes and models, by the `name_key` of each spelling."""
 
     def __init__(self, folder: Path) -> None:
         self.makes: dict[str, Make] = {}

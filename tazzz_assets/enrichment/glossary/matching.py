@@ -1,4 +1,4 @@
-"""Finding the catalogue's makes and models in a platform's text."""
+"""Finding the catalogue's makes and models in a platform's text and in a visitor's words."""
 
 import re
 from collections.abc import Container, Iterator
@@ -28,6 +28,10 @@ _DISTINCTIVE_LETTERS = 5
 
 _token_key = lru_cache(maxsize=10_000)(name_key)
 
+_WORD_BREAK = re.compile("[ -]")
+_RUSSIAN = re.compile("[а-яё]")
+_MAX_CODE_LETTERS = 3  # `хс` may be XC by its shape, but `москва` is not `mockba`.
+
 
 class NameSpan(NamedTuple):
     start: int
@@ -43,7 +47,7 @@ class ModelMatch(NamedTuple):
 
 
 def spans(text: str) -> Iterator[NameSpan]:
-    """Every run of whole words; in Chinese and Korean each character counts as a word."""
+    """Yields every run of whole words; in Chinese and Korean each character counts as a word."""
     tokens = [(token, _token_key(token.group())) for token in _TOKEN.finditer(text[:_MAX_TEXT_CHARS])]
     for index, (first, _) in enumerate(tokens):
         key = ""
@@ -53,7 +57,7 @@ def spans(text: str) -> Iterator[NameSpan]:
 
 
 def leading_spans(text: str) -> list[NameSpan]:
-    """Longest first."""
+    """Returns the runs of words that the text starts with, longest first."""
     tokens = list(islice(_TOKEN.finditer(text[:_MAX_TEXT_CHARS]), _MAX_NAME_TOKENS))
     if not tokens or tokens[0].start() > 0:
         return []
@@ -75,7 +79,7 @@ def find_make(catalogue: ModelCatalogue, text: str) -> Make | None:
 
 
 def leading_makes(catalogue: ModelCatalogue, text: str) -> list[tuple[Make, str]]:
-    """Each make that the text may start with, and the rest of the text; the longest spelling first."""
+    """Returns each make that the text may start with, and the rest of the text; longest spelling first."""
     return [
         (catalogue.makes[span.key], after(text, span))
         for span in leading_spans(text)
@@ -99,7 +103,7 @@ def find_model(make: Make, text: str) -> ModelMatch | None:
 
 
 def find_model_of_any_make(catalogue: ModelCatalogue, text: str) -> ModelMatch | None:
-    """Only a name that one make alone uses, and that is more than a number or a short code."""
+    """Finds a model whose name only one make uses, and that is more than a number or a short code."""
     best = _longest_name(text, catalogue.models)
     if best is None or best.key.isdigit() or len(catalogue.models[best.key]) > 1:
         return None
@@ -114,7 +118,10 @@ def _longest_name(text: str, keys: Container[str]) -> NameSpan | None:
 
 
 def _may_be_name(text: str, span: NameSpan) -> bool:
-    """A short Latin name counts only at the start: the `3` of an unknown `MX-3` is no Mazda3."""
+    """Returns whether the span may be a model's name where it stands.
+
+    A short Latin name counts only at the start: the `3` of an unknown `MX-3` is no Mazda3.
+    """
     before = text[: span.start].strip(" (#")
     return (
         not before
@@ -135,18 +142,13 @@ def _match(make: Make, text: str, span: NameSpan) -> ModelMatch:
     return ModelMatch(spelling.model, " ".join(around.split()), matched_chars=span.end - span.start)
 
 
-_WORD_BREAK = re.compile("[ -]")
-_RUSSIAN = re.compile("[а-яё]")
-_MAX_CODE_LETTERS = 3  # `хс` may be XC by its shape, but `москва` is not `mockba`.
-
-
 def canonical_make(text: str) -> str | None:
     make = find_make(shipped_catalogue(), text)
     return make.name if make else None
 
 
 def canonical_model(text: str) -> str | None:
-    """None also for a spelling that different makes use for differently named models."""
+    """Returns the model that a spelling means, or None if it is unknown or makes use it differently."""
     names = {spelling.model.name for spelling in shipped_catalogue().models.get(name_key(text), ())}
     # The closest reading that leaves one name: `rx-8` is Mazda's RX-8, and `rx8` Roewe's RX8.
     for fold in (str.strip, str.casefold, name_key):
@@ -157,7 +159,7 @@ def canonical_model(text: str) -> str | None:
 
 
 def latin_spellings(word: str) -> list[str]:
-    """The lower-case Latin names that one search word may stand for, without the word itself."""
+    """Returns the lower-case Latin names that one search word may stand for, without the word itself."""
     names = _names_by_word().get(name_key(word))
     if names is None:
         names = _transliterations(word) if _RUSSIAN.search(word) else [anyascii(word).lower()]
@@ -173,7 +175,7 @@ def _transliterations(word: str) -> list[str]:
 
 @cache
 def _names_by_word() -> dict[str, list[str]]:
-    """Whole spellings, and the words of those that pair up with their name's: `ленд ровер`, `Land Rover`."""
+    """Indexes names by whole spellings, and by words that pair up: `ленд ровер`, `Land Rover`."""
     index: dict[str, list[str]] = {}
     for spelling, name in shipped_catalogue().aliases:
         index.setdefault(name_key(spelling), []).append(name.lower())

@@ -1,4 +1,8 @@
-"""The glossary in force: the shipped one, with the operator's entries on top."""
+"""The glossary in the database: the operator's entries, and the shipped releases that cars were saved with.
+
+The glossary in force is the shipped one with the operator's entries on top. A release is the shipped files as
+one value, kept so that a later one can tell what it translates differently.
+"""
 
 from collections.abc import Iterable
 from functools import cache
@@ -23,6 +27,10 @@ from tazzz_assets.enrichment.glossary.vocabulary import (
     term_key,
 )
 
+QUERIES = load_queries(__file__)
+
+_latest: dict[UUID, Glossary] = {}
+
 
 class GlossaryRelease(NamedTuple):
     digest: str
@@ -30,6 +38,7 @@ class GlossaryRelease(NamedTuple):
 
 
 def pack_release(folder: Path) -> GlossaryRelease:
+    """Packs the TSV files one level below `folder`. The digest covers their relative paths and texts."""
     paths = sorted(folder.glob("*/*.tsv"))
     files = {path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8") for path in paths}
     packed = msgspec.json.encode(files)
@@ -53,13 +62,11 @@ def unpack_release(files_zstd: bytes) -> Glossary:
             return Glossary(shipped_catalogue())
 
 
-QUERIES = load_queries(__file__)
-
-_latest: dict[UUID, Glossary] = {}
-
-
 def current_glossary(conn: Connection) -> Glossary:
-    """Call it in the transaction that writes the translations, so that a racing import corrects them."""
+    """Returns the glossary in force.
+
+    Call it in the transaction that writes the translations, so that a racing import corrects them.
+    """
     version, stamp = claim_version(conn)
     if not version:
         return shipped_glossary()
@@ -72,7 +79,7 @@ def current_glossary(conn: Connection) -> Glossary:
 
 
 def claim_version(conn: Connection) -> tuple[int, UUID]:
-    """The version of the entries and its stamp. Notes that this release's glossary is in use."""
+    """Returns the entries' version and stamp, and records that this release's glossary is in use."""
     release = shipped_release()
     ((version, stamp, is_noted),) = conn.execute(QUERIES["read_state"], {"digest": release.digest}).fetchall()
     if not is_noted:
@@ -86,7 +93,7 @@ def read_entries(conn: Connection, version: int) -> list[GlossaryEntry]:
 
 
 def store_entries(conn: Connection, entries: Iterable[GlossaryEntry]) -> list[GlossaryEntry]:
-    """In the caller's transaction. Returns those that were new or different; of two, the later wins."""
+    """Stores entries, and returns those that were new or different. Of two for a term, the later wins."""
     ((version,),) = conn.execute(QUERIES["lock_version"]).fetchall()
     stored = {(each.domain, term_key(each.term)): each.value for each in read_entries(conn, version)}
     given = {(each.domain, term_key(each.term)): each for each in entries}

@@ -1,4 +1,4 @@
-"""The glossary's tables, and loading the shipped ones."""
+"""The glossary's terms by domain, the loader of the shipped ones, and the cache of translations."""
 
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
@@ -17,6 +17,12 @@ from tazzz_assets.listings.scripts import FOREIGN
 
 SAYS_NOTHING = "-"
 FOREIGN_CHAR = FOREIGN.pattern.removesuffix("+")
+
+Arguments = TypeVarTuple("Arguments")
+Result = TypeVar("Result")
+
+MAX_CACHE_ENTRIES = 20_000
+MAX_TEXT_CHARS = 300  # Longer text is no term, and would let a bad file fill the memory.
 
 
 class Domain(StrEnum):
@@ -40,12 +46,12 @@ class GlossaryEntry(NamedTuple):
 
 
 def term_key(text: str) -> str:
-    """What is left of a term when case, width, ё and white space do not count."""
+    """Returns a term without its case, width and white space, and with е for ё."""
     return "".join(unicodedata.normalize("NFKC", text).casefold().replace("ё", "е").split())
 
 
 class Glossary:
-    """Never changes once made, so translations are cached under its identity."""
+    """The terms and the catalogue. It is immutable, so translations are cached under its identity."""
 
     def __init__(self, catalogue: ModelCatalogue, entries: Iterable[GlossaryEntry] = ()) -> None:
         self.catalogue = catalogue
@@ -55,11 +61,11 @@ class Glossary:
             self._tables[domain][term_key(term)] = "" if value == SAYS_NOTHING else value
 
     def with_entries(self, entries: Iterable[GlossaryEntry]) -> "Glossary":
-        """A new glossary in which these entries win over this one's."""
+        """Returns a new glossary in which these entries win over this one's."""
         return Glossary(self.catalogue, (*self._entries, *entries))
 
     def table(self, domain: Domain) -> Mapping[str, str]:
-        """Values by `term_key`; "" for a term that says nothing."""
+        """Returns a domain's values by `term_key`; "" is the value of a term that says nothing."""
         return self._tables[domain]
 
     def get(self, domain: Domain, term: str) -> str | None:
@@ -67,7 +73,7 @@ class Glossary:
 
 
 def read_terms(folder: Path) -> list[GlossaryEntry]:
-    """The entries of every `<domain>.<language>.tsv`. A term may have only one value in a domain."""
+    """Reads the entries of every `<domain>.<language>.tsv`. A term may have only one value in a domain."""
     found: dict[tuple[Domain, str], tuple[GlossaryEntry, str]] = {}
     for path in sorted(folder.glob("*.tsv")):
         try:
@@ -90,15 +96,8 @@ def shipped_glossary() -> Glossary:
     return Glossary(shipped_catalogue(), read_terms(folder / "terms") + read_terms(folder / "terms/sheets"))
 
 
-Arguments = TypeVarTuple("Arguments")
-Result = TypeVar("Result")
-
-MAX_CACHE_ENTRIES = 20_000
-MAX_TEXT_CHARS = 300  # Longer text is no term, and would let a bad file fill the memory.
-
-
 def bounded_cache(function: Callable[[*Arguments], Result]) -> Callable[[*Arguments], Result]:
-    """Unlike `lru_cache`, this bounds the size of an entry as well as their number."""
+    """Caches a function's results. Unlike `lru_cache`, it bounds an entry's size as well as their number."""
     results: dict[tuple[*Arguments], Result] = {}
 
     @wraps(function)

@@ -1,4 +1,4 @@
-"""Copies of the platforms' photos, which the API serves in their place."""
+"""The enricher that mirrors photos: only from a platform's hosts, at their rate, and only real images."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,6 +23,11 @@ from tazzz_assets.platforms.registry import REGISTRY
 DEADLINE_SECONDS = 60
 # For a host that is down or overloaded and does not say for how long.
 BACKOFF_SECONDS = 60
+
+CALL_KIND = "photo"
+THREADS = 8
+# With the queue's growing waits, these take more than a day.
+MAX_ATTEMPTS = 15
 
 
 def allowed_hosts(platform: str, settings: Settings) -> tuple[str, ...]:
@@ -49,7 +54,7 @@ class _PhotoFetcher:
     hosts: Sequence[str]
 
     def mirror(self, url: str) -> str:
-        """Returns the file's name."""
+        """Downloads and stores one photo, and returns its file's name."""
         require_free_space(
             private_folder(files.mirror_folder(self.settings)),
             "one more photo may need",
@@ -83,7 +88,7 @@ class _PhotoFetcher:
             raise InputFault(str(failure), is_passing=failure.is_passing) from None
 
     def _admit(self, url: httpx.URL) -> str:
-        """Waits for the host's turn, and returns the name of its limit."""
+        """Waits for a slot under the host's rate limit, and returns the name of that limit."""
         pattern = _matching(url, self.hosts)
         if pattern is None:
             raise HttpFailure(f"{host_of(url)} is not one of the platform's photo hosts.")
@@ -96,13 +101,8 @@ class _PhotoFetcher:
         raise HttpFailure(f"{host_of(url)} is resting after a failure.", is_passing=True)
 
 
-CALL_KIND = "photo"
-THREADS = 8
-# With the queue's growing waits, these take more than a day.
-MAX_ATTEMPTS = 15
-
-
 def _rules(conn: Connection, settings: Settings) -> str:
+    """Returns the limits as text. When it changes, photos that were given up are tried again."""
     hosts = {host for platform in REGISTRY.codes for host in allowed_hosts(platform, settings)}
     return f"up to {settings.photo_max_mb} MB from {', '.join(sorted(hosts))}"
 

@@ -34,7 +34,7 @@ _NAME = re.compile(rf"[0-9a-f]{{32}}\.(?:{'|'.join(_FORMATS)})")
 
 
 def name_of(content: bytes) -> str | None:
-    """None for anything but a photo, whatever its server called it."""
+    """Returns the file name for this content, or None unless its bytes are a photo."""
     for extension, known in _FORMATS.items():
         if re.match(known.signature, content, re.DOTALL):
             return f"{sha256(content).hexdigest()[:32]}.{extension}"
@@ -50,7 +50,7 @@ def is_photo_name(name: str) -> bool:
 
 
 def find_photo(settings: Settings, name: str) -> Path | None:
-    """`name` may be a visitor's."""
+    """Returns the photo's file, or None. `name` is checked, so it may come from a visitor."""
     if not is_photo_name(name):
         return None
     path = photo_path(mirror_folder(settings), name)
@@ -58,7 +58,7 @@ def find_photo(settings: Settings, name: str) -> Path | None:
 
 
 def store_photo(settings: Settings, name: str, content: bytes) -> None:
-    """Whole and on the disk before any card points at it."""
+    """Writes a photo into the mirror atomically and durably, before any card points at it."""
     write_photo(photo_path(mirror_folder(settings), name), content)
 
 
@@ -93,7 +93,7 @@ def photo_path(folder: Path, name: str) -> Path:
 
 
 def mirror_lock(settings: Settings) -> AbstractContextManager[None]:
-    """Makes backups and pruning take turns, so that a dump's photos are there until they are copied."""
+    """Locks the mirror for a backup or a pruning, so that a dump's photos stay until they are copied."""
     folder = mirror_folder(settings)
     return locked_folder(folder) if folder.is_dir() else nullcontext()
 

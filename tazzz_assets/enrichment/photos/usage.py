@@ -34,7 +34,7 @@ class UsedPhoto(NamedTuple):
 
 
 class AscendingNames:
-    """A sorted stream that is asked about names in ascending order, and keeps only its place."""
+    """A sorted stream that is asked about names in ascending order, and keeps only its position."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self._names = iter(names)
@@ -87,10 +87,10 @@ def queue_lost_photos(conn: Connection, settings: Settings) -> int:
 
 
 def source_statement(name: str) -> tuple[Composed, dict[str, Any]]:
-    """Its one row is a car that shows the photo and the photo's URL."""
+    """Returns a statement whose one row is a car that shows the photo, and the photo's URL."""
     return _SOURCE, {"path": _PREFIX + name}
 
 
 def refetch_statement(car_id: int, url: str) -> tuple[SQL, dict[str, Any]]:
-    """It queues the car for the mirror, if that is on."""
+    """Returns a statement that queues the car for the mirror, if that is on."""
     return QUERIES["refetch"], {"car_id": car_id, "url": url, "enricher": PHOTOS.name, "kind": CALL_KIND}

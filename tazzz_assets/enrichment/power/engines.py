@@ -51,7 +51,7 @@ _PORSCHE_TURBO = re.compile(r"turbo|турбо|터보")
 
 
 class EngineFacts(NamedTuple):
-    """None is "not known"."""
+    """What is known of a car's engine. None stands for unknown."""
 
     market: str | None
     year: int | None

@@ -1,4 +1,4 @@
-"""Estimating the power and displacement that a listing does not state, from stored cars and ratings."""
+"""The enricher that estimates the power and displacement that a listing does not state."""
 
 from collections import Counter
 from collections.abc import Sequence

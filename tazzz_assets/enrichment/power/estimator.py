@@ -37,6 +37,7 @@ Evidence = Counter[tuple[EngineFacts, int]]
 
 
 def estimate_power(engine: EngineFacts, evidence: Evidence, ratings: Iterable[Rating] = ()) -> int | None:
+    """Returns the power on which the model's cars or ratings agree for this engine, or None."""
     if engine.year is None or engine.fuel in _ELECTRIFIED:
         return None
     alike = _same_engine(engine, engine.year, evidence)
@@ -56,7 +57,7 @@ def estimate_power(engine: EngineFacts, evidence: Evidence, ratings: Iterable[Ra
 def estimate_displacement_cc(
     engine: EngineFacts, power_hp: int | None, evidence: Evidence, ratings: Iterable[Rating] = ()
 ) -> int | None:
-    """The litres in the trim, or else the one size in which this engine has `power_hp`."""
+    """Returns the size that the trim names, or else the one size in which this engine has `power_hp`."""
     if engine.fuel in (Fuel.ELECTRIC, Fuel.HYDROGEN):
         return None
     decilitres = engine.decilitres
@@ -69,7 +70,7 @@ def estimate_displacement_cc(
 
 
 def likely_range_hp(estimate: int) -> tuple[int, int]:
-    """The least and the most that the car probably has."""
+    """Returns the least and the most power that the car probably has."""
     margin_hp = math.ceil(estimate * ESTIMATED_POWER_MARGIN)
     return estimate - margin_hp, estimate + margin_hp
 
@@ -129,7 +130,7 @@ def _agreed_power(engine: EngineFacts, year: int, evidence: Evidence) -> int | N
 
 
 def _undisputed_rating(rated: set[int | None], at_home: Evidence) -> int | None:
-    """Cars that are too few for an estimate of their own can still refute a rating."""
+    """Returns the one rated power, unless a car refutes it; even a single car may."""
     rated_hp = next(iter(rated)) if len(rated) == 1 else None
     return rated_hp if rated_hp and all(_agree(power_hp, rated_hp) for _, power_hp in at_home) else None
 

@@ -1,4 +1,8 @@
-"""The stored cars whose power is stated, counted by kind."""
+"""The stored cars whose power is stated, and when a change in them calls for new estimates.
+
+Telling whether this evidence changed takes a pass over the table, so a reading of it is trusted for a while.
+The reading behind the last sweep is kept in the database, as the enricher's inputs.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -28,14 +32,20 @@ _FACTS = SQL(", ").join(
 
 ModelKey = tuple[bool, str, str]
 
+# A sweep takes longer on a larger table, so the pause grows with it: 16 minutes at 480,000 cars.
+CARS_PER_SECOND_OF_PAUSE = 500
+MIN_PAUSE_SECONDS = 30
+# So many writes, as a share of all cars, end the pause.
+BULK_SHARE = 0.1
+
 
 def model_key(car: Car) -> ModelKey:
-    """Synthetic cars and real ones never meet."""
+    """Returns the key of the car's model. It keeps synthetic cars apart from real ones."""
     return car.is_synthetic, (car.make or "").casefold(), (car.model or "").casefold()
 
 
 def read_kinds(conn: Connection) -> Iterator[tuple[Car, int]]:
-    """A car that stands for each kind, and the number of such cars."""
+    """Yields a car that stands for each kind, and the number of such cars."""
     cursor = conn.cursor(row_factory=dict_row)
     for facts in cursor.execute(QUERIES["evidence"].format(facts=_FACTS), {"limit": MAX_KINDS}):
         cars = facts.pop("cars")
@@ -50,16 +60,9 @@ def load_evidence(conn: Connection) -> dict[ModelKey, Evidence]:
 
 
 def evidence_digest(conn: Connection) -> str:
-    """One pass over the table. A new price, a sighting or an estimate does not move it."""
+    """Hashes the evidence in one pass over the table. A price, a sighting or an estimate does not count."""
     ((digest,),) = conn.execute(QUERIES["digest"].format(facts=_FACTS)).fetchall()
     return str(digest)
-
-
-# A sweep takes longer on a larger table, so the pause grows with it: 16 minutes at 480,000 cars.
-CARS_PER_SECOND_OF_PAUSE = 500
-MIN_PAUSE_SECONDS = 30
-# So many writes, as a share of all cars, end the pause.
-BULK_SHARE = 0.1
 
 
 class EvidenceReading(Struct):
@@ -73,6 +76,7 @@ _latest: dict[tuple[str, str | None], EvidenceReading] = {}
 
 
 def evidence_inputs(conn: Connection, enricher_name: str) -> str:
+    """Returns the enricher's inputs: the last sweep's reading, or a new one if the evidence changed."""
     rows = conn.execute(QUERIES["progress"], {"name": enricher_name}).fetchall()
     ((swept_text, finished_seconds, now_seconds, rev, cars),) = rows
 

@@ -33,7 +33,7 @@ def ratings_of(make: str, model: str) -> list[Rating]:
 
 
 def fitting_ratings(engine: EngineFacts, ratings: Iterable[Rating]) -> list[Rating]:
-    """A car that names no fuel fits nothing, for it may be a hybrid."""
+    """Returns the ratings that fit the engine. One without a fuel fits none, for it may be a hybrid."""
     if engine.market != KOREA:
         return []
     return [
@@ -48,6 +48,7 @@ def fitting_ratings(engine: EngineFacts, ratings: Iterable[Rating]) -> list[Rati
 
 
 def ratings_digest() -> str:
+    """Hashes the `repr` of the table, so renaming `Rating` or a field makes every estimate again."""
     return hashlib.sha256(repr(_shipped_ratings()).encode()).hexdigest()[:16]
 
 

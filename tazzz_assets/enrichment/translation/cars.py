@@ -1,4 +1,4 @@
-"""Filling a car's Latin names and Russian columns from the glossary."""
+"""What a car gets from the glossary: its Latin names, its Russian columns and its body class."""
 
 import re
 from urllib.parse import quote
@@ -15,9 +15,27 @@ from tazzz_assets.listings.history import Finding, Report
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.scripts import FOREIGN, has_foreign
 
+_PASSENGER_BODIES = {BodyClass.SEDAN, BodyClass.HATCHBACK, BodyClass.LIFTBACK, BodyClass.COUPE}
+# Words by which a generation or trim departs from the model's usual body. The first match decides.
+_DEPARTURES = [
+    (re.compile(rf"\b(?:{words})\b", re.IGNORECASE), body)
+    for words, body in (
+        # Each of these means different bodies on different models.
+        ("gran coup[eé]|4-дверное купе|gran turismo|gt|sportback|touring|tourer", None),
+        ("cabrio|cabriolet|convertible|roadster|spyder|spider|кабриолет|родстер", BodyClass.CONVERTIBLE),
+        ("avant|variant|combi|estate|wagon|sw|allroad|shooting brake|универсал", BodyClass.WAGON),
+        ("coup[eé]|купе", BodyClass.COUPE),
+        ("hatchback|х[эе]тчбек", BodyClass.HATCHBACK),
+        ("sedan|седан", BodyClass.SEDAN),
+    )
+]
+
+# The columns from the glossary that an operator can correct.
+CORRECTABLE_TERMS = ("make", "model", "body_class")
+
 
 def translate_car(car: Car, glossary: Glossary) -> None:
-    """Reads only the source's fields, so a second call changes nothing. Free text is not its job."""
+    """Fills the Latin names and Russian columns, but for prose. A second call changes nothing."""
     title = car_title(car, glossary)
     car.make, car.model, car.generation_ru, car.trim_ru = (
         title.make,
@@ -40,7 +58,7 @@ def encoded_url(url: str) -> str:
 
 
 class _Translator:
-    """Translates the terms of one car and collects those that the glossary lacks."""
+    """A translator of one car's terms, which collects those that the glossary lacks."""
 
     def __init__(self, glossary: Glossary, missing: set[str]) -> None:
         self._glossary = glossary
@@ -76,23 +94,8 @@ class _Translator:
         )
 
 
-_PASSENGER_BODIES = {BodyClass.SEDAN, BodyClass.HATCHBACK, BodyClass.LIFTBACK, BodyClass.COUPE}
-# Words by which a generation or trim departs from the model's usual body. The first match decides.
-_DEPARTURES = [
-    (re.compile(rf"\b(?:{words})\b", re.IGNORECASE), body)
-    for words, body in (
-        # Each of these means different bodies on different models.
-        ("gran coup[eé]|4-дверное купе|gran turismo|gt|sportback|touring|tourer", None),
-        ("cabrio|cabriolet|convertible|roadster|spyder|spider|кабриолет|родстер", BodyClass.CONVERTIBLE),
-        ("avant|variant|combi|estate|wagon|sw|allroad|shooting brake|универсал", BodyClass.WAGON),
-        ("coup[eé]|купе", BodyClass.COUPE),
-        ("hatchback|х[эе]тчбек", BodyClass.HATCHBACK),
-        ("sedan|седан", BodyClass.SEDAN),
-    )
-]
-
-
 def classify_body(car: Car, glossary: Glossary) -> BodyClass | None:
+    """Returns the body class that the platform states, or else the one that the model and trim imply."""
     if car.body_type and (stated := _stated_body(glossary, car.body_type)):
         return stated
     title = car_title(car, glossary)
@@ -112,11 +115,8 @@ def _version_body(usual_body: BodyClass | None, version: str) -> BodyClass | Non
     return next((body for words, body in _DEPARTURES if words.search(version)), usual_body)
 
 
-# The columns from the glossary that an operator can correct.
-CORRECTABLE_TERMS = ("make", "model", "body_class")
-
-
 def derive_terms(car: Car, glossary: Glossary) -> None:
+    """Translates and classifies a car in place, and keeps the operator's corrections on top."""
     lift_corrections(car, CORRECTABLE_TERMS)
     translate_car(car, glossary)
     car.body_class = classify_body(car, glossary)

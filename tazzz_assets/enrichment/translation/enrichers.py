@@ -60,7 +60,7 @@ def _fill(columns: Sequence[str], car: Car, glossary: Glossary) -> None:
 
 
 def _standing_notes(car: Car, fresh: Car) -> list[str]:
-    """Without those of a source that has been replaced, or whose translation has been typed over."""
+    """Returns the untranslated terms, less those whose source was replaced or translation typed over."""
     notes = set()
     for note in fresh.untranslated_terms or ():
         columns = [each for each in columns_of(note.partition(":")[0]) if getattr(car, each) is not None]

@@ -1,4 +1,4 @@
-"""Sellers' and inspectors' prose in Russian, where a language model is configured."""
+"""The enricher that has a language model, if one is configured, translate sellers' and inspectors' prose."""
 
 import re
 import unicodedata
@@ -33,12 +33,18 @@ _UNWANTED = re.compile(r"</?advert>|[\x00-\x08\x0b-\x1f\x7f]")
 # Without angle brackets a text can neither close its tag nor spell a chat template's control tokens.
 _BRACKETS = str.maketrans("<>", "‹›")
 
+# Of a request that fails while the model answers others.
+MAX_ATTEMPTS = 3
+# The text is Russian already, has no words, or is too long.
+_NOTHING_TO_ADD = Outcome("")
+
 
 def needs_model(text: str) -> bool:
     return len(text) <= MAX_PROSE_CHARS and any(map(str.isalpha, text)) and not is_russian(text)
 
 
 def translate(llm: LlmClient, text: str) -> str:
+    """Asks the model for one translation. Raises InputFault if the answer is not one."""
     answer = llm.complete(
         INSTRUCTIONS,
         f"<advert>\n{text.translate(_BRACKETS)}\n</advert>",
@@ -55,19 +61,13 @@ def translate(llm: LlmClient, text: str) -> str:
 
 
 def _plain_punctuation(run: re.Match[str]) -> str:
-    """Models copy the seller's 【brackets】 and ㎞, which are no reason to lose a translation."""
+    """Turns the 【brackets】 and ㎞ that models copy into ASCII, so that they cost no translation."""
     plain = unicodedata.normalize("NFKC", run.group()).replace("【", "[").replace("】", "]")
     return run.group() if any(char.isalpha() and not char.isascii() for char in plain) else anyascii(plain)
 
 
-# Of a request that fails while the model answers others.
-MAX_ATTEMPTS = 3
-# The text is Russian already, has no words, or is too long.
-_NOTHING_TO_ADD = Outcome("")
-
-
 def _untranslated(car: Car) -> dict[str, str]:
-    """By the column that its translation goes to."""
+    """Returns the texts that lack a translation, by the column that it goes to."""
     sources = {
         "description_ru": car.description,
         "inspection_comment_ru": car.inspection.comment if car.inspection else None,

@@ -30,7 +30,7 @@ class MissingTerm(Struct):
 
 
 def missing_terms(conn: Connection, limit: int) -> tuple[int, list[MissingTerm]]:
-    """How many there are, and the most frequent."""
+    """Returns how many terms are untranslated, and the most frequent of them."""
     rows = conn.execute(_MISSING, [[domain.value for domain in Domain], limit]).fetchall()
     examples = {car.id: car for car in decode_cars(conn, [car_id for *_, car_id in rows])}
     glossary = current_glossary(conn)
@@ -44,14 +44,14 @@ def missing_terms(conn: Connection, limit: int) -> tuple[int, list[MissingTerm]]
 
 
 def is_stand_in(glossary: Glossary, domain: Domain, term: str, text: str) -> bool:
-    """Whether the text is what cards show for want of a translation."""
+    """Returns whether the text is what cards show for want of a translation."""
     # A model is shown without the make in front of it.
     is_model_name = domain is Domain.MODEL and romanised(term).lower().endswith(text.lower())
     return is_model_name or text in _stand_ins(glossary, domain, term)
 
 
 def _stand_ins(glossary: Glossary, domain: Domain, term: str) -> tuple[str, str]:
-    """For a term of the source, whose known parts are translated, and for one that was typed."""
+    """Returns what is shown for a source's term, with known parts translated, and for a typed one."""
     if domain is Domain.SPEC_VALUE:
         return translate_value(glossary, term).text, romanised(term)
     return translate_term(glossary, domain, term).text, romanised(term)

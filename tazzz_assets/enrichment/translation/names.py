@@ -34,7 +34,10 @@ class ResolvedNames(NamedTuple):
 
 @bounded_cache
 def resolve_names(glossary: Glossary, make_original: str | None, model_original: str | None) -> ResolvedNames:
-    """An entry leads to a name of the catalogue, or else renames what the catalogue knows."""
+    """Returns the canonical make and model for a platform's names.
+
+    A glossary entry leads to a name of the catalogue, or else renames what the catalogue knows.
+    """
     catalogue = glossary.catalogue
     stated, make_text = clean(make_original or ""), _respelled(glossary, Domain.MAKE, make_original)
     known = find_make(catalogue, stated)
@@ -111,7 +114,7 @@ def _with_parts_respelled(glossary: Glossary, domain: Domain, text: str) -> str:
 def _best_match(
     catalogue: ModelCatalogue, make: Make | None, named: list[tuple[Make, str]], text: str
 ) -> ModelMatch | None:
-    """The reading that explains most of the text; the make's siblings are asked only when it has none."""
+    """Returns the match that explains most of the text. Sibling makes are tried only if there is none."""
     matches = [
         match._replace(matched_chars=match.matched_chars + len(text) - len(rest))
         for candidate, rest in [*named, *([(make, text)] if make else [])]

@@ -27,9 +27,13 @@ from tazzz_assets.listings.storage import decode_cars, lock_revs, next_car_ids, 
 _DERIVED = (*TERM_COLUMNS, "body_class", "corrections")
 _WRITTEN_COLUMNS = (*_DERIVED, "untranslated_terms")
 
+QUERIES = load_queries(__file__)
+# The kind of run, and of the command's lease.
+GLOSSARY_KIND = "glossary"
+
 
 def retranslated(car: Car, glossaries: Sequence[Glossary]) -> Car:
-    """A copy with the last glossary's results, in only those columns on which the glossaries disagree."""
+    """Returns a copy with the last glossary's results, in only the columns where the glossaries disagree."""
     results = [_derived(car, glossary) for glossary in glossaries]
     typed = as_typed(car, _notes(car).difference(*map(_notes, results)))
     if typed_columns := foreign_columns(typed):
@@ -55,7 +59,7 @@ def _derived(car: Car, glossary: Glossary) -> Car:
 
 
 def _with_typed(typed: Car, columns: Sequence[str], glossary: Glossary) -> Car:
-    """Foreign script that was typed into a column stands in for that column's source."""
+    """Derives the terms, with foreign script that was typed into a column as that column's source."""
     result, written = _derived(typed, glossary), copy(typed)
     written.untranslated_terms = result.untranslated_terms
     write_back(written, glossary)
@@ -70,13 +74,8 @@ def _notes(car: Car) -> set[str]:
     return set(car.untranslated_terms or ())
 
 
-QUERIES = load_queries(__file__)
-# The kind of run, and of the command's lease.
-GLOSSARY_KIND = "glossary"
-
-
 class _Superseded(Exception):
-    """Another import has come, so what this pass would write may be old already."""
+    """Raised when another import has come, so that what this pass would write may be old already."""
 
 
 class _GlossaryChange(NamedTuple):
@@ -91,7 +90,7 @@ def is_retranslation_due(conn: Connection) -> bool:
 
 
 def retranslate_cars(runner: BatchRunner) -> int:
-    """Finishes whatever is owed, from where it was interrupted. Returns how many cars it changed."""
+    """Applies every pending change of the glossary, and resumes if interrupted. Counts the changed cars."""
     conn = runner.conn
     changed = 0
     while is_retranslation_due(conn):
@@ -118,14 +117,14 @@ def _begin(conn: Connection) -> _GlossaryChange:
 
 
 def _glossaries(conn: Connection, change: _GlossaryChange) -> list[Glossary]:
-    """Each one that a stored car may come from. The last is the one in force."""
+    """Returns each glossary that a stored car may come from. The last is the one in force."""
     releases = [*map(unpack_release, set(change.releases.values())), shipped_glossary()]
     layers = [read_entries(conn, version) for version in range(change.applied_version, change.version + 1)]
     return [release.with_entries(entries) for release in releases for entries in layers]
 
 
 class _RetranslationBatch:
-    """Computes without locks, and again under its lock for a car that has moved meanwhile."""
+    """A batch that is computed without locks, and again under its lock for a car that changed meanwhile."""
 
     def __init__(self, conn: Connection, change: _GlossaryChange) -> None:
         self._conn = conn

@@ -16,7 +16,7 @@ _WORD = re.compile(r"[^\W\x00-\x7f]{1,12}")
 
 
 def romanise(text: str) -> str:
-    """Each foreign run becomes a capitalised Latin word; all other text stays as it is."""
+    """Turns each foreign run into a capitalised Latin word, and leaves all other text as it is."""
     if not has_foreign(text):
         return text
     return FOREIGN.sub(_romanise_run, PRIVATE_USE.sub("", text))

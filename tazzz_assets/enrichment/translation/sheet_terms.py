@@ -38,7 +38,7 @@ _SPACE = re.compile(r" (?![^()]*\))")
 
 
 def translate_label(glossary: Glossary, source: str) -> Translation:
-    """A unit in brackets is translated apart, so `长(mm)` needs an entry for `长` alone."""
+    """Translates a label. A unit in brackets goes apart, so `长(mm)` needs an entry for `长` alone."""
     term = plain_text(source)
     if (whole := _entry(glossary, term, _LABEL, _VALUE)) is not None:
         return Translation(_capitalised(whole))
@@ -118,7 +118,7 @@ def _filled(pattern: str, numbers: list[str]) -> str:
 
 
 def _maker(glossary: Glossary, term: str) -> str | None:
-    """A joint venture that has no entry is its brand, where the text ends with one."""
+    """Returns the brand that the name of a joint venture ends with, or None."""
     name = term.removesuffix("汽车")
     tails = (name[-size:] for size in range(2, len(name) + 1)) if len(name) <= 6 else ()
     makes = (glossary.catalogue.makes.get(tail) for tail in tails)
@@ -127,7 +127,7 @@ def _maker(glossary: Glossary, term: str) -> str | None:
 
 
 def plain_text(source: str) -> str:
-    """Plain-width text of a bounded length, with single spaces."""
+    """Returns plain-width text of a bounded length, with single spaces."""
     text = PRIVATE_USE.sub("", source.strip()[:MAX_VALUE_CHARS])
     text = FOREIGN.sub(lambda run: unicodedata.normalize("NFKC", run.group()), text)
     text = _TIMES.sub(" × ", text)  # With `*` between them, three sizes would pass for a phone number.

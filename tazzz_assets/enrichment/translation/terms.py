@@ -1,4 +1,4 @@
-"""Translating one term of a domain: a colour, a place, an option, a trim, a word of a report."""
+"""Translating one term (a colour, a place, an option, a trim), whole or by its known fragments."""
 
 import re
 import unicodedata
@@ -26,6 +26,15 @@ _EMPTY_BRACKETS = re.compile(r"\( ?\)|\[ ?\]")
 _TIGHT_BRACKET = re.compile(r"(?<=\w)(?=\( )")
 _LOOSE_SPACE = re.compile(r"(?<=[(\[]) | (?=[)\],;:])")
 
+_CYRILLIC = re.compile("[а-яё]", re.IGNORECASE)
+_LATIN = re.compile("[a-z]", re.IGNORECASE)
+_CAPITALISED_RUSSIAN = re.compile("[А-ЯЁ][а-яё]")
+_LABELS = (Domain.COLOR, Domain.OPTION)  # Shown on their own, so capitalised and owed in Russian.
+_CITY_SUFFIXES = ("특별시", "광역시", "시", "市")
+
+# Engines, gearboxes and drives are codes (`TDI`, `xDrive`, `2.0T`), and translations are in lower case.
+_NAME = re.compile(r"[A-ZÀ-Þ][a-zà-ÿ']{2,}(?:-[A-Za-z][a-z]+)?|[A-Z]{5,}|[a-z]{5,}|[А-ЯЁ][а-яё]{3,}")
+
 
 class Piece(NamedTuple):
     text: str
@@ -39,7 +48,7 @@ class _Span(NamedTuple):
 
 
 def clean(text: str) -> str:
-    """Plain-width text of a term's length, with single spaces and no private-use characters."""
+    """Returns plain-width text of a term's length, with single spaces and no private-use characters."""
     text = text.strip()[:MAX_TEXT_CHARS]
     if not text.isascii():
         # Normalising all of it would also turn `№` into `No` and `³` into `3`.
@@ -54,6 +63,7 @@ def join_words(words: list[str]) -> str:
 
 
 def split_fragments(text: str, table: Mapping[str, str]) -> list[Piece]:
+    """Splits text into the fragments that the table knows, and the unknown text between them."""
     spans = _best_cover(list(_TOKEN.finditer(text)), table)
     torn = _in_torn_words(text, spans)
     pieces: list[Piece] = []
@@ -67,7 +77,7 @@ def split_fragments(text: str, table: Mapping[str, str]) -> list[Piece]:
 
 
 def _best_cover(tokens: list[re.Match[str]], table: Mapping[str, str]) -> list[_Span]:
-    """The split that leaves the fewest tokens unknown; among those, the longest fragment comes first."""
+    """Returns the split that leaves the fewest tokens unknown; of those, the one with the longest start."""
     keys = [term_key(token.group()) for token in tokens]
     unknown_from = [0] * (len(tokens) + 1)
     choices: dict[int, tuple[int, str | None]] = {}
@@ -90,7 +100,7 @@ def _best_cover(tokens: list[re.Match[str]], table: Mapping[str, str]) -> list[_
 
 
 def _in_torn_words(text: str, spans: list[_Span]) -> set[_Span]:
-    """Fragments found inside a Korean word that stays partly unknown: the 밴 (van) of 어드밴스."""
+    """Returns the fragments inside a Korean word that stays partly unknown: the 밴 (van) of 어드밴스."""
     span_at = {span.start: span for span in spans}
     torn: set[_Span] = set()
     for word in _HANGUL_WORD.finditer(text):
@@ -98,13 +108,6 @@ def _in_torn_words(text: str, spans: list[_Span]) -> set[_Span]:
         if any(span.value is None for span in inside):
             torn.update(span for span in inside if span.end <= word.end())
     return torn
-
-
-_CYRILLIC = re.compile("[а-яё]", re.IGNORECASE)
-_LATIN = re.compile("[a-z]", re.IGNORECASE)
-_CAPITALISED_RUSSIAN = re.compile("[А-ЯЁ][а-яё]")
-_LABELS = (Domain.COLOR, Domain.OPTION)  # Shown on their own, so capitalised and owed in Russian.
-_CITY_SUFFIXES = ("특별시", "광역시", "시", "市")
 
 
 class Translation(NamedTuple):
@@ -148,7 +151,7 @@ def _translate_place(glossary: Glossary, place: str) -> Translation:
 
 
 def _as_one_phrase(pieces: list[Piece]) -> list[str]:
-    """Entries are capitalised to stand alone; inside a phrase only the first one is."""
+    """Returns the words with only the first capitalised; entries are capitalised to stand alone."""
     words = [piece.text for piece in pieces if piece.text]
     return words[:1] + [
         word[0].lower() + word[1:] if _CAPITALISED_RUSSIAN.match(word) else word for word in words[1:]
@@ -160,13 +163,9 @@ def _capitalised(text: str) -> str:
     return text[0].upper() + text[1:] if _CYRILLIC.match(text) else text
 
 
-# Engines, gearboxes and drives are codes (`TDI`, `xDrive`, `2.0T`), and translations are in lower case.
-_NAME = re.compile(r"[A-ZÀ-Þ][a-zà-ÿ']{2,}(?:-[A-Za-z][a-z]+)?|[A-Z]{5,}|[a-z]{5,}|[А-ЯЁ][а-яё]{3,}")
-
-
 @bounded_cache
 def canonical_trim(glossary: Glossary, trim_ru: str | None) -> str | None:
-    """What is left of a translated trim without its engine, gearbox, drive and body; "" if nothing is."""
+    """Returns the equipment grade: the trim without its engine, gearbox, drive and body. It may be ""."""
     if trim_ru is None:
         return None
     names = []

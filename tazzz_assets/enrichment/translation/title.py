@@ -27,7 +27,10 @@ class Title(NamedTuple):
 
 
 def car_title(car: Car, glossary: Glossary) -> Title:
-    """The other parts follow a corrected name. That name itself is the platform's, which writers cover."""
+    """Returns the parts of the title. The generation and the trim follow a corrected make or model.
+
+    The corrected name itself is still the platform's here: writers put the correction on top.
+    """
     stated = _stated_title(car, glossary)
     corrected = {name: each.value for name, each in (car.corrections or {}).items() if name in _NAMES}
     if not corrected:
@@ -117,14 +120,14 @@ def _without_names(names: ResolvedNames, text: str) -> str:
 
 
 def _without_echoes(trim: str, preceding: str) -> str:
-    """Two source words can have one translation, and a trim can start with what precedes it in the title."""
+    """Drops a word that repeats its neighbour, and a start that repeats what precedes the trim."""
     if not preceding.isdigit():
         trim = f"{trim} ".removeprefix(f"{preceding} ")
     return " ".join(word for word, _ in groupby(trim.split()))
 
 
 def _merged(from_model: str, stated: str) -> str:
-    """Adapters often state again what the model's text holds."""
+    """Joins two texts without repeats: adapters often state again what the model's text holds."""
     if set(stated.lower().split()) <= set(from_model.lower().split()):
         return from_model
     if name_key(stated).startswith(name_key(from_model)) or set(from_model.split()) <= set(stated.split()):

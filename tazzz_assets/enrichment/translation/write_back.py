@@ -33,7 +33,7 @@ PROSE_COLUMNS = ("description_ru", "inspection_comment_ru", "diagnosis_comment_r
 
 
 def write_back(car: Car, glossary: Glossary) -> None:
-    """A term gets its translation, or else what the card shows for it already, and a note."""
+    """Replaces each foreign term with its translation, or else romanises it and lists it as untranslated."""
     notes = set(car.untranslated_terms or ())
 
     def written(domain: Domain, text: str) -> str:
@@ -61,7 +61,7 @@ def romanise_prose(car: Car) -> None:
 
 
 def as_typed(car: Car, notes: Collection[str]) -> Car:
-    """A copy in which what was romanised under these notes is in its own script again."""
+    """Returns a copy in which the terms that were romanised under these notes are in their own script."""
     typed = copy(car)
     for note in notes:
         domain, _, term = note.partition(":")
@@ -83,7 +83,7 @@ def shown_terms(car: Car, domain: str) -> list[str]:
 
 
 def romanised(term: str) -> str:
-    """As the card's guard has it."""
+    """Romanises a term as the card's guard does."""
     return " ".join(romanise(term).split())
 
 
