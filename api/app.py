@@ -10,7 +10,6 @@ from api import alerts, configurations, crawlers, dev, discovery, me, news
 from api.auth import BEARER_SCHEMES, slow_down_guess
 from api.caching import ConditionalReplies
 from api.cars import CarsController
-from api.catalog import Catalog
 from api.cors import cors_config, with_cors
 from api.gzip import WholeRepliesGzipped
 from api.methods import EveryMethodAllowed
@@ -19,16 +18,16 @@ from api.openapi import openapi_config, page_assets
 from api.operator import sign_in
 from api.photos import PhotosController
 from api.problems import EXCEPTION_HANDLERS
-from api.read_recorder import ReadRecorder
 from api.searches.controller import SearchesController
 from api.searches.sockets import SearchSockets
 from api.searches.watcher import Watcher
 from api.service import ServiceController
 from api.shedding import LoadShedding
-from resources.db.pool import ReadPool
-from resources.db.write_pool import WritePool
+from resources.db.pool import ReadPool, WritePool
 from resources.guesses import Guesses
 from resources.settings import Settings
+from tazzz_assets.cards.read.read_statistics import ReadRecorder
+from tazzz_assets.catalog.serving import Catalog
 
 # For the reference page's scripts, which are sent in pieces.
 COMPRESSION = CompressionConfig("gzip", gzip_compress_level=1)

@@ -9,8 +9,7 @@ from litestar.middleware import ASGIMiddleware
 from litestar.types import ASGIApp, Receive, Scope, Send
 
 from api.problems import MEDIA_TYPE, problem_of
-from resources.db.pool import ReadPool
-from resources.db.write_pool import WritePool
+from resources.db.pool import ReadPool, WritePool
 
 # A busy process is alive, and its operator needs the metrics most then.
 NEVER_SHED = ("/health", "/ready", "/metrics")

@@ -6,7 +6,7 @@ from typing import Any
 
 from litestar import Request
 
-from resources.db.write_pool import WritePool
+from resources.db.pool import WritePool
 from resources.logs import get_logger
 from tazzz_assets.audience.visitors.marks import View, record_views
 

@@ -20,8 +20,8 @@ from resources.settings.rollout import Surface
 from tazzz_assets.audience.visitors.errors import Missing, Refused
 from tazzz_assets.cards.read.reading import Form
 from tazzz_assets.cards.read.selection import Selection
-from tazzz_assets.catalog.cursors import Position, encode_cursor
 from tazzz_assets.catalog.query import PageQuery
+from tazzz_assets.catalog.sorts import Position, encode_cursor
 from tazzz_assets.listings.errors import BadListing
 
 Outcome = TypeVar("Outcome")

@@ -8,8 +8,7 @@ from functools import partial
 from litestar.exceptions import HTTPException, NotFoundException, ServiceUnavailableException
 from litestar.status_codes import HTTP_410_GONE
 
-from resources.db.pool import DatabaseUnavailable, ReadPool
-from resources.db.write_pool import WritePool
+from resources.db.pool import DatabaseUnavailable, ReadPool, WritePool
 from resources.logs import get_logger
 from resources.settings import Settings
 from tazzz_assets.search.sessions.creation import key_hash

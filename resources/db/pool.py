@@ -1,15 +1,26 @@
-"""The API's connections: a small async pool that fails fast in an outage and recovers by itself."""
+"""The API's two pools of connections, which fail fast in an outage and recover by themselves."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeAlias, TypeVar
 
 import psycopg
+from anyio import CapacityLimiter, to_thread
 from psycopg.abc import QueryNoTemplate
 from psycopg.pq import TransactionStatus
-from psycopg.rows import TupleRow
-from psycopg_pool import AsyncConnectionPool, PoolTimeout
+from psycopg.rows import AsyncRowFactory, TupleRow, namedtuple_row, scalar_row, tuple_row
+from psycopg_pool import AsyncConnectionPool, ConnectionPool, PoolTimeout
+
+from resources.db.batches import short_transaction
+from resources.db.connections import Connection
 
 WAIT_SECONDS = 2.0
+WRITE_CONNECTIONS = 3
+CONNECTION_OPTIONS = {
+    "autocommit": True,
+    "client_encoding": "UTF8",
+    "connect_timeout": 3,
+    "application_name": "tazzz-api",
+}
 
 _Connection: TypeAlias = psycopg.AsyncConnection[TupleRow]
 _Result = TypeVar("_Result")
@@ -30,7 +41,7 @@ async def _limit_statements(conn: _Connection) -> None:
 class ReadPool:
     def __init__(self, url: str, max_connections: int) -> None:
         self.waiting_count = 0
-        # The pool hands out its connections in turn, so each server process would find the caches cold.
+        # The pool rotates its connections, which keeps Postgres's caches cold, so the last one is reused.
         self._last_used: _Connection | None = None
         self._pool = AsyncConnectionPool(
             url,
@@ -41,12 +52,7 @@ class ReadPool:
             # Giving up early keeps the pool's growing backoff from outlasting the outage.
             reconnect_timeout=WAIT_SECONDS,
             configure=_limit_statements,
-            kwargs={
-                "autocommit": True,
-                "client_encoding": "UTF8",
-                "connect_timeout": 3,
-                "application_name": "tazzz-api",
-            },
+            kwargs=CONNECTION_OPTIONS,
         )
 
     async def open(self) -> None:
@@ -64,19 +70,24 @@ class ReadPool:
         prepare: bool = False,
         requests: int = 1,
     ) -> list[TupleRow]:
-        """Unprepared unless told: the best plan mostly depends on the values.
+        """Returns the rows as tuples. It prepares only if told to, as most plans depend on the values.
 
         `requests` is how many requests the statement serves, each of which counts while it waits.
         """
+        return await self._fetch(tuple_row, statement, parameters, prepare, requests)
 
-        async def read(conn: _Connection) -> list[TupleRow]:
-            cursor = await conn.execute(statement, parameters, binary=True, prepare=prepare)
-            return await cursor.fetchall()
+    async def fetch_rows(self, statement: QueryNoTemplate, parameters: Mapping[str, Any]) -> list[Any]:
+        """Returns the rows as named tuples, whose fields are the statement's column names."""
+        return await self._fetch(namedtuple_row, statement, parameters, False, 1)
 
-        return await self._run(read, requests)
+    async def fetch_value(
+        self, statement: QueryNoTemplate, parameters: Mapping[str, Any], *, prepare: bool = False
+    ) -> Any:
+        """Returns the first column of the first row, or None if there is no row."""
+        return next(iter(await self._fetch(scalar_row, statement, parameters, prepare, 1)), None)
 
     async def write(self, statement: QueryNoTemplate, parameters: Mapping[str, Any]) -> None:
-        """For bookkeeping. It gives up on a lock well before a read would give up on its connection."""
+        """Commits one statement of bookkeeping, giving up on a lock well before a read would time out."""
 
         async def commit(conn: _Connection) -> None:
             async with conn.transaction():
@@ -84,6 +95,20 @@ class ReadPool:
                 await conn.execute(statement, parameters)
 
         await self._run(commit, 1)
+
+    async def _fetch(
+        self,
+        row_factory: AsyncRowFactory[_Result],
+        statement: QueryNoTemplate,
+        parameters: Mapping[str, Any],
+        prepare: bool,
+        requests: int,
+    ) -> list[_Result]:
+        async def read(conn: _Connection) -> list[_Result]:
+            cursor = conn.cursor(binary=True, row_factory=row_factory)
+            return await (await cursor.execute(statement, parameters, prepare=prepare)).fetchall()
+
+        return await self._run(read, requests)
 
     async def _run(self, work: Callable[[_Connection], Awaitable[_Result]], requests: int) -> _Result:
         try:
@@ -105,7 +130,7 @@ class ReadPool:
             await self._pool.putconn(conn)
 
     async def _run_once(self, work: Callable[[_Connection], Awaitable[_Result]], requests: int) -> _Result:
-        # Not `with pool.connection()`, whose commit on leaving is wasted in autocommit mode.
+        # `with pool.connection()` would commit on leaving, which is wasted in autocommit mode.
         conn, self._last_used = self._last_used, None
         if conn is None:
             self.waiting_count += requests
@@ -124,3 +149,54 @@ class ReadPool:
                 await self._pool.putconn(conn)
             else:
                 self._last_used = conn
+
+
+class WritePool:
+    """Runs synchronous database functions, each in a thread and a short transaction.
+
+    It is apart from the read pool, so that a write that waits for a lock never delays a page.
+    """
+
+    def __init__(self, url: str) -> None:
+        self._threads = CapacityLimiter(WRITE_CONNECTIONS)
+        self._pool: ConnectionPool[Connection] = ConnectionPool(
+            url,
+            min_size=1,
+            max_size=WRITE_CONNECTIONS,
+            open=False,
+            timeout=WAIT_SECONDS,
+            reconnect_timeout=WAIT_SECONDS,
+            kwargs=CONNECTION_OPTIONS,
+        )
+
+    @property
+    def waiting_count(self) -> int:
+        return self._threads.statistics().tasks_waiting
+
+    def open(self) -> None:
+        self._pool.open()
+
+    def close(self) -> None:
+        self._pool.close()
+
+    async def run(self, work: Callable[[Connection], _Result]) -> _Result:
+        """Runs `work`, and commits if it returns or rolls back if it raises."""
+        try:
+            return await to_thread.run_sync(self._run, work, limiter=self._threads)
+        # The database is read-only while it moves to another disk.
+        except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
+            raise DatabaseUnavailable from error
+
+    def _run(self, work: Callable[[Connection], _Result]) -> _Result:
+        has_begun = False
+        try:
+            with self._pool.connection() as conn, short_transaction(conn):
+                has_begun = True
+                return work(conn)
+        except psycopg.OperationalError as error:
+            # Work that has begun may have committed, so only a connection found dead is tried again.
+            if has_begun or isinstance(error, PoolTimeout):
+                raise
+        self._pool.drain()
+        with self._pool.connection() as conn, short_transaction(conn):
+            return work(conn)

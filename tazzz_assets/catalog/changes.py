@@ -9,6 +9,7 @@ from datetime import timedelta
 from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
+from psycopg.rows import class_row
 
 from resources.db.batches import commit_batch
 from resources.db.connections import Connection
@@ -19,7 +20,7 @@ from tazzz_assets.catalog.sorts import NUMBERS
 from tazzz_assets.catalog.words import WORDS_SQL
 
 QUERIES = load_queries(__file__)
-# A row of facts, as the index takes it from Postgres.
+# The index takes these expressions from Postgres for each car, as one row of facts.
 FACTS = {
     "id": "id",
     **NUMBERS,
@@ -30,53 +31,51 @@ FACTS = {
 KEPT = timedelta(minutes=10)
 PRUNED_ROWS = 10_000
 
-_FACTS_SQL = ", ".join(FACTS.values())
-_CHECK = QUERIES["check"].as_string().format(facts=_FACTS_SQL)
+FACTS_SQL = ", ".join(FACTS.values())
 
 Facts: TypeAlias = Sequence[Any]
-# By a car's id: its facts, or None if it is no longer active.
+# Maps a car's id to its facts, or to None if it is no longer active.
 Changed: TypeAlias = dict[int, Facts | None]
 
 
-class Version(NamedTuple):
+class IndexVersion(NamedTuple):
+    """The state of the database that an index reflects."""
+
     epoch: str | None  # See the SQL function catalog_epoch.
     snapshot: str
 
 
-class Check(msgspec.Struct, array_like=True):
+class ChangeCheck(msgspec.Struct, array_like=True):
+    """The result of a check: the database's state now, and the cars that changed since the index's."""
+
     epoch: str | None
     snapshot: str
     pruned_through: str | None
-    car_ids: list[int]  # One for each change, and one more than was allowed if there are too many.
-    cars: list[list[Any]] | None  # The facts of those that are active.
+    car_ids: list[int]  # Holds one id a change, and one more than was allowed if there are too many.
+    cars: list[list[Any]] | None  # Holds the facts of the changed cars that are active.
 
     @property
-    def version(self) -> Version:
-        return Version(self.epoch, self.snapshot)
+    def version(self) -> IndexVersion:
+        return IndexVersion(self.epoch, self.snapshot)
 
     def changed(self) -> Changed:
         return dict.fromkeys(self.car_ids) | {car[0]: car for car in self.cars or ()}
 
 
-read_check = msgspec.json.Decoder(Check).decode
-
-
-def check_statement(seen: Version, max_changes: int) -> Statement:
-    """Returns a statement that gives one text, for `read_check`."""
-    return Statement(_CHECK, {"seen": seen.snapshot, "max_changes": max_changes})
+read_check = msgspec.json.Decoder(ChangeCheck).decode
 
 
 def facts_statement(conditions: Statement) -> Statement:
-    sql = QUERIES["facts"].as_string().format(facts=_FACTS_SQL, conditions=conditions.sql)
+    sql = QUERIES["facts"].as_string().format(facts=FACTS_SQL, conditions=conditions.sql)
     return Statement(sql, conditions.parameters)
 
 
-def read_version(conn: Connection) -> Version:
-    return Version(*conn.execute(QUERIES["version"]).fetchall()[0])
+def read_version(conn: Connection) -> IndexVersion:
+    return conn.cursor(row_factory=class_row(IndexVersion)).execute(QUERIES["version"]).fetchall()[0]
 
 
 def is_older(snapshot: str, other: str) -> bool:
-    """Compares two snapshots of one epoch. A later one has a higher xmax, or fewer transactions running."""
+    """Returns whether a snapshot precedes another of its epoch, by xmax and then by running transactions."""
 
     def age(text: str) -> tuple[int, int]:
         _, xmax, running = text.split(":")

@@ -16,22 +16,10 @@ SET LOCAL jit = off;
 LOCK parsed_cars IN ACCESS SHARE MODE
 
 -- name: version
-SELECT catalog_epoch(), pg_current_snapshot()::text
+SELECT catalog_epoch() AS epoch, pg_current_snapshot()::text AS snapshot
 
 -- name: facts
 SELECT {facts} FROM parsed_cars WHERE {conditions}
-
--- name: check
-SELECT json_build_array(
-    epoch, pg_current_snapshot(), (SELECT pruned_through FROM catalog_pruning AS own WHERE own.epoch = now.epoch), car_ids,
-    CASE WHEN cardinality(car_ids) BETWEEN 1 AND %(max_changes)s::integer THEN (
-        SELECT json_agg(json_build_array({facts}))
-        FROM (SELECT DISTINCT unnest(car_ids) AS car_id) AS changed,
-        LATERAL (SELECT * FROM parsed_cars WHERE id = car_id AND status = 'active' LIMIT 1) AS car
-    ) END
-)::text
-FROM catalog_epoch() AS now (epoch),
-     catalog_changes_since(%(seen)s::text::pg_snapshot, %(max_changes)s::integer + 1) AS car_ids
 
 -- name: has_changes
 SELECT FROM catalog_changes LIMIT 1

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tazzz_assets.catalog.filters import Bounds, Key, Option
+from tazzz_assets.catalog.filters import Key, Option, RangeBounds
 from tazzz_assets.catalog.words import Pattern, Word
 
 Integers: TypeAlias = NDArray[np.signedinteger[Any]]
@@ -44,7 +44,7 @@ class Numbers:
         self._buffer[start:end] = np.maximum(wide, self.null)
         self.values = self._buffer[:end]
 
-    def within(self, bounds: Bounds) -> Mask:
+    def within(self, bounds: RangeBounds) -> Mask:
         mask = self.values >= (self.null + 1 if bounds.low is None else bounds.low)
         if bounds.high is not None:
             mask &= self.values <= bounds.high
@@ -71,7 +71,7 @@ class Numbers:
         self.null = int(np.iinfo(buffer.dtype).min)
 
 
-class Dictionary(dict[Hashable, int]):
+class ValueCodes(dict[Hashable, int]):
     """Gives each distinct stored value a code as it is first looked up. None has the code 0."""
 
     def __init__(self, key: Callable[[Any], Hashable], option: Callable[[Any], Option | None]) -> None:
@@ -98,7 +98,7 @@ class Dictionary(dict[Hashable, int]):
 
 
 class Words:
-    """For each word, the rows that have it."""
+    """An inverted index: the rows that have each word."""
 
     def __init__(self) -> None:
         self._rows: defaultdict[str, array[int]] = defaultdict(partial(array, "i"))
@@ -117,9 +117,9 @@ class Words:
             bisect.insort(self._sorted, word)
 
     def matching(self, pattern: Pattern, size: int) -> Mask | None:
-        """Returns None where no row can match, which spares most spellings of a word an array."""
+        """Returns the rows that match, or None if none can, which spares most spellings an array."""
         if isinstance(pattern, Word) or not pattern.needs_all:
-            return self._mark(pattern, size, None)
+            return self._add_matches(pattern, size, None)
         mask = None
         for part in pattern.parts:
             if (own := self.matching(part, size)) is None:
@@ -141,7 +141,7 @@ class Words:
         copy._sorted = sorted(copy._rows)
         return copy
 
-    def _mark(self, pattern: Pattern, size: int, mask: Mask | None) -> Mask | None:
+    def _add_matches(self, pattern: Pattern, size: int, mask: Mask | None) -> Mask | None:
         """Adds the pattern's rows to `mask`, which it creates at the first match."""
         if isinstance(pattern, Word):
             for word in self._spellings(pattern):
@@ -149,7 +149,7 @@ class Words:
                 mask[np.frombuffer(self._rows[word], np.intc).astype(np.intp)] = True
         elif not pattern.needs_all:
             for part in _without_narrower(pattern.parts):
-                mask = self._mark(part, size, mask)
+                mask = self._add_matches(part, size, mask)
         elif (own := self.matching(pattern, size)) is not None:
             mask = own if mask is None else np.logical_or(mask, own, out=own)
         return mask

@@ -54,17 +54,17 @@ FilterCounts = defstruct(
 
 
 def count_filters(index: ColumnIndex, wanted: CarFilter) -> Struct:
-    """Heeds every filter but `ids`, which may name cars that are not active."""
+    """Returns the `FilterCounts` under every filter but `ids`, which may name cars that are not active."""
     masks = index.masks(wanted)
-    selections: dict[frozenset[str], _Selection] = {}
+    selections: dict[frozenset[str], _PassingRows] = {}
 
-    def under_others(*own: str) -> _Selection:
+    def under_others(*own: str) -> _PassingRows:
         others = frozenset(masks.keys() - own)
         if others not in selections:
             mask = index.is_live.copy()
             for name in others:
                 mask &= masks[name]
-            selections[others] = _Selection(index, mask)
+            selections[others] = _PassingRows(index, mask)
         return selections[others]
 
     found: dict[str, Any] = {}
@@ -83,7 +83,7 @@ def count_filters(index: ColumnIndex, wanted: CarFilter) -> Struct:
     return FilterCounts(total=under_others().total, missing=missing, **found)
 
 
-class _Selection:
+class _PassingRows:
     """The rows that pass some filters, in the forms that counting needs."""
 
     def __init__(self, index: ColumnIndex, mask: Mask) -> None:
@@ -119,7 +119,7 @@ class _Selection:
         return dict(sorted(found.items(), key=lambda item: (-item[1].count, item[1].value))), missing
 
     def histogram(self, name: str) -> tuple[RangeCounts, int]:
-        """Also returns how many rows have no value."""
+        """Returns the histogram of a range, and how many rows have no value."""
         counts = self._bin_counts(name)
         filled = [number for number, count in enumerate(counts) if count and number]
         if not filled:
@@ -136,7 +136,7 @@ class _Selection:
 
     @cached_property
     def _minority(self) -> Integers:
-        """The sorted rows that pass, or those that do not if they are fewer."""
+        """Returns the sorted rows that pass, or those that do not if they are fewer."""
         return np.flatnonzero(~self._sorted if self._is_most else self._sorted)
 
     def _bin_counts(self, name: str) -> list[int]:

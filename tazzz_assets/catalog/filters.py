@@ -8,7 +8,7 @@ import string
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
@@ -24,9 +24,9 @@ MAX_NAMES = 20
 SEVERAL = "Repeat it, or separate values with commas, for any of several."
 
 Text = Annotated[str, Meta(max_length=MAX_TEXT_CHARS)]
-# A field of the query: its name, its type and its default.
+# A field of the query is its name, its type and its default.
 Parameter: TypeAlias = tuple[str, Any, Any]
-# What a list filter compares: a code, a flag or a folded name.
+# A list filter compares a code, a flag or a folded name.
 Key: TypeAlias = str | bool
 
 _KEY_FOLDING = str.maketrans(
@@ -37,11 +37,11 @@ _KEY_FOLDING = str.maketrans(
 
 
 def filter_key(name: str) -> str:
-    """Returns what the SQL function filter_key_v1 does."""
+    """Folds a name for comparison, as the SQL function filter_key_v1 does."""
     return name.translate(_KEY_FOLDING)
 
 
-class Bounds(NamedTuple):
+class RangeBounds(NamedTuple):
     low: int | None
     high: int | None
 
@@ -51,7 +51,7 @@ class Option(NamedTuple):
 
     value: Key
     label: str
-    keys: tuple[Hashable, ...]  # What the filter matches when it is given the value.
+    keys: tuple[Hashable, ...]  # The filter matches these when it is given the value.
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ class Name:
         return self._keys(names) if names else None
 
     def _keys(self, names: Iterable[str]) -> list[Key]:
-        """The name as typed counts too, for a row that was written by hand."""
+        """Returns the keys of the canonical names and, for rows written by hand, of the names as typed."""
         spellings = (each for name in names for each in (name, self.canonical(name)))
         return [*dict.fromkeys(filter_key(each) for each in spellings if each is not None)]
 
@@ -116,7 +116,7 @@ class Name:
         return filter_key(stored)
 
     def option(self, stored: Any) -> Option | None:
-        """A name that a card would show changed, or that no parameter could hold, is not offered."""
+        """Returns the name as /filters offers it, unless a card would alter it or no parameter holds it."""
         value = stored.replace(",", "")
         if guard.term(stored) != stored or value != value.strip() or not 0 < len(value) <= MAX_TEXT_CHARS:
             return None
@@ -156,7 +156,7 @@ class Range:
 
     name: str
     sql: str
-    # Where each bar of the histogram begins, but the first. Fixed bars stay put as filters change.
+    # Each bar of the histogram but the first begins at an edge. Fixed bars stay put as filters change.
     edges: Sequence[int]
     description: str = ""
 
@@ -165,15 +165,15 @@ class Range:
         bound = Annotated[int, Meta(ge=0, le=10**15, description=description)]
         return [(f"{self.name}_{end}", bound | None, None) for end in ("min", "max")]
 
-    def asked(self, wanted: object) -> Bounds | None:
+    def asked(self, wanted: object) -> RangeBounds | None:
         low, high = self._read_bounds(wanted)
-        return None if low is None and high is None else Bounds(low, high)
+        return None if low is None and high is None else RangeBounds(low, high)
 
     @cached_property
     def _read_bounds(self) -> Callable[[object], tuple[int | None, int | None]]:
         return attrgetter(f"{self.name}_min", f"{self.name}_max")
 
-    def condition(self, bounds: Bounds, bind: Callable[[object], str]) -> str:
+    def condition(self, bounds: RangeBounds, bind: Callable[[object], str]) -> str:
         ends = zip((">=", "<="), bounds, strict=True)
         return " AND ".join(f"{self.sql} {sign} {bind(bound)}" for sign, bound in ends if bound is not None)
 
@@ -190,8 +190,8 @@ _ANY_SCRIPT = "In any case or script."
 
 _TABLE: list[Filter] = [
     Code("platform", "platform", {each.code: each.title for each in REGISTRY}),
-    Name("make", "make", _ANY_SCRIPT, canonical_make),
-    Name("model", "model", _ANY_SCRIPT, canonical_model),
+    Name("make", "make", _ANY_SCRIPT, lru_cache(4096)(canonical_make)),
+    Name("model", "model", _ANY_SCRIPT, lru_cache(4096)(canonical_model)),
     Name("generation", "nullif(coalesce(generation_ru, generation), '')"),
     Code("fuel", "fuel", russian.FUELS, Fuel),
     Code("body_class", "body_class", russian.BODIES, BodyClass),

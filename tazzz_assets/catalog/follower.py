@@ -5,24 +5,40 @@ All of its state changes on the event loop. Loading and folding build a new inde
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
+from itertools import islice
 
 import anyio
 from anyio import from_thread, to_thread
+from psycopg import DatabaseError, capabilities
 from psycopg.conninfo import make_conninfo
 from psycopg.errors import QueryCanceled
+from psycopg.sql import Identifier
 
-from resources.db.connections import connect
+from resources.db.connections import Connection, connect
 from resources.db.pool import DatabaseUnavailable, ReadPool
+from resources.db.queries import fetch_values
+from resources.errors import OperatorError
 from resources.logs import get_logger
 from resources.system import release_free_memory
 from tazzz_assets.cards.read.selection import Statement
-from tazzz_assets.catalog.changes import Changed, Check, Version, check_statement, is_older, read_check
+from tazzz_assets.catalog.changes import (
+    QUERIES,
+    ChangeCheck,
+    Changed,
+    IndexVersion,
+    facts_statement,
+    is_older,
+    read_check,
+    read_version,
+)
 from tazzz_assets.catalog.index import ColumnIndex
-from tazzz_assets.catalog.loading import load_index
+from tazzz_assets.catalog.pages import check_statement
+from tazzz_assets.catalog.query import CarFilter, filter_conditions
 
+LOAD_BATCH_ROWS = 1000
 # A request applies this many changes itself. For more, all requests share one check.
 MAX_REQUEST_CHANGES = 200
 # Past this many changes, or a tenth of the cars if that is more, loading again is cheaper.
@@ -33,7 +49,7 @@ FOLD_PAUSE_SECONDS, FAILED_FOLD_PAUSE_SECONDS = 0.5, 30
 BUSY_POLL_SECONDS, IDLE_POLL_SECONDS = 0.1, 1.0
 RETRY_SECONDS = 0.5
 MAX_WAIT_SECONDS = 30
-# Of the requests that wait for a load. More could not be served before the pool gave up on them.
+# If more requests waited for a load, the pool would give up on them before they were served.
 MAX_WAITING = 500
 
 
@@ -42,25 +58,26 @@ class IndexUnavailable(DatabaseUnavailable):
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedIndex:
     index: ColumnIndex
-    version: Version
+    version: IndexVersion
 
 
-def request_check(seen: Version) -> Statement:
+def request_check(seen: IndexVersion) -> Statement:
+    """Returns the check that a request makes, which names only as many changes as it may apply."""
     return check_statement(seen, MAX_REQUEST_CHANGES)
 
 
-def is_whole(check: Check) -> bool:
-    """Whether the answer to `request_check` names every change."""
+def is_whole(check: ChangeCheck) -> bool:
+    """Returns whether the answer to `request_check` names every change."""
     return len(check.car_ids) <= MAX_REQUEST_CHANGES
 
 
-class Follower:
+class IndexFollower:
     def __init__(self, database_url: str, pool: ReadPool) -> None:
         self._url = make_conninfo(database_url, application_name="tazzz-catalog")
         self._pool = pool
-        self.loaded: Loaded | None = None  # None until the first load ends, and during a reload.
+        self.loaded: LoadedIndex | None = None  # It is None during a load.
         self.load_error: str | None = None
         self.loads_count = 0
         self.load_seconds = 0.0
@@ -81,7 +98,7 @@ class Follower:
             yield
             tasks.cancel_scope.cancel()
 
-    async def wait_for_load(self) -> Loaded | None:
+    async def wait_for_load(self) -> LoadedIndex | None:
         """Returns the index, or None if it was dropped as soon as loaded. Raises if the next load fails."""
         if self.loaded is None:
             if self._waiting_count >= MAX_WAITING:
@@ -104,18 +121,17 @@ class Follower:
                 if now := await self.absorb(loaded.version, check):
                     return now.index
 
-    async def absorb(self, seen: Version, check: Check) -> Loaded | None:
+    async def absorb(self, seen: IndexVersion, check: ChangeCheck) -> LoadedIndex | None:
         """Returns an index that is at least as new as the answer to `request_check(seen)`.
 
         Returns None if `seen` was of an index that had to be dropped. The request must then ask again.
         """
         return self._apply(seen, check) if is_whole(check) else await self._catch_up()
 
-    async def _check(self, statement: Statement) -> Check:
-        ((text,),) = await self._pool.fetch(*statement, prepare=True)
-        return read_check(text)
+    async def _check(self, statement: Statement) -> ChangeCheck:
+        return read_check(await self._pool.fetch_value(*statement, prepare=True))
 
-    async def _catch_up(self) -> Loaded | None:
+    async def _catch_up(self) -> LoadedIndex | None:
         """Runs one large check at a time, which serves all who asked before it began."""
         asked_at = time.monotonic()
         async with self._checking:
@@ -139,8 +155,9 @@ class Follower:
                 self._caught_up_to = started_at
             return now
 
-    def _apply(self, seen: Version, check: Check) -> Loaded | None:
-        """Checks come back in any order, so one may be older than the index, or meant for an earlier one."""
+    def _apply(self, seen: IndexVersion, check: ChangeCheck) -> LoadedIndex | None:
+        """Applies a check and returns the index, or None if the check no longer fits it."""
+        # Checks come back in any order, so one may be older than the index, or meant for an earlier one.
         if self.loaded is None or seen.epoch != self.loaded.version.epoch:
             return None
         index, version = self.loaded.index, self.loaded.version
@@ -159,7 +176,7 @@ class Follower:
                 index.replace(changed := check.changed())
                 if self._applied_during_fold is not None:
                     self._applied_during_fold |= changed
-            self.loaded = Loaded(index, check.version)
+            self.loaded = LoadedIndex(index, check.version)
         return self.loaded
 
     def _drop(self, reason: str) -> None:
@@ -183,13 +200,13 @@ class Follower:
                     await self._catch_up()
                 except DatabaseUnavailable:
                     continue
-                except Exception as error:  # Such as a table that is gone. The load will name the cause.
+                except Exception as error:  # A table may be gone. The load will name the cause.
                     self._drop(_first_line(error))
 
     async def _load(self) -> None:
-        def load() -> Loaded:
+        def load() -> LoadedIndex:
             with connect(self._url) as conn:
-                return Loaded(*load_index(conn, from_thread.check_cancelled))
+                return LoadedIndex(*load_index(conn, from_thread.check_cancelled))
 
         started_at, error_before = time.monotonic(), self.load_error
         try:
@@ -217,7 +234,7 @@ class Follower:
             try:
                 if await self.fold_if_due():
                     await to_thread.run_sync(release_free_memory)
-            except Exception as error:  # Such as a lack of memory. The tail serves on, only more slowly.
+            except Exception as error:  # Memory may be short. The tail serves on, only more slowly.
                 get_logger().error("catalog_not_folded", error=_first_line(error))
                 await asyncio.sleep(FAILED_FOLD_PAUSE_SECONDS)
 
@@ -235,8 +252,40 @@ class Follower:
             self._applied_during_fold = None
         if self.loaded and self.loaded.index is index:
             folded.replace(applied)
-            self.loaded = Loaded(folded, self.loaded.version)
+            self.loaded = LoadedIndex(folded, self.loaded.version)
         return True
+
+
+def load_index(
+    conn: Connection, raise_if_stopped: Callable[[], None] = lambda: None
+) -> tuple[ColumnIndex, IndexVersion]:
+    """Builds a column index from one snapshot of the active cars."""
+    _restore_triggers(conn)
+    index = ColumnIndex()
+    with conn.transaction():
+        conn.execute(QUERIES["begin_load"])
+        version = read_version(conn)
+        if version.epoch is None:
+            raise OperatorError(
+                "Changes to cars cannot be followed: a trigger of parsed_cars is off, "
+                "or the database is a standby that is still replaying."
+            )
+        # The rows are streamed, so that Postgres reads on while a batch is appended.
+        size = LOAD_BATCH_ROWS if capabilities.has_stream_chunked() else 1
+        statement = facts_statement(filter_conditions(CarFilter()))
+        with closing(conn.cursor().stream(*statement, binary=True, size=size)) as cars:  # type: ignore[type-var]
+            while batch := list(islice(cars, LOAD_BATCH_ROWS)):
+                raise_if_stopped()
+                index.append(batch)
+    return index.prepare_fold()(), version
+
+
+def _restore_triggers(conn: Connection) -> None:
+    """Makes the log's triggers fire in every session again, unless a standby or a lock refuses that."""
+    # Turning triggers off and on causes a load, so this runs soon after they were weakened.
+    with suppress(DatabaseError), conn.transaction():
+        for name in fetch_values(conn, QUERIES["weakened_triggers"]):
+            conn.execute(QUERIES["enable_always"].format(name=Identifier(name)))
 
 
 def _first_line(error: Exception) -> str:

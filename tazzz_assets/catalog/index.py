@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tazzz_assets.catalog.changes import FACTS, Changed, Facts
-from tazzz_assets.catalog.columns import Dictionary, Integers, Mask, Numbers, Words
-from tazzz_assets.catalog.filters import LISTS, RANGES, Option
-from tazzz_assets.catalog.query import CarFilter
+from tazzz_assets.catalog.columns import Integers, Mask, Numbers, ValueCodes, Words
+from tazzz_assets.catalog.filters import LISTS, RANGES, Option, Range
+from tazzz_assets.catalog.query import CarFilter, active_filters
 from tazzz_assets.catalog.sorts import NUMBERS, ORDERS, Sort
 from tazzz_assets.catalog.words import read_words
 
-# One more column, for counting the models within each make.
+# This extra column serves to count the models within each make.
 MODEL_OF_MAKE = "model_of_make"
 # Up to here, counting with a bitmap for each value beats a pass over the rows.
 MAX_BITMAPS = 32
@@ -27,14 +27,14 @@ Bitmap: TypeAlias = NDArray[np.uint64]
 
 
 class ColumnIndex:
-    def __init__(self, dictionaries: dict[str, Dictionary] | None = None) -> None:
+    def __init__(self, dictionaries: dict[str, ValueCodes] | None = None) -> None:
         self.dictionaries = dictionaries or _new_dictionaries()
         self.columns = {name: Numbers() for name in ("id", *NUMBERS, *self.dictionaries)}
         self.words = Words()
         self.is_live: Mask = np.empty(0, np.bool_)
         self.sorted_size = 0
         self.orders: dict[Sort, Integers] = {sort: np.empty(0, np.int32) for sort in Sort}
-        # Over the sorted rows: by column, how many rows each bin has and, for few bins, a bitmap of each.
+        # For each column, these hold the sorted rows' count in each bin and, if bins are few, their bitmaps.
         self.bitmaps: dict[str, Bitmap] = {}
         self.bin_sizes: dict[str, Integers] = {}
         self._tail_rows_by_id: dict[int, int] = {}
@@ -50,7 +50,7 @@ class ColumnIndex:
 
     @property
     def unfolded_count(self) -> int:
-        """The rows that a fold would sort or drop, whichever are more."""
+        """Returns how many rows a fold would sort or drop, whichever are more."""
         return max(self.size - self.sorted_size, self._dead_count)
 
     @property
@@ -76,7 +76,7 @@ class ColumnIndex:
         wanted = np.array(car_ids, np.int64)
         sorted_ids = self.columns["id"].values[: self.sorted_size]
         if self.sorted_size:
-            # In the column's own type, or numpy would convert the column instead.
+            # The ids take the column's own type, or numpy would convert the column instead.
             rows = sorted_ids.searchsorted(wanted.astype(sorted_ids.dtype)).clip(max=self.sorted_size - 1)
             self._drop(rows[sorted_ids[rows] == wanted])
         tail = self._tail_rows_by_id
@@ -86,14 +86,14 @@ class ColumnIndex:
 
     def masks(self, wanted: CarFilter) -> dict[str, Mask]:
         """Returns the rows that pass each filter that is set, by its name. Dead rows may be among them."""
-        masks = {
-            name: self.columns[name].within(bounds)
-            for name, each in RANGES.items()
-            if (bounds := each.asked(wanted))
-        }
-        for name, listed in LISTS.items():
-            if keys := listed.asked(wanted):
-                masks[name] = self.dictionaries[name].any_of(self.columns[name].values, keys)
+        masks = {}
+        for each in active_filters(wanted):
+            column = self.columns[each.name]
+            if isinstance(each, Range):
+                if bounds := each.asked(wanted):
+                    masks[each.name] = column.within(bounds)
+            elif keys := each.asked(wanted):
+                masks[each.name] = self.dictionaries[each.name].any_of(column.values, keys)
         if wanted.q:
             found = self.words.matching(read_words(wanted.q), self.size)
             masks["q"] = np.zeros(self.size, np.bool_) if found is None else found
@@ -134,7 +134,7 @@ class ColumnIndex:
         self.is_live[rows] = False
 
     def _sort(self) -> None:
-        """The rows are in the order of ids, so a stable sort breaks ties by id."""
+        """Builds the orders and bitmaps. Rows are in id order, so a stable sort breaks ties by id."""
         self.sorted_size = self.size
         for sort, (number, is_descending) in ORDERS.items():
             keys = self.columns[number].sort_keys(slice(None), is_descending=is_descending)
@@ -160,7 +160,7 @@ def index_of(cars: Sequence[Facts]) -> ColumnIndex:
     return index.prepare_fold()()
 
 
-def _new_dictionaries() -> dict[str, Dictionary]:
+def _new_dictionaries() -> dict[str, ValueCodes]:
     make, model = LISTS["make"], LISTS["model"]
 
     def pair_key(pair: tuple[str | None, str | None]) -> Hashable:
@@ -170,5 +170,5 @@ def _new_dictionaries() -> dict[str, Dictionary]:
         of_make, of_model = make.option(pair[0] or ""), model.option(pair[1] or "")
         return of_make and of_model and of_model._replace(keys=tuple(product(of_make.keys, of_model.keys)))
 
-    dictionaries = {name: Dictionary(each.key, each.option) for name, each in LISTS.items()}
-    return dictionaries | {MODEL_OF_MAKE: Dictionary(pair_key, pair_option)}
+    dictionaries = {name: ValueCodes(each.key, each.option) for name, each in LISTS.items()}
+    return dictionaries | {MODEL_OF_MAKE: ValueCodes(pair_key, pair_option)}

@@ -1,28 +1,45 @@
-"""The two statements that give a page of cards: by the ids that the index picked, and by a scan of the table.
+"""Builds the statements that give a page of cards: by the ids that the index picked, or by a table scan.
 
-Each is one statement, so its cards and its extra value come from one snapshot. The caller runs it.
+Each returns its cards and then one extra value, a check or a total, so that both come from one snapshot.
+The SQL is in pages.sql, and the caller runs it.
 """
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 from resources.db.queries import load_queries
-from tazzz_assets.cards.read.reading import CardRead
+from resources.settings.rollout import ProjectionMode
+from tazzz_assets.cards.read.overlays import without_comments
+from tazzz_assets.cards.read.reading import CardRead, CardRow
 from tazzz_assets.cards.read.selection import CAR_COLUMNS, Selection, Statement
-from tazzz_assets.catalog.conditions import filter_conditions
-from tazzz_assets.catalog.cursors import decode_position
-from tazzz_assets.catalog.query import PageQuery
-from tazzz_assets.catalog.sorts import NUMBERS, ORDERS
+from tazzz_assets.catalog.changes import FACTS_SQL, IndexVersion
+from tazzz_assets.catalog.query import PageQuery, filter_conditions
+from tazzz_assets.catalog.sorts import NUMBERS, ORDERS, decode_position
 
-QUERIES = {name: query.as_string() for name, query in load_queries(__file__).items()}
+# psycopg parses a statement of over 4,096 bytes again on every call, so the comments are left out.
+QUERIES = {name: without_comments(query) for name, query in load_queries(__file__).items()}
 _COLUMNS = ", ".join(CAR_COLUMNS)
 _BY_IDS = QUERIES["by_ids"].format(columns=_COLUMNS)
+_CHECK = QUERIES["check"].format(facts=FACTS_SQL)
 _TOTAL = Statement("SELECT count(*)::text FROM matches", {})
 
 
+def page_statement(read: CardRead, check: Statement) -> Statement:
+    """Returns the statement of GET /cars: the feed cards of a `select_by_ids`, and the index's check."""
+    if read.mode is ProjectionMode.OFF:
+        return with_extra(read, check)
+    return Statement(_page_sql(read.overlay_inputs, check.sql), read.parameters() | check.parameters)
+
+
+def check_statement(seen: IndexVersion, max_changes: int) -> Statement:
+    """Returns a statement that gives one text, for `read_check`."""
+    return Statement(_CHECK, {"seen": seen.snapshot, "max_changes": max_changes})
+
+
 def select_by_ids(car_ids: Iterable[int]) -> Selection:
-    """Selects those that are active, in the given order."""
-    # As text, which costs a tenth of adapting a list.
+    """Selects the active cars among the ids, in the given order."""
+    # Text costs a tenth of adapting a list.
     return Selection(
         _BY_IDS, {"car_ids": f"{{{','.join(map(str, car_ids))}}}"}, "sort_key", has_fixed_plan=True
     )
@@ -46,30 +63,43 @@ def select_by_scan(query: PageQuery) -> Selection:
 
 
 def scan_statement(read: CardRead, query: PageQuery) -> Statement:
-    """Returns the cards of `select_by_scan`, with the total as the extra value."""
+    """Returns a statement that gives the cards of `select_by_scan`, with the total as the extra value."""
     return _with_matches(query, with_extra(read, _TOTAL))
 
 
 def scan_ids_statement(query: PageQuery) -> Statement:
-    """Returns the ids of the page, for a process that has no index."""
+    """Returns a statement that gives the ids of the page, for a process that has no index."""
     page = select_by_scan(query)
     sql = f"SELECT id FROM ({page.sql}) AS picked ORDER BY {page.order} LIMIT %(limit)s"
     return _with_matches(query, Statement(sql, page.parameters))
 
 
 def with_extra(read: CardRead, extra: Statement) -> Statement:
-    """Adds the one text that `extra` gives to the cards. `split_extra` parts them again."""
+    """Adds the one text that `extra` gives to any cards, as a last row."""
     cards = read.statement()
-    nulls = ", ".join(["NULL"] * read.columns_count)
-    sql = QUERIES["with_one_more_row"].format(
-        cards=cards.sql, nulls=nulls, extra=extra.sql, order=read.selection.order
+    sql = QUERIES["with_extra_row"].format(
+        cards=cards.sql, nulls=_nulls(read.overlay_inputs), extra=extra.sql, order=read.selection.order
     )
     return Statement(sql, cards.parameters | extra.parameters)
 
 
-def split_extra(rows: Sequence[tuple[Any, ...]]) -> tuple[list[tuple[Any, ...]], str]:
-    (extra,) = (row[-1] for row in rows if row[0] is None)
-    return [row[:-1] for row in rows if row[0] is not None], extra
+def split_extra(rows: Sequence[CardRow]) -> tuple[Sequence[CardRow], str]:
+    """Returns the rows of the cards, and the extra value."""
+    return rows[:-1], rows[-1][3]
+
+
+@cache
+def _page_sql(overlay_inputs: tuple[str, ...], check_sql: str) -> str:
+    return QUERIES["page"].format(
+        columns=_COLUMNS,
+        overlay_inputs=", ".join(overlay_inputs),
+        nulls=_nulls(overlay_inputs),
+        extra=check_sql,
+    )
+
+
+def _nulls(columns: Sequence[str]) -> str:
+    return ", ".join(["NULL"] * len(columns))
 
 
 def _with_matches(query: PageQuery, statement: Statement) -> Statement:

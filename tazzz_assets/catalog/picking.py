@@ -1,29 +1,35 @@
-"""Picks a page's cars from the column index, with the total of all that match."""
+"""Picks cars from the column index: a page with the total of all that match, or a car's analogs."""
 
 import bisect
-from typing import NamedTuple
+from fractions import Fraction
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from tazzz_assets.cards.read.selection import Statement
+from tazzz_assets.catalog.changes import FACTS, Facts, facts_statement
 from tazzz_assets.catalog.columns import Integers, Mask
-from tazzz_assets.catalog.cursors import Position, decode_position
+from tazzz_assets.catalog.filters import LISTS, RangeBounds
 from tazzz_assets.catalog.index import ColumnIndex
 from tazzz_assets.catalog.query import PageQuery
-from tazzz_assets.catalog.sorts import ORDERS
+from tazzz_assets.catalog.sorts import ORDERS, Position, decode_position
 
 # Passing over a row of a sort's order costs about this much less than ranking a match by its key.
 SCANNED_ROWS_PER_MATCH = 4
 FIRST_SCAN_ROWS, MAX_SCAN_ROWS = 512, 32_768
+# An analog costs at most this share more or less. Only the nearest in price are ranked.
+BUDGET_SHARE = Fraction(1, 5)
+MAX_COMPARED = 2000
 
 
 class Pick(NamedTuple):
     car_ids: list[int]
     total: int
-    continues_after: Position | None  # The page's last car, if more follow.
+    continues_after: Position | None  # This is the page's last car, if more follow.
 
 
 def pick_page(index: ColumnIndex, query: PageQuery) -> Pick:
-    """Heeds every parameter but `ids`, which may name cars that are not active."""
+    """Picks a page by every parameter but `ids`, which may name cars that are not active."""
     matches = index.is_live
     for mask in index.masks(query).values():
         matches = np.logical_and(matches, mask, out=mask)
@@ -69,7 +75,7 @@ class _Ranking:
     def _scan(self, matches: Mask, first: int, end: int, total: int) -> Integers | None:
         """Returns the sorted rows' matches from `first` up to `end`, or None if ranking all is cheaper."""
         budget = total * SCANNED_ROWS_PER_MATCH
-        # Twice the rows in which that many would lie, were they spread evenly.
+        # The first step covers twice the rows that would hold the window if matches were spread evenly.
         step = max(2 * end * len(matches) // total, FIRST_SCAN_ROWS)
         if min(step // 2, len(self._order)) > budget:
             return None
@@ -114,3 +120,53 @@ class _Ranking:
 
     def _place(self, number: int | None, car_id: int) -> tuple[bool, int, int]:
         return number is None, -(number or 0) if self._is_descending else number or 0, car_id
+
+
+def anchor_statement(car_id: int) -> Statement:
+    """Returns a statement that gives the facts of the car, which the index lacks if it is sold."""
+    return facts_statement(Statement("id = %(car_id)s AND status <> 'draft'", {"car_id": car_id}))
+
+
+def pick_analogs(index: ColumnIndex, anchor: Facts, limit: int) -> Pick:
+    """Picks cars of other makes, of the same body class and budget.
+
+    Each make's nearest car in price comes before any make's second.
+    """
+    car: dict[str, Any] = dict(zip(FACTS, anchor, strict=True))
+
+    def same(name: str) -> Mask:
+        keys = [] if car[name] is None else [LISTS[name].key(car[name])]
+        return index.dictionaries[name].any_of(index.columns[name].values, keys)
+
+    makes, landed = index.columns["make"].values, index.columns["landed_price_rub"]
+    others = index.is_live & same("body_class") & ~same("make") & (makes != 0)
+    others &= index.columns["is_synthetic"].values == car["is_synthetic"]
+    # Where either car lacks a landed price, sellers' prices compare, and only within one country.
+    by_seller = others & same("country")
+    if car["landed_price_rub"] is not None:
+        by_seller &= landed.values == landed.null
+    found_rows, found_gaps = [np.empty(0, np.intp)], [np.empty(0)]
+    for name, comparable in (("landed_price_rub", others), ("price_rub", by_seller)):
+        if (price := car[name] or 0) > 0:
+            budget = RangeBounds(round(price * (1 - BUDGET_SHARE)), round(price * (1 + BUDGET_SHARE)))
+            found_rows.append(np.flatnonzero(comparable & index.columns[name].within(budget)))
+            found_gaps.append(np.abs(index.columns[name].values.take(found_rows[-1]) / price - 1))
+    rows, gaps = np.concatenate(found_rows), np.concatenate(found_gaps)
+    if len(rows) > MAX_COMPARED:
+        nearest = np.flatnonzero(gaps <= np.partition(gaps, MAX_COMPARED - 1)[MAX_COMPARED - 1])
+        rows, gaps = rows.take(nearest), gaps.take(nearest)
+    ids = index.columns["id"].values.take(rows)
+    order = np.lexsort((ids, gaps))
+    ranks = _ranks_within_make(index.dictionaries["make"].keys_by_code, makes.take(rows.take(order)).tolist())
+    car_ids = ids.take(order.take(np.argsort(ranks, kind="stable")[:limit])).tolist()
+    return Pick(car_ids, len(car_ids), None)
+
+
+def _ranks_within_make(keys_by_code: list[Any], codes: list[int]) -> list[int]:
+    """Returns each car's place among those of its make."""
+    seen: dict[Any, int] = {}
+    ranks = []
+    for key in map(keys_by_code.__getitem__, codes):
+        seen[key] = rank = seen.get(key, 0) + 1
+        ranks.append(rank)
+    return ranks

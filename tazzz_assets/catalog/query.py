@@ -1,16 +1,18 @@
-"""What may be asked of a list of cars: `CarFilter`, and `PageQuery`, which adds the sort and the paging."""
+"""What may be asked of a list of cars: `CarFilter` with its SQL, and `PageQuery`, which adds the paging."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import msgspec
 from msgspec import Meta, Struct, structs
 
+from tazzz_assets.cards.read.selection import Statement
 from tazzz_assets.catalog.filters import FILTERS, RANGES, SEVERAL, Filter, Text
 from tazzz_assets.catalog.parameters import BadParameter as BadParameter  # FORWARD
 from tazzz_assets.catalog.parameters import JsonSchema, clean_parameters, explain_error, field_schemas
 from tazzz_assets.catalog.sorts import Sort
+from tazzz_assets.catalog.words import NOTHING, WORDS_SQL, read_words, to_tsquery
 
 MAX_LIMIT = 100
 MAX_IDS = 100
@@ -113,3 +115,30 @@ def parse_query(parameters: Iterable[tuple[str, str]]) -> PageQuery:  # FORWARD 
         if not name.startswith("_"):
             given.setdefault(name, []).append(text)
     return PageQuery.from_mapping(given)
+
+
+def filter_conditions(wanted: CarFilter, *, without: Collection[str] = ()) -> Statement:
+    """Returns a filter as SQL over `parsed_cars`. Only constants are spliced; values are parameters.
+
+    `without` names filters to leave out, which does not change the parameters of the others.
+    """
+    parameters: dict[str, Any] = {}
+
+    def bind(value: object) -> str:
+        name = f"value_{len(parameters)}"
+        parameters[name] = value
+        return f"%({name})s"
+
+    conditions = {"status": "status = 'active'"}
+    if wanted.ids:
+        conditions["status"] = f"status <> 'draft' AND id = ANY({bind(list(wanted.ids))}::bigint[])"
+    for each in active_filters(wanted):
+        asked: Any = each.asked(wanted)
+        if asked is not None:
+            conditions[each.name] = each.condition(asked, bind)
+    if wanted.q:
+        words = read_words(wanted.q)
+        conditions["q"] = (
+            "false" if words == NOTHING else f"{WORDS_SQL} @@ {bind(to_tsquery(words))}::tsquery"
+        )
+    return Statement(" AND ".join(sql for name, sql in conditions.items() if name not in without), parameters)

@@ -1,16 +1,22 @@
-"""The sorts of a list of cars. Cars without the value come last, and ties go by rising id."""
+"""The sorts of a list of cars, and a position in one. Nulls come last, and ties go by rising id."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
+from msgspec import Meta
+
+from resources import cursors
+from resources.cursors import BadCursor, Bigint
+from resources.cursors import encode_cursor as encode_cursor  # FORWARD
 from tazzz_assets.catalog.filters import RANGES
 
 FIRST_SEEN = "first_seen_us"
 TIME_ZERO = datetime(2000, 1, 1, tzinfo=UTC)
-# A cursor holds a time that Python can, whatever year was typed by hand.
+_MICROSECOND = timedelta(microseconds=1)
+# The time is clamped to the years that Python can hold, since a cursor carries it.
 _FIRST_SEEN_AT = "least(greatest(first_seen_at, '0001-01-02Z'), '9999-12-30Z')"
-# Every integer that a filter, a sort or the analogs read, as SQL over `parsed_cars`.
+# These are all the integers that a filter, a sort or the analogs read, as SQL over `parsed_cars`.
 NUMBERS = {
     FIRST_SEEN: f"(extract(epoch FROM {_FIRST_SEEN_AT} - '2000-01-01Z') * 1000000)::bigint",
     "is_synthetic": "is_synthetic::integer",
@@ -30,7 +36,7 @@ class Sort(StrEnum):
 
 
 class Order(NamedTuple):
-    number: str  # A key of NUMBERS.
+    number: str  # This is a key of NUMBERS.
     is_descending: bool = False
 
 
@@ -44,3 +50,34 @@ ORDERS = {
     Sort.YEAR_ASC: Order("year"),
     Sort.MILEAGE_ASC: Order("mileage_km"),
 }
+
+
+class Position(NamedTuple):
+    """The end of a page, as its cursor holds it: the sort, and the last car's key and id."""
+
+    sort: Sort
+    key: Bigint | Annotated[datetime, Meta(tz=True)] | None
+    car_id: Bigint
+
+    @classmethod
+    def from_number(cls, sort: Sort, number: int | None, car_id: int) -> "Position":
+        """Returns the position of a car whose value in the sort's column of `NUMBERS` is `number`."""
+        is_time = sort is Sort.NEWEST and number is not None
+        return cls(sort, TIME_ZERO + (number or 0) * _MICROSECOND if is_time else number, car_id)
+
+    @property
+    def number(self) -> int | None:
+        return (self.key - TIME_ZERO) // _MICROSECOND if isinstance(self.key, datetime) else self.key
+
+
+def decode_position(cursor: str, sort: Sort) -> Position:
+    """Returns the position in a cursor, which must belong to `sort`."""
+    position = cursors.decode_cursor(cursor, Position)
+    if position.sort is not sort:
+        raise BadCursor(f"belongs to sort={position.sort}, not sort={sort}")
+    if isinstance(position.key, datetime) != (sort is Sort.NEWEST):
+        raise BadCursor
+    return position
+
+
+decode_cursor = decode_position  # FORWARD

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from tazzz_assets.enrichment.glossary.catalogue import shipped_catalogue
 from tazzz_assets.enrichment.spelling import canonical_make, canonical_model, latin_spellings
 
-# A car's words. The stored ones lack the year of a car whose title shows its model year.
+# These are a car's words. The stored ones lack the year of a car whose title shows its model year.
 WORDS_SQL = """CASE WHEN year IS NULL AND model_year IS NOT NULL
 THEN search_words || array_to_tsvector(ARRAY[model_year::text]) ELSE search_words END"""
 MAX_WORDS = 10
@@ -16,12 +16,12 @@ MIN_PREFIX_CHARS = 3
 MAX_NAME_WORDS = 3
 MIN_MISSPELT_CHARS = 5
 
-# The same folding and cutting as the SQL function search_words_v1.
+# Words are folded and split as the SQL function search_words_v1 does.
 _FOLDING = str.maketrans("ёäöüéëš", "еaouees")
 _SEPARATOR = re.compile(r"[^0-9a-zа-я.]+|(?<![0-9])\.|\.(?![0-9])")
 
 _FILLER = re.compile(r"в|во|на|из|и|г\.?|год[ау]?|купить|б/?у|авто|автомобиль|машин[ау]|цвета?|город[еа]?")
-_YEAR_MARK = re.compile(r"(?<=\d{4})г(?:ода?|\.?в)?\b\.?")
+_YEAR_SUFFIX = re.compile(r"(?<=\d{4})г(?:ода?|\.?в)?\b\.?")
 _ADJECTIVE = re.compile(r"([а-я]{3,})(?:ая|яя|ое|ее|ые|ие|ого|его|ую|юю)")
 _NOUN = re.compile(r"([а-я]{4,})[аеиуы]")
 _BADGE = re.compile(r"([a-z]{1,3})(\d{2,3})")
@@ -30,7 +30,7 @@ _ALIKE_SOUNDS = str.maketrans("оэеёяйы", "аааааии", "ьъ -")
 
 
 class Word(NamedTuple):
-    text: str  # Only letters, digits and dots.
+    text: str  # It holds only letters, digits and dots.
     is_prefix: bool = False
 
 
@@ -49,7 +49,7 @@ def search_words(text: str) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def read_words(q: str) -> Pattern:
-    """Every word must match, as typed or in a Latin spelling. Without words, nothing matches."""
+    """Returns a pattern where every word must match, in any spelling. Without words, nothing matches."""
     terms = [each for each in map(_any_spelling, _terms(q)) if each]
     return _all_of(terms) if terms else NOTHING
 
@@ -74,7 +74,7 @@ def _group(parts: Iterable[Pattern], *, needs_all: bool) -> Pattern:
 
 
 def _terms(q: str) -> list[str]:
-    words = _YEAR_MARK.sub("", q.lower()).split()[:MAX_WORDS]
+    words = _YEAR_SUFFIX.sub("", q.lower()).split()[:MAX_WORDS]
     terms = []
     while words:
         length = _name_length(words)
@@ -84,7 +84,7 @@ def _terms(q: str) -> list[str]:
 
 
 def _name_length(words: list[str]) -> int:
-    """How many words at the start make one name, such as "ленд ровер"."""
+    """Returns how many words at the start make one name, such as "ленд ровер"."""
     lengths = range(min(MAX_NAME_WORDS, len(words)), 1, -1)
     return next((length for length in lengths if any(_names(" ".join(words[:length])))), 1)
 
@@ -96,7 +96,7 @@ def _names(text: str) -> tuple[str | None, ...]:
 
 
 def _sound(text: str) -> str:
-    """The same for the ways that Russians spell one foreign name: тойота and тайота, рендж and рэнж."""
+    """Returns a key that the Russian spellings of one name share: тойота and тайота, рендж and рэнж."""
     return re.sub(r"(.)\1", r"\1", text.replace("дж", "ж").translate(_ALIKE_SOUNDS))
 
 
@@ -116,7 +116,7 @@ def _any_spelling(typed: str) -> Pattern | None:
 
 
 def _base_forms(word: str) -> list[str]:
-    """What the stored word would be: чёрный for чёрная, москв… for москве, q7 for ку7."""
+    """Returns what the stored word would be: чёрный for чёрная, москв… for москве, q7 for ку7."""
     plain = word.translate(_FOLDING)
     if adjective := _ADJECTIVE.fullmatch(plain):
         return [adjective[1] + ending for ending in ("ый", "ий", "ой")]
@@ -135,5 +135,5 @@ def _word_pattern(word: str) -> Pattern:
 
 
 def _with_engine_letters(word: str) -> Pattern:
-    """520 finds 520d. As a prefix, 200 would find the year 2005."""
+    """Returns a pattern by which 520 finds 520d. A prefix will not do: 200 would find the year 2005."""
     return _any_of(Word(word + letters) for letters in _ENGINE_LETTERS)

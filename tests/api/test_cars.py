@@ -50,7 +50,7 @@ def test_a_page_is_one_statement_with_fresh_stale_or_tampered_cards(db, database
     save_many(db, 5)
     db.execute("UPDATE parsed_cars SET mileage_km = 1 WHERE id = 2")
     db.execute("UPDATE card_projections SET card_feed = '[]' WHERE car_id = 3")
-    monkeypatch.setattr("api.read_recorder.FLUSH_SECONDS", 3600)
+    monkeypatch.setattr("tazzz_assets.cards.read.read_statistics.FLUSH_SECONDS", 3600)
     statements = []
     execute = psycopg.AsyncCursor.execute
 

@@ -23,7 +23,7 @@ def personal(card):
 @pytest.mark.usefixtures("no_polling")
 def test_every_route_gives_the_readers_overlays_in_one_statement(db, database_url, monkeypatch, mode):
     db.execute(PRICES)
-    monkeypatch.setattr("api.read_recorder.FLUSH_SECONDS", 3600)
+    monkeypatch.setattr("tazzz_assets.cards.read.read_statistics.FLUSH_SECONDS", 3600)
     statements = []
     execute = psycopg.AsyncCursor.execute
 

@@ -13,7 +13,7 @@ TAMPER_FEEDS = "UPDATE card_projections SET card_feed = replace(card_feed::text,
 
 @pytest.fixture
 def quick_flushes(monkeypatch):
-    monkeypatch.setattr("api.read_recorder.FLUSH_SECONDS", 0.02)
+    monkeypatch.setattr("tazzz_assets.cards.read.read_statistics.FLUSH_SECONDS", 0.02)
 
 
 def reads(conn):

@@ -4,8 +4,7 @@ import pytest
 
 from resources.cursors import BadCursor, decode_cursor, encode_cursor
 from tazzz_assets.audience.changes.cursors import FeedCursor, Kind, LogState
-from tazzz_assets.catalog.cursors import Position
-from tazzz_assets.catalog.sorts import Sort
+from tazzz_assets.catalog.sorts import Position, Sort
 from tazzz_assets.news.reading import NewsPosition
 
 NOON = datetime(2026, 1, 2, 12, tzinfo=UTC)

@@ -1,4 +1,4 @@
-"""What only the full card shows, and depends on other cars or on the past. Added on read, never stored."""
+"""The full card's own overlays, which depend on other cars or on the past and are never stored."""
 
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -12,13 +12,13 @@ from tazzz_assets.cards.build import guard, prices
 from tazzz_assets.cards.build.schema import Money
 from tazzz_assets.platforms.registry import REGISTRY
 
-# With fewer, one odd advert moves a quartile.
+# With fewer cars, one odd advert moves a quartile.
 MIN_COMPARABLE_CARS = 5
 MAX_PRICES = 100
 MAX_SAME_VIN = 10
 
 _LIMITS = {"min_comparable_cars": MIN_COMPARABLE_CARS, "max_prices": MAX_PRICES, "max_same_vin": MAX_SAME_VIN}
-# Expressions over `picked`, the selected car, in the order of the arguments of `with_full_overlays`.
+# These expressions read `picked`, the selected car, in the order of the arguments of `with_full_overlays`.
 INPUTS = tuple(f"({query.as_string().format(**_LIMITS)})" for query in load_queries(__file__).values())
 
 
@@ -78,7 +78,7 @@ class _AdvertRow(Struct):
 def with_full_overlays(
     card: bytes, history_json: str | None, market_json: str | None, same_vin_json: str | None
 ) -> bytes:
-    """The other arguments are the values of `INPUTS`."""
+    """Returns the card with its full overlays, given the values of `INPUTS`."""
     history = msgspec.json.decode(history_json or "[]", type=list[tuple[datetime, Decimal, str]])
     market = msgspec.json.decode(market_json or "null", type=MarketPrice | None)
     if market:

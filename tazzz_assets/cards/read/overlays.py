@@ -1,9 +1,10 @@
-"""What a card shows that depends on the clock or the visitor. It is added on read and never stored.
+"""The overlays: fields of a card that depend on the clock or the visitor, added on read and never stored.
 
-An overlay is a field of `Overlays`, an expression in `Reader.inputs` and an argument of `with_overlays`.
-Every surface and OpenAPI take it from here.
+An overlay is a field of `Overlays`, an expression in overlays.sql and `Reader.inputs`, and an argument
+of `shared_ending`. Every surface and OpenAPI take it from here.
 """
 
+import re
 from datetime import date
 from enum import StrEnum
 from functools import lru_cache
@@ -11,43 +12,45 @@ from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct
+from psycopg.sql import SQL
+
+from resources.db.queries import load_queries
 
 AGING_FROM_DAYS = 3
 STALE_FROM_DAYS = 14
 MAX_RATES_AGE_DAYS = 14
 
-# The columns of parsed_cars that the inputs read; every selection carries them as `picked`.
+# The inputs read these columns of parsed_cars, which every selection carries as `picked`.
 CAR_COLUMNS = ("first_seen_at", "last_seen_at")
-_IS_NEW = "picked.first_seen_at > now() - interval '24 hours'"
-# Clamped, since a sighting set by hand may be infinite or in the future.
-_AGE_DAYS = "date_part('day', now() - least(greatest(picked.last_seen_at, 'epoch'), now()))::integer"
-_IS_FAVORITE = """EXISTS (
-    SELECT FROM visitor_favorites WHERE visitor_id = %(reader_visitor_id)s AND car_id = picked.id
-)"""
-_OWNER_VIEW = """(
-    SELECT to_json(own)::text FROM (
-        SELECT state, rejection_reason, facts FROM visitor_listings
-        WHERE visitor_id = %(reader_visitor_id)s AND car_id = picked.id
-    ) AS own
-)"""
-# As subqueries these are computed once a statement, not once a car.
-_OLD_RATES_DATE = f"""(
-    SELECT CASE WHEN effective_on < moscow_today() - {MAX_RATES_AGE_DAYS} THEN effective_on END
-    FROM exchange_rates WHERE effective_on <= moscow_today() ORDER BY effective_on DESC LIMIT 1
-)"""
-_CARRIER_PACKAGE = "(SELECT delivery_price_rub(%(reader_delivery_city)s))"
+
+
+def without_comments(query: SQL) -> str:
+    return re.sub(r"(?m)^--.*\n", "", query.as_string())
+
+
+_INPUTS = {
+    name: f"({without_comments(query).format(max_rates_age_days=MAX_RATES_AGE_DAYS)})"
+    for name, query in load_queries(__file__).items()
+}
 
 
 class Reader(NamedTuple):
+    """The visitor that cards are read for, and their city."""
+
     visitor_id: str | None = None
     delivery_city: str | None = None
 
     @property
     def inputs(self) -> tuple[str, ...]:
-        """Constants stand for what does not apply, so an anonymous read touches no visitor's table."""
-        personal = (_IS_FAVORITE, _OWNER_VIEW) if self.visitor_id else ("false", "NULL")
-        carrier_package = _CARRIER_PACKAGE if self.delivery_city else "NULL"
-        return _IS_NEW, _AGE_DAYS, _OLD_RATES_DATE, *personal, carrier_package
+        """Returns the SQL of the inputs, with constants where an anonymous read needs no table."""
+        return (
+            _INPUTS["is_new"],
+            _INPUTS["cache_age_days"],
+            _INPUTS["old_rates_date"],
+            _INPUTS["is_favorite"] if self.visitor_id else "false",
+            _INPUTS["carrier_package_rub"] if self.delivery_city else "NULL",
+            _INPUTS["owner"] if self.visitor_id else "NULL",
+        )
 
     @property
     def parameters(self) -> dict[str, str | None]:
@@ -65,7 +68,7 @@ class ListingState(StrEnum):
     PENDING = "pending"
     REJECTED = "rejected"
     PUBLISHED = "published"
-    UNPUBLISHED = "unpublished"  # Approved, and taken down by its owner.
+    UNPUBLISHED = "unpublished"  # It is approved, and its owner took it down.
 
 
 class OwnerView(Struct):
@@ -95,26 +98,14 @@ class Overlays(Struct):
     owner: Annotated[OwnerView | None, Meta(description="Null unless this is the visitor's own listing.")]
 
 
-def with_overlays(
-    card: bytes,
-    is_new: bool,
-    cache_age_days: int,
-    old_rates_date: date | None,
-    is_favorite: bool,
-    owner_json: str | None,
-    carrier_package_rub: int | None,
-) -> bytes:
-    """`card` is a JSON object with at least one field; the other arguments are the values of the inputs."""
+def ending(*inputs: Any) -> bytes:
+    """Returns the overlays as the bytes that replace a card's closing brace."""
     # An owner's view is large and one visitor's, so it stays out of the cache.
-    ending = _ending.__wrapped__ if owner_json else _ending
-    return b"%b,%b" % (
-        card[:-1],
-        ending(is_new, cache_age_days, old_rates_date, is_favorite, carrier_package_rub, owner_json),
-    )
+    return shared_ending.__wrapped__(*inputs) if inputs[-1] else shared_ending(*inputs)
 
 
 @lru_cache(maxsize=4096)
-def _ending(
+def shared_ending(
     is_new: bool,
     cache_age_days: int,
     old_rates_date: date | None,
@@ -122,6 +113,7 @@ def _ending(
     carrier_package_rub: int | None,
     owner_json: str | None,
 ) -> bytes:
+    """Returns `ending` from a cache. Call it directly only for a reader who can own no listing."""
     overlays = Overlays(
         is_favorite=is_favorite,
         is_new=is_new,
@@ -131,7 +123,7 @@ def _ending(
         carrier_package_rub=carrier_package_rub,
         owner=msgspec.json.decode(owner_json, type=OwnerView) if owner_json else None,
     )
-    return msgspec.json.encode(overlays)[1:]
+    return b"," + msgspec.json.encode(overlays)[1:]
 
 
 def _freshness(cache_age_days: int) -> Freshness:

@@ -1,4 +1,4 @@
-"""Reading the cards of any selection: one statement, then a splice. The caller runs the statement.
+"""Reads the cards of any selection with one statement and a splice. The caller runs the statement.
 
 A stale or missing card is built live from the row that the same statement read, so lag costs speed
 and never truth.
@@ -6,7 +6,8 @@ and never truth.
 
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import Any, NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
 
@@ -23,7 +24,11 @@ from tazzz_assets.cards.store.projections import build_cards
 from tazzz_assets.cards.store.versions import BUILDER_VERSION
 
 QUERIES = {name: query.as_string() for name, query in load_queries(__file__).items()}
-_LEADING_COLUMNS = 4  # The id, the sort key, the stored card and the row.
+
+# A row is the id, the sort key, the stored card, the car's row as JSON, and then the overlays' inputs.
+# It is read by position, since every card of every page passes through here.
+CardRow: TypeAlias = tuple[Any, ...]
+_STORED_CARD = itemgetter(2)
 
 
 class Form(StrEnum):
@@ -42,13 +47,13 @@ _STORED_SQL = {
 
 
 class DamagedCard(Exception):
-    """A full card shows its damage only once unpacked. Read again, `with_every_row`."""
+    """A stored full card proved damaged when unpacked. The caller reads again, `with_every_row`."""
 
 
 class Cards(NamedTuple):
-    items: list[bytes]  # In the selection's order, with overlays.
-    unbuildable_ids: list[int]  # Left out of the items, so that a list still answers.
-    continues_after: tuple[Any, int] | None  # The last car's sort key and id, if more follow the limit.
+    items: list[bytes]  # They are in the selection's order, with overlays.
+    unbuildable_ids: list[int]  # They are left out of the items, so that a list still answers.
+    continues_after: tuple[Any, int] | None  # This is the last car's sort key and id, if more follow.
     tally: Tally
 
     def as_page(self, next_cursor: str | None, total: int | None = None) -> bytes:
@@ -57,17 +62,15 @@ class Cards(NamedTuple):
 
 
 class CardRead(NamedTuple):
+    """One read of cards: `statement` asks for them, and `finish` turns its rows into bytes."""
+
     selection: Selection
     form: Form
     mode: ProjectionMode
     reader: Reader = Reader()
 
     @property
-    def columns_count(self) -> int:
-        return _LEADING_COLUMNS + len(self._overlay_inputs)
-
-    @property
-    def _overlay_inputs(self) -> tuple[str, ...]:
+    def overlay_inputs(self) -> tuple[str, ...]:
         return self.reader.inputs + (full_overlays.INPUTS if self.form is Form.FULL else ())
 
     def statement(self, *, with_every_row: bool = False) -> Statement:
@@ -75,27 +78,31 @@ class CardRead(NamedTuple):
         sql = QUERIES["live" if self.mode is ProjectionMode.OFF else "stored"].format(
             picked=self.selection.sql,
             order=self.selection.order,
-            overlay_inputs=", ".join(self._overlay_inputs),
+            overlay_inputs=", ".join(self.overlay_inputs),
             **_STORED_SQL[self.form],
         )
+        return Statement(sql, self.parameters(with_every_row=with_every_row))
+
+    def parameters(self, *, with_every_row: bool = False) -> dict[str, Any]:
         wants_every_row = with_every_row or self.mode is ProjectionMode.SHADOW
         own = {"builder_version": BUILDER_VERSION, "wants_every_row": wants_every_row}
-        return Statement(sql, self.selection.parameters | self.reader.parameters | own)
+        return self.selection.parameters | self.reader.parameters | own
 
-    def finish(self, rows: Sequence[tuple[Any, ...]]) -> Cards:
+    def finish(self, rows: Sequence[CardRow]) -> Cards:
         shown = rows[: self.selection.limit]
         cards = Cards([], [], (shown[-1][1], shown[-1][0]) if len(rows) > len(shown) else None, Tally())
-        common = len(self.reader.inputs)
         if (
             self.mode is ProjectionMode.ON
             and self.form is Form.FEED
             and shown
-            and all(row[2] for row in shown)
+            and all(map(_STORED_CARD, shown))
         ):
-            # The usual page, at a third of the loop's cost.
-            cards.items.extend([overlays.with_overlays(row[2], *row[_LEADING_COLUMNS:]) for row in shown])
+            # The usual page takes this path, which is far cheaper than the loop.
+            ending = overlays.ending if self.reader.visitor_id else overlays.shared_ending
+            cards.items.extend([row[2][:-1] + ending(*row[4:]) for row in shown])
             cards.tally.counts["served"] = len(shown)
             return cards
+        common = len(self.reader.inputs)
         for car_id, _, stored, row_json, *inputs in shown:
             if stored is not None and self.form is Form.FULL:
                 stored = _unpack(car_id, stored, can_rebuild=row_json is not None)
@@ -109,7 +116,7 @@ class CardRead(NamedTuple):
         return cards
 
     def _with_overlays(self, card: bytes, inputs: list[Any], full_inputs: list[Any]) -> bytes:
-        card = overlays.with_overlays(card, *inputs)
+        card = card[:-1] + overlays.ending(*inputs)
         return full_overlays.with_full_overlays(card, *full_inputs) if self.form is Form.FULL else card
 
     def _build(self, car_id: int, row_json: str) -> bytes | None:

@@ -11,7 +11,7 @@ class Statement(NamedTuple):
 
 
 class Selection(NamedTuple):
-    """Its SQL gives the columns of `select_cars` and admits only cars that the reader may see."""
+    """SQL that gives the columns of `select_cars`, for only those cars that the reader may see."""
 
     sql: str
     parameters: dict[str, Any]
@@ -27,7 +27,7 @@ CAR_COLUMNS = ("id", "rev", *overlays.CAR_COLUMNS)
 
 
 def select_cars(sort_key: str) -> str:
-    """The start of every selection; joins, conditions and a limit follow it."""
+    """Returns the start of every selection; joins, conditions and a limit follow it."""
     columns = ", ".join(f"car.{name}" for name in CAR_COLUMNS)
     return f"SELECT {columns}, {sort_key} AS sort_key FROM parsed_cars AS car"
 

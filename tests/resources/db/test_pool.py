@@ -1,6 +1,8 @@
 import asyncio
 
-from resources.db.pool import ReadPool
+import pytest
+
+from resources.db.pool import DatabaseUnavailable, ReadPool, WritePool
 from tests.fixtures.cars import value
 
 END_POOL = """SELECT count(pg_terminate_backend(pid, 5000)) FROM pg_stat_activity
@@ -24,3 +26,18 @@ def test_a_statement_that_loses_its_connection_is_retried_on_a_new_one(db, datab
             await pool.close()
 
     assert asyncio.run(survive()) == [(1,)]
+
+
+def test_a_write_to_a_read_only_database_is_an_outage(db, database_url):
+    db.execute(f'ALTER DATABASE "{db.info.dbname}" SET default_transaction_read_only = on')
+
+    async def write():
+        pool = WritePool(database_url)
+        pool.open()
+        try:
+            await pool.run(lambda conn: conn.execute("DELETE FROM rate_limits"))
+        finally:
+            pool.close()
+
+    with pytest.raises(DatabaseUnavailable):
+        asyncio.run(write())

@@ -4,9 +4,8 @@ import random
 from resources.db.pool import ReadPool
 from tazzz_assets.catalog import follower
 from tazzz_assets.catalog.changes import read_check, read_version
-from tazzz_assets.catalog.follower import Follower, Loaded, request_check
+from tazzz_assets.catalog.follower import IndexFollower, LoadedIndex, load_index, request_check
 from tazzz_assets.catalog.index import ColumnIndex
-from tazzz_assets.catalog.loading import load_index
 from tazzz_assets.catalog.picking import pick_page
 from tazzz_assets.catalog.query import PageQuery
 from tests.fixtures.cars import value
@@ -24,8 +23,8 @@ def check(conn, seen):
 
 
 def following(conn, database_url):
-    own = Follower(database_url, ReadPool(database_url, 2))
-    own.loaded = Loaded(*load_index(conn))
+    own = IndexFollower(database_url, ReadPool(database_url, 2))
+    own.loaded = LoadedIndex(*load_index(conn))
     return own
 
 

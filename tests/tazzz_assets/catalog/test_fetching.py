@@ -4,7 +4,7 @@ from resources.db.pool import ReadPool
 from resources.settings.rollout import ProjectionMode
 from tazzz_assets.cards.read.overlays import Reader
 from tazzz_assets.catalog.changes import read_version
-from tazzz_assets.catalog.fetching import PageFetcher
+from tazzz_assets.catalog.serving import PageFetcher
 from tests.fixtures.cars import save_many
 from tests.fixtures.market import add_marks
 

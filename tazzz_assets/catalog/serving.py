@@ -1,37 +1,86 @@
-"""Pages, analogs and counts of the catalogue, from this process's column index and exact all the same."""
+"""Serves pages, analogs and counts from this process's column index, exact as of each request."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
 from msgspec import Struct
 from psycopg.errors import QueryCanceled
 
-from api.read_recorder import ReadRecorder
+from resources.cursors import encode_cursor
 from resources.db.pool import DatabaseUnavailable, ReadPool
 from resources.settings import Settings
-from resources.settings.rollout import Surface
+from resources.settings.rollout import ProjectionMode, Surface
 from tazzz_assets.cards.read.overlays import Reader
-from tazzz_assets.cards.read.reading import CardRead, Cards, Form
+from tazzz_assets.cards.read.read_statistics import ReadRecorder
+from tazzz_assets.cards.read.reading import CardRead, CardRow, Cards, Form
 from tazzz_assets.catalog import pages
-from tazzz_assets.catalog.analogs import anchor_statement, pick_analogs
-from tazzz_assets.catalog.changes import facts_statement
-from tazzz_assets.catalog.conditions import filter_conditions
+from tazzz_assets.catalog.changes import ChangeCheck, IndexVersion, facts_statement, read_check
 from tazzz_assets.catalog.counts import count_filters
-from tazzz_assets.catalog.cursors import Position, encode_cursor
-from tazzz_assets.catalog.fetching import PageFetcher, Row
-from tazzz_assets.catalog.follower import Follower, IndexUnavailable, is_whole
+from tazzz_assets.catalog.follower import IndexFollower, IndexUnavailable, is_whole, request_check
 from tazzz_assets.catalog.index import ColumnIndex, index_of
-from tazzz_assets.catalog.picking import Pick, pick_page
-from tazzz_assets.catalog.query import CarFilter, PageQuery
+from tazzz_assets.catalog.picking import Pick, anchor_statement, pick_analogs, pick_page
+from tazzz_assets.catalog.query import CarFilter, PageQuery, filter_conditions
+from tazzz_assets.catalog.sorts import Position
 
+# A batch is small, so that Postgres reads one while this process answers another.
+MAX_BATCH_PAGES = 6
 # After this many picks in a row were overtaken by changes, a scan of the table gives the page.
 MAX_PICKS = 4
 MAX_ATTEMPTS = 20
 MAX_SCANS = 2
 
+_NO_CARS = pages.select_by_ids(())
 
-class Page(NamedTuple):
+
+@dataclass
+class _PageBatch:
+    pages: list[list[int]] = field(default_factory=list)
+    fetched: asyncio.Task[tuple[dict[int, CardRow], ChangeCheck]] = field(init=False)
+
+
+class PageFetcher:
+    """Fetches the cards of picked pages with the index's check. Pages picked together share a statement.
+
+    A statement costs both sides about as much as twenty cards do. A busy process therefore serves far more
+    pages this way, and an idle one waits for nothing: a batch is sent in the event loop's next iteration.
+    """
+
+    def __init__(self, pool: ReadPool, mode: ProjectionMode) -> None:
+        self._pool, self._mode = pool, mode
+        self._open: dict[tuple[Reader, IndexVersion], _PageBatch] = {}
+
+    async def fetch(
+        self, car_ids: list[int], reader: Reader, seen: IndexVersion
+    ) -> tuple[list[CardRow], ChangeCheck]:
+        """Returns the rows for `CardRead.finish`, from a statement that begins after the call."""
+        batch = self._open.get((reader, seen))
+        if batch is None or len(batch.pages) == MAX_BATCH_PAGES:
+            batch = self._open[reader, seen] = _PageBatch()
+            batch.fetched = asyncio.create_task(self._send(batch, reader, seen))
+        batch.pages.append(car_ids)
+        # The page counts as waiting already, or load shedding would admit a flood before the batch is sent.
+        self._pool.waiting_count += 1
+        # One request's cancellation must not fail the others.
+        rows, check = await asyncio.shield(batch.fetched)
+        return [rows[car_id] for car_id in car_ids if car_id in rows], check
+
+    async def _send(
+        self, batch: _PageBatch, reader: Reader, seen: IndexVersion
+    ) -> tuple[dict[int, CardRow], ChangeCheck]:
+        self._pool.waiting_count -= len(batch.pages)
+        if self._open.get((reader, seen)) is batch:
+            del self._open[reader, seen]
+        read = CardRead(pages.select_by_ids(set[int]().union(*batch.pages)), Form.FEED, self._mode, reader)
+        statement = pages.page_statement(read, request_check(seen))
+        fetched = await self._pool.fetch(*statement, prepare=True, requests=len(batch.pages))
+        rows, text = pages.split_extra(fetched)
+        return {row[0]: row for row in rows}, read_check(text)
+
+
+class CarsPage(NamedTuple):
     cards: Cards
     total: int
     continues_after: Position | None
@@ -43,7 +92,7 @@ class Page(NamedTuple):
 
 class Catalog:
     def __init__(self, settings: Settings, database_url: str, pool: ReadPool, recorder: ReadRecorder) -> None:
-        self.follower = Follower(database_url, pool)
+        self.follower = IndexFollower(database_url, pool)
         self.fallbacks_count = 0
         self._pool, self._recorder = pool, recorder
         self._modes = {surface: settings.projection_mode(surface) for surface in Surface}
@@ -51,15 +100,15 @@ class Catalog:
         # However small the pool, scans leave a connection to the other routes.
         self._free_scans = min(MAX_SCANS, settings.api_connections - 1)
 
-    async def page(self, query: PageQuery, reader: Reader) -> Page:
-        """Reflects every commit made before the call."""
+    async def page(self, query: PageQuery, reader: Reader) -> CarsPage:
+        """Returns a page that reflects every commit made before the call."""
         if query.ids:  # The index has no sold cars, and the primary key finds these at once.
             return await self._scanned_page(query, reader)
         pick = partial(pick_page, query=query)
         return await self._exact_page(pick, reader, Surface.LIST, partial(self._fallback_page, query, reader))
 
     async def analogs(self, car_id: int, limit: int, reader: Reader) -> Cards | None:
-        """Returns None if there is no such car."""
+        """Returns the analogs of a car, or None if there is no such car."""
         for anchor in await self._pool.fetch(*anchor_statement(car_id), prepare=True):
             pick = partial(pick_analogs, anchor=anchor, limit=limit)
             return (await self._exact_page(pick, reader, Surface.PERSONAL)).cards
@@ -67,7 +116,7 @@ class Catalog:
 
     async def car_ids(self, query: PageQuery) -> list[int]:
         if query.ids:
-            return [car_id for (car_id,) in await self._pool.fetch(*pages.scan_ids_statement(query))]
+            return [row.id for row in await self._pool.fetch_rows(*pages.scan_ids_statement(query))]
         return pick_page(await self.follower.current(), query).car_ids
 
     async def counts(self, wanted: CarFilter) -> Struct:
@@ -93,8 +142,8 @@ class Catalog:
         pick_from: Callable[[ColumnIndex], Pick],
         reader: Reader,
         surface: Surface,
-        fall_back: Callable[[], Awaitable[Page | None]] | None = None,
-    ) -> Page:
+        fall_back: Callable[[], Awaitable[CarsPage | None]] | None = None,
+    ) -> CarsPage:
         """Picks and fetches until the check that comes with the cards confirms the pick."""
         is_caught_up = False
         for attempt in range(MAX_ATTEMPTS):
@@ -119,8 +168,8 @@ class Catalog:
             is_caught_up = True
         raise IndexUnavailable("The cars change too fast for a page to be picked; try again.")
 
-    async def _fallback_page(self, query: PageQuery, reader: Reader) -> Page | None:
-        """Returns None if the scan timed out, as on a cold disk. The index is then the quicker way."""
+    async def _fallback_page(self, query: PageQuery, reader: Reader) -> CarsPage | None:
+        """Returns the page by a scan, or None if that times out. On a cold disk the index is quicker."""
         self._free_scans -= 1
         self.fallbacks_count += 1
         try:
@@ -132,15 +181,15 @@ class Catalog:
         finally:
             self._free_scans += 1
 
-    async def _scanned_page(self, query: PageQuery, reader: Reader) -> Page:
+    async def _scanned_page(self, query: PageQuery, reader: Reader) -> CarsPage:
         read = CardRead(pages.select_by_scan(query), Form.FEED, self._modes[Surface.LIST], reader)
         rows, total = pages.split_extra(await self._pool.fetch(*pages.scan_statement(read, query)))
         cards = read.finish(rows)
         last = cards.continues_after and Position.from_number(query.sort, *cards.continues_after)
         self._recorder.add(Surface.LIST, cards.tally)
-        return Page(cards, int(total), last)
+        return CarsPage(cards, int(total), last)
 
-    def _picked_page(self, pick: Pick, rows: list[Row], reader: Reader, surface: Surface) -> Page:
-        cards = CardRead(pages.select_by_ids(()), Form.FEED, self._modes[surface], reader).finish(rows)
+    def _picked_page(self, pick: Pick, rows: list[CardRow], reader: Reader, surface: Surface) -> CarsPage:
+        cards = CardRead(_NO_CARS, Form.FEED, self._modes[surface], reader).finish(rows)
         self._recorder.add(surface, cards.tally)
-        return Page(cards, pick.total, pick.continues_after)
+        return CarsPage(cards, pick.total, pick.continues_after)
