@@ -24,9 +24,7 @@ from api.problems import documented
 from api.schemas import CarInList
 from resources.settings.rollout import Surface
 from tazzz_assets.audience.changes import alerts
-from tazzz_assets.audience.changes.alerts import Alert, TooManyAlerts
-from tazzz_assets.audience.changes.matches import Match, read_matches
-from tazzz_assets.audience.changes.matching import advance_alert
+from tazzz_assets.audience.changes.alerts import Alert, Match, TooManyAlerts, advance_alert, read_matches
 from tazzz_assets.audience.changes.selections import cards_by_id, select_active
 from tazzz_assets.cards.read.reading import Form
 from tazzz_assets.catalog.query import BadParameter, parse_query

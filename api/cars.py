@@ -16,7 +16,7 @@ from api.problems import documented
 from api.schemas import CarInFull, CatalogPage
 from api.view_recorder import view_recorder
 from resources.settings.rollout import Surface
-from tazzz_assets.audience.visitors.marks import View
+from tazzz_assets.audience.visitors.favorites import CarView
 from tazzz_assets.audience.visitors.selections import select_car_for
 from tazzz_assets.cards.read.reading import Form
 from tazzz_assets.cards.read.selection import Selection
@@ -78,7 +78,7 @@ class CarsController(Controller):
         visitor, car_id = visitor_id(request), parse_car_id(id)
         reply = await full_card(request, select_car_for(visitor, car_id), f"car {car_id}")
         if visitor is not None:
-            view_recorder(request).add(View(visitor, car_id))
+            view_recorder(request).add(CarView(visitor, car_id))
         return reply
 
 

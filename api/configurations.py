@@ -14,10 +14,9 @@ from api.problems import documented
 from resources.logs import get_logger
 from tazzz_assets.audience.visitors.selections import select_car_for
 from tazzz_assets.catalog.query import BadParameter
-from tazzz_assets.configurations.schema import SpecSheet
+from tazzz_assets.configurations.parsing.schema import BadSheet, Source, SpecSheet
 from tazzz_assets.configurations.serving import serve_sheet, sheet_by_id, sheet_of_car
-from tazzz_assets.configurations.shapes import BadSheet, Source
-from tazzz_assets.configurations.storage.reading import SheetRead
+from tazzz_assets.configurations.storage.rows import SheetRead
 
 _RESPONSES = {
     200: ResponseSpec(SpecSheet, description="The sheet in Russian.", generate_examples=False),

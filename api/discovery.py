@@ -17,8 +17,7 @@ from api.openapi import FullCardOperation, PageOperation
 from api.problems import documented
 from api.schemas import CarPage
 from resources.settings.rollout import Surface
-from tazzz_assets.audience.market.feeds import Feed, select_ranked_live, select_snapshot
-from tazzz_assets.audience.market.similar import select_similar
+from tazzz_assets.audience.market.rankings import Feed, select_ranked_live, select_similar, select_snapshot
 from tazzz_assets.cards.read.reading import Form
 from tazzz_assets.cards.read.selection import select_car
 from tazzz_assets.catalog.counts import FilterCounts

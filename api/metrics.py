@@ -8,14 +8,14 @@ from litestar.datastructures import State
 from api.problems import documented
 from resources.db.pool import DatabaseUnavailable
 from tazzz_assets.operations.monitoring.metrics import (
-    CENSUS_SECONDS,
+    CARD_COUNT_SECONDS,
+    COUNT_CARDS,
     READ_METRICS,
-    TAKE_CENSUS,
     prometheus_text,
 )
 
 # The census is the monitor's work. A scrape takes one only when the monitor has missed its turn.
-MAX_CENSUS_AGE_SECONDS = 2 * CENSUS_SECONDS
+MAX_CENSUS_AGE_SECONDS = 2 * CARD_COUNT_SECONDS
 
 
 class MetricsController(Controller):
@@ -33,6 +33,6 @@ class MetricsController(Controller):
         if metrics["census_age_seconds"] > MAX_CENSUS_AGE_SECONDS:
             # A census that times out must not cost the scrape its lag.
             with suppress(DatabaseUnavailable):
-                await state.pool.fetch(TAKE_CENSUS, {"max_age_seconds": MAX_CENSUS_AGE_SECONDS})
+                await state.pool.fetch(COUNT_CARDS, {"max_age_seconds": MAX_CENSUS_AGE_SECONDS})
                 ((metrics,),) = await state.pool.fetch(READ_METRICS, {})
         return prometheus_text(metrics | state.catalog.metrics())

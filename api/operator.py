@@ -9,15 +9,16 @@ from litestar.exceptions import HTTPException
 from litestar.openapi.spec import SecurityScheme
 from litestar.response import Redirect
 
-from resources.login_check import (
-    Refused,
+from resources.logins import (
+    SIGN_IN_PATH,
+    AccessRefused,
     after_sign_in,
     is_same_secret,
+    operator_login,
     require_login,
     require_own_host,
     require_own_origin,
 )
-from resources.operator_login import SIGN_IN_PATH, operator_login
 from resources.settings import Settings
 
 OPERATOR_SCHEMES = {
@@ -37,7 +38,7 @@ async def requires_operator(connection: ASGIConnection[Any, Any, Any, Any], _: o
         if not is_same_secret(headers.get(PAGE_TOKEN_HEADER, ""), page_token(state.settings)):
             require_own_origin(connection.scope, headers)
         await require_login(connection.scope, headers, operator_login(state.settings), state.guesses)
-    except Refused as refusal:
+    except AccessRefused as refusal:
         raise HTTPException(str(refusal), status_code=refusal.status, headers=refusal.headers) from refusal
 
 

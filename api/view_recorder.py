@@ -8,7 +8,7 @@ from litestar import Request
 
 from resources.db.pool import WritePool
 from resources.logs import get_logger
-from tazzz_assets.audience.visitors.marks import View, record_views
+from tazzz_assets.audience.visitors.favorites import CarView, record_views
 
 MAX_WAITING_VIEWS = 1000
 
@@ -19,12 +19,12 @@ class ViewRecorder:
     def __init__(self, pool: WritePool, max_viewed_cars: int) -> None:
         self._pool = pool
         self._max_viewed_cars = max_viewed_cars
-        self._waiting: list[View] = []
+        self._waiting: list[CarView] = []
         self._turn = asyncio.Lock()
         self._writes: dict[str, asyncio.Task[None]] = {}  # The one that holds a visitor's latest view.
         self._next_write: asyncio.Task[None] | None = None
 
-    def add(self, view: View) -> None:
+    def add(self, view: CarView) -> None:
         if len(self._waiting) >= MAX_WAITING_VIEWS:
             get_logger().warning("views_not_recorded", views=1, error="too many are waiting")
             return

@@ -14,9 +14,9 @@ from msgspec import Meta, Struct
 from api.crawlers.page import SOURCES_A_PAGE, page_headers, render_page
 from api.operator import page_token, requires_operator
 from api.problems import documented
+from tazzz_assets.news.collecting.requests import request_crawl
 from tazzz_assets.news.collecting.sources import reset_sources
 from tazzz_assets.news.overview import read_overview
-from tazzz_assets.news.requests import request_crawl
 
 Reply = TypeVar("Reply")
 

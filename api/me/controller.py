@@ -17,7 +17,7 @@ from api.problems import documented
 from api.schemas import CarPage
 from resources.db.connections import Connection
 from resources.settings.rollout import Surface
-from tazzz_assets.audience.visitors.errors import Missing, Refused
+from tazzz_assets.audience.visitors.errors import Missing, NotAllowed
 from tazzz_assets.cards.read.reading import Form
 from tazzz_assets.cards.read.selection import Selection
 from tazzz_assets.catalog.query import PageQuery
@@ -75,6 +75,6 @@ async def write(request: Request[Any, Any, Any], work: Callable[..., Outcome], *
         raise ClientException(str(error)) from error
     except Missing as error:
         raise NotFoundException(str(error)) from error
-    except Refused as error:
+    except NotAllowed as error:
         raise ClientException(str(error), status_code=HTTP_409_CONFLICT) from error
     return outcome

@@ -22,9 +22,8 @@ from resources.guesses import client_address
 from resources.settings.rollout import Surface
 from tazzz_assets.cards.read.reading import Form
 from tazzz_assets.search.sessions import store
-from tazzz_assets.search.sessions.creation import QueueFull, TooManySearches, stored_cars_query
-from tazzz_assets.search.sessions.lifecycle import cancel_session
-from tazzz_assets.search.sessions.planning import open_search
+from tazzz_assets.search.sessions.creation import QueueFull, TooManySearches, open_search, stored_cars_query
+from tazzz_assets.search.sessions.store import cancel_session
 from tazzz_assets.search.sessions.watching import select_results
 
 MAX_BODY_BYTES = 64 * 1024

@@ -17,7 +17,7 @@ from tazzz_assets.cards.read.overlays import Reader
 from tazzz_assets.cards.read.reading import Form
 from tazzz_assets.catalog.query import BadParameter
 from tazzz_assets.search.sessions.model import CardEvent, Stage, Withdrawal
-from tazzz_assets.search.sessions.watching import EVENTS_AFTER, Mark, select_announced
+from tazzz_assets.search.sessions.watching import EVENTS_AFTER, SessionCursor, select_announced
 
 HEARTBEAT_SECONDS = 10.0
 # A client that takes nothing for so long is dropped, and can resume.
@@ -33,7 +33,7 @@ class Message(NamedTuple):
     data: bytes
 
 
-def parse_last_event(given: object, mark: Mark) -> int:
+def parse_last_event(given: object, mark: SessionCursor) -> int:
     text = "" if given is None else str(given)
     if text and not (text.isascii() and text.isdecimal() and len(text) < 10):
         raise BadParameter("last_event_id", "expected the id of an event")
@@ -48,7 +48,7 @@ class Follower:
     reader: Reader
     key: str
 
-    async def batches(self, mark: Mark, after: int) -> AsyncGenerator[list[Message]]:
+    async def batches(self, mark: SessionCursor, after: int) -> AsyncGenerator[list[Message]]:
         """Until the search's last event. An empty batch is the time for a heartbeat."""
         watcher: Watcher = self.state.watcher
         told_place = None

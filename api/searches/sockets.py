@@ -22,7 +22,7 @@ from resources.settings import Settings
 from tazzz_assets.audience.visitors.tokens import BadToken, user_of
 from tazzz_assets.cards.read.overlays import Reader
 from tazzz_assets.catalog.query import BadParameter
-from tazzz_assets.search.sessions.watching import Mark
+from tazzz_assets.search.sessions.watching import SessionCursor
 
 # The library's queue has no bound of its own, and its Python client refuses a poll of over 16 packets.
 MAX_QUEUED_PACKETS = 8
@@ -134,7 +134,7 @@ class SearchSockets:
             raise NotAuthorizedException(str(error)) from error
         return Reader(visitor, checked_city((wanted.delivery_city or "").strip()))
 
-    async def _stream(self, sid: str, follower: Follower, mark: Mark, after: int) -> None:
+    async def _stream(self, sid: str, follower: Follower, mark: SessionCursor, after: int) -> None:
         connection = self._connection(sid)
         try:
             async for batch in follower.batches(mark, after):

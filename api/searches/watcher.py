@@ -12,8 +12,8 @@ from resources.db.pool import DatabaseUnavailable, ReadPool, WritePool
 from resources.logs import get_logger
 from resources.settings import Settings
 from tazzz_assets.search.sessions.creation import key_hash
-from tazzz_assets.search.sessions.lifecycle import expire_sessions
-from tazzz_assets.search.sessions.watching import MARK_BY_KEY, MARKS_BY_IDS, Mark
+from tazzz_assets.search.sessions.store import expire_sessions
+from tazzz_assets.search.sessions.watching import CURSOR_BY_KEY, CURSORS_BY_IDS, SessionCursor
 
 POLL_SECONDS = 0.05
 RETRY_SECONDS = 0.5
@@ -24,14 +24,14 @@ class Watcher:
         self._pool = pool
         self._write_pool = write_pool
         self._max_streams = settings.search_max_streams
-        self._waiting: dict[asyncio.Future[Mark], Mark] = {}
+        self._waiting: dict[asyncio.Future[SessionCursor], SessionCursor] = {}
         self._has_waiting = asyncio.Event()
         self.open_streams = 0
         self.stopping = asyncio.Event()
         # Streams read by turns, so that most of the pool stays free for pages.
         self.turns = asyncio.Semaphore(max(1, settings.api_connections // 3))
 
-    async def find(self, key: str, *, may_be_pruned: bool = False) -> Mark:
+    async def find(self, key: str, *, may_be_pruned: bool = False) -> SessionCursor:
         mark = await self._read_mark(key)
         if mark.is_overdue:
             await self._write_pool.run(partial(expire_sessions, session_ids=[mark.session_id]))
@@ -43,11 +43,11 @@ class Watcher:
             )
         return mark
 
-    async def next_mark(self, seen: Mark, timeout_seconds: float) -> Mark:
+    async def next_mark(self, seen: SessionCursor, timeout_seconds: float) -> SessionCursor:
         """Returns `seen` itself if nothing moved in that time, or if the server is stopping."""
         if self.stopping.is_set():
             return seen
-        moved: asyncio.Future[Mark] = asyncio.get_running_loop().create_future()
+        moved: asyncio.Future[SessionCursor] = asyncio.get_running_loop().create_future()
         self._waiting[moved] = seen
         self._has_waiting.set()
         try:
@@ -83,9 +83,9 @@ class Watcher:
             self.stop()
             await task
 
-    async def _read_mark(self, key: str) -> Mark:
-        for row in await self._pool.fetch(MARK_BY_KEY, {"key_sha256": key_hash(key)}):
-            return Mark(*row)
+    async def _read_mark(self, key: str) -> SessionCursor:
+        for row in await self._pool.fetch(CURSOR_BY_KEY, {"key_sha256": key_hash(key)}):
+            return SessionCursor(*row)
         raise NotFoundException("There is no such search.")
 
     async def _poll_until_stopped(self) -> None:
@@ -108,7 +108,10 @@ class Watcher:
         # A stream that starts to wait during the query may have seen more than the query does.
         waiting = dict(self._waiting)
         session_ids = list({seen.session_id for seen in waiting.values()})
-        marks = {row[0]: Mark(*row) for row in await self._pool.fetch(MARKS_BY_IDS, {"ids": session_ids})}
+        marks = {
+            row[0]: SessionCursor(*row)
+            for row in await self._pool.fetch(CURSORS_BY_IDS, {"ids": session_ids})
+        }
         for moved, seen in waiting.items():
             mark = marks.get(seen.session_id) or seen._replace(is_pruned=True)
             if mark != seen and not moved.done():

@@ -15,7 +15,7 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 from msgspec import Meta
 
 from tazzz_assets.cards.build import guard, russian
-from tazzz_assets.enrichment.spelling import canonical_make, canonical_model
+from tazzz_assets.enrichment.glossary.matching import canonical_make, canonical_model
 from tazzz_assets.listings.codes import BodyClass, CustomsAge, Drive, Fuel, Gearbox, SellerKind, SteeringSide
 from tazzz_assets.platforms.registry import REGISTRY
 

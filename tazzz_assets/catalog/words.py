@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple, TypeAlias
 
 from tazzz_assets.enrichment.glossary.catalogue import shipped_catalogue
-from tazzz_assets.enrichment.spelling import canonical_make, canonical_model, latin_spellings
+from tazzz_assets.enrichment.glossary.matching import canonical_make, canonical_model, latin_spellings
 
 # These are a car's words. The stored ones lack the year of a car whose title shows its model year.
 WORDS_SQL = """CASE WHEN year IS NULL AND model_year IS NOT NULL

@@ -6,7 +6,7 @@ import pytest
 
 from infra.demo.generator.population import generate_cars
 from tazzz_assets.audience.changes import log, matching
-from tazzz_assets.audience.changes.retention import prune_changes
+from tazzz_assets.audience.changes.log import prune_changes
 from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.catalog.filters import FILTERS, RANGES
 from tazzz_assets.catalog.query import CarFilter

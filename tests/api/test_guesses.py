@@ -9,7 +9,7 @@ import pytest
 import socketio
 
 from resources.guesses import FREE_GUESSES
-from resources.operator_login import operator_login
+from resources.logins import operator_login
 from tazzz_assets.audience.changes.keys import create_key
 from tests.fixtures.api import serving
 from tests.fixtures.operator import PASSWORD, basic, login_to

@@ -6,7 +6,7 @@ import pytest
 
 from api.operator import page_token
 from resources.errors import OperatorError
-from resources.operator_login import operator_login
+from resources.logins import operator_login
 from resources.settings import Settings
 from tests.fixtures.api import serving
 from tests.fixtures.cars import value

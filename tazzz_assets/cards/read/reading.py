@@ -19,9 +19,7 @@ from tazzz_assets.cards.read import full_overlays, overlays
 from tazzz_assets.cards.read.overlays import Reader
 from tazzz_assets.cards.read.read_statistics import Tally
 from tazzz_assets.cards.read.selection import Selection, Statement
-from tazzz_assets.cards.store.frames import unpack_card
-from tazzz_assets.cards.store.projections import build_cards
-from tazzz_assets.cards.store.versions import BUILDER_VERSION
+from tazzz_assets.cards.store.projections import BUILDER_VERSION, build_cards, unpack_card
 
 QUERIES = {name: query.as_string() for name, query in load_queries(__file__).items()}
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tazzz_assets.catalog.filters import filter_key
 from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.listings.codes import Gearbox
-from tazzz_assets.listings.history import AccidentRecord, Report
+from tazzz_assets.listings.model import AccidentRecord, InspectionReport
 from tazzz_assets.money.rates import moscow_today
 from tests.fixtures.cars import RECORD, listing, save, value
 from tests.fixtures.market import add_car
@@ -101,17 +101,17 @@ def test_a_car_abroad_has_a_customs_age_even_without_a_landed_price_and_it_expir
 
 
 def test_any_word_of_damage_makes_has_accidents_true_and_silence_leaves_it_unknown(api, db):
-    clean, sound = AccidentRecord(damage_count=0), Report(has_accident=False)
+    clean, sound = AccidentRecord(damage_count=0), InspectionReport(has_accident=False)
     cases = [
         (False, {"accident_record": clean}),
         (False, {"diagnosis": sound}),
         (True, {"accident_record": RECORD, "inspection": sound}),
         (True, {"accident_record": AccidentRecord(damage_count=0, caused_damage_count=1)}),
         (True, {"accident_record": AccidentRecord(damage_count=0, total_loss_count=1)}),
-        (True, {"accident_record": clean, "inspection": Report(has_accident=True)}),
-        (True, {"diagnosis": Report(has_accident=False, has_flood_damage=True)}),
+        (True, {"accident_record": clean, "inspection": InspectionReport(has_accident=True)}),
+        (True, {"diagnosis": InspectionReport(has_accident=False, has_flood_damage=True)}),
         (None, {"accident_record": AccidentRecord(damage_count=0, has_insurance_gaps=True)}),
-        (None, {"inspection": Report(has_minor_repair=True)}),
+        (None, {"inspection": InspectionReport(has_minor_repair=True)}),
     ]
     save(db, *(listing(number, **facts) for number, (_, facts) in enumerate(cases, 1)))
     for flag in (True, False):

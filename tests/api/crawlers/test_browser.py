@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tazzz_assets.news.requests import finish_crawl
+from tazzz_assets.news.collecting.requests import finish_crawl
 from tests.fixtures import servers
 from tests.fixtures.api import serving
 from tests.fixtures.cars import value

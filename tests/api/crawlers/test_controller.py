@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from tazzz_assets.news.requests import finish_crawl, record_results
+from tazzz_assets.news.collecting.requests import finish_crawl, record_results
 from tests.fixtures.cars import value
 from tests.fixtures.news_posts import add_source
 from tests.fixtures.operator import begin_run, kill_run, login_to

@@ -5,7 +5,7 @@ import msgspec
 
 from api.schemas import CarInFull
 from tazzz_assets.audience.visitors.moderation import approve, reject
-from tazzz_assets.ingest.corrections import correct_car
+from tazzz_assets.ingest.saving.corrections import correct_car
 from tazzz_assets.listings.codes import BodyClass
 from tests.fixtures.api import serving
 from tests.fixtures.cars import queued, stored_card, value

@@ -1,7 +1,7 @@
 import pytest
 
 from resources.settings import Settings
-from tazzz_assets.search.platforms.state import enable_platform
+from tazzz_assets.search.fetching.state import enable_platform
 
 
 @pytest.fixture(autouse=True)

@@ -3,8 +3,8 @@ import pytest
 from resources.settings import Settings
 from tazzz_assets.operations.monitoring.metrics import read_metrics
 from tazzz_assets.operations.monitoring.pruning import has_old_history, prune_history
-from tazzz_assets.search.platforms.state import enable_platform, suspend_platform
-from tazzz_assets.search.sessions.results import Details
+from tazzz_assets.search.fetching.state import enable_platform, suspend_platform
+from tazzz_assets.search.sessions.results import DetailOutcome
 from tests.fixtures.api import serving
 from tests.fixtures.cars import unthrottled, value
 from tests.fixtures.searches import answer, cars, following, make_overdue, outline, post, settle, start
@@ -24,7 +24,7 @@ def test_the_state_has_the_cards_of_get_cars_and_then_the_live_ones(api, db):
 
     start(db, session_id)
     answer(db, session_id, cars(db, 4, 5, 6)[::-1])
-    settle(db, [5], Details.GONE)
+    settle(db, [5], DetailOutcome.GONE)
     settle(db, [4, 6])
     db.execute("UPDATE parsed_cars SET status = 'draft' WHERE id = 1")
     state = api.get(f"/searches/{key}").json()

@@ -16,8 +16,8 @@ from api.searches.watcher import Watcher
 from resources.db.connections import connect
 from resources.db.pool import ReadPool
 from resources.settings import Settings
-from tazzz_assets.search.sessions.results import Details
-from tazzz_assets.search.sessions.watching import MARKS_BY_IDS
+from tazzz_assets.search.sessions.results import DetailOutcome
+from tazzz_assets.search.sessions.watching import CURSORS_BY_IDS
 from tests.fixtures.api import serving
 from tests.fixtures.cars import value
 from tests.fixtures.processes import eventually, free_ports
@@ -56,7 +56,7 @@ def test_stored_cards_come_while_it_waits_and_each_later_event_as_it_happens(api
         assert outline(read(5)[1:4]) == ["manifest [1, 2, 3]", "card 2 basic", "card 3 basic"]
         settle(db, [2])
         assert read(1)[0][1]["card"] == api.get("/cars/2", headers=ANNA).json()
-        settle(db, [3], Details.GONE)
+        settle(db, [3], DetailOutcome.GONE)
         assert outline(read()) == ["manifest [1, 2]", "card 3 withdrawn", "platform encar done", "done done"]
 
 
@@ -98,7 +98,7 @@ def test_many_streams_share_one_poll_up_to_a_limit_and_outlive_the_database(
     fetch, seen = ReadPool.fetch, []
 
     async def witnessed(pool, statement, parameters, **options):
-        seen.append(len(parameters["ids"]) if statement is MARKS_BY_IDS else None)
+        seen.append(len(parameters["ids"]) if statement is CURSORS_BY_IDS else None)
         return await fetch(pool, statement, parameters, **options)
 
     monkeypatch.setattr(ReadPool, "fetch", witnessed)
