@@ -1,7 +1,12 @@
-"""What earlier releases stored opens whole after the upgrade."""
+"""What the last release stored opens whole after the upgrade."""
 
+import json
 import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 
+import pytest
 import zstandard
 
 from infra.database import MIGRATIONS, migrate_database
@@ -9,17 +14,145 @@ from infra.demo.generator.population import generate_cars
 from resources.compression import dictionary_id
 from resources.db.connections import connect
 from resources.db.migrations import migrate
+from resources.embedded import EmbeddedPostgres
 from tazzz_assets.cards.build.builder import BUILDER_VERSION, build_card
 from tazzz_assets.cards.verify.health import inspect_car
 from tazzz_assets.listings.payloads import MIN_SAMPLES
 from tazzz_assets.listings.storage import decode_car
 from tests.fixtures.cars import page, value
 from tests.fixtures.payloads import record, stored_frames, stored_records
+from tests.fixtures.postgres import fastest_folder
+from tests.fixtures.release import CHECKOUT, Installation, extract_release
+from tests.fixtures.sheets import cell, dongchedi_reply
+from tests.fixtures.visitors import VESTA
 
 MIGRATIONS_BEFORE_DICTIONARIES, RELEASED_MIGRATIONS = 27, 30
 CAR_IDS = range(1, MIN_SAMPLES + 1)
 # As long as saving allows, in four-byte characters that do not compress: an index holds two.
 LONGEST_NAME = "".join(chr(0x20000 + place * 7919 % 40_000) for place in range(200))
+# These are enough for the release to train its dictionaries of source records and of sheets.
+GENERATED_CARS, SHEET_IDS = 400, range(1, 61)
+CARS = GENERATED_CARS + 2  # One more is imported, and one is a visitor's listing.
+TABLE = "Марка;Модель;Год;Цена\nТойота;Camry;2020;2 500 000 руб.\n"
+SHEET_TEXTS = """
+SELECT config_car_id, config_json, properties_json, config_json_ru, properties_json_ru
+FROM car_configurations ORDER BY config_car_id
+"""
+PATHS = [
+    "/cars?limit=100",
+    "/cars?make=Kia&sort=price_asc",
+    "/me/favorites",
+    "/me/history",
+    "/me/alerts",
+    "/me/listings",
+    "/dev/cars?ids=1,2,3",
+    *(f"/configurations/{sheet_id}" for sheet_id in SHEET_IDS),
+]
+
+
+def read_site(api, headers):
+    """Returns the replies to a visitor and a developer, and every full card."""
+    replies = {path: api.get(path, headers=headers).raise_for_status().json() for path in PATHS}
+    # Without the token, since a visitor's reading would change their history.
+    paths = (f"/cars/{car_id}" for car_id in range(1, CARS + 1))
+    return replies | {path: api.get(path).raise_for_status().json() for path in paths}
+
+
+def released_part(reply, released):
+    """Returns a reply without the fields that the release's lacks, and with only a cursor's presence."""
+    if isinstance(reply, dict) and isinstance(released, dict):
+        return {
+            name: bool(each) if name == "next_cursor" else released_part(each, released[name])
+            for name, each in reply.items()
+            # A car with no landed price has gained the day on which its customs age changes.
+            if name in released and (name != "valid_until" or released[name])
+        }
+    if isinstance(reply, list) and isinstance(released, list) and len(reply) == len(released):
+        return list(map(released_part, reply, released))
+    return reply
+
+
+def query(home, statement):
+    with connect(EmbeddedPostgres(home).url) as conn:
+        return conn.execute(statement).fetchall()
+
+
+def fill_home(release, folder):
+    """Has the release store cars, sheets and a visitor's data, and back them up. Returns what it showed."""
+    (folder / "cars.csv").write_text(TABLE)
+    (folder / "sheets").mkdir()
+    for sheet_id in SHEET_IDS:
+        reply = dongchedi_reply(sheet_id, period=cell(f"{sheet_id}年或10万公里"))
+        (folder / "sheets" / f"{sheet_id}.json").write_text(json.dumps(reply))
+    release.run("generate", GENERATED_CARS, "--seed", 1)
+    release.run("import", "cars.csv")
+    release.run("configs", "import", "sheets", "--legacy")
+    sheet_texts = query(folder / "old", SHEET_TEXTS)
+    release.run("configs", "diet", "--yes")
+
+    token, key = release.run("token", "anna")["token"], release.run("keys", "create", "partner")["key"]
+    headers = {"Authorization": f"Bearer {token}", "X-API-Key": key}
+    with release.api() as api:
+
+        def call(method, path, body=None):
+            return api.request(method, path, json=body, headers=headers).raise_for_status()
+
+        call("PUT", "/me/favorites/2")
+        call("GET", "/cars/3")
+        call("POST", "/me/alerts", {"make": "Kia", "price_rub_max": 2_000_000})
+        listing_id = call("POST", "/me/listings", VESTA).json()["id"]
+        call("POST", f"/me/listings/{listing_id}/submit")
+        release.run("listings", "pending")
+        release.run("listings", "approve", listing_id)
+        release.run("cards", "rebuild")
+        replies = read_site(api, headers)
+    raw = release.run("cars", "show", 1, "--raw")
+    release.run("db", "backup", "released.dump")
+    return SimpleNamespace(folder=folder, headers=headers, replies=replies, sheet_texts=sheet_texts, raw=raw)
+
+
+@pytest.fixture
+def released():
+    with TemporaryDirectory(prefix="tazzz-upgrade-", dir=fastest_folder()) as name:
+        folder = Path(name)
+        folder.chmod(0o755)  # Under root, Postgres runs as another user.
+        try:
+            release = Installation(extract_release(folder / "release"), folder / "old")
+            shown = fill_home(release, folder)
+            assert query(folder / "old", "SELECT count(*) FROM tazzz_migrations") == [(RELEASED_MIGRATIONS,)]
+            for table in ("configuration_archive", "car_configurations WHERE config_json IS NULL"):
+                assert query(folder / "old", f"SELECT count(*) FROM {table}") == [(len(SHEET_IDS),)]
+            for name in ("favorites", "history", "alerts", "listings"):
+                assert len(shown.replies[f"/me/{name}"]["items"]) == 1
+            release.run("db", "stop")
+            yield shown
+        finally:
+            for home in ("old", "new"):
+                EmbeddedPostgres(folder / home).stop()
+
+
+def check_home(home, released):
+    today = Installation(CHECKOUT, home)
+    status = today.run("status")
+    assert (status["cars"], status["cards"]) == (CARS, CARS)
+    with today.api() as api:
+        for path, reply in read_site(api, released.headers).items():
+            before = released.replies[path]
+            assert released_part(reply, before) == released_part(before, before), path
+    raw = today.run("cars", "show", 1, "--raw")
+    assert (raw["raw"], raw["site_url"]) == (released.raw["raw"], released.raw["site_url"])
+    verified = today.run("cards", "verify")
+    assert (verified["mismatched"], verified["missing"]) == (0, 0)
+    today.run("configs", "restore", "--yes")
+    assert query(home, SHEET_TEXTS) == released.sheet_texts
+
+
+@pytest.mark.slow
+def test_a_home_that_the_release_made_opens_whole_and_its_backup_restores(released):
+    check_home(released.folder / "old", released)
+
+    Installation(CHECKOUT, released.folder / "new").run("db", "restore", "released.dump", "--yes")
+    check_home(released.folder / "new", released)
 
 
 def migrate_first(conn, count, folder):
@@ -52,6 +185,7 @@ def store_as_released(conn):
     )
 
 
+@pytest.mark.slow
 def test_cars_cards_and_source_records_outlast_the_upgrade_and_compacting(
     tazzz, clone_database, tmp_path, monkeypatch
 ):
@@ -73,6 +207,7 @@ def test_cars_cards_and_source_records_outlast_the_upgrade_and_compacting(
         assert (inspect_car(conn, 2, with_raw=True), stored_records(conn)) == (shown, records)
 
 
+@pytest.mark.slow
 def test_released_cars_gain_the_facts_of_the_new_filters_as_a_save_gives_them_and_keep_their_cards(
     db, clone_database, tmp_path
 ):
@@ -80,7 +215,11 @@ def test_released_cars_gain_the_facts_of_the_new_filters_as_a_save_gives_them_an
         "SELECT id, has_photos, has_accidents, customs_age, has_low_recycling_fee, price_valid_until"
         " FROM parsed_cars ORDER BY id"
     )
-    untouched = "SELECT (SELECT sum(rev) FROM parsed_cars), (SELECT count(*) FROM unnumbered_changes)"
+    # A full card shows price_valid_until, so only the cars that gain one may take a new rev.
+    untouched = """
+        SELECT sum(rev), (SELECT count(*) FROM unnumbered_changes) FROM parsed_cars
+        WHERE landed_price_rub IS NOT NULL OR id <> ALL(%s)
+    """
     generate_cars(db, 200, seed=5)
     assert value(db, "SELECT count(customs_age) FROM parsed_cars WHERE landed_price_rub IS NULL")
     rows = value(db, "SELECT json_agg(car)::text FROM parsed_cars AS car")
@@ -94,9 +233,10 @@ def test_released_cars_gain_the_facts_of_the_new_filters_as_a_save_gives_them_an
             [rows],
         )
         conn.execute("UPDATE parsed_cars SET price_valid_until = NULL WHERE landed_price_rub IS NULL")
-        before = conn.execute(untouched).fetchall()
+        dated = [value(db, "SELECT array_agg(id) FROM parsed_cars WHERE price_valid_until IS NOT NULL")]
+        before = conn.execute(untouched, dated).fetchall()
 
         migrate_database(conn)
 
         assert conn.execute(facts).fetchall() == db.execute(facts).fetchall()
-        assert conn.execute(untouched).fetchall() == before
+        assert conn.execute(untouched, dated).fetchall() == before
