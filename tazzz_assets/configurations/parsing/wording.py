@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from tazzz_assets.cards.build import guard
 from tazzz_assets.cards.build.guard import without_contacts
-from tazzz_assets.configurations.parsing import wording
 from tazzz_assets.configurations.parsing.schema import SheetPrice
 from tazzz_assets.enrichment.glossary.vocabulary import (
     MAX_CACHE_ENTRIES,
@@ -28,9 +27,6 @@ _PRICE = re.compile(r"[¥￥]?([0-9]{1,9}(?:\.[0-9]{1,4})?)(万)?元?")
 _DIGITS = re.compile(r"\d+")
 _CYRILLIC = re.compile("[а-яё]", re.IGNORECASE)
 _UNPRINTABLE = {"Cc", "Cs"}
-
-# Keys stay as they are, since a line finds its cells by them.
-_WORDS = {"text": wording.label, "name": wording.label, "value": wording.value, "car_name": wording.trim}
 
 
 class SheetText(NamedTuple):
@@ -102,6 +98,10 @@ def _shown(line: str) -> str | None:
         line = "".join(" " if unicodedata.category(char) in _UNPRINTABLE else char for char in line)
     # The guard's own cache does not bound an entry's size.
     return guard.term(line) if len(line) <= MAX_TEXT_CHARS else guard.term.__wrapped__(line)
+
+
+# Keys stay as they are, since a line finds its cells by them.
+_WORDS = {"text": label, "name": label, "value": value, "car_name": trim}
 
 
 def russian_copy(value: Any, glossary: Glossary, key: str = "", *, romanises: bool = False) -> Any:
