@@ -1,4 +1,4 @@
-"""`python -m infra.standins`: serves the stand-ins until it is stopped. Its first line is their address."""
+"""Serves the stand-ins until it is stopped. The first line printed is their address."""
 
 import argparse
 import socket
@@ -7,11 +7,11 @@ from typing import get_args
 
 from msgspec import ValidationError, convert
 
-from infra.demo.standins.addresses import listen, url_of
-from infra.demo.standins.platforms.registry import PLATFORM_SITES
+from infra.demo.platforms.registry import PLATFORM_SITES
+from infra.demo.standins.client import listen, url_of
 from infra.demo.standins.scenario import Behaviour, Fault, Stock
 from infra.demo.standins.server import OTHER_SITES, create_server
-from infra.demo.standins.state import State
+from infra.demo.standins.state import ServerState
 
 
 def main() -> None:
@@ -30,7 +30,7 @@ def main() -> None:
         behaviour = convert({"latency_seconds": given.latency, "fault": given.fault}, Behaviour)
     except ValidationError as error:
         parser.error(str(error))
-    state = State(stock, OTHER_SITES)
+    state = ServerState(stock, OTHER_SITES)
     for name in given.only:
         state.mounts[name].behave(behaviour)
     try:

@@ -1,4 +1,4 @@
-"""What `up --demo` adds: a home of its own, generated cars, and stand-ins in place of the platforms."""
+"""The demo's home: its settings, its stand-ins, and the platforms and news sources that point at them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,18 +6,37 @@ from functools import partial
 
 from platformdirs import user_data_path
 
-from infra.demo.standins.addresses import listen, url_of
-from infra.demo.standins.news_sources import add_demo_sources
+from infra.demo.platforms.registry import PLATFORM_SITES
+from infra.demo.standins.client import listen, url_of
+from infra.demo.standins.news import CHANNEL
 from infra.processes.supervisor.children import Program
 from infra.processes.supervisor.loop import Extras
 from resources.db.connections import Connection
 from resources.errors import UsageError
 from resources.settings import Settings
+from tazzz_assets.news.collecting.adding import add_source, move_source
+from tazzz_assets.news.collecting.locations import Location
+from tazzz_assets.news.collecting.sources import reset_sources
 from tazzz_assets.search.platforms.state import enable_platform, platform_states, resume_platform
 
 STAND_INS = "stand-ins"
-_LATENCY_SECONDS = 0.3  # So that cards are seen to arrive.
+_LATENCY_SECONDS = 0.3  # It is long enough to see the cards arrive.
 _REQUESTS_PER_SECOND = 50
+
+
+def add_demo_sources(conn: Connection, server_url: str) -> None:
+    """Adds the demo's news sources, or moves those of an earlier start, whose port was another."""
+    locations = {
+        "demo-cars": Location(f"{server_url}/news/cars.xml", "rss"),
+        "demo-tech": Location(f"{server_url}/news/tech.atom", "rss"),
+        "demo-games": Location(f"{server_url}/news/games.json", "rss"),
+        "demo-digest": Location(f"{server_url}/telegram/s/{CHANNEL}", "telegram"),
+    }
+    with conn.transaction():
+        for slug, location in locations.items():
+            move_source(conn, slug, location.url)
+            add_source(conn, location, slug=slug)
+        reset_sources(conn, list(locations))
 
 
 def demo_settings(settings: Settings) -> Settings:
@@ -33,7 +52,7 @@ def demo_settings(settings: Settings) -> Settings:
 
 @contextmanager
 def stand_ins(settings: Settings) -> Iterator[tuple[str, Extras]]:
-    """Their address, and how to run them.
+    """Yields the stand-ins' address, and the program that the supervisor runs for them.
 
     `up` holds their socket, so nobody takes the port, and requests wait while the stand-ins start or restart.
     """
@@ -47,7 +66,10 @@ def stand_ins(settings: Settings) -> Iterator[tuple[str, Extras]]:
 
 
 def point_at_stand_ins(conn: Connection, settings: Settings, url: str) -> None:
-    """In the database, where it binds every command that is run on this home, with or without `up`."""
+    """Enables each platform that has a stand-in, at its address.
+
+    The address is stored, so it binds every command that is run on this home, with or without `up`.
+    """
     states = platform_states(conn)
     if in_use := [state.platform for state in states if state.is_enabled and not state.is_stand_in]:
         raise UsageError(
@@ -55,10 +77,10 @@ def point_at_stand_ins(conn: Connection, settings: Settings, url: str) -> None:
             "give the demo another TAZZZ_HOME."
         )
     with conn.transaction():
-        for state in states:
-            base_url = f"{url}/{state.platform}"
+        for platform in PLATFORM_SITES:
+            base_url = f"{url}/{platform}"
             enable_platform(
-                conn, settings, state.platform, base_url=base_url, requests_per_second=_REQUESTS_PER_SECOND
+                conn, settings, platform, base_url=base_url, requests_per_second=_REQUESTS_PER_SECOND
             )
-            resume_platform(conn, state.platform)
+            resume_platform(conn, platform)
         add_demo_sources(conn, url)

@@ -1,12 +1,12 @@
-"""Training the dictionary that full cards are compressed with. It learns from generated cars only."""
+"""The trainer of the dictionary that full cards are compressed with. It learns from generated cars only."""
 
 from decimal import Decimal
 
-from infra.demo.generator.dice import TODAY
-from infra.demo.generator.listings import synthetic_listings
+from infra.demo.generator.population import synthetic_listings
+from infra.demo.generator.randomness import TODAY
 from resources.compression import train_dictionary
 from tazzz_assets.cards.build.builder import build_card
-from tazzz_assets.enrichment.glossary import shipped_glossary
+from tazzz_assets.enrichment.glossary.vocabulary import shipped_glossary
 from tazzz_assets.ingest.merge import attach, merge_facts
 from tazzz_assets.ingest.save import derive
 from tazzz_assets.listings.model import Car
@@ -22,7 +22,7 @@ _RUB_PER_UNIT = {"CNY": "11.027", "EUR": "88.2826", "KRW": "0.0510113", "USD": "
 
 
 def train_card_dictionary(dictionary_id: int, cars_count: int = SAMPLE_CARS) -> bytes:
-    """The same bytes each time, for as long as the generator, the builder and zstd stay the same."""
+    """Returns the same bytes each time, for as long as the generator, the builder and zstd stay the same."""
     exchange = {currency: Rate(Decimal(rub), TODAY) for currency, rub in _RUB_PER_UNIT.items()}
     rates = Rates(TODAY, exchange, load_tariffs(), DEFAULT_COSTS)
     cards = (_full_card(number, rates) for number in range(cars_count))

@@ -1,1 +1,1 @@
-"""Stand-ins for the platforms: one server on loopback, which speaks their protocols about generated cars."""
+"""The stand-ins' server, on loopback, which answers for the platforms and the news sources."""

@@ -1,4 +1,4 @@
-"""Searches that share no car, for a benchmark. Price is the one range that every platform is sent."""
+"""Price bands for a benchmark's searches that share no car. Every platform is sent a range of prices."""
 
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
@@ -26,7 +26,7 @@ def stock_price_bands(
     seed: int,
     first_band: int = 0,
 ) -> list[tuple[int, int]]:
-    """Ranges of `price_rub`, in each of which each platform now has exactly `cars_each` cars."""
+    """Restocks the platforms, and returns ranges of `price_rub` that hold `cars_each` cars of each."""
     ladder_rub = [_STEP_RUB]
     while len(ladder_rub) < first_band + search_count:
         ladder_rub.append(round(ladder_rub[-1] * _STEP_FACTOR) + _STEP_RUB)

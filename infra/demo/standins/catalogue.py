@@ -1,26 +1,31 @@
-"""The cars that one platform's stand-in has for sale."""
+"""The cars that a platform's stand-in has for sale, and helpers that turn a request into a query of them.
 
-from collections.abc import Collection
+A malformed parameter raises ValueError.
+"""
+
+from collections.abc import Collection, Mapping
 from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from infra.demo.generator.dice import Dice
-from infra.demo.generator.listings import Draft, complete, draft
+from infra.demo.generator.drafts import Draft, PlatformProfile, complete, draft
 from infra.demo.generator.markets import latin_names
-from infra.demo.generator.sites import SITE_OF_PLATFORM
+from infra.demo.generator.randomness import CarRandom
+from infra.demo.standins.routes import SiteRequest
 from infra.demo.standins.scenario import ADVERTS_A_SEED, AdvertState, Stock
 from tazzz_assets.listings.codes import Fuel, PriceKind, Status
 from tazzz_assets.listings.identity import STAND_IN_IDS
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.platforms.registry import REGISTRY
 
-# Enough for an advert's reports, and the next page of a search, to follow while hundreds of others run.
-_REMEMBERED = 512
+# It lets an advert's reports, and a search's next page, follow while hundreds of other searches run.
+_CACHE_SIZE = 512
+
+MAX_PAGE_LENGTH = 100
 
 
-class Bounds(NamedTuple):
-    """Inclusive; None leaves a side open."""
+class SearchBounds(NamedTuple):
+    """An inclusive range. None leaves a side open."""
 
     low: float | None = None
     high: float | None = None
@@ -31,19 +36,19 @@ class Bounds(NamedTuple):
         return (self.low is None or self.low <= value) and (self.high is None or value <= self.high)
 
 
-class Wanted(NamedTuple):
+class CarQuery(NamedTuple):
     """A search, in the same terms for every platform. A name is in Latin letters or the market's own."""
 
     make: str | None = None
     model: str | None = None
     fuels: frozenset[Fuel] | None = None
-    year: Bounds = Bounds()
-    mileage_km: Bounds = Bounds()
-    price_amount: Bounds = Bounds()
+    year: SearchBounds = SearchBounds()
+    mileage_km: SearchBounds = SearchBounds()
+    price_amount: SearchBounds = SearchBounds()
 
 
-class Found(NamedTuple):
-    cars: list[Listing]  # Of one page, with what a search row shows.
+class FoundPage(NamedTuple):
+    cars: list[Listing]  # Each has only what a search row shows.
     total: int
     has_more: bool
 
@@ -54,37 +59,38 @@ class _Offer(NamedTuple):
     models: Collection[str]
 
 
-class Catalogue:
-    """A car is a function of the platform, the stock and its number. The highest number is the newest."""
+class AdvertCatalogue:
+    """One platform's adverts, each a function of the stock and its number. The highest is the newest."""
 
-    def __init__(self, platform: str, stock: Stock) -> None:
-        self.platform = platform
+    def __init__(self, profile: PlatformProfile, stock: Stock) -> None:
+        self.platform = profile.platform
+        self._profile = profile
         self._stock = stock
         self._count = stock.count
         self._first_id = STAND_IN_IDS.start + stock.seed * ADVERTS_A_SEED
         self._states: dict[int, AdvertState] = {}
         self._offers: list[_Offer] = []
-        self._matches = lru_cache(_REMEMBERED)(self._match)
-        self._records = lru_cache(_REMEMBERED)(self._complete)
+        self._matches = lru_cache(_CACHE_SIZE)(self._match)
+        self._records = lru_cache(_CACHE_SIZE)(self._complete)
 
-    def search(self, wanted: Wanted, offset: int, limit: int) -> Found:
+    def search(self, query: CarQuery, offset: int, limit: int) -> FoundPage:
         if offset < 0 or limit < 1:
             raise ValueError("there is no such page")
-        cars = self._matches(wanted)
-        return Found(cars[offset : offset + limit], len(cars), offset + limit < len(cars))
+        cars = self._matches(query)
+        return FoundPage(cars[offset : offset + limit], len(cars), offset + limit < len(cars))
 
     def records(self, advert: int) -> list[Listing] | None:
-        """The detail and its attachments, each with its payload; None if there is no such advert."""
+        """Returns the detail and its reports, each with its payload, or None if there is no such advert."""
         if advert not in STAND_IN_IDS:  # A 404 would mark a real car as gone.
             raise ValueError(f"{advert} is not the id of a stand-in's advert")
         is_there = 0 <= advert - self._first_id < self._count and self._states.get(advert) != "gone"
         return self._records(advert) if is_there else None
 
     def advert_ids(self) -> list[str]:
-        return [car.source_id for car in self._matches(Wanted())]
+        return [car.source_id for car in self._matches(CarQuery())]
 
     def set_state(self, advert: int, state: AdvertState) -> None:
-        """Searches drop a sold advert. They still find a gone one, as a real index does for a while."""
+        """Changes an advert. Searches drop a sold one, but still find a gone one, as a real index may."""
         if not 0 <= advert - self._first_id < self._count:
             raise ValueError(f"{self.platform} has no advert {advert}")
         self._states[advert] = state
@@ -99,23 +105,23 @@ class Catalogue:
         self._matches.cache_clear()
         return [str(advert) for advert in reversed(range(first, first + count))]
 
-    def _match(self, wanted: Wanted) -> list[Listing]:
+    def _match(self, query: CarQuery) -> list[Listing]:
         self._offers += map(
             self._offer, range(self._first_id + len(self._offers), self._first_id + self._count)
         )
         offers = self._offers[::-1]
-        if wanted.make is not None:
-            make = _key(wanted.make)
+        if query.make is not None:
+            make = _key(query.make)
             offers = [offer for offer in offers if make in offer.makes]
-        if wanted.model is not None:
-            model = _key(wanted.model)
+        if query.model is not None:
+            model = _key(query.model)
             offers = [offer for offer in offers if model in offer.models]
         cars = [offer.car for offer in offers]
         for field in ("price_amount", "year", "mileage_km"):
-            if (bounds := getattr(wanted, field)) != Bounds():
+            if (bounds := getattr(query, field)) != SearchBounds():
                 cars = [car for car in cars if bounds.admit(getattr(car, field))]
-        if wanted.fuels is not None:
-            cars = [car for car in cars if car.fuel in wanted.fuels]
+        if query.fuels is not None:
+            cars = [car for car in cars if car.fuel in query.fuels]
         sold = {str(advert) for advert, state in self._states.items() if state == "sold"}
         return [car for car in cars if car.source_id not in sold]
 
@@ -131,8 +137,8 @@ class Catalogue:
         return complete(drafted)
 
     def _draft(self, advert: int) -> Draft:
-        dice = Dice(f"{self.platform} {advert}")
-        drafted = draft(dice, SITE_OF_PLATFORM[self.platform], str(advert), advert)
+        rng = CarRandom(f"{self.platform} {advert}")
+        drafted = draft(rng, self._profile, str(advert), advert)
         if prices := self._stock.price_amounts:
             car = drafted.car
             car.price_kind, car.price_currency = PriceKind.SALE, REGISTRY.get(self.platform).currency
@@ -144,3 +150,35 @@ class Catalogue:
 @lru_cache(1024)
 def _key(name: str | None) -> str:
     return "".join(filter(str.isalnum, name or "")).casefold()
+
+
+def bounds(low: str | None, high: str | None, unit: int = 1) -> SearchBounds:
+    """Returns the range between two parameters. An empty or negative figure leaves its side open."""
+    figures = (float(text or -1) for text in (low, high))
+    return SearchBounds(*(figure * unit if figure >= 0 else None for figure in figures))
+
+
+def joined_bounds(text: str | None, separator: str, unit: int = 1) -> SearchBounds:
+    low, _, high = (text or "").partition(separator)
+    return bounds(low, high, unit)
+
+
+def name_of(code: str | None, codes: Mapping[str, object]) -> str | None:
+    """Returns the name of a code. An unknown code stays as it is, and so finds no car."""
+    return next((name for name, known in codes.items() if str(known) == code), code)
+
+
+def numbered_page(
+    catalogue: AdvertCatalogue, query: CarQuery, number: str | None, length: int | str
+) -> FoundPage:
+    limit = min(int(length), MAX_PAGE_LENGTH)
+    return catalogue.search(query, (int(number or 1) - 1) * limit, limit)
+
+
+def advert_asked(catalogue: AdvertCatalogue, request: SiteRequest, parameter: str = "") -> Listing | None:
+    records = catalogue.records(int(request.path_values.get("advert") or request.values.get(parameter, "")))
+    return records[0] if records else None
+
+
+def is_sold(car: Listing) -> bool:
+    return car.status is Status.SOLD

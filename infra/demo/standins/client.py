@@ -1,14 +1,26 @@
-"""Steering the stand-ins and reading their log, from any thread or process."""
+"""The stand-ins' loopback address, and a client that steers them and reads their log from any process."""
 
+import socket
 from typing import Any, Self
 
 import httpx
 from msgspec.json import decode, encode
 
-from infra.demo.standins.addresses import url_of
-from infra.demo.standins.scenario import AdvertState, Logged, RequestKind, Traffic
+from infra.demo.standins.scenario import AdvertState, LoggedRequest, RequestKind, SiteTraffic
+
+BACKLOG = 2_048
+_HOST = "127.0.0.1"
 
 _TIMEOUT_SECONDS = 120  # The first look at a large stock generates it.
+
+
+def listen(port: int) -> socket.socket:
+    """Opens a socket on loopback; port 0 takes a free one. Early clients wait until the server runs."""
+    return socket.create_server((_HOST, port), backlog=BACKLOG)
+
+
+def url_of(port: int) -> str:
+    return f"http://{_HOST}:{port}"
 
 
 class StandIns:
@@ -36,7 +48,7 @@ class StandIns:
         return self.advert_ids(platform)
 
     def advert_ids(self, platform: str) -> list[str]:
-        """What a search without filters finds, in its order: the newest first."""
+        """Returns the ids that a search without filters finds, the newest first."""
         return decode(self._call("GET", f"{platform}/adverts"), type=list[str])
 
     def add_adverts(self, platform: str, count: int) -> list[str]:
@@ -49,18 +61,18 @@ class StandIns:
         """Replaces the server's one robots.txt, whose paths start with a site's prefix."""
         self._call("PUT", "robots", text)
 
-    def requests(self, name: str | None = None, kind: RequestKind | None = None) -> list[Logged]:
-        log = decode(self._call("GET", "requests"), type=list[Logged])
+    def requests(self, name: str | None = None, kind: RequestKind | None = None) -> list[LoggedRequest]:
+        log = decode(self._call("GET", "requests"), type=list[LoggedRequest])
         return [each for each in log if name in (None, each.platform) and kind in (None, each.kind)]
 
-    def traffic(self, name: str) -> Traffic:
-        return decode(self._call("GET", f"{name}/traffic"), type=Traffic)
+    def traffic(self, name: str) -> SiteTraffic:
+        return decode(self._call("GET", f"{name}/traffic"), type=SiteTraffic)
 
     def forget_requests(self) -> None:
         self._call("DELETE", "requests")
 
     def reset(self) -> None:
-        """The first cars again, with no latency, no fault and an empty log."""
+        """Restores the first cars, with no latency, no fault and an empty log."""
         self._call("PUT", "reset")
 
     def _call(self, method: str, path: str, value: object = None) -> bytes:

@@ -1,4 +1,4 @@
-"""What can be set on the stand-ins, and what they report. These shapes are their control API's JSON."""
+"""The JSON of the stand-ins' control API: what can be set on them, and what they report."""
 
 from typing import Annotated, Literal
 
@@ -14,7 +14,7 @@ RequestKind = Literal["search", "detail", "report", "other"]
 class Stock(Struct, frozen=True, forbid_unknown_fields=True):
     count: Annotated[int, Meta(ge=0, le=ADVERTS_A_SEED)] = 3_000
     seed: Annotated[int, Meta(ge=0, lt=10_000)] = 0  # Each seed has its own cars and ids.
-    # In the platform's currency. The cars take these in turn, in place of plausible prices.
+    # The cars cycle through these amounts, in the platform's currency, in place of plausible prices.
     price_amounts: tuple[Annotated[int, Meta(gt=0)], ...] = ()
 
 
@@ -24,11 +24,11 @@ class Behaviour(Struct, frozen=True, forbid_unknown_fields=True):
     fault_on: RequestKind | None = None  # None: on every request.
     fault_after: Annotated[int, Meta(ge=0)] = 0  # So many such requests are answered well first.
     fault_times: Annotated[int, Meta(ge=0)] | None = None  # None: until it is changed.
-    fault_share: Annotated[float, Meta(ge=0, le=1)] = 1  # Of such requests, drawn from a fixed seed.
+    fault_share: Annotated[float, Meta(ge=0, le=1)] = 1  # The failing requests are drawn by a fixed seed.
     retry_after_seconds: Annotated[int, Meta(ge=0)] = 60  # Sent with a 429.
 
 
-class Logged(Struct):
+class LoggedRequest(Struct):
     platform: str
     kind: RequestKind
     target: str  # The path below the prefix, with its query.
@@ -38,8 +38,8 @@ class Logged(Struct):
     status: int | None = None
 
 
-class Traffic(Struct):
-    """One platform's requests. Unlike the log, it forgets none."""
+class SiteTraffic(Struct):
+    """Counts of one platform's requests. Unlike the log, they cover every request."""
 
     counts: dict[RequestKind, int] = {}
     in_flight: int = 0

@@ -1,23 +1,36 @@
-"""What the server remembers: each site's behaviour and traffic, each platform's cars, the log."""
+"""The server's state (the sites' behaviour, traffic and cars, and the log) and its control routes."""
 
 import asyncio
 import random
 from collections import deque
 from collections.abc import Mapping
+from typing import TypeVar
 
-from infra.demo.standins.catalogue import Catalogue
-from infra.demo.standins.platforms.registry import PLATFORM_SITES
-from infra.demo.standins.scenario import Behaviour, Fault, Logged, RequestKind, Stock, Traffic
-from infra.demo.standins.sites import Site
+from msgspec.json import decode
+
+from infra.demo.platforms.registry import PLATFORM_SITES, PROFILES
+from infra.demo.standins.catalogue import AdvertCatalogue
+from infra.demo.standins.routes import NOT_FOUND, SiteResponse, StandInSite, json_response
+from infra.demo.standins.scenario import (
+    AdvertState,
+    Behaviour,
+    Fault,
+    LoggedRequest,
+    RequestKind,
+    SiteTraffic,
+    Stock,
+)
 
 LOG_LENGTH = 50_000
 OPEN_ROBOTS_TXT = "User-agent: *\nDisallow: /_control/\n"
 
+Named = TypeVar("Named")
 
-class Mount:
-    def __init__(self, site: Site) -> None:
+
+class MountedSite:
+    def __init__(self, site: StandInSite) -> None:
         self.site = site
-        self.traffic = Traffic()
+        self.traffic = SiteTraffic()
         self.behaviour = Behaviour()
         self.behaviour_changed = asyncio.Event()
         self._exposed_count = 0
@@ -38,23 +51,25 @@ class Mount:
         return behaviour.fault if is_due and self._draws.random() < behaviour.fault_share else None
 
 
-class State:
-    def __init__(self, stock: Stock, more_sites: Mapping[str, Site]) -> None:
+class ServerState:
+    def __init__(self, stock: Stock, more_sites: Mapping[str, StandInSite]) -> None:
         self._first_stock = stock
         self.robots_txt = OPEN_ROBOTS_TXT
-        self.log: deque[Logged] = deque(maxlen=LOG_LENGTH)
-        self.catalogues = {platform: Catalogue(platform, stock) for platform in PLATFORM_SITES}
+        self.log: deque[LoggedRequest] = deque(maxlen=LOG_LENGTH)
+        self.catalogues = {
+            platform: AdvertCatalogue(PROFILES[platform], stock) for platform in PLATFORM_SITES
+        }
         sites = {platform: site(self.catalogues[platform]) for platform, site in PLATFORM_SITES.items()}
-        self.mounts = {name: Mount(site) for name, site in {**sites, **more_sites}.items()}
+        self.mounts = {name: MountedSite(site) for name, site in {**sites, **more_sites}.items()}
 
     def restock(self, platform: str, stock: Stock) -> None:
-        self.catalogues[platform] = Catalogue(platform, stock)
+        self.catalogues[platform] = AdvertCatalogue(PROFILES[platform], stock)
         self.mounts[platform].site = PLATFORM_SITES[platform](self.catalogues[platform])
 
     def forget_requests(self) -> None:
         self.log.clear()
         for mount in self.mounts.values():
-            mount.traffic = Traffic()
+            mount.traffic = SiteTraffic()
 
     def reset(self) -> None:
         self.robots_txt = OPEN_ROBOTS_TXT
@@ -63,3 +78,38 @@ class State:
         for platform in self.catalogues:
             self.restock(platform, self._first_stock)
         self.forget_requests()
+
+
+def control(state: ServerState, method: str, path: str, body: bytes) -> SiteResponse:
+    """Answers a request under `/_control`. No change is a POST, which any web page could send to loopback."""
+    answer: object = None
+    match method, *path.strip("/").split("/"):
+        case "GET", "requests":
+            answer = list(state.log)
+        case "DELETE", "requests":
+            state.forget_requests()
+        case "PUT", "reset":
+            state.reset()
+        case "PUT", "robots":
+            state.robots_txt = decode(body, type=str)
+        case "GET", name, "traffic":
+            answer = _named(state.mounts, name).traffic
+        case "PUT", name, "behaviour":
+            _named(state.mounts, name).behave(decode(body, type=Behaviour))
+        case "PUT", name, "stock":
+            state.restock(_named(state.catalogues, name).platform, decode(body, type=Stock))
+        case "GET", name, "adverts":
+            answer = _named(state.catalogues, name).advert_ids()
+        case "PATCH", name, "adverts":
+            answer = _named(state.catalogues, name).add(decode(body, type=int))
+        case "PUT", name, "adverts", advert:
+            _named(state.catalogues, name).set_state(int(advert), decode(body, type=AdvertState))
+        case _:
+            return NOT_FOUND
+    return json_response(answer)
+
+
+def _named(choices: Mapping[str, Named], name: str) -> Named:
+    if name not in choices:
+        raise ValueError(f"unknown name {name!r}; use one of {', '.join(choices)}")
+    return choices[name]

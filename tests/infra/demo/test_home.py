@@ -1,6 +1,7 @@
 import pytest
 
 from infra.demo.home import point_at_stand_ins, stand_ins
+from infra.demo.platforms.registry import PLATFORM_SITES
 from resources.errors import UsageError
 from resources.settings import Settings
 from tazzz_assets.search.platforms.state import enable_platform, platform_states, suspend_platform
@@ -28,9 +29,17 @@ def test_each_start_points_every_platform_at_its_own_stand_ins(db, settings):
     point_at_stand_ins(db, settings, "http://127.0.0.1:1")
     suspend_platform(db, "encar", "it answered 403", None)
     point_at_stand_ins(db, settings, "http://127.0.0.1:2")
-    for state in platform_states(db):
+    states = [state for state in platform_states(db) if state.is_enabled]
+    assert {state.platform for state in states} == set(PLATFORM_SITES)
+    for state in states:
         assert (state.status, state.is_stand_in) == ("on", True)
         assert state.address(settings) == f"http://127.0.0.1:2/{state.platform}"
+
+
+def test_a_platform_without_a_stand_in_stays_off(db, settings, monkeypatch):
+    monkeypatch.delitem(PLATFORM_SITES, "drom")
+    point_at_stand_ins(db, settings, "http://127.0.0.1:1")
+    assert {state.platform: state.is_enabled for state in platform_states(db)}["drom"] is False
 
 
 def test_a_home_that_searches_a_real_platform_is_left_alone(db, settings):

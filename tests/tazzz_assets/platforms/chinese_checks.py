@@ -6,8 +6,8 @@ import json
 
 import msgspec
 
-from tazzz_assets.enrichment.glossary import shipped_glossary
-from tazzz_assets.enrichment.translation import translate_car
+from tazzz_assets.enrichment.glossary.vocabulary import shipped_glossary
+from tazzz_assets.enrichment.translation.cars import translate_car
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Car, CarFacts, Listing
 from tazzz_assets.platforms.adapter import Document

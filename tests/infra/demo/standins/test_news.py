@@ -1,17 +1,17 @@
 from datetime import UTC, datetime
 
 import httpx
+import pytest
 
-from infra.demo.home import point_at_stand_ins
-from infra.demo.standins.news import FEED_LENGTH, news_sites
-from infra.demo.standins.news_sources import add_demo_sources
-from infra.demo.standins.news_stories import STORY_INTERVAL
+from infra.demo.home import add_demo_sources, point_at_stand_ins
+from infra.demo.standins.news import FEED_LENGTH, STORY_INTERVAL, news_sites
 from infra.demo.standins.scenario import Stock
 from infra.demo.standins.server import in_thread
 from resources.settings import Settings
 from tests.fixtures.news_sources import Newsroom
 
 
+@pytest.mark.slow
 def test_the_demos_sources_grow_and_survive_a_restart(db, database_url):
     room, now = Newsroom(db, database_url), datetime(2026, 5, 1, tzinfo=UTC)
     sites = news_sites(lambda: now)

@@ -6,9 +6,9 @@ import httpx
 import pytest
 
 from infra.demo.standins import state
+from infra.demo.standins.routes import Route, SiteResponse, StandInSite
 from infra.demo.standins.scenario import Stock
 from infra.demo.standins.server import in_process, in_thread
-from infra.demo.standins.sites import Response, Route, Site
 from tests.fixtures.processes import eventually
 
 SEARCH = "/search/car/list/general"
@@ -19,7 +19,7 @@ def get(standins, http):
     return lambda path=SEARCH, **options: http.get(standins.base_url("encar") + path, **options)
 
 
-def test_a_fault_has_its_platform_its_kind_and_its_turns(standins, get, http):
+def test_a_fault_has_its_platform_its_kind_and_its_count(standins, get, http):
     detail = f"/v1/readside/vehicle/{standins.advert_ids('encar')[0]}"
     standins.behave("encar", fault="503", fault_on="detail", fault_after=1, fault_times=2)
     assert [get(path).status_code for path in [detail, SEARCH, *[detail] * 3]] == [200, 200, 503, 503, 200]
@@ -72,7 +72,7 @@ def test_bad_input_is_refused_with_its_cause(standins, get):
 
 def test_another_site_is_logged_too_and_the_log_is_bounded(http, monkeypatch):
     monkeypatch.setattr(state, "LOG_LENGTH", 2)
-    site = Site([Route("/feed", lambda request: Response(request.base_url.encode()))])
+    site = StandInSite([Route("/feed", lambda request: SiteResponse(request.base_url.encode()))])
     with in_thread(Stock(count=0), {"news": site}) as stand_ins:
         for page in range(3):
             assert http.get(f"{stand_ins.url}/news/feed?p={page}").text == stand_ins.base_url("news")
@@ -80,6 +80,7 @@ def test_another_site_is_logged_too_and_the_log_is_bounded(http, monkeypatch):
         assert stand_ins.traffic("news").counts == {"other": 3}
 
 
+@pytest.mark.slow
 def test_another_process_serves_the_same_cars_after_its_latency(standins, get, http):
     with in_process(latency_seconds=0.05) as theirs:
         [advert] = theirs.stock("encar", count=1, seed=9)

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import pytest
 
-from tazzz_assets.enrichment.glossary import shipped_glossary
-from tazzz_assets.enrichment.translation import translate_car
+from tazzz_assets.enrichment.glossary.vocabulary import shipped_glossary
+from tazzz_assets.enrichment.translation.cars import translate_car
 from tazzz_assets.listings.errors import BadListing, NoListings, Refusal
 from tazzz_assets.listings.model import Car, CarFacts, Finding
 from tazzz_assets.platforms.adapter import Document

@@ -13,7 +13,8 @@ import msgspec
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from infra.demo.generator.listings import synthetic_listings
+from infra.demo.generator.population import synthetic_listings
+from infra.demo.platforms.registry import PROFILES
 from resources.compression import compress
 from resources.db.connections import connect
 from tazzz_assets.cards.build.builder import BuiltCard, build_card
@@ -23,7 +24,9 @@ from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import Fuel, PriceKind, RecordKind, Status
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.scripts import has_foreign
-from tazzz_assets.platforms.registry import REGISTRY, clean_listing
+from tazzz_assets.platforms.registry import clean_listing
+
+pytestmark = pytest.mark.slow
 
 CAR_COUNT = 2_000
 # The fullest recordings of each platform.
@@ -50,7 +53,7 @@ def saved(database_url, listings):
 
 
 def zstd_ratio(payloads):
-    """Each is compressed on its own, as it is stored."""
+    """Returns the compression ratio when each payload is compressed on its own, as it is stored."""
     return sum(map(len, payloads)) / sum(len(compress(payload)) for payload in payloads)
 
 
@@ -86,7 +89,7 @@ def real_listings(shared_data):
 
 def test_another_process_makes_the_same_cars_in_any_order():
     script = (
-        "import hashlib, msgspec; from infra.demo.generator.listings import synthetic_listings\n"
+        "import hashlib, msgspec; from infra.demo.generator.population import synthetic_listings\n"
         "cars = [synthetic_listings(3, number) for number in reversed(range(200))][::-1]\n"
         "print(hashlib.sha256(msgspec.json.encode(cars)).hexdigest())"
     )
@@ -107,7 +110,8 @@ def test_every_seed_has_its_own_cars():
 @pytest.mark.parametrize("first", [0, 61, 479_950])
 def test_a_hundred_cars_in_a_row_cover_every_platform(first):
     platforms = {synthetic_listings(1, number)[0].platform for number in range(first, first + 100)}
-    assert platforms == set(REGISTRY.codes)
+    assert platforms == {code for code, profile in PROFILES.items() if profile.share_pct}
+    assert len(platforms) >= 8
 
 
 def test_records_need_no_cleaning_and_make_one_marked_car_each(listings, cars):
@@ -122,7 +126,7 @@ def test_no_address_can_resolve(listings):
         f"{listing.photos} {listing.site_url} {listing.raw.decode()}" for listing in listings[:400]
     )
     hosts = {urlsplit(url).hostname for url in re.findall(r"https?://[\w.-]+", text)}
-    assert len(hosts) > len(REGISTRY.codes)
+    assert len(hosts) > len(PROFILES)
     assert [host for host in hosts if not host.endswith(".invalid")] == []
 
 
@@ -201,7 +205,7 @@ def test_only_russian_platforms_have_a_description_on_the_card(generated):
         assert json.loads(card.full)["description"] == (car.description if car.country == "RU" else None)
 
 
-def test_cars_are_varied_with_favourites_and_ties(cars):
+def test_cars_are_varied_with_popular_models_and_ties(cars):
     models = Counter((car.make, car.model) for car in cars)
     assert len(models) > 60
     assert 3 < models.most_common(1)[0][1] / mean(models.values()) < 10

@@ -1,4 +1,4 @@
-"""The random choices of one car."""
+"""The seeded random choices of a generated car, and the fixed date that it is made on."""
 
 from base64 import urlsafe_b64encode
 from collections.abc import Sequence
@@ -12,8 +12,8 @@ TODAY = date(2026, 6, 1)
 Item = TypeVar("Item")
 
 
-class Dice(Random):
-    """Built on `random()` and `randbytes()`, which are several times quicker than `randint` and `choice`."""
+class CarRandom(Random):
+    """A `Random` whose choices use `random()` and `randbytes()`, several times quicker than `choice`."""
 
     def chance(self, probability: float) -> bool:
         return self.random() < probability
@@ -24,8 +24,8 @@ class Dice(Random):
     def pick(self, items: Sequence[Item]) -> Item:
         return items[int(self.random() * len(items))]
 
-    def favourite(self, items: Sequence[Item]) -> Item:
-        """The earlier an item, the likelier."""
+    def pick_skewed(self, items: Sequence[Item]) -> Item:
+        """Picks an item, an earlier one more often."""
         return items[int(self.random() ** 2.3 * len(items))]
 
     def digits(self, length: int) -> int:

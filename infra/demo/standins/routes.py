@@ -1,4 +1,4 @@
-"""What is mounted under a prefix of the server: routes, and a page that stands for a robot check."""
+"""The parts of a stand-in site: its routes, their requests and responses, and its challenge page."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -12,14 +12,14 @@ HTML = "text/html; charset=utf-8"
 JSON = "application/json; charset=utf-8"
 
 
-class Request(NamedTuple):
+class SiteRequest(NamedTuple):
     path_values: Mapping[str, str | None]  # The named groups of the route's pattern.
     values: Mapping[str, str]  # The query and the form together.
-    headers: Mapping[str, str]  # By lower-case name.
-    base_url: str  # The site's own.
+    headers: Mapping[str, str]  # The names are in lower case.
+    base_url: str  # It includes the site's prefix.
 
 
-class Response(NamedTuple):
+class SiteResponse(NamedTuple):
     body: bytes = b""
     content_type: str = HTML
     status: int = 200
@@ -27,21 +27,21 @@ class Response(NamedTuple):
 
 
 class Route(NamedTuple):
-    """`answer` runs in the event loop, so it must be quick. Its ValueError becomes a 400."""
+    """A path and its handler, which runs in the event loop and must be quick. A ValueError becomes a 400."""
 
-    pattern: str  # For the whole path below the prefix. A group named `advert` goes into the log.
-    answer: Callable[[Request], Response]
+    pattern: str  # It matches the whole path below the prefix. A group named `advert` is logged.
+    answer: Callable[[SiteRequest], SiteResponse]
     kind: RequestKind = "other"
     method: str = "GET"
     advert_parameter: str | None = None  # Where the advert's id is in the query.
 
 
-NOT_FOUND = Response(b"Not found", "text/plain", 404)
+NOT_FOUND = SiteResponse(b"Not found", "text/plain", 404)
 
 
-class Site(NamedTuple):
+class StandInSite(NamedTuple):
     routes: Sequence[Route]
-    challenge: Response = Response(b"<html><body><script>challenge()</script></body></html>")
+    challenge: SiteResponse = SiteResponse(b"<html><body><script>challenge()</script></body></html>")
 
     def find(self, method: str, path: str) -> tuple[Route, Mapping[str, str | None]]:
         for route in self.routes:
@@ -50,11 +50,11 @@ class Site(NamedTuple):
         return Route(path, lambda request: NOT_FOUND), {}
 
 
-def json_response(value: object, status: int = 200) -> Response:
-    return Response(msgspec.json.encode(value), JSON, status)
+def json_response(value: object, status: int = 200) -> SiteResponse:
+    return SiteResponse(msgspec.json.encode(value), JSON, status)
 
 
-def html_page(title: str, body: str, encoding: str = "utf-8") -> Response:
+def html_page(title: str, body: str, encoding: str = "utf-8") -> SiteResponse:
     page = f'<!DOCTYPE html><html><head><meta charset="{encoding}"><title>{title}</title></head>'
     content = f"{page}<body>{body}</body></html>".encode(encoding, "xmlcharrefreplace")
-    return Response(content, f"text/html; charset={encoding}")
+    return SiteResponse(content, f"text/html; charset={encoding}")
