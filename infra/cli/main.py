@@ -143,6 +143,14 @@ def _version() -> str:
     return version("tazzz")
 
 
+def _warn_of_unknown_variables() -> None:
+    from infra.cli.common import print_line
+    from infra.variables import unknown_name_warnings
+
+    for warning in unknown_name_warnings():
+        print_line(f"tazzz: {warning}", is_aside=True)
+
+
 def run(arguments: Sequence[str]) -> int:
     """Runs a command and returns its status: 0 done, 1 rejected something or found a fault, 2 wrong usage."""
     if list(arguments) in ([], ["--help"], ["-h"]):
@@ -150,6 +158,8 @@ def run(arguments: Sequence[str]) -> int:
         return 0
     from cyclopts import CycloptsError
 
+    if not {"--help", "-h", "--version"} & set(arguments):
+        _warn_of_unknown_variables()
     try:
         return int(build_app(arguments)(arguments, exit_on_error=False, print_error=False) or 0)
     except CycloptsError as error:

@@ -65,6 +65,8 @@ def variable_name(field_or_alias: str) -> str:
 def load_settings() -> Settings:
     try:
         return Settings()
+    except UnicodeError as error:
+        raise UsageError(".env must be saved as UTF-8.") from error
     except ValidationError as error:
         causes = (f"{variable_name(str(each['loc'][0]))}: {each['msg']}" for each in error.errors())
         raise UsageError("; ".join(causes)) from error
