@@ -42,9 +42,9 @@ def unknown_name_warnings() -> list[str]:
     """
     if _CHILD_OF in os.environ:
         return []
-    given = set(os.environ)
+    given = {name for name, value in os.environ.items() if value}
     with suppress(OSError, UnicodeError):  # Loading the settings reports these.
-        given |= set(DotEnvSettingsSource(Settings).env_vars)
+        given.update(DotEnvSettingsSource(Settings).env_vars)
     known = known_names()
     unknown = {name for name in map(str.upper, given) if name.startswith(PREFIX)} - known
     return [f"{name} is not a setting, and is ignored.{_suggestion(name, known)}" for name in sorted(unknown)]

@@ -4,7 +4,9 @@ import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+from cyclopts import Parameter
 
 from infra.cli.common import JsonFlag, Switch, print_json, print_result
 from infra.processes import programs
@@ -24,7 +26,7 @@ class GuardedPage(NamedTuple):
     login: Login
 
 
-def up(*paths: Path, demo: Switch = False, json: JsonFlag = False) -> None:
+def up(*paths: Annotated[Path, Parameter(name="PATH")], demo: Switch = False, json: JsonFlag = False) -> None:
     """Run the database, Dagster, the workers and the API until Ctrl-C.
 
     Parameters

@@ -13,7 +13,6 @@ from infra.cli.main import COMMANDS, build_app
 from infra.variables import platform_variables
 from resources.settings import Settings, variable_name
 from resources.settings.platforms import PlatformSettings
-from tazzz_assets.search.fetching.state import live_platforms
 from tests.test_docs import ROOT
 
 PAGE = ROOT / "docs/reference.md"
@@ -30,7 +29,8 @@ The exit status is 0 when done, 1 if something was rejected or found at fault, a
 ABOUT_SETTINGS = """## Settings
 
 Settings come from the environment, or else from `.env` in the working directory. An empty value counts as \
-unset. An unknown `TAZZZ_` name gets a warning. `<PLATFORM>` is one of {platforms}.
+unset. An unknown `TAZZZ_` name gets a warning. \
+`<PLATFORM>` is a platform's code, as in `ENCAR` or `MOBILE_DE`.
 """
 FILTERS = "[FILTERS]"
 # An option that this many commands describe in the same words is described once.
@@ -71,7 +71,7 @@ def default_of(field):
 
 
 def settings_section():
-    parts = [ABOUT_SETTINGS.format(platforms=", ".join(f"`{code.upper()}`" for code in live_platforms()))]
+    parts = [ABOUT_SETTINGS]
     for topic, fields in settings_by_topic().items():
         rows = [[f"`{name}`", default_of(field), field.description or ""] for name, field in fields.items()]
         parts += [f"### {topic.rstrip('.')}\n", table(["Name", "Default", "Meaning"], rows)]
@@ -127,9 +127,8 @@ def commands_section():
     arguments = [argument for _, each in found.values() for argument in each if argument.name != "--json"]
     options = [(label_of(each), each.parameter.help) for each in arguments if not is_filter(each)]
     shared = [each for each in dict.fromkeys(options) if each[1] and options.count(each) >= SHARED_BY]
-    filters = ", ".join(dict.fromkeys(f"`{each.name}`" for each in arguments if is_filter(each)))
     shared_rows = [[f"`{label}`", text] for label, text in shared]
-    shared_rows.append([f"`{FILTERS}`", f"The filters of `GET /cars`: {filters}."])
+    shared_rows.append([f"`{FILTERS}`", "Each filter of `GET /cars`, as in `--make=Kia --year-min=2020`."])
     rows = [command_row(words, *each, shared) for words, each in found.items()]
     tables = (
         table(["Command", "Does, and its options"], rows),

@@ -11,7 +11,7 @@ def test_an_unknown_name_gets_one_warning_with_the_nearest_known_one(tazzz, tmp_
     monkeypatch.setenv("TAZZZ_API_PROT", "1")
     monkeypatch.setenv("TAZZZ_ENCAR_BASE_URL", "http://127.0.0.1:1")
     (tmp_path / ".env").write_text(
-        "tazzz_api_prot=2\nTAZZZ_CARD_PROJECTON=on\nTAZZZ_ENKAR_QUERY=a=b\nTAZZZ_SUNROOF=\nPOSTGRES_USER=x\n"
+        "tazzz_api_prot=2\nTAZZZ_CARD_PROJECTON=on\nTAZZZ_ENKAR_QUERY=a=b\nTAZZZ_SUNROOF=1\nPOSTGRES_USER=x\n"
     )
     outcome = tazzz("keys", "list", "--json")
     assert (outcome.status, outcome.json) == (0, {"keys": []})
