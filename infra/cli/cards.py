@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 from infra.cli.common import (
     JsonFlag,
     NeedlessYes,
+    Switch,
     batch_runner,
     open_database,
     print_json,
@@ -20,6 +21,7 @@ from infra.cli.workers import WorkersFlag
 from infra.processes.connection_budget import connection_budget
 from resources.db.batches import UNTHROTTLED
 from resources.errors import UsageError
+from resources.files.disk import MB
 from resources.settings import load_settings
 from tazzz_assets.cards.store.disk import require_free_disk
 from tazzz_assets.cards.store.drain import drain_outbox
@@ -51,8 +53,10 @@ STATUS_METRICS = (
 _ROW = "{:<10}{:>13}{:>12}{:>10}{:>11}{:>9}  {}"
 
 
-def status(*, check: Annotated[bool, Parameter(negative=())] = False, json: JsonFlag = False) -> int:
-    """Health at a glance: cars, cards, the outbox, what `prune` can free, open alerts, and what is wrong.
+def status(*, check: Switch = False, json: JsonFlag = False) -> int:
+    """Show the health of cars, cards and the outbox, and what is wrong.
+
+    It also lists open alerts, and what `prune` can free.
 
     Parameters
     ----------
@@ -70,7 +74,7 @@ def status(*, check: Annotated[bool, Parameter(negative=())] = False, json: Json
     print_result(figures | findings, json=json)
     if not json:
         for name, size in stored.items():
-            amount = f"{size.count:,}, {'about ' * size.is_estimate}{size.bytes / 2**20:,.1f} MB"
+            amount = f"{size.count:,}, {'about ' * size.is_estimate}{size.bytes / MB:,.1f} MB"
             print_line(f"STORED {name}: {amount}")
         for alert in alerts:
             print_line(f"ALERT {alert.name} since {alert.raised_at:%Y-%m-%d %H:%M %Z}: {alert.message}")
@@ -84,12 +88,14 @@ def status(*, check: Annotated[bool, Parameter(negative=())] = False, json: Json
 def rebuild(
     *,
     rewrite_all: Annotated[bool, Parameter(name="--all", negative=())] = False,
-    unthrottled: Annotated[bool, Parameter(negative=())] = False,
+    unthrottled: Switch = False,
     workers: WorkersFlag = None,
     yes: NeedlessYes = False,
     json: JsonFlag = False,
 ) -> int:
-    """Drain the outbox, then backfill. Safe on a live system; resumes where it was interrupted.
+    """Drain the outbox, then build every card that is missing or differs.
+
+    It is safe on a live system, and resumes where it was interrupted.
 
     Parameters
     ----------
@@ -184,7 +190,10 @@ def _print_row(name: str, evidence: ShadowEvidence) -> None:
     print_line(_ROW.format(name, *cells, "passed" if evidence.passed else failure))
 
 
-def enrich(*names: Annotated[str, Parameter(name="NAME")], json: JsonFlag = False) -> None:
+def enrich(
+    *names: Annotated[str, Parameter(name="NAME", help="Enrichers to run; by default all that are on.")],
+    json: JsonFlag = False,
+) -> None:
     """Run enrichers, and store the cards that they change."""
     settings = load_settings()
     known = [each.name for each in ENRICHERS]

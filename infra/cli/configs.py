@@ -24,9 +24,10 @@ from infra.cli.common import (
 )
 from resources.db.connections import Connection
 from resources.errors import UsageError
+from resources.files.disk import MB
 from resources.settings import load_settings
 from tazzz_assets.configurations.diet import archive as diet_archive
-from tazzz_assets.configurations.diet import lz4 as toast
+from tazzz_assets.configurations.diet import lz4 as diet_lz4
 from tazzz_assets.configurations.diet.context import DietContext, SheetFault
 from tazzz_assets.configurations.diet.report import read_report, take_inventory
 from tazzz_assets.configurations.diet.restore import ACCEPT_SLIM_WARNING, restore_sheets
@@ -46,13 +47,13 @@ Legacy = Annotated[bool, Parameter(negative=(), help="Store the old form: four t
 
 SHOWN_FAULTS = 20
 
-tell = partial(print_line, is_aside=True)
+_notify = partial(print_line, is_aside=True)
 
 KeyPaths = Annotated[Sequence[str], Parameter(negative=(), show_default=False)]
 
 
 def import_sheets(
-    *paths: Annotated[Path, Parameter(name="PATH")],
+    *paths: Annotated[Path, Parameter(name="PATH", help="Files or folders of spec sheets.")],
     legacy: Legacy = False,
     yes: NeedlessYes = False,
     json: JsonFlag = False,
@@ -65,30 +66,30 @@ def import_sheets(
         runner = build_runner(conn, settings, lambda progress: None)
         report = import_sheet_files(runner, settings, files, legacy=legacy, show=show)
         advice = packing_advice(conn)
-    for verdict, notes in (("Rejected", report.first_rejects), ("Stored as text", report.first_left_as_text)):
+    for heading, notes in (("Rejected", report.first_rejects), ("Stored as text", report.first_left_as_text)):
         for note in notes:
-            print_line(f"{verdict}: {note.file}: {note.cause}", is_aside=True)
+            _notify(f"{heading}: {note.file}: {note.cause}")
     if report.new_keys:
-        print_line(f"Keys never seen before: {', '.join(report.new_keys)}", is_aside=True)
+        _notify(f"Keys never seen before: {', '.join(report.new_keys)}")
     if advice:
-        print_line(advice, is_aside=True)
+        _notify(advice)
     print_result(report, json=json)
     return int(report.rejected > 0)
 
 
 @contextmanager
-def diet_work(conn: Connection) -> Iterator[DietContext]:
+def _diet_context(conn: Connection) -> Iterator[DietContext]:
     with batch_runner(conn, "sheets") as runner:
-        yield DietContext(runner, load_settings(), tell)
+        yield DietContext(runner, load_settings(), _notify)
 
 
-def tell_of(faults: Sequence[SheetFault], new_keys: Sequence[str] = ()) -> None:
+def _print_faults(faults: Sequence[SheetFault], new_keys: Sequence[str] = ()) -> None:
     for fault in faults[:SHOWN_FAULTS]:
-        tell(f"Sheet {fault.config_car_id} ({fault.source}) stays as it was: {fault.cause}.")
+        _notify(f"Sheet {fault.config_car_id} ({fault.source}) stays as it was: {fault.cause}.")
     if len(faults) > SHOWN_FAULTS:
-        tell("There are more; --json lists them.")
+        _notify("There are more; --json lists them.")
     for path in new_keys:
-        tell(f"New key {path}: decide with `tazzz configs inventory --keep` or `--leave-out`.")
+        _notify(f"New key {path}: decide with `tazzz configs inventory --keep` or `--leave-out`.")
 
 
 def inventory(
@@ -98,7 +99,7 @@ def inventory(
     sample: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=10**9))] = None,
     json: JsonFlag = False,
 ) -> None:
-    """Each key's share of the bytes, who reads it, and the keys that are new.
+    """List each key's share of the sheets' bytes, who reads it, and the new keys.
 
     Parameters
     ----------
@@ -109,38 +110,40 @@ def inventory(
     sample
         Read this many rows, not all.
     """
-    with open_database() as conn, diet_work(conn) as work:
+    with open_database() as conn, _diet_context(conn) as context:
         with conn.transaction():
             for paths, is_kept in ((keep, True), (leave_out, False)):
                 for path in paths:
                     decide_key(conn, path, is_kept=is_kept)
-        found = take_inventory(work, sample)
+        found = take_inventory(context, sample)
     print_result(found, json=json)
     for key in () if json else found.keys:
         use = ", ".join(key.consumers) or ("kept by the operator" if key.is_kept else "nobody")
         print_line(f"{key.share_pct:6.2f}%  {key.bytes:>15,}  {key.path:<50}  {use}{'  NEW' * key.is_new}")
-    tell_of(found.faults, found.new_keys)
+    _print_faults(found.faults, found.new_keys)
     if keep or leave_out:
-        tell("New sheets follow the whitelist at once; `tazzz configs diet` applies it to the stored ones.")
+        _notify(
+            "New sheets follow the whitelist at once; `tazzz configs diet` applies it to the stored ones."
+        )
 
 
 def archive(
     direction: Literal["out", "in"], file: Path, /, *, yes: YesFlag = False, json: JsonFlag = False
 ) -> None:
-    """Move the archive out to a verified file, or back in.
+    """Move the archive of original text out to a verified file, or back in.
 
     Parameters
     ----------
     direction
         `out` deletes from the database what it has read back from the file; `in` keeps the file.
     file
-        It is never overwritten.
+        The archive's file. It is never overwritten.
     """
     if direction == "out":
         confirm("The file will be the only copy of the sheets' original text. Move the archive out?", yes=yes)
     move = diet_archive.move_archive_out if direction == "out" else diet_archive.move_archive_in
-    with open_database() as conn, diet_work(conn) as work:
-        result = move(work, file.expanduser().absolute())
+    with open_database() as conn, _diet_context(conn) as context:
+        result = move(context, file.expanduser().absolute())
     print_result(result, json=json)
 
 
@@ -149,17 +152,19 @@ def drop_archive(*, yes: YesFlag = False, json: JsonFlag = False) -> None:
 
     The sheets are served as before.
     """
-    tell(diet_archive.DROP_WARNING)
+    _notify(diet_archive.DROP_WARNING)
     confirm("Delete the archive for good?", yes=yes)
-    with open_database() as conn, diet_work(conn) as work:
-        returned_bytes = diet_archive.drop_archive(work)
+    with open_database() as conn, _diet_context(conn) as context:
+        returned_bytes = diet_archive.drop_archive(context)
     print_result({"returned_bytes": returned_bytes}, json=json)
 
 
 def lz4(
     *, undo: Switch = False, dry_run: Switch = False, yes: YesFlag = False, json: JsonFlag = False
 ) -> None:
-    """Recompress the text columns with lz4. Their readers notice nothing.
+    """Recompress the text columns with lz4.
+
+    Their readers notice nothing.
 
     Parameters
     ----------
@@ -169,27 +174,29 @@ def lz4(
         Only estimate, on a copy of 100 rows.
     """
     with open_database() as conn:
-        if not toast.has_lz4(conn):
-            print_result({"skipped": toast.NO_LZ4}, json=json)
+        if not diet_lz4.has_lz4(conn):
+            print_result({"skipped": diet_lz4.NO_LZ4}, json=json)
             return
-        figures = asdict(estimate := toast.estimate_lz4(conn))
+        figures = asdict(estimate := diet_lz4.estimate_lz4(conn))
         if not dry_run:
-            method: toast.Method = "pglz" if undo else "lz4"
+            method: diet_lz4.Method = "pglz" if undo else "lz4"
             seconds = lock_limit_seconds(load_settings(), live_bytes(conn, "car_configurations"))
-            tell(
+            _notify(
                 f"A copy of {estimate.sampled_rows} rows takes {estimate.sample_pglz_bytes:,} bytes under "
                 f"pglz and {estimate.sample_lz4_bytes:,} under lz4."
             )
             confirm(f"Rewrite the text under {method}, then lock the table for up to {seconds:g} s?", yes=yes)
-            with diet_work(conn) as work:
-                figures |= asdict(toast.recompress(work, method))
+            with _diet_context(conn) as context:
+                figures |= asdict(diet_lz4.recompress(context, method))
     print_result(figures, json=json)
 
 
 def diet(
     *, dry_run: Switch = False, retrain: Switch = False, yes: YesFlag = False, json: JsonFlag = False
 ) -> int:
-    """Slim the stored sheets and archive their text. Safe on a live system; run it again to resume.
+    """Slim the stored sheets and archive their text.
+
+    It is safe on a live system; run it again to resume.
 
     Parameters
     ----------
@@ -198,16 +205,16 @@ def diet(
     retrain
         Train new dictionaries, and rewrite every row with them.
     """
-    tell(OUTSIDE_READERS_WARNING)
-    tell(
+    _notify(OUTSIDE_READERS_WARNING)
+    _notify(
         f"At the end the table is locked for at most {load_settings().diet_lock_seconds:g} s, "
-        f"plus 1 s for each {REWRITE_BYTES_PER_SECOND // 2**20} MB that stay in it."
+        f"plus 1 s for each {REWRITE_BYTES_PER_SECOND // MB} MB that stay in it."
     )
     confirm("Slim the stored sheets?", yes=yes or dry_run)
-    with open_database() as conn, diet_work(conn) as work:
-        result = slim_sheets(work, is_dry_run=dry_run, retrain=retrain)
-        tell_of(result.faults, result.new_keys)
-        returned = ReturnedSpace() if dry_run else return_all_space(work)
+    with open_database() as conn, _diet_context(conn) as context:
+        result = slim_sheets(context, is_dry_run=dry_run, retrain=retrain)
+        _print_faults(result.faults, result.new_keys)
+        returned = ReturnedSpace() if dry_run else return_all_space(context)
         sizes = read_report(conn)
     shown = ("rows", "before_bytes", "total_bytes", "archive_bytes")
     print_result(
@@ -217,7 +224,9 @@ def diet(
 
 
 def restore(*, accept_slim: Switch = False, yes: YesFlag = False, json: JsonFlag = False) -> int:
-    """Put the original bytes back into the four text columns. Run it again to resume.
+    """Put the original bytes back into the four text columns.
+
+    Run it again to resume.
 
     Parameters
     ----------
@@ -225,12 +234,12 @@ def restore(*, accept_slim: Switch = False, yes: YesFlag = False, json: JsonFlag
         Where the archive is gone, write the slim form as JSON.
     """
     if accept_slim:
-        tell(ACCEPT_SLIM_WARNING)
+        _notify(ACCEPT_SLIM_WARNING)
     confirm("Put the original text back? The table grows to its old size.", yes=yes)
-    with open_database() as conn, diet_work(conn) as work:
-        result = restore_sheets(work, accepts_slim=accept_slim)
+    with open_database() as conn, _diet_context(conn) as context:
+        result = restore_sheets(context, accepts_slim=accept_slim)
     print_result(result, json=json)
-    tell_of(result.faults)
+    _print_faults(result.faults)
     return int(bool(result.faults))
 
 
@@ -239,4 +248,4 @@ def report(*, yes: NeedlessYes = False, json: JsonFlag = False) -> None:
     with open_database() as conn:
         print_result(read_report(conn), json=json)
         if advice := packing_advice(conn):
-            tell(advice)
+            _notify(advice)

@@ -14,18 +14,28 @@ _HOST_PATTERN = re.compile(r"(\*\.)?[a-z0-9][a-z0-9.-]{0,252}(:[0-9]{1,5})?")
 class OutboundSettings(SettingsPart):
     # An address may hold a password.
     llm_base_url: HttpUrl | None = Field(default=None, repr=False)
+    """The address of an OpenAI-compatible API, which translates prose and classifies news."""
     llm_model: str | None = None
+    """The model to ask; set it together with TAZZZ_LLM_BASE_URL."""
     llm_api_key: SecretStr | None = None
+    """The key that is sent to the model's server as a bearer token."""
     llm_timeout_seconds: float = Field(default=300, gt=0, le=3600)
+    """How long one answer of the model may take; waiting for a slot does not count."""
     max_concurrent_llm: int = Field(default=2, ge=1, le=64, alias="MAX_CONCURRENT_LLM")
+    """How many requests go to the model at once, across all processes."""
 
     photo_mirror: bool = False
+    """Whether to copy the platforms' photos into the home and serve them from there."""
     photo_extra_hosts: Annotated[tuple[str, ...], NoDecode] = ()
+    """More hosts that any platform's photos may come from, such as `img.example.com,*.example.org`."""
     photo_max_mb: int = Field(default=10, ge=1, le=50)
-    # Any slower, and waiting for a turn would use up a photo's deadline.
+    """The largest photo that is mirrored."""
+    # At a lower rate, waiting for a slot would use up a photo's deadline.
     photo_requests_per_second: float = Field(default=5, ge=0.5)
-    # Above the database's own reserve, so that photos never take the room that a backfill needs.
+    """How fast photos are fetched from each host or pattern, across all processes."""
+    # It is above the database's own reserve, so that photos never take the room that a backfill needs.
     photo_min_free_disk_mb: int = Field(default=5120, ge=0)
+    """The free disk that mirroring leaves; a run that would leave less stops and says so."""
 
     @field_validator("llm_model")
     @classmethod

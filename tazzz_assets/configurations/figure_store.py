@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
-from psycopg.rows import TupleRow
 
 from resources.compression import DamagedFrame
 from resources.db.batches import BatchRunner
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_values, load_queries
 from resources.settings import Settings
 from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.configurations.parsing.consumers import engine_figures
@@ -34,7 +33,7 @@ def read_figures(runner: BatchRunner) -> int:
 
     def compute(ids: Sequence[int]) -> None:
         read = SheetRead(QUERIES["by_ids"], {"ids": list(ids)})
-        found = conn.execute(*read.statement(), binary=True).fetchall()
+        found = fetch_rows(conn, *read.statement(), binary=True)
         rows[:] = [_row(read, each) for each in found]
 
     def write(ids: Sequence[int]) -> int:
@@ -57,14 +56,13 @@ def give_figures_to_cars(runner: BatchRunner, settings: Settings) -> int:
 
 
 def _next_unread_ids(conn: Connection, after_id: int, limit: int) -> list[int]:
-    rows = conn.execute(QUERIES["next_unread_ids"], {"after_id": after_id, "limit": limit})
-    return [sheet_id for (sheet_id,) in rows]
+    return fetch_values(conn, QUERIES["next_unread_ids"], {"after_id": after_id, "limit": limit})
 
 
-def _row(read: SheetRead, found: TupleRow) -> dict[str, Any]:
+def _row(read: SheetRead, found: Any) -> dict[str, Any]:
     try:
         figures = engine_figures(read.finish([found], defers_copies=True)[0].values.config)
     except (BadSheet, DamagedFrame):
         figures = EngineFigures()
-    key = dict(zip(("config_car_id", "source", "rev"), found, strict=False))
+    key = {"config_car_id": found.config_car_id, "source": found.source, "rev": found.rev}
     return key | dict(msgspec.to_builtins(figures._asdict()))

@@ -9,7 +9,7 @@ from psycopg.sql import SQL
 
 from resources.compression import DamagedFrame
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, load_queries
 from tazzz_assets.configurations.parsing import wording
 from tazzz_assets.configurations.parsing.autohome import NAME_LABEL, stated_values
 from tazzz_assets.configurations.parsing.schema import (
@@ -38,10 +38,10 @@ def missing_sheet_terms(conn: Connection, max_sheets: int) -> list[MissingTerm]:
     Sheets are translated as they are read, so nothing stored lists these terms.
     """
     glossary, cars_by_term = current_glossary(conn), Counter[str]()
-    for config_car_id, source, cars in conn.execute(MOST_USED, [max_sheets]).fetchall():
+    for used in fetch_rows(conn, MOST_USED, [max_sheets]):
         with suppress(BadSheet, DamagedFrame):
-            for sheet in load_sheets(conn, [SheetKey(config_car_id, source)]).values():
-                cars_by_term.update(dict.fromkeys(_missing(glossary, *sheet.values[:2]), cars))
+            for sheet in load_sheets(conn, [SheetKey(used.config_car_id, used.source)]).values():
+                cars_by_term.update(dict.fromkeys(_missing(glossary, *sheet.values[:2]), used.cars))
     return [
         MissingTerm(Domain.SPEC_VALUE.value, term, translate_value(glossary, term).text, cars)
         for term, cars in sorted(cars_by_term.items(), key=lambda item: (-item[1], item[0]))

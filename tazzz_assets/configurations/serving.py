@@ -20,7 +20,7 @@ from tazzz_assets.enrichment.glossary.vocabulary import Domain, Glossary, Glossa
 from tazzz_assets.enrichment.sheet_figures import SOURCE_OF_CAR
 
 QUERIES = load_queries(__file__)
-# A slim sheet takes less time than a thread's turn; a row of text or a new dictionary does not.
+# A slim sheet takes less time than handing it to a thread; a row of text or a new dictionary does not.
 MAX_BYTES_ON_THE_LOOP = 32_000
 
 _latest: dict[UUID, Glossary] = {}

@@ -22,7 +22,7 @@ class Enricher:
     version: int = 1
     # An SQL condition on `parsed_cars`. A car that meets it is queued when it changes, and by a sweep.
     needed_where: str
-    # Cars that it has served, and that only a sweep brings back.
+    # An SQL condition for the cars that it has served, which only a sweep brings back.
     revisited_where: str = "false"
     # SQL over `parsed_cars`. When this changes, a postponed car stops waiting.
     sources: str = "rev"
@@ -31,6 +31,7 @@ class Enricher:
     # What its results depend on besides the car. When this text changes, a sweep queues every needy car.
     inputs: Callable[[Connection, Settings], str] = lambda conn, settings: ""
     is_enabled: Callable[[Settings], bool] = lambda settings: True
+    enabled_by: str = "its setting"  # The setting that turns it on, for messages.
     # Saving runs the same function, so a car that was just saved need not be queued.
     runs_on_save: bool = False
     # It waits for another server, so it runs apart and holds no other enricher up.

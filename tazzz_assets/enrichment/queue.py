@@ -7,7 +7,7 @@ import psycopg
 from psycopg.sql import SQL
 
 from resources.db.connections import Connection
-from resources.db.queries import fetch_value, load_queries
+from resources.db.queries import fetch_value, fetch_values, load_queries
 from resources.settings import Settings
 from tazzz_assets.enrichment.enricher import Enricher
 from tazzz_assets.enrichment.registry import ENRICHERS
@@ -66,12 +66,12 @@ def _enabled_names(settings: Settings) -> list[str]:
 @contextmanager
 def kept_enabled(conn: Connection, enricher: Enricher) -> Iterator[None]:
     """Keeps `follow_settings` from turning an enricher off: a command may have other settings than `up`."""
-    conn.execute(QUERIES["hold_on"], {"name": enricher.name})
+    conn.execute(QUERIES["lock_enabled"], {"name": enricher.name})
     try:
         yield
     finally:
-        with suppress(psycopg.Error):  # A lost connection has let go already.
-            conn.execute(QUERIES["let_go"], {"name": enricher.name})
+        with suppress(psycopg.Error):  # A lost connection has released the lock already.
+            conn.execute(QUERIES["unlock_enabled"], {"name": enricher.name})
 
 
 def turn_on(conn: Connection, enricher: Enricher) -> None:
@@ -79,19 +79,19 @@ def turn_on(conn: Connection, enricher: Enricher) -> None:
 
 
 def swept_inputs(conn: Connection, enricher: Enricher) -> str | None:
-    row = conn.execute(QUERIES["swept_inputs"], {"name": enricher.name}).fetchone()
-    return row[0] if row else None
+    inputs: str | None = fetch_value(conn, QUERIES["swept_inputs"], {"name": enricher.name})
+    return inputs
 
 
 def next_due_ids(conn: Connection, enricher: Enricher, after_id: int, limit: int) -> list[int]:
     parameters = {"name": enricher.name, "after_id": after_id, "limit": limit}
-    return [car_id for (car_id,) in conn.execute(QUERIES["next_due_ids"], parameters, prepare=False)]
+    return fetch_values(conn, QUERIES["next_due_ids"], parameters, prepare=False)
 
 
 def has_work(conn: Connection, enricher: Enricher, settings: Settings) -> bool:
     if (
         not enricher.is_enabled(settings)
-        or conn.execute(QUERIES["resting"], {"name": enricher.name}).rowcount
+        or conn.execute(QUERIES["in_backoff"], {"name": enricher.name}).rowcount
     ):
         return False
     is_swept = swept_inputs(conn, enricher) == enricher.inputs(conn, settings)

@@ -12,10 +12,10 @@ UPDATE enrichment_queue SET failed_attempts = 0, not_before = now(), failed_on =
 WHERE car_id = ANY(%(ids)s::bigint[]) AND failed_on IS NOT NULL
     AND failed_on <> (SELECT CASE enricher {digests} END FROM parsed_cars WHERE id = car_id)
 
--- name: hold_on
+-- name: lock_enabled
 SELECT pg_advisory_lock_shared(hashtextextended('enricher ' || %(name)s, 0))
 
--- name: let_go
+-- name: unlock_enabled
 SELECT pg_advisory_unlock_shared(hashtextextended('enricher ' || %(name)s, 0))
 
 -- name: turn_on_only
@@ -45,5 +45,5 @@ WHERE enricher = %(name)s AND car_id > %(after_id)s AND not_before <= now()
 ORDER BY car_id
 LIMIT %(limit)s
 
--- name: resting
+-- name: in_backoff
 SELECT FROM enrichers WHERE name = %(name)s AND resting_until > now()

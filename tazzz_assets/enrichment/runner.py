@@ -10,7 +10,7 @@ from psycopg.sql import SQL
 
 from resources.db.batches import BatchRunner, commit_batch
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_values, load_queries
 from resources.errors import OperatorError
 from resources.logs import get_logger
 from resources.settings import Settings
@@ -21,14 +21,12 @@ from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.storage import decode_cars, lock_revs, update_cars
 
 QUERIES = load_queries(__file__)
-# After a failed run, so that an outage does not start a run at every tick.
+# The wait after a failed run, so that an outage does not start a run at every tick.
 BACKOFF_SECONDS = 60
-# The setting that turns each optional enricher on.
-SWITCHES = {"free_text": "TAZZZ_LLM_BASE_URL", "photos": "TAZZZ_PHOTO_MIRROR"}
 
 
 def why_off(enricher: Enricher) -> str:
-    return f"It is turned off until {SWITCHES.get(enricher.name, 'its setting')} is set."
+    return f"It is turned off until {enricher.enabled_by} is set."
 
 
 def run_enricher(runner: BatchRunner, enricher: Enricher, settings: Settings) -> dict[str, int]:
@@ -42,7 +40,7 @@ def run_enricher(runner: BatchRunner, enricher: Enricher, settings: Settings) ->
             counts = _work_off_queue(runner, enricher, settings)
     except Exception:
         with suppress(psycopg.Error):
-            conn.execute(QUERIES["rest"], {"name": enricher.name, "seconds": BACKOFF_SECONDS})
+            conn.execute(QUERIES["back_off"], {"name": enricher.name, "seconds": BACKOFF_SECONDS})
         raise
     conn.execute(QUERIES["finish"], {"name": enricher.name})
     return {name: counts[name] for name in ("checked", "changed", "postponed")}
@@ -58,9 +56,7 @@ def _sweep_if_due(runner: BatchRunner, enricher: Enricher, settings: Settings) -
     commit_batch(conn, lambda: conn.execute(QUERIES["wait_for_writers"]))
 
     def next_ids(after_id: int, limit: int) -> list[int]:
-        return [
-            car_id for (car_id,) in conn.execute(needy, {"after_id": after_id, "limit": limit}, prepare=False)
-        ]
+        return fetch_values(conn, needy, {"after_id": after_id, "limit": limit}, prepare=False)
 
     for _ in runner.run(next_ids, lambda ids: queue.queue_where(conn, ids, {enricher.name: SQL("true")})):
         pass
@@ -92,11 +88,11 @@ class _EnricherBatch:
 
     def compute(self, car_ids: Sequence[int]) -> None:
         needy = QUERIES["read_revs"].format(condition=queue.condition_of(self._enricher))
-        rows = self._conn.execute(needy, {"ids": list(car_ids)}).fetchall()
-        self._revs = {car_id: rev for car_id, rev, _ in rows}
+        rows = fetch_rows(self._conn, needy, {"ids": list(car_ids)})
+        self._revs = {row.id: row.rev for row in rows}
         self._changed, self._postponed = [], set()
-        cars = decode_cars(self._conn, [car_id for car_id, _, is_needy in rows if is_needy])
-        # One that changed between the two reads may no longer meet the condition: it may be a draft.
+        cars = decode_cars(self._conn, [row.id for row in rows if row.is_needed])
+        # A car that changed between the two reads may no longer meet the condition: it may be a draft.
         self._compute([car for car in cars if car.rev == self._revs[car.id]])
 
     def write(self, car_ids: Sequence[int]) -> Counter[str]:

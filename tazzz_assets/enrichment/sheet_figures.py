@@ -5,12 +5,12 @@ Only gaps and nominal litres are filled. The car records what it took, so those 
 
 from collections.abc import Sequence
 from copy import copy
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, load_queries
 from tazzz_assets.enrichment.enricher import Enricher
 from tazzz_assets.listings.codes import Fuel, HybridKind
 from tazzz_assets.listings.derived import lift_corrections, lift_sheet_figures, restore_corrections
@@ -74,13 +74,17 @@ def give_sheet_figures(conn: Connection, cars: Sequence[Car]) -> None:
             restore_corrections(car, _COLUMNS)
     if not (ids := [car.config_car_id for car in cars if car.config_car_id]):
         return
-    rows = conn.execute(QUERIES["read"], {"ids": ids})
-    by_key = {(row[0], row[1]): msgspec.convert(row[2:], EngineFigures) for row in rows}
+    rows = fetch_rows(conn, QUERIES["read"], {"ids": ids})
+    by_key = {(row.config_car_id, row.source): _figures_of(row) for row in rows}
     for car in cars:
         if figures := by_key.get((car.config_car_id, REGISTRY.sheet_source(car.platform))):
             own = copy(car)
             apply_figures(car, figures)
             car.taken_from_sheet = _taken_from(figures, car, own)
+
+
+def _figures_of(row: Any) -> EngineFigures:
+    return msgspec.convert([getattr(row, name) for name in EngineFigures._fields], EngineFigures)
 
 
 def _taken_from(sheet: EngineFigures, car: Car, own: Car) -> TakenFromSheet | None:
@@ -129,6 +133,6 @@ SHEET_FIGURES = Enricher(
     columns=(*_COLUMNS, "taken_from_sheet", "corrections"),
     needed_where=f"{_HAS_GAPS} OR {_MAY_BE_OUTDATED}",
     start=lambda conn, settings: lambda cars: give_sheet_figures(conn, cars),
-    inputs=lambda conn, settings: conn.execute(QUERIES["digest"]).fetchall()[0][0],
+    inputs=lambda conn, settings: fetch_value(conn, QUERIES["digest"]),
     upstream_assets=("configuration_figures",),
 )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_values, load_queries
 
 QUERIES = load_queries(__file__)
 
@@ -18,13 +18,13 @@ class DeliveryPrice(NamedTuple):
 
 def city_keys(conn: Connection, cities: Sequence[str]) -> dict[str, str]:
     """Returns the key by which the database compares each city; it is empty if the text names none."""
-    return dict(conn.execute(QUERIES["city_keys"], {"cities": list(cities)}).fetchall())
+    return {row.city: row.key for row in fetch_rows(conn, QUERIES["city_keys"], {"cities": list(cities)})}
 
 
 def store_delivery_prices(conn: Connection, prices: Sequence[DeliveryPrice]) -> Counter[str]:
     """Stores prices, at most one for a city and carrier. Counts `created`, `updated` and `unchanged`."""
     columns = {name: [getattr(price, name) for price in prices] for name in DeliveryPrice._fields}
-    rows = conn.execute(QUERIES["store"], columns)
-    counts = Counter("created" if is_new else "updated" for (is_new,) in rows)
+    written = fetch_values(conn, QUERIES["store"], columns)
+    counts = Counter("created" if is_new else "updated" for is_new in written)
     counts["unchanged"] = len(prices) - counts.total()
     return counts

@@ -1,5 +1,5 @@
 -- name: city_keys
-SELECT city, city_key_v1(city) FROM unnest(%(cities)s::text[]) AS city
+SELECT city, city_key_v1(city) AS key FROM unnest(%(cities)s::text[]) AS city
 
 -- name: store
 INSERT INTO delivery_prices (city, carrier, price_rub)

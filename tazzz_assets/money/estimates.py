@@ -15,7 +15,7 @@ KW_PER_HP = Decimal("0.73549875")
 MAX_MONTHS_TO_REGISTRATION = 6
 # Adverts do not give the 30-minute power of a motor.
 MOTOR_MARGIN = Decimal("0.1")
-# What customs takes for the 30-minute power where no document states it.
+# Customs takes this share of the peak for the 30-minute power where no document states it.
 THIRTY_MINUTE_SHARE = Decimal("0.45")
 # An advert may state a hybrid's engine alone, to which customs adds the motors.
 MAX_MOTOR_SHARE = Decimal("0.5")

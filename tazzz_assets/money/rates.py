@@ -14,9 +14,10 @@ from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
+from psycopg.rows import class_row
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, load_queries
 from resources.settings.money import MoneySettings
 from tazzz_assets.money.tariffs import Tariffs, load_tariffs
 
@@ -50,13 +51,13 @@ def _costs_of(settings: MoneySettings) -> MarketCosts:
 DEFAULT_COSTS = _costs_of(MoneySettings.model_construct())
 
 
-def read_market_costs(conn: Connection) -> MarketCosts:
-    row = conn.execute(QUERIES["read_market_costs"]).fetchone()
-    return MarketCosts(*row) if row else DEFAULT_COSTS
+def _read_market_costs(conn: Connection) -> MarketCosts:
+    cursor = conn.cursor(row_factory=class_row(MarketCosts))
+    return cursor.execute(QUERIES["read_market_costs"]).fetchone() or DEFAULT_COSTS
 
 
 def are_market_costs_adopted(conn: Connection, settings: MoneySettings) -> bool:
-    return read_market_costs(conn) == _costs_of(settings)
+    return _read_market_costs(conn) == _costs_of(settings)
 
 
 def adopt_market_costs(conn: Connection, settings: MoneySettings) -> None:
@@ -99,13 +100,14 @@ class Rates:
 
 
 def moscow_today(conn: Connection) -> date:
-    today: date = conn.execute(QUERIES["today"]).fetchall()[0][0]
+    today: date = fetch_value(conn, QUERIES["today"])
     return today
 
 
 def rates_in_force(conn: Connection) -> Rates:
-    exchange = {currency: Rate(rate, day) for currency, rate, day in conn.execute(QUERIES["in_force"])}
-    return Rates(moscow_today(conn), exchange, load_tariffs(), read_market_costs(conn))
+    rows = fetch_rows(conn, QUERIES["in_force"])
+    exchange = {row.currency: Rate(row.rub_per_unit, row.effective_on) for row in rows}
+    return Rates(moscow_today(conn), exchange, load_tariffs(), _read_market_costs(conn))
 
 
 def rates_date(conn: Connection) -> date | None:

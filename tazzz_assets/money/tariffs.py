@@ -22,7 +22,7 @@ TABLES = Path(__file__).with_name("tariff_tables")
 DAY = timedelta(days=1)
 
 Value = TypeVar("Value")
-# Each value after its inclusive upper bound.
+# A scale lists each value after its inclusive upper bound.
 Scale = list[tuple[Decimal, Value]]
 
 _BAND_YEARS = {AgeBand.UP_TO_3_YEARS: 3, AgeBand.UP_TO_5_YEARS: 5}

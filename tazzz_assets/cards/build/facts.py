@@ -80,7 +80,7 @@ def specs(car: Car) -> list[Spec]:
 
 
 def vin(car: Car) -> str | None:
-    """Returns the VIN if it is plain. It bypasses the guard, which would take its digits for a phone number."""
+    """Returns the VIN if it is plain. The guard is skipped, as it would take the digits for a phone."""
     return car.vin if car.vin and car.vin.isascii() and car.vin.isalnum() else None
 
 

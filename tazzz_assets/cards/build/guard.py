@@ -17,7 +17,7 @@ _LINK = re.compile(
     rf"|(?<![\w.-])[\w.-]{{0,100}}\w\w\.(?:{_ZONES})(?![\w-])(?:[/?][^\s)]*)?",
     re.IGNORECASE,
 )
-# With the marks that sellers put between digits to get past a platform's own filter.
+# A gap includes the punctuation that sellers put between digits to get past a platform's own filter.
 _GAP = r"[\s()./*_,\-‐‑–—−\ufe0f\u20e3]"
 _CUE = r"(?i:\b(?:тел(?:ефон)?|звонит[еь]|tel))[.:\s]{1,3}"
 _VIN_OR_DIGIT_RUN = re.compile(

@@ -8,8 +8,7 @@ from resources.db.connections import Connection
 from resources.embedded.server import EmbeddedPostgres
 from resources.files.disk import MB, find_shortage, require_free_space
 from resources.settings import Settings
-from tazzz_assets.cards.store.ranges import IdRange
-from tazzz_assets.cards.verify.health import count_outdated
+from tazzz_assets.cards.store.ranges import IdRange, count_outdated
 
 # A stored card takes under 3 KB. A rewritten one needs as much again, until vacuum frees the old one.
 CARD_BYTES = 3000

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
+from psycopg.rows import class_row
 
 from resources.db.connections import Connection
 from resources.db.leases import is_kind_alive
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_value, fetch_values, load_queries
 
 QUERIES = load_queries(__file__)
 DRAIN_KIND = "drain"
@@ -29,7 +30,8 @@ class ParkedCar(Struct):
 
 def claim_entries(conn: Connection, limit: int) -> list[OutboxEntry]:
     """Locks due entries and their cars until the transaction ends. It waits for nobody."""
-    entries = [OutboxEntry(*row) for row in conn.execute(QUERIES["claim"], {"limit": limit}, prepare=False)]
+    cursor = conn.cursor(row_factory=class_row(OutboxEntry))
+    entries = cursor.execute(QUERIES["claim"], {"limit": limit}, prepare=False).fetchall()
     if len(entries) < limit:
         conn.execute(QUERIES["delete_orphans"], prepare=False)
     return entries
@@ -64,18 +66,21 @@ def unpark(conn: Connection, car_ids: Sequence[int]) -> None:
 
 
 def next_parked_ids(conn: Connection, after_id: int, limit: int) -> list[int]:
-    rows = conn.execute(QUERIES["next_parked_ids"], {"after_id": after_id, "limit": limit})
-    return [car_id for (car_id,) in rows]
+    return fetch_values(conn, QUERIES["next_parked_ids"], {"after_id": after_id, "limit": limit})
 
 
 def list_parked(conn: Connection, limit: int) -> list[ParkedCar]:
-    return [ParkedCar(*row) for row in conn.execute(QUERIES["list_parked"], {"limit": limit})]
+    return (
+        conn.cursor(row_factory=class_row(ParkedCar))
+        .execute(QUERIES["list_parked"], {"limit": limit})
+        .fetchall()
+    )
 
 
 def lag_seconds(conn: Connection) -> float | None:
     """Returns how long the oldest due entry has waited, or None when nothing is due."""
-    row = conn.execute(QUERIES["lag_seconds"], prepare=False).fetchone()
-    return max(0.0, row[0]) if row else None
+    lag: float | None = fetch_value(conn, QUERIES["lag_seconds"], prepare=False)
+    return None if lag is None else max(0.0, lag)
 
 
 def drain_is_behind(conn: Connection) -> str | None:

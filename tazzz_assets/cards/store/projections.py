@@ -15,7 +15,7 @@ from typing import NamedTuple, TypeVar
 
 from resources.compression import FAST_LEVEL, decompress, ship_dictionary
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_value, fetch_values, load_queries
 from tazzz_assets.cards.build.builder import BUILDER_VERSION as BUILDER_VERSION
 from tazzz_assets.cards.build.builder import BuiltCard, build_card
 from tazzz_assets.listings.model import Car
@@ -50,8 +50,8 @@ def activate_first_builder(conn: Connection) -> None:
 
 
 def active_builder(conn: Connection) -> int | None:
-    row = conn.execute("SELECT version FROM card_builder").fetchone()
-    return row[0] if row else None
+    version: int | None = fetch_value(conn, "SELECT version FROM card_builder")
+    return version
 
 
 def is_builder_active(conn: Connection) -> bool:
@@ -94,7 +94,7 @@ def store_cards(conn: Connection, cards: Sequence[BuiltCard]) -> list[int]:
         "feeds": [card.feed.decode() for card in cards],
         "fulls": [pack_card(card.full) for card in cards],
     }
-    return [rev for (rev,) in conn.execute(QUERIES["store"], parameters)]
+    return fetch_values(conn, QUERIES["store"], parameters)
 
 
 def project_cars(conn: Connection, cars: Iterable[Car]) -> None:
@@ -127,5 +127,4 @@ def delete_entries(conn: Connection, entry_ids: Sequence[int]) -> None:
 
 
 def outdated_among(conn: Connection, car_ids: Sequence[int]) -> list[int]:
-    rows = conn.execute(QUERIES["outdated_among"], {"ids": list(car_ids), "version": BUILDER_VERSION})
-    return [car_id for (car_id,) in rows]
+    return fetch_values(conn, QUERIES["outdated_among"], {"ids": list(car_ids), "version": BUILDER_VERSION})

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 from resources.db.connections import Connection
+from resources.db.queries import fetch_value, load_queries
 
+QUERIES = load_queries(__file__)
 RANGE_IDS = 20_000
 
 
@@ -25,10 +27,18 @@ class IdRange(NamedTuple):
         return f"{self.first_id:07}-{self.last_id:07}"
 
 
+ALL_IDS = IdRange(0, 2**63 - 1)
+
+
+def count_outdated(conn: Connection, id_range: IdRange | None = None) -> int:
+    """Counts the cars whose card is missing or stale."""
+    return int(fetch_value(conn, QUERIES["count_outdated"], (id_range or ALL_IDS)._asdict(), prepare=False))
+
+
 def occupied_ranges(conn: Connection) -> list[IdRange]:
     """Returns the ranges that hold a car. It costs one index probe a range."""
     ranges: list[IdRange] = []
     statement = "SELECT id FROM parsed_cars WHERE id > %s ORDER BY id LIMIT 1"
-    while row := conn.execute(statement, [ranges[-1].last_id if ranges else -1]).fetchone():
-        ranges.append(IdRange.numbered(row[0] // RANGE_IDS))
+    while (car_id := fetch_value(conn, statement, [ranges[-1].last_id if ranges else -1])) is not None:
+        ranges.append(IdRange.numbered(car_id // RANGE_IDS))
     return ranges

@@ -6,7 +6,7 @@ from typing import Any
 
 from resources.db.batches import BatchRunner
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_values, load_queries
 from resources.settings.money import MoneySettings
 from resources.workers import MIN_ROWS_TO_SPREAD, default_workers
 from tazzz_assets.cards.store.projections import project_cars, vacuuming_cards
@@ -38,7 +38,7 @@ def reprice_all(runner: BatchRunner, *, workers: int | None = 1) -> int:
 
     def next_ids(after_id: int, limit: int) -> list[int]:
         parameters = scope | {"after_id": after_id, "limit": limit}
-        return [car_id for (car_id,) in conn.execute(QUERIES["next_outdated"], parameters, prepare=False)]
+        return fetch_values(conn, QUERIES["next_outdated"], parameters, prepare=False)
 
     workers = workers or default_workers(conn, len(next_ids(-1, MIN_ROWS_TO_SPREAD)))
     return sum(vacuuming_cards(conn, runner.spread(next_ids, reprice_among, workers), int))
@@ -47,8 +47,10 @@ def reprice_all(runner: BatchRunner, *, workers: int | None = 1) -> int:
 def reprice_among(conn: Connection, car_ids: Sequence[int]) -> int:
     """Reprices the outdated ones of these cars, and stores their cards. Returns how many."""
     rates = rates_in_force(conn)
-    rows = conn.execute(QUERIES["read_bases"], {"ids": list(car_ids)})
-    cars = decode_cars(conn, [car_id for car_id, basis, until in rows if _is_outdated(basis, until, rates)])
+    rows = fetch_rows(conn, QUERIES["read_bases"], {"ids": list(car_ids)})
+    cars = decode_cars(
+        conn, [row.id for row in rows if _is_outdated(row.price_basis, row.price_valid_until, rates)]
+    )
     for car in cars:
         price_car(car, rates)
     repriced = update_cars(conn, cars, MONEY_COLUMNS)
@@ -63,11 +65,11 @@ def _is_outdated(basis: str | None, valid_until: date | None, rates: Rates) -> b
 def _outdated_scope(conn: Connection) -> dict[str, Any] | None:
     """Returns the parameters that select the outdated cars, or None if there is none."""
     rates = rates_in_force(conn)
-    in_use = conn.execute(QUERIES["bases_in_use"]).fetchall()
-    if not any(_is_outdated(basis, valid_until, rates) for basis, valid_until in in_use):
+    in_use = fetch_rows(conn, QUERIES["bases_in_use"])
+    if not any(_is_outdated(row.price_basis, row.price_valid_until, rates) for row in in_use):
         return None
     return {
-        "outdated": [basis for basis, _ in in_use if is_basis_outdated(basis, rates)],
-        "in_use": [basis for basis, _ in in_use],
+        "outdated": [row.price_basis for row in in_use if is_basis_outdated(row.price_basis, rates)],
+        "in_use": [row.price_basis for row in in_use],
         "today": rates.today,
     }

@@ -6,14 +6,14 @@ from msgspec import Struct
 
 from resources.db.batches import chunks
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, fetch_values, load_queries
 from tazzz_assets.cards.store.outbox import lag_seconds
 from tazzz_assets.cards.store.projections import build_cards
 from tazzz_assets.cards.verify.reconcile import CarAndCard, read_pairs
 from tazzz_assets.listings.scripts import has_foreign
 
 QUERIES = load_queries(__file__)
-# So many of the last changed cars, where a new fault shows first, and as many at random.
+# The sample is this many of the last changed cars, where a new fault shows first, and as many at random.
 SAMPLE_CARDS = 1000
 SHOWN_CARS = 20
 
@@ -29,12 +29,11 @@ class CheckResult(Struct):
 
 
 def check_coverage(conn: Connection) -> CheckResult:
-    return CheckResult(*conn.execute(QUERIES["coverage"], {"shown": SHOWN_CARS}).fetchall()[0])
+    return _check_by_query(conn, "coverage")
 
 
 def check_freshness(conn: Connection, max_lag_seconds: float) -> CheckResult:
-    parameters = {"shown": SHOWN_CARS, "max_lag_seconds": max_lag_seconds}
-    return CheckResult(*conn.execute(QUERIES["freshness"], parameters).fetchall()[0])
+    return _check_by_query(conn, "freshness", max_lag_seconds=max_lag_seconds)
 
 
 def check_parity(conn: Connection) -> CheckResult:
@@ -47,14 +46,19 @@ def check_foreign_script(conn: Connection) -> CheckResult:
 
 def checked_state(conn: Connection, max_lag_seconds: float) -> str:
     """Returns a text that changes whenever a check's result may have. It costs no scan."""
-    ((writes,),) = conn.execute(QUERIES["writes"]).fetchall()
+    writes = fetch_value(conn, QUERIES["writes"])
     return f"{writes}-{'late' if (lag_seconds(conn) or 0) > max_lag_seconds else 'timely'}"
+
+
+def _check_by_query(conn: Connection, name: str, **parameters: float) -> CheckResult:
+    (row,) = fetch_rows(conn, QUERIES[name], {"shown": SHOWN_CARS, **parameters})
+    return CheckResult(**row._asdict())
 
 
 def _check_sample(
     conn: Connection, find_faulty: Callable[[Sequence[CarAndCard]], Iterable[int]]
 ) -> CheckResult:
-    car_ids = [car_id for (car_id,) in conn.execute(QUERIES["sample"], {"size": SAMPLE_CARDS})]
+    car_ids = fetch_values(conn, QUERIES["sample"], {"size": SAMPLE_CARDS})
     faulty: list[int] = []
     for chunk in chunks(car_ids):
         faulty += find_faulty(list(read_pairs(conn, chunk).values()))

@@ -4,8 +4,8 @@ WITH faulty AS (
     WHERE NOT EXISTS (SELECT FROM card_projections WHERE car_id = car.id)
       AND NOT EXISTS (SELECT FROM card_rebuild_outbox WHERE car_id = car.id)
 )
-SELECT (SELECT count(*) FROM parsed_cars), (SELECT count(*) FROM faulty),
-       ARRAY(SELECT id FROM faulty ORDER BY id LIMIT %(shown)s)
+SELECT (SELECT count(*) FROM parsed_cars) AS checked, (SELECT count(*) FROM faulty) AS faulty,
+       ARRAY(SELECT id FROM faulty ORDER BY id LIMIT %(shown)s) AS first_faulty_ids
 
 -- name: freshness
 WITH faulty AS (
@@ -15,8 +15,8 @@ WITH faulty AS (
     UNION
     SELECT car_id FROM card_rebuild_outbox WHERE queued_at < now() - make_interval(secs => %(max_lag_seconds)s)
 )
-SELECT (SELECT count(*) FROM card_projections), (SELECT count(*) FROM faulty),
-       ARRAY(SELECT id FROM faulty ORDER BY id LIMIT %(shown)s)
+SELECT (SELECT count(*) FROM card_projections) AS checked, (SELECT count(*) FROM faulty) AS faulty,
+       ARRAY(SELECT id FROM faulty ORDER BY id LIMIT %(shown)s) AS first_faulty_ids
 
 -- name: sample
 -- Both halves read the primary key alone.

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, load_queries
 from resources.settings.rollout import Surface
 from tazzz_assets.cards.read.read_statistics import SAMPLE_CARS
 
@@ -16,9 +16,9 @@ WINDOW_HOURS = 48
 REQUIRED_SHARE = Fraction(999, 1000)
 # With fewer, even no mismatch at all does not show a rate under 0.1% with 95% confidence.
 MIN_COMPARED = 3000
-# Short of the window, whose first and last minutes may have had no visitor.
+# This is short of the window, whose first and last minutes may have had no visitor.
 MIN_SPAN_HOURS = 47
-# So that two bursts, two days apart, do not pass for two days of traffic.
+# Two bursts, two days apart, must not pass for two days of traffic.
 MIN_ACTIVE_HOURS = 24
 
 
@@ -62,8 +62,9 @@ def judge_shadow_reads(conn: Connection) -> GateVerdict:
 
 def _weigh(conn: Connection, surfaces: list[Surface]) -> dict[str, Any]:
     parameters = {"surfaces": list(map(str, surfaces)), "hours": WINDOW_HOURS, "sample_cars": SAMPLE_CARS}
-    (sample,) = conn.execute(QUERIES["sample"], parameters).fetchall()
-    compared, mismatched, fallbacks, span_hours, active_hours = sample
+    (sample,) = fetch_rows(conn, QUERIES["sample"], parameters)
+    compared, mismatched = sample.compared, sample.mismatched
+    span_hours, active_hours = sample.span_hours, sample.active_hours
     # Rounded down, so that a share just under the bar is never shown as reaching it.
     matched_pct = (compared - mismatched) * 100_000 // compared / 1000 if compared else None
     faults = {
@@ -77,17 +78,17 @@ def _weigh(conn: Connection, surfaces: list[Surface]) -> dict[str, Any]:
             active_hours < MIN_ACTIVE_HOURS
         ),
     }
-    reasons = [text for text, applies in faults.items() if applies] if compared else [_no_sample(fallbacks)]
+    reasons = (
+        [text for text, applies in faults.items() if applies] if compared else [_no_sample(sample.fallbacks)]
+    )
     return {
         "passed": not reasons,
         "reasons": reasons,
-        "compared": compared,
-        "mismatched": mismatched,
         "matched_pct": matched_pct,
-        "fallbacks": fallbacks,
-        "span_hours": span_hours,
-        "active_hours": active_hours,
-        "differences": [FieldMismatch(*row) for row in conn.execute(QUERIES["differences"], parameters)],
+        **sample._asdict(),
+        "differences": [
+            FieldMismatch(**row._asdict()) for row in fetch_rows(conn, QUERIES["differences"], parameters)
+        ],
     }
 
 

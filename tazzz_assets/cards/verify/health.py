@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from resources.compression import DamagedFrame
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, load_queries
 from resources.errors import OperatorError
 from tazzz_assets.cards.store.outbox import lag_seconds
 from tazzz_assets.cards.store.projections import active_builder, unpack_card
@@ -34,30 +34,23 @@ class RangeCoverage(Struct):
 
 
 def read_health(conn: Connection) -> CardHealth:
-    (counts,) = conn.execute(QUERIES["counts"]).fetchall()
-    cars, cards, stale_cards, outbox_pending, dead_letters = counts
-    lag = round(lag_seconds(conn) or 0.0, 1)
+    (counts,) = fetch_rows(conn, QUERIES["counts"])
     return CardHealth(
-        cars, cards, stale_cards, cars - cards, outbox_pending, dead_letters, lag, active_builder(conn)
+        **counts._asdict(),
+        missing_cards=counts.cars - counts.cards,
+        outbox_lag_seconds=round(lag_seconds(conn) or 0.0, 1),
+        builder_version=active_builder(conn),
     )
 
 
-def count_outdated(conn: Connection, id_range: IdRange | None = None) -> int:
-    """Cars whose card is missing or stale."""
-    bounds = (id_range or IdRange(0, 2**63 - 1))._asdict()
-    ((count,),) = conn.execute(QUERIES["count_outdated"], bounds, prepare=False).fetchall()
-    return int(count)
-
-
 def coverage_by_range(conn: Connection) -> dict[IdRange, RangeCoverage]:
-    rows = conn.execute(QUERIES["coverage_by_range"], {"range_ids": RANGE_IDS}, prepare=False)
-    return {IdRange.numbered(number): RangeCoverage(cards, neglected) for number, cards, neglected in rows}
+    rows = fetch_rows(conn, QUERIES["coverage_by_range"], {"range_ids": RANGE_IDS}, prepare=False)
+    return {IdRange.numbered(row.range_number): RangeCoverage(row.cards, row.neglected) for row in rows}
 
 
 def bulk_change_stamp(conn: Connection) -> str:
     """Returns a text that changes when the builder is switched, or cards are deleted or truncated."""
-    ((mark,),) = conn.execute(QUERIES["upheaval_mark"]).fetchall()
-    return str(mark)
+    return str(fetch_value(conn, QUERIES["bulk_change_stamp"]))
 
 
 upheaval_mark = bulk_change_stamp  # FORWARD
@@ -65,10 +58,11 @@ upheaval_mark = bulk_change_stamp  # FORWARD
 
 def inspect_car(conn: Connection, car_id: int, *, with_raw: bool = False) -> dict[str, Any]:
     """Returns a car's whole row, with what visitors never see, and its stored card."""
-    found = conn.execute(QUERIES["car"], {"id": car_id}).fetchone()
-    if found is None:
+    found = fetch_rows(conn, QUERIES["car"], {"id": car_id})
+    if not found:
         raise OperatorError(f"There is no car {car_id}.")
-    row, built_at, is_current, full_zstd, error = found
+    (stored,) = found
+    row, full_zstd, error = stored.car, stored.card_full, stored.error
     del row["search_words"]
     lead = {name: row[name] for name in ("id", "platform", "source_id", "site_url")}
     view = lead | {name: value for name, value in row.items() if value is not None}
@@ -76,10 +70,15 @@ def inspect_car(conn: Connection, car_id: int, *, with_raw: bool = False) -> dic
         card = msgspec.json.decode(unpack_card(full_zstd)) if full_zstd is not None else None
     except (DamagedFrame, msgspec.DecodeError) as damage:
         card, error = None, f"the stored card is damaged ({damage}); `tazzz cards verify` repairs it"
-    view |= {"card_built_at": built_at, "is_card_current": is_current, "card_error": error, "card": card}
+    view |= {
+        "card_built_at": stored.built_at,
+        "is_card_current": stored.is_current,
+        "card_error": error,
+        "card": card,
+    }
     if with_raw:
-        payloads = conn.execute(QUERIES["raw_payloads"], {"id": car_id})
-        view["raw"] = {kind: _raw_text(conn, frame) for kind, frame in payloads}
+        payloads = fetch_rows(conn, QUERIES["raw_payloads"], {"id": car_id})
+        view["raw"] = {each.kind: _raw_text(conn, each.payload_zstd) for each in payloads}
     return view
 
 

@@ -1,29 +1,22 @@
 -- name: counts
-SELECT count(*),
-       count(card.car_id),
-       count(*) FILTER (WHERE card.rev <> car.rev OR card.builder_version <> (SELECT version FROM card_builder)),
-       (SELECT count(*) FROM card_rebuild_outbox),
-       (SELECT count(*) FROM card_dead_letters)
+SELECT count(*) AS cars,
+       count(card.car_id) AS cards,
+       count(*) FILTER (WHERE card.rev <> car.rev OR card.builder_version <> (SELECT version FROM card_builder)) AS stale_cards,
+       (SELECT count(*) FROM card_rebuild_outbox) AS outbox_pending,
+       (SELECT count(*) FROM card_dead_letters) AS dead_letters
 FROM parsed_cars AS car
 LEFT JOIN card_projections AS card ON card.car_id = car.id
 
--- name: count_outdated
-SELECT count(*)
-FROM parsed_cars AS car
-LEFT JOIN card_projections AS card ON card.car_id = car.id AND card.car_id BETWEEN %(first_id)s AND %(last_id)s
-WHERE car.id BETWEEN %(first_id)s AND %(last_id)s
-  AND (card.rev, card.builder_version) IS DISTINCT FROM (car.rev, (SELECT version FROM card_builder))
-
 -- name: coverage_by_range
--- A car that another builder parked is owed an attempt by this one, whatever the state of its card.
-SELECT car.id / %(range_ids)s,
-       count(card.car_id),
+-- A car that another builder parked gets an attempt by this one, whatever the state of its card.
+SELECT car.id / %(range_ids)s AS range_number,
+       count(card.car_id) AS cards,
        count(*) FILTER (
            WHERE queued.car_id IS NULL AND coalesce(
                parked.parked_at < (SELECT activated_at FROM card_builder),
                (card.rev, card.builder_version) IS DISTINCT FROM (car.rev, (SELECT version FROM card_builder))
            )
-       )
+       ) AS neglected
 FROM parsed_cars AS car
 LEFT JOIN card_projections AS card ON card.car_id = car.id
 LEFT JOIN (SELECT DISTINCT car_id FROM card_rebuild_outbox) AS queued ON queued.car_id = car.id
@@ -32,7 +25,7 @@ WHERE car.id >= 0
 GROUP BY 1
 ORDER BY 1
 
--- name: upheaval_mark
+-- name: bulk_change_stamp
 SELECT concat_ws(
     '/', version, extract(epoch FROM activated_at),
     pg_relation_filenode('card_projections'), pg_stat_get_tuples_deleted('card_projections'::regclass)
@@ -40,8 +33,8 @@ SELECT concat_ws(
 FROM card_builder
 
 -- name: car
-SELECT to_json(car), card.built_at,
-       (card.rev, card.builder_version) IS NOT DISTINCT FROM (car.rev, (SELECT version FROM card_builder)),
+SELECT to_json(car) AS car, card.built_at,
+       (card.rev, card.builder_version) IS NOT DISTINCT FROM (car.rev, (SELECT version FROM card_builder)) AS is_current,
        card.card_full, parked.error
 FROM parsed_cars AS car
 LEFT JOIN card_projections AS card ON card.car_id = car.id

@@ -7,11 +7,12 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from msgspec import Struct
+from psycopg.rows import class_row
 
 from resources.compression import DamagedFrame
 from resources.db.batches import BatchRunner
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, load_queries
 from resources.errors import OperatorError
 from resources.workers import MIN_ROWS_TO_SPREAD, default_workers
 from tazzz_assets.cards.build.builder import BUILDER_VERSION, BuiltCard
@@ -29,7 +30,7 @@ class ReconcileResult(Struct):
     checked: int = 0
     mismatched: int = 0
     missing: int = 0
-    queued: int = 0  # Of the mismatched and missing, those that only waited for the drain.
+    queued: int = 0  # The mismatched and missing cards that only waited for the drain.
     repaired: int = 0
     unbuildable: int = 0
 
@@ -83,43 +84,46 @@ def rebuild_cards(
     If `workers` is None, their number follows from the work and the machine.
     """
     # Progress made before the builder was switched, and switched back, no longer counts.
-    activation = require_active_builder(runner.conn)
+    activation = _require_active_builder(runner.conn)
     checkpoint = f"cards/{activation}/{id_range.key if id_range else 'all'}"
     if rewrite_all:
         return _reconcile(runner, _rewrite_batch, workers, id_range, f"{checkpoint}/rewrite")
-    return _reconcile(runner, reconcile_batch, workers, id_range, checkpoint)
+    return _reconcile(runner, _reconcile_batch, workers, id_range, checkpoint)
 
 
 def verify_cards(runner: BatchRunner, *, workers: int | None = 1) -> ReconcileResult:
     """Compares and repairs every card. It never resumes, so that its counts cover all cars."""
-    require_active_builder(runner.conn)
-    return _reconcile(runner, reconcile_batch, workers)
+    _require_active_builder(runner.conn)
+    return _reconcile(runner, _reconcile_batch, workers)
 
 
 def retry_parked(runner: BatchRunner) -> RetryResult:
     """Builds the cards of the parked cars again. Those that still fail stay parked."""
     conn = runner.conn
-    batches = runner.run(partial(outbox.next_parked_ids, conn), partial(reconcile_batch, conn))
+    batches = runner.run(partial(outbox.next_parked_ids, conn), partial(_reconcile_batch, conn))
     counts = sum(batches, Counter[str]())
     if counts["checked"] > counts["unbuildable"]:
         drain_outbox(conn)
     return RetryResult(counts["checked"], counts["unbuildable"], outbox.list_parked(conn, SHOWN_ERRORS))
 
 
-def require_active_builder(conn: Connection) -> float:
+def _require_active_builder(conn: Connection) -> float:
     """Returns when this builder became the active one, in Unix time."""
-    ((version, activated_at),) = conn.execute(QUERIES["activation"]).fetchall()
-    if version != BUILDER_VERSION:
+    (active,) = fetch_rows(conn, QUERIES["activation"])
+    if active.version != BUILDER_VERSION:
         raise OperatorError(
-            f"The active card builder is version {version} and this is version {BUILDER_VERSION}; "
+            f"The active card builder is version {active.version} and this is version {BUILDER_VERSION}; "
             "`tazzz up` or `tazzz db migrate` switches to it."
         )
-    return float(activated_at.timestamp())
+    return float(active.activated_at.timestamp())
 
 
 def read_pairs(conn: Connection, car_ids: Sequence[int], *, with_bytes: bool = True) -> dict[int, CarAndCard]:
-    rows = conn.execute(QUERIES["read_pairs"], {"ids": list(car_ids), "with_bytes": with_bytes}, binary=True)
-    return {row[0]: CarAndCard(*row) for row in rows}
+    cursor = conn.cursor(row_factory=class_row(CarAndCard))
+    rows = cursor.execute(
+        QUERIES["read_pairs"], {"ids": list(car_ids), "with_bytes": with_bytes}, binary=True
+    )
+    return {row.car_id: row for row in rows}
 
 
 def _reconcile(
@@ -138,7 +142,7 @@ def _reconcile(
     )
 
 
-def reconcile_batch(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
+def _reconcile_batch(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
     return _repair(conn, read_pairs(conn, car_ids))
 
 
@@ -148,7 +152,7 @@ def _rewrite_batch(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
 
 
 def _repair(conn: Connection, pairs: Mapping[int, CarAndCard], *, has_bytes: bool = True) -> Counter[str]:
-    require_active_builder(conn)
+    _require_active_builder(conn)
     builds = build_cards({car_id: pair.row_json for car_id, pair in pairs.items()})
     counts = Counter(checked=len(pairs), unbuildable=len(builds.errors))
     wrong = [card for card in builds.cards if not pairs[card.car_id].matches(card)]

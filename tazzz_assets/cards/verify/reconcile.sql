@@ -1,10 +1,11 @@
 -- name: read_pairs
 -- One snapshot for the car, its card and its queue entry.
-SELECT car.id, car.rev, to_json(car)::text,
-       car.id IN (SELECT car_id FROM card_rebuild_outbox WHERE car_id = ANY(%(ids)s::bigint[])),
-       car.id IN (SELECT car_id FROM card_dead_letters WHERE car_id = ANY(%(ids)s::bigint[])),
+SELECT car.id AS car_id, car.rev AS car_rev, to_json(car)::text AS row_json,
+       car.id IN (SELECT car_id FROM card_rebuild_outbox WHERE car_id = ANY(%(ids)s::bigint[])) AS is_queued,
+       car.id IN (SELECT car_id FROM card_dead_letters WHERE car_id = ANY(%(ids)s::bigint[])) AS is_parked,
        card.rev, card.builder_version,
-       CASE WHEN %(with_bytes)s THEN card.card_feed::text END, CASE WHEN %(with_bytes)s THEN card.card_full END
+       CASE WHEN %(with_bytes)s THEN card.card_feed::text END AS feed,
+       CASE WHEN %(with_bytes)s THEN card.card_full END AS full_zstd
 FROM parsed_cars AS car
 LEFT JOIN card_projections AS card ON card.car_id = car.id AND card.car_id = ANY(%(ids)s::bigint[])
 WHERE car.id = ANY(%(ids)s::bigint[])

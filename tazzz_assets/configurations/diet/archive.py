@@ -22,7 +22,7 @@ from psycopg.sql import SQL
 
 from resources.compression import DamagedFrame, Dictionary
 from resources.db.batches import Progress, chunks, commit_batch
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_values, load_queries
 from resources.errors import OperatorError, UsageError
 from resources.files.disk import MB, require_free_space
 from resources.files.home import opened_folder, try_lock
@@ -38,10 +38,10 @@ from tazzz_assets.configurations.storage.forms import SheetKey, SourceName
 from tazzz_assets.configurations.storage.rows import key_arrays
 
 MANIFEST = "manifest.json"
-MAX_DIRECTORY_BYTES = 24 * 2**20  # 200,000 sheets.
-MAX_MEMBER_BYTES = 32 * 2**20
-MAX_DICTIONARIES_BYTES = 64 * 2**20
-MAX_SHEET_BYTES = 128 * 2**20  # Unpacked.
+MAX_DIRECTORY_BYTES = 24 * MB  # 200,000 sheets.
+MAX_MEMBER_BYTES = 32 * MB
+MAX_DICTIONARIES_BYTES = 64 * MB
+MAX_SHEET_BYTES = 128 * MB  # Unpacked.
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError, OverflowError)
 
 QUERIES = load_queries(__file__)
@@ -71,7 +71,7 @@ class ArchiveManifest(Struct):
     entries: list[ManifestEntry]
 
 
-def dictionary_member(digest_hex: str) -> str:
+def _dictionary_member(digest_hex: str) -> str:
     return f"dictionaries/{digest_hex}"
 
 
@@ -84,11 +84,11 @@ class ArchiveFile:
             self.entries = msgspec.json.decode(self._read(MANIFEST), type=ArchiveManifest).entries
             names = {listed.dictionary for listed in self.entries if listed.dictionary}
             if (
-                sum(packed.getinfo(dictionary_member(name)).file_size for name in names)
+                sum(packed.getinfo(_dictionary_member(name)).file_size for name in names)
                 > MAX_DICTIONARIES_BYTES
             ):
-                raise DamagedFrame(f"its dictionaries are over {MAX_DICTIONARIES_BYTES // 2**20} MB")
-            self.dictionaries = {name: Dictionary(self._read(dictionary_member(name))) for name in names}
+                raise DamagedFrame(f"its dictionaries are over {MAX_DICTIONARIES_BYTES // MB} MB")
+            self.dictionaries = {name: Dictionary(self._read(_dictionary_member(name))) for name in names}
             if any(sha256(each.content).hexdigest() != name for name, each in self.dictionaries.items()):
                 raise DamagedFrame("a dictionary does not match its hash")
 
@@ -100,14 +100,14 @@ class ArchiveFile:
                 listed.digest, bytes.fromhex(name) if name else None, self._read(listed.member)
             )
             if zstandard.frame_content_size(entry.texts_zstd) > MAX_SHEET_BYTES:
-                raise DamagedFrame(f"it unpacks to over {MAX_SHEET_BYTES // 2**20} MB")
+                raise DamagedFrame(f"it unpacks to over {MAX_SHEET_BYTES // MB} MB")
             entry.open(self.dictionaries[name] if name else Dictionary())
         return entry
 
     def _read(self, member: str) -> bytes:
         info = self._zip.getinfo(member)
         if info.file_size > MAX_MEMBER_BYTES:
-            raise DamagedFrame(f"{member} is over {MAX_MEMBER_BYTES // 2**20} MB")
+            raise DamagedFrame(f"{member} is over {MAX_MEMBER_BYTES // MB} MB")
         # A header may understate the size, and `zipfile` can bound only what Deflate unpacks to.
         if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise DamagedFrame(f"{member} is compressed with another method than Deflate")
@@ -122,7 +122,7 @@ class _BoundedFile(io.FileIO):
 
     def read(self, size: int | None = -1, /) -> bytes:
         if size is not None and size > self.max_piece_bytes:
-            raise DamagedFrame(f"its directory is over {self.max_piece_bytes // 2**20} MB")
+            raise DamagedFrame(f"its directory is over {self.max_piece_bytes // MB} MB")
         return super().read(size)
 
 
@@ -157,55 +157,59 @@ class MovedOut(Struct):
 
 class MovedIn(Struct):
     entries: int
-    superseded: int  # Of sheets that have been deleted, restored or written again since.
+    superseded: int  # Entries whose sheets have been deleted, restored or written again since.
 
 
-def move_archive_out(work: DietContext, path: Path) -> MovedOut:
+def move_archive_out(context: DietContext, path: Path) -> MovedOut:
     """Writes the archive to a file, never over one, and deletes the entries that it has read back."""
     if not os.path.lexists(path):
-        _write_file(work, path)
+        _write_file(context, path)
     with open_archive_file(path) as file:
-        stored = _matching(work, "stored", file.entries)
-        if not stored and work.conn.execute(QUERIES["any_entry"]).rowcount:
+        stored = _matching(context, "stored", file.entries)
+        if not stored and context.conn.execute(QUERIES["any_entry"]).rowcount:
             raise UsageError(f"{path} exists and holds another archive; name a new file.")
-        _verify(work, file)
+        _verify(context, file)
     for chunk in chunks(stored):
-        commit_batch(work.conn, partial(work.conn.execute, QUERIES["delete"], _arrays(chunk)))
-    if work.conn.execute(QUERIES["any_entry"]).rowcount:
-        work.tell(f"Entries that are newer than {path} stay in the database.")
-    returned = space.return_space(work, ARCHIVE)
+        commit_batch(context.conn, partial(context.conn.execute, QUERIES["delete"], _arrays(chunk)))
+    if context.conn.execute(QUERIES["any_entry"]).rowcount:
+        context.notify(f"Entries that are newer than {path} stay in the database.")
+    returned = space.return_space(context, ARCHIVE)
     return MovedOut(str(path), len(stored), path.stat().st_size, returned.returned_bytes)
 
 
-def move_archive_in(work: DietContext, path: Path) -> MovedIn:
+def move_archive_in(context: DietContext, path: Path) -> MovedIn:
     """Loads the archive from a file, which it checks whole first and leaves in place."""
     with open_archive_file(path) as file:
-        _verify(work, file)
-        wanted = _matching(work, "wanted", file.entries)
+        _verify(context, file)
+        wanted = _matching(context, "wanted", file.entries)
         if not wanted:
             raise OperatorError(f"No slim sheet in this database came from {path}; nothing was changed.")
-        space.require_room(work, path.stat().st_size, "the archive")
+        space.require_room(context, path.stat().st_size, "the archive")
         for dictionary in file.dictionaries.values():
-            add_dictionary(work.conn, "archive", dictionary.content, sampled_rows=0)
-        for chunk in _with_progress(work, wanted):
-            commit_batch(work.conn, partial(_put, work, {listed: file.verified(listed) for listed in chunk}))
+            add_dictionary(context.conn, "archive", dictionary.content, sampled_rows=0)
+        for chunk in _with_progress(context, wanted):
+            commit_batch(
+                context.conn, partial(_put, context, {listed: file.verified(listed) for listed in chunk})
+            )
         return MovedIn(len(wanted), len(file.entries) - len(wanted))
 
 
-def drop_archive(work: DietContext) -> int:
+def drop_archive(context: DietContext) -> int:
     """Empties the archive, and returns the bytes that this freed."""
-    before = space.table_bytes(work.conn, ARCHIVE)
-    space.run_locked(work, ARCHIVE, SQL("TRUNCATE configuration_archive"), work.settings.diet_lock_seconds)
-    return before - space.table_bytes(work.conn, ARCHIVE)
+    before = space.table_bytes(context.conn, ARCHIVE)
+    space.run_locked(
+        context, ARCHIVE, SQL("TRUNCATE configuration_archive"), context.settings.diet_lock_seconds
+    )
+    return before - space.table_bytes(context.conn, ARCHIVE)
 
 
-def _put(work: DietContext, entries: dict[ManifestEntry, ArchiveEntry]) -> None:
-    for listed in _matching(work, "lock_wanted", list(entries)):
-        put_entry(work.conn, listed.key, entries[listed])
+def _put(context: DietContext, entries: dict[ManifestEntry, ArchiveEntry]) -> None:
+    for listed in _matching(context, "lock_wanted", list(entries)):
+        put_entry(context.conn, listed.key, entries[listed])
 
 
-def _write_file(work: DietContext, path: Path) -> None:
-    if not (needed_bytes := space.live_bytes(work.conn, ARCHIVE)):
+def _write_file(context: DietContext, path: Path) -> None:
+    if not (needed_bytes := space.live_bytes(context.conn, ARCHIVE)):
         raise OperatorError("The database holds no archive to move out.")
     draft = path.with_name(f"{path.name}.partial")
     try:
@@ -217,7 +221,7 @@ def _write_file(work: DietContext, path: Path) -> None:
             try:
                 if not os.path.lexists(path):
                     output.truncate()
-                    _write_zip(work, output)
+                    _write_zip(context, output)
                     output.flush()
                     os.fsync(output.fileno())
                 if os.path.lexists(path):
@@ -231,38 +235,38 @@ def _write_file(work: DietContext, path: Path) -> None:
         raise OperatorError(f"Cannot write {path}: {error.strerror}. The database is unchanged.") from error
 
 
-def _write_zip(work: DietContext, output: BinaryIO) -> None:
+def _write_zip(context: DietContext, output: BinaryIO) -> None:
     listed: list[ManifestEntry] = []
     with zipfile.ZipFile(output, "w") as packed:
 
         def add(row_ids: Sequence[int]) -> None:
-            for *fields, frame in work.conn.execute(QUERIES["read"], [list(row_ids)], binary=True):
-                listed.append(ManifestEntry(*fields))
-                packed.writestr(listed[-1].member, frame)
+            for row in fetch_rows(context.conn, QUERIES["read"], [list(row_ids)], binary=True):
+                listed.append(ManifestEntry(row.config_car_id, row.source, row.digest, row.dictionary))
+                packed.writestr(listed[-1].member, row.texts_zstd)
 
-        for _ in work.batches(QUERIES["next_ids"], {}, lambda ids: None, add):
+        for _ in context.batches(QUERIES["next_ids"], {}, lambda ids: None, add):
             pass
         for name in sorted({each.dictionary for each in listed if each.dictionary}):
-            content = load_dictionary(work.conn, bytes.fromhex(name)).content
-            packed.writestr(dictionary_member(name), content)
+            content = load_dictionary(context.conn, bytes.fromhex(name)).content
+            packed.writestr(_dictionary_member(name), content)
         packed.writestr(MANIFEST, msgspec.json.encode(ArchiveManifest("tazzz spec sheet archive 1", listed)))
 
 
-def _verify(work: DietContext, file: ArchiveFile) -> None:
-    for chunk in _with_progress(work, file.entries):
+def _verify(context: DietContext, file: ArchiveFile) -> None:
+    for chunk in _with_progress(context, file.entries):
         for listed in chunk:
             file.verified(listed)
 
 
-def _with_progress(work: DietContext, entries: Sequence[ManifestEntry]) -> Iterator[list[ManifestEntry]]:
+def _with_progress(context: DietContext, entries: Sequence[ManifestEntry]) -> Iterator[list[ManifestEntry]]:
     done = 0
     for chunk in chunks(entries):
         yield chunk
-        work.runner.on_progress(Progress(done := done + len(chunk)))
+        context.runner.on_progress(Progress(done := done + len(chunk)))
 
 
-def _matching(work: DietContext, query: str, entries: Sequence[ManifestEntry]) -> list[ManifestEntry]:
-    return [entries[number - 1] for (number,) in work.conn.execute(QUERIES[query], _arrays(entries))]
+def _matching(context: DietContext, query: str, entries: Sequence[ManifestEntry]) -> list[ManifestEntry]:
+    return [entries[number - 1] for number in fetch_values(context.conn, QUERIES[query], _arrays(entries))]
 
 
 def _arrays(entries: Sequence[ManifestEntry]) -> dict[str, list[object]]:

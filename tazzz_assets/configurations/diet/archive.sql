@@ -2,7 +2,7 @@
 SELECT id FROM car_configurations WHERE id > %(after_id)s AND slim_whitelist IS NOT NULL ORDER BY id LIMIT %(limit)s
 
 -- name: read
-SELECT config_car_id, source, digest, encode(dictionary, 'hex'), texts_zstd
+SELECT config_car_id, source, digest, encode(dictionary, 'hex') AS dictionary, texts_zstd
 FROM car_configurations AS sheet JOIN configuration_archive USING (config_car_id, source)
 WHERE sheet.id = ANY(%s::bigint[])
 

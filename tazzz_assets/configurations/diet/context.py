@@ -9,6 +9,7 @@ from psycopg.sql import SQL, Composed
 
 from resources.db.batches import BatchRunner
 from resources.db.connections import Connection
+from resources.db.queries import fetch_values
 from resources.settings import Settings
 from tazzz_assets.cards.store.ranges import IdRange
 from tazzz_assets.configurations.storage.forms import SheetKey
@@ -20,7 +21,6 @@ MAX_LISTED_FAULTS = 1000
 BatchResult = TypeVar("BatchResult")
 
 RANGE_IDS = 2000
-ALL_IDS = IdRange(0, 2**63 - 1)
 
 
 class SheetFault(Struct):
@@ -31,14 +31,18 @@ class SheetFault(Struct):
 
 def add_fault(faults: list[SheetFault], key: SheetKey, cause: str) -> None:
     if len(faults) < MAX_LISTED_FAULTS:
-        faults.append(SheetFault(*key, cause))
+        faults.append(SheetFault(key.config_car_id, key.source, cause))
 
 
 @dataclass(frozen=True)
 class DietContext:
     runner: BatchRunner
     settings: Settings
-    tell: Callable[[str], None]  # What the operator should know at once.
+    notify: Callable[[str], None]  # Shows the operator a sentence at once.
+
+    @property
+    def tell(self) -> Callable[[str], None]:
+        return self.notify
 
     @property
     def conn(self) -> Connection:
@@ -52,11 +56,10 @@ class DietContext:
         prepare: Callable[[Sequence[int]], None] = lambda ids: None,
         after_id: int = -1,
     ) -> Iterator[BatchResult]:
-        """Runs `process` over batches of ids. `next_ids` picks the rows still to do, so no checkpoint is kept."""
+        """Processes ids in batches. `next_ids` picks the rows still to do, so no checkpoint is kept."""
 
         def read_ids(after_id: int, limit: int) -> list[int]:
-            rows = self.conn.execute(next_ids, {**parameters, "after_id": after_id, "limit": limit})
-            return [row_id for (row_id,) in rows]
+            return fetch_values(self.conn, next_ids, {**parameters, "after_id": after_id, "limit": limit})
 
         throttle = self.runner.throttle
         runner = replace(
@@ -69,5 +72,5 @@ Work = DietContext  # FORWARD
 
 
 def occupied_ranges(conn: Connection) -> list[IdRange]:
-    numbers = conn.execute("SELECT DISTINCT id / %s FROM car_configurations ORDER BY 1", [RANGE_IDS])
-    return [IdRange(number * RANGE_IDS, (number + 1) * RANGE_IDS - 1) for (number,) in numbers]
+    numbers = fetch_values(conn, "SELECT DISTINCT id / %s FROM car_configurations ORDER BY 1", [RANGE_IDS])
+    return [IdRange(number * RANGE_IDS, (number + 1) * RANGE_IDS - 1) for number in numbers]

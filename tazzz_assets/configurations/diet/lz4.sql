@@ -17,10 +17,10 @@ SELECT id, config_json || '', properties_json || '', config_json_ru || '', prope
 FROM car_configurations WHERE id = ANY(%s::bigint[])
 
 -- name: sizes
-SELECT count(*), coalesce(sum(
+SELECT count(*) AS sheets, coalesce(sum(
     coalesce(pg_column_size(config_json), 0) + coalesce(pg_column_size(properties_json), 0)
     + coalesce(pg_column_size(config_json_ru), 0) + coalesce(pg_column_size(properties_json_ru), 0)
-), 0)
+), 0) AS stored_bytes
 FROM {table} WHERE id = ANY(%s::bigint[])
 
 -- name: next_ids

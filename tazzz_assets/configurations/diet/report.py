@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from resources.compression import DamagedFrame
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, load_queries
 from tazzz_assets.configurations.diet.context import DietContext, SheetFault, add_fault
 from tazzz_assets.configurations.diet.training import sample_ids
 from tazzz_assets.configurations.storage import keys
@@ -43,30 +43,25 @@ class SizeReport(Struct):
 
 
 def read_report(conn: Connection) -> SizeReport:
-    (counts,) = conn.execute(QUERIES["counts"]).fetchall()
-    ((total, dictionaries, archive, database),) = conn.execute(QUERIES["sizes"]).fetchall()
-    before = {step: sizes for step, *sizes in conn.execute(QUERIES["before"])}
-    first_total, first_database = next(iter(before.values()), (None, None))
-    ((hit, read, heap_hit, heap_read, toast_hit, toast_read),) = conn.execute(QUERIES["blocks"]).fetchall()
+    (counts,), (sizes,), (blocks,) = (
+        fetch_rows(conn, QUERIES[name]) for name in ("counts", "sizes", "blocks")
+    )
+    steps = fetch_rows(conn, QUERIES["before"])
+    before = {each.step: each.total_bytes for each in steps}
+    first = steps[0] if steps else None
     return SizeReport(
-        rows=counts[0],
-        slim_rows=counts[1],
-        text_rows=counts[2],
-        slim_rows_without_archive=counts[3],
-        total_bytes=total,
-        dictionary_bytes=dictionaries,
-        archive_bytes=archive,
-        database_bytes=database,
-        before_bytes=first_total,
-        before_diet_bytes=before.get("diet", [None])[0],
-        before_lz4_bytes=before.get("lz4", [None])[0],
-        database_share_pct=percent(total, database) or 0.0,
-        before_database_share_pct=percent(first_total or 0, first_database or 0),
-        blocks_hit=hit,
-        blocks_read=read,
-        cache_hit_pct=percent(hit, hit + read),
-        heap_cache_hit_pct=percent(heap_hit, heap_hit + heap_read),
-        toast_cache_hit_pct=percent(toast_hit, toast_hit + toast_read),
+        **counts._asdict(),
+        **sizes._asdict(),
+        before_bytes=first.total_bytes if first else None,
+        before_diet_bytes=before.get("diet"),
+        before_lz4_bytes=before.get("lz4"),
+        database_share_pct=percent(sizes.total_bytes, sizes.database_bytes) or 0.0,
+        before_database_share_pct=percent(first.total_bytes, first.database_bytes) if first else None,
+        blocks_hit=blocks.hit,
+        blocks_read=blocks.read,
+        cache_hit_pct=percent(blocks.hit, blocks.hit + blocks.read),
+        heap_cache_hit_pct=percent(blocks.heap_hit, blocks.heap_hit + blocks.heap_read),
+        toast_cache_hit_pct=percent(blocks.toast_hit, blocks.toast_hit + blocks.toast_read),
     )
 
 
@@ -86,7 +81,7 @@ def percent(part: float, whole: float) -> float | None:
 
 class KeyUse(Struct):
     path: str
-    bytes: int  # With the key's own name and everything below it.
+    bytes: int  # It includes the key's own name and everything below it.
     share_pct: float
     rows: int
     consumers: list[str]
@@ -108,18 +103,18 @@ class KeyInventory(Struct):
     faults: list[SheetFault] = []
 
 
-def take_inventory(work: DietContext, sample_rows: int | None = None) -> KeyInventory:
+def take_inventory(context: DietContext, sample_rows: int | None = None) -> KeyInventory:
     """Counts each key's bytes as compact UTF-8 JSON. A slim row is counted by its archived original."""
-    tally = _Tally(work)
-    only_ids = sample_ids(work.conn, sample_rows) if sample_rows else None
-    for _ in work.batches(QUERIES["next_ids"], {"only_ids": only_ids}, lambda ids: None, tally.read):
+    tally = _Tally(context)
+    only_ids = sample_ids(context.conn, sample_rows) if sample_rows else None
+    for _ in context.batches(QUERIES["next_ids"], {"only_ids": only_ids}, lambda ids: None, tally.read):
         pass
     return tally.finish()
 
 
 class _Tally:
-    def __init__(self, work: DietContext) -> None:
-        self._conn, self._whitelist = work.conn, keys.read_whitelist(work.conn)
+    def __init__(self, context: DietContext) -> None:
+        self._conn, self._whitelist = context.conn, keys.read_whitelist(context.conn)
         self._found = KeyInventory()
         self._bytes, self._rows = Counter[str](), Counter[str]()
 

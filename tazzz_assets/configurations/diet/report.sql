@@ -1,10 +1,10 @@
 -- name: counts
-SELECT count(*), count(slim_whitelist),
-    count(*) FILTER (WHERE num_nonnulls(config_json, properties_json, config_json_ru, properties_json_ru) > 0),
+SELECT count(*) AS rows, count(slim_whitelist) AS slim_rows,
+    count(*) FILTER (WHERE num_nonnulls(config_json, properties_json, config_json_ru, properties_json_ru) > 0) AS text_rows,
     count(*) FILTER (WHERE NOT array_remove(originals, NULL) <@ ARRAY(
         SELECT digest FROM configuration_archive AS entry
         WHERE (entry.config_car_id, entry.source) = (sheet.config_car_id, sheet.source)
-    ))
+    )) AS slim_rows_without_archive
 FROM car_configurations AS sheet
 
 -- name: sizes
@@ -13,18 +13,19 @@ SELECT (
         FROM unnest(ARRAY[
             'car_configurations', 'configuration_dictionaries', 'configuration_keys', 'configuration_figures'
         ]) AS name
-    ),
-    pg_total_relation_size('configuration_dictionaries'),
-    CASE WHEN EXISTS (SELECT FROM configuration_archive) THEN pg_total_relation_size('configuration_archive') ELSE 0 END,
-    pg_database_size(current_database())
+    ) AS total_bytes,
+    pg_total_relation_size('configuration_dictionaries') AS dictionary_bytes,
+    CASE WHEN EXISTS (SELECT FROM configuration_archive) THEN pg_total_relation_size('configuration_archive') ELSE 0 END AS archive_bytes,
+    pg_database_size(current_database()) AS database_bytes
 
 -- name: before
 SELECT step, total_bytes, database_bytes FROM configuration_sizes ORDER BY measured_at
 
 -- name: blocks
-SELECT coalesce(heap_blks_hit + idx_blks_hit + toast_blks_hit + tidx_blks_hit, 0),
-    coalesce(heap_blks_read + idx_blks_read + toast_blks_read + tidx_blks_read, 0),
-    heap_blks_hit, heap_blks_read, coalesce(toast_blks_hit, 0), coalesce(toast_blks_read, 0)
+SELECT coalesce(heap_blks_hit + idx_blks_hit + toast_blks_hit + tidx_blks_hit, 0) AS hit,
+    coalesce(heap_blks_read + idx_blks_read + toast_blks_read + tidx_blks_read, 0) AS read,
+    heap_blks_hit AS heap_hit, heap_blks_read AS heap_read,
+    coalesce(toast_blks_hit, 0) AS toast_hit, coalesce(toast_blks_read, 0) AS toast_read
 FROM pg_statio_user_tables WHERE relid = 'car_configurations'::regclass
 
 -- name: record

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from resources.compression import DamagedFrame
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_values, load_queries
 from tazzz_assets.configurations.diet.context import DietContext, SheetFault, add_fault
 from tazzz_assets.configurations.diet.report import forget_sizes
 from tazzz_assets.configurations.diet.space import require_room, return_space
@@ -34,36 +34,38 @@ class RestoreResult(Struct):
     faults: list[SheetFault] = []
 
 
-def restore_sheets(work: DietContext, *, accepts_slim: bool = False) -> RestoreResult:
+def restore_sheets(context: DietContext, *, accepts_slim: bool = False) -> RestoreResult:
     """Restores every slim row. With `accepts_slim`, a column whose original is gone gets its slim form."""
-    require_room(work, _restored_bytes(work.conn), "the restored text")
+    require_room(context, _restored_bytes(context.conn), "the restored text")
     result = RestoreResult()
-    for outcomes in work.batches(QUERIES["next_ids"], {}, partial(_restore_batch, work.conn, accepts_slim)):
-        for key, fate, cause in outcomes:
-            setattr(result, fate, getattr(result, fate) + 1)
+    for outcomes in context.batches(
+        QUERIES["next_ids"], {}, partial(_restore_batch, context.conn, accepts_slim)
+    ):
+        for key, status, cause in outcomes:
+            setattr(result, status, getattr(result, status) + 1)
             if cause:
                 add_fault(result.faults, key, cause)
     if not result.left_slim:
-        forget_sizes(work.conn, "diet")
-    return_space(work, "configuration_archive")
+        forget_sizes(context.conn, "diet")
+    return_space(context, "configuration_archive")
     return result
 
 
 def _restored_bytes(conn: Connection) -> int:
-    sample = conn.execute(QUERIES["sample"], [SAMPLE_ROWS]).fetchall()
+    sample = fetch_rows(conn, QUERIES["sample"], [SAMPLE_ROWS])
     text_bytes = 0
-    for row_id, _ in sample:
+    for each in sample:
         with suppress(DamagedFrame):
-            row = rows.read_row(conn, row_id)
+            row = rows.read_row(conn, each.id)
             text_bytes += sum(map(len, filter(None, row.with_originals(conn).texts))) if row else 0
-    return round(text_bytes / len(sample) * sample[0][1] * STORED_SHARE) if sample else 0
+    return round(text_bytes / len(sample) * sample[0].slim_rows * STORED_SHARE) if sample else 0
 
 
 def _restore_batch(
     conn: Connection, accepts_slim: bool, row_ids: Sequence[int]
 ) -> list[tuple[SheetKey, str, str]]:
     outcomes = []
-    for (row_id,) in conn.execute(QUERIES["lock"], [list(row_ids)]).fetchall():
+    for row_id in fetch_values(conn, QUERIES["lock"], [list(row_ids)]):
         if row := rows.read_row(conn, row_id):
             try:
                 outcomes.append((row.key, *_restore_row(conn, row, accepts_slim)))

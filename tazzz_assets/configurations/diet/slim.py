@@ -9,10 +9,10 @@ from psycopg.sql import SQL
 
 from resources.compression import DamagedFrame
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, load_queries
 from tazzz_assets.cards.store.projections import build_cards
-from tazzz_assets.cards.store.ranges import IdRange
-from tazzz_assets.configurations.diet.context import ALL_IDS, DietContext, SheetFault, add_fault
+from tazzz_assets.cards.store.ranges import ALL_IDS, IdRange
+from tazzz_assets.configurations.diet.context import DietContext, SheetFault, add_fault
 from tazzz_assets.configurations.diet.report import record_size_before
 from tazzz_assets.configurations.diet.space import ReturnedSpace, require_room, return_space
 from tazzz_assets.configurations.diet.training import store_trained, train_where_needed
@@ -41,7 +41,7 @@ TEXT_BYTES_PER_WRITTEN_BYTE = 5
 class RowResult(NamedTuple):
     row_id: int
     key: SheetKey
-    fate: RowStatus
+    status: RowStatus
     cause: str = ""
     unknown_paths: Sequence[str] = ()
     text_bytes: int = 0
@@ -78,22 +78,24 @@ class DietBatch:
     def write(self, row_ids: Sequence[int]) -> list[RowResult]:
         return [self._settle(row_id, *prepared) for row_id, prepared in self._prepared.items()]
 
-    def _settle(self, row_id: int, row: SheetRow, verdict: SlimResult) -> RowResult:
-        outcome = RowResult(row_id, row.key, "refused", verdict.fault, verdict.unknown_paths)
-        if (form := verdict.form) is None:
-            return outcome._replace(fate="malformed") if verdict.is_malformed else outcome
+    def _settle(self, row_id: int, row: SheetRow, slimmed: SlimResult) -> RowResult:
+        outcome = RowResult(row_id, row.key, "refused", slimmed.fault, slimmed.unknown_paths)
+        if (form := slimmed.form) is None:
+            return outcome._replace(status="malformed") if slimmed.is_malformed else outcome
         is_useful = form.entry is not None or form.slim_dictionary != row.slim_dictionary
         try:
             if is_useful and not self._is_dry_run and not self._write(row, form):
-                return outcome._replace(fate="busy", cause="another writer held or changed it")
+                return outcome._replace(status="busy", cause="another writer held or changed it")
         except _CardChanged as error:
-            return outcome._replace(fate="busy", cause=f"the full card of car {error} would differ")
+            return outcome._replace(status="busy", cause=f"the full card of car {error} would differ")
         except DamagedFrame as error:
             return outcome._replace(cause=f"its archive entry did not read back: {error}")
         if form.slim_whitelist != self._slimmer.whitelist.fingerprint:
             cause = "the whitelist has changed, and its original text is not in the database"
-            return outcome._replace(fate="without_archive", cause=cause)
-        return outcome._replace(fate="slimmed", text_bytes=sum(map(len, filter(None, row.texts))), form=form)
+            return outcome._replace(status="without_archive", cause=cause)
+        return outcome._replace(
+            status="slimmed", text_bytes=sum(map(len, filter(None, row.texts))), form=form
+        )
 
     def _write(self, row: SheetRow, form: SlimForm) -> bool:
         if not rows.lock_if_unchanged(self._conn, row):
@@ -105,7 +107,7 @@ class DietBatch:
         return True
 
     def _cars(self, key: SheetKey) -> dict[int, str]:
-        return dict(self._conn.execute(CARS_OF_SHEET, key._asdict(), binary=True).fetchall())
+        return {row.id: row.car for row in fetch_rows(self._conn, CARS_OF_SHEET, key._asdict(), binary=True)}
 
     @staticmethod
     def _require_same_cards(before: dict[int, str], after: dict[int, str]) -> None:
@@ -121,7 +123,7 @@ class DietResult(Struct):
     is_dry_run: bool
     slimmed: int = 0
     malformed: int = 0
-    refused: int = 0  # By the oracle, or because the archive did not read back.
+    refused: int = 0  # Refused by the oracle, or because the archive did not read back.
     without_archive: int = 0
     busy: int = 0
     trained_dictionaries: int = 0
@@ -132,7 +134,7 @@ class DietResult(Struct):
     faults: list[SheetFault] = []
 
     def count(self, outcome: RowResult) -> None:
-        setattr(self, outcome.fate, getattr(self, outcome.fate) + 1)
+        setattr(self, outcome.status, getattr(self, outcome.status) + 1)
         if form := outcome.form:
             self.read_text_bytes += outcome.text_bytes
             self.written_slim_bytes += len(form.slim_zstd)
@@ -142,14 +144,14 @@ class DietResult(Struct):
 
 
 def slim_sheets(
-    work: DietContext, id_range: IdRange = ALL_IDS, *, is_dry_run: bool = False, retrain: bool = False
+    context: DietContext, id_range: IdRange = ALL_IDS, *, is_dry_run: bool = False, retrain: bool = False
 ) -> DietResult:
-    conn, result = work.conn, DietResult(is_dry_run)
+    conn, result = context.conn, DietResult(is_dry_run)
     if not is_dry_run:
-        ((text_bytes,),) = conn.execute(QUERIES["text_bytes"], id_range._asdict()).fetchall()
-        require_room(work, text_bytes // TEXT_BYTES_PER_WRITTEN_BYTE, "the archive")
+        text_bytes = fetch_value(conn, QUERIES["text_bytes"], id_range._asdict())
+        require_room(context, text_bytes // TEXT_BYTES_PER_WRITTEN_BYTE, "the archive")
         record_size_before(conn, "diet")
-    slimmer = _trained_slimmer(work, result, retrain)
+    slimmer = _trained_slimmer(context, result, retrain)
     parameters = {
         "last_id": id_range.last_id,
         "whitelist": slimmer.whitelist.fingerprint,
@@ -157,17 +159,17 @@ def slim_sheets(
     }
     paths: set[str] = set()
     busy: list[int] | None = None
-    with ThreadPoolExecutor(work.settings.diet_threads) as threads:
+    with ThreadPoolExecutor(context.settings.diet_threads) as threads:
         batch = DietBatch(conn, slimmer, threads, is_dry_run=is_dry_run)
         for number in range(1, PASSES + 1):
             chosen, busy = parameters | {"only_ids": busy}, []
-            for outcomes in work.batches(
+            for outcomes in context.batches(
                 QUERIES["next_ids"], chosen, batch.write, batch.prepare, id_range.first_id - 1
             ):
                 paths |= (found := {path for each in outcomes for path in each.unknown_paths})
                 note_keys(conn, () if is_dry_run else found)
                 for outcome in outcomes:
-                    if outcome.fate == "busy" and number < PASSES:
+                    if outcome.status == "busy" and number < PASSES:
                         busy.append(outcome.row_id)
                     else:
                         result.count(outcome)
@@ -179,16 +181,16 @@ def slim_sheets(
     return result
 
 
-def return_all_space(work: DietContext) -> ReturnedSpace:
-    sheets = return_space(work, "car_configurations")
-    archive = return_space(work, "configuration_archive")
+def return_all_space(context: DietContext) -> ReturnedSpace:
+    sheets = return_space(context, "car_configurations")
+    archive = return_space(context, "configuration_archive")
     return ReturnedSpace(sheets.returned_bytes + archive.returned_bytes, sheets.lock_seconds)
 
 
-def _trained_slimmer(work: DietContext, result: DietResult, retrain: bool) -> Slimmer:
-    trained = train_where_needed(work.conn, is_forced=retrain)
+def _trained_slimmer(context: DietContext, result: DietResult, retrain: bool) -> Slimmer:
+    trained = train_where_needed(context.conn, is_forced=retrain)
     result.trained_dictionaries = len(trained)
     # A dry run sees its new dictionaries, and nobody else does.
-    with work.conn.transaction(force_rollback=result.is_dry_run):
-        store_trained(work.conn, trained)
-        return Slimmer(work.conn)
+    with context.conn.transaction(force_rollback=result.is_dry_run):
+        store_trained(context.conn, trained)
+        return Slimmer(context.conn)

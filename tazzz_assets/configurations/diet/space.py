@@ -10,7 +10,7 @@ import psycopg
 from psycopg.sql import SQL, Composed, Identifier
 
 from resources.db.connections import Connection
-from resources.db.queries import fetch_value, load_queries
+from resources.db.queries import fetch_value, fetch_values, load_queries
 from resources.errors import OperatorError
 from resources.files.disk import KB, MB
 from resources.settings import Settings
@@ -22,6 +22,8 @@ QUERIES = load_queries(__file__)
 REWRITE_BYTES_PER_SECOND = 25 * MB
 # Just over deadlock_timeout, after which autovacuum gives way. Readers queue behind it for that long.
 LOCK_TIMEOUT_MS = 1200
+# A lock is given up after waiting this long for other transactions to end.
+LOCK_WAIT_SECONDS = 60
 POLL_SECONDS = 0.2
 RETRY_PAUSE_SECONDS = 3.0
 # A freshly written table is this much larger than its values.
@@ -36,39 +38,39 @@ class ReturnedSpace(NamedTuple):
 
 
 def live_bytes(conn: Connection, table: Table) -> int:
-    return int(conn.execute(QUERIES[f"live_{table}"]).fetchall()[0][0])
+    return int(fetch_value(conn, QUERIES[f"live_{table}"]))
 
 
 def table_bytes(conn: Connection, table: Table) -> int:
-    return int(conn.execute("SELECT pg_total_relation_size(%s)", [table]).fetchall()[0][0])
+    return int(fetch_value(conn, "SELECT pg_total_relation_size(%s)", [table]))
 
 
 def lock_limit_seconds(settings: Settings, rewritten_bytes: int) -> float:
     return settings.diet_lock_seconds + rewritten_bytes // REWRITE_BYTES_PER_SECOND
 
 
-def require_room(work: DietContext, written_bytes: int, purpose: str) -> None:
+def require_room(context: DietContext, written_bytes: int, purpose: str) -> None:
     """Refuses a write that would fill the database's volume, counting its write-ahead log."""
-    logged_bytes = min(written_bytes, fetch_value(work.conn, QUERIES["max_wal_bytes"]))
-    require_database_space(work.settings, f"{purpose} needs", written_bytes + logged_bytes, work.tell)
+    logged_bytes = min(written_bytes, fetch_value(context.conn, QUERIES["max_wal_bytes"]))
+    require_database_space(context.settings, f"{purpose} needs", written_bytes + logged_bytes, context.notify)
 
 
-def return_space(work: DietContext, table: Table, *, is_forced: bool = False) -> ReturnedSpace:
+def return_space(context: DietContext, table: Table, *, is_forced: bool = False) -> ReturnedSpace:
     """Rewrites the table, unless it is about as small as it can be."""
-    live, before = live_bytes(work.conn, table), table_bytes(work.conn, table)
+    live, before = live_bytes(context.conn, table), table_bytes(context.conn, table)
     if not is_forced and before <= live * PACKED_RATIO + PACKED_BYTES:
         return ReturnedSpace()
-    require_room(work, round(live * PACKED_RATIO), f"rewriting {table}")
-    limit_seconds = lock_limit_seconds(work.settings, live)
-    work.tell(f"Rewriting {table} ({live / MB:,.1f} MB); it is locked for at most {limit_seconds:g} s.")
+    require_room(context, round(live * PACKED_RATIO), f"rewriting {table}")
+    limit_seconds = lock_limit_seconds(context.settings, live)
+    context.notify(f"Rewriting {table} ({live / MB:,.1f} MB); it is locked for at most {limit_seconds:g} s.")
     statement = SQL("VACUUM FULL {}").format(Identifier(table))
-    seconds = run_locked(work, table, statement, limit_seconds, drops_old_rows=True)
-    work.conn.execute(SQL("ANALYZE {}").format(Identifier(table)))
-    return ReturnedSpace(max(0, before - table_bytes(work.conn, table)), seconds)
+    seconds = run_locked(context, table, statement, limit_seconds, drops_old_rows=True)
+    context.conn.execute(SQL("ANALYZE {}").format(Identifier(table)))
+    return ReturnedSpace(max(0, before - table_bytes(context.conn, table)), seconds)
 
 
 def run_locked(
-    work: DietContext,
+    context: DietContext,
     table: Table,
     statement: SQL | Composed,
     limit_seconds: float,
@@ -76,11 +78,11 @@ def run_locked(
     drops_old_rows: bool = False,
 ) -> float:
     """Runs a statement that locks the table, never queueing behind a long transaction. Returns seconds."""
-    conn, deadline = work.conn, time.monotonic() + work.settings.diet_patience_seconds
+    conn, deadline = context.conn, time.monotonic() + LOCK_WAIT_SECONDS
     # A rewrite copies every old row that some snapshot can still see, and would then return nothing.
-    horizon = conn.execute(QUERIES["next_transaction"]).fetchall()[0][0] if drops_old_rows else None
+    horizon = fetch_value(conn, QUERIES["next_transaction"]) if drops_old_rows else None
     while True:
-        blockers = [pid for (pid,) in conn.execute(QUERIES["blockers"], {"table": table, "horizon": horizon})]
+        blockers = fetch_values(conn, QUERIES["blockers"], {"table": table, "horizon": horizon})
         if not blockers:
             with suppress(psycopg.errors.LockNotAvailable), _timeouts(conn, table, limit_seconds):
                 started = time.monotonic()

@@ -5,7 +5,8 @@ from hashlib import sha256
 
 from resources.compression import DamagedFrame, Dictionary, train_dictionary
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_value, fetch_values, load_queries
+from resources.files.disk import KB, MB
 from tazzz_assets.configurations.storage.archive import (
     Purpose,
     TrainedDictionary,
@@ -21,9 +22,9 @@ from tazzz_assets.configurations.storage.writing import encode_slim
 QUERIES = load_queries(__file__)
 MIN_ROWS, MAX_ROWS = 10, 200
 # Training holds three copies of its samples.
-MAX_SAMPLE_BYTES = 40 * 2**20
+MAX_SAMPLE_BYTES = 40 * MB
 PURPOSES: tuple[Purpose, ...] = ("slim", "archive")
-MIN_DICTIONARY_BYTES, MAX_DICTIONARY_BYTES = 2**12, 2**20
+MIN_DICTIONARY_BYTES, MAX_DICTIONARY_BYTES = 4 * KB, MB
 SAMPLE_BYTES_PER_DICTIONARY_BYTE = 20
 # A dictionary from a small table is trained again once the table offers this many times the rows,
 # or a full sample.
@@ -56,7 +57,7 @@ def store_trained(conn: Connection, trained: dict[Purpose, TrainedDictionary]) -
 
 
 def packing_advice(conn: Connection) -> str | None:
-    ((rows,),) = conn.execute(QUERIES["without_dictionary"]).fetchall()
+    rows = fetch_value(conn, QUERIES["without_dictionary"])
     if rows < MIN_ROWS:
         return None
     return (
@@ -66,7 +67,7 @@ def packing_advice(conn: Connection) -> str | None:
 
 
 def sample_ids(conn: Connection, count: int) -> list[int]:
-    return [row_id for (row_id,) in conn.execute(QUERIES["sample"], [count])]
+    return fetch_values(conn, QUERIES["sample"], [count])
 
 
 def _samples(conn: Connection, purpose: Purpose, row_ids: list[int]) -> list[bytes]:

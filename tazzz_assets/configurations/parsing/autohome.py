@@ -19,11 +19,11 @@ from tazzz_assets.configurations.parsing.schema import (
     unmarked,
 )
 from tazzz_assets.enrichment.glossary.vocabulary import Glossary
-from tazzz_assets.platforms.chinese_values import optional_id
+from tazzz_assets.platforms.chinese import optional_id
 
 NAME_LABEL, _MAKER, _PRICE = "车型名称", "厂商", "厂商指导价(元)"
-_UNSAID = ("", "-", "未知", "待查")
-_MARKS: dict[str, Availability] = {"●": "standard", "○": "optional", "无": "absent"}
+_EMPTY_VALUES = ("", "-", "未知", "待查")
+_AVAILABILITIES: dict[str, Availability] = {"●": "standard", "○": "optional", "无": "absent"}
 _FULL_NAME = re.compile(r"(.*?)((?:19|20)\d\d)款(.*)", re.DOTALL)
 
 
@@ -31,7 +31,7 @@ def stated_values(config: Any) -> dict[str, str]:
     """Returns the values by label. Of a label that repeats, the last wins: it is the engine's own."""
     groups = objects(config["paramtypeitems"])
     lines = (_line(item) for group in groups for item in objects(group.get("paramitems")))
-    return {label: value for label, value in lines if value not in _UNSAID}
+    return {label: value for label, value in lines if value not in _EMPTY_VALUES}
 
 
 def build_sheet(config: Any, config_ru: Any, glossary: Glossary) -> SpecSheet:
@@ -41,17 +41,17 @@ def build_sheet(config: Any, config_ru: Any, glossary: Glossary) -> SpecSheet:
         lines = []
         for item, item_ru in _with_copies(group.get("paramitems"), group_ru.get("paramitems")):
             (label, value), (label_ru, value_ru) = _line(item), _line(item_ru)
-            if value in _UNSAID or label == NAME_LABEL:
+            if value in _EMPTY_VALUES or label == NAME_LABEL:
                 continue
-            availability = _MARKS.get(value)
-            title = _said(wording.label, glossary, label, label_ru)
-            shown = None if availability else _said(wording.value, glossary, value, value_ru)
+            availability = _AVAILABILITIES.get(value)
+            title = _translated(wording.label, glossary, label, label_ru)
+            shown = None if availability else _translated(wording.value, glossary, value, value_ru)
             if title and (shown or availability):
                 lines.append(SheetLine("line", title, shown, availability, None))
             else:
                 masked_lines += MASK in label + value
         if lines:
-            title = _said(
+            title = _translated(
                 wording.label, glossary, unmarked(group.get("name")), unmarked(group_ru.get("name"))
             )
             sections.append(SheetSection(title or FIRST_SECTION_TITLE, lines))
@@ -79,7 +79,7 @@ def _line(item: dict[str, Any]) -> tuple[str, str]:
     return unmarked(item.get("name")), unmarked(cells[0].get("value")) if cells else ""
 
 
-def _said(words: wording.Translator, glossary: Glossary, source: str, copy: str) -> str | None:
+def _translated(words: wording.Translator, glossary: Glossary, source: str, copy: str) -> str | None:
     ours = words(glossary, source)
     if MASK in source:  # A hidden word may reverse the rest, so only an entry for the whole text counts.
         return ours.text if ours.is_translated else None

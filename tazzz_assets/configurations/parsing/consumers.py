@@ -15,7 +15,7 @@ from tazzz_assets.configurations.parsing.schema import MASK, Source, SpecSheet, 
 from tazzz_assets.enrichment.glossary.vocabulary import Glossary
 from tazzz_assets.enrichment.sheet_figures import EngineFigures, is_driven_by_motor
 from tazzz_assets.listings.validation import BOUNDS
-from tazzz_assets.platforms import chinese_specs
+from tazzz_assets.platforms import chinese
 
 # What is read, by DongCheDi's key, with Autohome's labels for the same.
 LABELS_BY_KEY = {
@@ -39,14 +39,14 @@ def engine_figures(config: Any) -> EngineFigures:
     The power is the motors' where only they turn the wheels, else the engine's.
     """
     stated = _stated(config)
-    fuel = EngineFigures(**chinese_specs.fuel(stated["fuel_form"]))
+    fuel = EngineFigures(**chinese.fuel(stated["fuel_form"]))
     if fuel.fuel is None:
         return EngineFigures()
     if is_driven_by_motor(fuel.fuel, fuel.hybrid_kind):
         kw, hp = _figure(stated["total_electric_power"], "power_kw"), None
     else:
         kw = _figure(stated["engine_max_power"], "power_kw")
-        described = chinese_specs.power_hp(stated["engine_description"])
+        described = chinese.power_hp(stated["engine_description"])
         hp = _figure(stated["engine_max_horsepower"] or text(described), "power_hp")
     if kw and hp and abs(kw / _KW_PER_HP - hp) >= 1:
         kw = None  # They disagree, and the landed price would ignore it.

@@ -18,11 +18,11 @@ from tazzz_assets.configurations.parsing.schema import (
     text,
 )
 from tazzz_assets.enrichment.glossary.vocabulary import Glossary
-from tazzz_assets.platforms.chinese_values import optional_id
+from tazzz_assets.platforms.chinese import optional_id
 
 _Line = dict[str, Any]
 
-FIRST_SECTION_TITLE = "Характеристики"  # For lines that come before any heading.
+FIRST_SECTION_TITLE = "Характеристики"  # The title of lines that come before any heading.
 
 _HEADINGS = ("0", "2")
 _CHOICES, _PACKAGE, _NOTE = "3", "4", "6"
@@ -84,7 +84,7 @@ def build_sheet(
     reader = _LineReader(config["info"], copies, glossary)
     sections = [SheetSection(FIRST_SECTION_TITLE, [])]
     for line in objects(properties):
-        kind, title = text(line.get("type")), reader.said(wording.label, line)
+        kind, title = text(line.get("type")), reader.translated(wording.label, line)
         if kind in _HEADINGS:
             sections.append(SheetSection(title or FIRST_SECTION_TITLE, []))
         elif title and (shown := reader.line(kind, title, line)):
@@ -107,7 +107,7 @@ class _LineReader:
     def __init__(self, cells: dict[str, Any], copies: _RussianCopies, glossary: Glossary) -> None:
         self._cells, self._copies, self._glossary = cells, copies, glossary
 
-    def said(self, words: wording.Translator, line: _Line) -> str | None:
+    def translated(self, words: wording.Translator, line: _Line) -> str | None:
         ours = words(self._glossary, source := text(line.get("text")))
         return (
             ours.text if ours.is_translated else wording.or_old_copy(ours, source, self._copies.label(line))
@@ -130,7 +130,7 @@ class _LineReader:
             value, availability, price = self._cell(part)
             if value is not None or availability is not None:
                 # The cell knows better: the choice "one in the back" may hold "two in the back".
-                name = value or self.said(wording.value, part)
+                name = value or self.translated(wording.value, part)
                 choices.append(SheetChoice(name or title, availability, price))
         if not choices:
             return None

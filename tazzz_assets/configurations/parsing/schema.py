@@ -38,7 +38,7 @@ def source_of(config: Any) -> Source:
 
 
 def parsed(column: Any) -> Any:
-    """Returns a column's value. A Russian copy is seldom needed, so it may come as `Raw` and is parsed here."""
+    """Returns a column's value, parsing a Russian copy that came as `Raw` because it is seldom needed."""
     return msgspec.json.decode(column) if type(column) is msgspec.Raw else column
 
 

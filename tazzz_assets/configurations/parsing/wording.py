@@ -21,7 +21,7 @@ from tazzz_assets.enrichment.translation.names import resolve_names
 from tazzz_assets.enrichment.translation.sheet_terms import plain_text, translate_label, translate_value
 from tazzz_assets.enrichment.translation.terms import Translation, translate_term
 from tazzz_assets.listings.scripts import has_foreign
-from tazzz_assets.platforms.chinese_values import WAN
+from tazzz_assets.platforms.chinese import WAN
 
 _PRICE = re.compile(r"[¥￥]?([0-9]{1,9}(?:\.[0-9]{1,4})?)(万)?元?")
 _DIGITS = re.compile(r"\d+")
@@ -31,8 +31,8 @@ _UNPRINTABLE = {"Cc", "Cs"}
 
 class SheetText(NamedTuple):
     text: str | None  # Ready to show.
-    is_translated: bool  # Else some of it is only romanised.
-    missing: tuple[str, ...] = ()  # Those parts, each as `domain:term`.
+    is_translated: bool  # False if some of it is only romanised.
+    missing: tuple[str, ...] = ()  # The romanised parts, each as `domain:term`.
 
 
 Translator = Callable[[Glossary, str], SheetText]

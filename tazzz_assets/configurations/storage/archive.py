@@ -9,9 +9,11 @@ from hashlib import sha256
 from typing import Literal, NamedTuple, TypeAlias
 from uuid import UUID
 
+from psycopg.rows import class_row
+
 from resources.compression import DamagedFrame, Dictionary, DictionaryCache
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, load_queries
 from tazzz_assets.configurations.storage.forms import SheetKey, Texts
 
 QUERIES = load_queries(__file__)
@@ -46,13 +48,13 @@ def load_dictionary(conn: Connection, digest: bytes | None) -> Dictionary:
         return NO_DICTIONARY
     if cached := _cache.get(digest):
         return cached
-    ((content,),) = conn.execute(QUERIES["read_dictionary"], [digest], binary=True).fetchall()
-    return cache_dictionary(digest, content)
+    return cache_dictionary(digest, fetch_value(conn, QUERIES["read_dictionary"], [digest], binary=True))
 
 
 def newest_dictionary(conn: Connection, purpose: Purpose) -> TrainedDictionary:
-    row = conn.execute(QUERIES["newest_dictionary"], [purpose]).fetchone()
-    return TrainedDictionary(row[0], load_dictionary(conn, row[0]), row[1]) if row else TrainedDictionary()
+    for row in fetch_rows(conn, QUERIES["newest_dictionary"], [purpose]):
+        return TrainedDictionary(row.digest, load_dictionary(conn, row.digest), row.sampled_rows)
+    return TrainedDictionary()
 
 
 def add_dictionary(conn: Connection, purpose: Purpose, content: bytes, sampled_rows: int) -> None:
@@ -94,16 +96,22 @@ def read_originals(conn: Connection, key: SheetKey, originals: Sequence[UUID | N
     """Returns the archived texts; None for a column that has no digest, or no entry in the database."""
     if not any(originals):
         return [None] * len(originals)
-    rows = conn.execute(
-        QUERIES["read_entry"], key._asdict() | {"digests": list(originals)}, binary=True
-    ).fetchall()
-    opened = {row[0]: ArchiveEntry(*row).open(load_dictionary(conn, row[1])) for row in rows}
+    entries = _read_entries(conn, key, originals)
+    opened = {entry.digest: entry.open(load_dictionary(conn, entry.dictionary)) for entry in entries}
     return [opened[digest][number] if digest in opened else None for number, digest in enumerate(originals)]
 
 
 def reads_back(conn: Connection, key: SheetKey, digest: UUID, texts: Texts) -> bool:
-    row = conn.execute(QUERIES["read_entry"], key._asdict() | {"digests": [digest]}, binary=True).fetchone()
-    return row is not None and load_dictionary(conn, row[1]).decompress(row[2]) == pack(texts)
+    """Returns whether the archive has this entry, and it unpacks to exactly these texts."""
+    return any(
+        load_dictionary(conn, entry.dictionary).decompress(entry.texts_zstd) == pack(texts)
+        for entry in _read_entries(conn, key, [digest])
+    )
+
+
+def _read_entries(conn: Connection, key: SheetKey, digests: Sequence[UUID | None]) -> list[ArchiveEntry]:
+    cursor = conn.cursor(row_factory=class_row(ArchiveEntry), binary=True)
+    return cursor.execute(QUERIES["read_entry"], key._asdict() | {"digests": list(digests)}).fetchall()
 
 
 def delete_superseded(conn: Connection, key: SheetKey) -> None:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_values, load_queries
 from resources.errors import UsageError
 from tazzz_assets.configurations.parsing.consumers import CONSUMERS
 from tazzz_assets.configurations.storage.forms import SheetValues
@@ -40,11 +40,11 @@ DECLARED = {
     for consumer in CONSUMERS
 }
 DECLARED_PATHS = frozenset(path for paths in DECLARED.values() for path in paths)
-# With what the two sites sent in March 2026.
+# The file lists what the two sites sent in March 2026.
 KNOWN_PATHS = DECLARED_PATHS | set(Path(__file__).with_name("known_keys.txt").read_text("utf-8").split())
 
 
-def is_path(text: str) -> bool:
+def _is_path(text: str) -> bool:
     return _PATH.fullmatch(text) is not None
 
 
@@ -69,12 +69,12 @@ class Whitelist:
 
 
 def walk(values: Sequence[Any], maps: frozenset[str]) -> Iterator[tuple[str, list[Any]]]:
-    """Yields each path in each column, with the values there. The keys of the objects at `maps` become `*`."""
+    """Yields each path in each column, with its values. The keys of the objects at `maps` become `*`."""
     for root, value in zip(ROOTS, values, strict=True):
         yield from _below(root, [value], maps, MAX_DEPTH)
 
 
-def map_paths(paths: Iterable[str]) -> frozenset[str]:
+def _map_paths(paths: Iterable[str]) -> frozenset[str]:
     return frozenset(path[: star.start()] for path in paths for star in re.finditer(r"\.\*", path))
 
 
@@ -122,7 +122,7 @@ def _below(path: str, values: list[Any], maps: frozenset[str], depth: int) -> It
         yield from _below(below, found, maps, depth - 1)
 
 
-MAP_PATHS = map_paths(KNOWN_PATHS)
+MAP_PATHS = _map_paths(KNOWN_PATHS)
 
 _whitelist = lru_cache(4)(Whitelist)
 
@@ -132,7 +132,7 @@ def read_whitelist(conn: Connection) -> Whitelist:
 
 
 def operator_paths(conn: Connection) -> list[str]:
-    return [path for (path,) in conn.execute(QUERIES["kept"])]
+    return fetch_values(conn, QUERIES["kept"])
 
 
 def consumers_of(path: str) -> list[str]:
@@ -140,7 +140,7 @@ def consumers_of(path: str) -> list[str]:
 
 
 def decide_key(conn: Connection, path: str, *, is_kept: bool) -> None:
-    if not is_path(path):
+    if not _is_path(path):
         raise UsageError(f"{path!r} is not a key path such as properties.wiki_info.abstract.")
     if not is_kept and (consumers := consumers_of(path)):
         raise UsageError(f"{path} cannot be left out: {' and '.join(consumers)} would miss it.")
@@ -154,10 +154,10 @@ def unknown_paths(values: Sequence[Any]) -> list[str]:
 def note_keys(conn: Connection, paths: Iterable[str]) -> list[str]:
     """Records the paths, and returns those never seen before."""
     listed = sorted(set(paths) - KNOWN_PATHS)
-    return [path for (path,) in conn.execute(QUERIES["note"], [listed])] if listed else []
+    return fetch_values(conn, QUERIES["note"], [listed]) if listed else []
 
 
 def undecided_keys(conn: Connection) -> dict[str, datetime]:
     """Returns the new keys that the operator has neither kept nor left out, and when each first came."""
-    rows = conn.execute(QUERIES["undecided"])
-    return {path: seen_at for path, seen_at in rows if path not in KNOWN_PATHS}
+    rows = fetch_rows(conn, QUERIES["undecided"])
+    return {row.path: row.first_seen_at for row in rows if row.path not in KNOWN_PATHS}

@@ -10,7 +10,7 @@ from psycopg.sql import Composable, Composed
 
 from resources.compression import DamagedFrame, Dictionary
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, load_queries
 from tazzz_assets.configurations.storage import archive
 from tazzz_assets.configurations.storage.archive import (
     NO_DICTIONARY,
@@ -54,6 +54,7 @@ class SheetRead:
 
     def finish(self, rows: Sequence[TupleRow], *, defers_copies: bool = False) -> list[LoadedSheet]:
         sheets = []
+        # The API's pool gives plain tuples, in the order of the statement `read_sheets`.
         for config_car_id, source, rev, frame, digest, content, *texts in rows:
             if content is not None:
                 self._dictionaries[digest] = cache_dictionary(digest, content)
@@ -79,7 +80,10 @@ def decode_slim(frame: bytes | None, dictionary: Dictionary, *, defers_copies: b
 
 def key_arrays(keys: Iterable[SheetKey]) -> dict[str, list[Any]]:
     listed = list(keys)
-    return {"config_car_ids": [key[0] for key in listed], "sources": [key[1] for key in listed]}
+    return {
+        "config_car_ids": [key.config_car_id for key in listed],
+        "sources": [key.source for key in listed],
+    }
 
 
 class SheetRow(NamedTuple):
@@ -120,16 +124,16 @@ class SlimForm(NamedTuple):
 
 
 def read_row(conn: Connection, row_id: int) -> SheetRow | None:
-    found = conn.execute(QUERIES["read_row"], [row_id], binary=True).fetchone()
-    return _row(found) if found else None
+    found = fetch_rows(conn, QUERIES["read_row"], [row_id], binary=True)
+    return _row(*found) if found else None
 
 
 def lock_row(conn: Connection, key: SheetKey) -> tuple[SheetRow, bool]:
     """Locks the row, and adds an empty one if there is none. Returns it, and whether it was added."""
     while True:
         is_new = bool(conn.execute(QUERIES["add_empty"], key._asdict()).rowcount)
-        if found := conn.execute(QUERIES["lock"], key._asdict(), binary=True).fetchone():
-            return _row(found), is_new
+        if found := fetch_rows(conn, QUERIES["lock"], key._asdict(), binary=True):
+            return _row(*found), is_new
 
 
 def lock_if_unchanged(conn: Connection, row: SheetRow) -> bool:
@@ -156,7 +160,13 @@ def write_slim(conn: Connection, row: SheetRow, form: SlimForm) -> None:
         archive.delete_superseded(conn, row.key)
 
 
-def _row(found: TupleRow) -> SheetRow:
-    config_car_id, source, rev, frame, dictionary, whitelist, originals, *texts = found
-    key = SheetKey(config_car_id, source)
-    return SheetRow(key, rev, texts, frame, dictionary, whitelist, originals or NO_ORIGINALS)
+def _row(found: Any) -> SheetRow:
+    return SheetRow(
+        key=SheetKey(found.config_car_id, found.source),
+        rev=found.rev,
+        texts=[getattr(found, column) for column in COLUMNS],
+        slim_zstd=found.slim_zstd,
+        slim_dictionary=found.slim_dictionary,
+        slim_whitelist=found.slim_whitelist,
+        originals=found.originals or NO_ORIGINALS,
+    )

@@ -4,9 +4,9 @@ SELECT sheet.config_car_id, sheet.source, sheet.rev, sheet.slim_zstd, sheet.slim
     (
         SELECT content FROM configuration_dictionaries
         WHERE digest = sheet.slim_dictionary AND sheet.slim_dictionary <> ALL(%(cached_dictionaries)s::bytea[])
-    ),
-    convert_to(sheet.config_json, 'UTF8'), convert_to(sheet.properties_json, 'UTF8'),
-    convert_to(sheet.config_json_ru, 'UTF8'), convert_to(sheet.properties_json_ru, 'UTF8')
+    ) AS dictionary_content,
+    convert_to(sheet.config_json, 'UTF8') AS config_json, convert_to(sheet.properties_json, 'UTF8') AS properties_json,
+    convert_to(sheet.config_json_ru, 'UTF8') AS config_json_ru, convert_to(sheet.properties_json_ru, 'UTF8') AS properties_json_ru
 FROM ({selection}) AS selected
 JOIN car_configurations AS sheet USING (config_car_id, source)
 
@@ -15,14 +15,14 @@ SELECT * FROM unnest(%(config_car_ids)s::bigint[], %(sources)s::text[]) AS given
 
 -- name: read_row
 SELECT config_car_id, source, rev, slim_zstd, slim_dictionary, slim_whitelist, originals,
-    convert_to(config_json, 'UTF8'), convert_to(properties_json, 'UTF8'),
-    convert_to(config_json_ru, 'UTF8'), convert_to(properties_json_ru, 'UTF8')
+    convert_to(config_json, 'UTF8') AS config_json, convert_to(properties_json, 'UTF8') AS properties_json,
+    convert_to(config_json_ru, 'UTF8') AS config_json_ru, convert_to(properties_json_ru, 'UTF8') AS properties_json_ru
 FROM car_configurations WHERE id = %s
 
 -- name: lock
 SELECT config_car_id, source, rev, slim_zstd, slim_dictionary, slim_whitelist, originals,
-    convert_to(config_json, 'UTF8'), convert_to(properties_json, 'UTF8'),
-    convert_to(config_json_ru, 'UTF8'), convert_to(properties_json_ru, 'UTF8')
+    convert_to(config_json, 'UTF8') AS config_json, convert_to(properties_json, 'UTF8') AS properties_json,
+    convert_to(config_json_ru, 'UTF8') AS config_json_ru, convert_to(properties_json_ru, 'UTF8') AS properties_json_ru
 FROM car_configurations WHERE (config_car_id, source) = (%(config_car_id)s, %(source)s)
 FOR NO KEY UPDATE
 

@@ -22,7 +22,7 @@ from tazzz_assets.enrichment.glossary.store import current_glossary
 
 SLIM_LEVEL = 12
 ARCHIVE_LEVEL = 6
-# Marks a slim form that an earlier whitelist cut, and that cannot be cut again without the archive.
+# The fingerprint of a slim form that an earlier whitelist cut, and that needs the archive to be cut again.
 UNKNOWN_WHITELIST = 0
 
 
@@ -59,9 +59,8 @@ class Slimmer:
         paths = unknown_paths(before)
         try:
             frame = self._frame(row, before)
-            after = decode_slim(
-                frame, self.slim_dictionary.dictionary, defers_copies=True
-            )  # As the API does.
+            # The frame is decoded as the API decodes it.
+            after = decode_slim(frame, self.slim_dictionary.dictionary, defers_copies=True)
             fault = self._difference(before, after)
         except BadSheet as error:
             fault = f"it is not a sheet: {error}"
@@ -130,14 +129,14 @@ def store_sheets(conn: Connection, sheets: Iterable[NewSheet], *, legacy: bool =
         if not is_new and _is_unchanged(conn, old, row, texts, legacy):
             stored.unchanged.append(key)
             continue
-        verdict = None if legacy else slimmer.slim(row, row.slim_values(conn))
-        paths.update(verdict.unknown_paths if verdict else unknown_paths(parse_texts(texts)[0]))
-        if verdict and verdict.form:
-            rows.write_slim(conn, row, verdict.form)
+        slimmed = None if legacy else slimmer.slim(row, row.slim_values(conn))
+        paths.update(slimmed.unknown_paths if slimmed else unknown_paths(parse_texts(texts)[0]))
+        if slimmed and slimmed.form:
+            rows.write_slim(conn, row, slimmed.form)
         else:
             rows.write_text(conn, row)
-            if verdict:
-                stored.left_as_text[key] = verdict.fault
+            if slimmed:
+                stored.left_as_text[key] = slimmed.fault
         (stored.created if is_new else stored.updated).append(key)
     stored.new_keys = note_keys(conn, paths)
     return stored
@@ -152,7 +151,7 @@ def _storable_texts(sheet: NewSheet) -> Texts | None:
 
 
 def _replaced(conn: Connection, slimmer: Slimmer, old: SheetRow, texts: Texts) -> SheetRow:
-    """Returns the row with the new texts. Stored Russian copies stay if none came and the sheet is the same."""
+    """Returns the row with the new texts. Its Russian copies stay if none came and the sheet is the same."""
     if texts[2] is None and texts[3] is None and (any(old.texts[2:]) or any(old.originals[2:])):
         was, now = parse_texts(old.texts, old.slim_values(conn))[0], parse_texts(texts)[0]
         if slimmer.whitelist.cut(was)[:2] == slimmer.whitelist.cut(now)[:2]:

@@ -68,7 +68,7 @@ class ModelCatalogue:
     def __init__(self, folder: Path) -> None:
         self.makes: dict[str, Make] = {}
         self.groups: dict[str, list[Make]] = {}
-        self.models: dict[str, list[ModelSpelling]] = {}  # Of all makes.
+        self.models: dict[str, list[ModelSpelling]] = {}  # The models of all makes.
         self.aliases: list[tuple[str, str]] = []  # (spelling as written, canonical name)
         for place, (name, aliases, group) in read_rows(folder / "makes.tsv", required=1, optional=2):
             self._add_make(place, Make(name, group or name), aliases)

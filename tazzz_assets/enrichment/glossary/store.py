@@ -16,7 +16,7 @@ import msgspec
 
 from resources.compression import compress, decompress
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, load_queries
 from tazzz_assets.enrichment.glossary.catalogue import BadGlossary, ModelCatalogue, shipped_catalogue
 from tazzz_assets.enrichment.glossary.vocabulary import (
     Domain,
@@ -81,20 +81,20 @@ def current_glossary(conn: Connection) -> Glossary:
 def claim_version(conn: Connection) -> tuple[int, UUID]:
     """Returns the entries' version and stamp, and records that this release's glossary is in use."""
     release = shipped_release()
-    ((version, stamp, is_noted),) = conn.execute(QUERIES["read_state"], {"digest": release.digest}).fetchall()
-    if not is_noted:
+    (state,) = fetch_rows(conn, QUERIES["read_state"], {"digest": release.digest})
+    if not state.is_recorded:
         conn.execute(QUERIES["add_release"], release._asdict())
-    return version, stamp
+    return state.version, state.stamp
 
 
 def read_entries(conn: Connection, version: int) -> list[GlossaryEntry]:
-    rows = conn.execute(QUERIES["read_entries"], {"version": version})
-    return [GlossaryEntry(Domain(domain), term, value) for domain, term, value in rows]
+    rows = fetch_rows(conn, QUERIES["read_entries"], {"version": version})
+    return [GlossaryEntry(Domain(row.domain), row.term, row.value) for row in rows]
 
 
 def store_entries(conn: Connection, entries: Iterable[GlossaryEntry]) -> list[GlossaryEntry]:
     """Stores entries, and returns those that were new or different. Of two for a term, the later wins."""
-    ((version,),) = conn.execute(QUERIES["lock_version"]).fetchall()
+    version = fetch_value(conn, QUERIES["lock_version"])
     stored = {(each.domain, term_key(each.term)): each.value for each in read_entries(conn, version)}
     given = {(each.domain, term_key(each.term)): each for each in entries}
     changed = [each for key, each in given.items() if stored.get(key) != each.value]

@@ -1,6 +1,6 @@
 -- name: read_state
 -- The lock lasts as long as the caller's transaction, and retranslation waits for it.
-SELECT version, stamp, EXISTS (SELECT FROM glossary_releases WHERE digest = %(digest)s AND NOT is_retiring)
+SELECT version, stamp, EXISTS (SELECT FROM glossary_releases WHERE digest = %(digest)s AND NOT is_retiring) AS is_recorded
 FROM glossary_state
 FOR KEY SHARE
 

@@ -21,7 +21,7 @@ from tazzz_assets.listings.model import Car
 from tazzz_assets.platforms.registry import REGISTRY
 
 DEADLINE_SECONDS = 60
-# For a host that is down or overloaded and does not say for how long.
+# The wait after a host is found down or overloaded, unless it names one.
 BACKOFF_SECONDS = 60
 
 CALL_KIND = "photo"
@@ -92,13 +92,13 @@ class _PhotoFetcher:
         pattern = _matching(url, self.hosts)
         if pattern is None:
             raise HttpFailure(f"{host_of(url)} is not one of the platform's photo hosts.")
-        # By pattern, since a platform's numbered hosts are one service.
+        # The limit goes by pattern, since a platform's numbered hosts are one service.
         limit_name = f"photos from {pattern}"
         if not is_resting(self.conn, limit_name):
             wait_turn(self.conn, limit_name, self.settings.photo_requests_per_second)
-            if not is_resting(self.conn, limit_name):  # A rest may have begun during the wait.
+            if not is_resting(self.conn, limit_name):  # A backoff may have begun during the wait.
                 return limit_name
-        raise HttpFailure(f"{host_of(url)} is resting after a failure.", is_passing=True)
+        raise HttpFailure(f"{host_of(url)} is in backoff after a failure.", is_passing=True)
 
 
 def _rules(conn: Connection, settings: Settings) -> str:
@@ -156,6 +156,7 @@ PHOTOS = Enricher(
     start=_start,
     inputs=_rules,
     is_enabled=lambda settings: settings.photo_mirror,
+    enabled_by="TAZZZ_PHOTO_MIRROR",
     is_slow=True,
     batch_rows=10,
 )

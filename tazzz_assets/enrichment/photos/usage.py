@@ -8,11 +8,12 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
+from psycopg.rows import class_row
 from psycopg.sql import SQL, Composable, Composed
 
 from resources.db.batches import chunks, commit_batch
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_value, fetch_values, load_queries
 from resources.settings import Settings
 from tazzz_assets.enrichment.photos.enricher import CALL_KIND, PHOTOS
 from tazzz_assets.enrichment.photos.files import API_PATH, is_photo_name, mirror_folder, names_in
@@ -50,23 +51,22 @@ class AscendingNames:
 def used_photos(
     conn: Connection, condition: Composable = _ANY_CAR, parameters: Mapping[str, Any] | None = None
 ) -> Iterator[Iterator[UsedPhoto]]:
-    """Gives the photos that cars name as of entering, by name. `condition` is SQL on `car`."""
+    """Yields the photos that cars name at this moment, in order of name. `condition` is SQL on `car`."""
     # The server keeps the result, so no snapshot stays open while the caller works through it.
-    with conn.cursor("used_photos", withhold=True) as cursor:
+    with conn.cursor("used_photos", row_factory=class_row(UsedPhoto), withhold=True) as cursor:
         cursor.itersize = FETCHED_ROWS
         cursor.execute(
             QUERIES["users"].format(condition=condition), {"prefix": _PREFIX, **(parameters or {})}
         )
-        yield (UsedPhoto(*row) for row in cursor if is_photo_name(row[0]))
+        yield (photo for photo in cursor if is_photo_name(photo.name))
 
 
 def names_in_use(conn: Connection, names: Sequence[str]) -> set[str]:
-    rows = conn.execute(_IN_USE, {"names": list(names), "prefix": _PREFIX}, prepare=False)
-    return {name for (name,) in rows}
+    return set(fetch_values(conn, _IN_USE, {"names": list(names), "prefix": _PREFIX}, prepare=False))
 
 
 def has_mirrored_photos(conn: Connection) -> bool:
-    return conn.execute(QUERIES["has_mirrored"]).fetchone() == (True,)
+    return bool(fetch_value(conn, QUERIES["has_mirrored"]))
 
 
 def queue_lost_photos(conn: Connection, settings: Settings) -> int:

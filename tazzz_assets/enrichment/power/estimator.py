@@ -18,7 +18,7 @@ YEARS_APART_BY_BADGE = 1
 YEARS_APART_BY_SIZE = 2
 MIN_CARS = 2
 AGREEMENT_SHARE = 0.04
-# So many of the cars may disagree, as sellers' typos do.
+# This share of the cars may disagree, as sellers' typos do.
 MAX_DISSENT_SHARE = 0.05
 # Makers detune an engine for a market's taxes, so a low figure from abroad may be a high one here.
 MIN_HP_FROM_ABROAD = 176

@@ -13,7 +13,7 @@ from psycopg.rows import dict_row
 from psycopg.sql import SQL, Identifier
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, load_queries
 from tazzz_assets.enrichment.power.engines import engine_of
 from tazzz_assets.enrichment.power.estimator import METHOD_VERSION, Evidence
 from tazzz_assets.enrichment.power.ratings import ratings_digest
@@ -35,7 +35,7 @@ ModelKey = tuple[bool, str, str]
 # A sweep takes longer on a larger table, so the pause grows with it: 16 minutes at 480,000 cars.
 CARS_PER_SECOND_OF_PAUSE = 500
 MIN_PAUSE_SECONDS = 30
-# So many writes, as a share of all cars, end the pause.
+# The pause ends early once this share of all cars has been written.
 BULK_SHARE = 0.1
 
 
@@ -61,8 +61,7 @@ def load_evidence(conn: Connection) -> dict[ModelKey, Evidence]:
 
 def evidence_digest(conn: Connection) -> str:
     """Hashes the evidence in one pass over the table. A price, a sighting or an estimate does not count."""
-    ((digest,),) = conn.execute(QUERIES["digest"].format(facts=_FACTS)).fetchall()
-    return str(digest)
+    return str(fetch_value(conn, QUERIES["digest"].format(facts=_FACTS)))
 
 
 class EvidenceReading(Struct):
@@ -77,13 +76,13 @@ _latest: dict[tuple[str, str | None], EvidenceReading] = {}
 
 def evidence_inputs(conn: Connection, enricher_name: str) -> str:
     """Returns the enricher's inputs: the last sweep's reading, or a new one if the evidence changed."""
-    rows = conn.execute(QUERIES["progress"], {"name": enricher_name}).fetchall()
-    ((swept_text, finished_seconds, now_seconds, rev, cars),) = rows
+    (now,) = fetch_rows(conn, QUERIES["progress"], {"name": enricher_name})
+    swept_text = now.swept_inputs
 
     def is_recent(reading: EvidenceReading) -> bool:
-        pause_seconds = max(MIN_PAUSE_SECONDS, cars / CARS_PER_SECOND_OF_PAUSE)
-        is_young = 0 <= now_seconds - reading.epoch_seconds < pause_seconds
-        return bool(is_young and rev - reading.rev <= cars * BULK_SHARE)
+        pause_seconds = max(MIN_PAUSE_SECONDS, now.cars / CARS_PER_SECOND_OF_PAUSE)
+        is_young = 0 <= now.epoch_seconds - reading.epoch_seconds < pause_seconds
+        return bool(is_young and now.rev - reading.rev <= now.cars * BULK_SHARE)
 
     swept = _decode(swept_text)
     if swept and is_recent(swept):
@@ -92,11 +91,14 @@ def evidence_inputs(conn: Connection, enricher_name: str) -> str:
     latest = _latest.get(key)
     # A run has ended since and did not sweep, so the change that this reading saw was undone.
     is_refuted = (
-        swept and latest and latest.digest != swept.digest and (finished_seconds or 0) > latest.epoch_seconds
+        swept
+        and latest
+        and latest.digest != swept.digest
+        and (now.finished_seconds or 0) > latest.epoch_seconds
     )
     if latest is None or is_refuted or not is_recent(latest):
         latest = EvidenceReading(
-            f"{METHOD_VERSION}/{ratings_digest()}/{evidence_digest(conn)}", now_seconds, rev
+            f"{METHOD_VERSION}/{ratings_digest()}/{evidence_digest(conn)}", now.epoch_seconds, now.rev
         )
         _latest.clear()
         _latest[key] = latest

@@ -18,8 +18,8 @@ WHERE power_hp > 0 AND model IS NOT NULL
 
 -- name: progress
 SELECT
-    (SELECT swept_inputs FROM enrichers WHERE name = %(name)s),
-    (SELECT extract(epoch FROM finished_at)::float8 FROM enrichers WHERE name = %(name)s),
-    extract(epoch FROM clock_timestamp())::float8,
-    (SELECT last_value FROM car_revisions),
-    (SELECT coalesce(max(id), 0) FROM parsed_cars)
+    (SELECT swept_inputs FROM enrichers WHERE name = %(name)s) AS swept_inputs,
+    (SELECT extract(epoch FROM finished_at)::float8 FROM enrichers WHERE name = %(name)s) AS finished_seconds,
+    extract(epoch FROM clock_timestamp())::float8 AS epoch_seconds,
+    (SELECT last_value FROM car_revisions) AS rev,
+    (SELECT coalesce(max(id), 0) FROM parsed_cars) AS cars

@@ -33,13 +33,13 @@ _UNWANTED = re.compile(r"</?advert>|[\x00-\x08\x0b-\x1f\x7f]")
 # Without angle brackets a text can neither close its tag nor spell a chat template's control tokens.
 _BRACKETS = str.maketrans("<>", "‹›")
 
-# Of a request that fails while the model answers others.
+# The attempts at a request that fails while the model answers others.
 MAX_ATTEMPTS = 3
 # The text is Russian already, has no words, or is too long.
 _NOTHING_TO_ADD = Outcome("")
 
 
-def needs_model(text: str) -> bool:
+def _needs_model(text: str) -> bool:
     return len(text) <= MAX_PROSE_CHARS and any(map(str.isalpha, text)) and not is_russian(text)
 
 
@@ -87,7 +87,7 @@ def _start(conn: Connection, settings: Settings) -> Enrich:
         wanted = [(car, column, text) for car in cars for column, text in _untranslated(car).items()]
         with HttpClient() as http:
             call = partial(translate, LlmClient(conn, http, settings))
-            outcomes = once.outcomes((text for _, _, text in wanted if needs_model(text)), call)
+            outcomes = once.outcomes((text for _, _, text in wanted if _needs_model(text)), call)
         postponed = set()
         for car, column, text in wanted:
             # After a fault the column stays null, so that the sweep for another model finds the car.
@@ -114,6 +114,7 @@ FREE_TEXT = Enricher(
     start=_start,
     inputs=_model_name,
     is_enabled=is_llm_configured,
+    enabled_by="TAZZZ_LLM_BASE_URL",
     is_slow=True,
     batch_rows=20,
 )

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from resources.db.connections import Connection
+from resources.db.queries import fetch_rows
 from tazzz_assets.enrichment.glossary.store import current_glossary
 from tazzz_assets.enrichment.glossary.vocabulary import Domain, Glossary
 from tazzz_assets.enrichment.translation.sheet_terms import translate_value
@@ -12,7 +13,7 @@ from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.storage import decode_cars
 
 _MISSING = """
-SELECT count(*) OVER (), term, count(*), min(id)
+SELECT count(*) OVER () AS total, term, count(*) AS cars, min(id) AS example_id
 FROM parsed_cars, unnest(untranslated_terms) AS term
 WHERE split_part(term, ':', 1) = ANY(%s)
 GROUP BY term
@@ -26,21 +27,20 @@ class MissingTerm(Struct):
     term: str
     shown_as: str
     cars: int
-    translation: str = ""  # For the operator to fill in and import.
+    translation: str = ""  # The operator fills this in and imports it.
 
 
 def missing_terms(conn: Connection, limit: int) -> tuple[int, list[MissingTerm]]:
     """Returns how many terms are untranslated, and the most frequent of them."""
-    rows = conn.execute(_MISSING, [[domain.value for domain in Domain], limit]).fetchall()
-    examples = {car.id: car for car in decode_cars(conn, [car_id for *_, car_id in rows])}
+    rows = fetch_rows(conn, _MISSING, [[domain.value for domain in Domain], limit])
+    examples = {car.id: car for car in decode_cars(conn, [row.example_id for row in rows])}
     glossary = current_glossary(conn)
     terms = []
-    for _, note, cars, car_id in rows:
-        domain, _, term = note.partition(":")
-        terms.append(
-            MissingTerm(domain, term, _shown(glossary, Domain(domain), term, examples.get(car_id)), cars)
-        )
-    return (rows[0][0] if rows else 0), terms
+    for row in rows:
+        domain, _, term = row.term.partition(":")
+        shown = _shown(glossary, Domain(domain), term, examples.get(row.example_id))
+        terms.append(MissingTerm(domain, term, shown, row.cars))
+    return (rows[0].total if rows else 0), terms
 
 
 def is_stand_in(glossary: Glossary, domain: Domain, term: str, text: str) -> bool:

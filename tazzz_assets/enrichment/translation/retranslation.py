@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import copy
+from functools import partial
 from typing import NamedTuple
 from uuid import UUID
 
 from resources.db.batches import BatchRunner, commit_batch
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, load_queries
 from resources.logs import get_logger
 from tazzz_assets.enrichment.glossary.store import (
     claim_version,
@@ -32,7 +33,7 @@ QUERIES = load_queries(__file__)
 GLOSSARY_KIND = "glossary"
 
 
-def retranslated(car: Car, glossaries: Sequence[Glossary]) -> Car:
+def _retranslated(car: Car, glossaries: Sequence[Glossary]) -> Car:
     """Returns a copy with the last glossary's results, in only the columns where the glossaries disagree."""
     results = [_derived(car, glossary) for glossary in glossaries]
     typed = as_typed(car, _notes(car).difference(*map(_notes, results)))
@@ -86,7 +87,7 @@ class _GlossaryChange(NamedTuple):
 
 
 def is_retranslation_due(conn: Connection) -> bool:
-    return conn.execute(QUERIES["is_due"], {"digest": shipped_release().digest}).fetchone() == (True,)
+    return bool(fetch_value(conn, QUERIES["is_due"], {"digest": shipped_release().digest}))
 
 
 def retranslate_cars(runner: BatchRunner) -> int:
@@ -98,7 +99,7 @@ def retranslate_cars(runner: BatchRunner) -> int:
         batch = _RetranslationBatch(conn, change)
         with suppress(_Superseded):
             for count in runner.run(
-                lambda after_id, limit: next_car_ids(conn, after_id, limit),
+                partial(next_car_ids, conn),
                 batch.write,
                 prepare=batch.compute,
                 checkpoint=f"glossary {change.stamp} {shipped_release().digest} {sorted(change.releases)}",
@@ -111,9 +112,11 @@ def retranslate_cars(runner: BatchRunner) -> int:
 
 def _begin(conn: Connection) -> _GlossaryChange:
     conn.execute(QUERIES["wait_for_writers"])
-    ((applied_version,),) = conn.execute(QUERIES["applied_version"]).fetchall()
-    releases = conn.execute(QUERIES["retire_releases"], {"digest": shipped_release().digest}).fetchall()
-    return _GlossaryChange(applied_version, *claim_version(conn), dict(releases))
+    applied_version = fetch_value(conn, QUERIES["applied_version"])
+    releases = fetch_rows(conn, QUERIES["retire_releases"], {"digest": shipped_release().digest})
+    return _GlossaryChange(
+        applied_version, *claim_version(conn), {row.id: row.files_zstd for row in releases}
+    )
 
 
 def _glossaries(conn: Connection, change: _GlossaryChange) -> list[Glossary]:
@@ -147,7 +150,7 @@ class _RetranslationBatch:
         changed = []
         for car in decode_cars(self._conn, car_ids):
             try:
-                if (after := retranslated(car, self._glossaries)) != car:
+                if (after := _retranslated(car, self._glossaries)) != car:
                     changed.append(after)
             except Exception:  # One odd row must not keep the glossary from all the others.
                 get_logger().exception("retranslation_failed", car_id=car.id)

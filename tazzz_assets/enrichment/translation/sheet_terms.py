@@ -24,8 +24,8 @@ _WITH_UNIT = re.compile(r"(.+)\(([^()]+)\)([^()]*)")
 _CAPITALISED_RUSSIAN = re.compile("[А-ЯЁ][а-яё ]")
 # Tried in this order, outside brackets, each with what joins the translated parts.
 _SEPARATORS = [
-    (re.compile(rf"(?:{marks})(?![^()]*\))"), joint)
-    for marks, joint in (
+    (re.compile(rf"(?:{punctuation})(?![^()]*\))"), joint)
+    for punctuation, joint in (
         ("[\n;。]", "; "),
         ("[、,]", ", "),
         (":", ": "),

@@ -18,9 +18,9 @@ from tazzz_assets.enrichment.translation.romanise import romanise
 from tazzz_assets.listings.scripts import FOREIGN, PRIVATE_USE, has_foreign
 
 _MAX_FRAGMENT_TOKENS = 24
-_MARKS = r"()\[\],/;:"
+_PUNCTUATION = r"()\[\],/;:"
 # Chinese and Korean need no spaces, so each character is a token; other text goes by whole words.
-_TOKEN = re.compile(rf"{FOREIGN_CHAR}|[{_MARKS}]|(?:(?!{FOREIGN_CHAR})[^\s{_MARKS}])+")
+_TOKEN = re.compile(rf"{FOREIGN_CHAR}|[{_PUNCTUATION}]|(?:(?!{FOREIGN_CHAR})[^\s{_PUNCTUATION}])+")
 _HANGUL_WORD = re.compile("[가-힣]+")
 _EMPTY_BRACKETS = re.compile(r"\( ?\)|\[ ?\]")
 _TIGHT_BRACKET = re.compile(r"(?<=\w)(?=\( )")
@@ -29,7 +29,7 @@ _LOOSE_SPACE = re.compile(r"(?<=[(\[]) | (?=[)\],;:])")
 _CYRILLIC = re.compile("[а-яё]", re.IGNORECASE)
 _LATIN = re.compile("[a-z]", re.IGNORECASE)
 _CAPITALISED_RUSSIAN = re.compile("[А-ЯЁ][а-яё]")
-_LABELS = (Domain.COLOR, Domain.OPTION)  # Shown on their own, so capitalised and owed in Russian.
+_LABELS = (Domain.COLOR, Domain.OPTION)  # These stand alone, so they are capitalised and must be Russian.
 _CITY_SUFFIXES = ("특별시", "광역시", "시", "市")
 
 # Engines, gearboxes and drives are codes (`TDI`, `xDrive`, `2.0T`), and translations are in lower case.

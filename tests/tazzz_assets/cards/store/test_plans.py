@@ -10,7 +10,7 @@ from tazzz_assets.cards.read.selection import select_car
 from tazzz_assets.catalog.changes import facts_statement, read_version
 from tazzz_assets.catalog.conditions import filter_conditions
 from tazzz_assets.catalog.follower import request_check
-from tazzz_assets.catalog.pages import select_by_ids, with_extra
+from tazzz_assets.catalog.pages import page_statement, select_by_ids
 from tazzz_assets.catalog.query import CarFilter
 from tests.fixtures.cars import value
 from tests.fixtures.plans import TOAST_READS, scans
@@ -42,15 +42,15 @@ def large(clone_database):
         yield conn
 
 
-def page_statement(seen, mode=ProjectionMode.ON):
-    return with_extra(CardRead(select_by_ids(range(1, CARS, 670)), Form.FEED, mode), request_check(seen))
+def first_page(seen, mode=ProjectionMode.ON):
+    return page_statement(CardRead(select_by_ids(range(1, CARS, 670)), Form.FEED, mode), request_check(seen))
 
 
 @pytest.mark.parametrize("mode", ProjectionMode)
 def test_a_page_reads_as_many_rows_as_it_shows(large, mode):
     seen = read_version(large)
     large.execute("UPDATE parsed_cars SET mileage_km = mileage_km + 1 WHERE id = 2")
-    found = scans(large, page_statement(seen, mode))
+    found = scans(large, first_page(seen, mode))
     assert {"Index Scan"} == {kind for kind, index, _ in found if index == "parsed_cars_pkey"}, found
     assert max(rows for _, _, rows in found) <= 30, found
 
@@ -67,7 +67,7 @@ def test_neither_a_page_of_fresh_cards_nor_loading_the_index_reads_toast(large):
         assert large.execute(*statement).fetchall()
         return [value(large, TOAST_READS, table) for table in ("parsed_cars", "card_projections")] != before
 
-    page = page_statement(read_version(large))
+    page = first_page(read_version(large))
     with large.transaction(force_rollback=True):
         large.execute(
             "UPDATE parsed_cars SET photos = ARRAY[description], landing = to_jsonb(description),"

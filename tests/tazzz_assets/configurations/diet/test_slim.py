@@ -204,23 +204,27 @@ def test_without_room_nothing_starts(tazzz, db, monkeypatch, tmp_path, command):
     assert (loaded(db, 1).rev, loaded(db, 2).rev) == revs
 
 
-def test_the_rewrite_gives_way_to_an_old_snapshot_and_returns_the_space_later(db, other_db):
+def test_the_rewrite_gives_way_to_an_old_snapshot_and_returns_the_space_later(db, other_db, monkeypatch):
     store_legacy(db, 12, noise_bytes=3000)
     other_db.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
-    slim_sheets(work := work_on(db, diet_patience_seconds=0))
-    with pytest.raises(OperatorError, match=rf"long transaction \(process .*{other_db.info.backend_pid}"):
-        return_all_space(work)
+    slim_sheets(work := work_on(db))
+    with monkeypatch.context() as impatient:
+        impatient.setattr(space, "LOCK_WAIT_SECONDS", 0)
+        with pytest.raises(OperatorError, match=rf"long transaction \(process .*{other_db.info.backend_pid}"):
+            return_all_space(work)
     other_db.execute("ROLLBACK")
     assert return_all_space(work_on(db)).returned_bytes > 1_000_000
 
 
 def test_the_lock_is_not_waited_for_nor_held_for_long(db, other_db, monkeypatch):
     monkeypatch.setattr(space, "LOCK_TIMEOUT_MS", 20)
-    work = work_on(db, diet_patience_seconds=0)
+    monkeypatch.setattr(space, "LOCK_WAIT_SECONDS", 0)
+    work = work_on(db)
     other_db.execute("BEGIN; SELECT FROM car_configurations")
     with pytest.raises(OperatorError, match="long transaction"):
         space.run_locked(work, "car_configurations", "VACUUM FULL car_configurations", 60)
     other_db.execute("ROLLBACK")
+    monkeypatch.setattr(space, "LOCK_WAIT_SECONDS", 60)
     with pytest.raises(OperatorError, match="TAZZZ_DIET_LOCK_SECONDS"):
         space.run_locked(work_on(db), "car_configurations", "SELECT pg_sleep(60)", 0.01)
     assert value(db, "SHOW statement_timeout") == "0"
