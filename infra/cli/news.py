@@ -1,4 +1,4 @@
-"""`tazzz news add`, `list`, `remove` and `crawl`."""
+"""The `tazzz news` commands."""
 
 import os
 import re
@@ -24,6 +24,7 @@ from infra.cli.common import (
 from infra.database import prepare_database
 from resources.errors import UsageError
 from resources.files.home import private_folder, write_private
+from resources.files.text import check_encoding
 from resources.settings import Settings, load_settings
 from tazzz_assets.news.classifying.posts import Scope, retry_posts
 from tazzz_assets.news.classifying.rules import (
@@ -36,11 +37,11 @@ from tazzz_assets.news.classifying.rules import (
 )
 from tazzz_assets.news.classifying.work import work_on_posts
 from tazzz_assets.news.collecting import sources
-from tazzz_assets.news.collecting.adding import NO_DIRECTION, Location, add_source, locate, read_opml
+from tazzz_assets.news.collecting.adding import NO_DIRECTION, SourceAddress, add_source, locate, read_opml
 from tazzz_assets.news.collecting.crawl import crawl as crawl_sources
 from tazzz_assets.news.collecting.sources import Crawler, NewsSource
 
-Slug = Annotated[str, Parameter(name="SLUG")]
+Slug = Annotated[str, Parameter(name="SLUG", help="A source's short name, as `tazzz news list` shows it.")]
 _FILE_NAME = re.compile(r"[^:]*\.opml|[^:/]*\.xml", re.IGNORECASE)
 _SHOWN = ("slug", "name", "crawler", "status", "priority", "direction")
 _HEALTH = ("last_fetch", "last_error", "error_count", "next_fetch_at")
@@ -53,10 +54,13 @@ def add(
     slug: str | None = None,
     direction: str | None = None,
     priority: int | None = None,
+    encoding: str | None = None,
     yes: NeedlessYes = False,
     json: JsonFlag = False,
 ) -> int:
-    """Add a feed, a Telegram channel, or every feed of an OPML file. Adding one again changes what is given.
+    """Add a feed, a Telegram channel, or every feed of an OPML file.
+
+    Adding a source again changes only what is given.
 
     Parameters
     ----------
@@ -68,9 +72,11 @@ def add(
         The direction of all its posts; "none" takes that back.
     priority
         Higher is crawled first. 0 by default.
+    encoding
+        The encoding of an OPML file that declares none, such as cp1251 or koi8-r.
     """
     settings = load_settings()
-    wanted, rejected = _locations(url, settings)
+    wanted, rejected = _locations(url, settings, check_encoding(encoding))
     if slug is not None and len(wanted) > 1:
         raise UsageError(f"--slug names one source, and the file has {len(wanted):,}.")
     slug, direction = slug and slug.lower(), direction and direction.lower()
@@ -157,13 +163,15 @@ def crawl(
     return int(bool(result.failed))
 
 
-def _locations(typed: str, settings: Settings) -> tuple[dict[Location, str], list[str]]:
-    """With their names, and why the others were rejected."""
+def _locations(
+    typed: str, settings: Settings, encoding: str | None
+) -> tuple[dict[SourceAddress, str], list[str]]:
+    """Returns the addresses to add with their names, and why each of the others was rejected."""
     if not (os.path.exists(typed) or _FILE_NAME.fullmatch(typed)):  # noqa: PTH110  Path raises on a long URL.
         return {locate(typed, settings): ""}, []
-    found: dict[Location, str] = {}
+    found: dict[SourceAddress, str] = {}
     rejected = []
-    for number, each in enumerate(read_opml(Path(typed)), start=1):
+    for number, each in enumerate(read_opml(Path(typed), encoding), start=1):
         try:
             found.setdefault(locate(each.address, settings), each.name)
         except UsageError as error:
@@ -199,7 +207,7 @@ def work(
     Parameters
     ----------
     workers
-        How many processes.
+        The number of worker processes.
     limit
         The most posts for all the workers together.
     """
@@ -225,9 +233,9 @@ def retry(
     Parameters
     ----------
     unclassified
-        Also the finished posts that nothing could decide.
+        Also queue the finished posts that nothing could decide.
     all
-        Also every finished post, as after a change of the rules.
+        Also queue every finished post, as after a change of the rules.
     """
     scope: Scope = "all" if all else "unclassified" if unclassified else "parked"
     if all:

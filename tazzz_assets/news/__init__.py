@@ -1,1 +1,1 @@
-"""The news crawler."""
+"""News: collects posts from feeds and Telegram channels, and classifies them."""

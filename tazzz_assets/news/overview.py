@@ -1,11 +1,11 @@
-"""The crawler's state at a glance, at a cost that does not grow with the posts."""
+"""The crawler's state for the operator's page, at a cost that does not grow with the posts."""
 
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, load_queries
 from tazzz_assets.news.collecting.requests import Crawl, latest_crawls
 from tazzz_assets.news.collecting.sources import NewsSource, list_sources
 from tazzz_assets.news.reading import NewsPost, page_of, select_page
@@ -13,7 +13,7 @@ from tazzz_assets.news.reading import NewsPost, page_of, select_page
 QUERIES = load_queries(__file__)
 MAX_COUNTED_POSTS = 100_000
 LATEST_POSTS = 5
-# Enough for a tick of the sensor and the start of a run on a busy machine.
+# This is enough for a tick of the sensor and the start of a run on a busy machine.
 MAX_PICK_UP_SECONDS = 60
 
 
@@ -23,7 +23,7 @@ class Count(NamedTuple):
 
 
 class QueueCounts(NamedTuple):
-    pending: Count  # With those that wait for another attempt.
+    pending: Count  # It includes the posts that wait for another attempt.
     processing: Count
     done: Count
     parked: Count
@@ -47,7 +47,7 @@ class Overview:
 
 
 def read_overview(conn: Connection) -> Overview:
-    ((now,),) = conn.execute(QUERIES["now"])
+    now = fetch_value(conn, "SELECT now()")
     crawls = latest_crawls(conn, 2)
     posts = conn.execute(*select_page(None, None, LATEST_POSTS)).fetchall()
     return Overview(
@@ -61,13 +61,18 @@ def read_overview(conn: Connection) -> Overview:
 
 
 def count_queue(conn: Connection, cap: int = MAX_COUNTED_POSTS) -> QueueCounts:
-    """Exact up to `cap`; above it, the size of the state's index at its last vacuum or analysis."""
-    rows = conn.execute(QUERIES["count_posts"], {"cap": cap + 1}, prepare=False)
+    """Counts the posts in each state.
+
+    Above `cap` it gives the size of the state's index at its last vacuum or analysis.
+    """
+    rows = fetch_rows(conn, QUERIES["count_posts"], {"cap": cap + 1}, prepare=False)
     counts = {
-        name: Count(max(counted, estimate or 0), is_estimate=True) if counted > cap else Count(counted)
-        for name, counted, estimate in rows
+        row.name: Count(max(row.counted, row.estimate or 0), is_estimate=True)
+        if row.counted > cap
+        else Count(row.counted)
+        for row in rows
     }
-    in_line, timed = counts["pending"], counts.pop("timed")
+    queued, timed = counts["pending"], counts.pop("timed")
     waiting = timed.posts - counts["processing"].posts
-    counts["pending"] = Count(in_line.posts + waiting, in_line.is_estimate or timed.is_estimate)
+    counts["pending"] = Count(queued.posts + waiting, queued.is_estimate or timed.is_estimate)
     return QueueCounts(**counts)

@@ -1,7 +1,7 @@
 -- name: count_posts
 -- Each ORDER BY names the index that holds just those rows.
 WITH timed AS (SELECT state FROM posts WHERE due_at IS NOT NULL ORDER BY due_at LIMIT %(cap)s)
-SELECT name, counted, (SELECT reltuples::bigint FROM pg_class WHERE oid = index_name::regclass)
+SELECT name, counted, (SELECT reltuples::bigint FROM pg_class WHERE oid = index_name::regclass) AS estimate
 FROM (VALUES
     ('pending', 'posts_in_line',
         (SELECT count(*) FROM (SELECT FROM posts WHERE state = 'pending' ORDER BY step, id LIMIT %(cap)s) AS found)),
@@ -12,6 +12,3 @@ FROM (VALUES
     ('parked', 'posts_parked',
         (SELECT count(*) FROM (SELECT FROM posts WHERE state = 'parked' ORDER BY id LIMIT %(cap)s) AS found))
 ) AS states (name, index_name, counted)
-
--- name: now
-SELECT now()

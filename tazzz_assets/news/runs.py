@@ -1,4 +1,4 @@
-"""The two steps of a Dagster run: the commands' own functions, with a report for the operator's page."""
+"""The two steps of a Dagster run, which call the commands' functions and report to the operator's page."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ from tazzz_assets.news.collecting.sources import Crawler
 from tazzz_assets.news.overview import count_queue
 
 # For this long the sensor starts no run for posts that need the model. Each crawl still tries it.
-OUTAGE_REST_SECONDS = 600
+OUTAGE_BACKOFF_SECONDS = 600
 # Most crawls bring a few posts, which one worker finishes before a second has started.
 MIN_POSTS_PER_WORKER = 10
 
@@ -51,7 +51,7 @@ def collect_posts(
 def classify_posts(
     conn: Connection, settings: Settings, run_id: str, *, workers: int, limit: int | None, max_seconds: float
 ) -> WorkResult:
-    """When the time is up, the posts in hand go back to the queue."""
+    """Classifies queued posts. When the time is up, the claimed posts go back to the queue."""
     workers = min(workers, max(1, count_queue(conn).pending.posts // MIN_POSTS_PER_WORKER))
     result, deadline = WorkResult(), time.monotonic() + max_seconds
 
@@ -66,7 +66,7 @@ def classify_posts(
             database_url(settings), settings, workers=workers, limit=limit, on_progress=follow
         )
     if result.llm_outage:
-        rest(conn, MODEL_BACKOFF_NAME, OUTAGE_REST_SECONDS)
+        rest(conn, MODEL_BACKOFF_NAME, OUTAGE_BACKOFF_SECONDS)
     record_results(conn, run_id, processed_posts=result.processed, llm_outage=result.llm_outage)
     finish_crawl(conn, run_id)
     return result
@@ -77,7 +77,7 @@ def _reporting_failure(conn: Connection, run_id: str) -> Iterator[None]:
     try:
         yield
     except BaseException as error:
-        with suppress(psycopg.Error):  # Then the lease tells.
+        with suppress(psycopg.Error):  # The lapsed lease then marks the crawl as failed.
             finish_crawl(conn, run_id, _describe(error))
         raise
 

@@ -1,1 +1,1 @@
-"""The log of changes, and what follows it: the developer feed and alerts."""
+"""The log of changes, and its readers: the developer feed and visitors' alerts."""

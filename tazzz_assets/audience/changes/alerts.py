@@ -1,4 +1,9 @@
-"""A visitor's alerts. Every statement names the visitor, so another's alert is as one that is not there."""
+"""Visitors' alerts, and the matches that they collect from the log of changes.
+
+An entry is judged by the car's facts before and after it, never by the car as it is now, so what an alert
+collects does not depend on when it reads. Every statement for a visitor names them, so another's alert looks
+like one that does not exist.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,11 +13,12 @@ from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct
+from psycopg.sql import SQL
 from psycopg.types.json import Jsonb
 
 from resources.db.batches import BatchRunner
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, fetch_values, load_queries
 from resources.logs import get_logger
 from tazzz_assets.audience.changes.log import (
     forget_read_facts,
@@ -26,11 +32,10 @@ from tazzz_assets.catalog.query import CarFilter, given_filters
 
 QUERIES = load_queries(__file__)
 
-_WITH_CONDITIONS = {name: QUERIES[name].as_string() for name in ("touches", "collect")}
 MAX_MATCHES = 500
 # An alert writes at most MAX_MATCHES rows a step, so long steps make a bulk import cheap.
 STEP_ENTRIES = 100_000
-# Few, because a visitor who reads one of them waits for the batch.
+# A batch is small, because a visitor who reads one of them waits for the batch.
 BATCH_ALERTS = 10
 
 
@@ -48,19 +53,19 @@ class Alert(Struct):
 def create_alert(
     conn: Connection, visitor_id: str, name: str | None, wanted: CarFilter, max_alerts: int
 ) -> Alert:
-    """It starts at the log's head, so a backlog of several batches must be numbered first."""
+    """Creates an alert that starts at the log's head. Number a backlog of several batches first."""
     lock_sequencer(conn)
     number_changes(conn)
     filters = given_filters(wanted)
     parameters = {"visitor_id": visitor_id, "name": name, "filters": Jsonb(filters), "max_alerts": max_alerts}
-    row = conn.execute(QUERIES["create"], parameters).fetchone()
-    if row is None:
+    created = fetch_rows(conn, QUERIES["create"], parameters)
+    if not created:
         raise TooManyAlerts(f"A visitor may have {max_alerts:,} alerts; delete one first.")
-    return Alert(*row)
+    return Alert(**created[0]._asdict())
 
 
 def read_alerts(conn: Connection, visitor_id: str) -> list[Alert]:
-    return [Alert(*row) for row in conn.execute(QUERIES["list"], {"visitor_id": visitor_id})]
+    return [Alert(**row._asdict()) for row in fetch_rows(conn, QUERIES["list"], {"visitor_id": visitor_id})]
 
 
 def read_alert(conn: Connection, visitor_id: str, alert_id: int) -> Alert | None:
@@ -99,16 +104,24 @@ class MatchedCar(NamedTuple):
 def read_matches(
     conn: Connection, alert_id: int, before_position: int | None, limit: int
 ) -> list[MatchedCar]:
-    """Newest first, of cars that are still on sale."""
-    rows = conn.execute(QUERIES["page"], {"alert_id": alert_id, "before": before_position, "limit": limit})
+    """Returns a page of matches whose cars are still on sale, the newest first."""
+    rows = fetch_rows(
+        conn, QUERIES["page"], {"alert_id": alert_id, "before": before_position, "limit": limit}
+    )
     return [
-        MatchedCar(position, car_id, Match(Reason(reason), found_at, PriceDrop(*drop) if drop[0] else None))
-        for position, car_id, reason, found_at, *drop in rows
+        MatchedCar(row.position, row.car_id, Match(Reason(row.reason), row.found_at, _price_drop(row)))
+        for row in rows
     ]
 
 
+def _price_drop(row: Any) -> PriceDrop | None:
+    return (
+        PriceDrop(row.previous_amount, row.price_amount, row.price_currency) if row.previous_amount else None
+    )
+
+
 def has_unread_changes(conn: Connection) -> bool:
-    return conn.execute(QUERIES["has_unread"], prepare=False).fetchone() == (True,)
+    return bool(fetch_value(conn, QUERIES["has_unread"], prepare=False))
 
 
 def collect_all(runner: BatchRunner) -> int:
@@ -119,7 +132,7 @@ def collect_all(runner: BatchRunner) -> int:
 
     def next_ids(after_id: int, limit: int) -> list[int]:
         parameters = {"target": target, "after_id": after_id, "limit": limit}
-        return [alert_id for (alert_id,) in conn.execute(QUERIES["next_behind"], parameters)]
+        return fetch_values(conn, QUERIES["next_behind"], parameters)
 
     runner = replace(runner, throttle=replace(runner.throttle, batch_rows=BATCH_ALERTS))
     collected = 0
@@ -130,32 +143,34 @@ def collect_all(runner: BatchRunner) -> int:
 
 
 def advance_alert(conn: Connection, alert_id: int) -> bool:
-    """Takes one step. Returns whether the alert is still behind."""
+    """Reads one step of the log for an alert. Returns whether it is still behind."""
     target = _last_with_facts(conn)
     _step(conn, [alert_id], target)
-    return conn.execute(QUERIES["is_behind"], {"alert_id": alert_id, "target": target}).fetchone() == (True,)
+    return bool(fetch_value(conn, QUERIES["is_behind"], {"alert_id": alert_id, "target": target}))
 
 
 def _last_with_facts(conn: Connection) -> int:
-    ((position,),) = conn.execute(QUERIES["last_with_facts"], prepare=False)
-    return int(position)
+    return int(fetch_value(conn, QUERIES["last_with_facts"], prepare=False))
 
 
 def _step(conn: Connection, alert_ids: Sequence[int], target: int) -> int:
     scope = {"ids": list(alert_ids), "target": target, "step": STEP_ENTRIES}
     collected = 0
-    for alert_id, filters, after, last in conn.execute(QUERIES["advance"], scope).fetchall():
-        conditions, values = _conditions(alert_id, filters)
-        parameters = values | {"alert_id": alert_id, "after": after, "last": last, "kept": MAX_MATCHES}
+    for alert in fetch_rows(conn, QUERIES["advance"], scope):
+        conditions, values = _conditions(alert.id, alert.filters)
+        parameters = values | {
+            "alert_id": alert.id,
+            "after": alert.after,
+            "last": alert.last,
+            "kept": MAX_MATCHES,
+        }
         # Most alerts are touched by no entry, and this statement is far cheaper to plan than the next.
-        if not conn.execute(
-            _WITH_CONDITIONS["touches"].format(conditions=conditions), parameters, prepare=False
-        ).rowcount:
-            continue
-        ((found,),) = conn.execute(
-            _WITH_CONDITIONS["collect"].format(conditions=conditions), parameters, prepare=False
+        touches, collect = (
+            QUERIES[name].format(conditions=SQL(conditions)) for name in ("touches", "collect")
         )
-        if found:
+        if not fetch_value(conn, touches, parameters, prepare=False):
+            continue
+        if found := fetch_value(conn, collect, parameters, prepare=False):
             conn.execute(QUERIES["keep_newest"], parameters, prepare=False)
         collected += found
     return collected
@@ -164,6 +179,6 @@ def _step(conn: Connection, alert_ids: Sequence[int], target: int) -> int:
 def _conditions(alert_id: int, filters: Any) -> Statement:
     try:
         return filter_conditions(msgspec.convert(filters, CarFilter))
-    except msgspec.ValidationError as error:  # Edited by hand. It must not hold up the others.
+    except msgspec.ValidationError as error:  # An alert that was edited by hand must not hold up the others.
         get_logger().error("alert_unreadable", alert_id=alert_id, error=str(error))
         return Statement("false", {})

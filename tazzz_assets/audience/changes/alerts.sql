@@ -40,7 +40,7 @@ WITH behind AS (
 )
 UPDATE visitor_alerts AS alert SET position = least(behind.position + %(step)s, %(target)s)
 FROM behind WHERE alert.id = behind.id
-RETURNING alert.id, alert.filters, behind.position, alert.position
+RETURNING alert.id, alert.filters, behind.position AS after, alert.position AS last
 
 -- name: touches
 SELECT 1 FROM (SELECT *, car_id AS id FROM car_change_facts) AS car

@@ -1,14 +1,14 @@
-"""The developers' feed: every public car, and then the log from before that listing began."""
+"""The developers' feed: it lists every public car, then follows the log from before that listing began."""
 
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_values, load_queries
 from tazzz_assets.audience.changes.cursors import Cursor, Kind, Witness, encode_cursor
 from tazzz_assets.audience.changes.log import number_changes
-from tazzz_assets.cards.store.versions import BUILDER_VERSION
+from tazzz_assets.cards.build.builder import BUILDER_VERSION
 
 QUERIES = load_queries(__file__)
 
@@ -36,34 +36,35 @@ def read_feed(conn: Connection, cursor: Cursor | None, limit: int) -> ChangePage
     cursor = _resumed(conn, cursor)
     items: list[Change] = []
     if kind := cursor.listing_as:
-        rows = conn.execute(
-            QUERIES["list_cars"], {"after_id": cursor.listed_id, "limit": limit + 1}, prepare=False
-        )
-        items = [Change(car_id, kind) for (car_id,) in rows]
+        page = {"after_id": cursor.listed_id, "limit": limit + 1}
+        items = [
+            Change(car_id, kind) for car_id in fetch_values(conn, QUERIES["list_cars"], page, prepare=False)
+        ]
         if len(items) > limit:
             return ChangePage(items[:limit], encode_cursor(cursor._replace(listed_id=items[-2].car_id)), True)
     last = min(cursor.position + limit - len(items), cursor.witness.head)
-    entries = conn.execute(QUERIES["read_log"], {"after": cursor.position, "last": last}).fetchall()
+    entries = fetch_rows(conn, QUERIES["read_log"], {"after": cursor.position, "last": last})
     if len(entries) < last - cursor.position:
         raise _pruned()
-    items += [Change(car_id, Kind(kind)) for car_id, kind in entries]
+    items += [Change(entry.car_id, Kind(entry.kind)) for entry in entries]
     has_more = has_unnumbered or last < cursor.witness.head
     return ChangePage(items, encode_cursor(Cursor(cursor.witness, last)), has_more)
 
 
 def _resumed(conn: Connection, cursor: Cursor | None) -> Cursor:
-    """The cursor under today's witness, if its own still holds."""
+    """Returns the cursor with the log's present identity and head.
+
+    Raises OutdatedCursor if it cannot go on.
+    """
     seen_head = cursor.witness.head if cursor else None
-    ((home, head, head_stamp, activation, oldest, seen_stamp),) = conn.execute(
-        QUERIES["witness"], {"seen_head": seen_head}
-    )
+    (log,) = fetch_rows(conn, QUERIES["witness"], {"seen_head": seen_head})
     # This process builds with its own version, whichever one the database names.
-    witness = Witness(home, head, head_stamp, f"{BUILDER_VERSION}:{activation}")
+    witness = Witness(log.home, log.head, log.head_stamp, f"{BUILDER_VERSION}:{log.activation}")
     if cursor is None:
-        return Cursor(witness, head, Kind.ADDED)
-    if cursor.witness.home == home and cursor.position < oldest:
+        return Cursor(witness, log.head, Kind.ADDED)
+    if cursor.witness.home == log.home and cursor.position < log.oldest:
         raise _pruned()
-    if (cursor.witness.home, cursor.witness.head_stamp) != (home, seen_stamp):
+    if (cursor.witness.home, cursor.witness.head_stamp) != (log.home, log.seen_stamp):
         raise OutdatedCursor("The database was restored or replaced after this cursor was given.")
     if cursor.witness.edition != witness.edition:
         return Cursor(witness, cursor.position, cursor.listing_as or Kind.CHANGED)

@@ -7,7 +7,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, load_queries
 from resources.errors import OperatorError, UsageError
 from tazzz_assets.cards.read.selection import Statement
 
@@ -36,11 +36,14 @@ def revoke_key(conn: Connection, name: str) -> None:
 
 
 def read_keys(conn: Connection) -> list[KeyRecord]:
-    return [KeyRecord(*row) for row in conn.execute(QUERIES["list"])]
+    return [KeyRecord(**row._asdict()) for row in fetch_rows(conn, QUERIES["list"])]
 
 
 def admission(key: str, default_per_minute: int) -> Statement:
-    """Gives no row for a bad key; else whether it is admitted, and its requests a minute."""
+    """Returns the statement that checks a key and counts the request against its limit.
+
+    It gives no row for a bad key, and otherwise `is_admitted` and `per_minute`.
+    """
     return Statement(
         QUERIES["admit"].as_string(), {"key_sha256": _hashed(key), "default": default_per_minute}
     )

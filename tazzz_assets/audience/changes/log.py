@@ -1,4 +1,8 @@
-"""The sequencer: it gives committed changes their places in the log. Whoever needs the log runs it."""
+"""The log of changes: numbering committed changes, and pruning old ones.
+
+Whoever needs the log runs the sequencer. Alerts lose nothing by pruning: the facts of an entry stay until
+every alert has read them.
+"""
 
 from resources.db.batches import commit_batch
 from resources.db.connections import Connection
@@ -10,13 +14,13 @@ BATCH_CHANGES = 10_000
 
 
 def lock_sequencer(conn: Connection) -> None:
-    """Until the transaction ends, so that positions become visible in their order."""
-    conn.execute(QUERIES["hold_sequencer"])
+    """Locks the sequencer until the transaction ends, so that positions become visible in their order."""
+    conn.execute(QUERIES["lock_sequencer"])
 
 
 def number_changes(conn: Connection) -> bool:
     """Numbers one batch. Returns whether more may be waiting."""
-    if conn.execute(QUERIES["find_unnumbered"], prepare=False).fetchone() is None:
+    if fetch_value(conn, QUERIES["find_unnumbered"], prepare=False) is None:
         return False
     lock_sequencer(conn)
     return conn.execute(QUERIES["number"], {"limit": BATCH_CHANGES}, prepare=False).rowcount == BATCH_CHANGES
@@ -24,32 +28,32 @@ def number_changes(conn: Connection) -> bool:
 
 def needs_numbering(conn: Connection) -> bool:
     """Returns whether an alert may be waiting for an unnumbered change, or 1,000 changes have piled up."""
-    return bool(fetch_value(conn, QUERIES["needs_numbering"]))
+    return bool(fetch_value(conn, QUERIES["needs_numbering"], prepare=False))
 
 
 def number_backlog(conn: Connection) -> None:
-    """`conn` is in autocommit mode."""
+    """Numbers every waiting change. `conn` is in autocommit mode."""
     while commit_batch(conn, lambda: number_changes(conn)):
         pass
 
 
 def has_old_changes(conn: Connection, keep_days: int) -> bool:
-    return conn.execute(QUERIES["has_old"], {"keep_days": keep_days}).fetchone() == (True,)
+    return bool(fetch_value(conn, QUERIES["has_old"], {"keep_days": keep_days}))
 
 
 def prune_changes(conn: Connection, keep_days: int) -> int:
-    """Returns the entries deleted. `conn` is in autocommit mode.
+    """Deletes old entries, and returns how many. `conn` is in autocommit mode.
 
     The newest of the old entries stays, so that a client that has read it can go on, however long ago.
     """
-    ((kept_position,),) = conn.execute(QUERIES["newest_old"], {"keep_days": keep_days})
+    kept_position = fetch_value(conn, QUERIES["newest_old"], {"keep_days": keep_days})
     forget_read_facts(conn)
     _delete_below(conn, "delete_departures", kept_position)
     return _delete_below(conn, "delete_entries", kept_position)
 
 
 def forget_read_facts(conn: Connection) -> None:
-    ((read_position,),) = conn.execute(QUERIES["read_by_all"])
+    read_position = fetch_value(conn, QUERIES["read_by_all"])
     _delete_below(conn, "delete_facts", read_position + 1)
 
 

@@ -1,4 +1,4 @@
--- name: hold_sequencer
+-- name: lock_sequencer
 SELECT pg_advisory_xact_lock(hashtextextended('car_changes', 0))
 
 -- name: find_unnumbered

@@ -1,4 +1,4 @@
-"""Which cars developers and alerts are shown."""
+"""The cars that developers and alerts are shown, by id or by an advert's address."""
 
 import re
 from collections.abc import Iterable
@@ -29,7 +29,10 @@ def cards_by_id(cards: Cards) -> dict[int, bytes]:
 
 
 def select_advert(url: str) -> Selection:
-    """The car whose own id the advert has comes before one that has it as a copy's."""
+    """Selects the car of an advert's address.
+
+    A car with that id as its own comes before one that has it as a copy's.
+    """
     platform, advert_id = read_advert_url(url)
     sql = f"""{select_cars("source_id <> %(advert_id)s")} WHERE {IS_VISIBLE} AND car.id = ANY(ARRAY(
         SELECT id FROM parsed_cars WHERE platform = %(platform)s AND source_id = %(advert_id)s
@@ -44,7 +47,7 @@ def select_advert(url: str) -> Selection:
 
 
 def read_advert_url(url: str) -> tuple[str, str]:
-    """The platform's code and the advert's id."""
+    """Returns the platform's code and the advert's id. Raises BadParameter."""
     if len(url) > MAX_URL_CHARS:
         raise BadParameter("url", f"is longer than {MAX_URL_CHARS:,} characters")
     try:

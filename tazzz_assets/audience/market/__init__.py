@@ -1,1 +1,1 @@
-"""What cars say of each other: similar ones, snapshots, filters and market prices."""
+"""What comes of comparing cars: similar ones, the showcase, the popular ones, and market prices."""

@@ -1,4 +1,7 @@
-"""The showcase and the popular cars: ranking them, keeping their ids, and selecting them."""
+"""Ranked lists of cars: the showcase, the popular cars, and the cars similar to a given one.
+
+The first two are kept as snapshots of ids. The third takes a fixed number of short index probes.
+"""
 
 from datetime import timedelta
 from enum import StrEnum
@@ -7,7 +10,7 @@ from typing import Any, NamedTuple
 from psycopg.rows import dict_row
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_value, load_queries
 from tazzz_assets.cards.read.overlays import STALE_FROM_DAYS
 from tazzz_assets.cards.read.selection import IS_VISIBLE, Selection, select_cars
 from tazzz_assets.catalog.query import MAX_LIMIT
@@ -18,10 +21,10 @@ QUERIES = {name: query.as_string() for name, query in load_queries(__file__).ite
 # Spare cars take the places of those that are sold before the next refresh.
 SNAPSHOT_CARS = 2 * MAX_LIMIT
 RECENT = timedelta(days=7)
-FAVORITE_POINTS = 3  # A view is one.
+FAVORITE_POINTS = 3  # A view counts as one point.
 
 MAX_YEARS_APART = 3
-# About a year's driving, so that a year of age and a year of wear weigh alike.
+# This is about a year's driving, so that a year of age and a year of wear weigh alike.
 KM_PER_YEAR = 20_000
 UNKNOWN_MILEAGE_KM = 50_000
 
@@ -33,8 +36,8 @@ _CONSTANTS = {
 }
 
 
-def select_ranked(ranking: str, parameters: dict[str, Any], limit: int) -> Selection:
-    """`ranking` gives `id` and `sort_key`, in that key's order. Cars that are not active are skipped."""
+def _select_ranked(ranking: str, parameters: dict[str, Any], limit: int) -> Selection:
+    """Selects the active cars of `ranking`, a query that gives `id` and `sort_key` in that key's order."""
     sql = f"""{select_cars("ranked.sort_key")} JOIN ({ranking}) AS ranked ON ranked.id = car.id
     WHERE car.status = 'active' ORDER BY ranked.sort_key, ranked.id LIMIT %(limit)s"""
     return Selection(sql, parameters | {"limit": limit})
@@ -45,25 +48,25 @@ class Feed(StrEnum):
     POPULAR = "popular"
 
 
-class Reach(NamedTuple):
-    """How much a ranking may read."""
+class _ScanLimits(NamedTuple):
+    """The most rows that a ranking may read."""
 
     cars_per_platform: int
-    latest_marks: int
+    latest_actions: int
 
 
-_IN_A_REFRESH = Reach(cars_per_platform=5000, latest_marks=200_000)
-_IN_A_REQUEST = Reach(cars_per_platform=MAX_LIMIT, latest_marks=1000)
+_IN_A_REFRESH = _ScanLimits(cars_per_platform=5000, latest_actions=200_000)
+_IN_A_REQUEST = _ScanLimits(cars_per_platform=MAX_LIMIT, latest_actions=1000)
 _RANKINGS = {feed: QUERIES[feed].format(candidates=QUERIES["candidates"]) for feed in Feed}
 
 
 def select_snapshot(feed: Feed, limit: int) -> Selection:
-    return select_ranked(QUERIES["stored"], {"feed": feed.value}, limit)
+    return _select_ranked(QUERIES["stored"], {"feed": feed.value}, limit)
 
 
 def select_ranked_live(feed: Feed, limit: int) -> Selection:
-    """The same ranking over fewer cars, for when no snapshot has an active one."""
-    return select_ranked(_RANKINGS[feed], _parameters(_IN_A_REQUEST), limit)
+    """Selects by the same ranking over fewer cars, for when no snapshot has an active one."""
+    return _select_ranked(_RANKINGS[feed], _parameters(_IN_A_REQUEST), limit)
 
 
 def store_snapshot(conn: Connection, feed: Feed) -> int:
@@ -78,12 +81,12 @@ def preview_snapshot(conn: Connection, feed: Feed, limit: int) -> list[dict[str,
 
 
 def activity_state(conn: Connection) -> str:
-    ((state,),) = conn.execute(QUERIES["marks_state"], {"recent": RECENT}).fetchall()
-    return str(state)
+    """Returns a text that changes whenever a recent view or favorite is added, removed or expires."""
+    return str(fetch_value(conn, QUERIES["activity_state"], {"recent": RECENT}))
 
 
-def _parameters(reach: Reach) -> dict[str, Any]:
-    return reach._asdict() | {
+def _parameters(limits: _ScanLimits) -> dict[str, Any]:
+    return limits._asdict() | {
         "platforms": REGISTRY.codes,
         "stale_from": timedelta(days=STALE_FROM_DAYS),
         "recent": RECENT,
@@ -93,5 +96,5 @@ def _parameters(reach: Reach) -> dict[str, Any]:
 
 def select_similar(car_id: int, limit: int) -> Selection:
     # With every number but the id in its text, Postgres plans it once and not for each car.
-    sql = select_ranked(_SIMILAR, {}, limit).sql % {**_CONSTANTS, "limit": limit, "car_id": "%(car_id)s"}
+    sql = _select_ranked(_SIMILAR, {}, limit).sql % {**_CONSTANTS, "limit": limit, "car_id": "%(car_id)s"}
     return Selection(sql, {"car_id": car_id}, has_fixed_plan=True)

@@ -1,7 +1,7 @@
 -- name: candidates
 -- The newest cars of each platform, so that one large import cannot crowd out the rest.
 -- Nothing here unpacks a large column: the size of `photos` stands for their number.
-SELECT *, row_number() OVER (same_model ORDER BY score DESC, id) AS model_turn,
+SELECT *, row_number() OVER (same_model ORDER BY score DESC, id) AS rank_in_model,
        count(*) OVER same_model AS offers_count
 FROM (
     SELECT car.*, rank() OVER (ORDER BY has_price AND has_photo DESC, has_price DESC) AS tier
@@ -27,15 +27,15 @@ WHERE tier = 1
 WINDOW same_model AS (PARTITION BY is_synthetic, make_key, model_key)
 
 -- name: showcase
--- The makes take turns, and within a make its models. Damage is looked up last, for as few cars as it takes.
+-- The makes alternate, and within a make its models. Damage is looked up last, for as few cars as it takes.
 SELECT id, sort_key
 FROM (
-    SELECT id, row_number() OVER (ORDER BY is_synthetic, make_turn, score DESC, id) AS sort_key
+    SELECT id, row_number() OVER (ORDER BY is_synthetic, rank_in_make, score DESC, id) AS sort_key
     FROM (
         SELECT id, is_synthetic, score,
-               row_number() OVER (PARTITION BY is_synthetic, make_key ORDER BY model_turn, score DESC, id) AS make_turn
+               row_number() OVER (PARTITION BY is_synthetic, make_key ORDER BY rank_in_model, score DESC, id) AS rank_in_make
         FROM ({candidates}) AS candidates
-    ) AS taking_turns
+    ) AS interleaved
     ORDER BY sort_key
 ) AS ordered
 WHERE (
@@ -48,44 +48,43 @@ ORDER BY sort_key
 LIMIT %(limit)s
 
 -- name: popular
--- After the cars that visitors marked comes the best car of each model, the most offered model first.
+-- After the cars that visitors viewed or saved comes the best car of each model, the most offered model first.
 SELECT id, row_number() OVER (ORDER BY max(points) DESC NULLS LAST, min(place)) AS sort_key
 FROM (
     (
-        SELECT car_id AS id, points, row_number() OVER (ORDER BY points DESC, marked_at DESC, car_id) AS place
+        SELECT car_id AS id, points, row_number() OVER (ORDER BY points DESC, acted_at DESC, car_id) AS place
         FROM (
-            SELECT car_id, sum(points) AS points, max(marked_at) AS marked_at
+            SELECT car_id, sum(points) AS points, max(acted_at) AS acted_at
             FROM (
-                (SELECT car_id, 1 AS points, viewed_at AS marked_at FROM visitor_views
-                 WHERE viewed_at > now() - %(recent)s ORDER BY viewed_at DESC LIMIT %(latest_marks)s)
+                (SELECT car_id, 1 AS points, viewed_at AS acted_at FROM visitor_views
+                 WHERE viewed_at > now() - %(recent)s ORDER BY viewed_at DESC LIMIT %(latest_actions)s)
                 UNION ALL
                 (SELECT car_id, %(favorite_points)s, added_at FROM visitor_favorites
-                 WHERE added_at > now() - %(recent)s ORDER BY added_at DESC LIMIT %(latest_marks)s)
-            ) AS marks
+                 WHERE added_at > now() - %(recent)s ORDER BY added_at DESC LIMIT %(latest_actions)s)
+            ) AS actions
             GROUP BY car_id
-            ORDER BY points DESC, marked_at DESC, car_id
-        ) AS marked
+            ORDER BY points DESC, acted_at DESC, car_id
+        ) AS noticed
         WHERE (SELECT status = 'active' FROM parsed_cars WHERE id = car_id)
-        ORDER BY points DESC, marked_at DESC, car_id
+        ORDER BY points DESC, acted_at DESC, car_id
         LIMIT %(limit)s
     )
     UNION ALL
     SELECT id, NULL,
-           %(limit)s + row_number() OVER (ORDER BY is_synthetic, model_turn, offers_count DESC, score DESC, id)
+           %(limit)s + row_number() OVER (ORDER BY is_synthetic, rank_in_model, offers_count DESC, score DESC, id)
     FROM ({candidates}) AS candidates
 ) AS both_kinds
 GROUP BY id
 ORDER BY sort_key
 LIMIT %(limit)s
 
--- name: marks_state
--- Moves when a mark is made, removed or grows too old to count.
-SELECT concat_ws(' ', count(*), extract(epoch FROM max(marked_at)))
+-- name: activity_state
+SELECT concat_ws(' ', count(*), extract(epoch FROM max(acted_at)))
 FROM (
-    SELECT viewed_at AS marked_at FROM visitor_views WHERE viewed_at > now() - %(recent)s
+    SELECT viewed_at AS acted_at FROM visitor_views WHERE viewed_at > now() - %(recent)s
     UNION ALL
     SELECT added_at FROM visitor_favorites WHERE added_at > now() - %(recent)s
-) AS marks
+) AS actions
 
 -- name: stored
 SELECT car_id AS id, position AS sort_key FROM feed_snapshots WHERE feed = %(feed)s

@@ -1,4 +1,4 @@
-"""Refreshing the market's assets, and knowing when one is due."""
+"""Refreshing the feeds' snapshots and the table of market prices, and knowing when each is due."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,15 +7,15 @@ from typing import Any
 from psycopg.rows import dict_row
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, load_queries
 from tazzz_assets.audience.market.rankings import Feed, activity_state, store_snapshot
 
 QUERIES = load_queries(__file__)
 
 MARKET_PRICES = "market_prices"
 # The pause grows with the work that a refresh takes: ten minutes at 480,000 cars.
-CARS_PER_REST_SECOND = 800
-MARKS_REST_SECONDS = 300
+CARS_PER_PAUSE_SECOND = 800
+ACTIVITY_PAUSE_SECONDS = 300
 
 
 def store_market_prices(conn: Connection) -> int:
@@ -24,7 +24,7 @@ def store_market_prices(conn: Connection) -> int:
 
 
 def preview_market_prices(conn: Connection, limit: int) -> list[dict[str, Any]]:
-    """The largest groups."""
+    """Returns the largest groups."""
     return conn.cursor(row_factory=dict_row).execute(QUERIES["preview_prices"], {"limit": limit}).fetchall()
 
 
@@ -35,16 +35,19 @@ _STORES: dict[str, Callable[[Connection], int]] = {
 
 
 def refresh_market(conn: Connection) -> dict[str, int]:
-    """The rows of each asset. On a connection in autocommit mode, each is committed as it is done."""
+    """Refreshes every asset, and returns the rows of each. In autocommit mode each commits by itself."""
     return {asset: refresh_asset(conn, asset) for asset in _STORES}
 
 
 def refresh_asset(conn: Connection, asset: str) -> int:
-    """Readers see the old rows until the commit, and never wait."""
+    """Refreshes one asset, and returns its rows.
+
+    Readers see the old rows until the commit, and never wait.
+    """
     with conn.transaction():
         conn.execute(QUERIES["lock"], {"asset": asset})
-        # Before the work, so that a change that commits during it leaves the asset due.
-        sources = {"changes_count": count_changes(conn), "marks_state": _marks_read_by(conn, asset)}
+        # This comes first, so that a change that commits during it leaves the asset due.
+        sources = {"changes_count": count_changes(conn), "marks_state": _activity_read_by(conn, asset)}
         conn.execute(QUERIES["record"], {"asset": asset, **sources})
         return _STORES[asset](conn)
 
@@ -54,22 +57,23 @@ def due_assets(conn: Connection) -> list[str]:
 
 
 def count_changes(conn: Connection) -> int:
-    """Rises whenever an active car appears, changes or leaves."""
-    ((count,),) = conn.execute(QUERIES["count_changes"]).fetchall()
-    return int(count)
+    """Returns a count that rises whenever an active car appears, changes or leaves."""
+    return int(fetch_value(conn, QUERIES["count_changes"]))
 
 
 def _is_due(conn: Connection, asset: str) -> bool:
-    last = conn.execute(QUERIES["last"], {"asset": asset}).fetchone()
-    if last is None:
-        return conn.execute(QUERIES["has_active_cars"]).fetchone() is not None
-    age_seconds, active_cars, changes_count, marks = last
-    if age_seconds < active_cars // CARS_PER_REST_SECOND:
+    refreshes = fetch_rows(conn, QUERIES["last"], {"asset": asset})
+    if not refreshes:
+        return bool(fetch_value(conn, QUERIES["has_active_cars"]))
+    (last,) = refreshes
+    if last.age_seconds < last.active_cars // CARS_PER_PAUSE_SECOND:
         return False
-    if count_changes(conn) != changes_count:
+    if count_changes(conn) != last.changes_count:
         return True
-    return bool(age_seconds >= MARKS_REST_SECONDS and _marks_read_by(conn, asset) != marks)
+    return bool(
+        last.age_seconds >= ACTIVITY_PAUSE_SECONDS and _activity_read_by(conn, asset) != last.marks_state
+    )
 
 
-def _marks_read_by(conn: Connection, asset: str) -> str | None:
+def _activity_read_by(conn: Connection, asset: str) -> str | None:
     return activity_state(conn) if asset == Feed.POPULAR else None

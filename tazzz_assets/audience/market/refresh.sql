@@ -1,5 +1,5 @@
 -- name: clear_prices
--- Not TRUNCATE, which would make readers wait.
+-- TRUNCATE would make readers wait.
 DELETE FROM market_prices
 
 -- name: store_prices
@@ -39,8 +39,8 @@ SET (refreshed_at, active_cars, changes_count, marks_state)
   = (excluded.refreshed_at, excluded.active_cars, excluded.changes_count, excluded.marks_state)
 
 -- name: last
-SELECT date_part('epoch', now() - refreshed_at), active_cars, changes_count, marks_state
+SELECT date_part('epoch', now() - refreshed_at) AS age_seconds, active_cars, changes_count, marks_state
 FROM market_refreshes WHERE asset = %(asset)s
 
 -- name: has_active_cars
-SELECT FROM parsed_cars WHERE status = 'active' LIMIT 1
+SELECT EXISTS (SELECT FROM parsed_cars WHERE status = 'active')

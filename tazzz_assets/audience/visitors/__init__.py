@@ -1,1 +1,1 @@
-"""A visitor's own data: favourites, history and listings."""
+"""A visitor's own data: favorites, history and listings."""

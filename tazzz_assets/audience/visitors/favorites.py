@@ -1,4 +1,4 @@
-"""The marks that a visitor leaves on cars: favourites and views."""
+"""A visitor's favorites and history of views."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from psycopg.sql import SQL
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, load_queries
 from tazzz_assets.audience.visitors.errors import Missing, NotAllowed
 from tazzz_assets.cards.read.selection import IS_VISIBLE
 
@@ -19,22 +19,21 @@ class CarView(NamedTuple):
 
 
 def lock_visitor(conn: Connection, visitor_id: str) -> None:
-    """Until the transaction ends, so that parallel requests cannot pass a limit together."""
+    """Locks the visitor for the transaction, so that parallel requests cannot pass a limit together."""
     conn.execute(QUERIES["lock_visitor"], {"visitor_id": visitor_id})
 
 
 def add_favorite(conn: Connection, visitor_id: str, car_id: int, max_favorites: int) -> None:
     lock_visitor(conn, visitor_id)
-    mark = {"visitor_id": visitor_id, "car_id": car_id}
-    found = conn.execute(QUERIES["hold_car"], mark).fetchone()
-    if found is None:
+    favorite = {"visitor_id": visitor_id, "car_id": car_id}
+    found = fetch_rows(conn, QUERIES["lock_car"], favorite)
+    if not found:
         raise Missing(f"There is no car {car_id}.")
-    is_favorite, favorites_count = found
-    if is_favorite:
+    if found[0].is_favorite:
         return
-    if favorites_count >= max_favorites:
+    if found[0].favorites_count >= max_favorites:
         raise NotAllowed(f"A visitor may have {max_favorites:,} favourites; remove one first.")
-    conn.execute(QUERIES["add_favorite"], mark)
+    conn.execute(QUERIES["add_favorite"], favorite)
 
 
 def remove_favorite(conn: Connection, visitor_id: str, car_id: int) -> None:
@@ -42,7 +41,7 @@ def remove_favorite(conn: Connection, visitor_id: str, car_id: int) -> None:
 
 
 def record_views(conn: Connection, views: Sequence[CarView], max_viewed_cars: int) -> None:
-    """`views` are in the order they happened. Each visitor keeps their latest `max_viewed_cars`."""
+    """Stores views, given in the order they happened. Each visitor keeps their latest `max_viewed_cars`."""
     visitor_ids = sorted({view.visitor_id for view in views})
     for visitor_id in visitor_ids:
         lock_visitor(conn, visitor_id)

@@ -1,11 +1,11 @@
 -- name: lock_visitor
 SELECT pg_advisory_xact_lock(hashtextextended('visitor:' || %(visitor_id)s, 0))
 
--- name: hold_car
--- Hidden favourites do not count, since their visitor cannot find them to make room.
-SELECT EXISTS (SELECT FROM visitor_favorites WHERE visitor_id = %(visitor_id)s AND car_id = %(car_id)s),
+-- name: lock_car
+-- Hidden favorites do not count, since their visitor cannot find them to make room.
+SELECT EXISTS (SELECT FROM visitor_favorites WHERE visitor_id = %(visitor_id)s AND car_id = %(car_id)s) AS is_favorite,
        (SELECT count(*) FROM visitor_favorites JOIN parsed_cars AS car ON car.id = car_id
-        WHERE visitor_id = %(visitor_id)s AND {is_visible})
+        WHERE visitor_id = %(visitor_id)s AND {is_visible}) AS favorites_count
 FROM parsed_cars AS car
 WHERE car.id = %(car_id)s AND {is_visible}
 FOR KEY SHARE

@@ -1,4 +1,4 @@
-"""What a visitor may write in a listing. The bounds and the cleaning are those of every other listing."""
+"""The form of a visitor's listing. Its bounds and its cleaning are those of every other listing."""
 
 from decimal import Decimal
 from typing import Annotated, Any
@@ -84,7 +84,10 @@ ListingChanges = _form("ListingChanges", is_whole=False)
 
 
 def changes_in(form: Struct) -> Facts:
-    """The fields that were sent, null for one to clear. A whole listing clears all the others."""
+    """Returns the fields that were sent, with None for one to clear.
+
+    A whole listing clears all the others.
+    """
     changes: Facts = msgspec.to_builtins(form)
     if "price_rub" in changes:
         price_rub = changes.pop("price_rub")
@@ -102,7 +105,10 @@ def changes_in(form: Struct) -> Facts:
 
 
 def changed_facts(facts: Facts, changes: Facts) -> Facts:
-    """Refuses what an import would drop in silence: here the author is present and can put it right."""
+    """Returns the facts with the changes applied, cleaned.
+
+    It refuses what an import would drop in silence, since here the author is present and can put it right.
+    """
     given = facts | changes
     listing = _listing(given)
     for name in ("vin", "country", "price_currency"):
@@ -122,7 +128,7 @@ def changed_facts(facts: Facts, changes: Facts) -> Facts:
 
 
 def columns_of(facts: Facts) -> dict[str, Any]:
-    """Every column of a car that its owner decides, so also the empty ones."""
+    """Returns every column of a car that its owner decides, the empty ones included."""
     listing = _listing(facts)
     return {column: getattr(listing, column) for column in (*_COLUMNS.values(), "price_kind")}
 

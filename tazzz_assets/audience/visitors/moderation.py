@@ -1,4 +1,7 @@
-"""The operator's steps. Showing the queue notes each listing's version, and approval is for that version."""
+"""Moderating visitors' listings.
+
+Showing the queue notes each one's version, and approval is for that version.
+"""
 
 from dataclasses import replace
 from datetime import datetime
@@ -6,7 +9,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, load_queries
 from resources.errors import UsageError
 from tazzz_assets.audience.visitors.errors import NotAllowed
 from tazzz_assets.audience.visitors.form import Facts
@@ -32,13 +35,12 @@ class ModerationQueue(Struct):
 
 
 def show_queue(conn: Connection, limit: int = SHOWN_LISTINGS) -> ModerationQueue:
-    items = [PendingListing(*row) for row in conn.execute(QUERIES["show"], {"limit": limit})]
-    ((pending,),) = conn.execute(QUERIES["count"]).fetchall()
-    return ModerationQueue(pending, items)
+    items = [PendingListing(**row._asdict()) for row in fetch_rows(conn, QUERIES["show"], {"limit": limit})]
+    return ModerationQueue(fetch_value(conn, QUERIES["count"]), items)
 
 
 def approve(conn: Connection, car_id: int, version: int | None = None) -> None:
-    """Publishes. `version` defaults to the one that the queue last showed, if it showed any."""
+    """Publishes a listing. `version` defaults to the one that the queue last showed, if it showed any."""
     listing = lock_listing(conn, car_id, None)
     if listing.state is not ListingState.PENDING:
         raise NotAllowed(f"Listing {car_id} does not wait for moderation: its state is {listing.state}.")
@@ -52,7 +54,7 @@ def approve(conn: Connection, car_id: int, version: int | None = None) -> None:
 
 
 def reject(conn: Connection, car_id: int, reason: str | None = None) -> None:
-    """Also takes down a listing that was approved."""
+    """Rejects a pending listing, or takes down an approved one."""
     reason = " ".join((reason or "").split())
     if len(reason) > MAX_REASON_CHARS or not reason.isprintable():
         raise UsageError(f"The reason must be printable text of at most {MAX_REASON_CHARS:,} characters.")

@@ -1,4 +1,8 @@
-"""The owner's steps. Repeating one changes nothing, and none makes public what was not approved."""
+"""A visitor's own listings: the owner's steps, and writing a listing with its car and card.
+
+Each step runs in the caller's transaction. Repeating one changes nothing, and none makes public what was not
+approved.
+"""
 
 from copy import copy
 from dataclasses import dataclass, replace
@@ -8,7 +12,7 @@ import msgspec
 from psycopg.types.json import Jsonb
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, load_queries
 from tazzz_assets.audience.visitors.errors import Missing, NotAllowed
 from tazzz_assets.audience.visitors.favorites import lock_visitor
 from tazzz_assets.audience.visitors.form import Facts, changed_facts, columns_of
@@ -42,9 +46,9 @@ class OwnListing:
 def create(conn: Connection, visitor_id: str, given: Facts, max_listings: int) -> int:
     facts = changed_facts({}, given)
     lock_visitor(conn, visitor_id)
-    if count_listings(conn, visitor_id) >= max_listings:
+    if fetch_value(conn, QUERIES["count"], {"visitor_id": visitor_id}) >= max_listings:
         raise NotAllowed(f"A visitor may have {max_listings:,} listings; delete one first.")
-    return insert_listing(conn, visitor_id, facts)
+    return _insert_listing(conn, visitor_id, facts)
 
 
 def edit(conn: Connection, visitor_id: str, car_id: int, changes: Facts) -> None:
@@ -73,7 +77,7 @@ def publish(conn: Connection, visitor_id: str, car_id: int) -> None:
 
 
 def unpublish(conn: Connection, visitor_id: str, car_id: int) -> None:
-    """Also takes a listing out of the moderator's queue."""
+    """Hides a published listing, or takes a pending one out of the moderator's queue."""
     listing = lock_listing(conn, car_id, visitor_id)
     if listing.state is ListingState.PUBLISHED and listing.car.status is Status.ACTIVE:
         write_listing(conn, listing.moved_to(ListingState.UNPUBLISHED))
@@ -83,19 +87,15 @@ def unpublish(conn: Connection, visitor_id: str, car_id: int) -> None:
 
 
 def delete(conn: Connection, visitor_id: str, car_id: int) -> None:
-    delete_listing(conn, lock_listing(conn, car_id, visitor_id))
+    lock_listing(conn, car_id, visitor_id)
+    conn.execute(QUERIES["delete"], {"car_id": car_id})
 
 
 def _is_held_back(listing: OwnListing) -> bool:
     return listing.car.status is not Status.DRAFT or "status" in (listing.car.corrections or ())
 
 
-def count_listings(conn: Connection, visitor_id: str) -> int:
-    ((count,),) = conn.execute(QUERIES["count"], {"visitor_id": visitor_id}).fetchall()
-    return int(count)
-
-
-def insert_listing(conn: Connection, visitor_id: str, facts: Facts) -> int:
+def _insert_listing(conn: Connection, visitor_id: str, facts: Facts) -> int:
     source_id = f"{VISITOR_ID_PREFIX}{uuid4().hex}"
     car = Car(platform=TazzzAdapter.code, source_id=source_id, status=Status.DRAFT, **columns_of(facts))
     write_cars(conn, [car], {})
@@ -104,13 +104,16 @@ def insert_listing(conn: Connection, visitor_id: str, facts: Facts) -> int:
 
 
 def lock_listing(conn: Connection, car_id: int, owner_id: str | None) -> OwnListing:
-    """`owner_id` is None for the operator, who may take anyone's."""
-    # The car before its listing, which is the order in which deleting a car locks them.
-    row = conn.execute(QUERIES["lock_car"], {"car_id": car_id, "visitor_id": owner_id}).fetchone()
-    if row is None:
+    """Locks a listing and its car, and returns them.
+
+    `owner_id` is None for the operator, who may take anyone's.
+    """
+    # The car is locked first, as it is when a car is deleted.
+    car_json = fetch_value(conn, QUERIES["lock_car"], {"car_id": car_id, "visitor_id": owner_id})
+    if car_json is None:
         raise Missing(f"There is no listing {car_id}.")
-    ((state, *rest),) = conn.execute(QUERIES["lock_listing"], {"car_id": car_id}).fetchall()
-    return OwnListing(storage.decode_car(row[0]), ListingState(state), *rest)
+    (row,) = fetch_rows(conn, QUERIES["lock_listing"], {"car_id": car_id})
+    return OwnListing(storage.decode_car(car_json), **row._asdict() | {"state": ListingState(row.state)})
 
 
 def write_listing(conn: Connection, listing: OwnListing) -> None:
@@ -134,12 +137,8 @@ def write_listing(conn: Connection, listing: OwnListing) -> None:
         _date_first_publication(conn, car)
 
 
-def delete_listing(conn: Connection, listing: OwnListing) -> None:
-    conn.execute(QUERIES["delete"], {"car_id": listing.car.id})
-
-
 def _date_first_publication(conn: Connection, car: Car) -> None:
-    """A listing is new when buyers can first see it, however long it was a draft."""
-    if row := conn.execute(QUERIES["date_first_publication"], {"car_id": car.id}).fetchone():
-        car.rev, car.first_seen_at = row
+    """Dates the car from its first publication: it is new when buyers can first see it."""
+    for row in fetch_rows(conn, QUERIES["date_first_publication"], {"car_id": car.id}):
+        car.rev, car.first_seen_at = row.rev, row.first_seen_at
         project_cars(conn, [car])

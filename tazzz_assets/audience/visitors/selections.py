@@ -1,4 +1,4 @@
-"""Which cars a visitor's own pages show."""
+"""The cars that a visitor's own pages show."""
 
 from tazzz_assets.cards.read.selection import IS_VISIBLE, Selection, select_car, select_cars
 from tazzz_assets.catalog.cursors import decode_cursor
@@ -41,7 +41,7 @@ def _select_latest(table: str, column: str, condition: str, visitor_id: str, que
     if query.cursor:
         _, parameters["key"], parameters["car_id"] = decode_cursor(query.cursor, Sort.NEWEST)
         condition += f" AND {column} <= %(key)s AND ({column} < %(key)s OR car_id > %(car_id)s)"
-    # Sorted before the join, so that a page reads the rows of its own cars and of no others.
+    # It is sorted before the join, so that a page reads the rows of its own cars and of no others.
     sql = f"""{select_cars(f"own.{column}")} JOIN (
         SELECT car_id, {column} FROM {table} WHERE visitor_id = %(visitor_id)s ORDER BY {column} DESC, car_id
     ) AS own ON own.car_id = car.id

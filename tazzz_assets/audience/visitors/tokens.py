@@ -1,6 +1,5 @@
 """Issuing and checking the JWTs that name a visitor."""
 
-import secrets
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import jwt
 
 from resources.errors import OperatorError
-from resources.files.home import locked_folder, private_folder, write_private
+from resources.files.home import generated_secret
 from resources.settings import Settings
 from resources.settings.visitors import MIN_JWT_KEY_CHARS
 
@@ -60,12 +59,8 @@ def _key(settings: Settings) -> str:
 
 @cache
 def _generated_key(home: Path) -> str:
-    folder = private_folder(private_folder(home) / "secrets")
-    path = folder / KEY_FILE
-    with locked_folder(folder):
-        if not path.exists():
-            write_private(path, secrets.token_urlsafe(48))
-    key = path.read_text(encoding="utf-8").strip()
+    key = generated_secret(home, KEY_FILE)
     if len(key) < MIN_JWT_KEY_CHARS:
+        path = home / "secrets" / KEY_FILE
         raise OperatorError(f"The key in {path} is too short. Delete the file to have a new key made.")
     return key

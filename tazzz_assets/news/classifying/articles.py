@@ -1,4 +1,8 @@
-"""Fetching the article behind a summary: politely, and only from a public address or the source's host."""
+"""Fetching the article behind a summary.
+
+It obeys the host's rate limit and robots.txt, of which all workers share one copy, and goes only to a public
+address or the source's own host.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,38 +12,51 @@ from functools import partial
 import httpx
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, load_queries
+from resources.files.disk import MB
 from resources.http import HttpClient, HttpFailure, NotPublic, Reply, host_of, parse_url
 from resources.http.client import Guard
 from resources.http.robots import fetch_rules, is_allowed, robots_url
-from resources.limiter.rates import is_resting, rest, wait_turn
+from resources.limiter.rates import is_resting, rest
 from resources.parsing import PastLimit
 from resources.settings import Settings
 from tazzz_assets.news.classifying.posts import Article, Post
 from tazzz_assets.news.classifying.text import extract_article
-from tazzz_assets.news.collecting.fetching import limit_name, own_hosts
+from tazzz_assets.news.collecting.fetching import (
+    DEFAULT_PAUSE_SECONDS,
+    TIMEOUT_SECONDS,
+    HostAskedToWait,
+    limit_name,
+    own_hosts,
+    pause_asked_for,
+    wait_for_host,
+)
 
 QUERIES = load_queries(__file__)
 RULES_LIFETIME = timedelta(hours=24)  # The most that RFC 9309 allows.
 FAILURE_LIFETIME = timedelta(minutes=1)
 
-REST_SECONDS = 60
+MAX_PAGE_BYTES = 5 * MB
 # After this, news is better classified by its summary than later.
 LONGEST_WAIT = timedelta(hours=1)
 
 
-def require_allowed(conn: Connection, url: httpx.URL, download: Callable[[httpx.URL], Reply]) -> None:
-    """Raises HttpFailure if the site's file bars this address, or cannot be had."""
+def _require_allowed(conn: Connection, url: httpx.URL, download: Callable[[httpx.URL], Reply]) -> None:
+    """Raises HttpFailure if the site's robots.txt bars this address, or cannot be read."""
     file_url = robots_url(url)
-    stored = conn.execute(QUERIES["find"], {"url": str(file_url)}).fetchone()
-    rules, failure = stored or _fetch(conn, file_url, partial(download, file_url))
+    if stored := fetch_rows(conn, QUERIES["find"], {"url": str(file_url)}):
+        rules, failure = stored[0].rules, stored[0].failure
+    else:
+        rules, failure = _fetch_robots(conn, file_url, partial(download, file_url))
     if failure:
         raise HttpFailure(f"The site's robots.txt could not be read. {failure}")
     if not is_allowed(rules, url):
         raise HttpFailure(f"The robots.txt of {host_of(url)} bars the article.")
 
 
-def _fetch(conn: Connection, file_url: httpx.URL, download: Callable[[], Reply]) -> tuple[str, str | None]:
+def _fetch_robots(
+    conn: Connection, file_url: httpx.URL, download: Callable[[], Reply]
+) -> tuple[str, str | None]:
     try:
         rules, failure = fetch_rules(lambda: download().body), None
     except NotPublic:  # That depends on the post's source, and says nothing of the site.
@@ -54,10 +71,6 @@ def _fetch(conn: Connection, file_url: httpx.URL, download: Callable[[], Reply])
     return rules, failure
 
 
-class HostAskedToWait(Exception):
-    pass
-
-
 @dataclass(frozen=True)
 class ArticleFetcher:
     conn: Connection
@@ -65,13 +78,13 @@ class ArticleFetcher:
     settings: Settings
 
     def fetch(self, post: Post) -> Article:
-        """The text, or why the summary has to do. Raises HostAskedToWait while the post is young."""
+        """Returns the text, or why the summary has to do. Raises HostAskedToWait while the post is recent."""
         try:
             reply = self._download(post)
             content_type = reply.headers.get("content-type", "text/html")
             if "html" not in content_type.lower():
                 return Article(error="The link does not lead to a web page.")
-            text = extract_article(reply.body, content_type, self.settings.news_article_timeout_seconds)
+            text = extract_article(reply.body, content_type)
         except HostAskedToWait as wait:
             if post.collected_at and datetime.now(UTC) - post.collected_at < LONGEST_WAIT:
                 raise
@@ -86,15 +99,17 @@ class ArticleFetcher:
 
     def _download(self, post: Post) -> Reply:
         def check_robots(url: httpx.URL) -> None:
-            require_allowed(self.conn, url, partial(self._get, post, "text/plain, */*;q=0.8", lambda _: None))
+            _require_allowed(
+                self.conn, url, partial(self._get, post, "text/plain, */*;q=0.8", lambda _: None)
+            )
 
         return self._get(post, "text/html, application/xhtml+xml", check_robots, parse_url(post.url or ""))
 
     def _get(self, post: Post, accept: str, admit: Guard, url: httpx.URL) -> Reply:
-        """`admit` is called for the address and for each redirect, before its turn is taken."""
+        """Downloads the address. `admit` checks it and each redirect, before the wait for the rate limit."""
         hops = [url]
         admit(url)
-        self._wait_turn(url)  # Before the deadline starts: a line at the host is no timeout.
+        self._wait_for_host(url)  # Queueing for the host must not count towards the deadline.
         is_first_hop = True
 
         def guard(hop: httpx.URL) -> None:
@@ -102,7 +117,7 @@ class ArticleFetcher:
             if not is_first_hop:
                 hops.append(hop)
                 admit(hop)
-                self._wait_turn(hop)
+                self._wait_for_host(hop)
             is_first_hop = False
 
         try:
@@ -110,27 +125,22 @@ class ArticleFetcher:
                 "GET",
                 url,
                 headers={"Accept": accept},
-                deadline_seconds=self.settings.news_article_timeout_seconds,
-                max_bytes=self.settings.news_article_max_mb * 2**20,
+                deadline_seconds=TIMEOUT_SECONDS,
+                max_bytes=MAX_PAGE_BYTES,
                 attempts=1,
                 guard=guard,
                 public_only=True,
                 trusted_hosts=own_hosts(parse_url(post.source.url), post.source.first_url),
             )
         except HttpFailure as failure:
-            if failure.is_passing and (failure.retry_after_seconds or failure.status == 429):
-                rest(self.conn, limit_name(hops[-1]), failure.retry_after_seconds or REST_SECONDS)
+            if seconds := pause_asked_for(failure):
+                rest(self.conn, limit_name(hops[-1]), seconds)
                 raise HostAskedToWait(str(failure)) from None
             if failure.is_unreachable:
-                rest(self.conn, f"unreachable {limit_name(hops[-1])}", REST_SECONDS)
+                rest(self.conn, f"unreachable {limit_name(hops[-1])}", DEFAULT_PAUSE_SECONDS)
             raise
 
-    def _wait_turn(self, url: httpx.URL) -> None:
-        name = limit_name(url)
-        if is_resting(self.conn, f"unreachable {name}"):
+    def _wait_for_host(self, url: httpx.URL) -> None:
+        if is_resting(self.conn, f"unreachable {limit_name(url)}"):
             raise HttpFailure(f"{host_of(url)} could not be reached a moment ago.")
-        if not is_resting(self.conn, name):
-            wait_turn(self.conn, name, self.settings.news_articles_per_second)
-            if not is_resting(self.conn, name):  # A rest may have begun during the wait.
-                return
-        raise HostAskedToWait(f"{host_of(url)} has asked for a pause.")
+        wait_for_host(self.conn, url, self.settings.news_articles_per_second)

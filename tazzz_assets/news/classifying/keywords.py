@@ -1,4 +1,4 @@
-"""Scoring a text against the keyword dictionary, in any Russian or English word form."""
+"""The keyword dictionary, which scores a text in any Russian or English word form."""
 
 import re
 import unicodedata
@@ -15,7 +15,7 @@ MAX_POINTS_FOR_REPEATS = 3
 HINT_WEIGHT = 0.3
 WORDS_PER_NEEDED_POINT = 100
 _LEAD_CHARACTERS = LEAD_WORDS * 15
-# Or "ИИ" would match every "и".
+# With fewer, "ИИ" would match every "и".
 MIN_STEM_LETTERS = 3
 # Signs belong to a word in C++ and C#, which are not the letter C.
 _WORD = re.compile(r"[^\W_]+(?:(?<=\b[cf])(?:\+\+|#))?")
@@ -55,7 +55,7 @@ class KeywordDictionary:
         self._openings: set[str] = set()
 
     def add(self, keyword: Keyword) -> Keyword:
-        """Returns the keyword that holds these words: an earlier one, if there is such."""
+        """Adds a keyword. Returns the one that holds its words, which may be an earlier one."""
         words = words_of(keyword.text)
         forms = (words[0], stem(words[0]), re.sub("i$", "y", stem(words[0])))  # Spies, spi, spy.
         self._openings.update(form[:MIN_STEM_LETTERS] for form in forms)
@@ -68,7 +68,10 @@ class KeywordDictionary:
         return self._by_stems.setdefault(stems, keyword)
 
     def match(self, title: str, text: str) -> KeywordMatch | None:
-        """The longer the text, the more points it takes, so that a passing mention decides nothing."""
+        """Returns the best direction, or None.
+
+        A longer text needs more points, so that a passing mention decides nothing.
+        """
         words = words_of(text[:_LEAD_CHARACTERS])[:LEAD_WORDS]
         scores = dict.fromkeys(self._directions, 0.0)
         in_title = dict.fromkeys(self._find(words_of(title)[:LEAD_WORDS]), TITLE_POINTS)

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import msgspec
 
+from resources.db.queries import storable
 from resources.limiter.once import InputFault
 from resources.llm import LlmClient, LlmOutage
 from tazzz_assets.news.classifying.posts import Classification, Post
@@ -24,7 +25,7 @@ Answer with one JSON object and nothing else:
 - {other}: anything else
 "relevance": from 0 to 1, how surely the post belongs to that direction.
 "interest": from 0 (an advert or a routine notice) to 1 (major news)."""
-# As long as a post gets, and nothing in it can upset a server.
+# This is as long as a post gets, and nothing in it can upset a server.
 _ORDINARY_POST = ("Новости города", "В субботу в парке у реки открылась выставка цветов. " * 50)
 
 Score = Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -38,7 +39,7 @@ class _Answer(msgspec.Struct):
 
 
 def ask_model(llm: LlmClient, rules: Rules, post: Post) -> Classification:
-    """Raises InputFault or LlmOutage."""
+    """Returns the model's classification of a post. Raises InputFault or LlmOutage."""
     try:
         answer = _ask(llm, rules, post.title, post.text)
     except InputFault as fault:
@@ -50,7 +51,7 @@ def ask_model(llm: LlmClient, rules: Rules, post: Post) -> Classification:
         raise InputFault(f"The answer names the unknown direction {direction[:40]!r}.")
     relevance = 0.0 if direction == OTHER else round(answer.relevance, 2)
     interest = round(rules.interest_in(direction) * answer.interest, 2)
-    summary = shortened(answer.summary) or extract_summary(post.title, post.text)
+    summary = shortened(storable(answer.summary)) or extract_summary(post.title, post.text)
     return Classification(direction, relevance, interest, summary, "llm")
 
 
@@ -68,7 +69,10 @@ def _ask(llm: LlmClient, rules: Rules, title: str, text: str) -> _Answer:
 
 
 def _rule_out_outage(llm: LlmClient, rules: Rules) -> None:
-    """A model that is too slow or too small for any post still passes the client's one-word question."""
+    """Raises LlmOutage if the model also fails on an ordinary post.
+
+    A model that is too slow or too small for any post still passes the client's one-word question.
+    """
     try:
         _ask(llm, rules, *_ORDINARY_POST)
     except InputFault as fault:

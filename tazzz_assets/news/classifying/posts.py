@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple
 from psycopg.sql import SQL
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_value, load_queries
 from resources.db.queue import EVERY_ITEM, Claim, Queue, State
 from resources.limiter.rates import is_resting
 
 QUERIES = load_queries(__file__)
-# Of a Dagster run, unless its configuration asks for more. The connection budget counts on this number.
+# A Dagster run has this many workers unless its configuration asks for more. The connection budget uses it.
 RUN_WORKERS = 2
 POSTS = Queue("posts", order=SQL("item.step, item.id"), columns=QUERIES["columns"], first_backoff_seconds=30)
 MODEL_BACKOFF_NAME = "the model for news"
@@ -32,7 +32,7 @@ class PostSource(NamedTuple):
 
 
 class Article(NamedTuple):
-    """Neither is set until it has been asked for."""
+    """A fetched article's text, or why there is none. Neither is set before the first attempt."""
 
     text: str | None = None
     error: str | None = None
@@ -51,9 +51,19 @@ class Post:
 
     @classmethod
     def of(cls, claim: Claim) -> "Post":
-        step, url, title, feed_text, is_summary_only, text, error, collected_at, source = claim.row
-        article = Article(text, error)
-        return cls(PostSource(*source), title, feed_text, url, is_summary_only, article, step, collected_at)
+        row = claim.row
+        source = PostSource(**row.source)
+        article = Article(row.article_text, row.article_error)
+        return cls(
+            source,
+            row.title,
+            row.feed_text,
+            row.url,
+            row.is_summary_only,
+            article,
+            row.step,
+            row.collected_at,
+        )
 
     @property
     def text(self) -> str:
@@ -70,24 +80,27 @@ class Classification(NamedTuple):
 
 
 class StepResult(NamedTuple):
-    result: Classification | Step  # Or the step that the post must queue for.
-    article: Article | None = None  # If it was fetched just now.
+    result: Classification | Step  # A step is the one that the post must queue for next.
+    article: Article | None = None  # It is set only if it was fetched in this step.
 
 
-def store_outcomes(conn: Connection, outcomes: Mapping[Claim, StepResult]) -> list[Classification]:
-    """Call it in a transaction. Writes only where the claim still stands, and returns those verdicts."""
-    verdicts = {
-        claim: each.result for claim, each in outcomes.items() if isinstance(each.result, Classification)
+def store_results(conn: Connection, results: Mapping[Claim, StepResult]) -> list[Classification]:
+    """Stores the results whose claims still stand, and returns their classifications.
+
+    Call it in a transaction.
+    """
+    classified = {
+        claim: each.result for claim, each in results.items() if isinstance(each.result, Classification)
     }
-    held = POSTS.finish(conn, verdicts) | POSTS.release(conn, outcomes.keys() - verdicts.keys())
-    finished = {claim.id: verdict for claim, verdict in verdicts.items() if claim.id in held}
+    held = POSTS.finish(conn, classified) | POSTS.release(conn, results.keys() - classified.keys())
+    finished = {claim.id: each for claim, each in classified.items() if claim.id in held}
     if finished:
         columns = dict(
             zip(Classification._fields, map(list, zip(*finished.values(), strict=True)), strict=True)
         )
-        conn.execute(QUERIES["store_verdicts"], {"ids": list(finished), **columns}, prepare=False)
+        conn.execute(QUERIES["store_classifications"], {"ids": list(finished), **columns}, prepare=False)
     ids_by_step = defaultdict(list)
-    for claim, (result, article) in outcomes.items():
+    for claim, (result, article) in results.items():
         if claim.id in held and article:
             conn.execute(QUERIES["store_article"], {"id": claim.id, **article._asdict()})
         if claim.id in held and not isinstance(result, Classification):
@@ -98,13 +111,19 @@ def store_outcomes(conn: Connection, outcomes: Mapping[Claim, StepResult]) -> li
 
 
 def has_due_posts(conn: Connection, *, minds_outage: bool = True) -> bool:
-    """For a sensor. Posts that wait for the model do not count in the minute after it was found down."""
+    """Returns whether a post is due.
+
+    With `minds_outage`, posts that need the model do not count during its backoff.
+    """
     last_step = "article" if minds_outage and is_resting(conn, MODEL_BACKOFF_NAME) else "model"
-    return conn.execute(QUERIES["find_due"], {"last_step": last_step}).fetchone() is not None
+    return fetch_value(conn, QUERIES["find_due"], {"last_step": last_step}) is not None
 
 
 def retry_posts(conn: Connection, scope: Scope = "parked") -> int:
-    """Call it in a transaction. A finished post keeps its verdict until it has a new one."""
+    """Queues posts again, and returns how many.
+
+    Call it in a transaction. A finished post keeps its classification until it has a new one.
+    """
     states: list[State] = ["parked", "waiting"] if scope == "parked" else ["parked", "waiting", "done"]
     is_unclassified = SQL("item.state <> 'done' OR item.method = 'none'")
     condition = is_unclassified if scope == "unclassified" else EVERY_ITEM

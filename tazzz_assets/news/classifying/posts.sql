@@ -1,9 +1,9 @@
 -- name: columns
-item.step, item.url, left(item.title, 1000), left(item.feed_text, 20000), item.is_summary_only,
-item.article_text, item.article_error, item.collected_at,
-(SELECT ARRAY[slug, url, direction, first_url] FROM sources WHERE sources.id = item.source_id)
+item.step, item.url, left(item.title, 1000) AS title, left(item.feed_text, 20000) AS feed_text,
+item.is_summary_only, item.article_text, item.article_error, item.collected_at,
+(SELECT to_json(own) FROM (SELECT slug, url, direction, first_url FROM sources WHERE id = item.source_id) AS own) AS source
 
--- name: store_verdicts
+-- name: store_classifications
 UPDATE posts
 SET direction = given.direction, relevance = given.relevance, interest = given.interest, summary = given.summary,
     method = given.method, last_error = given.remark, classified_at = now()

@@ -1,4 +1,8 @@
-"""The operator's file of directions, source rules and keywords."""
+"""The operator's file of directions, source rules and keywords, and classifying a post by it.
+
+Relevance is how surely the post belongs to its direction. Interest is how much the site's readers care about
+that direction, times the post's own worth. Both run from 0 to 1.
+"""
 
 import re
 import tomllib
@@ -8,9 +12,10 @@ from typing import Annotated, Any, TypeVar
 from urllib.parse import urlsplit
 
 import msgspec
-from charset_normalizer import from_bytes
 
 from resources.errors import UsageError
+from resources.files.disk import MB
+from resources.files.text import RUSSIAN, UnreadableFile, decode_text
 from resources.settings import Settings
 from tazzz_assets.news.classifying.keywords import (
     HINT_WEIGHT,
@@ -25,8 +30,8 @@ from tazzz_assets.news.classifying.text import extract_summary
 
 DEFAULT_RULES_FILE = Path(__file__).with_name("default_rules.toml")
 HOME_FILE_NAME = "news-rules.toml"
-MAX_FILE_BYTES = 2**20
-# For what belongs to none of the directions.
+MAX_FILE_BYTES = MB
+# This is the direction of a post that belongs to no other.
 OTHER = "other"
 OTHER_INTEREST = 0.2
 DIRECTION_NAME = re.compile(r"[a-z][a-z0-9_-]{0,31}")
@@ -41,7 +46,7 @@ class Direction(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
     hints: str | list[str] = ""
 
 
-class _File(msgspec.Struct, forbid_unknown_fields=True):
+class _RulesFile(msgspec.Struct, forbid_unknown_fields=True):
     directions: Annotated[dict[str, Any], msgspec.Meta(min_length=1)]
     sources: dict[str, Any] = {}
     ignore: str | list[str] = ""
@@ -84,17 +89,14 @@ def _read_text(path: Path) -> str:
     if len(data) > MAX_FILE_BYTES:
         raise ValueError(f"the file is over {MAX_FILE_BYTES:,} bytes")
     try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:  # What Notepad calls Unicode and ANSI.
-        guess = from_bytes(data, cp_isolation=["utf_16", "cp1251"]).best()
-        if guess is None:
-            raise ValueError("save the file as UTF-8") from None
-        text = str(guess)
+        text = decode_text(data, RUSSIAN)
+    except UnreadableFile:
+        raise ValueError("save the file as UTF-8") from None
     return "\n".join(text.replace("\u00a0", " ").splitlines())
 
 
 def _parse(text: str) -> Rules:
-    file = _convert(tomllib.loads(text), _File, "")
+    file = _convert(tomllib.loads(text), _RulesFile, "")
     directions = {}
     for name, table in file.directions.items():
         if name == OTHER or not DIRECTION_NAME.fullmatch(name):
@@ -144,15 +146,16 @@ def _described(keyword: Keyword) -> str:
 
 
 def decide_by_rules(rules: Rules, post: Post) -> Classification | None:
+    """Returns the classification that the post's source or its keywords give, or None."""
     if direction := _direction_of_source(rules, post.source):
-        return _verdict(rules, post, direction, 1, "source-rule")
+        return _classify(rules, post, direction, 1, "source-rule")
     if match := rules.dictionary.match(post.title, post.text):
-        return _verdict(rules, post, match.direction, match.relevance, "keywords")
+        return _classify(rules, post, match.direction, match.relevance, "keywords")
     return None
 
 
 def leave_unclassified(rules: Rules, post: Post) -> Classification:
-    return _verdict(rules, post, OTHER, 0, "none")
+    return _classify(rules, post, OTHER, 0, "none")
 
 
 def _direction_of_source(rules: Rules, source: PostSource) -> str | None:
@@ -162,7 +165,7 @@ def _direction_of_source(rules: Rules, source: PostSource) -> str | None:
     return source.direction or next((by_source[name] for name in names if name in by_source), None)
 
 
-def _verdict(rules: Rules, post: Post, direction: str, relevance: float, method: Method) -> Classification:
+def _classify(rules: Rules, post: Post, direction: str, relevance: float, method: Method) -> Classification:
     # Length is all that rules can tell of worth: a bare headline has half that of a full story.
     worth = 0.5 + 0.5 * min(len(post.text.split(maxsplit=LEAD_WORDS)) / LEAD_WORDS, 1)
     interest = round(rules.interest_in(direction) * worth, 2)

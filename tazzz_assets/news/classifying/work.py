@@ -1,6 +1,6 @@
-"""`news work`: worker processes, and the turns that keep them within one limit.
+"""`news work`: a pool of worker processes, and the assignments that keep them within one limit of posts.
 
-Turns go by a pipe to each worker, not by shared memory, whose lock a killed worker would take with it.
+Assignments go by a pipe to each worker, not by shared memory, whose lock a killed worker would never release.
 """
 
 import math
@@ -29,12 +29,12 @@ MAX_DEATHS_IN_A_ROW_PER_WORKER = 3
 
 
 class WorkResult(msgspec.Struct):
-    processed: int = 0  # Finished.
-    classified: int = 0  # Of those, decided by a rule, a keyword or the model.
+    processed: int = 0  # The posts that are finished.
+    classified: int = 0  # The finished posts that were decided by a rule, a keyword or the model.
     llm_ok: int = 0
     llm_rejected: int = 0
     failed: int = 0
-    parked: int = 0  # Of the failed.
+    parked: int = 0  # These count as failed too.
     workers_lost: int = 0
     llm_outage: str | None = None
 
@@ -47,31 +47,32 @@ def work_on_posts(
     limit: int | None = 200,
     on_progress: Callable[[WorkResult], None] = lambda _: None,
 ) -> WorkResult:
-    """Until `limit` posts have finished or failed, or none is due."""
+    """Classifies posts until `limit` of them have finished or failed, or none is due."""
     rules = load_rules(rules_file(settings))
     with connect(url) as conn:
         if not has_due_posts(conn, minds_outage=False):
             return WorkResult()
-    with closing(_Crew(url, settings, rules, math.inf if limit is None else limit)) as crew:
+    with closing(_PostWorkerPool(url, settings, rules, math.inf if limit is None else limit)) as pool:
         for _ in range(workers if limit is None else min(workers, limit)):
-            crew.hire()
-        while crew.hand_out_turns():
-            crew.collect_reports()
-            on_progress(crew.result)
-    return crew.result
+            pool.start_worker()
+        while pool.assign():
+            pool.collect_reports()
+            on_progress(pool.result)
+    return pool.result
 
 
-class _Crew:
+class _PostWorkerPool:
     def __init__(self, url: str, settings: Settings, rules: Rules, limit: float) -> None:
         # Forking the caller itself is unsafe: under Dagster it has threads and connections.
         self._context = multiprocessing.get_context("forkserver")
         self._context.set_forkserver_preload([serve_assignments.__module__])
         self._arguments = (url, settings, rules)
-        self._model_places = settings.max_concurrent_llm if is_llm_configured(settings) else math.inf
+        self._model_slots = settings.max_concurrent_llm if is_llm_configured(settings) else math.inf
         self._posts_left = limit
         self._processes: dict[Pipe, multiprocessing.process.BaseProcess] = {}
-        self._turns: dict[Pipe, Assignment] = {}
-        self._found_nothing: set[Pipe] = set()  # Or are about to look; since the queue last changed.
+        self._assignments: dict[Pipe, Assignment] = {}
+        # These workers have looked for posts, or are about to, since the queue last changed.
+        self._found_nothing: set[Pipe] = set()
         self._counts: Counter[str] = Counter()
         self._deaths_in_a_row = 0
         self._outage: str | None = None
@@ -80,7 +81,7 @@ class _Crew:
     def result(self) -> WorkResult:
         return WorkResult(**self._counts, llm_outage=self._outage)
 
-    def hire(self) -> None:
+    def start_worker(self) -> None:
         pipe, far_end = self._context.Pipe()
         with far_end:
             process = self._context.Process(
@@ -89,27 +90,27 @@ class _Crew:
             process.start()
         self._processes[pipe] = process
 
-    def hand_out_turns(self) -> bool:
-        """Whether anyone is at work."""
-        for pipe in self._processes.keys() - self._turns.keys() - self._found_nothing:
+    def assign(self) -> bool:
+        """Gives each idle worker an assignment. Returns whether any worker is busy."""
+        for pipe in self._processes.keys() - self._assignments.keys() - self._found_nothing:
             if self._posts_left <= 0:
                 break
             # More than the model serves at once would only wait for a slot, instead of for new posts.
-            asking = sum(turn.may_ask_model for turn in self._turns.values())
+            asking = sum(assignment.may_ask_model for assignment in self._assignments.values())
             share = max(1, int(min(self._posts_left / len(self._processes), BATCH_POSTS)))
-            self._turns[pipe] = Assignment(share, self._outage is None and asking < self._model_places)
+            self._assignments[pipe] = Assignment(share, self._outage is None and asking < self._model_slots)
             self._posts_left -= share
             self._found_nothing.add(pipe)
             with suppress(ConnectionError):  # Reading will tell that it died.
-                pipe.send(self._turns[pipe])
-        return bool(self._turns)
+                pipe.send(self._assignments[pipe])
+        return bool(self._assignments)
 
     def collect_reports(self) -> None:
-        ready = wait(list(self._turns), IDLE_SECONDS)
+        ready = wait(list(self._assignments), IDLE_SECONDS)
         if not ready:
-            self._found_nothing.intersection_update(self._turns)
-        for pipe in [each for each in self._turns if each in ready]:
-            turn = self._turns.pop(pipe)
+            self._found_nothing.intersection_update(self._assignments)
+        for pipe in [each for each in self._assignments if each in ready]:
+            assignment = self._assignments.pop(pipe)
             try:
                 report: BatchReport | str = pipe.recv()
             except (EOFError, OSError):
@@ -117,7 +118,7 @@ class _Crew:
                 continue
             if isinstance(report, str):
                 raise OperatorError(report)
-            self._posts_left += turn.max_posts - report.counts["processed"] - report.counts["failed"]
+            self._posts_left += assignment.max_posts - report.counts["processed"] - report.counts["failed"]
             self._counts.update(report.counts)
             self._outage = self._outage or report.outage
             self._deaths_in_a_row = 0
@@ -127,7 +128,7 @@ class _Crew:
     def close(self) -> None:
         for pipe, process in self._processes.items():
             pipe.close()
-            if pipe in self._turns:
+            if pipe in self._assignments:
                 process.terminate()
         for process in self._processes.values():
             process.join(STOP_SECONDS)
@@ -140,4 +141,4 @@ class _Crew:
         self._deaths_in_a_row += 1
         if self._deaths_in_a_row > MAX_DEATHS_IN_A_ROW_PER_WORKER * (len(self._processes) + 1):
             raise OperatorError("The news workers keep dying; their posts will return to the queue.")
-        self.hire()
+        self.start_worker()

@@ -1,7 +1,7 @@
-"""A worker's turn: a batch of new posts, or else one post that needs its article or the model.
+"""A worker process. Each assignment is a batch of new posts, or one post that needs its article or the model.
 
-A new post that needs either goes back in line for that step, behind all new posts. So neither a slow site
-nor the model holds up what rules can decide.
+A new post that needs either goes back into the queue for that step, behind all new posts. So neither a slow
+site nor the model holds up what rules can decide.
 """
 
 import signal
@@ -25,7 +25,7 @@ from resources.limiter.rates import rest
 from resources.llm import LlmClient, LlmOutage, is_llm_configured
 from resources.logs import get_logger
 from resources.settings import Settings
-from tazzz_assets.news.classifying.articles import REST_SECONDS, ArticleFetcher, HostAskedToWait
+from tazzz_assets.news.classifying.articles import ArticleFetcher
 from tazzz_assets.news.classifying.model import ask_model
 from tazzz_assets.news.classifying.posts import (
     MODEL_BACKOFF_NAME,
@@ -33,11 +33,13 @@ from tazzz_assets.news.classifying.posts import (
     Classification,
     Post,
     StepResult,
-    store_outcomes,
+    store_results,
 )
 from tazzz_assets.news.classifying.rules import Rules, decide_by_rules, leave_unclassified
+from tazzz_assets.news.collecting.fetching import DEFAULT_PAUSE_SECONDS, HostAskedToWait
 
-# A range, so the index scan ends where the later steps begin.
+MODEL_BACKOFF_SECONDS = 60
+# It is a range, so that the index scan ends where the later steps begin.
 _UP_TO_STEP = SQL("item.step <= %(last_step)s")
 
 
@@ -62,21 +64,21 @@ class PostWorker:
     fetcher: ArticleFetcher
     llm: LlmClient | None
 
-    def take_turn(self, turn: Assignment) -> BatchReport:
-        last_step = "model" if turn.may_ask_model else "article"
-        for step, limit in (("rules", turn.max_posts), (last_step, 1)):
+    def work(self, assignment: Assignment) -> BatchReport:
+        last_step = "model" if assignment.may_ask_model else "article"
+        for step, limit in (("rules", assignment.max_posts), (last_step, 1)):
             with self.holder.claim(self.conn, limit, _UP_TO_STEP, {"last_step": step}) as claims:
                 if claims:
-                    return self._work_or_give_back(claims)
+                    return self._work_or_release(claims)
         return BatchReport()
 
-    def _work_or_give_back(self, claims: list[Claim]) -> BatchReport:
+    def _work_or_release(self, claims: list[Claim]) -> BatchReport:
         report = BatchReport(len(claims))
         try:
-            outcomes = {claim: outcome for claim in claims if (outcome := self._try(claim, report))}
-            self._store(outcomes, report)
+            results = {claim: result for claim in claims if (result := self._try(claim, report))}
+            self._store(results, report)
         except (SystemExit, KeyboardInterrupt):
-            with suppress(psycopg.Error):  # Then the lease returns them.
+            with suppress(psycopg.Error):  # Their lease then returns them.
                 POSTS.release(self.conn, claims)
             raise
         return report
@@ -86,10 +88,10 @@ class PostWorker:
             return self._advance(Post.of(claim))
         except LlmOutage as outage:
             POSTS.release(self.conn, [claim], reason=str(outage))
-            rest(self.conn, MODEL_BACKOFF_NAME, REST_SECONDS)
+            rest(self.conn, MODEL_BACKOFF_NAME, MODEL_BACKOFF_SECONDS)
             report.outage = str(outage)
         except HostAskedToWait as wait:
-            POSTS.release(self.conn, [claim], seconds=REST_SECONDS, reason=str(wait))
+            POSTS.release(self.conn, [claim], seconds=DEFAULT_PAUSE_SECONDS, reason=str(wait))
         except Exception as error:
             self._fail(claim, error, report)
         return None
@@ -101,8 +103,8 @@ class PostWorker:
                 return StepResult("article")
             fetched = self.fetcher.fetch(post)
             post = replace(post, article=fetched)
-        if verdict := decide_by_rules(self.rules, post):
-            return StepResult(verdict, fetched)
+        if decided := decide_by_rules(self.rules, post):
+            return StepResult(decided, fetched)
         if self.llm is None or not (post.title.strip() or post.text.strip()):
             return StepResult(leave_unclassified(self.rules, post), fetched)
         return StepResult(self._ask(self.llm, post) if post.step == "model" else "model", fetched)
@@ -116,26 +118,28 @@ class PostWorker:
             # At temperature 0 it would give the same answer again.
             return leave_unclassified(self.rules, post)._replace(remark=str(fault))
 
-    def _store(self, outcomes: dict[Claim, StepResult], report: BatchReport) -> None:
+    def _store(self, results: dict[Claim, StepResult], report: BatchReport) -> None:
         try:
             with self.conn.transaction():
-                verdicts = store_outcomes(self.conn, outcomes)
+                classified = store_results(self.conn, results)
         except Exception as error:
-            for claim, outcome in outcomes.items():  # One at a time finds the post at fault.
-                if len(outcomes) > 1:
-                    self._store({claim: outcome}, report)
+            for claim, result in results.items():  # Storing one at a time finds the post at fault.
+                if len(results) > 1:
+                    self._store({claim: result}, report)
                 else:
                     self._fail(claim, error, report)
             return
         report.counts.update(
-            processed=len(verdicts),
-            classified=sum(each.method != "none" for each in verdicts),
-            llm_ok=sum(each.method == "llm" for each in verdicts),
-            llm_rejected=sum(each.remark is not None for each in verdicts),
+            processed=len(classified),
+            classified=sum(each.method != "none" for each in classified),
+            llm_ok=sum(each.method == "llm" for each in classified),
+            llm_rejected=sum(each.remark is not None for each in classified),
         )
 
     def _fail(self, claim: Claim, error: Exception, report: BatchReport) -> None:
-        if self.conn.broken or isinstance(error, psycopg.errors.InsufficientResources):  # No post's fault.
+        if self.conn.broken or isinstance(
+            error, psycopg.errors.InsufficientResources
+        ):  # No post is at fault.
             raise error
         if not isinstance(error, InputFault):
             get_logger().error("post_failed", post_id=claim.id, exc_info=error)
@@ -153,13 +157,14 @@ def open_worker(url: str, settings: Settings, rules: Rules) -> Iterator[PostWork
 
 
 def serve_assignments(pipe: Pipe, url: str, settings: Settings, rules: Rules) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears it too, and terminates its workers.
+    """Runs a worker process: does each assignment that the pipe gives, until the pipe closes."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent gets it too, and terminates its workers.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with suppress(EOFError, ConnectionError):
         try:
             with open_worker(url, settings, rules) as worker:
                 while True:
-                    pipe.send(worker.take_turn(pipe.recv()))
+                    pipe.send(worker.work(pipe.recv()))
         except OperatorError as error:
             pipe.send(str(error))
         except psycopg.OperationalError as error:

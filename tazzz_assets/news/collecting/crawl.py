@@ -1,4 +1,4 @@
-"""A crawl: sources by priority, side by side."""
+"""A crawl: fetches the due sources in parallel, by priority, and records how each fetch ended."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -21,10 +21,16 @@ from resources.limiter.slots import release_slot, try_slot
 from resources.logs import get_logger
 from resources.settings import Settings
 from tazzz_assets.news.collecting.crawlers import crawl_channel, crawl_feed
-from tazzz_assets.news.collecting.fetching import AskedToWait, SourceFetcher, pause_asked_for
+from tazzz_assets.news.collecting.fetching import (
+    HOST_CONNECTIONS,
+    HostAskedToWait,
+    SourceFetcher,
+    pause_asked_for,
+)
 from tazzz_assets.news.collecting.sources import Crawler, NewsSource, find_source, list_sources, sources_named
 from tazzz_assets.news.collecting.store import CrawlWriter, SourceRemoved, record_failure, record_success
 
+THREADS = 8
 _CRAWLERS = {"rss": crawl_feed, "telegram": crawl_channel}
 
 
@@ -35,7 +41,9 @@ class SourceResult(msgspec.Struct, frozen=True):
     reason: str | None = None
 
 
-def visit(listed: NewsSource, fetcher: SourceFetcher, writer: CrawlWriter, *, force: bool) -> SourceResult:
+def _crawl_source(
+    listed: NewsSource, fetcher: SourceFetcher, writer: CrawlWriter, *, force: bool
+) -> SourceResult:
     slot = try_slot(fetcher.limits, f"crawling news source {listed.id}", 1)
     if slot is None:
         return SourceResult(listed.slug, "skipped", reason="another crawl is reading it")
@@ -67,15 +75,15 @@ def _collect(source: NewsSource, fetcher: SourceFetcher, writer: CrawlWriter) ->
     try:
         for count in _CRAWLERS[source.crawler](source, fetcher, writer):
             new += count
-    except AskedToWait as wait:
+    except HostAskedToWait as wait:
         return SourceResult(source.slug, "skipped", new, str(wait))
-    except (SourceRemoved, Cancelled, psycopg.OperationalError):  # No fault of the source's.
+    except (SourceRemoved, Cancelled, psycopg.OperationalError):  # The source is not at fault.
         raise
     except Exception as error:
         reason = _describe(source, error)
         pause_seconds = pause_asked_for(error) if isinstance(error, HttpFailure) else None
         with writer.transaction(source) as conn:
-            record_failure(conn, source, fetcher.settings, reason, pause_seconds)
+            record_failure(conn, source, reason, pause_seconds)
         return SourceResult(source.slug, "failed", new, reason)
     with writer.transaction(source) as conn:
         record_success(conn, source)
@@ -95,7 +103,7 @@ def _describe(source: NewsSource, error: Exception) -> str:
 
 
 class CrawlResult(msgspec.Struct, frozen=True):
-    new: int  # Posts; the other counts are of sources.
+    new: int  # This counts posts; the other fields count sources.
     fetched: int
     failed: int
     skipped: int
@@ -111,42 +119,42 @@ def crawl(
     force: bool = False,
     on_progress: Callable[[CrawlResult], None] | None = None,
 ) -> CrawlResult:
-    """Fetches every source that is due; with `force`, all of them, and whole."""
-    visits: list[SourceResult] = []
+    """Fetches every source that is due. With `force` it fetches all of them, and whole."""
+    results: list[SourceResult] = []
     cancel = Event()
     with (
         connect(database_url) as limits,
         connect(database_url) as writes,
         HttpClient() as http,
-        ThreadPoolExecutor(settings.news_crawl_threads, "crawl") as pool,
+        ThreadPoolExecutor(THREADS, "crawl") as pool,
     ):
         listed = sources_named(limits, slugs) if slugs else list_sources(limits)
         sources = [source for source in listed if crawler in (None, source.crawler)]
         fetcher = SourceFetcher(limits, http, settings, cancel)
-        visit_one = partial(visit, fetcher=fetcher, writer=CrawlWriter(writes), force=force)
+        crawl_one = partial(_crawl_source, fetcher=fetcher, writer=CrawlWriter(writes), force=force)
         try:
-            for finished in _side_by_side(sources, partial(pool.submit, visit_one), settings):
-                visits.append(finished)
+            for finished in _in_parallel(sources, partial(pool.submit, crawl_one)):
+                results.append(finished)
                 if on_progress:
-                    on_progress(_total(visits))
+                    on_progress(_total(results))
         finally:
-            cancel.set()  # Or Ctrl-C would wait for the slowest server.
+            cancel.set()  # Otherwise Ctrl-C would wait for the slowest server.
     place = {source.slug: number for number, source in enumerate(sources)}
-    return _total(sorted(visits, key=lambda each: place.get(each.slug, 0)))
+    return _total(sorted(results, key=lambda each: place.get(each.slug, 0)))
 
 
-def _side_by_side(
-    sources: Sequence[NewsSource], start: Callable[[NewsSource], Future[SourceResult]], settings: Settings
+def _in_parallel(
+    sources: Sequence[NewsSource], start: Callable[[NewsSource], Future[SourceResult]]
 ) -> Iterator[SourceResult]:
-    """A source whose host is busy is passed over, so that one slow host cannot take every thread."""
+    """Yields each source's result as it ends. It skips a busy host, so that one cannot take every thread."""
     waiting = {source.id: (source, host_of(httpx.URL(source.url))) for source in sources}
     running: dict[Future[SourceResult], str] = {}
     while waiting or running:
         busy = Counter(running.values())
         for source, host in list(waiting.values()):
-            if len(running) == settings.news_crawl_threads:
+            if len(running) == THREADS:
                 break
-            if busy[host] < settings.news_host_connections:
+            if busy[host] < HOST_CONNECTIONS:
                 running[start(source)] = host
                 busy[host] += 1
                 del waiting[source.id]
@@ -155,7 +163,7 @@ def _side_by_side(
             yield future.result()
 
 
-def _total(visits: list[SourceResult]) -> CrawlResult:
-    outcomes = Counter(each.outcome for each in visits)
-    new = sum(each.new for each in visits)
-    return CrawlResult(new, outcomes["fetched"], outcomes["failed"], outcomes["skipped"], list(visits))
+def _total(results: list[SourceResult]) -> CrawlResult:
+    outcomes = Counter(each.outcome for each in results)
+    new = sum(each.new for each in results)
+    return CrawlResult(new, outcomes["fetched"], outcomes["failed"], outcomes["skipped"], list(results))

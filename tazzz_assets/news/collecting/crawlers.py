@@ -1,4 +1,4 @@
-"""The two crawlers. Each yields the number of new posts whenever it has committed some."""
+"""The feed crawler and the channel crawler. Each yields the number of new posts whenever it commits some."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from tazzz_assets.news.collecting.adding import address_to_fetch
 from tazzz_assets.news.collecting.entries import UnreadableReply
 from tazzz_assets.news.collecting.feeds import read_feed
 from tazzz_assets.news.collecting.fetching import SourceFetcher
-from tazzz_assets.news.collecting.parsing import MAX_URL_CHARACTERS, parse_date, read_within
+from tazzz_assets.news.collecting.parsing import MAX_URL_CHARACTERS, parse_date, read_isolated
 from tazzz_assets.news.collecting.sources import NewsSource
 from tazzz_assets.news.collecting.telegram import ChannelPage, read_page
 
@@ -20,11 +20,13 @@ _FEED_TYPES = (
 )
 # A server may go on answering 304 after its feed has changed, so the feed is read whole this often.
 VALIDATORS_LIFETIME = timedelta(days=1)
+# It must be at least 2, the newest page and one more, or a gap would never close.
+MAX_CHANNEL_PAGES = 10
 _SENDABLE = re.compile(r"[ -~]{1,1000}")
 
 
 class Gap(NamedTuple):
-    """The posts between these two ids are still to be read."""
+    """The range of a channel's post ids that is still to be read."""
 
     after: int
     before: int
@@ -34,8 +36,7 @@ def crawl_feed(source: NewsSource, fetcher: SourceFetcher, writer: store.CrawlWr
     reply = fetcher.get(source, source.url, {"Accept": _FEED_TYPES, **_conditions(source)})
     added_url = parse_url(source.url)
     url, content_type = reply.url or added_url, reply.headers.get("content-type", "")
-    seconds = fetcher.settings.news_source_parse_seconds
-    feed = None if reply.status == 304 else read_within(seconds, read_feed, reply.body, url, content_type)
+    feed = None if reply.status == 304 else read_isolated(read_feed, reply.body, url, content_type)
     new_count = 0
     with writer.transaction(source) as conn:
         if feed:
@@ -49,18 +50,21 @@ def crawl_feed(source: NewsSource, fetcher: SourceFetcher, writer: store.CrawlWr
 
 
 def crawl_channel(source: NewsSource, fetcher: SourceFetcher, writer: store.CrawlWriter) -> Iterator[int]:
-    """The newest page, then back to the last post seen. What the bound leaves unread is kept as a gap."""
+    """Reads the newest page, then back to the last post seen.
+
+    What the page limit leaves unread is kept as a gap.
+    """
     address = address_to_fetch(source.url, fetcher.settings)
     gaps = [Gap(*each) for each in source.telegram_gaps]
 
     def fetch(url: str) -> ChannelPage:
         body = fetcher.get(source, url, {"Accept": "text/html"}).body
-        return read_within(fetcher.settings.news_source_parse_seconds, read_page, body, parse_url(address))
+        return read_isolated(read_page, body, parse_url(address))
 
     def save(page: ChannelPage) -> int:
         with writer.transaction(source) as conn:
             store.save_name(conn, source, page.title)
-            store.save_place(conn, source, newest_id, gaps)
+            store.save_position(conn, source, newest_id, gaps)
             return store.queue_channel_entries(conn, source, page.entries)
 
     page = fetch(address)
@@ -68,7 +72,7 @@ def crawl_channel(source: NewsSource, fetcher: SourceFetcher, writer: store.Craw
     if source.last_telegram_post is not None:  # A new channel starts at its newest page.
         gaps[:0] = _gap_below(page, source.last_telegram_post)
     yield save(page)
-    for _ in range(fetcher.settings.news_telegram_max_pages - 1):
+    for _ in range(MAX_CHANNEL_PAGES - 1):
         if not gaps:
             return
         gap = gaps[0]
@@ -85,7 +89,7 @@ def _gap_below(page: ChannelPage, seen_id: int) -> list[Gap]:
 
 
 def _conditions(source: NewsSource) -> dict[str, str]:
-    """The headers that let the server answer 304."""
+    """Returns the headers that let the server answer 304."""
     if datetime.now(UTC) - source.validators_saved_at > VALIDATORS_LIFETIME:
         return {}
     conditions = {"If-None-Match": source.etag}
@@ -101,6 +105,10 @@ def _header(reply: Reply, name: str) -> str | None:
 
 
 def _last_modified(reply: Reply) -> str | None:
-    """Not if the feed changed in the second of the reply: a further change in that second would be missed."""
+    """Returns the Last-Modified to keep.
+
+    It keeps none if the feed changed in the second of the reply, since a further change in that second would
+    be missed.
+    """
     modified = _header(reply, "last-modified")
     return None if modified == _header(reply, "date") and not _header(reply, "etag") else modified

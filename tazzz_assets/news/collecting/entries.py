@@ -1,4 +1,9 @@
-"""What a reader makes of a feed or a channel's page."""
+"""A feed's entries, and which of them are new, though guids may be missing or repeated and entries edited.
+
+An entry has four identities, each more specific than the last: its guid (else its link, else its words), then
+that with its link, with its date too, and with its words too. It takes the first that is free, or that holds
+the same post.
+"""
 
 import re
 from collections import defaultdict
@@ -19,9 +24,9 @@ SAMPLE_SIZE = 24
 MIN_COMPARED_WORDS = 4
 _WORD, _NUMBER = re.compile(r"[^\W\d]+"), re.compile(r"\d+")
 
-RUNGS = 4
-LINK_RUNG = 1
-# Shares of words in common: an edit keeps most, and unrelated texts have few.
+LEVELS = 4
+LINK_LEVEL = 1
+# These are shares of words in common: an edit keeps most, and unrelated texts have few.
 MOST_WORDS, FEW_WORDS = 0.75, 0.4
 
 
@@ -47,6 +52,8 @@ Unreadable = UnreadableReply  # FORWARD
 
 
 class TextSketch(msgspec.Struct, frozen=True, array_like=True):
+    """A text's checksum, and a sample of the hashes of its words and numbers."""
+
     digest: int
     words: tuple[int, ...]
     numbers: tuple[int, ...]
@@ -58,7 +65,7 @@ class TextSketch(msgspec.Struct, frozen=True, array_like=True):
         return cls(_hash(text), _sample(_WORD.findall(text.casefold())), _sample(_NUMBER.findall(text)))
 
     def shared_words(self, other: "TextSketch") -> float:
-        """The share of the shorter text's words that the longer one has too."""
+        """Returns the share of the shorter text's words that the longer one has too."""
         if not (self.words and other.words):
             return float(self.words == other.words)
         fewer, more = _comparable(self.words, other.words)
@@ -67,12 +74,17 @@ class TextSketch(msgspec.Struct, frozen=True, array_like=True):
         return len(fewer & more) / len(fewer)
 
     def has_other_numbers(self, other: "TextSketch") -> bool:
-        """Whether a number was replaced, and not merely added or dropped."""
+        """Returns whether a number was replaced, and not merely added or dropped."""
         fewer, more = _comparable(self.numbers, other.numbers)
         return not fewer <= more
 
 
 class Fingerprint(msgspec.Struct, frozen=True, array_like=True):
+    """A post reduced to the hashes that tell an edit of it from another post.
+
+    Pruned posts are stored in this form, so a change to it needs a migration.
+    """
+
     link: int | None
     title: TextSketch | None
     text: TextSketch | None
@@ -100,7 +112,7 @@ def _sample(words: list[str]) -> tuple[int, ...]:
 
 
 def _comparable(*samples: tuple[int, ...]) -> list[set[int]]:
-    """The samples, cut to the range of hashes that all of them cover. The smallest comes first."""
+    """Returns the samples, the smallest first, cut to the range of hashes that all of them cover."""
     limit = min((each[-1] for each in samples if len(each) == SAMPLE_SIZE), default=2**32)
     return sorted(({word for word in each if word <= limit} for each in samples), key=len)
 
@@ -108,7 +120,7 @@ def _comparable(*samples: tuple[int, ...]) -> list[set[int]]:
 class NewPost(NamedTuple):
     entry: FeedEntry
     identity: str
-    shared_identity: str | None = None  # That of its guid and link, if another post holds it.
+    shared_identity: str | None = None  # The identity of its guid and link, if another post holds it.
 
 
 class KnownPosts(NamedTuple):
@@ -122,39 +134,39 @@ def identities_of(entry: FeedEntry) -> list[str]:
     words = f"{entry.title}\0{entry.text}"
     date = entry.published_at.isoformat() if entry.published_at else ""
     parts = [entry.guid or entry.url or f"{date}\0{words}", entry.url or "", date, words]
-    joined = ("\0".join(parts[: rung + 1]).encode(errors="surrogatepass") for rung in range(RUNGS))
+    joined = ("\0".join(parts[: level + 1]).encode(errors="surrogatepass") for level in range(LEVELS))
     return [blake2b(each, digest_size=16).hexdigest() for each in joined]
 
 
 def new_posts(entries: Sequence[FeedEntry], known: KnownPosts) -> list[NewPost]:
-    """The entries that are neither a known post nor an edit of one, in the order given."""
-    ladders = {entry: identities_of(entry) for entry in entries}
-    prints = {entry: Fingerprint.of(entry) for entry in ladders}
-    climbing, placed = list(ladders), {}
-    for rung in range(RUNGS):
-        rivals_at: dict[str, dict[FeedEntry, Fingerprint]] = defaultdict(dict)
-        for entry in climbing:
-            rivals_at[ladders[entry][rung]][entry] = prints[entry]
-        climbing = []
-        for identity, rivals in rivals_at.items():
+    """Returns the entries that are neither a known post nor an edit of one, in the order given."""
+    identities = {entry: identities_of(entry) for entry in entries}
+    fingerprints = {entry: Fingerprint.of(entry) for entry in identities}
+    unplaced, placed = list(identities), {}
+    for level in range(LEVELS):
+        candidates_at: dict[str, dict[FeedEntry, Fingerprint]] = defaultdict(dict)
+        for entry in unplaced:
+            candidates_at[identities[entry][level]][entry] = fingerprints[entry]
+        unplaced = []
+        for identity, candidates in candidates_at.items():
             if identity in known.by_identity:
-                holder = _same_post(known.by_identity[identity], rivals)
-                # An edit may change a post's date and words, and with them its place further up.
+                holder = _same_post(known.by_identity[identity], candidates)
+                # An edit may change a post's date and words, and with them its more specific identities.
                 if holder is None and identity in known.latest_by_shared_identity:
-                    holder = _same_post(known.latest_by_shared_identity[identity], rivals)
+                    holder = _same_post(known.latest_by_shared_identity[identity], candidates)
             else:
-                holder = next(iter(rivals))
-                shared_identity = ladders[holder][LINK_RUNG] if rung > LINK_RUNG else None
+                holder = next(iter(candidates))
+                shared_identity = identities[holder][LINK_LEVEL] if level > LINK_LEVEL else None
                 placed[holder] = NewPost(holder, identity, shared_identity)
-            climbing += [each for each in rivals if each is not holder]
-    return [placed[entry] for entry in ladders if entry in placed]
+            unplaced += [each for each in candidates if each is not holder]
+    return [placed[entry] for entry in identities if entry in placed]
 
 
-def _same_post(post: Fingerprint, rivals: Mapping[FeedEntry, Fingerprint]) -> FeedEntry | None:
-    if len(rivals) == 1:
-        return next((entry for entry, each in rivals.items() if _is_edit(post, each)), None)
+def _same_post(post: Fingerprint, candidates: Mapping[FeedEntry, Fingerprint]) -> FeedEntry | None:
+    if len(candidates) == 1:
+        return next((entry for entry, each in candidates.items() if _is_edit(post, each)), None)
     # The identity is shared, so it proves nothing.
-    at_link = {entry: each for entry, each in rivals.items() if each.link == post.link}
+    at_link = {entry: each for entry, each in candidates.items() if each.link == post.link}
     if post.link and len(at_link) == 1:
         return _same_post(post, at_link)
     alike = [
@@ -162,7 +174,7 @@ def _same_post(post: Fingerprint, rivals: Mapping[FeedEntry, Fingerprint]) -> Fe
         for entry, each in at_link.items()
         if (each.text, each.published_at) == (post.text, post.published_at)
     ]
-    untouched = [entry for entry in alike if rivals[entry].title == post.title]
+    untouched = [entry for entry in alike if candidates[entry].title == post.title]
     return untouched[0] if untouched else alike[0] if post.text and len(alike) == 1 else None
 
 
@@ -178,7 +190,10 @@ def _is_edit(post: Fingerprint, entry: Fingerprint) -> bool:
 
 
 def _is_next_post(post: Fingerprint, entry: Fingerprint) -> bool:
-    """Whether an entry with a post's guid and link is another post. In doubt it is, so that none is lost."""
+    """Returns whether an entry with a post's guid and link is another post.
+
+    In doubt it is, so that none is lost.
+    """
     title, text = _TextChange.of(post.title, entry.title), _TextChange.of(post.text, entry.text)
     changes = [each for each in (title, text) if each]
     if post.published_at and entry.published_at:
@@ -201,10 +216,10 @@ class _TextChange(NamedTuple):
 
     @classmethod
     def of(cls, old: TextSketch | None, new: TextSketch | None) -> "_TextChange | None":
-        """How a title or a text has changed; None unless both versions have it."""
+        """Returns how a title or a text has changed, or None unless both versions have it."""
         return cls(old.shared_words(new), old.has_other_numbers(new)) if old and new else None
 
     @property
     def is_reworded(self) -> bool:
-        """Whether something was replaced, and not merely added or dropped."""
+        """Returns whether something was replaced, and not merely added or dropped."""
         return self.shared_words < 1 or self.has_other_numbers

@@ -1,4 +1,4 @@
-"""Reading RSS, Atom, RDF and JSON Feed."""
+"""The parser of RSS, Atom, RDF and JSON Feed."""
 
 import html
 import io
@@ -13,8 +13,14 @@ import httpx
 from resources.parsing.html_tree import parse_html
 from resources.parsing.json_text import parse_json
 from tazzz_assets.news.collecting.entries import FeedEntry, ParsedFeed, UnreadableReply
-from tazzz_assets.news.collecting.parsing import one_line, parse_date, plain_text, text_of_html, web_link
-from tazzz_assets.news.decoding import decode_document
+from tazzz_assets.news.collecting.parsing import (
+    decode_markup,
+    one_line,
+    parse_date,
+    plain_text,
+    text_of_html,
+    web_link,
+)
 
 # A description this long is the article itself.
 WHOLE_TEXT_CHARACTERS = 1_500
@@ -28,21 +34,21 @@ _CUT_SHORT = re.compile(r"(?:…|\.\.\.)\]?$|To read this article in full.{0,40}
 
 
 def read_feed(data: bytes, url: httpx.URL, content_type: str = "") -> ParsedFeed:
-    """Nothing is fetched: `url` is only the base of relative links."""
-    document = decode_document(data, content_type).strip()
+    """Returns the feed's title and entries. Nothing is fetched: `url` is only the base of relative links."""
+    document = decode_markup(data, content_type).strip()
     return _read_json(document, url) if document.startswith("{") else _read_xml(document, url)
 
 
 def _read_xml(document: str, url: httpx.URL) -> ParsedFeed:
     root = _ROOT.search(document)
     if not root:
-        raise UnreadableReply(_what_came_instead(document, url))
+        raise UnreadableReply(_describe_non_feed(document, url))
     # The parser would make a post of half an entry, and the whole one would then pass for its edit.
     if not re.search(rf"</{root[1]}\s*>", document, re.IGNORECASE):
         raise UnreadableReply("The feed breaks off before its end.")
     # What stands before the root goes: a server's warnings, the old encoding's name, entities that expand.
     markup = _NUMBERED_CHARACTERS.sub(_mend_numbered, document[root.start() :])
-    # As a stream, since feedparser tries even bytes as the name of a file.
+    # It gets a stream, since feedparser tries even bytes as the name of a file.
     stream = io.BytesIO(b'<?xml version="1.0" encoding="utf-8"?>\n' + markup.encode())
     try:
         parsed = feedparser.parse(stream, sanitize_html=False, resolve_relative_uris=False)
@@ -54,7 +60,10 @@ def _read_xml(document: str, url: httpx.URL) -> ParsedFeed:
 
 
 def _mend_numbered(found: re.Match[str]) -> str:
-    """Emoji come as two surrogates, and those or a number out of range would crash the parser."""
+    """Returns numeric references that the parser accepts.
+
+    Emoji come as two surrogates, and those or a number out of range would crash it.
+    """
     numbers = re.findall(r"#([xX]?)(\w+)", found[0])
     codes = (int(digits, 16 if is_hex else 10) for is_hex, digits in numbers)
     text = "".join(chr(code) for code in codes if code in (9, 10, 13) or 32 <= code <= 0x10FFFF)
@@ -63,7 +72,7 @@ def _mend_numbered(found: re.Match[str]) -> str:
 
 
 def _xml_entry(item: Mapping[str, Any], base: httpx.URL) -> FeedEntry:
-    fields = dict(item.items())  # Without feedparser's aliases.
+    fields = dict(item.items())  # This drops feedparser's aliases.
     guid, link = fields.get("id", ""), fields.get("link", "")
     if fields.get("guidislink") and link == guid and "://" not in link:
         link = ""
@@ -126,7 +135,7 @@ def _feed(title: str, entries: list[FeedEntry]) -> ParsedFeed:
     return ParsedFeed(one_line(title), [each for each in entries if each.url or each.title or each.text])
 
 
-def _what_came_instead(document: str, url: httpx.URL) -> str:
+def _describe_non_feed(document: str, url: httpx.URL) -> str:
     if not document:
         return "The reply is empty."
     if "<opml" in document[:1_000]:

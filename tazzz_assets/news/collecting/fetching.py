@@ -1,4 +1,4 @@
-"""Requests to sources: within limits, and politely to each host, whichever process asks."""
+"""Requests to news hosts, within rate limits that all processes share, and only to hosts that are trusted."""
 
 import ipaddress
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ import httpx
 
 from resources.cancelling import pause
 from resources.db.connections import Connection
+from resources.files.disk import MB
 from resources.http import HttpClient, HttpFailure, Reply, host_of, parse_url
 from resources.http.addresses import is_loopback, is_public
 from resources.limiter.rates import is_resting, reserve_turn, rest
@@ -16,7 +17,10 @@ from resources.limiter.slots import hold_slot
 from resources.settings import Settings
 from tazzz_assets.news.collecting.sources import NewsSource
 
-# For a 429 that names no time.
+HOST_CONNECTIONS = 2
+MAX_REPLY_BYTES = 10 * MB
+TIMEOUT_SECONDS = 20
+# The backoff after a 429 that names no time.
 DEFAULT_PAUSE_SECONDS = 60
 
 
@@ -26,26 +30,32 @@ def limit_name(url: httpx.URL) -> str:
 
 
 def own_hosts(url: httpx.URL, first_url: str | None) -> set[str]:
-    """The host that the operator typed. One that a public source has moved to is a stranger's choice."""
+    """Returns the hosts that a source may reach at a private address.
+
+    That is the host that the operator typed: one that a public source has moved to is a stranger's choice.
+    """
     added = parse_url(first_url) if first_url else url
     return {host_of(added), host_of(url)} if is_local(added.host) else {host_of(added)}
 
 
 def is_local(host: str) -> bool:
-    """By its spelling alone: what a name resolves to is up to the name's owner."""
+    """Returns whether the host is private by its spelling alone.
+
+    What a name resolves to is up to its owner.
+    """
     try:
         return not is_public(str(ipaddress.ip_address(host)))
     except ValueError:
         return is_loopback(host)
 
 
-class AskedToWait(Exception):
-    """An earlier reply asked for a pause, so no request was sent."""
+class HostAskedToWait(Exception):
+    """A host has asked for a pause, so the request must wait."""
 
 
 @dataclass(frozen=True)
 class SourceFetcher:
-    """Threads may share one."""
+    """The HTTP client for feeds and channels. Threads may share one."""
 
     limits: Connection
     http: HttpClient
@@ -55,23 +65,25 @@ class SourceFetcher:
     def get(self, source: NewsSource, address: str, headers: Mapping[str, str]) -> Reply:
         url = parse_url(address)
         if is_resting(self.limits, _source_limit(source)):
-            raise AskedToWait(f"{host_of(url)} has asked for a pause")
+            raise HostAskedToWait(f"{host_of(url)} has asked for a pause")
         hops: list[httpx.URL] = []
+        per_second = self.settings.news_host_requests_per_second
 
         def before_hop(hop: httpx.URL) -> None:
             if hops:
-                self._wait_turn(hop)
+                wait_for_host(self.limits, hop, per_second, self.cancel)
             hops.append(hop)
 
-        with hold_slot(self.limits, f"requests for {limit_name(url)}", self.settings.news_host_connections):
-            self._wait_turn(url)  # Before the deadline starts: a line at the host is no timeout.
+        with hold_slot(self.limits, f"requests for {limit_name(url)}", HOST_CONNECTIONS):
+            # This comes before the deadline starts, so that queueing for the host is no timeout.
+            wait_for_host(self.limits, url, per_second, self.cancel)
             try:
                 return self.http.request(
                     "GET",
                     address,
                     headers=headers,
-                    deadline_seconds=self.settings.news_source_timeout_seconds,
-                    max_bytes=self.settings.news_source_max_mb * 2**20,
+                    deadline_seconds=TIMEOUT_SECONDS,
+                    max_bytes=MAX_REPLY_BYTES,
                     attempts=1,  # The next crawl is the retry.
                     guard=before_hop,
                     cancel=self.cancel,
@@ -80,19 +92,11 @@ class SourceFetcher:
                 )
             except HttpFailure as failure:
                 if seconds := pause_asked_for(failure):
-                    self._rest(source, hops[-1], seconds)
+                    self._back_off(source, hops[-1], seconds)
                 raise
 
-    def _wait_turn(self, url: httpx.URL) -> None:
-        name = limit_name(url)
-        if not is_resting(self.limits, name):
-            pause(reserve_turn(self.limits, name, self.settings.news_host_requests_per_second), self.cancel)
-            if not is_resting(self.limits, name):  # A rest may have begun during the wait.
-                return
-        raise AskedToWait(f"{host_of(url)} has asked for a pause")
-
-    def _rest(self, source: NewsSource, url: httpx.URL, seconds: float) -> None:
-        """One feed may speak only for itself. A second one, or Telegram, speaks for the host."""
+    def _back_off(self, source: NewsSource, url: httpx.URL, seconds: float) -> None:
+        """Pauses the source. A second feed of its host that asks, or Telegram, pauses the whole host."""
         rest(self.limits, _source_limit(source), seconds)
         warning = f"warning to {limit_name(url)}"
         if source.crawler == "telegram" or is_resting(self.limits, warning):
@@ -100,7 +104,18 @@ class SourceFetcher:
         rest(self.limits, warning, seconds)
 
 
+def wait_for_host(conn: Connection, url: httpx.URL, per_second: float, cancel: Event | None = None) -> None:
+    """Waits until the host's rate limit admits a request. Raises HostAskedToWait during its backoff."""
+    name = limit_name(url)
+    if not is_resting(conn, name):
+        pause(reserve_turn(conn, name, per_second), cancel)
+        if not is_resting(conn, name):  # A backoff may have begun during the wait.
+            return
+    raise HostAskedToWait(f"{host_of(url)} has asked for a pause")
+
+
 def pause_asked_for(failure: HttpFailure) -> float | None:
+    """Returns the seconds for which a failed reply asks to be left alone, or None."""
     if failure.is_passing and failure.retry_after_seconds:
         return failure.retry_after_seconds
     return DEFAULT_PAUSE_SECONDS if failure.status == 429 else None

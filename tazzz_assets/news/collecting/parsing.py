@@ -1,4 +1,4 @@
-"""Reading a source's reply within limits. The parsers take the square of the size on some broken markup."""
+"""What the feed and channel parsers share: plain text from markup, links, dates, and a limited process."""
 
 import re
 from collections.abc import Callable
@@ -12,9 +12,10 @@ import httpx
 from ftfy import fix_encoding
 from lxml import etree  # type: ignore[import-untyped]
 
+from resources.files.text import decode_page
 from resources.http import HttpFailure, parse_url
 from resources.parsing import PastLimit
-from resources.parsing.isolation import run_isolated
+from resources.parsing.isolation import MAX_PROCESSOR_SECONDS, run_isolated
 from tazzz_assets.news.collecting.entries import UnreadableReply
 
 T = TypeVar("T")
@@ -24,11 +25,12 @@ MAX_TEXT_CHARACTERS = 100_000
 MAX_MARKUP_CHARACTERS = 300_000
 MAX_TAGS = 10_000  # Unmatched ones cost the square of their number.
 MAX_URL_CHARACTERS = 2_000
-_UNSEEN = ["script", "style", "noscript", "iframe", "svg", "template", "object", "video", "audio"]
+_INVISIBLE_TAGS = ["script", "style", "noscript", "iframe", "svg", "template", "object", "video", "audio"]
 _BLOCKS = "p div br hr li dt dd tr pre blockquote section figure figcaption h1 h2 h3 h4 h5 h6"
 # Unicode's own paragraph separator: in HTML a newline is only a space.
 _BREAK = "\u2029"
 _SEPARATORS = dict.fromkeys(_BLOCKS.split(), _BREAK) | {"td": " ", "th": " "}
+_XML_CONTROLS = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufeff\ufffe\uffff\ud800-\udfff]")
 _UNWANTED = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff\ud800-\udfff]")
 
 # Anything earlier is a zero in some publishing system.
@@ -41,16 +43,28 @@ _WEEKDAY = re.compile(r"^[^\W\d]+\.?,\s*")
 _KNOWN_ZONE = re.compile(r"\d:\d\d (?:[+-]\d{4}|GMT|UTC?|Z|[ECMP][SD]T)$")
 
 
-def read_within(processor_seconds: float, read: Callable[..., T], data: bytes, *arguments: object) -> T:
-    """`read(data, *arguments)`, where `read` is a module's own function."""
+def read_isolated(read: Callable[..., T], data: bytes, *arguments: object) -> T:
+    """Returns `read(data, *arguments)` from a limited process. `read` is a module's own function.
+
+    On some broken markup the parsers take time that grows with the square of the size.
+    """
     try:
-        return run_isolated(processor_seconds, read, data, *arguments)
+        return run_isolated(MAX_PROCESSOR_SECONDS, read, data, *arguments)
     except PastLimit as error:
         raise UnreadableReply(f"The reply is past a limit: {error}.") from None
 
 
+def decode_markup(data: bytes, content_type: str = "") -> str:
+    """Returns the text of a feed or a page, without the characters that XML forbids."""
+    return without_controls(decode_page(data, content_type))
+
+
+def without_controls(text: str) -> str:
+    return _XML_CONTROLS.sub("", text)
+
+
 def plain_text(text: str) -> str:
-    """A line to a paragraph. Text that was encoded twice is mended."""
+    """Returns the text with one paragraph a line, and mends what was encoded twice."""
     mended = _UNWANTED.sub("", fix_encoding(text[:MAX_TEXT_CHARACTERS]))
     return "\n".join(line for each in mended.splitlines() if (line := " ".join(each.split())))
 
@@ -65,22 +79,22 @@ def text_of_html(markup: str) -> str:
 
 
 class _TextCollector:
-    """No tree is built: libxml2's drops what is nested deeply, and an HTML5 one is slow at it."""
+    """A parser target that builds no tree: libxml2's drops deep nodes, and an HTML5 one is slow."""
 
     def __init__(self) -> None:
         self._parts: list[str] = []
-        self._unseen_depth = 0
+        self._invisible_depth = 0
 
     def start(self, tag: str, attributes: object) -> None:
-        self._unseen_depth += tag in _UNSEEN
+        self._invisible_depth += tag in _INVISIBLE_TAGS
         self._parts.append(_SEPARATORS.get(tag, ""))
 
     def end(self, tag: str) -> None:
-        self._unseen_depth -= tag in _UNSEEN
+        self._invisible_depth -= tag in _INVISIBLE_TAGS
         self._parts.append(_SEPARATORS.get(tag, ""))
 
     def data(self, text: str) -> None:
-        if not self._unseen_depth:
+        if not self._invisible_depth:
             self._parts.append(text)
 
     def close(self) -> str:
@@ -93,7 +107,10 @@ def one_line(text: str, max_characters: int = MAX_TITLE_CHARACTERS) -> str:
 
 
 def web_link(link: str | None, base: httpx.URL) -> str | None:
-    """Absolute and http(s), or None. Without a password, which a relative link would take from its source."""
+    """Returns the link as an absolute http(s) address, or None.
+
+    It drops a password, which a relative link would take from its source.
+    """
     if not link or not link.strip():
         return None
     try:
@@ -104,17 +121,17 @@ def web_link(link: str | None, base: httpx.URL) -> str | None:
 
 
 def parse_date(given: object) -> datetime | None:
-    """A time without a zone is UTC."""
+    """Returns the time in UTC, however a feed spells it. A time without a zone is UTC."""
     if not isinstance(given, str) or len(text := " ".join(given.split())) > _MAX_CHARACTERS:
         return None
     with suppress(ValueError, OverflowError):
-        if moment := _parse(text):
+        if moment := _parse_date_text(text):
             moment = moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
             return moment if EARLIEST <= moment <= LATEST else None
     return None
 
 
-def _parse(text: str) -> datetime | None:
+def _parse_date_text(text: str) -> datetime | None:
     with suppress(ValueError):
         return datetime.fromisoformat(text)
     if _KNOWN_ZONE.search(text):  # It would take any other zone for UTC.

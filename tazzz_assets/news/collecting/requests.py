@@ -1,4 +1,7 @@
-"""A row for each crawl: the page asks for one, a Dagster run takes it and reports. Only one is ever open."""
+"""The record of crawls: the operator's page requests one, and a Dagster run takes it and reports.
+
+Only one crawl is open at a time.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -38,7 +41,7 @@ class Crawl:
 
 
 def request_crawl(conn: Connection) -> bool:
-    """False if one is requested or running already."""
+    """Requests a crawl. Returns False if one is requested or running already."""
     _close_dead(conn)
     return conn.execute(QUERIES["request"]).rowcount == 1
 
@@ -58,7 +61,7 @@ def has_crawled_within(conn: Connection, seconds: float) -> bool:
 
 
 def begin_crawl(conn: Connection, run_id: str) -> None:
-    """Any run answers the waiting request, whatever started it. One beside a live run gets no row."""
+    """Gives the waiting request to this run, or adds a row for it. A run beside a live one gets no row."""
     _close_dead(conn)
     conn.execute(QUERIES["begin"], {"run_id": run_id})
     conn.execute(QUERIES["forget_old"], {"kept": KEPT_CRAWLS})

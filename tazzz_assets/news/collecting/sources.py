@@ -1,4 +1,4 @@
-"""The table of sources: reading it, reviving sources and removing them."""
+"""The table of news sources: listing, reviving and removing them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ import httpx
 from psycopg.rows import class_row
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_value, load_queries
 from resources.errors import UsageError
 
 QUERIES = load_queries(__file__)
@@ -22,7 +22,7 @@ class NewsSource:
     slug: str
     name: str
     url: str = field(repr=False)
-    first_url: str | None = field(repr=False)  # As it was added, if it has moved since.
+    first_url: str | None = field(repr=False)  # The address it was added with, if it has moved since.
     crawler: Crawler
     status: Literal["alive", "dead"]
     priority: int
@@ -40,12 +40,12 @@ class NewsSource:
 
     @property
     def shown_url(self) -> str:
-        """Without a user and password."""
+        """Returns the address without a user and password."""
         return str(httpx.URL(self.url).copy_with(userinfo=b""))
 
 
 def list_sources(conn: Connection) -> list[NewsSource]:
-    """In the order of a crawl."""
+    """Returns the sources in the order of a crawl."""
     return conn.cursor(row_factory=class_row(NewsSource)).execute(QUERIES["list"], {"id": None}).fetchall()
 
 
@@ -64,15 +64,14 @@ def sources_named(conn: Connection, slugs: Sequence[str]) -> list[NewsSource]:
 
 
 def reset_sources(conn: Connection, slugs: Sequence[str] | None = None) -> int:
-    """Alive, without errors and due now. A pause that a server asked for still holds."""
+    """Makes sources alive, free of errors and due now. A pause that a server asked for still holds."""
     return conn.execute(QUERIES["reset"], {"slugs": None if slugs is None else list(slugs)}).rowcount
 
 
 def count_posts(conn: Connection, source: NewsSource) -> int:
-    ((count,),) = conn.execute(QUERIES["count_posts"], {"id": source.id})
-    return int(count)
+    return int(fetch_value(conn, QUERIES["count_posts"], {"id": source.id}))
 
 
 def remove_source(conn: Connection, source: NewsSource) -> None:
-    """With its posts."""
+    """Deletes the source and its posts."""
     conn.execute(QUERIES["remove"], {"id": source.id})

@@ -1,4 +1,8 @@
-"""What a crawl writes. A reply's posts and the note of how far the source was read share a transaction."""
+"""Storing what a crawl finds, and pruning old posts.
+
+A reply's posts and the record of how far the source was read share a transaction. A pruned post leaves its
+fingerprint, so a source that still lists it does not bring it back.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -6,13 +10,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 from threading import Lock
+from typing import Any
 
 from psycopg.types.json import Jsonb
 
 from resources.db.batches import BatchRunner
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
-from resources.settings import Settings
+from resources.db.queries import fetch_rows, fetch_value, fetch_values, load_queries
 from tazzz_assets.news.collecting.entries import (
     FeedEntry,
     Fingerprint,
@@ -24,6 +28,8 @@ from tazzz_assets.news.collecting.entries import (
 from tazzz_assets.news.collecting.sources import NewsSource
 
 QUERIES = load_queries(__file__)
+DEAD_AFTER_FAILURES = 10
+FIRST_BACKOFF_SECONDS = 60
 LONGEST_BACKOFF_SECONDS = 6 * 3600
 
 
@@ -33,27 +39,27 @@ class SourceRemoved(Exception):
 
 @dataclass(frozen=True)
 class CrawlWriter:
-    """One connection, which a crawl's threads take in turn."""
+    """One connection that a crawl's threads share under a lock."""
 
     conn: Connection
-    _turn: Lock = field(default_factory=Lock)
+    _lock: Lock = field(default_factory=Lock)
 
     @contextmanager
     def transaction(self, source: NewsSource) -> Iterator[Connection]:
-        with self._turn, self.conn.transaction():
+        with self._lock, self.conn.transaction():
             if not self.conn.execute(QUERIES["lock"], {"id": source.id}).fetchone():
                 raise SourceRemoved
             yield self.conn
 
 
 def queue_feed_entries(conn: Connection, source: NewsSource, entries: Sequence[FeedEntry]) -> int:
-    """How many were new."""
+    """Queues the entries that are new, and returns how many."""
     known = _known_posts(conn, source, {identity for entry in entries for identity in identities_of(entry)})
     return _queue_posts(conn, source, new_posts(entries, known))
 
 
 def queue_channel_entries(conn: Connection, source: NewsSource, entries: Sequence[FeedEntry]) -> int:
-    """How many were new. A channel's post is known by its id alone."""
+    """Queues the entries that are new, and returns how many. A channel's post is known by its id alone."""
     known = _known_posts(conn, source, [entry.guid for entry in entries]).by_identity
     posts = [NewPost(entry, entry.guid) for entry in entries if entry.guid not in known]
     return _queue_posts(conn, source, posts)
@@ -61,14 +67,16 @@ def queue_channel_entries(conn: Connection, source: NewsSource, entries: Sequenc
 
 def _known_posts(conn: Connection, source: NewsSource, identities: Iterable[str]) -> KnownPosts:
     by_identity, latest = {}, {}
-    rows = conn.execute(QUERIES["find_posts"], {"id": source.id, "identities": list(identities)})
-    for identity, shared_identity, pruned, *fields in rows:
-        by_identity[identity] = (
-            Fingerprint.decode(pruned) if pruned else Fingerprint.of(FeedEntry("", *fields))
-        )
-        if shared_identity:
-            latest[shared_identity] = by_identity[identity]
+    for post in fetch_rows(conn, QUERIES["find_posts"], {"id": source.id, "identities": list(identities)}):
+        fingerprint = Fingerprint.decode(post.fingerprint) if post.fingerprint else _fingerprint_of(post)
+        by_identity[post.identity] = fingerprint
+        if post.shared_identity:
+            latest[post.shared_identity] = fingerprint
     return KnownPosts(by_identity, latest)
+
+
+def _fingerprint_of(post: Any) -> Fingerprint:
+    return Fingerprint.of(FeedEntry("", post.url, post.title, post.feed_text, post.published_at))
 
 
 def _queue_posts(conn: Connection, source: NewsSource, posts: Sequence[NewPost]) -> int:
@@ -79,7 +87,7 @@ def _queue_posts(conn: Connection, source: NewsSource, posts: Sequence[NewPost])
 
 
 def save_name(conn: Connection, source: NewsSource, name: str) -> None:
-    """Unless it has a better one than its slug."""
+    """Names the source, unless it already has a name other than its slug."""
     conn.execute(QUERIES["save_name"], {"id": source.id, "name": name})
 
 
@@ -90,27 +98,27 @@ def save_validators(
 
 
 def save_address(conn: Connection, source: NewsSource, url: str) -> None:
-    """Unless another source has it."""
+    """Moves the source to this address, unless another source has it."""
     conn.execute(QUERIES["save_address"], {"id": source.id, "url": url})
 
 
-def save_place(conn: Connection, source: NewsSource, newest_id: int, gaps: Sequence[Sequence[int]]) -> None:
-    conn.execute(QUERIES["save_place"], {"id": source.id, "newest_id": newest_id, "gaps": Jsonb(gaps)})
+def save_position(
+    conn: Connection, source: NewsSource, newest_id: int, gaps: Sequence[Sequence[int]]
+) -> None:
+    conn.execute(QUERIES["save_position"], {"id": source.id, "newest_id": newest_id, "gaps": Jsonb(gaps)})
 
 
 def record_success(conn: Connection, source: NewsSource) -> None:
     conn.execute(QUERIES["record_success"], {"id": source.id})
 
 
-def record_failure(
-    conn: Connection, source: NewsSource, settings: Settings, error: str, pause_seconds: float | None
-) -> None:
+def record_failure(conn: Connection, source: NewsSource, error: str, pause_seconds: float | None) -> None:
     parameters = {
         "id": source.id,
         "error": error,
         "pause_seconds": pause_seconds,
-        "dead_after": settings.news_dead_after_failures,
-        "first_seconds": settings.news_backoff_seconds,
+        "dead_after": DEAD_AFTER_FAILURES,
+        "first_seconds": FIRST_BACKOFF_SECONDS,
         "longest_seconds": LONGEST_BACKOFF_SECONDS,
     }
     conn.execute(QUERIES["record_failure"], parameters)
@@ -118,8 +126,7 @@ def record_failure(
 
 def count_old_posts(conn: Connection, before: datetime) -> int:
     """Returns how many posts `prune_posts` would delete."""
-    ((count,),) = conn.execute(QUERIES["count_old_posts"], {"before": before})
-    return int(count)
+    return int(fetch_value(conn, QUERIES["count_old_posts"], {"before": before}))
 
 
 def prune_posts(runner: BatchRunner, before: datetime) -> int:
@@ -127,14 +134,14 @@ def prune_posts(runner: BatchRunner, before: datetime) -> int:
 
     def next_ids(after_id: int, limit: int) -> list[int]:
         parameters = {"before": before, "after_id": after_id, "limit": limit}
-        return [post_id for (post_id,) in runner.conn.execute(QUERIES["next_old_ids"], parameters)]
+        return fetch_values(runner.conn, QUERIES["next_old_ids"], parameters)
 
     return sum(runner.run(next_ids, partial(_prune, runner.conn)))
 
 
 def _prune(conn: Connection, ids: Sequence[int]) -> int:
-    deleted = conn.execute(QUERIES["delete_posts"], {"ids": list(ids)})
-    rows = [(*row[:4], Fingerprint.of(FeedEntry("", *row[4:])).encode()) for row in deleted]
+    deleted = fetch_rows(conn, QUERIES["delete_posts"], {"ids": list(ids)})
+    rows = [post._asdict() | {"fingerprint": _fingerprint_of(post).encode()} for post in deleted]
     with conn.cursor() as cursor:
         cursor.executemany(QUERIES["keep_fingerprint"], rows)
     return len(rows)

@@ -2,7 +2,7 @@
 SELECT id FROM sources WHERE id = %(id)s FOR NO KEY UPDATE
 
 -- name: find_posts
--- One statement, so that a post which is being pruned is seen in one table or the other.
+-- It is one statement, so that a post which is being pruned is seen in one table or the other.
 WITH known AS NOT MATERIALIZED (
     SELECT id, identity, shared_identity, NULL::bytea AS fingerprint, url, title, feed_text, published_at
     FROM posts WHERE source_id = %(id)s
@@ -36,7 +36,7 @@ UPDATE sources SET etag = %(etag)s, last_modified = %(last_modified)s, validator
 UPDATE sources SET first_url = coalesce(first_url, url), url = %(url)s
 WHERE id = %(id)s AND NOT EXISTS (SELECT FROM sources WHERE url = %(url)s)
 
--- name: save_place
+-- name: save_position
 UPDATE sources SET last_telegram_post = %(newest_id)s, telegram_gaps = %(gaps)s WHERE id = %(id)s
 
 -- name: record_success
@@ -69,5 +69,6 @@ DELETE FROM posts WHERE id = ANY(%(ids)s::bigint[])
 RETURNING id, source_id, identity, shared_identity, url, title, feed_text, published_at
 
 -- name: keep_fingerprint
-INSERT INTO pruned_posts (id, source_id, identity, shared_identity, fingerprint) VALUES (%s, %s, %s, %s, %s)
+INSERT INTO pruned_posts (id, source_id, identity, shared_identity, fingerprint)
+VALUES (%(id)s, %(source_id)s, %(identity)s, %(shared_identity)s, %(fingerprint)s)
 ON CONFLICT (source_id, identity) DO NOTHING

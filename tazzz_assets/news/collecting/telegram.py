@@ -1,4 +1,4 @@
-"""Reading one page of a public Telegram channel's preview."""
+"""The parser of one page of a public Telegram channel's preview."""
 
 import re
 from typing import NamedTuple
@@ -8,14 +8,20 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from resources.parsing.html_tree import parse_html, select
 from tazzz_assets.news.collecting.entries import FeedEntry, UnreadableReply
-from tazzz_assets.news.collecting.parsing import one_line, parse_date, plain_text, text_of_html, web_link
-from tazzz_assets.news.decoding import decode_document
+from tazzz_assets.news.collecting.parsing import (
+    decode_markup,
+    one_line,
+    parse_date,
+    plain_text,
+    text_of_html,
+    web_link,
+)
 
 TITLE_CHARACTERS = 120
 _POST_ID = re.compile(r"/([0-9]{1,15})$")
 _BEFORE = re.compile(r"[?&]before=([0-9]{1,15})")
-_NOT_ITS_OWN = ".message_media_not_supported_wrap, .tgme_widget_message_reply"
-# What says something about a post that has no text.
+_QUOTES_AND_NOTICES = ".message_media_not_supported_wrap, .tgme_widget_message_reply"
+# These describe a post that has no text.
 _CAPTIONS = ", ".join(
     f".tgme_widget_message_{part}" for part in ("poll_question", "poll_option_text", "document_title")
 )
@@ -24,12 +30,12 @@ _CAPTIONS = ", ".join(
 class ChannelPage(NamedTuple):
     title: str
     entries: list[FeedEntry]  # The oldest first. A guid is the post's id.
-    newest_id: int  # Of service posts too; 0 on an empty page.
+    newest_id: int  # It counts service posts too, and is 0 on an empty page.
     older_before: int | None  # What to ask for next; None where the channel begins.
 
 
 def read_page(data: bytes, url: httpx.URL) -> ChannelPage:
-    tree = parse_html(decode_document(data))
+    tree = parse_html(decode_markup(data))
     posts = {
         int(found[1]): node
         for node in select(tree, ".tgme_widget_message[data-post]")
@@ -49,7 +55,7 @@ def read_page(data: bytes, url: httpx.URL) -> ChannelPage:
 
 
 def _entry(post_id: int, node: LexborNode, base: httpx.URL) -> FeedEntry:
-    for foreign in reversed(node.css(_NOT_ITS_OWN)):
+    for foreign in reversed(node.css(_QUOTES_AND_NOTICES)):
         foreign.decompose()
     # An album's text is nested in a second element of the same class.
     parts = node.css(".js-message_text") or node.css(_CAPTIONS)
@@ -65,7 +71,10 @@ def _entry(post_id: int, node: LexborNode, base: httpx.URL) -> FeedEntry:
 
 
 def _older_before(tree: LexborHTMLParser) -> int | None:
-    """Only the number is taken: the page does not get to say where the next request goes."""
+    """Returns the id to ask for next.
+
+    Only the number is taken, so that the page cannot choose the next address.
+    """
     more = _attribute(tree, "a.tme_messages_more[data-before]", "data-before")
     found = _BEFORE.search(f"?before={more}") or _BEFORE.search(_attribute(tree, "link[rel=prev]", "href"))
     return int(found[1]) if found else None

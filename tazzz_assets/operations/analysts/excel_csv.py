@@ -5,24 +5,24 @@ from typing import BinaryIO
 
 import polars as pl
 
-from tazzz_assets.operations.analysts.options import Locale as Locale
+from tazzz_assets.operations.analysts.options import Locale
 
 MAX_SHEET_ROWS = 1_048_576
-# In UTF-16 units. Excel spills the rest of a longer cell into rows of its own.
+# Excel counts UTF-16 units. It spills the rest of a longer cell into rows of its own.
 MAX_CELL_CHARS = 32_767
 
 _SEPARATORS = {Locale.EN: ",", Locale.RU: ";"}
-_DECIMAL_MARKS = {Locale.EN: ".", Locale.RU: ","}
+_DECIMAL_SEPARATORS = {Locale.EN: ".", Locale.RU: ","}
 _SIGN = r"[=+\-@＝＋－＠]"
 _FORMULA = rf"""^(?:[\t\r\n]|[\s"]*{_SIGN})"""
-# An id of many digits, the VIN 12345E678…, the model 9-3, the trim 1.6 or "5 A": a number, a date, a time.
+# Excel makes a number, a date or a time of a long id, the VIN 12345E678…, the model 9-3, 1.6 or "5 A".
 _CONVERTED = r"^[0-9][0-9 .,:/%+\-]*(?:[eE][+\-]?[0-9]+| [aApP][mM]?)?$"
 # From twelve digits on, Excel shows an exponent.
 _SHOWN_AS_WRITTEN = r"^(?:0|[1-9][0-9]{0,10})$"
 
 
 def write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO, locale: Locale) -> int:
-    """Returns how many cells had to be cut short."""
+    """Writes the frames as one CSV file. Returns how many cells had to be cut short."""
     cut_cells = 0
     for number, frame in enumerate(frames):
         cells = frame.select(_cell(pl.col(name), dtype, locale) for name, dtype in frame.schema.items())
@@ -52,7 +52,7 @@ def _cell(column: pl.Expr, dtype: pl.DataType, locale: Locale) -> pl.Expr:
     text = column.cast(pl.String)
     if dtype.is_decimal() or dtype.is_float():
         text = text.str.replace(r"\.0+$|(\.[0-9]*[1-9])0+$", "${1}")
-        return text.str.replace(".", _DECIMAL_MARKS[locale], literal=True)
+        return text.str.replace(".", _DECIMAL_SEPARATORS[locale], literal=True)
     # Excel keeps fifteen digits of a number.
     return text.str.replace(r"^([0-9]{16,})$", "'${1}") if dtype == pl.Int64 else text
 

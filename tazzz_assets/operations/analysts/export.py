@@ -18,9 +18,7 @@ from resources.errors import OperatorError, UsageError
 from tazzz_assets.catalog.conditions import filter_conditions
 from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.operations.analysts.excel_csv import MAX_CELL_CHARS, MAX_SHEET_ROWS, write_csv
-from tazzz_assets.operations.analysts.options import FILTER_NAMES as FILTER_NAMES
 from tazzz_assets.operations.analysts.options import Locale
-from tazzz_assets.operations.analysts.options import parse_filters as parse_filters
 
 FRAME_ROWS = 2000
 BOOKKEEPING = frozenset(
@@ -34,6 +32,7 @@ BOOKKEEPING = frozenset(
         "saved_at",
         "search_words",
         "source_rank",
+        "stated_prices",
         "status_seen_at",
         "taken_from_sheet",
         "untranslated_terms",
@@ -56,7 +55,10 @@ ROW_GROUP_ROWS = 10_000
 
 
 def read_frames(conn: Connection, wanted: CarFilter) -> Generator[pl.DataFrame]:
-    """In the order of ids. There is always a first frame, so that an empty export has its columns."""
+    """Yields the filter's cars from one snapshot, in the order of ids.
+
+    There is always a first frame, so that an empty export has its columns.
+    """
     columns = [column for column in table_columns(conn, "parsed_cars") if column.name not in BOOKKEEPING]
     schema = {column.name: _DTYPES.get(column.type, pl.String()) for column in columns}
     selected = SQL(", ").join(
@@ -79,7 +81,7 @@ class Export(Struct):
 
 
 def would_replace(path: Path) -> bool:
-    """Refuses a path that no export can go to."""
+    """Returns whether the file exists. Raises UsageError for a path that no export can go to."""
     if path.suffix.lower() not in (".csv", ".parquet"):
         raise UsageError(f"Cannot tell the format of {path}; end its name in .parquet or .csv.")
     try:
@@ -123,7 +125,7 @@ def export_cars(
 
 
 def _write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO, scratch: Path) -> None:
-    """Polars cannot append to a Parquet file, but it can stream many into one."""
+    """Writes each frame to a scratch file and streams them into one, since Polars cannot append."""
     parts = []
     for number, frame in enumerate(frames):
         parts.append(scratch / f"{number}.part")
@@ -133,7 +135,7 @@ def _write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO, scratch: Path
 
 @contextmanager
 def _drafted(path: Path, replace: bool) -> Iterator[tuple[BinaryIO, Path]]:
-    """A file that takes the place of `path` once it is finished, and a folder for scratch files."""
+    """Gives a file that takes the place of `path` once it is finished, and a folder for scratch files."""
     _is_taken(path, replace)
     target = Path(os.path.realpath(path))
     try:

@@ -1,30 +1,34 @@
-"""What an export may be asked for. Dagster's definitions read this, so it must not load Polars."""
+"""The options of an export. Dagster's definitions import this module, so it must not load Polars."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from enum import StrEnum
 
 from resources.errors import UsageError
-from tazzz_assets.catalog.query import BadParameter, CarFilter, parse_query
+from tazzz_assets.catalog.parameters import BadParameter
+from tazzz_assets.catalog.query import CarFilter
 
 FILTER_NAMES = CarFilter.__struct_fields__
 
 
 class Locale(StrEnum):
-    """Excel takes the separator and the decimal mark from the system, and a `sep=` line voids the BOM."""
+    """The language of the Excel that will open the file.
+
+    Excel takes the field and decimal separators from the system, and a `sep=` line voids the BOM.
+    """
 
     EN = "en"
     RU = "ru"
 
 
 def parse_filters(given: Iterable[tuple[str, str]]) -> CarFilter:
-    """By the rules of GET /cars."""
-    pairs = list(given)
-    for name, text in pairs:
+    """Returns the filter of these names and values, by the rules of GET /cars. Raises UsageError."""
+    values = defaultdict(list)
+    for name, text in given:
         if name not in FILTER_NAMES:
             raise UsageError(f"There is no filter {name!r}; use {', '.join(FILTER_NAMES)}.")
-        if text != text.encode(errors="replace").decode():
-            raise UsageError(f"Bad filter {name}: it is not UTF-8 text.")
+        values[name].append(text)
     try:
-        return parse_query(pairs)
+        return CarFilter.from_mapping(values)
     except BadParameter as error:
         raise UsageError(f"Bad filter {error}.") from error

@@ -1,10 +1,11 @@
-"""The analysts' role and its URL."""
+"""The analysts' read-only role: its grants and its URL.
+
+Row policies in the migrations keep drafts out of the open tables.
+"""
 
 import hmac
-import secrets
 from contextlib import suppress
 from hashlib import sha256
-from pathlib import Path
 from urllib.parse import quote, urlencode
 
 import psycopg
@@ -12,9 +13,9 @@ from msgspec import Struct
 from psycopg.sql import SQL, Identifier
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, fetch_values, load_queries
 from resources.errors import OperatorError
-from resources.files.home import locked_folder, private_folder, write_private
+from resources.files.home import generated_secret
 from resources.settings import Settings
 
 KEY_FILE = "analyst_key"
@@ -54,34 +55,36 @@ OPEN_COLUMNS = {
 }
 
 
-class Access(Struct):
+class AnalystAccess(Struct):
     url: str
     warnings: list[str]
 
 
-def open_to_analysts(conn: Connection, settings: Settings) -> Access:
-    """Creates the role or puts it right. The same home and database give the same URL."""
+def open_to_analysts(conn: Connection, settings: Settings) -> AnalystAccess:
+    """Creates or repairs the role, and returns its URL. The same home and database give the same URL."""
     role = role_name(conn)
-    password = hmac.new(_key(settings.home), role.encode(), "sha256").hexdigest()[:48]
+    password = hmac.new(
+        generated_secret(settings.home, KEY_FILE).encode(), role.encode(), "sha256"
+    ).hexdigest()[:48]
     with conn.transaction():
         conn.execute(QUERIES["lock"])
         _set_up_role(conn, password, settings.analyst_timeout_seconds)
         refresh_grants(conn)
-        require_no_exposed_tables(conn)
+        _require_no_exposed_tables(conn)
         abilities = close_public_writes(conn)
         if not settings.database_url:
-            close_other_databases(conn)
+            _close_other_databases(conn)
     warning = (
         f"Like every role on this server, analysts can still {', '.join(abilities)}; "
         "to stop that, run this command once as a superuser."
     )
-    return Access(_url(conn, role, password), [warning] if abilities else [])
+    return AnalystAccess(_url(conn, role, password), [warning] if abilities else [])
 
 
 def _set_up_role(conn: Connection, password: str, timeout_seconds: int) -> None:
-    name, schema = role_name(conn), Identifier(cars_schema(conn))
+    name, schema = role_name(conn), Identifier(_cars_schema(conn))
     role, database = Identifier(name), Identifier(conn.info.dbname)
-    # Hashed here, so that the server's log never holds the password.
+    # It is hashed here, so that the server's log never holds the password.
     verifier = conn.pgconn.encrypt_password(password.encode(), name.encode(), b"scram-sha-256").decode()
     exists = role_exists(conn)
     try:
@@ -112,15 +115,6 @@ def _set_up_role(conn: Connection, password: str, timeout_seconds: int) -> None:
     conn.execute(SQL("GRANT USAGE ON SCHEMA {} TO {}").format(schema, role))
 
 
-def _key(home: Path) -> bytes:
-    folder = private_folder(private_folder(home) / "secrets")
-    path = folder / KEY_FILE
-    with locked_folder(folder):
-        if not (path.exists() and path.read_bytes().strip()):
-            write_private(path, secrets.token_urlsafe(48))
-    return path.read_bytes().strip()
-
-
 def _url(conn: Connection, role: str, password: str) -> str:
     info = conn.info
     is_ipv6 = ":" in info.host and not info.host.startswith("/")
@@ -131,7 +125,7 @@ def _url(conn: Connection, role: str, password: str) -> str:
 
 
 def role_name(conn: Connection) -> str:
-    """Roles belong to the whole server, so each database has one of its own."""
+    """Returns the role's name. Roles belong to the whole server, so each database has one of its own."""
     return ROLE_PREFIX + sha256(conn.info.dbname.encode()).hexdigest()[:16]
 
 
@@ -139,14 +133,15 @@ def role_exists(conn: Connection) -> bool:
     return bool(conn.execute("SELECT FROM pg_roles WHERE rolname = %s", [role_name(conn)]).rowcount)
 
 
-def cars_schema(conn: Connection) -> str:
-    ((schema,),) = conn.execute(QUERIES["schema"]).fetchall()
-    return str(schema)
+def _cars_schema(conn: Connection) -> str:
+    return str(fetch_value(conn, QUERIES["schema"]))
 
 
 def refresh_grants(conn: Connection) -> None:
-    """Follows this release's list, and shuts out the analysts of a database that this one is a copy of."""
-    role, schema = role_name(conn), cars_schema(conn)
+    """Makes the grants follow OPEN_TABLES, and shuts out the analysts of a database that this one is a copy
+    of.
+    """
+    role, schema = role_name(conn), _cars_schema(conn)
     with conn.transaction():
         conn.execute(QUERIES["lock"])
         granted = set(conn.execute(QUERIES["granted_tables"], {"schema": schema, "prefix": ROLE_PREFIX}))
@@ -162,26 +157,28 @@ def refresh_grants(conn: Connection) -> None:
 
 
 def close_public_writes(conn: Connection) -> list[str]:
-    """Returns the abilities that this user lacks the right to take away.
+    """Takes away PUBLIC's rights to write, and returns those that this user may not take away.
 
     Postgres cannot deny one role what PUBLIC has, so each privilege moves to the roles that work here.
     """
-    residents = [Identifier(name) for (name,) in conn.execute(QUERIES["residents"], {"prefix": ROLE_PREFIX})]
-    for privilege, _ in conn.execute(QUERIES["public_writes"]).fetchall():
+    users = [
+        Identifier(name) for name in fetch_values(conn, QUERIES["working_roles"], {"prefix": ROLE_PREFIX})
+    ]
+    for write in fetch_rows(conn, QUERIES["public_writes"]):
         with suppress(psycopg.errors.InsufficientPrivilege), conn.transaction():
-            conn.execute(SQL("GRANT {} TO {}").format(SQL(privilege), SQL(", ").join(residents)))
-            conn.execute(SQL("REVOKE {} FROM PUBLIC").format(SQL(privilege)))
-    return sorted({ability for _, ability in conn.execute(QUERIES["public_writes"])})
+            conn.execute(SQL("GRANT {} TO {}").format(SQL(write.privilege), SQL(", ").join(users)))
+            conn.execute(SQL("REVOKE {} FROM PUBLIC").format(SQL(write.privilege)))
+    return sorted({write.ability for write in fetch_rows(conn, QUERIES["public_writes"])})
 
 
-def close_other_databases(conn: Connection) -> None:
-    for (name,) in conn.execute(QUERIES["other_databases"]).fetchall():
+def _close_other_databases(conn: Connection) -> None:
+    for name in fetch_values(conn, QUERIES["other_databases"]):
         conn.execute(SQL("REVOKE ALL ON DATABASE {} FROM PUBLIC").format(Identifier(name)))
 
 
-def require_no_exposed_tables(conn: Connection) -> None:
-    parameters = {"role": role_name(conn), "schema": cars_schema(conn), "open": list(OPEN_TABLES)}
-    if exposed := [table for (table,) in conn.execute(QUERIES["exposed_tables"], parameters)]:
+def _require_no_exposed_tables(conn: Connection) -> None:
+    parameters = {"role": role_name(conn), "schema": _cars_schema(conn), "open": list(OPEN_TABLES)}
+    if exposed := fetch_values(conn, QUERIES["exposed_tables"], parameters):
         more = f" and {len(exposed) - 3} more" if len(exposed) > 3 else ""
         raise OperatorError(
             f"A grant to PUBLIC or a role membership would give analysts too much access to "

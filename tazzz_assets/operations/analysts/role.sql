@@ -16,7 +16,7 @@ WHERE relnamespace = to_regnamespace(quote_ident(%(schema)s))
 
 -- name: public_writes
 -- What Postgres lets every role do, and by which an analyst could store data or hold up tazzz's own work.
-SELECT format('TEMPORARY ON DATABASE %I', current_database()), 'create temporary tables'
+SELECT format('TEMPORARY ON DATABASE %I', current_database()) AS privilege, 'create temporary tables' AS ability
 WHERE has_database_privilege('public', current_database(), 'TEMPORARY')
 UNION ALL
 SELECT format('CREATE ON DATABASE %I', current_database()), 'create schemas'
@@ -43,7 +43,7 @@ FROM pg_proc, LATERAL (
 ) AS kind (ability)
 WHERE ability IS NOT NULL AND has_function_privilege('public', oid, 'EXECUTE')
 
--- name: residents
+-- name: working_roles
 -- The roles that own something in this database, or have a grant in it or on it.
 SELECT rolname FROM pg_roles, pg_database AS here
 WHERE datname = current_database() AND NOT starts_with(rolname, %(prefix)s) AND (
@@ -54,7 +54,7 @@ WHERE datname = current_database() AND NOT starts_with(rolname, %(prefix)s) AND 
 )
 
 -- name: exposed_tables
--- Through PUBLIC or a membership, which are an administrator's doing.
+-- The tables that PUBLIC or a membership opens too far. Both are an administrator's doing.
 SELECT oid::regclass::text FROM pg_class
 WHERE relkind IN ('r', 'p', 'v', 'm')
     AND relnamespace IN (to_regnamespace(quote_ident(%(schema)s)), to_regnamespace('tazzz_dagster'))

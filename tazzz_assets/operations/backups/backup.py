@@ -1,4 +1,4 @@
-"""Taking a backup, and deleting the scheduled ones that have outlived the setting."""
+"""Taking a backup, deleting old scheduled ones, and telling whether one is due, overdue or has failed."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import msgspec
 import psycopg
+from psycopg.rows import class_row
 
 from resources.db.connections import Connection, database_url
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, fetch_values, load_queries
 from resources.errors import OperatorError
 from resources.files.disk import require_free_space
 from resources.files.home import private_folder
@@ -32,11 +33,13 @@ QUERIES = load_queries(__file__)
 INTERRUPTED = "It was interrupted."
 # A fault that lasts, such as a folder too small for the photos, must not cost a dump every hour.
 MAX_DUMPS_PER_DAY = 3
+# A daily backup has six hours for its retries.
+OVERDUE_HOURS = 30
 
 LACKING_SECRETS = "the secrets: its file system would let other users read them. Mount it with umask=077"
 
 
-class Backup(NamedTuple):
+class BackupRecord(NamedTuple):
     id: int
     started_at: datetime
     path: str
@@ -45,31 +48,36 @@ class Backup(NamedTuple):
     is_whole: bool  # The secrets and the photos lie beside the dump.
 
 
-def last_dump(conn: Connection) -> Backup | None:
-    row = conn.execute(QUERIES["last_dump"]).fetchone()
-    return Backup(*row) if row else None
+def _last_dump(conn: Connection) -> BackupRecord | None:
+    return conn.cursor(row_factory=class_row(BackupRecord)).execute(QUERIES["last_dump"]).fetchone()
 
 
 def is_backup_due(conn: Connection, settings: Settings) -> bool:
-    """There are cars, no whole scheduled backup since the set hour last came round, and tries left."""
+    """Returns whether there are cars, no whole scheduled backup since the set hour, and attempts left."""
     limits = {"hour_utc": settings.backup_hour_utc, "max_dumps": MAX_DUMPS_PER_DAY}
-    ((is_due,),) = conn.execute(QUERIES["is_due"], limits).fetchall()
-    return bool(is_due)
+    return bool(fetch_value(conn, QUERIES["is_due"], limits))
 
 
 def backup_faults(conn: Connection, settings: Settings) -> dict[str, str | None]:
-    """By alert: what is wrong, or None if all is well."""
+    """Returns what is wrong for each backup alert, or None where all is well."""
     faults: dict[str, str | None] = {"backup_failed": None, "backup_overdue": None}
-    for started_at, error in conn.execute(QUERIES["last_failure"], {"interrupted": INTERRUPTED}):
-        when = f"{started_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
-        faults["backup_failed"] = f"The backup of {when} failed. {error}"
-    for (hours,) in conn.execute(QUERIES["unprotected_hours"]):
-        if settings.backup_schedule and hours > settings.backup_overdue_hours:
+    for failure in fetch_rows(conn, QUERIES["last_failure"], {"interrupted": INTERRUPTED}):
+        when = f"{failure.started_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+        faults["backup_failed"] = f"The backup of {when} failed. {failure.error}"
+    for hours in fetch_values(conn, QUERIES["unprotected_hours"]):
+        if settings.backup_schedule and hours > OVERDUE_HOURS:
             faults["backup_overdue"] = (
-                f"No backup has succeeded for {hours:,.0f} hours, "
-                f"over the limit of {settings.backup_overdue_hours:g}."
+                f"No backup has succeeded for {hours:,.0f} hours, over the limit of {OVERDUE_HOURS:g}."
             )
     return faults
+
+
+def adopt_restored_records(conn: Connection, dump: Dump) -> None:
+    """Closes the record of the dump that was just restored, which was open when the dump was taken."""
+    conn.execute(QUERIES["note_dump"], msgspec.structs.asdict(dump))
+    conn.execute(QUERIES["finish"])
+    # The original may live on and share the backup folder, so its dumps are not this one's to delete.
+    conn.execute(QUERIES["disown"])
 
 
 def backup_folder(settings: Settings) -> Path:
@@ -96,8 +104,8 @@ def back_up(
 
     A failure is recorded. Until the new dump is verified, whatever was at `path` stays.
     """
-    with _only_backup(conn), held_still(settings):
-        for (abandoned,) in conn.execute(QUERIES["fail"], {"error": INTERRUPTED}).fetchall():
+    with _backup_lock(conn), held_still(settings):
+        for abandoned in fetch_values(conn, QUERIES["fail"], {"error": INTERRUPTED}):
             for file in (Path(abandoned), home_archive(Path(abandoned))):
                 with suppress(OSError):
                     draft_file(file).unlink()
@@ -130,8 +138,8 @@ def _keep_beside(conn: Connection, settings: Settings, dump: Dump, show: Show) -
 
 
 def back_up_and_prune(conn: Connection, settings: Settings, show: Show) -> tuple[Dump, list[str]]:
-    """Old dumps go only once a newer one is verified. Also returns their paths."""
-    with _only_backup(conn):
+    """Takes a scheduled backup, then deletes the expired ones. Returns the dump and their paths."""
+    with _backup_lock(conn):
         own = _own_dumps(conn, settings)
         # An incomplete backup never got as far as deleting, and a run of them would fill the folder.
         deleted = _delete_old_dumps(conn, settings) if own and not own[0].is_whole else []
@@ -139,15 +147,18 @@ def back_up_and_prune(conn: Connection, settings: Settings, show: Show) -> tuple
         return dump, deleted + _delete_old_dumps(conn, settings)
 
 
-def _own_dumps(conn: Connection, settings: Settings) -> list[Backup]:
+def _own_dumps(conn: Connection, settings: Settings) -> list[BackupRecord]:
     """Lists the schedule's dumps, newest first, but for those removed, replaced or left in another folder."""
     folder = backup_folder(settings)
-    recorded = [Backup(*row) for row in conn.execute(QUERIES["scheduled"])]
+    recorded = conn.cursor(row_factory=class_row(BackupRecord)).execute(QUERIES["scheduled"]).fetchall()
     return [each for each in recorded if Path(each.path).parent == folder and _is_as_recorded(each)]
 
 
-def _outlived(own: list[Backup], settings: Settings) -> list[Backup]:
-    """Picks those beyond the setting, and incomplete ones that were retried. The newest whole one stays."""
+def _expired(own: list[BackupRecord], settings: Settings) -> list[BackupRecord]:
+    """Returns the dumps beyond the setting, and incomplete ones that were retried.
+
+    The newest whole one stays.
+    """
     due_time = timedelta(hours=settings.backup_hour_utc)
     days = [(each.started_at.astimezone(UTC) - due_time).date() for each in own]
     counted = [each for at, each in enumerate(own) if each.is_whole or days[at] not in days[:at]]
@@ -156,7 +167,7 @@ def _outlived(own: list[Backup], settings: Settings) -> list[Backup]:
 
 
 def _delete_old_dumps(conn: Connection, settings: Settings) -> list[str]:
-    old = _outlived(_own_dumps(conn, settings), settings)
+    old = _expired(_own_dumps(conn, settings), settings)
     for backup in old:
         Path(backup.path).unlink()
         checksum_file(Path(backup.path)).unlink()
@@ -167,7 +178,7 @@ def _delete_old_dumps(conn: Connection, settings: Settings) -> list[str]:
     return [each.path for each in old]
 
 
-def _is_as_recorded(backup: Backup) -> bool:
+def _is_as_recorded(backup: BackupRecord) -> bool:
     path = Path(backup.path)
     try:
         has_size = path.stat().st_size == backup.size_bytes
@@ -177,10 +188,11 @@ def _is_as_recorded(backup: Backup) -> bool:
 
 
 def _require_room(conn: Connection, settings: Settings, folder: Path) -> None:
-    ((database_bytes,),) = conn.execute(QUERIES["database_bytes"]).fetchall()
-    last = last_dump(conn)
+    database_bytes = fetch_value(conn, QUERIES["database_bytes"])
+    last = _last_dump(conn)
     expected_bytes = last.size_bytes * 1.2 if last else database_bytes / 2
-    require_dump_room(private_folder(folder), expected_bytes, settings.min_free_disk_mb)
+    # The folder may share its disk with the database, which a dump must not fill.
+    require_free_space(private_folder(folder), "a dump needs", expected_bytes, settings.min_free_disk_mb)
 
 
 def require_dump_room(folder: Path, expected_bytes: float, spare_mb: int) -> None:
@@ -189,8 +201,8 @@ def require_dump_room(folder: Path, expected_bytes: float, spare_mb: int) -> Non
 
 
 @contextmanager
-def _only_backup(conn: Connection) -> Iterator[None]:
-    if conn.execute(QUERIES["try_lock"]).fetchone() != (True,):
+def _backup_lock(conn: Connection) -> Iterator[None]:
+    if not fetch_value(conn, QUERIES["try_lock"]):
         raise OperatorError("Another backup of this database is under way; wait for it to end.")
     try:
         yield

@@ -20,12 +20,12 @@ UPDATE backups SET error = %(error)s, is_copying = false
 WHERE (sha256 IS NULL OR is_copying) AND error IS NULL RETURNING path
 
 -- name: last_dump
-SELECT id, started_at, path, size_bytes, sha256, error IS NULL AND NOT is_copying FROM backups
+SELECT id, started_at, path, size_bytes, sha256, error IS NULL AND NOT is_copying AS is_whole FROM backups
 WHERE sha256 IS NOT NULL AND deleted_at IS NULL ORDER BY id DESC LIMIT 1
 
 -- name: last_failure
--- Whether the last backup that has ended failed. One that runs holds the lock.
-SELECT started_at, coalesce(error, %(interrupted)s) FROM (
+-- It gives a row if the last backup that has ended failed. One that still runs holds the lock.
+SELECT started_at, coalesce(error, %(interrupted)s) AS error FROM (
     SELECT * FROM backups
     WHERE (sha256 IS NOT NULL AND NOT is_copying) OR error IS NOT NULL OR NOT EXISTS (
         SELECT FROM pg_locks
@@ -36,7 +36,7 @@ SELECT started_at, coalesce(error, %(interrupted)s) FROM (
 ) AS last WHERE sha256 IS NULL OR is_copying OR error IS NOT NULL
 
 -- name: unprotected_hours
--- Without a backup, counted from when this database could first have had one.
+-- Without a backup, they count from when this database could first have had one.
 SELECT extract(epoch FROM now() - coalesce(
     (SELECT max(started_at) FROM backups WHERE sha256 IS NOT NULL AND error IS NULL AND NOT is_copying),
     (SELECT applied_at FROM tazzz_migrations WHERE name = '0024_backups')
@@ -50,7 +50,7 @@ FROM backups, make_interval(hours => %(hour_utc)s) AS hour
 WHERE is_scheduled AND sha256 IS NOT NULL AND started_at >= date_trunc('day', now() - hour, 'UTC') + hour
 
 -- name: scheduled
-SELECT id, started_at, path, size_bytes, sha256, error IS NULL AND NOT is_copying FROM backups
+SELECT id, started_at, path, size_bytes, sha256, error IS NULL AND NOT is_copying AS is_whole FROM backups
 WHERE is_scheduled AND sha256 IS NOT NULL AND deleted_at IS NULL ORDER BY id DESC
 
 -- name: note_deleted

@@ -1,4 +1,7 @@
-"""A dump on disk: written whole or not at all, with its checksum in `NAME.sha256` beside it."""
+"""A dump on disk, and the programs `pg_dump` and `pg_restore` that write and read it.
+
+A dump is written whole or not at all, with its checksum in `NAME.sha256` beside it.
+"""
 
 import os
 import subprocess
@@ -32,7 +35,7 @@ class ToolFailed(OperatorError):
 
 @dataclass(frozen=True)
 class PgTools:
-    """Dumps pass through standard input and output, so the programs may run in a container."""
+    """The client programs. Dumps pass through standard input and output, so they may run in a container."""
 
     folder: Path = Path()
     launcher: Sequence[str] = ()
@@ -42,7 +45,10 @@ class PgTools:
 
     @classmethod
     def for_server(cls, url: str, major_version: int, channel: str) -> Self:
-        """Of the server's own version: an older pg_dump refuses it, and a newer one's SQL may not load."""
+        """Returns the programs of the server's own version.
+
+        An older pg_dump refuses the server, and a newer one's SQL may not load.
+        """
         parameters = connection_parameters(url)
         environment = {"PGPASSWORD": parameters.pop("password")} if "password" in parameters else {}
         if "sslpassword" in parameters:
@@ -69,8 +75,8 @@ class PgTools:
         except OSError as error:
             raise ToolFailed(program, str(error.strerror)) from error
         if reply.returncode != 0:
-            said = reply.stderr.decode(errors="replace").splitlines()
-            raise ToolFailed(program, failure_cause(said) if said else f"status {reply.returncode}")
+            errors = reply.stderr.decode(errors="replace").splitlines()
+            raise ToolFailed(program, failure_cause(errors) if errors else f"status {reply.returncode}")
         return (reply.stdout or b"").decode(errors="replace")
 
     def read(self, dump: Path, *arguments: str) -> str:
@@ -109,7 +115,7 @@ def write_dump(tools: PgTools, path: Path, show: Show) -> Dump:
             options = ("--format=custom", "--compress=1", f"--lock-wait-timeout={LOCK_WAIT_MS}")
             tools.run("pg_dump", *options, *tools.database, stdout=file)
             os.fsync(file.fileno())
-            if hasattr(os, "posix_fadvise"):  # So that the check reads the disk, and not the cache.
+            if hasattr(os, "posix_fadvise"):  # The check must read the disk, and not the cache.
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         show("Reading the dump back")
         read_whole(tools, draft)
@@ -130,7 +136,10 @@ def write_dump(tools: PgTools, path: Path, show: Show) -> Dump:
 
 
 def read_whole(tools: PgTools, path: Path) -> None:
-    """Unpacks every row. `pg_restore --list` reads only the first pages, and passes a truncated dump."""
+    """Unpacks every row of a dump.
+
+    `pg_restore --list` reads only the first pages, and passes a truncated dump.
+    """
     try:
         tools.read(path, f"--file={os.devnull}")
     except ToolFailed as error:
@@ -138,7 +147,7 @@ def read_whole(tools: PgTools, path: Path) -> None:
 
 
 def check_checksum(path: Path) -> tuple[Dump, bool]:
-    """Also says whether there was a checksum to compare with."""
+    """Returns the dump, and whether it had a checksum file. Raises OperatorError if they differ."""
     try:
         with path.open("rb") as file:
             if file.read(len(MAGIC)) != MAGIC:

@@ -2,7 +2,6 @@
 
 import io
 import os
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -11,7 +10,8 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 
 from resources.errors import OperatorError
-from resources.files.home import opened_folder, private_folder
+from resources.files.disk import MB
+from resources.files.home import opened_folder, private_folder, write_private
 from resources.settings import Settings
 from tazzz_assets.operations.backups.dumps import Dump, draft_file, home_archive
 
@@ -19,8 +19,8 @@ SECRETS = "secrets"
 NEWS_RULES = "news-rules.toml"
 PHOTO_LIST = "photos.txt"
 SET_ASIDE_SUFFIX = ".before-restore"
-MAX_BYTES = 64 * 2**20
-# What zipfile raises for a changed byte, by where the byte is.
+MAX_BYTES = 64 * MB
+# zipfile raises one of these for a changed byte, depending on where it is.
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
 
 HomeFiles = dict[str, bytes]  # By their paths in the home.
@@ -29,7 +29,10 @@ HomeFiles = dict[str, bytes]  # By their paths in the home.
 def write_home_archive(
     dump: Dump, home: Path, rules_file: Path | None = None, photo_names: Iterable[str] = ()
 ) -> bool:
-    """Returns False if it left secrets out, since the file system keeps no file private, as FAT does."""
+    """Writes the archive.
+
+    Returns False if it left secrets out, since the file system keeps no file private, as FAT does.
+    """
     path = home_archive(Path(dump.path))
     draft = draft_file(path)
     try:
@@ -74,13 +77,16 @@ def _read_home(home: Path, rules_file: Path | None) -> HomeFiles:
         with suppress(FileNotFoundError):  # A secret's draft lasts only a moment.
             if path.is_file():
                 if (size_bytes := size_bytes + path.stat().st_size) > MAX_BYTES:
-                    raise OperatorError(f"With {path}, the secrets and rules are over {MAX_BYTES >> 20} MB.")
+                    raise OperatorError(f"With {path}, the secrets and rules are over {MAX_BYTES // MB} MB.")
                 files[name] = path.read_bytes()
     return files
 
 
 def read_home_files(dump: Dump) -> HomeFiles | None:
-    """Returns None if the dump has no archive, and refuses one that is damaged or another dump's."""
+    """Returns the files in a dump's archive, or None if it has none.
+
+    Refuses one that is damaged or another dump's.
+    """
     path = home_archive(Path(dump.path))
     if not path.exists():
         return None
@@ -131,25 +137,24 @@ def put_back(settings: Settings, files: HomeFiles) -> list[str]:
             notes.append(f"This home's own {path.name} is now {aside}.")
         for name, content in files.items():
             if not (path := _target(settings, name)).exists():
-                _write_private(path, content)
+                _write_with_folders(path, content)
     except OSError as error:
         raise OperatorError(f"Cannot put the home's files back: {error.strerror}.") from error
     return notes
 
 
 def _target(settings: Settings, name: str) -> Path:
-    """Rules go to the file that the settings name if it is missing. One that is there is the operator's."""
+    """Returns where a file goes.
+
+    Rules go to the file that the settings name only if it is missing: one that is there is the operator's.
+    """
     named_rules = settings.news_rules_file and settings.news_rules_file.expanduser()
     if name == NEWS_RULES and named_rules and not named_rules.exists():
         return named_rules
     return settings.home / name
 
 
-def _write_private(path: Path, content: bytes) -> None:
+def _write_with_folders(path: Path, content: bytes) -> None:
     for folder in reversed([each for each in path.parents if not each.exists()]):
         private_folder(folder)
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
-        draft.write(content)
-        draft.flush()
-        os.fsync(draft.fileno())
-    Path(draft.name).replace(path)
+    write_private(path, content)

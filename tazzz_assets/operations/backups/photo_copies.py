@@ -19,7 +19,7 @@ from tazzz_assets.enrichment.photos.usage import AscendingNames, used_photos
 from tazzz_assets.operations.backups.dumps import HOME_ARCHIVE_SUFFIX, Dump, Show, home_archive
 from tazzz_assets.operations.backups.home_files import DAMAGE, listed_photos
 
-# Not `photos`, which a folder that is given for a dump may well have already.
+# The name is not `photos`, which a folder that is given for a dump may well have already.
 FOLDER_NAME = "tazzz-photos"
 SHOWN_EVERY = 5000
 # Photos leave room for this many more dumps, since the database matters most.
@@ -98,7 +98,7 @@ def restore_photos(conn: Connection, settings: Settings, dump_path: Path, show: 
 
 
 def _copy(name: str, source_folder: Path, target_folder: Path, spare_mb: int, spare_bytes: float = 0) -> bool:
-    """Returns False if the photo is missing, unreadable, or not what its name says."""
+    """Links or copies a photo. Returns False if it is missing, unreadable, or not what its name says."""
     source, target = photo_path(source_folder, name), photo_path(target_folder, name)
     try:
         content = source.read_bytes()

@@ -1,6 +1,6 @@
-"""Loading a dump into an empty database, and what lies beside it into the home.
+"""Checking a dump, and restoring it into an empty database, with its files and photos into the home.
 
-The table `tazzz_restore` stands from before the load until the last step. While it does, other commands
+The table `tazzz_restore` exists from before the load until the last step. While it does, other commands
 refuse the database, and the same restore goes on where it stopped.
 """
 
@@ -16,16 +16,20 @@ from psycopg.sql import SQL, Identifier
 from resources.db.catalog import table_exists
 from resources.db.connections import Connection
 from resources.db.migrations import migrate
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, fetch_values, load_queries
 from resources.embedded.binaries import find_clients
 from resources.errors import OperatorError
 from resources.settings import Settings
 from tazzz_assets.cards.store.versions import activate_builder
 from tazzz_assets.enrichment.photos.usage import queue_lost_photos
-from tazzz_assets.operations.analysts import role as grants
-from tazzz_assets.operations.analysts.role import KEY_FILE, open_to_analysts
-from tazzz_assets.operations.backups import backup as records
-from tazzz_assets.operations.backups.backup import server_tools
+from tazzz_assets.operations.analysts.role import (
+    KEY_FILE,
+    close_public_writes,
+    open_to_analysts,
+    refresh_grants,
+    role_exists,
+)
+from tazzz_assets.operations.backups.backup import adopt_restored_records, server_tools
 from tazzz_assets.operations.backups.dumps import Dump, PgTools, Show, ToolFailed, check_checksum, read_whole
 from tazzz_assets.operations.backups.home_files import HomeFiles, put_back, read_home_files
 from tazzz_assets.operations.backups.photo_copies import restore_photos
@@ -38,13 +42,13 @@ _MIGRATION_ROW = re.compile(r"^(\d{4}_\w+)\t", re.MULTILINE)
 
 QUERIES = load_queries(__file__)
 DAGSTER_SCHEMA = "tazzz_dagster"
-# What tazzz writes by itself into a home without data.
+# tazzz writes these by itself, even in a home without data.
 BOOKKEEPING_TABLES = {
     *("tazzz_migrations", "card_builder", "card_census", "card_reads", "market_costs", "market_refreshes"),
     *("admin_alerts", "admin_metric_points", "alert_deliveries", "backups", "batch_checkpoints"),
     *("enrichers", "glossary_releases", "glossary_state", "rate_limits", "work_leases", "feed_snapshots"),
     *("configuration_sizes", "news_crawls", "proxy_health", "recheck_line", "recheck_scans"),
-    *("catalog_changes", "catalog_pruning", "exchange_rates"),
+    *("catalog_changes", "catalog_pruning", "exchange_rates", "card_checks"),
 }
 SEEDED_ROWS = {"car_changes": 1}
 _CREATED = re.compile(r"^CREATE (?:UNLOGGED )?(TABLE|VIEW|FUNCTION|TYPE|SEQUENCE) (\w+)", re.MULTILINE)
@@ -64,7 +68,10 @@ class DumpContents:
 
 
 def inspect_dump(path: Path, settings: Settings, migrations: Path, show: Show) -> DumpContents:
-    """Refuses a dump that is damaged, is not tazzz's, or comes from a newer release."""
+    """Returns what a dump holds.
+
+    Refuses one that is damaged, is not tazzz's, or comes from a newer release.
+    """
     show("Checking the dump")
     dump, has_checksum = check_checksum(path)
     with path.open("rb") as file:
@@ -91,6 +98,10 @@ Contents = DumpContents  # FORWARD
 
 
 def require_empty(conn: Connection, schema: str, migrations: Path) -> None:
+    """Raises OperatorError unless the database is empty and unused.
+
+    A new home counts as empty, though any command migrates it.
+    """
     tables = _tables(conn, schema)
     is_ours = any(table == "tazzz_migrations" for _, table in tables)
     own = {name for _, name in _own_objects(migrations)} if is_ours else set()
@@ -105,12 +116,12 @@ def require_empty(conn: Connection, schema: str, migrations: Path) -> None:
                 f"The database is not empty (it holds {table}), and a restore replaces nothing; "
                 "set TAZZZ_HOME to a new folder, or TAZZZ_DATABASE_URL to a new database."
             )
-    for (name,) in conn.execute(QUERIES["other_sessions"]):
+    if name := fetch_value(conn, QUERIES["other_sessions"]):
         raise OperatorError(f"{name} is connected to the database; stop tazzz before a restore.")
 
 
-def drop_empty_schema(conn: Connection, schema: str, migrations: Path) -> None:
-    """Only after `require_empty`, and only what a migration or Dagster made."""
+def _drop_empty_schema(conn: Connection, schema: str, migrations: Path) -> None:
+    """Drops what a migration or Dagster made. Call it only after `require_empty`."""
     tables = _tables(conn, schema)
     for table_schema, table in tables:
         if table_schema == DAGSTER_SCHEMA:
@@ -142,11 +153,10 @@ class RestoreResult(msgspec.Struct):
 
 
 def unfinished_restore(conn: Connection) -> str | None:
-    """The checksum of its dump."""
+    """Returns the checksum of the dump whose restore is unfinished, or None."""
     if not table_exists(conn, "tazzz_restore"):
         return None
-    ((sha256,),) = conn.execute("TABLE tazzz_restore").fetchall()
-    return str(sha256)
+    return str(fetch_value(conn, "TABLE tazzz_restore"))
 
 
 def require_restorable(conn: Connection, contents: DumpContents, migrations: Path) -> None:
@@ -164,8 +174,8 @@ def require_restorable(conn: Connection, contents: DumpContents, migrations: Pat
 def restore(
     conn: Connection, settings: Settings, contents: DumpContents, migrations: Path, show: Show
 ) -> RestoreResult:
-    """`conn` is in autocommit mode, and holds the restore's lock until it is closed."""
-    if conn.execute(QUERIES["try_lock"]).fetchone() != (True,):
+    """Restores the dump. `conn` is in autocommit mode, and holds the restore's lock until it is closed."""
+    if not fetch_value(conn, QUERIES["try_lock"]):
         raise OperatorError("Another restore into this database is under way.")
     conn.execute(QUERIES["end_orphans"])
     require_restorable(conn, contents, migrations)
@@ -176,12 +186,8 @@ def restore(
     show("Migrating")
     applied = migrate(conn, migrations)
     activate_builder(conn)
-    # The dump was taken while its own row was open.
-    conn.execute(records.QUERIES["note_dump"], msgspec.structs.asdict(contents.dump))
-    conn.execute(records.QUERIES["finish"])
-    # The original may live on and share the backup folder, so its dumps are not this one's to delete.
-    conn.execute(records.QUERIES["disown"])
-    conn.execute(QUERIES["renew_mark"].format(mark=f":{secrets.token_hex(8)}"))
+    adopt_restored_records(conn, contents.dump)
+    conn.execute(QUERIES["renew_restore_id"].format(restore_id=f":{secrets.token_hex(8)}"))
     warnings = put_back(settings, contents.home_files or {})
     warnings += _let_analysts_in(conn, settings)
     photos, missing_photos = restore_photos(conn, settings, Path(contents.dump.path), show)
@@ -192,12 +198,10 @@ def restore(
             "their sources, and fetched again while TAZZZ_PHOTO_MIRROR is on."
         )
     show("Gathering statistics")
-    for names in conn.execute(
-        QUERIES["own_tables"], {"schemas": [contents.schema, DAGSTER_SCHEMA]}
-    ).fetchall():
+    for table in fetch_rows(conn, QUERIES["own_tables"], {"schemas": [contents.schema, DAGSTER_SCHEMA]}):
         # A dump holds no statistics, and without a vacuum no scan can stay within an index.
-        conn.execute(SQL("VACUUM (ANALYZE) {}").format(Identifier(*names)))
-    ((cars,),) = conn.execute("SELECT count(*) FROM parsed_cars").fetchall()
+        conn.execute(SQL("VACUUM (ANALYZE) {}").format(Identifier(table.schemaname, table.tablename)))
+    cars = fetch_value(conn, "SELECT count(*) FROM parsed_cars")
     conn.execute("DROP TABLE tazzz_restore")
     return RestoreResult(cars, sorted(contents.home_files or ()), photos, missing_photos, applied, warnings)
 
@@ -206,10 +210,10 @@ def _load(conn: Connection, settings: Settings, contents: DumpContents, migratio
     tools = server_tools(conn, settings)
     with conn.transaction():
         conn.execute("DROP TABLE IF EXISTS tazzz_restore")
-        drop_empty_schema(conn, contents.schema, migrations)
-        conn.execute(QUERIES["mark_begun"].format(sha256=contents.dump.sha256))
+        _drop_empty_schema(conn, contents.schema, migrations)
+        conn.execute(QUERIES["record_start"].format(sha256=contents.dump.sha256))
     # An administrator may have made the schemas, for a user who cannot.
-    present = {name for (name,) in conn.execute(QUERIES["schemas"])}
+    present = fetch_values(conn, QUERIES["schemas"])
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as wanted:
         for entry in contents.entries:
             if not ((match := _SCHEMA_ENTRY.match(entry)) and match[1] in present):
@@ -220,9 +224,9 @@ def _load(conn: Connection, settings: Settings, contents: DumpContents, migratio
 
 
 def _find_schema(conn: Connection, schema: str) -> None:
-    """The old server may have kept the tables in a schema that this user's search path lacks."""
+    """Adds the dump's schema to this user's search path, if the tables are not found without it."""
     if not table_exists(conn, "tazzz_migrations"):
-        ((usual,),) = conn.execute("SELECT current_schema()").fetchall()
+        usual = fetch_value(conn, "SELECT current_schema()")
         path = SQL("SET search_path = {}, {}").format(Identifier(schema), Identifier(usual))
         conn.execute(
             SQL("ALTER ROLE CURRENT_USER IN DATABASE {} {}").format(Identifier(conn.info.dbname), path)
@@ -231,15 +235,15 @@ def _find_schema(conn: Connection, schema: str) -> None:
 
 
 def _let_analysts_in(conn: Connection, settings: Settings) -> list[str]:
-    """With the old home's key, their password stays what it was."""
+    """Opens the database to analysts, and returns warnings. With the old home's key, their password stays."""
     if (settings.home / "secrets" / KEY_FILE).exists():
         try:
             return open_to_analysts(conn, settings).warnings
         except OperatorError as error:
             return [str(error)]
-    grants.refresh_grants(conn)
-    if grants.role_exists(conn):
-        grants.close_public_writes(conn)
+    refresh_grants(conn)
+    if role_exists(conn):
+        close_public_writes(conn)
     return []
 
 

@@ -14,14 +14,15 @@ SELECT pg_try_advisory_lock(hashtext('restore'), 0)
 SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity
 WHERE datname = current_database() AND application_name = 'tazzz-pg_restore' AND usename = current_user
 
--- name: mark_begun
+-- name: record_start
 CREATE TABLE tazzz_restore AS SELECT {sha256}::text AS sha256
 
 -- name: schemas
 SELECT nspname FROM pg_namespace
 
--- name: renew_mark
-CREATE OR REPLACE FUNCTION restore_mark() RETURNS text LANGUAGE sql STABLE PARALLEL SAFE RETURN {mark}
+-- name: renew_restore_id
+-- Developers' cursors hold this value, so those from before the restore are refused.
+CREATE OR REPLACE FUNCTION restore_mark() RETURNS text LANGUAGE sql STABLE PARALLEL SAFE RETURN {restore_id}
 
 -- name: own_tables
 SELECT schemaname, tablename FROM pg_tables WHERE tableowner = current_user AND schemaname = ANY(%(schemas)s)

@@ -1,4 +1,7 @@
-"""One alert and one recovery an incident. The state is in the database, so a restart repeats neither."""
+"""The operator's alerts: each incident is announced once, and so is its recovery.
+
+The state is in the database, so a restart repeats neither.
+"""
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
@@ -8,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, load_queries
 from resources.logs import get_logger
 
 QUERIES = load_queries(__file__)
@@ -24,7 +27,7 @@ class OperatorAlert(Struct):
 
 
 def open_alerts(conn: Connection) -> list[OperatorAlert]:
-    return [OperatorAlert(*row) for row in conn.execute(QUERIES["list_open"])]
+    return [OperatorAlert(**row._asdict()) for row in fetch_rows(conn, QUERIES["list_open"])]
 
 
 def settle_alerts(conn: Connection, faults: Mapping[str, str | None], *, has_webhook: bool) -> None:
@@ -36,21 +39,21 @@ def settle_alerts(conn: Connection, faults: Mapping[str, str | None], *, has_web
 
 
 def deliver_alerts(conn: Connection, send: Callable[[dict[str, Any]], bool]) -> None:
-    """In order, until `send` fails. One that was sent just before a crash is sent again."""
+    """Sends the queued notices in order, until `send` fails. One sent just before a crash is sent again."""
     claim = {"retry_seconds": DELIVERY_RETRY_SECONDS}
-    while (row := conn.execute(QUERIES["claim_delivery"], claim).fetchone()) and send(row[1]):
-        conn.execute(QUERIES["delete_delivery"], {"id": row[0]})
+    while (claimed := fetch_rows(conn, QUERIES["claim_delivery"], claim)) and send(claimed[0].body):
+        conn.execute(QUERIES["delete_delivery"], {"id": claimed[0].id})
 
 
 def _change(conn: Connection, name: str, message: str | None, has_webhook: bool) -> None:
     with conn.transaction():
         statement = QUERIES["raise" if message else "recover"]
-        row = conn.execute(statement, {"name": name, "message": message}).fetchone()
-        if row is None:
+        changed = fetch_rows(conn, statement, {"name": name, "message": message})
+        if not changed:
             return
-        notice = msgspec.to_builtins(OperatorAlert(*row)) | {
+        notice = msgspec.to_builtins(changed[0]._asdict()) | {
             "event": "alert_raised" if message else "alert_recovered",
-            # The field that chat services show.
+            # Chat services show this field.
             "text": f"tazzz: {message}" if message else f"tazzz: {name} has recovered.",
         }
         if has_webhook:

@@ -14,8 +14,8 @@ SELECT id, name, message, raised_at, recovered_at FROM admin_alerts WHERE recove
 INSERT INTO alert_deliveries (body) VALUES (%(body)s)
 
 -- name: claim_delivery
--- Only the first, so that no recovery overtakes its alert. Putting it off is the claim: a sender that
--- fails or dies need do nothing for it to be tried again.
+-- It takes only the first, so that no recovery overtakes its alert. Putting it off is the claim:
+-- a sender that fails or dies need do nothing for it to be tried again.
 UPDATE alert_deliveries SET not_before = now() + make_interval(secs => %(retry_seconds)s)
 WHERE id = (SELECT min(id) FROM alert_deliveries) AND not_before <= now()
 RETURNING id, body

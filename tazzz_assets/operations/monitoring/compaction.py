@@ -6,11 +6,13 @@ from functools import partial
 from typing import Any
 
 from msgspec import Struct
+from psycopg.abc import Params
+from psycopg.rows import namedtuple_row
 
 from resources.compression import DamagedFrame, Dictionary, dictionary_id
 from resources.db.batches import BatchRunner
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_values, load_queries
 from tazzz_assets.cards.store.frames import CARD_DICTIONARY, unpack_card
 from tazzz_assets.listings import payloads
 from tazzz_assets.listings.payloads import MAX_SAMPLES, MIN_SAMPLES, Source, pack_with
@@ -30,10 +32,10 @@ class Compacted(Struct):
 
 
 def compact_storage(runner: BatchRunner) -> Compacted:
-    """A frame names its dictionary, so one that is done is passed over, and a second run resumes."""
+    """Recompresses every car's frames. A frame names its dictionary, so a second run skips what is done."""
     conn = runner.conn
-    sources = conn.execute(QUERIES["sources"], {"min_rows": MIN_SAMPLES}).fetchall()
-    trained = sum(_retrain(conn, Source(*source)) for source in sources)
+    sources = fetch_rows(conn, QUERIES["sources"], {"min_rows": MIN_SAMPLES})
+    trained = sum(_retrain(conn, Source(source.platform, source.kind)) for source in sources)
     batches = runner.run(
         partial(next_car_ids, conn), lambda ids: _compact_cards(conn, ids) + _compact_payloads(conn, ids)
     )
@@ -41,10 +43,12 @@ def compact_storage(runner: BatchRunner) -> Compacted:
 
 
 def _retrain(conn: Connection, source: Source) -> bool:
-    """On the latest cars' records, if that pays on others of them that it has not seen."""
+    """Trains a dictionary on the latest cars' records, and keeps it if it pays on records that it has not
+    seen.
+    """
     wanted = source._asdict() | {"limit": MAX_SAMPLES}
-    latest = conn.execute(QUERIES["latest_payloads"], wanted, binary=True)
-    samples = payloads.read_samples(conn, [frame for (frame,) in latest])
+    latest = _fetch_frames(conn, "latest_payloads", wanted)
+    samples = payloads.read_samples(conn, [row.frame for row in latest])
     unseen, seen = samples[::4], [sample for place, sample in enumerate(samples) if place % 4]
     candidate = payloads.train_on(conn, seen)
     current = payloads.newest_dictionaries(conn, [source]).get(source)
@@ -60,32 +64,39 @@ def _retrain(conn: Connection, source: Source) -> bool:
 
 def _compact_cards(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
     counts = Counter[str]()
-    rows = conn.execute(QUERIES["read_cards"], {"ids": list(car_ids)}, binary=True)
     smaller = [
-        {"ids": car_id, "olds": frame, "news": new_frame}
-        for car_id, frame in rows
-        if (new_frame := _repacked(frame, CARD_DICTIONARY, unpack_card, counts))
+        {"ids": row.car_id, "olds": row.frame, "news": new_frame}
+        for row in _fetch_frames(conn, "read_cards", {"ids": list(car_ids)})
+        if (new_frame := _repacked(row.frame, CARD_DICTIONARY, unpack_card, counts))
     ]
     return counts + _replace(conn, "cards", smaller)
 
 
 def _compact_payloads(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
     counts, unpack = Counter[str](), partial(payloads.unpack_payload, conn)
-    rows = conn.execute(QUERIES["read_payloads"], {"ids": list(car_ids)}, binary=True).fetchall()
-    newest = payloads.newest_dictionaries(conn, {Source(platform, kind) for _, platform, kind, _ in rows})
+    rows = _fetch_frames(conn, "read_payloads", {"ids": list(car_ids)})
+    newest = payloads.newest_dictionaries(conn, {Source(row.platform, row.kind) for row in rows})
     smaller = [
-        {"ids": car_id, "kinds": kind, "olds": frame, "news": new_frame}
-        for car_id, platform, kind, frame in rows
-        if (dictionary := newest.get(Source(platform, kind)))
-        and (new_frame := _repacked(frame, dictionary, unpack, counts))
+        {"ids": row.car_id, "kinds": row.kind, "olds": row.frame, "news": new_frame}
+        for row in rows
+        if (dictionary := newest.get(Source(row.platform, row.kind)))
+        and (new_frame := _repacked(row.frame, dictionary, unpack, counts))
     ]
     return counts + _replace(conn, "payloads", smaller)
+
+
+def _fetch_frames(conn: Connection, query_name: str, parameters: Params) -> list[Any]:
+    return (
+        conn.cursor(row_factory=namedtuple_row, binary=True)
+        .execute(QUERIES[query_name], parameters)
+        .fetchall()
+    )
 
 
 def _repacked(
     frame: bytes, dictionary: Dictionary, unpack: Callable[[bytes], bytes], counts: Counter[str]
 ) -> bytes | None:
-    """None unless it is smaller."""
+    """Returns the frame packed with this dictionary, or None unless that is smaller."""
     try:
         if dictionary_id(frame) == dictionary.id:
             return None
@@ -100,5 +111,5 @@ def _replace(conn: Connection, subject: str, rows: Sequence[dict[str, Any]]) -> 
     if not rows:
         return Counter()
     columns = {name: [row[name] for row in rows] for name in rows[0]}
-    savings = [saved_bytes for (saved_bytes,) in conn.execute(QUERIES[f"replace_{subject}"], columns)]
+    savings = fetch_values(conn, QUERIES[f"replace_{subject}"], columns)
     return Counter({subject: len(savings), "saved_bytes": sum(savings)})

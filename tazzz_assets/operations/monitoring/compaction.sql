@@ -3,14 +3,14 @@ SELECT platform, kind FROM raw_payloads WHERE platform IS NOT NULL
 GROUP BY platform, kind HAVING count(*) >= %(min_rows)s ORDER BY platform, kind
 
 -- name: latest_payloads
-SELECT payload_zstd FROM raw_payloads
+SELECT payload_zstd AS frame FROM raw_payloads
 WHERE (platform, kind) = (%(platform)s, %(kind)s) ORDER BY car_id DESC LIMIT %(limit)s
 
 -- name: read_cards
-SELECT car_id, card_full FROM card_projections WHERE car_id = ANY(%(ids)s::bigint[])
+SELECT car_id, card_full AS frame FROM card_projections WHERE car_id = ANY(%(ids)s::bigint[])
 
 -- name: read_payloads
-SELECT car_id, platform, kind, payload_zstd FROM raw_payloads WHERE car_id = ANY(%(ids)s::bigint[])
+SELECT car_id, platform, kind, payload_zstd AS frame FROM raw_payloads WHERE car_id = ANY(%(ids)s::bigint[])
 
 -- name: replace_cards
 -- A row that is locked, or has changed since it was read, is another writer's.

@@ -1,4 +1,7 @@
-"""What is wrong now. The monitor makes alerts of it, and `tazzz status` prints it."""
+"""Finding what is wrong with cards, imports, platforms, rates and backups.
+
+The monitor makes alerts of it, and `tazzz status` prints it.
+"""
 
 import time
 from collections.abc import Mapping
@@ -9,11 +12,10 @@ from typing import NamedTuple
 from psycopg.errors import LockNotAvailable
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, load_queries, storable
 from resources.settings import Settings
 from tazzz_assets.cards.store.disk import disk_shortage
 from tazzz_assets.ingest.inbox_folder import Inbox
-from tazzz_assets.ingest.journal import storable
 from tazzz_assets.operations.backups.backup import backup_faults
 from tazzz_assets.operations.monitoring.metrics import (
     IMPORT_OUTCOMES,
@@ -28,55 +30,59 @@ FAILURES = QUERIES["failures"].format(outcomes=IMPORT_OUTCOMES)
 HOURS_WITHOUT = QUERIES["hours_without"].format(last_good=LAST_GOOD_IMPORT)
 
 
-def import_faults(conn: Connection, settings: Settings) -> dict[str, str | None]:
-    """By alert: what is wrong, or None if all is well."""
+def _import_faults(conn: Connection, settings: Settings) -> dict[str, str | None]:
     return {
-        "import_failed": _failed(conn, settings),
-        "import_overdue": _overdue(conn, settings),
-        "inbox_waiting": _waiting(settings),
+        "import_failed": _failed_import(conn),
+        "import_overdue": _overdue_import(conn, settings),
+        "inbox_waiting": _late_inbox_files(settings),
     }
 
 
-def _failed(conn: Connection, settings: Settings) -> str | None:
-    failures = conn.execute(FAILURES, {"seconds": settings.alert_failed_import_hours * 3600}).fetchall()
+def _failed_import(conn: Connection) -> str | None:
+    failures = fetch_rows(conn, FAILURES, {"seconds": FAILED_IMPORT_HOURS * 3600})
     if not failures:
         return None
-    source, cause = failures[0]
+    source, cause = failures[0].source, failures[0].failure
     others = f" Other failed imports: {len(failures) - 1:,}." if len(failures) > 1 else ""
     return f"The import of {source:.200} failed: {cause.removesuffix('.'):.300}.{others}"
 
 
-def _overdue(conn: Connection, settings: Settings) -> str | None:
+def _overdue_import(conn: Connection, settings: Settings) -> str | None:
     if (limit_hours := settings.expected_import_hours) is None:
         return None
-    ((hours,),) = conn.execute(HOURS_WITHOUT).fetchall()
+    hours = fetch_value(conn, HOURS_WITHOUT)
     if hours <= limit_hours:
         return None
     return f"No import has succeeded for {hours:,.1f} hours, over the limit of {limit_hours:g}."
 
 
-def _waiting(settings: Settings) -> str | None:
+def _late_inbox_files(settings: Settings) -> str | None:
     try:
         waits = _inbox_waits(settings) if (settings.home / "inbox").is_dir() else []
     except OSError as error:
         return f"The inbox cannot be read: {error.strerror}."
-    late = [each for each in waits if each[0] > settings.alert_inbox_minutes]
+    late = [each for each in waits if each[0] > MAX_INBOX_WAIT_MINUTES]
     if not late:
         return None
     minutes, path = max(late)
     return storable(
         f"{path.name} has waited in the inbox for {minutes:,.0f} minutes, over the limit of "
-        f"{settings.alert_inbox_minutes:g}. Files that are late: {len(late):,}."
+        f"{MAX_INBOX_WAIT_MINUTES:g}. Files that are late: {len(late):,}."
     )
 
 
 def _inbox_waits(settings: Settings) -> list[tuple[float, Path]]:
-    """In minutes since each file arrived, which its modification time may not tell."""
+    """Returns the minutes since each file arrived, which its modification time may not tell."""
     inbox, waits = Inbox(settings), []
     for path in [*inbox.finished_files(), *(claim.path for claim in inbox.due_claims()), *inbox.passed_over]:
         with suppress(FileNotFoundError):
             waits.append(((time.time() - path.lstat().st_ctime) / 60, path))
     return waits
+
+
+# A failed import is reported for this long, unless it is repeated with success.
+FAILED_IMPORT_HOURS = 24
+MAX_INBOX_WAIT_MINUTES = 60
 
 
 class Findings(NamedTuple):
@@ -93,21 +99,24 @@ def find_faults(conn: Connection, settings: Settings, budget: Mapping[str, int])
 def examine(
     conn: Connection, settings: Settings, budget: Mapping[str, int], metrics: Metrics | None = None
 ) -> Findings:
-    """`conn` is in autocommit mode. Pass the `metrics` if they have just been read."""
+    """Returns the faults and warnings.
+
+    `conn` is in autocommit mode. Pass `metrics` if they have just been read.
+    """
     metrics = metrics or read_metrics(conn)
     found = Findings(_card_faults(conn, settings, budget, metrics), {})
-    found.faults.update(import_faults(conn, settings))
+    found.faults.update(_import_faults(conn, settings))
     for state in platform_states(conn):
         found.faults[f"suspended_{state.platform}"] = (
             state.suspension if state.status == "suspended" else None
         )
     with suppress(LockNotAvailable):  # These read the cars, and a lock on them must not hide the rest.
-        _judge_rates(conn, settings, metrics["rates_age_days"], found)
-        _judge_backups(conn, settings, metrics["backup_age_seconds"] is not None, found)
+        _check_rates(conn, settings, metrics["rates_age_days"], found)
+        _check_backups(conn, settings, metrics["backup_age_seconds"] is not None, found)
     return found
 
 
-def _judge_rates(conn: Connection, settings: Settings, age_days: float | None, found: Findings) -> None:
+def _check_rates(conn: Connection, settings: Settings, age_days: float | None, found: Findings) -> None:
     if age_days is None or age_days <= settings.alert_rates_days:
         found.faults["old_rates"] = None
         return
@@ -121,19 +130,22 @@ def _judge_rates(conn: Connection, settings: Settings, age_days: float | None, f
 
 
 def _are_fresh_rates_expected(conn: Connection, settings: Settings) -> bool:
-    """Under the default address, a home with real cars has a day to make its first fetch."""
-    if conn.execute(QUERIES["has_own_rates"]).fetchall()[0][0]:
+    """Returns whether old rates are a fault.
+
+    Under the default address, a home with real cars has a day to make its first fetch.
+    """
+    if fetch_value(conn, QUERIES["has_own_rates"]):
         return True
     if settings.rates_url is None:
         return False
     if "rates_url" in settings.model_fields_set:
         return True
-    return bool(conn.execute(QUERIES["is_first_fetch_overdue"]).fetchall()[0][0])
+    return bool(fetch_value(conn, QUERIES["is_first_fetch_overdue"]))
 
 
-def _judge_backups(conn: Connection, settings: Settings, has_backup: bool, found: Findings) -> None:
+def _check_backups(conn: Connection, settings: Settings, has_backup: bool, found: Findings) -> None:
     faults = backup_faults(conn, settings)
-    if (overdue := faults["backup_overdue"]) and not conn.execute(QUERIES["has_real_cars"]).fetchall()[0][0]:
+    if (overdue := faults["backup_overdue"]) and not fetch_value(conn, QUERIES["has_real_cars"]):
         found.warnings["backup_overdue"], faults["backup_overdue"] = overdue, None
     elif not has_backup and not any(faults.values()):
         advice = "" if settings.backup_schedule else ", and TAZZZ_BACKUP_SCHEDULE is off"
@@ -145,13 +157,13 @@ def _card_faults(
     conn: Connection, settings: Settings, budget: Mapping[str, int], metrics: Metrics
 ) -> dict[str, str | None]:
     parked_cars, lag_seconds = metrics["parked_cars"], metrics["outbox_lag_seconds"] or 0
-    ((outdated_cards,),) = conn.execute(QUERIES["outdated_cards"]).fetchall()
+    outdated_cards = fetch_value(conn, QUERIES["outdated_cards"])
     faults = {
         "parked_cars": f"Cars whose card cannot be built: {parked_cars:,}." if parked_cars else None,
         "low_disk": disk_shortage(settings, outdated_cards),
         "connection_budget": _budget_overrun(conn, budget),
     }
-    # Between the two, nothing changes: a lag that hovers at the limit is one incident.
+    # Between the limit and its half nothing changes, so a lag that hovers at the limit is one incident.
     if lag_seconds > settings.alert_lag_seconds:
         faults["outbox_lag"] = (
             f"A change has waited {lag_seconds:,.0f} s for its card, over the limit of "
@@ -163,7 +175,7 @@ def _card_faults(
 
 
 def _budget_overrun(conn: Connection, budget: Mapping[str, int]) -> str | None:
-    ((allowed,),) = conn.execute(QUERIES["connection_limit"]).fetchall()
+    allowed = fetch_value(conn, QUERIES["connection_limit"])
     if sum(budget.values()) <= allowed:
         return None
     shares = ", ".join(f"{holder} {count}" for holder, count in budget.items())

@@ -9,7 +9,7 @@ SELECT source, failure FROM (
 ) AS last WHERE failure IS NOT NULL ORDER BY id DESC
 
 -- name: hours_without
--- Without any, counted from when this database was made.
+-- Without a good import, they count from when this database was made.
 SELECT extract(epoch FROM now() - coalesce((
     {last_good}
 ), (SELECT min(applied_at) FROM tazzz_migrations)))::float8 / 3600
@@ -29,7 +29,7 @@ WHERE rolname = session_user AND datname = current_database()
 SELECT cars - cards + stale_cards FROM card_census
 
 -- name: has_own_rates
--- Any but those that migrations ship.
+-- The rates that migrations ship do not count.
 SELECT EXISTS (SELECT FROM exchange_rates WHERE effective_on NOT IN ('2026-04-25', '2026-11-12'))
 
 -- name: is_first_fetch_overdue

@@ -6,14 +6,14 @@ from typing import TypeAlias
 from psycopg.sql import Literal
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_value, load_queries
 from tazzz_assets.cards.store import outbox
 from tazzz_assets.cards.verify import health
 
 QUERIES = load_queries(__file__)
 IMPORT_OUTCOMES = QUERIES["import_outcomes"]
 LAST_GOOD_IMPORT = QUERIES["last_good_import"].format(outcomes=IMPORT_OUTCOMES)
-COUNT_CARDS = QUERIES["take_census"].format(counts=health.QUERIES["counts"])
+COUNT_CARDS = QUERIES["count_cards"].format(counts=health.QUERIES["counts"])
 # The alerts that have a gauge of their own; the others have their figures.
 GAUGED_ALERTS = (
     *("backup_failed", "backup_overdue", "import_failed", "import_overdue"),
@@ -29,12 +29,12 @@ CARD_COUNT_SECONDS = 60
 # A value is None until it is first known.
 Metrics: TypeAlias = Mapping[str, float | None]
 
-_KEPT = {
+_RECORDED = {
     "outbox_lag_seconds": "How long the oldest due entry of the outbox has waited.",
     "outbox_pending": "Entries in the outbox.",
     "parked_cars": "Cars whose card could not be built.",
-    "cars": "Cars, as of the last census.",
-    "card_coverage_ratio": "The share of cars whose stored card is current, as of the last census.",
+    "cars": "Cars, as of the last full count.",
+    "card_coverage_ratio": "The share of cars whose stored card is current, as of the last full count.",
     "card_fallback_ratio": "Of the cards served in the last 5 minutes, the share built live.",
     "outbox_dead_rows": "Deleted entries that vacuum has not removed yet.",
     "oldest_snapshot_age_seconds": "The age of the oldest transaction that holds vacuum back.",
@@ -42,10 +42,10 @@ _KEPT = {
     "database_connections": "Connections to this database.",
     "open_alerts": "Alerts that have not recovered.",
     "searches_running": "Live searches that are running.",
-    "searches_queued": "Live searches that wait for their turn.",
+    "searches_queued": "Live searches that wait for admission.",
     "search_details_per_second": "Cars whose details were fetched for searches, over the last minute.",
 }
-DESCRIPTIONS = _KEPT | {
+DESCRIPTIONS = _RECORDED | {
     "census_age_seconds": "Time since all cars and cards were counted.",
     "monitor_age_seconds": "Time since the monitor recorded its metrics.",
     "suspended_platforms": "Platforms that are on, and suspended.",
@@ -54,7 +54,7 @@ DESCRIPTIONS = _KEPT | {
     "import_age_seconds": "Time since the last good import of cars ended.",
     **{f"alert_{name}": f"1 while the alert {name} is open." for name in GAUGED_ALERTS},
 }
-# Of the API worker that answers the scrape.
+# These describe the API worker that answers the scrape.
 INDEX_DESCRIPTIONS = {
     "catalog_index_loaded": "1 while the column index is loaded, and 0 while it loads.",
     "catalog_index_cars": "Cars in the column index.",
@@ -71,14 +71,13 @@ TAKE_CENSUS = COUNT_CARDS  # FORWARD
 
 
 def read_metrics(conn: Connection) -> Metrics:
-    ((metrics,),) = conn.execute(READ_METRICS, prepare=False).fetchall()
-    return dict(metrics)
+    return dict(fetch_value(conn, READ_METRICS, prepare=False))
 
 
 def record_metrics(conn: Connection, keep_days: int) -> Metrics:
-    """Takes a census, stores a point of each metric, and deletes expired points."""
+    """Counts the cars and cards, stores a point of each metric, and deletes expired points."""
     conn.execute(COUNT_CARDS, {"max_age_seconds": 0}, prepare=False)
-    points = {name: float(value or 0) for name, value in read_metrics(conn).items() if name in _KEPT}
+    points = {name: float(value or 0) for name, value in read_metrics(conn).items() if name in _RECORDED}
     parameters = {"names": list(points), "values": list(points.values()), "keep_days": keep_days}
     conn.execute(QUERIES["record"], parameters)
     return points

@@ -1,5 +1,5 @@
--- name: take_census
--- Of those who find it too old, one counts and the others go on with the last count.
+-- name: count_cards
+-- Of the callers that find the count too old, one counts and the others go on with the last count.
 UPDATE card_census SET taken_at = now(), (cars, cards, stale_cards, outbox_pending, parked_cars) = (
     {counts}
 )
@@ -11,7 +11,7 @@ WHERE is_only_row = (
 RETURNING taken_at
 
 -- name: read
--- The queues are counted live up to 10,000 rows, and beyond that by the census.
+-- The queues are counted live up to 10,000 rows, and beyond that taken from the last full count.
 SELECT jsonb_build_object(
     'outbox_lag_seconds', round(greatest((
         {lag_seconds}

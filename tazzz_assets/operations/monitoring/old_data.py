@@ -1,16 +1,21 @@
-"""Pruning by age what may be the only copy. Nothing starts this but an operator."""
+"""`tazzz prune`: deleting old posts, rejected rows, inbox files, and cars that were sold or removed long ago.
+
+Each may be the only copy, so nothing starts this but an operator. Cards, source records, price history and
+visitors' views go with their car by foreign keys. The log of changes and the spec sheets stay: the first has
+reported the car's removal, and the second belong to trims.
+"""
 
 import os
 import shutil
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
 
 from resources.db.batches import BatchRunner, chunks
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_value, fetch_values, load_queries
 from resources.errors import OperatorError, UsageError
 from resources.settings import Settings
 from tazzz_assets.enrichment.photos.files import held_still, mirror_folder, names_in, photo_path
@@ -19,7 +24,6 @@ from tazzz_assets.ingest.inbox_folder import Shelf
 from tazzz_assets.listings.storage import refresh_statistics
 from tazzz_assets.news.collecting.store import count_old_posts, prune_posts
 from tazzz_assets.operations.monitoring.pruning import PruneRule, delete_by_rule
-from tazzz_assets.operations.monitoring.sizes import is_older
 
 QUERIES = load_queries(__file__)
 _IS_LONG_GONE = QUERIES["is_long_gone"]
@@ -27,20 +31,20 @@ _IS_LONG_GONE = QUERIES["is_long_gone"]
 MAX_DAYS = 36_500
 
 
-def count_gone_cars(conn: Connection, settings: Settings, before: datetime) -> tuple[int, int]:
+def _count_gone_cars(conn: Connection, settings: Settings, before: datetime) -> tuple[int, int]:
     """Returns how many cars and photos `prune_gone_cars` would delete."""
-    ((cars,),) = conn.execute(QUERIES["count"].format(is_long_gone=_IS_LONG_GONE), {"before": before})
-    with _needless_photos(conn, settings, before) as photos:
+    cars = fetch_value(conn, QUERIES["count"].format(is_long_gone=_IS_LONG_GONE), {"before": before})
+    with _unused_photos(conn, settings, before) as photos:
         return cars, sum(1 for _ in photos)
 
 
 def prune_gone_cars(runner: BatchRunner, settings: Settings, before: datetime) -> tuple[int, int]:
-    """Returns how many cars and photos it deleted."""
+    """Deletes long-gone cars and the photos that no other car shows. Returns how many of each."""
     conn = runner.conn
 
     def next_ids(after_id: int, limit: int) -> list[int]:
         parameters = {"after_id": after_id, "limit": limit, "before": before}
-        return [car_id for (car_id,) in conn.execute(QUERIES["next_ids"], parameters, prepare=False)]
+        return fetch_values(conn, QUERIES["next_ids"], parameters, prepare=False)
 
     def delete(car_ids: Sequence[int]) -> int:
         parameters = {"ids": list(car_ids), "before": before}
@@ -49,7 +53,7 @@ def prune_gone_cars(runner: BatchRunner, settings: Settings, before: datetime) -
         return conn.execute(statement, parameters, prepare=False).rowcount
 
     photos_count = 0
-    with _needless_photos(conn, settings, before) as photos:
+    with _unused_photos(conn, settings, before) as photos:
         cars_count = sum(runner.run(next_ids, delete))
         with held_still(settings):
             for paths in chunks(photos):
@@ -64,27 +68,27 @@ def prune_gone_cars(runner: BatchRunner, settings: Settings, before: datetime) -
 
 
 @contextmanager
-def _needless_photos(conn: Connection, settings: Settings, before: datetime) -> Iterator[Iterator[Path]]:
+def _unused_photos(conn: Connection, settings: Settings, before: datetime) -> Iterator[Iterator[Path]]:
     """Gives the files that only long-gone cars show, and the old ones that no car shows."""
     folder = mirror_folder(settings)
 
-    def needless(used: Iterator[UsedPhoto]) -> Iterator[Path]:
+    def unused(used: Iterator[UsedPhoto]) -> Iterator[Path]:
         photo = next(used, None)
         for name in names_in(folder):
             while photo and photo.name < name:
                 photo = next(used, None)
             path = photo_path(folder, name)
-            if photo.do_all_match if photo and photo.name == name else is_older(path, before):
+            if photo.do_all_match if photo and photo.name == name else _is_older(path, before):
                 yield path
 
     with used_photos(conn, _IS_LONG_GONE, {"before": before}) as used:
-        yield needless(used)
+        yield unused(used)
 
 
 class OldDataKind(StrEnum):
     POSTS = "posts"
     REJECTS = "rejects"
-    INBOX = "inbox"  # The next three together.
+    INBOX = "inbox"  # This means the next three together.
     DONE = "done"
     FAILED = "failed"
     SKIPPED = "skipped"
@@ -92,7 +96,7 @@ class OldDataKind(StrEnum):
 
 
 def kinds_named(names: Collection[str]) -> list[OldDataKind]:
-    """Returns every kind if none is named."""
+    """Returns the kinds of these names, or every kind if none is named."""
     if unknown := [name for name in names if name not in set(OldDataKind)]:
         raise UsageError(f"There is no kind {unknown[0]!r} to prune; use {', '.join(OldDataKind)}.")
     return [OldDataKind(name) for name in names] or list(OldDataKind)
@@ -113,10 +117,10 @@ def count_old_data(
         counts["posts"] = count_old_posts(conn, before)
     if OldDataKind.REJECTS in kinds:
         counts["rejected_rows"] = PruneRule(("import_rejects",), before).count(conn)
-    for shelf in _shelves(kinds):
-        counts[f"inbox_{shelf}"] = sum(map(_count_files, _old_entries(settings, shelf, before)))
+    for folder in _inbox_folders(kinds):
+        counts[f"inbox_{folder}"] = sum(map(_count_files, _old_entries(settings, folder, before)))
     if OldDataKind.CARS in kinds:
-        counts["gone_cars"], counts["photos"] = count_gone_cars(conn, settings, before)
+        counts["gone_cars"], counts["photos"] = _count_gone_cars(conn, settings, before)
     return counts
 
 
@@ -130,8 +134,8 @@ def prune_old_data(
     if OldDataKind.REJECTS in kinds:
         counts["rejected_rows"] = delete_by_rule(runner, PruneRule(("import_rejects",), before))
     try:
-        for shelf in _shelves(kinds):
-            counts[f"inbox_{shelf}"] = sum(map(_delete_files, _old_entries(settings, shelf, before)))
+        for folder in _inbox_folders(kinds):
+            counts[f"inbox_{folder}"] = sum(map(_delete_files, _old_entries(settings, folder, before)))
         if OldDataKind.CARS in kinds:
             counts["gone_cars"], counts["photos"] = prune_gone_cars(runner, settings, before)
     except OSError as error:
@@ -139,13 +143,22 @@ def prune_old_data(
     return counts
 
 
-def _shelves(kinds: Collection[OldDataKind]) -> list[Shelf]:
-    return [shelf for shelf in Shelf if OldDataKind.INBOX in kinds or OldDataKind(shelf) in kinds]
+def _inbox_folders(kinds: Collection[OldDataKind]) -> list[Shelf]:
+    return [folder for folder in Shelf if OldDataKind.INBOX in kinds or OldDataKind(folder) in kinds]
 
 
-def _old_entries(settings: Settings, shelf: Shelf, before: datetime) -> list[Path]:
-    """A round's folder and its notes bear the time of the import. The files in it keep their own."""
-    return [path for path in (settings.home / "inbox" / shelf).glob("*") if is_older(path, before)]
+def _old_entries(settings: Settings, folder: Shelf, before: datetime) -> list[Path]:
+    """Returns a folder's old entries.
+
+    An import's own folder bears its time, while the files in it keep theirs.
+    """
+    return [path for path in (settings.home / "inbox" / folder).glob("*") if _is_older(path, before)]
+
+
+def _is_older(path: Path, before: datetime) -> bool:
+    with suppress(FileNotFoundError):
+        return path.lstat().st_mtime < before.timestamp()
+    return False
 
 
 def _is_folder(path: Path) -> bool:

@@ -15,5 +15,5 @@ SELECT car_id FROM gone_cars WHERE car_id > %(after_id)s AND gone_at < %(before)
 SELECT FROM parsed_cars WHERE id = ANY(%(ids)s::bigint[]) ORDER BY id FOR UPDATE
 
 -- name: delete
--- After the lock, so that it sees a favourite or a sighting that committed during the wait.
+-- It runs after the lock, so that it sees a favorite or a sighting that committed during the wait.
 DELETE FROM parsed_cars AS car WHERE id = ANY(%(ids)s::bigint[]) AND {is_long_gone}

@@ -1,7 +1,7 @@
-"""Deletes old history, ours and Dagster's.
+"""Deleting old history, ours and Dagster's, and rows that nothing uses any more.
 
-Dagster's goes by SQL too: its API cannot delete an event that has no run, and deletes a run's events
-even where they are an asset's latest.
+Dagster's goes by SQL too: its API cannot delete an event that has no run, and deletes a run's events even
+where they are an asset's latest.
 """
 
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from psycopg.sql import SQL, Composable, Composed, Identifier
 from resources.db.batches import MAX_BATCH_ROWS, BatchRunner, commit_batch
 from resources.db.catalog import table_exists
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_value, fetch_values, load_queries
 from resources.settings import Settings
 from tazzz_assets.listings.storage import next_car_ids
 from tazzz_assets.search.sessions.lifecycle import expire_sessions
@@ -26,10 +26,10 @@ QUERIES = load_queries(__file__)
 KEEP_RATE_LIMITS_DAYS = 30
 
 DAGSTER_SCHEMA = "tazzz_dagster"
-# A day more than `dagster.yaml` keeps any tick.
+# This is a day more than `dagster.yaml` keeps any tick.
 KEEP_TICKS_DAYS = 31
 KEEP_DELIVERIES_DAYS = 7
-# For the records of imports and backups.
+# The records of imports and backups are kept this long.
 KEEP_RECORDS_DAYS = 365
 
 
@@ -39,9 +39,7 @@ class _Expiry(NamedTuple):
     cutoff: datetime
 
     def has_old(self, conn: Connection) -> bool:
-        return conn.execute(
-            self._statement("has_expired"), {"cutoff": self.cutoff}, prepare=False
-        ).fetchone() == (True,)
+        return bool(fetch_value(conn, self._statement("has_expired"), {"cutoff": self.cutoff}, prepare=False))
 
     def delete_old(self, conn: Connection) -> int:
         statement, parameters = (
@@ -59,12 +57,12 @@ class _Expiry(NamedTuple):
         return QUERIES[name].format(table=Identifier(self.table), time=self.time)
 
 
-def has_expired_rows(conn: Connection, settings: Settings) -> bool:
+def _has_expired_rows(conn: Connection, settings: Settings) -> bool:
     return any(each.has_old(conn) for each in _expiries(settings))
 
 
-def expire_rows(runner: BatchRunner, settings: Settings) -> dict[str, int]:
-    """Returns the rows deleted, by table."""
+def _expire_rows(runner: BatchRunner, settings: Settings) -> dict[str, int]:
+    """Deletes unused results of calls, reports whose car never came, and idle rate limits."""
     calls, *others = _expiries(settings)
     if calls.has_old(runner.conn):
         _renew_used_calls(runner, calls.cutoff)
@@ -94,18 +92,20 @@ def _expiries(settings: Settings) -> list[_Expiry]:
 
 @dataclass(frozen=True)
 class PruneRule:
-    """The query named after the table is the condition on a row `old` that may go."""
+    """A table's rows that are past a cutoff.
+
+    The query named after the table is the condition on a row `old`.
+    """
 
     table: tuple[str, ...]
     cutoff: datetime
 
     def count(self, conn: Connection) -> int:
-        ((count,),) = conn.execute(self._statement("count"), {"cutoff": self.cutoff})
-        return int(count)
+        return int(fetch_value(conn, self._statement("count"), {"cutoff": self.cutoff}))
 
     def next_ids(self, conn: Connection, after_id: int, limit: int) -> list[int]:
         parameters = {"after_id": after_id, "limit": limit, "cutoff": self.cutoff}
-        return [row_id for (row_id,) in conn.execute(self._statement("next_ids"), parameters, prepare=False)]
+        return fetch_values(conn, self._statement("next_ids"), parameters, prepare=False)
 
     def delete(self, conn: Connection, ids: Sequence[int]) -> int:
         parameters = {"ids": list(ids), "cutoff": self.cutoff}
@@ -121,17 +121,17 @@ class PruneRule:
 
 
 def has_old_history(conn: Connection, settings: Settings) -> bool:
-    return has_expired_rows(conn, settings) or any(
+    return _has_expired_rows(conn, settings) or any(
         rule.next_ids(conn, -1, 1) for rule in _rules(conn, settings)
     )
 
 
 def prune_history(runner: BatchRunner, settings: Settings) -> dict[str, int]:
-    """Returns the rows deleted, by table."""
+    """Deletes what is past its retention. Returns the rows deleted, by table."""
     conn = runner.conn
     commit_batch(conn, partial(expire_sessions, conn))
     deleted = {rule.table[-1]: delete_by_rule(runner, rule) for rule in _rules(conn, settings)}
-    return deleted | expire_rows(runner, settings)
+    return deleted | _expire_rows(runner, settings)
 
 
 def delete_by_rule(runner: BatchRunner, rule: PruneRule | EventRetention) -> int:
@@ -139,7 +139,7 @@ def delete_by_rule(runner: BatchRunner, rule: PruneRule | EventRetention) -> int
 
 
 def _rules(conn: Connection, settings: Settings) -> list[PruneRule | EventRetention]:
-    """In the order in which one table's deletions free the next one's rows."""
+    """Returns the rules, in the order in which one table's deletions free the next one's rows."""
 
     def rule(*table: str, keep_days: int) -> PruneRule:
         return PruneRule(table, datetime.now(UTC) - timedelta(days=keep_days))

@@ -42,7 +42,7 @@ SELECT max(id) FROM {schema}.event_logs WHERE asset_key IS NOT NULL GROUP BY ass
 SELECT max(id) FROM {schema}.asset_check_executions GROUP BY asset_key, check_name, partition, execution_status
 
 -- name: event_logs
--- Those of deleted runs, and those that sensors reported without a run.
+-- These are the events of deleted runs, and events that were reported without a run.
 timestamp < %(cutoff)s AT TIME ZONE 'UTC'
 AND NOT EXISTS (SELECT FROM {schema}.runs WHERE run_id = old.run_id)
 AND id NOT IN ({latest_asset_events})

@@ -40,7 +40,7 @@ class CopiedCar(NamedTuple):
     translations: dict[str, Any]
     first_seen_at: datetime | None
     last_seen_at: datetime | None
-    kept_cells: RowCells  # Those that are unmapped or unreadable.
+    kept_cells: RowCells  # The cells that are unmapped or unreadable.
     unreadable: dict[str, str]  # The value and the cause, by column.
 
 
@@ -66,9 +66,9 @@ class CarReader:
         self._check_values()
 
     def read(self, car_id: int, cells: RowCells) -> CopiedCar:
-        """Raises BadListing for a row that cannot be a car."""
+        """Returns the row's car. Raises BadListing for a row that cannot be a car."""
         facts: Facts = {}
-        givers: dict[str, str] = {}
+        column_by_field: dict[str, str] = {}
         faults: dict[str, str] = {}
         for field, match in self._mapped:
             if (cell := cells.get(match.column.name)) is None:
@@ -82,13 +82,13 @@ class CarReader:
                 stated = error.facts if isinstance(error, PartlyRead) else {}
                 if field in ("price_kind", "price_currency"):
                     facts["is_price_unclear"] = True
-            givers |= dict.fromkeys(stated.keys() - facts.keys(), match.column.name)
+            column_by_field |= dict.fromkeys(stated.keys() - facts.keys(), match.column.name)
             _add(facts, stated)
         facts.pop("is_price_unclear", None)
         translations = {name: facts.pop(name) for name in TRANSLATIONS if name in facts}
         first_seen_at, last_seen_at = (facts.pop(name, None) for name in DATES)
         listing = self._listing(car_id, facts)
-        for field, name in givers.items():
+        for field, name in column_by_field.items():
             if field in facts and getattr(listing, field) is None and facts[field] != []:
                 faults.setdefault(name, f"cannot be this car's {field}")
         kept = {name: cells[name] for name in (*self._unmapped, *faults) if name in cells}
@@ -161,7 +161,7 @@ def _check_price(field: str, stated: Facts, known: Facts, platform: str | None, 
 
 
 def _platform_reply(field: str, text: str, platform: str, known: Facts) -> Facts:
-    """A site may keep an inspection as its platform sent it."""
+    """Returns the history in a cell that holds its platform's own reply, as a site may keep an inspection."""
     try:
         if msgspec.json.decode(text, type=dict).keys() <= set(HISTORIES[field].__struct_fields__):
             return {}

@@ -1,25 +1,32 @@
-"""Writing copied cars under their own ids, with their prices and cards."""
+"""Writing copied cars under their own ids, with their prices and cards.
+
+Only what has changed at the site is brought over, since a search or an import may have brought newer facts.
+So a copied car keeps a checksum of each fact that its row stated, and a fact whose checksum is the same is
+left alone.
+"""
 
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from datetime import datetime
 from typing import Any, NamedTuple
 from uuid import UUID
 
 import msgspec
+from psycopg.rows import namedtuple_row
 from psycopg.sql import SQL, Identifier
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, load_queries
 from tazzz_assets.cards.store.projections import project_cars
 from tazzz_assets.enrichment.operator_glossary import current_glossary
 from tazzz_assets.enrichment.queue import queue_enrichment
 from tazzz_assets.ingest.kept_translations import TERM_SOURCES, keep_translation, says_the_same
-from tazzz_assets.ingest.merge import GROUPS, PRICE, SINGLE, rank_of
+from tazzz_assets.ingest.merge import GROUPS, SINGLE, rank_of
 from tazzz_assets.ingest.revision import MARK_BYTES, unpack_marks
 from tazzz_assets.ingest.save import derive
+from tazzz_assets.ingest.saving.prices import PRICE
 from tazzz_assets.ingest.sightings import key_of
 from tazzz_assets.listings import storage
 from tazzz_assets.listings.derived import lift_corrections, restore_corrections
@@ -36,7 +43,7 @@ from tazzz_assets.operations.site_copy.walk import CopiedBatch, ReadRow
 QUERIES = load_queries(__file__)
 
 _FACTS = (*GROUPS, *((name,) for name in SINGLE))
-_CLOCKS = {PRICE: "price", ("mileage_km",): "mileage"}  # The field of `Seen` that dates a fact.
+_TIME_FIELDS = {PRICE: "price", ("mileage_km",): "mileage"}  # The field of `Seen` that dates a fact.
 _encoder = msgspec.msgpack.Encoder(decimal_format="number")  # 1.5 and 1.50 are one price.
 
 
@@ -90,26 +97,33 @@ class CarStore:
         conn, found = self._conn, []
         # Reading the glossary notes its release, which is a write.
         basis = None if self._is_dry_run else (current_glossary(conn), rates_in_force(conn))
-        held = conn.execute(QUERIES["holders_of_ids"], {"ids": [row.key for row in rows]}, binary=True)
-        by_id = {row[0]: ((row[1], row[2]), row[3], row[4], Seen(*row[5:])) for row in held}
+        held: Iterable[Any] = conn.cursor(row_factory=namedtuple_row, binary=True).execute(
+            QUERIES["holders_of_ids"], {"ids": [row.key for row in rows]}
+        )
+        by_id = {
+            car.id: ((car.platform, car.source_id), car.checksums, car.row_json, _seen(car)) for car in held
+        }
         keys = storage.key_arrays([key_of(row.item.listing) for row in rows])
-        by_key = {(row[0], row[1]): row[2] for row in conn.execute(QUERIES["holders_of_keys"], keys)}
+        by_key = {
+            (car.platform, car.source_id): car.id
+            for car in fetch_rows(conn, QUERIES["holders_of_keys"], keys)
+        }
         now = storage.read_clock(conn)
         for row in rows:
             key = key_of(row.item.listing)
-            held_key, marks, row_json, seen = by_id.get(row.key, (key, b"", None, UNSEEN))
+            held_key, checksums, row_json, seen = by_id.get(row.key, (key, b"", None, UNSEEN))
             if held_key != key:
                 rejects[row.key] = f"its id is held here by another car, {'/'.join(held_key)}"
             elif row_json is None and (holder := self._claim(by_key, key, row.key)) != row.key:
                 rejects[row.key] = f"{'/'.join(key)} is car {holder} already"
             else:
                 stored = storage.decode_car(row_json) if row_json else None
-                car, new_seen = with_changed_facts(stored, seen, row.item, marks, now)
-                set_translations(car, row.item, marks)
+                car, new_seen = _with_changed_facts(stored, seen, row.item, checksums, now)
+                _set_translations(car, row.item, checksums)
                 if basis and car != stored:
                     derive(car, stored, *basis)
                     # Deriving forgets the translation of a changed fact, even one that came with it.
-                    set_translations(car, row.item, b"")
+                    _set_translations(car, row.item, b"")
                 found.append(_CarChange(row, stored, car, None if new_seen == seen else new_seen))
         return found
 
@@ -127,8 +141,8 @@ class CarStore:
         ]
         statement = QUERIES["insert"].format(columns=SQL(", ").join(map(Identifier, storage.SAVED_COLUMNS)))
         cars = {each.car.id: each.car for each in created}
-        for car_id, *written in self._conn.execute(statement, {"cars": msgspec.json.encode(rows).decode()}):
-            cars[car_id].rev, cars[car_id].first_seen_at = written
+        for new in fetch_rows(self._conn, statement, {"cars": msgspec.json.encode(rows).decode()}):
+            cars[new.id].rev, cars[new.id].first_seen_at = new.rev, new.first_seen_at
 
     def _update(self, known: Sequence[_CarChange]) -> list[_CarChange]:
         changed = [each.car for each in known if each.car != each.stored]
@@ -139,8 +153,8 @@ class CarStore:
             "firsts": [each.row.item.first_seen_at for each in known],
         }
         cars = {each.car.id: each.car for each in known}
-        for car_id, *written in self._conn.execute(QUERIES["set_dates"], dates):
-            cars[car_id].rev, cars[car_id].first_seen_at = written
+        for new in fetch_rows(self._conn, QUERIES["set_dates"], dates):
+            cars[new.id].rev, cars[new.id].first_seen_at = new.rev, new.first_seen_at
         return [each for each in known if each.stored and each.car.rev != each.stored.rev]
 
     def _note_copied(self, rows: Sequence[ReadRow[CopiedCar]]) -> None:
@@ -151,30 +165,34 @@ class CarStore:
         parameters = storage.key_arrays([key_of(row.item.listing) for row in rows]) | {
             "ids": [row.key for row in rows],
             "digests": [row.digest for row in rows],
-            "marks": [pack_marks(row.item) for row in rows],
+            "checksums": [_pack_checksums(row.item) for row in rows],
             "payloads": pack_payloads(self._conn, left_over),
         }
         self._conn.execute(QUERIES["note_copied"], parameters)
+
+
+def _seen(row: Any) -> Seen:
+    return Seen(row.last, row.price, row.mileage, row.stated_status, row.facts)
 
 
 def _is_redated(change: _CarChange) -> bool:
     return change.row.item.first_seen_at not in (None, change.car.first_seen_at)
 
 
-def pack_marks(copied: CopiedCar) -> bytes:
-    marks = [_fact_mark(copied.listing, fact) for fact in _FACTS]
-    marks += [_mark(column, value) for column, value in copied.translations.items()]
-    return b"".join(filter(None, marks))
+def _pack_checksums(copied: CopiedCar) -> bytes:
+    checksums = [_fact_checksum(copied.listing, fact) for fact in _FACTS]
+    checksums += [_checksum(column, value) for column, value in copied.translations.items()]
+    return b"".join(filter(None, checksums))
 
 
-def with_changed_facts(
-    stored: Car | None, seen: Seen, copied: CopiedCar, packed_marks: bytes, now: datetime
+def _with_changed_facts(
+    stored: Car | None, seen: Seen, copied: CopiedCar, packed_checksums: bytes, now: datetime
 ) -> tuple[Car, Seen]:
-    """The car and its times. A changed price or mileage yields to one that was observed later.
+    """Returns the car and its times. A changed price or mileage yields to one that was observed later.
 
-    A site may mark a car as sold without a new sighting, so a changed status is news as of `now`.
+    A site may set a car as sold without a new sighting, so a changed status counts as stated `now`.
     """
-    listing, marks = copied.listing, unpack_marks(packed_marks)
+    listing, checksums = copied.listing, unpack_marks(packed_checksums)
     observed_at = min(copied.last_seen_at or now, now)
     times = {"last": max(seen.last, observed_at)} if copied.last_seen_at else {}
     car = copy(stored) or Car(
@@ -185,17 +203,17 @@ def with_changed_facts(
     )
     lift_corrections(car)
     for fact in _FACTS:
-        stated = _fact_mark(listing, fact)
-        is_news = stated not in marks if stated else _fact_mark(car, fact) in marks
-        if is_news and fact == ("status",):
+        stated = _fact_checksum(listing, fact)
+        is_changed = stated not in checksums if stated else _fact_checksum(car, fact) in checksums
+        if is_changed and fact == ("status",):
             times["stated_status"] = now
-        elif is_news and (clock := _CLOCKS.get(fact)):
-            is_news = getattr(car, fact[0]) is None or observed_at >= getattr(seen, clock)
-            if is_news:
-                times |= {clock: observed_at, "last": max(seen.last, observed_at)}
-        elif fact in _CLOCKS and copied.last_seen_at and stated and stated == _fact_mark(car, fact):
-            times[_CLOCKS[fact]] = max(getattr(seen, _CLOCKS[fact]), observed_at)
-        if is_news and not (fact == ("country",) and listing.is_country_assumed and car.country):
+        elif is_changed and (time_field := _TIME_FIELDS.get(fact)):
+            is_changed = getattr(car, fact[0]) is None or observed_at >= getattr(seen, time_field)
+            if is_changed:
+                times |= {time_field: observed_at, "last": max(seen.last, observed_at)}
+        elif fact in _TIME_FIELDS and copied.last_seen_at and stated and stated == _fact_checksum(car, fact):
+            times[_TIME_FIELDS[fact]] = max(getattr(seen, _TIME_FIELDS[fact]), observed_at)
+        if is_changed and not (fact == ("country",) and listing.is_country_assumed and car.country):
             for name in fact:
                 setattr(car, name, getattr(listing, name))
     if listing.advert_ids:
@@ -205,28 +223,31 @@ def with_changed_facts(
     return car, msgspec.structs.replace(seen, **times)
 
 
-def set_translations(car: Car, copied: CopiedCar, packed_marks: bytes) -> None:
-    """Gives the site's translations of what the car still says."""
-    marks = unpack_marks(packed_marks)
+def _set_translations(car: Car, copied: CopiedCar, packed_checksums: bytes) -> None:
+    """Sets the site's translations of what the car still says."""
+    checksums = unpack_marks(packed_checksums)
     for column, source in TRANSLATIONS.items():
         value, translated = copied.translations.get(column), getattr(copied.listing, source)
         if value is None:
             is_ours = column in TERM_SOURCES and column not in (car.corrections or ())
-            is_news = not is_ours and _mark(column, getattr(car, column)) in marks
+            is_changed = not is_ours and _checksum(column, getattr(car, column)) in checksums
         else:
-            is_news = translated is None or says_the_same(translated, getattr(car, source))
-        if is_news and column in TERM_SOURCES:
+            is_changed = translated is None or says_the_same(translated, getattr(car, source))
+        if is_changed and column in TERM_SOURCES:
             keep_translation(car, column, value)
-        elif is_news:
+        elif is_changed:
             setattr(car, column, value)
 
 
-def _fact_mark(facts: CarFacts, fact: tuple[str, ...]) -> bytes | None:
-    return _mark(fact[0], *(getattr(facts, name) for name in fact))
+def _fact_checksum(facts: CarFacts, fact: tuple[str, ...]) -> bytes | None:
+    return _checksum(fact[0], *(getattr(facts, name) for name in fact))
 
 
-def _mark(name: str, *values: Any) -> bytes | None:
-    """None where nothing is stated. Marks are stored, so this must not change."""
+def _checksum(name: str, *values: Any) -> bytes | None:
+    """Returns a fact's checksum, or None where nothing is stated.
+
+    Checksums are stored, so this must not change.
+    """
     if all(value is None for value in values):
         return None
     return zlib.crc32(_encoder.encode([name, *values])).to_bytes(MARK_BYTES)

@@ -2,10 +2,11 @@
 SELECT car_id, row_digest FROM site_copy_cars WHERE car_id = ANY(%(ids)s::bigint[])
 
 -- name: holders_of_ids
-SELECT id, coalesce(copied.platform, car.platform), coalesce(copied.source_id, car.source_id),
-       coalesce(fact_marks, ''), to_json(car)::text,
-       last, least(price_seen_at, last), least(mileage_seen_at, last), coalesce(status_seen_at, last),
-       least(facts_seen_at, last)
+SELECT id, coalesce(copied.platform, car.platform) AS platform,
+       coalesce(copied.source_id, car.source_id) AS source_id,
+       coalesce(fact_marks, '') AS checksums, to_json(car)::text AS row_json,
+       last, least(price_seen_at, last) AS price, least(mileage_seen_at, last) AS mileage,
+       coalesce(status_seen_at, last) AS stated_status, least(facts_seen_at, last) AS facts
 FROM parsed_cars AS car LEFT JOIN site_copy_cars AS copied ON car_id = id,
 LATERAL least(greatest(last_seen_at, 'epoch'), clock_timestamp()) AS last
 WHERE id = ANY(%(ids)s::bigint[])
@@ -37,14 +38,14 @@ RETURNING car.id, rev, car.first_seen_at
 -- name: note_copied
 WITH given AS (
     SELECT * FROM unnest(
-        %(ids)b::bigint[], %(platforms)b::text[], %(source_ids)b::text[], %(digests)b::uuid[], %(marks)b::bytea[],
+        %(ids)b::bigint[], %(platforms)b::text[], %(source_ids)b::text[], %(digests)b::uuid[], %(checksums)b::bytea[],
         %(payloads)b::bytea[]
     ) AS given (car_id, platform, source_id, row_digest, fact_marks, payload_zstd)
 ), noted AS (
     INSERT INTO site_copy_cars SELECT car_id, platform, source_id, row_digest, fact_marks FROM given
     ON CONFLICT (car_id) DO UPDATE SET row_digest = excluded.row_digest, fact_marks = excluded.fact_marks
 )
--- Without a version, since no adapter reads it.
+-- It has no version, since no adapter reads it.
 INSERT INTO raw_payloads AS old (car_id, kind, is_copy, payload_zstd, platform)
 SELECT car_id, 'site_copy', false, payload_zstd, platform FROM given
 ON CONFLICT (car_id, kind) DO UPDATE SET payload_zstd = excluded.payload_zstd

@@ -1,4 +1,7 @@
-"""Reading a database's cell. What a plain table's cell may hold is left to that table's readers."""
+"""Readers for the cells of a site's database.
+
+They add to the plain table's readers only what a database has.
+"""
 
 import csv
 import re
@@ -33,7 +36,7 @@ _ITEM_KEYS = ("url", "src", "name", "title")
 
 
 def text_of(column: SiteColumn, cell: str) -> str:
-    """The cell as a person would have typed it."""
+    """Returns the cell as a person would have typed it."""
     if column.base_type == "bytea":
         try:
             return bytes.fromhex(cell[2:]).decode()
@@ -92,7 +95,10 @@ def _year_and_month(cell: str) -> str:
 
 
 def _read_description(cell: str) -> Facts:
-    """Its lines stay as they are: an adapter must later read the same text, or the translation is lost."""
+    """Checks a description and keeps its line breaks.
+
+    An adapter must later read the same text, or the translation is lost.
+    """
     plain.read_description(cell)
     return {"description": cell}
 
@@ -138,7 +144,7 @@ def _absolute(base_url: str | None, path: str) -> str:
 
 
 def _items(cell: str) -> list[str] | None:
-    """Of a list in JSON or in Postgres's own notation. None for text that is neither."""
+    """Returns the items of a list as JSON, Python or Postgres writes it, or None for other text."""
     if not cell.startswith(("[", "{")):
         return None
     try:

@@ -1,4 +1,4 @@
-"""Which of our columns each of the site's columns fills."""
+"""Matching each of the site's columns to the column of ours that it fills."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
@@ -12,14 +12,14 @@ from tazzz_assets.ingest.plain_table.units import Unit
 from tazzz_assets.listings.model import Car, CarFacts
 from tazzz_assets.operations.site_copy.source import SiteColumn
 
-# Each with the fact that it translates.
+# This maps each translated column to the fact that it translates.
 TRANSLATIONS = TERM_SOURCES | {
     "description_ru": "description",
     "inspection_comment_ru": "inspection",
     "diagnosis_comment_ru": "diagnosis",
 }
 DATES = ("first_seen_at", "last_seen_at")
-# In the order of reading: what another column may imply (a currency, a month) comes before that column.
+# Columns are read in this order: what another column may imply (a currency, a month) comes before it.
 _FIRST = ("id", "platform", "source_id", "price_kind", "price_currency", "year_basis", "month")
 _COMPOSITE = ("registration_year", "manufacture_year", "make_and_model", "engine")
 CAR_FIELDS = tuple(dict.fromkeys((*_FIRST, *CarFacts.__struct_fields__, *_COMPOSITE, *TRANSLATIONS, *DATES)))
@@ -38,12 +38,12 @@ _DATABASE_NAMES = {
     "last_seen": ("last_seen_at", _HEADING),
     "updated_at": ("last_seen_at", _LAST_RESORT),
 }
-# Clear in a dealer's spreadsheet, but not among 150 columns of a database.
+# These are clear in a dealer's spreadsheet, but not among 150 columns of a database.
 _VAGUE = frozenset({"car_id", "version", "cost", "volume", "car", "vehicle", "comment", "body", "mark"})
 _DERIVED = frozenset(Car.__struct_fields__) - {*CAR_FIELDS, *_OWN_WORDS, "body_class"}
 
 
-class Guess(NamedTuple):
+class _ColumnGuess(NamedTuple):
     field: str
     rank: int
     unit: Unit = Unit()
@@ -75,7 +75,7 @@ def _match(
     columns: Sequence[SiteColumn],
     renames: dict[str, str],
     fields: Collection[str],
-    guess: Callable[[str], Guess | None],
+    guess: Callable[[str], _ColumnGuess | None],
 ) -> list[ColumnMatch]:
     guesses = {column.name: guess(column.name) for column in columns}
     for theirs, ours in renames.items():
@@ -85,7 +85,7 @@ def _match(
             raise UsageError(f"The map's {section}.columns cannot fill {ours!r}; use {', '.join(fields)}.")
         known = guesses[theirs]
         unit = known.unit if known and known.field == ours else Unit()
-        guesses[theirs] = Guess(ours, _MAPPED, unit) if ours else None
+        guesses[theirs] = _ColumnGuess(ours, _MAPPED, unit) if ours else None
     rivals: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
     for name, each in guesses.items():
         if each:
@@ -109,20 +109,22 @@ def _match(
     return list(map(match, columns))
 
 
-def _guess_car_field(name: str) -> Guess | None:
+def _guess_car_field(name: str) -> _ColumnGuess | None:
     plain = name.lower()
     if plain in CAR_FIELDS:
-        return Guess(plain, _OWN_NAME)
+        return _ColumnGuess(plain, _OWN_NAME)
     if plain in _OWN_WORDS:
-        return Guess(_OWN_WORDS[plain], _OWN_WORD)
+        return _ColumnGuess(_OWN_WORDS[plain], _OWN_WORD)
     if plain in _DATABASE_NAMES:
-        return Guess(*_DATABASE_NAMES[plain])
+        return _ColumnGuess(*_DATABASE_NAMES[plain])
     if plain in _VAGUE or plain in _DERIVED - {"price_rub"}:
         return None
     if plain.endswith("_ru"):
         source = _guess_car_field(name[:-3])
         return (
-            Guess(f"{source.field}_ru", _HEADING) if source and f"{source.field}_ru" in TRANSLATIONS else None
+            _ColumnGuess(f"{source.field}_ru", _HEADING)
+            if source and f"{source.field}_ru" in TRANSLATIONS
+            else None
         )
     if plain.endswith("_json"):
         bare = _guess_car_field(name[:-5])
@@ -131,14 +133,14 @@ def _guess_car_field(name: str) -> Guess | None:
     if heading is None or heading.unit is None:
         return None
     if heading.field not in CAR_FIELDS:
-        return Guess("last_seen_at", _HEADING) if heading.field == "observed_at" else None
+        return _ColumnGuess("last_seen_at", _HEADING) if heading.field == "observed_at" else None
     # Beside the seller's price, one in rubles is a conversion.
     rank = _LAST_RESORT if heading.unit.measure == "RUB" else _HEADING
-    return Guess(heading.field, rank, heading.unit)
+    return _ColumnGuess(heading.field, rank, heading.unit)
 
 
-def _guess_sheet_field(name: str) -> Guess | None:
+def _guess_sheet_field(name: str) -> _ColumnGuess | None:
     plain = name.lower()
     if plain in SHEET_FIELDS:
-        return Guess(plain, _OWN_NAME)
-    return Guess("config_car_id", _HEADING) if plain in ("car_id", "config_id") else None
+        return _ColumnGuess(plain, _OWN_NAME)
+    return _ColumnGuess("config_car_id", _HEADING) if plain in ("car_id", "config_id") else None

@@ -1,4 +1,6 @@
-"""Copying an existing site: the plan, then its spec sheets, then its cars."""
+"""Copying an existing site: the plan, its spec sheets, its cars, and then retiring the cars that it has
+deleted.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
@@ -11,11 +13,11 @@ import psycopg
 
 from resources.db.batches import MAX_BATCH_ROWS, BatchRunner, chunks, commit_batch
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_value, fetch_values, load_queries, storable
 from resources.errors import OperatorError
 from tazzz_assets.ingest import journal
 from tazzz_assets.ingest.importer import SHOWN_REJECTS, FileNote
-from tazzz_assets.ingest.journal import Reject, storable
+from tazzz_assets.ingest.journal import Reject
 from tazzz_assets.ingest.retirement import NotComplete
 from tazzz_assets.ingest.status import set_status
 from tazzz_assets.listings.codes import Status
@@ -34,13 +36,13 @@ BATCH_SHEETS = 20
 SHOWN_EXAMPLES = 3
 
 
-def retire_deleted(runner: BatchRunner, table: KeyedTable, max_share: float, *, is_dry_run: bool) -> int:
+def _retire_deleted(runner: BatchRunner, table: KeyedTable, max_share: float, *, is_dry_run: bool) -> int:
     conn, deleted, copied_count, last_id = runner.conn, [], 0, 0
-    while rows := conn.execute(
-        QUERIES["next_copied_ids"], {"after_id": last_id, "limit": MAX_BATCH_ROWS}
-    ).fetchall():
-        deleted += table.absent_among([car_id for (car_id,) in rows])
-        copied_count, last_id = copied_count + len(rows), rows[-1][0]
+    while ids := fetch_values(
+        conn, QUERIES["next_copied_ids"], {"after_id": last_id, "limit": MAX_BATCH_ROWS}
+    ):
+        deleted += table.absent_among(ids)
+        copied_count, last_id = copied_count + len(ids), ids[-1]
     if len(deleted) > max_share * copied_count:
         raise NotComplete(
             f"{len(deleted):,} of the {copied_count:,} copied cars are no longer at the source, which is "
@@ -58,7 +60,7 @@ def _retire(conn: Connection, car_ids: Sequence[int]) -> int:
 
 
 def _active_among(conn: Connection, car_ids: Sequence[int]) -> list[int]:
-    return [car_id for (car_id,) in conn.execute(QUERIES["active_among"], {"ids": list(car_ids)})]
+    return fetch_values(conn, QUERIES["active_among"], {"ids": list(car_ids)})
 
 
 def copy_site(
@@ -70,9 +72,9 @@ def copy_site(
     is_dry_run: bool = False,
     on_plan: Callable[[CopyPlan], None] = lambda plan: None,
 ) -> CopyReport:
-    """`on_plan` comes before the first write, and may raise to prevent it."""
+    """Copies the site. `on_plan` is called before the first write, and may raise to prevent it."""
     conn = runner.conn
-    with open_source(url, site_map.zone.key) as source, nullcontext() if is_dry_run else _alone(conn):
+    with open_source(url, site_map.zone.key) as source, nullcontext() if is_dry_run else _copy_lock(conn):
         plan, cars, sheets = plan_copy(conn, source, site_map)
         on_plan(plan)
         if plan.new_ids_after and not is_dry_run:
@@ -89,7 +91,7 @@ def copy_site(
         if cars:
             _copy(runner, cars[0], CarStore(conn, cars[1], is_dry_run=is_dry_run), import_id, report, report)
             try:
-                report.retired = retire_deleted(
+                report.retired = _retire_deleted(
                     runner, cars[0].table, max_retired_share, is_dry_run=is_dry_run
                 )
             except NotComplete as reason:
@@ -101,9 +103,9 @@ def copy_site(
 
 
 @contextmanager
-def _alone(conn: Connection) -> Iterator[None]:
-    """Two copies at once could write an older reading of a row over a newer one."""
-    if conn.execute(QUERIES["try_lock"]).fetchone() != (True,):
+def _copy_lock(conn: Connection) -> Iterator[None]:
+    """Locks out other copies, which could write an older reading of a row over a newer one."""
+    if not fetch_value(conn, QUERIES["try_lock"]):
         raise OperatorError("Another copy into this database is under way; wait for it to end.")
     try:
         yield

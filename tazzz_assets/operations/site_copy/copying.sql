@@ -5,7 +5,7 @@ SELECT car_id FROM site_copy_cars WHERE car_id > %(after_id)s AND row_digest IS 
 SELECT id FROM parsed_cars WHERE id = ANY(%(ids)s::bigint[]) AND status = 'active' AND corrections -> 'status' IS NULL
 
 -- name: note_deleted
--- Without its marks, a row that comes back is news, its status too.
+-- Without its checksums, all of a row that comes back counts as changed, its status too.
 UPDATE site_copy_cars SET row_digest = NULL, fact_marks = '' WHERE car_id = ANY(%(ids)s::bigint[])
 
 -- name: try_lock

@@ -1,4 +1,6 @@
-"""Finding the site's two tables and matching their columns. Nothing here writes."""
+"""Planning a copy: finding the site's two tables, matching their columns, and keeping new ids clear of the
+site's.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -6,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_value, load_queries
 from resources.errors import OperatorError, UsageError
 from tazzz_assets.operations.site_copy.car_rows import CarReader
 from tazzz_assets.operations.site_copy.columns import DATES, ColumnMatch, match_cars, match_sheets
@@ -17,7 +19,7 @@ from tazzz_assets.operations.site_copy.source import (
     KeyedTable,
     SiteColumn,
     SiteDatabase,
-    Survey,
+    TableSurvey,
     digest_of,
     find_table,
 )
@@ -38,7 +40,7 @@ MAX_ID = 2**62
 class MappedTable(NamedTuple):
     table: KeyedTable
     matches: list[ColumnMatch]
-    survey: Survey
+    survey: TableSurvey
     reading: str  # A digest of all that decides how a row is read.
 
     @property
@@ -48,20 +50,23 @@ class MappedTable(NamedTuple):
     @property
     def plan(self) -> TablePlan:
         table = self.table.table
-        columns = [ColumnPlan(each.column.name, each.column.shown_type, *each[1:3]) for each in self.matches]
+        columns = [
+            ColumnPlan(each.column.name, each.column.shown_type, each.field, each.note)
+            for each in self.matches
+        ]
         unmapped = [column.name for column in columns if column.fills is None]
         return TablePlan(
             f"{table.schema}.{table.name}", self.survey.rows, self.survey.last_key, columns, unmapped
         )
 
 
-class Mapped(NamedTuple):
+class MappedSite(NamedTuple):
     plan: CopyPlan
     cars: tuple[MappedTable, CarReader] | None
     sheets: tuple[MappedTable, SheetReader] | None
 
 
-def plan_copy(conn: Connection, source: SiteDatabase, site_map: SiteMap) -> Mapped:
+def plan_copy(conn: Connection, source: SiteDatabase, site_map: SiteMap) -> MappedSite:
     if source.is_same_database(conn):
         raise UsageError("The source is tazzz's own database; a database cannot be copied onto itself.")
     cars = _map_table(source, site_map, site_map.cars, "parsed_cars", match_cars, "id")
@@ -74,7 +79,7 @@ def plan_copy(conn: Connection, source: SiteDatabase, site_map: SiteMap) -> Mapp
         _require(cars, "make_and_model" if "make_and_model" in cars.fields else "make_original")
         if site_map.platform is None:
             _require(cars, "platform", ", or give the platform of all rows with --platform")
-        plan.new_ids_after = sequence_target(conn, cars.survey.last_key, site_map.id_headroom)
+        plan.new_ids_after = _sequence_target(conn, cars.survey.last_key, site_map.id_headroom)
         plan.warnings += _car_warnings(conn, cars, site_map)
     elif site_map.cars.table is None:
         raise OperatorError("The source has no table parsed_cars; name its schema and table in the map.")
@@ -86,7 +91,7 @@ def plan_copy(conn: Connection, source: SiteDatabase, site_map: SiteMap) -> Mapp
             )
     elif site_map.configurations.table is None:
         plan.warnings.append("The source has no table car_configurations, so no spec sheet is copied.")
-    return Mapped(
+    return MappedSite(
         plan,
         (cars, CarReader(cars.matches, site_map)) if cars else None,
         (sheets, SheetReader(sheets.matches, site_map.configurations)) if sheets else None,
@@ -150,29 +155,26 @@ def _car_warnings(conn: Connection, cars: MappedTable, site_map: SiteMap) -> lis
         warnings.append(
             f"{cars.table.key.name} is no integer column, so each batch scans the source's table."
         )
-    if count := count_uncopied(conn, cars.survey.last_key or 0):
+    if count := fetch_value(conn, QUERIES["count_uncopied"], {"id": cars.survey.last_key or 0}):
         warnings.append(
             f"{count:,} cars here have ids in the source's range; a row whose id another holds is rejected."
         )
     return warnings
 
 
-def sequence_target(conn: Connection, last_site_id: int | None, headroom: int) -> int | None:
-    """None while half the headroom is left, so that a repeat does not move it by a few ids each time."""
+def _sequence_target(conn: Connection, last_site_id: int | None, headroom: int) -> int | None:
+    """Returns where the id sequence should move.
+
+    It returns None while half the headroom is left, so that a repeat does not move it by a few ids.
+    """
     if last_site_id is None:
         return None
     if last_site_id > MAX_ID:
         raise OperatorError(f"The source's ids reach {last_site_id:,}, which leaves none for new cars.")
-    ((last_given,),) = conn.execute(QUERIES["last_given"]).fetchall()
+    last_given = fetch_value(conn, QUERIES["last_given"])
     return last_site_id + headroom if last_given < last_site_id + headroom // 2 else None
 
 
 def move_sequence(conn: Connection, last_id: int) -> None:
-    """Never backwards."""
+    """Moves the sequence of car ids forward to `last_id`, and never backwards."""
     conn.execute(QUERIES["move_sequence"], {"id": last_id})
-
-
-def count_uncopied(conn: Connection, last_site_id: int) -> int:
-    """The cars that came by another way and have ids in the site's range."""
-    ((count,),) = conn.execute(QUERIES["count_uncopied"], {"id": last_site_id}).fetchall()
-    return int(count)

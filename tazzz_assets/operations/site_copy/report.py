@@ -1,4 +1,4 @@
-"""What a copy will do, and what it did."""
+"""A copy's plan and report, and both as lines of text for the terminal and for Dagster's log."""
 
 from collections.abc import Iterator
 
@@ -23,7 +23,7 @@ class TablePlan(Struct):
 
 
 class CopyPlan(Struct):
-    source: str  # Without the user and the password.
+    source: str  # The address, without the user and the password.
     cars: TablePlan | None
     configurations: TablePlan | None
     new_ids_after: int | None  # Where the id sequence moves to, if it moves.
@@ -45,7 +45,10 @@ class UnreadableCells(Struct):
 
 
 class CopyReport(CopyCounts):
-    """`created`, `updated` and `unchanged` count cars; `rejected`, the rows of both tables."""
+    """What a copy did.
+
+    `created`, `updated` and `unchanged` count cars; `rejected`, the rows of both tables.
+    """
 
     retired: int = 0
     skipped_files: int = 0  # Always 0; every import reports it.

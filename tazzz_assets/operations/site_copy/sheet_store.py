@@ -9,7 +9,7 @@ import msgspec
 
 from resources.compression import compress
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, load_queries
 from tazzz_assets.configurations.storage.forms import COLUMNS, NewSheet, Source
 from tazzz_assets.configurations.storage.writing import store_sheets
 from tazzz_assets.listings.errors import BadListing
@@ -29,8 +29,7 @@ class CopiedSheet(NamedTuple):
 
 
 def count_uncopied_sheets(conn: Connection) -> int:
-    ((count,),) = conn.execute(QUERIES["count_uncopied"]).fetchall()
-    return int(count)
+    return int(fetch_value(conn, QUERIES["count_uncopied"]))
 
 
 class SheetReader:
@@ -80,7 +79,7 @@ class SheetStore:
         return dict(self._conn.execute(QUERIES["known_digests"], {"ids": list(keys)}).fetchall())
 
     def read(self, key: int, rows: Sequence[RowCells]) -> list[CopiedSheet]:
-        """One id may name a sheet at each of the two sources."""
+        """Returns the sheets of one id, which may name a sheet at each of the two sources."""
         by_source: dict[str, CopiedSheet] = {}
         for copied in (self._reader.read(key, cells) for cells in rows):
             if by_source.setdefault(copied.sheet.source, copied).texts_digest != copied.texts_digest:
@@ -89,7 +88,10 @@ class SheetStore:
 
     def save(self, rows: Sequence[ReadRow[list[CopiedSheet]]]) -> CopiedBatch:
         ids, outcome = {"ids": [row.key for row in rows]}, CopiedBatch()
-        held = {(row[0], row[1]): row[2] for row in self._conn.execute(QUERIES["stored_texts"], ids)}
+        held = {
+            (row.config_car_id, row.source): row.texts_digest
+            for row in fetch_rows(self._conn, QUERIES["stored_texts"], ids)
+        }
         sheets = [each for row in rows for each in row.item]
         changed = [each.sheet for each in sheets if held.get(each.sheet.key) != each.texts_digest]
         created = sum(sheet.key not in held for sheet in changed)

@@ -1,5 +1,5 @@
 -- name: known_digests
--- Of the keys whose every sheet is still here.
+-- Only the keys whose every sheet is still here count.
 SELECT config_car_id, min(row_digest::text)::uuid
 FROM site_copy_sheets LEFT JOIN car_configurations AS sheet USING (config_car_id, source)
 WHERE config_car_id = ANY(%(ids)s::bigint[])

@@ -1,4 +1,4 @@
-"""The map file: what the names of an existing site's columns do not tell."""
+"""The map file, which says what the names of an existing site's columns, values and units do not."""
 
 import json
 import tomllib
@@ -8,17 +8,18 @@ from typing import Annotated, Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import msgspec
-from charset_normalizer import from_bytes
 from msgspec import Meta, Struct, field
 
 from resources.errors import UsageError
+from resources.files.disk import MB
+from resources.files.text import UnreadableFile, decode_text
 from tazzz_assets.ingest.plain_table.headings import measures_of
 from tazzz_assets.ingest.plain_table.units import Unit, unit_of
 from tazzz_assets.listings.validation import is_url
 from tazzz_assets.operations.site_copy.columns import our_name
 from tazzz_assets.platforms.registry import REGISTRY
 
-MAX_MAP_BYTES = 2**20
+MAX_MAP_BYTES = MB
 
 _TEN_THOUSANDS = {"man-won": "만 KRW", "wan-yuan": "万 CNY", "wan-km": "万 km"}
 
@@ -33,7 +34,7 @@ class TableMap(Struct, forbid_unknown_fields=True):
 
 class SiteMap(Struct, forbid_unknown_fields=True):
     time_zone: str | None = None
-    platform: str | None = None  # Of the rows that name none.
+    platform: str | None = None  # The platform of the rows that name none.
     photo_base_url: str | None = None
     id_headroom: Annotated[int, Meta(ge=1000, le=10**12)] = 10_000_000
     cars: TableMap = field(default_factory=TableMap)
@@ -61,10 +62,10 @@ def _parsed(content: bytes) -> Any:
     if len(content) > MAX_MAP_BYTES:
         raise ValueError("it is larger than 1 MB")
     # A few words are too little to tell a code page by, and a wrong guess would map nothing.
-    decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16"], threshold=1).best()
-    if decoded is None:
-        raise ValueError("save it as UTF-8")
-    text = "\n".join(str(decoded).splitlines()).lstrip("\ufeff")
+    try:
+        text = "\n".join(decode_text(content, candidates=()).splitlines())
+    except UnreadableFile:
+        raise ValueError("save it as UTF-8") from None
     if not text.strip():
         raise ValueError("it is empty")
     if text.lstrip().startswith("{"):
@@ -81,7 +82,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _checked(site_map: SiteMap) -> SiteMap:
-    msgspec.json.encode(site_map)  # Half a surrogate pair.
+    msgspec.json.encode(site_map)  # This refuses half a surrogate pair.
     try:
         _ = site_map.zone
     except (ZoneInfoNotFoundError, ValueError, OSError):
@@ -96,7 +97,7 @@ def _checked(site_map: SiteMap) -> SiteMap:
 
 
 def value_maps(section: str, table_map: TableMap, fields: Collection[str]) -> dict[str, dict[str, str]]:
-    """By our column. Their values are in lower case."""
+    """Returns the map's values by our column, with the site's values in lower case."""
     return {
         _mapped(f"{section}.values", name, fields): {
             theirs.strip().casefold(): ours.strip() for theirs, ours in values.items()
@@ -106,7 +107,7 @@ def value_maps(section: str, table_map: TableMap, fields: Collection[str]) -> di
 
 
 def units_of(table_map: TableMap, fields: Collection[str]) -> dict[tuple[str, str | None], Unit]:
-    """By our column and the platform."""
+    """Returns the map's units by our column and the platform."""
     units: dict[tuple[str, str | None], Unit] = {}
     for name, given in table_map.units.items():
         field = _mapped("cars.units", name, fields)

@@ -1,4 +1,7 @@
-"""The connection to an existing site. It is live: each statement is a read-only transaction of its own."""
+"""Reading an existing site's database: the connection, and its tables in the order of a whole-number key.
+
+The site is live, so each statement is a read-only transaction of its own. Every cell comes as text.
+"""
 
 import re
 import secrets
@@ -10,11 +13,10 @@ from hashlib import md5
 from typing import Any, NamedTuple
 
 import psycopg
-from psycopg.rows import TupleRow
 from psycopg.sql import SQL, Composable, Composed, Identifier
 
 from resources.db.connections import CONNECT_TIMEOUT_SECONDS, Connection, connection_parameters, error_cause
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, load_queries
 from resources.errors import OperatorError, UsageError
 
 QUERIES = load_queries(__file__)
@@ -37,11 +39,11 @@ class SiteDatabase:
         self._time_zone = time_zone
         self.place = f"{conn.info.host}:{conn.info.port}/{conn.info.dbname}"
 
-    def ask(self, query: SQL | Composed, parameters: Mapping[str, Any] | None = None) -> list[TupleRow]:
+    def fetch(self, query: SQL | Composed, parameters: Mapping[str, Any] | None = None) -> list[Any]:
         try:
             with self._conn.transaction():
                 self._conn.execute(QUERIES["set_up_transaction"], {"time_zone": self._time_zone})
-                return self._conn.execute(query, parameters).fetchall()
+                return fetch_rows(self._conn, query, parameters)
         except psycopg.DataError as error:
             raise UnreadableRows(f"The source cannot give it: {error_cause(error)}.") from None
         except psycopg.Error as error:
@@ -51,11 +53,14 @@ class SiteDatabase:
             ) from None
 
     def is_same_database(self, conn: Connection) -> bool:
-        """By a lock that one takes and the other sees, since one database has many addresses."""
+        """Returns whether `conn` is to this database, which has many addresses.
+
+        One takes a lock, and the other looks for it.
+        """
         token = {"high": secrets.randbits(31), "low": secrets.randbits(31)}
         with conn.transaction():
             conn.execute(QUERIES["hold_token"], token)
-            return bool(self.ask(QUERIES["find_token"], token))
+            return bool(self.fetch(QUERIES["find_token"], token))
 
 
 @contextmanager
@@ -107,20 +112,20 @@ class SiteTable(NamedTuple):
     estimated_rows: int
 
 
-class Scanned(NamedTuple):
+class RowDigest(NamedTuple):
     key: int
     digest: str
     size_bytes: int
 
 
-class Fetched(NamedTuple):
+class FetchedRows(NamedTuple):
     """All the rows that have one key."""
 
     digest: str
     rows: list[RowCells]
 
 
-class Survey(NamedTuple):
+class TableSurvey(NamedTuple):
     rows: int
     first_key: int | None
     last_key: int | None
@@ -128,9 +133,9 @@ class Survey(NamedTuple):
 
 
 def find_table(source: SiteDatabase, schema: str | None, name: str) -> SiteTable | None:
-    for oid, found_schema, rows in source.ask(QUERIES["find_table"], {"schema": schema, "table": name}):
-        columns = [SiteColumn(*row) for row in source.ask(QUERIES["list_columns"], {"oid": oid})]
-        return SiteTable(found_schema, name, columns, rows)
+    for found in source.fetch(QUERIES["find_table"], {"schema": schema, "table": name}):
+        columns = source.fetch(QUERIES["list_columns"], {"oid": found.oid})
+        return SiteTable(found.schema, name, [SiteColumn(**row._asdict()) for row in columns], found.rows)
     return None
 
 
@@ -140,31 +145,36 @@ class KeyedTable:
     table: SiteTable
     key: SiteColumn
 
-    def survey(self) -> Survey:
+    def survey(self) -> TableSurvey:
         rows = self.table.estimated_rows
         if rows <= MAX_COUNTED_ROWS:
-            ((rows,),) = self._ask("count_rows")
-        return Survey(rows, *self._ask("survey_keys")[0])
+            rows = self._query("count_rows")[0].rows
+        return TableSurvey(rows, **self._query("survey_keys")[0]._asdict())
 
-    def scan(self, after: int, last: int, limit: int) -> list[Scanned]:
-        return [Scanned(*row) for row in self._ask("scan", after=after, last=last, limit=limit)]
+    def scan(self, after: int, last: int, limit: int) -> list[RowDigest]:
+        return [
+            RowDigest(**row._asdict()) for row in self._query("scan", after=after, last=last, limit=limit)
+        ]
 
-    def fetch(self, keys: Sequence[int]) -> dict[int, Fetched]:
+    def fetch(self, keys: Sequence[int]) -> dict[int, FetchedRows]:
         names = [column.name for column in self.table.columns]
-        cells = SQL(", ").join(column.as_text for column in self.table.columns)
+        cells = SQL(", ").join(
+            SQL("{} AS {}").format(column.as_text, Identifier(f"cell_{at}"))
+            for at, column in enumerate(self.table.columns)
+        )
         by_key: dict[int, dict[str, RowCells]] = defaultdict(dict)
         digests: dict[int, list[str]] = defaultdict(list)
-        for key, digest, *values in self._ask("fetch", cells=cells, keys=list(keys)):
+        for key, digest, *values in self._query("fetch", cells=cells, keys=list(keys)):
             digests[key].append(digest)
             by_key[key][digest] = {
                 name: value for name, value in zip(names, values, strict=True) if value is not None
             }
-        return {key: Fetched(digest_of(sorted(digests[key])), [*by_key[key].values()]) for key in by_key}
+        return {key: FetchedRows(digest_of(sorted(digests[key])), [*by_key[key].values()]) for key in by_key}
 
     def absent_among(self, keys: Sequence[int]) -> list[int]:
-        return sorted(set(keys) - {key for (key,) in self._ask("find_keys", keys=list(keys))})
+        return sorted(set(keys) - {row.key for row in self._query("find_keys", keys=list(keys))})
 
-    def _ask(self, query: str, **parts: Any) -> list[TupleRow]:
+    def _query(self, query: str, **parts: Any) -> list[Any]:
         # Values go in as literals: beside parameters, a % in a column's name would be taken for one.
         key: Composable = Identifier(self.key.name)
         statement = QUERIES[query].format(
@@ -173,7 +183,7 @@ class KeyedTable:
             columns=SQL(", ").join(Identifier(column.name) for column in self.table.columns),
             **parts,
         )
-        return self.source.ask(statement)
+        return self.source.fetch(statement)
 
 
 def digest_of(parts: Iterable[str]) -> str:

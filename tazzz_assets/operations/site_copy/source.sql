@@ -1,5 +1,5 @@
 -- name: set_up_transaction
--- Local settings only: behind a pooler, a session's would pass on to the site's own queries.
+-- The settings are local: behind a pooler, a session's would pass on to the site's own queries.
 -- The formats fix the text of a row, and with it its digest.
 SELECT set_config('statement_timeout', '60s', true),
        set_config('lock_timeout', '5s', true),
@@ -15,18 +15,19 @@ SELECT set_config('statement_timeout', '60s', true),
 SELECT pg_advisory_xact_lock(%(high)s::integer, %(low)s::integer)
 
 -- name: find_token
-SELECT 1 FROM pg_locks
+SELECT pid FROM pg_locks
 WHERE locktype = 'advisory' AND (classid::bigint, objid::bigint) = (%(high)s, %(low)s)
     AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 
 -- name: find_table
-SELECT class.oid, nspname, reltuples::bigint
+SELECT class.oid, nspname AS schema, reltuples::bigint AS rows
 FROM pg_class AS class JOIN pg_namespace ON pg_namespace.oid = relnamespace
 WHERE relname = %(table)s AND relkind IN ('r', 'p', 'v', 'm', 'f')
     AND coalesce(nspname = %(schema)s::text, pg_table_is_visible(class.oid))
 
 -- name: list_columns
-SELECT attname, base.typname, base.typcategory::text, format_type(atttypid, atttypmod)
+SELECT attname AS name, base.typname AS base_type, base.typcategory::text AS category,
+    format_type(atttypid, atttypmod) AS shown_type
 FROM pg_attribute
 JOIN pg_type AS own ON own.oid = atttypid
 JOIN pg_type AS base ON base.oid = coalesce(nullif(own.typbasetype, 0), own.oid)
@@ -37,15 +38,15 @@ ORDER BY attnum
 CASE WHEN {column}::text ~ '^\s*\d{{1,18}}(\.0*)?\s*$' THEN {column}::text::numeric::bigint END
 
 -- name: count_rows
-SELECT count(*) FROM {table}
+SELECT count(*) AS rows FROM {table}
 
 -- name: survey_keys
-SELECT (SELECT min({key}) FROM {table}), (SELECT max({key}) FROM {table}),
-       (SELECT count(*) FROM {table} WHERE {key} IS NULL)
+SELECT (SELECT min({key}) FROM {table}) AS first_key, (SELECT max({key}) FROM {table}) AS last_key,
+       (SELECT count(*) FROM {table} WHERE {key} IS NULL) AS keyless_rows
 
 -- name: scan
 -- Only digests cross the network. OFFSET 0 has each row turned into text once.
-SELECT key, md5(string_agg(digest, '' ORDER BY digest)), sum(size_bytes)::bigint
+SELECT key, md5(string_agg(digest, '' ORDER BY digest)) AS digest, sum(size_bytes)::bigint AS size_bytes
 FROM (
     SELECT key, md5(whole) AS digest, octet_length(whole) AS size_bytes
     FROM (
@@ -62,7 +63,7 @@ GROUP BY key
 ORDER BY key
 
 -- name: fetch
-SELECT {key}, md5(ROW({columns})::text), {cells} FROM {table} WHERE {key} = ANY({keys}::bigint[])
+SELECT {key} AS key, md5(ROW({columns})::text) AS digest, {cells} FROM {table} WHERE {key} = ANY({keys}::bigint[])
 
 -- name: find_keys
-SELECT {key} FROM {table} WHERE {key} = ANY({keys}::bigint[])
+SELECT {key} AS key FROM {table} WHERE {key} = ANY({keys}::bigint[])

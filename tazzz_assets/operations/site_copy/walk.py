@@ -13,21 +13,23 @@ from uuid import UUID
 import msgspec
 
 from resources.db.batches import BatchRunner, chunks
+from resources.db.queries import storable
+from resources.files.disk import MB
 from tazzz_assets.ingest import journal
 from tazzz_assets.ingest.importer import FAULTS_OF_ONE_CAR
-from tazzz_assets.ingest.journal import Reject, storable
+from tazzz_assets.ingest.journal import Reject
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.operations.site_copy.source import (
-    Fetched,
+    FetchedRows,
     KeyedTable,
     RowCells,
-    Scanned,
-    Survey,
+    RowDigest,
+    TableSurvey,
     UnreadableRows,
     digest_of,
 )
 
-MAX_ROW_BYTES = 64 * 2**20
+MAX_ROW_BYTES = 64 * MB
 KEPT_REJECT_BYTES = 100_000
 
 Item = TypeVar("Item")
@@ -74,12 +76,12 @@ class Walk(Generic[Item]):
         self._store = store
         self._reading = reading
         self._import_id = import_id
-        self._scanned: list[Scanned] = []
-        self._fetched: dict[int, Fetched] = {}
+        self._scanned: list[RowDigest] = []
+        self._fetched: dict[int, FetchedRows] = {}
         self._rows: list[ReadRow[Item]] = []
         self._unsaved = CopiedBatch()
 
-    def run(self, survey: Survey) -> Iterator[CopiedBatch]:
+    def run(self, survey: TableSurvey) -> Iterator[CopiedBatch]:
         first, last = survey.first_key, survey.last_key
         if first is not None and last is not None:
             yield from self._runner.run(
@@ -110,7 +112,7 @@ class Walk(Generic[Item]):
             except BadListing as error:
                 rejects[key] = str(error)
 
-    def _fetch(self, keys: Sequence[int]) -> dict[int, Fetched]:
+    def _fetch(self, keys: Sequence[int]) -> dict[int, FetchedRows]:
         try:
             return self._table.fetch(keys) if keys else {}
         except UnreadableRows as error:

@@ -1,20 +1,23 @@
-"""The database's size, how long its disk and cache last, and how large a new disk should be."""
+"""The server's capacity: how full its disk, cache and memory are, and how fast they fill.
+
+Growth is measured over the last four weeks. Each `*_fault` function returns a sentence, or None if all is
+well.
+"""
 
 import math
 import shutil
 from collections import Counter
-from pathlib import Path
 from statistics import fmean, median
 
 import psutil
 from msgspec import Struct
 
-from resources.capacity import MB, Capacity
+from resources.capacity import Capacity
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
-from resources.embedded import EmbeddedPostgres
+from resources.db.queries import fetch_rows, fetch_values, load_queries
+from resources.files.disk import DECIMAL_GB, MB
 from resources.settings import Settings
-from tazzz_assets.cards.store.disk import CARD_BYTES
+from tazzz_assets.cards.store.disk import CARD_BYTES, database_volume
 from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.search.platforms.state import searchable_platforms
 from tazzz_assets.search.work import admission
@@ -26,7 +29,6 @@ MIN_HISTORY_DAYS = 7
 BULK_SHARE = 0.2
 DISK_POINT = "disk_used_bytes"
 
-GB = 10**9  # As disks are sold.
 MARGIN_SHARE = 0.3
 MIN_NEW_DISK_GB = 120
 
@@ -41,7 +43,7 @@ class CarGrowth(Struct, frozen=True):
 
 
 def measure_car_growth(conn: Connection, cars: int) -> CarGrowth:
-    """The monitor's counts are net of deleted cars, so they go before first sightings."""
+    """Returns the cars added a day. The monitor's counts are net of deleted cars, so they are preferred."""
     for query, source in (("daily_changes", "the monitor's counts"), ("daily_sightings", "first sightings")):
         days = [each for each in _days(conn, query, "cars") if abs(each) <= BULK_SHARE * cars]
         if len(days) >= MIN_HISTORY_DAYS:
@@ -50,7 +52,10 @@ def measure_car_growth(conn: Connection, cars: int) -> CarGrowth:
 
 
 def measure_disk_growth(conn: Connection) -> float | None:
-    """Bytes a day, photos and other tenants included. The median passes over a backfill or a move."""
+    """Returns the bytes added a day, photos and other tenants included.
+
+    The median ignores a backfill or a move.
+    """
     days = _days(conn, "daily_changes", DISK_POINT)
     return max(0.0, median(days)) if len(days) >= MIN_HISTORY_DAYS else None
 
@@ -60,11 +65,14 @@ def record_disk_use(conn: Connection, used_bytes: int) -> None:
 
 
 def _days(conn: Connection, query: str, name: str) -> list[float]:
-    return [change for (change,) in conn.execute(QUERIES[query], {"name": name, "days": WINDOW_DAYS})]
+    return fetch_values(conn, QUERIES[query], {"name": name, "days": WINDOW_DAYS})
 
 
-class Storage(Struct, frozen=True, kw_only=True):
-    """The disk's figures are None for an outside database whose volume is not named."""
+class StorageUse(Struct, frozen=True, kw_only=True):
+    """The database's size and growth.
+
+    The disk's figures are None for an outside database of unknown volume.
+    """
 
     cars: int
     cars_per_day: float | None
@@ -76,8 +84,8 @@ class Storage(Struct, frozen=True, kw_only=True):
     disk_used_mb: int | None
     disk_free_mb: int | None
     disk_growth_mb_per_day: float | None
-    disk_days_left: int | None  # Until only the reserve is free. None without growth.
-    hot_data_mb: int  # With the missing cards.
+    disk_days_left: int | None  # The days until only the reserve is free; None without growth.
+    hot_data_mb: int  # It includes the missing cards.
     cache_mb: int
     cache_days_left: int | None
 
@@ -90,35 +98,28 @@ class NewDisk(Struct, frozen=True):
     recommended_gb: int
 
 
-def database_volume(settings: Settings) -> Path | None:
-    server = EmbeddedPostgres(settings.home)
-    is_embedded = server.data.exists() and settings.database_url in (None, server.url)
-    return settings.database_volume or (server.data if is_embedded else None)
-
-
-def measure_storage(conn: Connection, settings: Settings, capacity: Capacity) -> Storage:
-    ((cars, database, of_cars, hot, buffers, stated_cache, cards),) = conn.execute(
-        QUERIES["sizes"]
-    ).fetchall()
-    missing = max(0, cars - cards) * CARD_BYTES
+def measure_storage(conn: Connection, settings: Settings, capacity: Capacity) -> StorageUse:
+    (sizes,) = fetch_rows(conn, QUERIES["sizes"])
+    cars, hot = sizes.cars, sizes.hot_bytes
+    missing = max(0, cars - sizes.cards) * CARD_BYTES
     growth = measure_car_growth(conn, cars)
     share_per_day = None if growth.cars_per_day is None else growth.cars_per_day / max(cars, 1)
     rates = [
-        None if share_per_day is None else share_per_day * (of_cars + missing),
+        None if share_per_day is None else share_per_day * (sizes.cars_bytes + missing),
         measure_disk_growth(conn),
     ]
     bytes_per_day = max((rate for rate in rates if rate is not None), default=None)
     volume = database_volume(settings)
     usage = shutil.disk_usage(volume) if volume else None
     # Postgres's buffers do not count as available. Of another machine only Postgres's setting is known.
-    cache = capacity.available_mb * MB + buffers if volume else stated_cache
+    cache = capacity.available_mb * MB + sizes.buffers_bytes if volume else sizes.cache_bytes
     spare = usage and usage.free - missing - settings.min_free_disk_mb * MB
-    return Storage(
+    return StorageUse(
         cars=cars,
         cars_per_day=growth.cars_per_day,
         growth_basis=growth.basis,
-        database_mb=database // MB,
-        largest_tables_mb={name: size // MB for name, size in conn.execute(QUERIES["largest_tables"])},
+        database_mb=sizes.database_bytes // MB,
+        largest_tables_mb={row.name: row.bytes // MB for row in fetch_rows(conn, QUERIES["largest_tables"])},
         missing_cards_mb=missing // MB,
         volume=str(volume) if volume else None,
         disk_used_mb=usage.used // MB if usage else None,
@@ -133,7 +134,9 @@ def measure_storage(conn: Connection, settings: Settings, capacity: Capacity) ->
 
 def size_new_disk(used_mb: int, projections_mb: int, growth_mb_per_day: float | None, months: int) -> NewDisk:
     growth_mb = (growth_mb_per_day or 0) * months * 365 / 12
-    used, projections, growth = (size_mb * MB / GB for size_mb in (used_mb, projections_mb, growth_mb))
+    used, projections, growth = (
+        size_mb * MB / DECIMAL_GB for size_mb in (used_mb, projections_mb, growth_mb)
+    )
     needed = used + projections + growth
     return NewDisk(
         used_gb=round(used, 1),
@@ -150,7 +153,9 @@ def _days_left(spare_bytes: int, bytes_per_day: float | None) -> int | None:
     return int(spare_bytes / bytes_per_day) if bytes_per_day else None
 
 
-class Memory(Struct, frozen=True, kw_only=True):
+class MemoryUse(Struct, frozen=True, kw_only=True):
+    """The memory budget as admission sees it, and what the rest of the machine takes."""
+
     total_mb: int
     limited_by: str
     available_mb: int
@@ -160,15 +165,15 @@ class Memory(Struct, frozen=True, kw_only=True):
     searches_mb: int
     others_mb: int  # All but searches: Postgres, Dagster, the API, a neighbour.
     largest_programs_mb: dict[str, int]
-    search_weight_mb: int  # Of a search on every platform that is on.
-    searches_that_fit: int  # By memory, the running ones included.
+    search_weight_mb: int  # The weight of a search on every enabled platform.
+    searches_that_fit: int  # It goes by memory alone, and includes the running ones.
     searches_that_fit_by_platform: dict[str, int]
     search_cap: int | None  # What the settings allow, whatever the memory.
     suggested_reserve_mb: int | None  # None while searches run: their weights only bound what they take.
     can_reserve_drop: bool
 
 
-def measure_memory(conn: Connection, settings: Settings, capacity: Capacity) -> Memory:
+def measure_memory(conn: Connection, settings: Settings, capacity: Capacity) -> MemoryUse:
     rows = conn.execute(admission.QUERIES["open_searches"], {"growing_seconds": admission.GROWING_SECONDS})
     running = [search for search in map(admission.OpenSearch._make, rows) if search.is_running]
     searches_mb = sum(settings.search_weight_mb(search.platforms) for search in running)
@@ -181,7 +186,7 @@ def measure_memory(conn: Connection, settings: Settings, capacity: Capacity) -> 
     def fitting(*asked: str) -> int:
         return len(running) + capacity.room_mb(searches_mb) // settings.search_weight_mb(asked)
 
-    return Memory(
+    return MemoryUse(
         total_mb=capacity.total_mb,
         limited_by=capacity.limited_by,
         available_mb=capacity.available_mb,
@@ -200,7 +205,7 @@ def measure_memory(conn: Connection, settings: Settings, capacity: Capacity) -> 
     )
 
 
-def advise_on_reserve(memory: Memory) -> str:
+def advise_on_reserve(memory: MemoryUse) -> str:
     setting = f"TAZZZ_MEMORY_RESERVE_MB={memory.suggested_reserve_mb}"
     if memory.suggested_reserve_mb is None:
         return "The reserve is judged only while no search runs."
@@ -212,7 +217,7 @@ def advise_on_reserve(memory: Memory) -> str:
 
 
 def _largest_programs() -> dict[str, int]:
-    """Private memory by program name, so that Postgres's shared buffers do not count once a backend."""
+    """Returns private memory by program name, which leaves out Postgres's shared buffers."""
     sizes: Counter[str] = Counter()
     for process in psutil.process_iter(["name", "memory_info"]):
         if memory := process.info["memory_info"]:
@@ -220,13 +225,13 @@ def _largest_programs() -> dict[str, int]:
     return {name: size // MB for name, size in sizes.most_common(8)}
 
 
-def disk_fault(storage: Storage, settings: Settings) -> str | None:
+def disk_fault(storage: StorageUse, settings: Settings) -> str | None:
     if storage.disk_days_left is None or storage.disk_days_left >= settings.capacity_warning_days:
         return None
     return f"The disk has {storage.disk_free_mb:,} MB free, which lasts {storage.disk_days_left:,} days."
 
 
-def cache_fault(storage: Storage, settings: Settings) -> str | None:
+def cache_fault(storage: StorageUse, settings: Settings) -> str | None:
     if storage.cache_days_left is None or storage.cache_days_left >= settings.capacity_warning_days:
         return None
     when = f"in {storage.cache_days_left:,} days" if storage.cache_days_left else "now"
@@ -235,7 +240,7 @@ def cache_fault(storage: Storage, settings: Settings) -> str | None:
     )
 
 
-def searches_fault(memory: Memory, settings: Settings) -> str | None:
+def searches_fault(memory: MemoryUse, settings: Settings) -> str | None:
     wanted = min(settings.wanted_searches, memory.search_cap or settings.wanted_searches)
     if memory.searches_that_fit >= wanted:
         return None

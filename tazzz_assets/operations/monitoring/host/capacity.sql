@@ -1,5 +1,5 @@
 -- name: daily_changes
--- Between the first points of days in a row; a gap shares its change among its days.
+-- A change lies between the first points of two days in a row; a gap shares its change among its days.
 SELECT change FROM (
     SELECT (value - lag(value) OVER days) / (day - lag(day) OVER days) AS change
     FROM (
@@ -23,23 +23,24 @@ SELECT coalesce(cars, 0)::float8
 FROM generate_series(0, (SELECT max(age) - 1 FROM ages)) AS age LEFT JOIN ages USING (age)
 
 -- name: record_disk_use
--- Dated midnight: the age of the newest point must go on telling whether the monitor lives.
+-- It is dated midnight: the age of the newest point must go on telling whether the monitor lives.
 INSERT INTO admin_metric_points VALUES (date_trunc('day', now(), 'UTC'), %(name)s, %(value)s)
 ON CONFLICT DO NOTHING
 
 -- name: sizes
-SELECT (SELECT count(*) FROM parsed_cars),
-       pg_database_size(current_database()),
+SELECT (SELECT count(*) FROM parsed_cars) AS cars,
+       pg_database_size(current_database()) AS database_bytes,
        -- What grows with the cars: their table, their cards, and whatever refers to them.
        (SELECT sum(pg_total_relation_size(owned))::bigint FROM (
             SELECT conrelid FROM pg_constraint WHERE confrelid = 'parsed_cars'::regclass
             UNION SELECT unnest(ARRAY['parsed_cars', 'card_projections']::regclass[])
-        ) AS tables (owned)),
+        ) AS tables (owned)) AS cars_bytes,
        -- What visitors read, which leaves out the cars' TOAST.
-       pg_relation_size('parsed_cars') + pg_indexes_size('parsed_cars') + pg_total_relation_size('card_projections'),
-       pg_size_bytes(current_setting('shared_buffers')),
-       pg_size_bytes(current_setting('effective_cache_size')),
-       (SELECT count(*) FROM card_projections)
+       pg_relation_size('parsed_cars') + pg_indexes_size('parsed_cars')
+           + pg_total_relation_size('card_projections') AS hot_bytes,
+       pg_size_bytes(current_setting('shared_buffers')) AS buffers_bytes,
+       pg_size_bytes(current_setting('effective_cache_size')) AS cache_bytes,
+       (SELECT count(*) FROM card_projections) AS cards
 
 -- name: largest_tables
-SELECT relname::text, pg_total_relation_size(relid) FROM pg_stat_user_tables ORDER BY 2 DESC, 1 LIMIT 8
+SELECT relname::text AS name, pg_total_relation_size(relid) AS bytes FROM pg_stat_user_tables ORDER BY 2 DESC, 1 LIMIT 8

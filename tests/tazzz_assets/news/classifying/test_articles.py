@@ -87,10 +87,13 @@ def test_only_a_summary_has_its_article_fetched_and_the_article_decides(
         (Answer(b" " * 2**21, 200, HTML), "over the limit"),
     ],
 )
-def test_the_summary_does_when_there_is_no_article(db, database_url, server, add_summary, answer, cause):
+def test_the_summary_does_when_there_is_no_article(
+    db, database_url, server, add_summary, answer, cause, monkeypatch
+):
     server.answer_in_turn(answer)
     add_summary()
-    drain(database_url, news_settings(news_article_max_mb=1))
+    monkeypatch.setattr("tazzz_assets.news.classifying.articles.MAX_PAGE_BYTES", 2**20)
+    drain(database_url)
     [(state, summary, error)] = read_posts(db, "state, summary, article_error")
     assert (state, summary) == ("done", "Анонс.")
     assert cause in error
@@ -130,7 +133,7 @@ def test_a_host_that_asks_for_a_pause_gets_it_and_only_young_posts_wait(
     assert read_posts(db, "state, attempts") == [("waiting", 0), ("waiting", 0), ("done", 0)]
 
 
-def test_requests_to_a_host_take_turns(db, database_url, server, add_summary):
+def test_requests_to_a_host_keep_to_its_rate(db, database_url, server, add_summary):
     add_summary()
     add_summary()
     (started,) = db.execute("SELECT now()").fetchone()

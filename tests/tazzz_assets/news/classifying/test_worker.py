@@ -9,7 +9,7 @@ from tazzz_assets.news.classifying.posts import (
     StepResult,
     has_due_posts,
     retry_posts,
-    store_outcomes,
+    store_results,
 )
 from tests.fixtures.news_posts import add_post, add_source, drain, model_says, news_settings, read_posts
 from tests.fixtures.plans import scans
@@ -142,7 +142,7 @@ def test_a_late_worker_writes_nothing(db, source):
     end_waits(db)
     POSTS.claim(db, 1)
     for result in (Classification("games", 1, 1, "", "llm"), "model"):
-        assert store_outcomes(db, {late: StepResult(result)}) == []
+        assert store_results(db, {late: StepResult(result)}) == []
     assert read_posts(db, "state, step, method") == [("processing", "rules", None)]
 
 

@@ -6,7 +6,7 @@ import pytest
 from resources.db.batches import UNTHROTTLED, BatchRunner
 from resources.limiter.rates import reserve_turn
 from resources.limiter.slots import try_slot
-from tazzz_assets.news.collecting import fetching, store
+from tazzz_assets.news.collecting import crawl, crawlers, fetching, parsing, store
 from tazzz_assets.news.collecting.sources import remove_source, reset_sources
 from tazzz_assets.news.collecting.store import prune_posts
 from tests.fixtures.news_sources import Newsroom, channel, rss
@@ -167,8 +167,8 @@ def test_the_host_that_a_public_source_moved_to_is_not_trusted(room, feed):
     assert not feed.received
 
 
-def test_a_failing_source_backs_off_dies_and_can_be_revived(room, feed):
-    room.settings["news_dead_after_failures"] = 3
+def test_a_failing_source_backs_off_dies_and_can_be_revived(room, feed, monkeypatch):
+    monkeypatch.setattr(store, "DEAD_AFTER_FAILURES", 3)
     feed.answer_in_turn(Answer(status=500))
     waits = []
     for _ in range(3):
@@ -188,8 +188,8 @@ def test_a_failing_source_backs_off_dies_and_can_be_revived(room, feed):
     assert (room.source("feed").last_error, room.source("feed").error_count) == (None, 0)
 
 
-def test_a_dead_source_is_tried_once_a_day_and_revives_by_itself(room, feed):
-    room.settings["news_dead_after_failures"] = 1
+def test_a_dead_source_is_tried_once_a_day_and_revives_by_itself(room, feed, monkeypatch):
+    monkeypatch.setattr(store, "DEAD_AFTER_FAILURES", 1)
     feed.answer_in_turn(Answer(status=500), Answer(rss("a")))
     room.crawl()
     age = "UPDATE sources SET next_fetch_at = now(), last_fetch = now() - make_interval(hours => %s)"
@@ -199,8 +199,9 @@ def test_a_dead_source_is_tried_once_a_day_and_revives_by_itself(room, feed):
         assert room.source("feed").status == status
 
 
-def test_retry_after_binds_one_feed_then_the_host_and_even_a_forced_crawl(room, server):
-    room.settings |= {"news_crawl_threads": 1, "news_dead_after_failures": 1}
+def test_retry_after_binds_one_feed_then_the_host_and_even_a_forced_crawl(room, server, monkeypatch):
+    monkeypatch.setattr(crawl, "THREADS", 1)
+    monkeypatch.setattr(store, "DEAD_AFTER_FAILURES", 1)
     busy = Answer(status=429, headers={"Retry-After": "900"})
     server.answer = lambda request: busy if "busy" in request.path else Answer(rss("a"))
     room.add(f"{server.url}/busy"), room.add(f"{server.url}/well")
@@ -212,11 +213,11 @@ def test_retry_after_binds_one_feed_then_the_host_and_even_a_forced_crawl(room, 
     assert server.paths == ["/busy", "/well", "/busy2"]
 
 
-def test_a_reply_has_a_size_limit_and_a_time_limit(room, feed):
-    room.settings["news_source_max_mb"] = 1
+def test_a_reply_has_a_size_limit_and_a_time_limit(room, feed, monkeypatch):
+    monkeypatch.setattr(fetching, "MAX_REPLY_BYTES", 2**20)
     feed.answer_in_turn(Answer(rss("a" * 2**20)))
     assert "over the limit" in room.crawl().sources[0].reason
-    room.settings["news_source_timeout_seconds"] = 0.1
+    monkeypatch.setattr(fetching, "TIMEOUT_SECONDS", 0.1)
     released = Event()
     feed.answer = lambda _: released.wait() and Answer()
     reason = room.crawl(force=True).sources[0].reason
@@ -224,8 +225,8 @@ def test_a_reply_has_a_size_limit_and_a_time_limit(room, feed):
     assert "in time" in reason
 
 
-def test_a_reply_is_given_up_if_it_takes_too_long(room, server):
-    room.settings["news_source_parse_seconds"] = 0.5
+def test_a_reply_is_given_up_if_it_takes_too_long(room, server, monkeypatch):
+    monkeypatch.setattr(parsing, "MAX_PROCESSOR_SECONDS", 0.5)
     bodies = {
         "/long": rss("a"),
         "/cut": rss("b")[:-9],
@@ -242,16 +243,16 @@ def test_a_reply_is_given_up_if_it_takes_too_long(room, server):
     assert room.titles() == ["a"]
 
 
-def test_sources_go_by_priority(room, server):
-    room.settings["news_crawl_threads"] = 1
+def test_sources_go_by_priority(room, server, monkeypatch):
+    monkeypatch.setattr(crawl, "THREADS", 1)
     for name, priority in (("low", -1), ("high", 5), ("plain", None)):
         room.add(f"{server.url}/{name}", priority=priority)
     room.crawl()
     assert server.paths == ["/high", "/plain", "/low"]
 
 
-def test_a_slow_host_takes_only_its_share_of_the_threads(room, server, other_server):
-    room.settings["news_crawl_threads"] = 3
+def test_a_slow_host_takes_only_its_share_of_the_threads(room, server, other_server, monkeypatch):
+    monkeypatch.setattr(crawl, "THREADS", 3)
     both_in, released, seen_meanwhile = Barrier(3, timeout=30), Event(), []
 
     def slow(_):
@@ -274,8 +275,8 @@ def test_a_slow_host_takes_only_its_share_of_the_threads(room, server, other_ser
     assert sorted(seen_meanwhile) == ["/0", "/1"]
 
 
-def test_a_request_holds_one_of_its_hosts_connections_against_other_processes(room, feed):
-    room.settings["news_host_connections"] = 1
+def test_a_request_holds_one_of_its_hosts_connections_against_other_processes(room, feed, monkeypatch):
+    monkeypatch.setattr(fetching, "HOST_CONNECTIONS", 1)
     slots = []
     feed.answer = lambda _: (
         slots.append(try_slot(room.conn, f"requests for news at {feed.host}", 1)) or Answer()
@@ -284,7 +285,7 @@ def test_a_request_holds_one_of_its_hosts_connections_against_other_processes(ro
     assert slots == [None]
 
 
-def test_a_request_waits_for_the_turn_that_another_process_took(room, feed, monkeypatch):
+def test_a_request_waits_for_the_rate_limit_that_another_process_used(room, feed, monkeypatch):
     waits = []
     monkeypatch.setattr(fetching, "pause", lambda seconds, _: waits.append(seconds))
     reserve_turn(room.conn, f"news at {feed.host}", per_second=1 / 3600)
@@ -320,8 +321,8 @@ def test_a_channel_is_read_back_to_the_last_post_seen(room, server):
     assert server.paths == ["/s/name"] * 3 + ["/s/name?before=14"]
 
 
-def test_neither_the_bound_nor_a_failure_leaves_a_gap_for_good(room, server):
-    room.settings["news_telegram_max_pages"] = 2
+def test_neither_the_bound_nor_a_failure_leaves_a_gap_for_good(room, server, monkeypatch):
+    monkeypatch.setattr(crawlers, "MAX_CHANNEL_PAGES", 2)
     ids = []
     server.answer = well = channel(ids)
     room.add(f"{server.url}/s/name")

@@ -107,7 +107,7 @@ def test_a_file_that_waits_in_the_inbox_is_named(faults, tmp_path, monkeypatch):
         (inbox / name).write_text(GOOD)
     monkeypatch.setenv("TAZZZ_INBOX_QUIET_SECONDS", "0.1")
     assert faults() == {}
-    monkeypatch.setenv("TAZZZ_ALERT_INBOX_MINUTES", "0.001")
+    monkeypatch.setattr("tazzz_assets.operations.monitoring.faults.MAX_INBOX_WAIT_MINUTES", 0.001)
     eventually(faults)
     assert faults()["inbox_waiting"].startswith("cars.csv has waited")
     assert faults()["inbox_waiting"].endswith("late: 1.")
