@@ -48,7 +48,7 @@ class BackupRecord(NamedTuple):
     is_whole: bool  # The secrets and the photos lie beside the dump.
 
 
-def _last_dump(conn: Connection) -> BackupRecord | None:
+def last_dump(conn: Connection) -> BackupRecord | None:
     return conn.cursor(row_factory=class_row(BackupRecord)).execute(QUERIES["last_dump"]).fetchone()
 
 
@@ -189,7 +189,7 @@ def _is_as_recorded(backup: BackupRecord) -> bool:
 
 def _require_room(conn: Connection, settings: Settings, folder: Path) -> None:
     database_bytes = fetch_value(conn, QUERIES["database_bytes"])
-    last = _last_dump(conn)
+    last = last_dump(conn)
     expected_bytes = last.size_bytes * 1.2 if last else database_bytes / 2
     # The folder may share its disk with the database, which a dump must not fill.
     require_free_space(private_folder(folder), "a dump needs", expected_bytes, settings.min_free_disk_mb)

@@ -33,7 +33,7 @@ def test_a_change_that_commits_after_a_refresh_is_not_missed(db, other_db):
     assert due_assets(db) == ALL
 
 
-def test_a_large_table_rests_between_refreshes(db):
+def test_a_large_table_pauses_between_refreshes(db):
     refresh_market(db)
     db.execute("UPDATE market_refreshes SET active_cars = 480000")
     add_car(db)
@@ -42,7 +42,7 @@ def test_a_large_table_rests_between_refreshes(db):
     assert due_assets(db) == ALL
 
 
-def test_marks_make_only_the_popular_cars_due(db):
+def test_views_and_favorites_make_only_the_popular_cars_due(db):
     car_id = add_car(db)
     refresh_market(db)
     add_marks(db, "visitor_views", car_id, visitors=1)

@@ -37,8 +37,8 @@ keywords = ["дождь, снегопад*", "heat wave"]
     ],
 )
 def test_keywords_match_whole_words_in_any_form(title, text, direction):
-    verdict = decide_by_rules(RULES, Post(BLOG, title, text))
-    assert (verdict and (verdict.direction, verdict.method)) == (direction and (direction, "keywords"))
+    decided = decide_by_rules(RULES, Post(BLOG, title, text))
+    assert (decided and (decided.direction, decided.method)) == (direction and (direction, "keywords"))
 
 
 @pytest.mark.parametrize(
@@ -50,8 +50,8 @@ def test_keywords_match_whole_words_in_any_form(title, text, direction):
     ],
 )
 def test_a_source_rule_beats_keywords(source, direction):
-    verdict = decide_by_rules(RULES, Post(source, "Лучшие игры года", ""))
-    assert (verdict.direction, verdict.method, verdict.relevance) == (direction, "source-rule", 1)
+    decided = decide_by_rules(RULES, Post(source, "Лучшие игры года", ""))
+    assert (decided.direction, decided.method, decided.relevance) == (direction, "source-rule", 1)
 
 
 def test_relevance_follows_the_evidence_and_interest_the_direction_and_length():

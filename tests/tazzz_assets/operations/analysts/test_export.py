@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from resources.db.connections import connect
 from resources.errors import OperatorError
 from tazzz_assets.catalog.query import CarFilter
-from tazzz_assets.operations.analysts import export as frames
+from tazzz_assets.operations.analysts import export
 from tazzz_assets.operations.analysts.excel_csv import MAX_CELL_CHARS, Locale, write_csv
 from tazzz_assets.operations.analysts.export import export_cars
 from tests.fixtures.cars import RECORD, REPORT, listing, page, save, save_many
@@ -59,7 +59,7 @@ def test_parquet_is_typed_and_exact_even_when_empty(tazzz, db):
 
 @pytest.mark.parametrize(("locale", "separator", "battery"), [("en", ",", "77.4"), ("ru", ";", "77,4")])
 def test_csv_suits_the_locale(tazzz, db, tmp_path, monkeypatch, locale, separator, battery):
-    monkeypatch.setattr(frames, "FRAME_ROWS", 2)
+    monkeypatch.setattr(export, "FRAME_ROWS", 2)
     save_many(db, 3, battery_kwh=77.4)
     tazzz("export", "cars.CSV", "--locale", locale)
     text = (tmp_path / "cars.CSV").read_bytes().decode()
@@ -97,7 +97,7 @@ def test_a_cell_too_long_for_excel_is_cut_and_reported(tazzz, db, tmp_path, lett
 
 
 def test_every_frame_comes_from_one_snapshot(db, other_db, tmp_path, monkeypatch):
-    monkeypatch.setattr(frames, "FRAME_ROWS", 1)
+    monkeypatch.setattr(export, "FRAME_ROWS", 1)
     save_many(db, 12)
     path = tmp_path / "[cars]*.parquet"
     export_cars(db, path, CarFilter(), on_rows=lambda _: other_db.execute("DELETE FROM parsed_cars"))

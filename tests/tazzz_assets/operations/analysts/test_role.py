@@ -57,7 +57,7 @@ def analyst_url(tazzz):
 
 
 def allowed(conn, statements):
-    """With the one setting undone that would refuse them for another reason."""
+    """Returns the statements that succeed once the session's read-only default is turned off."""
     conn.execute("SET default_transaction_read_only = off")
     found = []
     for statement in statements:

@@ -47,7 +47,7 @@ def settings(database_url, tmp_path):
 
 @pytest.fixture
 def instant_dumps(monkeypatch):
-    """For tests of the records and the files, to which a dump's contents do not matter."""
+    """Replaces pg_dump, for tests of the records and the files, to which a dump's contents do not matter."""
 
     def run(tools, program, *arguments, stdin=None, stdout=None):
         if stdout:

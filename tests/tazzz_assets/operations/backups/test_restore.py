@@ -72,7 +72,7 @@ def cards(url):
 
 
 def test_a_restore_gives_back_every_table_card_and_sheet(tazzz, db, database_url, original):
-    """Into a database that a command has migrated, and that is still empty."""
+    """The target is a database that a command has migrated, and that is still empty."""
     url, dump, _, everything = original
     analyst_url = tazzz("db", "url", "--read-only").out.strip()
     db.execute(LEFT_BY_IDLE_WORK)
@@ -152,7 +152,7 @@ def test_an_older_releases_dump_from_another_schema_is_restored_and_migrated(
 
 
 def test_an_interrupted_restore_shuts_others_out_and_goes_on(tazzz, postgres_url, original, monkeypatch):
-    """As a user who owns the database and nothing else."""
+    """The user owns the database and nothing else."""
     url, dump, _, everything = original
     with connect(postgres_url) as conn:
         conn.execute("CREATE ROLE plain_restorer LOGIN PASSWORD 'p@ss word'")
@@ -184,7 +184,7 @@ def test_a_database_with_anothers_table_or_in_use_is_refused(tazzz, db, database
 
 
 def test_the_way_to_a_new_server(tazzz, original, tmp_path, monkeypatch):
-    """As docs/moving.md gives it. Both homes come from one dump, so their OIDs are the same."""
+    """Follows the manual's steps. Both homes come from one dump, so their OIDs are the same."""
     _, dump, key, _ = original
     monkeypatch.delenv("TAZZZ_DATABASE_URL")
     monkeypatch.setenv("TAZZZ_BACKUP_FOLDER", str(tmp_path / "dumps"))

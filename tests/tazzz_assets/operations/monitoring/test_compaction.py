@@ -12,7 +12,7 @@ SET_PAYLOAD = "UPDATE raw_payloads SET payload_zstd = %s WHERE car_id = %s"
 
 
 def store_plain_frames(db, count):
-    """As before there were dictionaries. Car N has record N."""
+    """Stores frames as before there were dictionaries. Car N has record N."""
     for first in range(1, count + 1, 50):
         save_records(db, range(first, min(first + 50, count + 1)))
     cards = db.execute(CARDS).fetchall()

@@ -7,7 +7,7 @@ from resources.settings import Settings
 from tazzz_assets.audience.changes.cursors import decode_cursor
 from tazzz_assets.audience.changes.feed import read_feed
 from tazzz_assets.ingest.inbox_folder import Claim, Inbox, Shelf
-from tazzz_assets.operations.monitoring import sizes as folders
+from tazzz_assets.operations.monitoring import sizes
 from tazzz_assets.operations.monitoring.old_data import cutoff_of, prune_gone_cars
 from tazzz_assets.operations.monitoring.pruning import prune_history
 from tests.fixtures.cars import save_many, unthrottled, value
@@ -33,13 +33,13 @@ def retire_long_ago(db, *car_ids):
     db.execute("UPDATE gone_cars SET gone_at = '2020-01-01' WHERE car_id = ANY(%s)", [list(car_ids)])
 
 
-def shelve(settings, shelf, batch):
-    """The file's own time is old, as that of one that was copied in."""
+def file_away(settings, folder, batch):
+    """Moves a file out of the inbox. Its own time is old, as that of one that was copied in."""
     inbox = Inbox(settings)
     (inbox.path / "cars.csv").write_text("make\nKia\n")
     os.utime(inbox.path / "cars.csv", LONG_AGO)
-    return inbox.shelve(
-        Claim(inbox.path, (inbox.path / "cars.csv").relative_to(inbox.path)), shelf, batch, ""
+    return inbox.file_away(
+        Claim(inbox.path, (inbox.path / "cars.csv").relative_to(inbox.path)), folder, batch, ""
     )
 
 
@@ -55,9 +55,9 @@ def test_status_shows_each_size_and_only_the_command_prunes_by_age(tazzz, db, se
         INSERT INTO import_rejects (fingerprint, import_id, file, cause, raw)
         SELECT source::bytea, id, source, '', '' FROM imports
     """)
-    recent = [shelve(settings, shelf, "new") for shelf in Shelf]
-    for shelf in Shelf:
-        shelve(settings, shelf, "old")
+    recent = [file_away(settings, folder, "new") for folder in Shelf]
+    for folder in Shelf:
+        file_away(settings, folder, "old")
     outside = tmp_path / "outside" / "mine.csv"
     outside.parent.mkdir()
     outside.touch()
@@ -114,10 +114,10 @@ def test_a_long_gone_car_goes_with_what_is_its_alone(db, settings):
     db.execute("INSERT INTO visitor_favorites VALUES ('anna', %s)", [favorite])
     db.execute("INSERT INTO visitor_views VALUES ('anna', %s)", [pruned])
     db.execute("INSERT INTO visitor_listings (car_id, visitor_id, facts) VALUES (%s, 'anna', '{}')", [own])
-    shown = [(pruned, "its own"), (pruned, "shared"), (active, "shared"), (favorite, "favourite")]
+    shown = [(pruned, "its own"), (pruned, "shared"), (active, "shared"), (favorite, "favorite")]
     files = {label: mirror(db, settings.home, car_id, label) for car_id, label in shown}
     files |= {label: mirror(db, settings.home, 0, label) for label in ("old stray", "just fetched")}
-    for label in ("shared", "favourite", "old stray"):
+    for label in ("shared", "favorite", "old stray"):
         os.utime(files[label], LONG_AGO)
     changes = read_feed(db, cursor, 100).items
 
@@ -125,7 +125,7 @@ def test_a_long_gone_car_goes_with_what_is_its_alone(db, settings):
     assert value(db, CAR_IDS) == list(range(2, 8))
     assert {label for label, path in files.items() if path.exists()} == {
         "shared",
-        "favourite",
+        "favorite",
         "just fetched",
     }
     for table in ("raw_payloads", "price_history", "card_projections"):
@@ -152,6 +152,6 @@ def test_a_large_folder_is_measured_by_a_sample(tmp_path, monkeypatch):
     for number in range(200):
         (tmp_path / str(number % 20)).mkdir(exist_ok=True)
         (tmp_path / str(number % 20) / str(number)).write_bytes(bytes(10))
-    assert folders.folder_size(tmp_path) == folders.Size(200, 2000)
-    monkeypatch.setattr(folders, "SAMPLED_ENTRIES", 25)
-    assert folders.folder_size(tmp_path) == folders.Size(200, 2000, is_estimate=True)
+    assert sizes.folder_size(tmp_path) == sizes.Size(200, 2000)
+    monkeypatch.setattr(sizes, "SAMPLED_ENTRIES", 25)
+    assert sizes.folder_size(tmp_path) == sizes.Size(200, 2000, is_estimate=True)

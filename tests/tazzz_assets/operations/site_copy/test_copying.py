@@ -45,7 +45,7 @@ def causes(report):
 
 
 def versions(db, *, but=()):
-    """Of every row and sequence: a write changes this even if it changes no value."""
+    """Returns the version of every row and sequence, which a write changes even if it changes no value."""
     tables = db.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'").fetchall()
     query = SQL("SELECT ctid::text, xmin::text FROM {} ORDER BY 1")
     rows = {name: db.execute(query.format(Identifier(name))).fetchall() for (name,) in tables}
