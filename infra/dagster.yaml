@@ -6,8 +6,8 @@ nux:
   enabled: false
 
 run_coordinator:
-  module: infra.dagster.run_control
-  class: RunCoordinator
+  module: dagster
+  class: QueuedRunCoordinator
   config:
     dequeue_interval_seconds: 1
     # A run that is due while the code server restarts goes back into the queue.
@@ -19,15 +19,20 @@ run_launcher:
   class: RunLauncher
 
 concurrency:
+  # One run of each kind goes at a time, so no kind of work can take the drain's place.
+  # resources/dagster.py names the pools.
+  pools: { granularity: run, default_limit: 1 }
   runs:
-    # It would count the searches that the search worker forks, which have an admission of their own.
+    # This limit would also count the visitors' searches, which have an admission of their own.
     max_concurrent_runs: -1
     tag_concurrency_limits:
-      # Every run but those searches. More than there are kinds; the connection budget counts on this number.
-      - { key: tazzz/queued, limit: 24 }
-      # One of each, so that no kind of work can take the drain's place.
-      - { key: tazzz/kind, value: { applyLimitPerUniqueValue: true }, limit: 1 }
-      # One range at a time of a backfill that is launched in the UI.
+      # This counts every run but those searches. It exceeds the number of pools, and the connection
+      # budget depends on it.
+      - { key: dagster/code_location, value: tazzz, limit: 24 }
+      # These jobs have ops that cannot be in a pool.
+      - { key: tazzz/single_run, value: { applyLimitPerUniqueValue: true }, limit: 1 }
+      - { key: tazzz/launched_search, limit: 1 }
+      # A backfill that is launched in the UI runs one range at a time.
       - { key: dagster/backfill, limit: 1 }
 
 # Each thread of the daemon may hold a connection.
@@ -41,7 +46,7 @@ run_monitoring:
   cancel_timeout_seconds: 60
   max_runtime_seconds: 21600
 
-# Ticks only; the job prune_history deletes old runs and events.
+# This covers only ticks. The job prune_history deletes old runs and events.
 retention:
   schedule:
     purge_after_days: 30

@@ -1,51 +1,105 @@
 """What assets, jobs and sensors share. The only module under `resources` that imports Dagster."""
 
-import logging
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping
+from inspect import getdoc
 from typing import Any, TypeAlias
 
 import dagster as dg
 from psycopg.sql import SQL, Identifier
 
-from resources.db.batches import BatchRunner, Progress
-from resources.db.catalog import table_columns
+from resources.db.batches import BatchRunner
 from resources.db.connections import Connection
+from resources.db.queries import fetch_value, table_columns
 from resources.settings import Settings
-
-# The instance lets one run of each kind go at a time.
-KIND_TAG = "tazzz/kind"
 
 # A connection in autocommit mode. While a run holds it, the run's lease is renewed.
 Database: TypeAlias = dg.ResourceParam[Connection]
-# The batch runner, on that connection.
+# The batch runner has a connection of its own, `runner.conn`, so a run should ask for only one of the two.
 Runner: TypeAlias = dg.ResourceParam[BatchRunner]
 ProductSettings: TypeAlias = dg.ResourceParam[Settings]
 
+# Dagster gives this tag to a run whose process is a child of the code server.
+CODE_SERVER_TAG = ".dagster/grpc_info"
+# One run goes at a time for each value of this tag. It serves the jobs whose ops cannot be in a pool.
+SINGLE_RUN_TAG = "tazzz/single_run"
+KIND_TAG = "tazzz/kind"  # FORWARD
+
+
+class Pool:
+    """The concurrency pools, each of which admits one run at a time. Each enrichment job has one more."""
+
+    BACKFILL = "backfill"
+    BACKUP = "backup"
+    DRAIN = "drain"
+    EDIT = "edit"
+    EXPORT = "export"
+    GLOSSARY = "glossary"
+    IMPORT = "import"
+    INBOX = "inbox"
+    MARKET = "market"
+    NEWS_CRAWL = "news_crawl"
+    PLATFORMS = "platforms"
+    PROXIES = "proxies"
+    RATES = "rates"
+    RECHECK = "recheck"
+    REPARSE = "reparse"
+    SHEET_FIGURES = "sheet_figures"
+    UPKEEP = "upkeep"
+    VISITOR_ALERTS = "visitor_alerts"
+    # On Celery workers the id ranges of a backfill or a diet run side by side, limited by run tags.
+    ID_RANGES = None if os.environ.get("TAZZZ_CELERY_BROKER_URL") else BACKFILL
+
+
+def one_op_job(
+    pool: str, *, op_name: str | None = None, run_tags: Mapping[str, str] | None = None
+) -> Callable[[Callable[..., None]], dg.JobDefinition]:
+    """Turns an op's function into a job with the function's name and docstring.
+
+    An op may not share its job's name. Give `op_name` if the op has config, since run config shows it.
+    """
+
+    def define(function: Callable[..., None]) -> dg.JobDefinition:
+        op = dg.op(name=op_name or f"run_{function.__name__}", pool=pool)(function)
+
+        @dg.job(name=function.__name__, description=getdoc(function), run_tags=run_tags)
+        def job() -> None:
+            op()
+
+        return job
+
+    return define
+
+
+def lease_kind(run: dg.DagsterRun) -> str:
+    """Returns the kind of work that the run's lease announces to other processes: its pool, if it has one."""
+    pools = run.run_op_concurrency.all_pools if run.run_op_concurrency else None
+    return min(pools or [run.job_name])
+
+
+def table_spec(name: str, description: str, group: str, deps: tuple[str, ...] = ()) -> dg.AssetSpec:
+    """Returns the asset of a table that cannot be materialised from the UI. Its writers report to it."""
+    return dg.AssetSpec(name, description=description, deps=deps, group_name=group, kinds={"postgres"})
+
 
 def table_metadata(conn: Connection, table: str) -> dict[str, Any]:
-    """The row count and the column schema, under the keys that the UI shows as such."""
-    ((row_count,),) = conn.execute(SQL("SELECT count(*) FROM {}").format(Identifier(table))).fetchall()
+    """Returns the table's row count and column schema, under the keys that the UI shows as such."""
     columns = [
         dg.TableColumn(name, type_name, description, dg.TableColumnConstraints(nullable=is_nullable))
         for name, type_name, description, is_nullable in table_columns(conn, table)
     ]
     return {
         "dagster/table_name": table,
-        "dagster/row_count": row_count,
+        "dagster/row_count": fetch_value(conn, SQL("SELECT count(*) FROM {}").format(Identifier(table))),
         "dagster/column_schema": dg.TableSchema(columns),
     }
 
 
-def progress_logger(log: logging.Logger) -> Callable[[Progress], None]:
-    """Logs each 5,000 rows and the start of each pause: a line a batch would swell the event log."""
-    last = Progress(0)
-
-    def report(progress: Progress) -> None:
-        nonlocal last
-        if progress.pause_reason and not last.pause_reason:
-            log.info(f"Paused after {progress.done_rows:,} rows: {progress.pause_reason}.")
-        elif progress.done_rows // 5000 > last.done_rows // 5000:
-            log.info(f"{progress.done_rows:,} rows done.")
-        last = progress
-
-    return report
+def report_table(
+    context: dg.OpExecutionContext | dg.AssetExecutionContext,
+    conn: Connection,
+    table: str,
+    metadata: Mapping[str, Any],
+) -> None:
+    """Records that this step has written to the table, as a materialisation of the asset of that name."""
+    context.log_event(dg.AssetMaterialization(table, metadata={**table_metadata(conn, table), **metadata}))

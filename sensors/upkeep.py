@@ -1,84 +1,79 @@
-"""The schedules that check, reconcile and prune. Their times are UTC."""
+"""What refreshes the feeds and visitors' alerts, prunes, backs up and observes the host. Times are UTC."""
 
 import dagster as dg
 
-from resources.dagster import Database, ProductSettings
-from sensors.cards import INACTIVE
-from sensors.runs import unfinished_runs
-from tazzz_assets.cards.jobs import check_cards, rebuild_cards, verify_cards
-from tazzz_assets.cards.store.versions import is_builder_active
-from tazzz_assets.cards.verify.checks import checked_state
+from sensors.factory import Decision, LaunchPolicy, Tick, run_if, work_schedule, work_sensor
+from tazzz_assets.audience.assets import refresh_market
+from tazzz_assets.audience.changes.alerts import has_unread_changes
+from tazzz_assets.audience.changes.log import has_old_changes, needs_numbering
+from tazzz_assets.audience.jobs import collect_alert_matches, prune_change_log
+from tazzz_assets.audience.market.refresh import due_assets
 from tazzz_assets.catalog.changes import has_changes
-from tazzz_assets.catalog.jobs import prune_catalog_changes
 from tazzz_assets.enrichment.photos.usage import has_mirrored_photos
 from tazzz_assets.listings.storage import next_car_ids
-from tazzz_assets.operations.monitoring.jobs import find_lost_photos, prune_history
+from tazzz_assets.operations.assets import observe_host
+from tazzz_assets.operations.backups.backup import is_backup_due
+from tazzz_assets.operations.jobs import (
+    back_up_database,
+    find_lost_photos,
+    prune_catalog_changes,
+    prune_history,
+)
 from tazzz_assets.operations.monitoring.pruning import has_old_history
 
-RUNNING = dg.DefaultScheduleStatus.RUNNING
-CHECKED_STATE_TAG = "tazzz/checked_state"
-UNDER_WAY = dg.SkipReason("The last run has not ended.")
+
+@work_schedule(refresh_market, "* * * * *", policy=LaunchPolicy(max_backoff_seconds=3600))
+def minutely_market_refresh(tick: Tick) -> Decision:
+    """Refreshes the assets whose sources have changed, once their pause is over."""
+    if due := due_assets(tick.conn):
+        return dg.RunRequest(asset_selection=[dg.AssetKey(asset) for asset in due])
+    return "Every asset is current, or was refreshed too recently."
 
 
-@dg.schedule(job=verify_cards, cron_schedule="30 0 * * 0", default_status=RUNNING)
-def weekly_reconcile(
-    context: dg.ScheduleEvaluationContext, database: Database
-) -> dg.RunRequest | dg.SkipReason:
-    """Compares every card with a fresh build, even after a week without changes: damage leaves no trace."""
-    return _obstacle(context, database, verify_cards.name) or dg.RunRequest()
+# It looks seldom, since reading an alert brings it up to date anyway. Runs only keep that step short.
+@work_sensor(collect_alert_matches, every_seconds=30, policy=LaunchPolicy(max_backoff_seconds=600))
+def alerts_are_behind(tick: Tick) -> Decision:
+    """Starts a run when an alert has changes to read, or many changes wait for their numbers."""
+    return run_if(
+        has_unread_changes(tick.conn) or needs_numbering(tick.conn), "No alert has changes to read."
+    )
 
 
-@dg.schedule(job=check_cards, cron_schedule="17 * * * *", default_status=RUNNING)
-def hourly_card_checks(
-    context: dg.ScheduleEvaluationContext, database: Database, settings: ProductSettings
-) -> dg.RunRequest | dg.SkipReason:
-    """Runs the asset checks, if anything that they judge has changed since they last ran."""
-    if obstacle := _obstacle(context, database, check_cards.name):
-        return obstacle
-    if unfinished_runs(context.instance, rebuild_cards.name):
-        return dg.SkipReason("A backfill is under way.")
-    state = checked_state(database, settings.alert_lag_seconds)
-    succeeded = dg.RunsFilter(job_name=check_cards.name, statuses=[dg.DagsterRunStatus.SUCCESS])
-    if any(run.tags.get(CHECKED_STATE_TAG) == state for run in context.instance.get_runs(succeeded, limit=1)):
-        return dg.SkipReason("Nothing has changed since the last checks.")
-    return dg.RunRequest(tags={CHECKED_STATE_TAG: state})
+@work_schedule(prune_change_log, "50 1 * * *")
+def daily_change_pruning(tick: Tick) -> Decision:
+    """Prunes the log of changes, if any entry has outlived its setting."""
+    return run_if(has_old_changes(tick.conn, tick.settings.keep_changes_days), "No entry is old enough.")
 
 
-@dg.schedule(job=prune_history, cron_schedule="40 1 * * *", default_status=RUNNING)
-def daily_pruning(
-    context: dg.ScheduleEvaluationContext, database: Database, settings: ProductSettings
-) -> dg.RunRequest | dg.SkipReason:
+@work_schedule(prune_history, "40 1 * * *")
+def daily_pruning(tick: Tick) -> Decision:
     """Deletes the history that has outlived its setting, if there is any."""
-    if unfinished_runs(context.instance, prune_history.name):
-        return UNDER_WAY
-    return dg.RunRequest() if has_old_history(database, settings) else dg.SkipReason("Nothing is old enough.")
+    return run_if(has_old_history(tick.conn, tick.settings), "Nothing is old enough.")
 
 
-@dg.schedule(job=prune_catalog_changes, cron_schedule="47 * * * *", default_status=RUNNING)
-def hourly_catalog_pruning(
-    context: dg.ScheduleEvaluationContext, database: Database
-) -> dg.RunRequest | dg.SkipReason:
+@work_schedule(prune_catalog_changes, "47 * * * *")
+def hourly_catalog_pruning(tick: Tick) -> Decision:
     """Prunes the log that the API's column indexes follow, unless it is empty."""
-    if unfinished_runs(context.instance, prune_catalog_changes.name):
-        return UNDER_WAY
-    return dg.RunRequest() if has_changes(database) else dg.SkipReason("No car has changed.")
+    return run_if(has_changes(tick.conn), "No car has changed.")
 
 
-@dg.schedule(job=find_lost_photos, cron_schedule="50 3 * * *", default_status=RUNNING)
-def daily_photo_check(
-    context: dg.ScheduleEvaluationContext, database: Database, settings: ProductSettings
-) -> dg.RunRequest | dg.SkipReason:
+@work_schedule(find_lost_photos, "50 3 * * *")
+def daily_photo_check(tick: Tick) -> Decision:
     """Looks for mirrored photos whose files are missing, so that they are fetched before a visitor asks."""
-    if not (settings.photo_mirror and has_mirrored_photos(database)):
-        return dg.SkipReason("TAZZZ_PHOTO_MIRROR is off, or no photo is mirrored yet.")
-    return UNDER_WAY if unfinished_runs(context.instance, find_lost_photos.name) else dg.RunRequest()
+    is_due = tick.settings.photo_mirror and has_mirrored_photos(tick.conn)
+    return run_if(is_due, "TAZZZ_PHOTO_MIRROR is off, or no photo is mirrored yet.")
 
 
-def _obstacle(
-    context: dg.ScheduleEvaluationContext, database: Database, job_name: str
-) -> dg.SkipReason | None:
-    if not next_car_ids(database, after_id=-1, limit=1):
-        return dg.SkipReason("There are no cars.")
-    if not is_builder_active(database):
-        return INACTIVE
-    return UNDER_WAY if unfinished_runs(context.instance, job_name) else None
+@work_schedule(back_up_database, "5 * * * *")
+def daily_backup(tick: Tick) -> Decision:
+    """Looks every hour, so that a backup that failed or was missed is made up for the same day."""
+    if not tick.settings.backup_schedule:
+        return "TAZZZ_BACKUP_SCHEDULE is off."
+    is_due = is_backup_due(tick.conn, tick.settings)
+    return run_if(is_due, "Today's backup is done or out of tries, or there are no cars.")
+
+
+@work_schedule(observe_host, "25 3,15 * * *")
+def host_observation(tick: Tick) -> Decision:
+    """Observes the host once in the night and once among the day's visitors."""
+    return run_if(next_car_ids(tick.conn, after_id=-1, limit=1), "There are no cars.")

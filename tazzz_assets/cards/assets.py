@@ -1,18 +1,33 @@
-"""The outbox and the stored cards. Materialising a partition of the cards is the backfill."""
+"""The outbox, the stored cards and their checks. Materialising a partition of the cards is the backfill."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import dagster as dg
 import msgspec
 from pydantic import Field
 
-from resources.dagster import Database, ProductSettings, Runner, table_metadata
+from resources.dagster import (
+    Pool,
+    ProductSettings,
+    Runner,
+    table_metadata,
+)
+from resources.db.connections import Connection
+from resources.db.queries import fetch_values
+from resources.settings import Settings
+from tazzz_assets.cards.build.builder import BUILDER_VERSION
 from tazzz_assets.cards.store.disk import require_free_disk
 from tazzz_assets.cards.store.ranges import IdRange
-from tazzz_assets.cards.store.versions import BUILDER_VERSION
 from tazzz_assets.cards.verify import checks
 from tazzz_assets.cards.verify.reconcile import rebuild_cards
 from tazzz_assets.enrichment.registry import ENRICHERS
 
-ID_RANGES = "car_id_ranges"
+CAR_ID_RANGES = "car_id_ranges"
+NOTE_CHECK = """
+    INSERT INTO card_checks (name, checked_state) VALUES (%s, %s)
+    ON CONFLICT (name) DO UPDATE SET checked_state = excluded.checked_state, checked_at = now()
+"""
 
 card_rebuild_outbox = dg.AssetSpec(
     "card_rebuild_outbox",
@@ -29,10 +44,11 @@ class Backfill(dg.Config):
 
 @dg.asset(
     deps=["parsed_cars", card_rebuild_outbox],
-    partitions_def=dg.DynamicPartitionsDefinition(name=ID_RANGES),
+    partitions_def=dg.DynamicPartitionsDefinition(name=CAR_ID_RANGES),
     group_name="cards",
     kinds={"postgres"},
-    metadata={"builder_version": BUILDER_VERSION},
+    code_version=str(BUILDER_VERSION),
+    pool=Pool.ID_RANGES,
 )
 def card_projections(
     context: dg.AssetExecutionContext, runner: Runner, settings: ProductSettings, config: Backfill
@@ -51,29 +67,54 @@ def card_projections(
     )
 
 
-def _check_result(verdict: checks.Verdict) -> dg.AssetCheckResult:
-    return dg.AssetCheckResult(passed=verdict.has_passed, metadata=msgspec.to_builtins(verdict))
+def report_saved_cars(
+    context: dg.OpExecutionContext | dg.AssetExecutionContext, metadata: Mapping[str, Any]
+) -> None:
+    """Records that this step has written cars together with their cards. It makes no query.
+
+    The cards' event names no partition, since such a step leaves the rest of each id range as it was.
+    """
+    for asset in ("parsed_cars", "card_projections"):
+        context.log_event(dg.AssetMaterialization(asset, metadata=metadata))
 
 
-@dg.asset_check(asset=card_projections)
-def coverage(database: Database) -> dg.AssetCheckResult:
+@dg.asset_check(asset=card_projections, pool=Pool.ID_RANGES)
+def coverage(runner: Runner, settings: ProductSettings) -> dg.AssetCheckResult:
     """Every car has a stored card, or waits in the outbox for one."""
-    return _check_result(checks.check_coverage(database))
+    return _run_check(runner.conn, settings, "coverage", checks.check_coverage)
 
 
-@dg.asset_check(asset=card_projections)
-def freshness(database: Database, settings: ProductSettings) -> dg.AssetCheckResult:
+@dg.asset_check(asset=card_projections, pool=Pool.ID_RANGES)
+def freshness(runner: Runner, settings: ProductSettings) -> dg.AssetCheckResult:
     """Every stale card waits in the outbox, and none for longer than the alert allows."""
-    return _check_result(checks.check_freshness(database, settings.alert_lag_seconds))
+    max_lag = settings.alert_lag_seconds
+    return _run_check(runner.conn, settings, "freshness", lambda conn: checks.check_freshness(conn, max_lag))
 
 
-@dg.asset_check(asset=card_projections)
-def parity(database: Database) -> dg.AssetCheckResult:
+@dg.asset_check(asset=card_projections, pool=Pool.ID_RANGES)
+def parity(runner: Runner, settings: ProductSettings) -> dg.AssetCheckResult:
     """In a sample, each current card equals a fresh build, byte for byte."""
-    return _check_result(checks.check_parity(database))
+    return _run_check(runner.conn, settings, "parity", checks.check_parity)
 
 
-@dg.asset_check(asset=card_projections)
-def foreign_script(database: Database) -> dg.AssetCheckResult:
+@dg.asset_check(asset=card_projections, pool=Pool.ID_RANGES)
+def foreign_script(runner: Runner, settings: ProductSettings) -> dg.AssetCheckResult:
     """In a sample, no stored card holds a Chinese, Korean, Japanese or private-use character."""
-    return _check_result(checks.check_foreign_script(database))
+    return _run_check(runner.conn, settings, "foreign_script", checks.check_foreign_script)
+
+
+def are_checks_current(conn: Connection, settings: Settings) -> bool:
+    """Returns whether every check has run since the last change that could alter its result."""
+    state = checks.checked_state(conn, settings.alert_lag_seconds)
+    current = fetch_values(conn, "SELECT name FROM card_checks WHERE checked_state = %s", [state])
+    return {each.check_key.name for each in (coverage, freshness, parity, foreign_script)} <= set(current)
+
+
+def _run_check(
+    conn: Connection, settings: Settings, name: str, check: Callable[[Connection], checks.CheckResult]
+) -> dg.AssetCheckResult:
+    # The state is read first, so that a change made during the check makes it due again.
+    state = checks.checked_state(conn, settings.alert_lag_seconds)
+    result = check(conn)
+    conn.execute(NOTE_CHECK, [name, state])
+    return dg.AssetCheckResult(passed=result.has_passed, metadata=msgspec.to_builtins(result))

@@ -1,4 +1,4 @@
-"""The tables that imports fill. Materialising one imports the paths in its config."""
+"""The platforms, where lineage starts, and the tables that imports fill from the paths in their config."""
 
 import logging
 from pathlib import Path
@@ -7,12 +7,32 @@ import dagster as dg
 import msgspec
 from pydantic import Field
 
-from resources.dagster import ProductSettings, Runner, table_metadata
+from resources.dagster import (
+    Pool,
+    ProductSettings,
+    Runner,
+    report_table,
+    table_metadata,
+    table_spec,
+)
+from tazzz_assets.cards.assets import report_saved_cars
 from tazzz_assets.ingest.importer import ImportReport, import_paths
 from tazzz_assets.ingest.rate_import import RatesReport, import_rates
 from tazzz_assets.ingest.reparse import ReparseReport
 from tazzz_assets.ingest.retirement import Complete
-from tazzz_assets.platforms.assets import platform_specs
+from tazzz_assets.platforms.registry import REGISTRY
+
+platforms = {
+    adapter.code: dg.AssetSpec(
+        ["platforms", adapter.code],
+        description=f"Listings of {adapter.title} ({adapter.country}, prices in {adapter.currency}).",
+        group_name="platforms",
+    )
+    for adapter in REGISTRY
+}
+platform_specs = list(platforms.values())
+glossary_entries = table_spec("glossary_entries", "The translations that the operator has imported.", "cars")
+delivery_prices = table_spec("delivery_prices", "Carriers' prices by city.", "money")
 
 
 class Files(dg.Config):
@@ -38,16 +58,23 @@ class ListingFiles(Files):
     )
 
 
-@dg.asset(group_name="money", kinds={"postgres"})
+@dg.asset(group_name="money", kinds={"postgres"}, pool=Pool.IMPORT)
 def exchange_rates(
     context: dg.AssetExecutionContext, config: Files, runner: Runner
 ) -> dg.MaterializeResult[None]:
     """Bank of Russia daily rates. Materialise it to import XML_daily files and reprice the cars."""
     report = import_rates(runner, config.resolve())
+    if report.repriced:
+        report_saved_cars(context, {"repriced": report.repriced})
     return _result(context, report, table_metadata(runner.conn, "exchange_rates"))
 
 
-@dg.asset(deps=[*platform_specs, exchange_rates], group_name="cars", kinds={"postgres"})
+@dg.asset(
+    deps=[*platform_specs, exchange_rates, glossary_entries],
+    group_name="cars",
+    kinds={"postgres"},
+    pool=Pool.IMPORT,
+)
 def parsed_cars(
     context: dg.AssetExecutionContext, config: ListingFiles, runner: Runner, settings: ProductSettings
 ) -> dg.MaterializeResult[None]:
@@ -66,7 +93,12 @@ def parsed_cars(
     for note in report.assumed:
         context.log.info(f"Assumed in {note.file}: {note.cause}")
     result = _result(context, report, table_metadata(runner.conn, "parsed_cars"))
+    saved = {"created": report.created, "updated": report.updated, "retired": report.retired}
+    if any(saved.values()):
+        report_table(context, runner.conn, "card_projections", saved)
     if report.not_complete:
+        if any(saved.values()):
+            report_table(context, runner.conn, "parsed_cars", saved)
         raise dg.Failure(
             f"Loaded, but nothing was retired: {report.not_complete}.", msgspec.to_builtins(report)
         )

@@ -1,4 +1,4 @@
-"""News sources, the posts collected from them, and those posts classified."""
+"""News sources, the posts collected from them, those posts classified, and the jobs that make them."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -7,10 +7,16 @@ import dagster as dg
 import msgspec
 from pydantic import Field
 
-from resources.dagster import Database, ProductSettings, table_metadata
+from resources.dagster import (
+    SINGLE_RUN_TAG,
+    Database,
+    Pool,
+    ProductSettings,
+    table_metadata,
+)
+from tazzz_assets.news.classifying.posts import RUN_WORKERS, retry_posts
 from tazzz_assets.news.collecting.sources import list_sources, reset_sources
 from tazzz_assets.news.overview import count_queue
-from tazzz_assets.news.processing.posts import RUN_WORKERS, retry_posts
 
 # The steps are imported where they run: their parsers would slow the start of every other run.
 
@@ -44,6 +50,7 @@ class WorkOptions(dg.Config):
     group_name=GROUP,
     kinds={"postgres"},
     check_specs=[dg.AssetCheckSpec("none_is_dead", asset="news_sources")],
+    pool=Pool.NEWS_CRAWL,
 )
 def news_sources(config: SourceChanges, database: Database) -> Iterator[dg.MaterializeResult[None]]:
     """The feeds and Telegram channels that `tazzz news add` has added."""
@@ -63,6 +70,7 @@ def news_sources(config: SourceChanges, database: Database) -> Iterator[dg.Mater
     group_name=GROUP,
     kinds={"postgres"},
     check_specs=[dg.AssetCheckSpec("every_fetch_succeeded", asset="news_posts")],
+    pool=Pool.NEWS_CRAWL,
 )
 def news_posts(
     context: dg.AssetExecutionContext, config: CrawlOptions, database: Database, settings: ProductSettings
@@ -92,6 +100,7 @@ def news_posts(
     )
 
 
+# It is in no pool: a crawl includes it, and must not wait for a long run of `classify_news`.
 @dg.asset(
     deps=[news_posts],
     group_name=GROUP,
@@ -133,6 +142,20 @@ def _is_in_run(context: dg.AssetExecutionContext, asset: dg.AssetsDefinition) ->
 
 
 def _check(name: str, fault: str | None) -> dg.AssetCheckResult:
-    """As metadata, which is shown as text: a description is Markdown, and a fault may quote a server."""
+    """Returns a check's result. The fault may quote a server, so it is metadata and not Markdown."""
     metadata = {"fault": fault} if fault else {}
     return dg.AssetCheckResult(check_name=name, passed=not fault, severity=WARN, metadata=metadata)
+
+
+crawl_news = dg.define_asset_job(
+    "crawl_news",
+    [news_sources, news_posts, classified_posts],
+    description="Fetches the news sources, then classifies what is new. The operator's page starts this.",
+)
+
+classify_news = dg.define_asset_job(
+    "classify_news",
+    [classified_posts],
+    description="Works off the queue of posts, as `tazzz news work` does.",
+    tags={SINGLE_RUN_TAG: "classify_news"},
+)

@@ -5,12 +5,15 @@ import shutil
 import dagster as dg
 import pytest
 
-from resources.capacity import MB, Capacity
+from resources.capacity import Capacity
+from resources.files.disk import MB
 from resources.settings import Settings
 from tazzz_assets.catalog.query import CarFilter
-from tazzz_assets.operations.monitoring.host.growth import measure_car_growth
-from tazzz_assets.operations.monitoring.host.memory import measure_memory
-from tazzz_assets.operations.monitoring.host.storage import measure_storage
+from tazzz_assets.operations.monitoring.host.capacity import (
+    measure_car_growth,
+    measure_memory,
+    measure_storage,
+)
 from tazzz_assets.search.sessions.creation import PlatformPlan, create_session
 from tazzz_assets.search.work.admission import admit_searches
 from tests.fixtures.cars import save_many, value
@@ -85,6 +88,7 @@ def test_the_command_says_what_it_cannot_know(tazzz):
     )
 
 
+@pytest.mark.slow
 def test_the_schedule_observes_three_assets_and_their_checks_warn(dagster, db, tmp_path):
     def failed_checks(**changes):
         dagster.settings = dagster.settings.model_copy(update={"database_volume": tmp_path, **changes})

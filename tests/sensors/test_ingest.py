@@ -1,9 +1,21 @@
+import json
+
 import dagster as dg
 import pytest
 
+from infra.demo.generator.population import generate_cars
+from resources.db.leases import hold_lease
+from tazzz_assets.configurations.assets import SHEET_ID_RANGES
+from tazzz_assets.enrichment.glossary.store import store_entries
+from tazzz_assets.enrichment.glossary.vocabulary import Domain, GlossaryEntry
 from tazzz_assets.ingest.importer import import_paths
 from tazzz_assets.platforms.tazzz import TazzzAdapter
-from tests.fixtures.cars import save_many, stored_card, value
+from tests.fixtures.cars import car, listing, queued, save, save_many, stored_card, value
+from tests.fixtures.dagster import materialised
+from tests.fixtures.sheets import advert, dongchedi_reply
+from tests.fixtures.stored_sheets import new_sheet, store, store_legacy, text_rows
+
+pytestmark = pytest.mark.slow
 
 
 def write_cars(path, *numbers):
@@ -18,6 +30,7 @@ def test_dropped_files_make_one_run_and_an_empty_inbox_none(dagster, db):
         write_cars(dagster.settings.home / "inbox" / f"{number}.csv", number)
     assert len(dagster.tick("inbox_has_files").run_requests) == 1
     result = dagster.run("import_inbox")
+    assert materialised(result) == ["parsed_cars", "card_projections"]
     (output,) = (event.step_output_data for event in result.all_events if event.is_successful_output)
     assert (output.metadata["done_files"].value, output.metadata["created"].value) == (3, 3)
     assert not dagster.tick("inbox_has_files").run_requests
@@ -71,3 +84,86 @@ def test_the_import_job_takes_a_source_a_currency_and_a_country(dagster, db, tmp
     dagster.run("import_listings", parsed_cars={"paths": [str(tmp_path / "cars.csv")], **given})
     stored = db.execute("SELECT source_name, price_currency, country FROM parsed_cars").fetchall()
     assert stored == [("north", "EUR", "DE")]
+
+
+def test_dagster_imports_sheets_reads_those_of_sql_and_serves_a_later_car(dagster, db, tmp_path):
+    (tmp_path / "sheet.json").write_text(json.dumps(dongchedi_reply(7)))
+    dagster.run("import_configurations", car_configurations={"paths": [str(tmp_path / "sheet.json")]})
+    assert not dagster.tick("sheets_changed").run_requests
+    typed = json.dumps(dongchedi_reply(8)["car_info"][0])
+    db.execute(
+        "INSERT INTO car_configurations (config_car_id, config_json) VALUES (8, %s), (9, '{')", [typed]
+    )
+    assert dagster.tick("sheets_changed").run_requests
+    dagster.run("read_sheet_figures")
+    assert not dagster.tick("sheets_changed").run_requests
+
+    save(db, advert(1), advert(2, config_car_id=8))
+    assert [stored_card(db, each)["displacement_cc"] for each in (1, 2)] == [1498, 1498]
+
+
+def test_the_job_corrects_a_car(db, dagster):
+    save(db, listing())
+    config = {"car_id": 1, "values": {"mileage_km": "152000"}, "reset": ["city"]}
+    assert dagster.run("correct_car", write_correction=config).success
+    assert car(db).mileage_km == 152_000
+
+
+def test_the_job_imports_and_the_sensor_finishes_only_what_was_left(dagster, db, database_url, tmp_path):
+    save(db, listing())
+    (tmp_path / "terms.csv").write_text("흰색;Снежный\n")
+    dagster.run("import_glossary", load_glossary_file={"path": str(tmp_path / "terms.csv")})
+    assert (car(db).color_ru, queued(db)) == ("Снежный", [1])
+    assert not dagster.tick("glossary_changed").run_requests
+
+    with hold_lease(database_url, "command", "glossary"), db.transaction():
+        store_entries(db, [GlossaryEntry(Domain.COLOR, "흰색", "Молочный")])
+    assert not dagster.tick("glossary_changed").run_requests
+    db.execute("UPDATE work_leases SET expires_at = now()")
+    assert len(dagster.tick("glossary_changed").run_requests) == 1
+    dagster.run("apply_glossary")
+    assert car(db).color_ru == "Молочный"
+
+
+def test_a_partition_slims_its_range_and_shows_the_report_and_the_jobs_lead_back(dagster, db, tmp_path):
+    sheets = store_legacy(db, 2)
+    db.execute("ALTER TABLE car_configurations ALTER id RESTART 4000")
+    store(db, far := new_sheet(3), legacy=True)
+    tick = dagster.tick("configuration_ranges")
+    keys = tick.dynamic_partitions_requests[0].partition_keys
+    assert (keys, tick.run_requests) == (["0000000-0001999", "0004000-0005999"], [])
+    dagster.instance.add_dynamic_partitions(SHEET_ID_RANGES, keys)
+
+    dry = dagster.run("diet_configurations", keys[0], slim_configurations={"dry_run": True})
+    assert (dry.get_asset_materialization_events(), text_rows(db)) == ([], [*sheets, far])
+    (event,) = dagster.run("diet_configurations", keys[0]).asset_materializations_for_node(
+        "slim_configurations"
+    )
+    shown = {name: each.value for name, each in event.metadata.items()}
+    assert (shown["slimmed"], shown["rows"], shown["text_rows"]) == (2, 3, 1)
+    assert shown.keys() >= {
+        "total_bytes",
+        "archive_bytes",
+        "before_bytes",
+        "database_share_pct",
+        "cache_hit_pct",
+    }
+
+    for job in ("return_configuration_space", "inventory_configurations", "recompress_configurations"):
+        assert dagster.run(job).get_asset_observation_events()
+    file = str(tmp_path / "archive.zip")
+    dagster.run("move_configuration_archive", move_archive={"direction": "out", "file": file})
+    dagster.run("drop_configuration_archive", delete_archive={"is_confirmed": True})
+    dagster.run("move_configuration_archive", move_archive={"direction": "in", "file": file})
+    dagster.run("restore_configurations")
+    assert text_rows(db) == [*sheets, far]
+
+
+def test_an_import_by_command_is_observed_once_and_nothing_is_called_materialised(dagster, db):
+    assert not dagster.tick("imports_have_finished").run_requests
+    generate_cars(db, 10, seed=1)
+    assert dagster.tick("imports_have_finished").run_requests
+    assert not dagster.tick("imports_have_finished").run_requests
+    assert materialised(dagster.run("observe_tables")) == []
+    (latest,) = dagster.instance.fetch_observations(dg.AssetKey("parsed_cars"), limit=1).records
+    assert latest.asset_observation.metadata["dagster/row_count"].value == 10

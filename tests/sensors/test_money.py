@@ -6,13 +6,13 @@ from types import SimpleNamespace
 import dagster as dg
 import pytest
 
-from resources.dagster import KIND_TAG
 from resources.errors import OperatorError
 from resources.settings import Settings
-from sensors import money, runs
+from sensors import factory, ingest
 from tazzz_assets.money.rate_fetch import fetch_rates
 from tazzz_assets.money.rates import rates_in_force
 from tests.fixtures.cars import listing, save, stored_card, value
+from tests.fixtures.dagster import materialised
 from tests.fixtures.money import set_today
 from tests.fixtures.servers import Answer
 
@@ -26,6 +26,7 @@ def settings_with(**given):
     return Settings(_env_file=None, **given)
 
 
+@pytest.mark.slow
 def test_the_new_year_and_new_settings_each_start_one_run_and_an_idle_system_none(dagster, db):
     set_today(db, "2026-12-31")
     save(db, listing(power_hp=198))
@@ -33,11 +34,12 @@ def test_the_new_year_and_new_settings_each_start_one_run_and_an_idle_system_non
     assert not dagster.tick("prices_are_outdated").run_requests
     set_today(db, "2027-01-01")
     assert len(dagster.tick("prices_are_outdated").run_requests) == 1
-    dagster.run("reprice_cars")
+    assert materialised(dagster.run("reprice_cars")) == ["parsed_cars", "card_projections"]
     assert stored_card(db)["landed_price_rub"] == before + 350_200
     assert not dagster.tick("prices_are_outdated").run_requests
     dagster.settings = dagster.settings.model_copy(update={"local_services_rub": 1})
     assert dagster.tick("prices_are_outdated").run_requests
+    assert value(db, "SELECT local_services_rub FROM market_costs") != 1, "the run adopts them, not the tick"
     dagster.add_run("reprice_cars", dg.DagsterRunStatus.STARTED)
     assert not dagster.tick("prices_are_outdated").run_requests
 
@@ -48,6 +50,7 @@ def test_rates_come_from_the_bank_unless_turned_off(monkeypatch):
     assert str(settings_with().rates_url) == "https://www.cbr.ru/scripts/XML_daily.asp"
 
 
+@pytest.mark.slow
 def test_rates_are_fetched_daily_and_after_each_start(dagster, db, server, monkeypatch):
     set_today(db, "2026-07-15")
     save(db, listing(power_hp=198))
@@ -62,27 +65,26 @@ def test_rates_are_fetched_daily_and_after_each_start(dagster, db, server, monke
     assert rates_in_force(db).exchange["EUR"] == (Decimal("95.5"), date(2026, 7, 15))
     assert dagster.tick("prices_are_outdated").run_requests
     assert not dagster.tick("rates_are_due").run_requests
-    monkeypatch.setattr(money, "CODE_LOADED_AT", time.time() + 1)
+    monkeypatch.setattr(ingest, "CODE_LOADED_AT", time.time() + 1)
     assert dagster.tick("rates_are_due").run_requests
     dagster.add_run("fetch_rates", dg.DagsterRunStatus.STARTED)
     assert not dagster.tick("rates_are_due").run_requests
 
 
+@pytest.mark.slow
 def test_a_fetch_that_keeps_failing_is_retried_within_the_hour(dagster, server, monkeypatch):
     dagster.settings = dagster.settings.model_copy(update={"rates_url": server.url})
-    monkeypatch.setattr(money, "CODE_LOADED_AT", 0)
+    monkeypatch.setattr(ingest, "CODE_LOADED_AT", 0)
     dagster.add_run("fetch_rates", dg.DagsterRunStatus.FAILURE)
     assert dagster.tick("rates_are_due").run_requests
-    for _ in range(runs.COUNTED_FAILURES):
+    for _ in range(factory.COUNTED_FAILURES):
         dagster.add_run("fetch_rates", dg.DagsterRunStatus.FAILURE)
     assert not dagster.tick("rates_are_due").run_requests
-    monkeypatch.setattr(runs, "time", SimpleNamespace(time=lambda: time.time() + 3500))
+    with monkeypatch.context() as restarted:
+        restarted.setattr(ingest, "CODE_LOADED_AT", time.time() + 1)
+        assert dagster.tick("rates_are_due").run_requests
+    monkeypatch.setattr(factory, "time", SimpleNamespace(time=lambda: time.time() + 3500))
     assert dagster.tick("rates_are_due").run_requests
-
-
-def test_no_other_job_takes_turns_with_the_fetch(dagster):
-    kinds = {job.name: (job.run_tags or {}).get(KIND_TAG) for job in dagster.definitions.jobs}
-    assert [name for name, kind in kinds.items() if kind == kinds["fetch_rates"]] == ["fetch_rates"]
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,13 @@ import pytest
 
 from resources.errors import UsageError
 from tazzz_assets.news.assets import news_posts
-from tazzz_assets.news.requests import latest_crawls, request_crawl
+from tazzz_assets.news.collecting.requests import latest_crawls, request_crawl
 from tests.fixtures.cars import value
 from tests.fixtures.news_posts import add_post, add_source, news_settings, read_posts
 from tests.fixtures.news_sources import rss
 from tests.fixtures.servers import Answer, refusing_host
+
+pytestmark = pytest.mark.slow
 
 Status = dg.DagsterRunStatus
 ONE_WORKER = {"workers": 1}
@@ -58,7 +60,9 @@ def test_a_request_waits_for_a_queued_run_and_ends_if_its_own_run_never_begins(d
     assert not dagster.tick("crawl_is_requested").run_requests
     dagster.instance.delete_run(scheduled)
     (asked,) = dagster.tick("crawl_is_requested").run_requests
-    dagster.instance.add_run_tags(dagster.add_run("crawl_news", Status.FAILURE), asked.tags)
+    dagster.instance.add_run_tags(
+        dagster.add_run("crawl_news", Status.FAILURE), {"dagster/run_key": asked.run_key}
+    )
     assert not dagster.tick("crawl_is_requested").run_requests
     assert "before it began" in latest_crawls(db, 1)[0].error
     assert request_crawl(db)

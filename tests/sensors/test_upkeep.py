@@ -1,67 +1,17 @@
+import pytest
 import dagster as dg
-from dagster import DagsterRunStatus
 
+from infra.cli.upkeep import refresh
 from infra.dagster.definitions import defs
-from infra.dagster.instance import max_queued_runs
 from resources.compression import compress, decompress
-from resources.dagster import KIND_TAG
-from tazzz_assets.cards.assets import ID_RANGES, card_projections
-from tazzz_assets.cards.verify import checks
-from tests.fixtures.cars import save_many, value
-from tests.fixtures.faults import fall_behind
+from tazzz_assets.audience.changes.alerts import create_alert
+from tazzz_assets.audience.changes.keys import create_key, read_keys
+from tazzz_assets.audience.changes.log import number_backlog
+from tazzz_assets.catalog.query import CarFilter
+from tests.fixtures.cars import listing, save, save_many, value
+from tests.fixtures.market import add_car
 
-
-def faulty_by_check(dagster):
-    evaluations = dagster.run("check_cards").get_asset_check_evaluations()
-    assert [each.asset_key.path for each in evaluations] == [["card_projections"]] * 4
-    return {
-        each.check_name: each.metadata["first_faulty_ids"].value for each in evaluations if not each.passed
-    }
-
-
-def test_each_check_finds_its_fault_and_a_change_on_its_way_is_none(dagster, db):
-    save_many(db, 7)
-    fall_behind(db, 1)
-    db.execute("INSERT INTO parsed_cars (platform, source_id) VALUES ('drom', 'new')")
-    assert faulty_by_check(dagster) == {}
-    db.execute("UPDATE card_rebuild_outbox SET queued_at = now() - interval '6 minutes' WHERE car_id = 1")
-    db.execute("DELETE FROM card_projections WHERE car_id = 2")
-    db.execute("UPDATE card_projections SET builder_version = 0 WHERE car_id = 3")
-    db.execute("UPDATE card_projections SET card_full = 'junk' WHERE car_id = 4")
-    db.execute("""UPDATE card_projections SET card_feed = '{"city": "서울"}' WHERE car_id = 5""")
-    db.execute("UPDATE card_projections SET card_full = %s WHERE car_id = 6", [compress('"北京"'.encode())])
-    expected = {"coverage": [2], "freshness": [1, 3], "parity": [4, 5, 6], "foreign_script": [5, 6]}
-    assert faulty_by_check(dagster) == expected
-
-
-def test_a_partition_materialised_from_the_assets_page_is_checked_too(dagster, db):
-    save_many(db, 1)
-    dagster.instance.add_dynamic_partitions(ID_RANGES, ["0000000-0019999"])
-    result = dagster.definitions.resolve_implicit_global_asset_job_def().execute_in_process(
-        instance=dagster.instance, partition_key="0000000-0019999", asset_selection=[card_projections.key]
-    )
-    assert [each.passed for each in result.get_asset_check_evaluations()] == [True] * 4
-
-
-def test_the_sample_is_bounded_and_holds_the_last_changed_cars(db, monkeypatch):
-    save_many(db, 30)
-    db.execute("UPDATE card_projections SET card_feed = '{}' WHERE rev = (SELECT max(rev) FROM parsed_cars)")
-    monkeypatch.setattr(checks, "SAMPLE_CARDS", 1)
-    verdict = checks.check_parity(db)
-    assert (verdict.checked <= 2, verdict.faulty) == (True, 1)
-
-
-def test_the_checks_run_only_after_a_change(dagster, db):
-    def write(statement):
-        db.execute(statement)
-        db.execute("SELECT pg_stat_force_next_flush()")
-
-    save_many(db, 1)
-    for change in ("SELECT", "UPDATE card_projections SET card_feed = '{}'", "TRUNCATE card_projections"):
-        write(change)
-        (request,) = dagster.scheduled_runs("hourly_card_checks")
-        dagster.instance.add_run_tags(dagster.add_run("check_cards", DagsterRunStatus.SUCCESS), request.tags)
-        assert not dagster.scheduled_runs("hourly_card_checks")
+pytestmark = pytest.mark.slow
 
 
 def test_no_schedule_starts_a_run_on_an_empty_system(dagster):
@@ -69,13 +19,6 @@ def test_no_schedule_starts_a_run_on_an_empty_system(dagster):
     for name in ("weekly_reconcile", "hourly_card_checks", "hourly_catalog_pruning", *daily):
         assert defs.resolve_schedule_def(name).default_status is dg.DefaultScheduleStatus.RUNNING
         assert not dagster.scheduled_runs(name)
-
-
-def test_the_weekly_reconcile_does_not_pile_up(dagster, db):
-    save_many(db, 1)
-    assert dagster.scheduled_runs("weekly_reconcile")
-    dagster.add_run("verify_cards", DagsterRunStatus.STARTED)
-    assert not dagster.scheduled_runs("weekly_reconcile")
 
 
 def test_the_catalogs_log_is_pruned_once_it_is_old(dagster, db):
@@ -121,6 +64,78 @@ def test_the_compacting_job_recompresses_a_plain_card(dagster, db):
     assert value(db, "SELECT card_full FROM card_projections") == frame
 
 
-def test_a_run_of_every_kind_and_a_backfill_from_the_ui_leave_the_drain_its_place():
-    kinds = {job.run_tags.get(KIND_TAG) for job in defs.resolve_all_job_defs()} - {None}
-    assert max_queued_runs() > len(kinds)
+def test_a_run_starts_only_for_changes_that_an_alert_has_to_read(dagster, db):
+    def requested():
+        return len(dagster.tick("alerts_are_behind").run_requests)
+
+    save_many(db, 2)
+    assert (requested(), value(db, "SELECT count(*) FROM unnumbered_changes")) == (0, 2)
+    number_backlog(db)
+    with db.transaction():
+        for visitor in ("broken", "anna"):
+            create_alert(db, visitor, None, CarFilter(make=("Hyundai",)), max_alerts=1)
+    db.execute("""UPDATE visitor_alerts SET filters = '{"fuel": 1}' WHERE visitor_id = 'broken'""")
+    db.execute("UPDATE parsed_cars SET description_ru = 'Без сколов'")
+    assert requested() == 0
+    save(db, listing(3))
+    queued = dagster.add_run("collect_alert_matches", dg.DagsterRunStatus.NOT_STARTED)
+    assert requested() == 0
+    dagster.instance.delete_run(queued)
+    assert requested() == 1
+    dagster.run("collect_alert_matches")
+    assert db.execute("SELECT alert_id, car_id FROM visitor_alert_matches").fetchall() == [(2, 3)]
+    assert (requested(), value(db, "SELECT count(*) FROM car_change_facts")) == (0, 0)
+
+
+def test_the_log_is_pruned_once_and_then_left_alone(dagster, db):
+    def requested():
+        return len(dagster.scheduled_runs("daily_change_pruning"))
+
+    save_many(db, 3)
+    number_backlog(db)
+    assert requested() == 0
+    db.execute("UPDATE car_changes SET numbered_at = now() - interval '15 days'")
+    assert requested() == 1
+    dagster.run("prune_change_log")
+    assert (requested(), db.execute("SELECT position FROM car_changes").fetchall()) == (0, [(3,)])
+
+
+def test_a_job_revokes_a_key(dagster, db):
+    create_key(db, "partner")
+    dagster.run("revoke_developer_key", write_revocation={"name": "partner"})
+    assert read_keys(db)[0].revoked_at is not None
+
+
+def test_a_change_starts_one_run_that_shows_its_tables_and_an_idle_system_none(dagster, db):
+    assert not dagster.scheduled_runs("minutely_market_refresh")
+    add_car(db)
+    (request,) = dagster.scheduled_runs("minutely_market_refresh")
+    assert {key.path[0] for key in request.asset_selection} == {"showcase", "popular", "market_prices"}
+    result = dagster.run("refresh_market")
+    for key in request.asset_selection:
+        metadata = result.asset_materializations_for_node(key.path[0])[0].metadata
+        assert metadata["dagster/row_count"].value == 1
+        assert metadata["dagster/column_schema"].schema.columns
+        assert metadata["preview"].records[0].data["model"] == "Rio"
+        assert dg.AssetKey("parsed_cars") in dagster.definitions.resolve_asset_graph().get(key).parent_keys
+    assert not dagster.scheduled_runs("minutely_market_refresh")
+    add_car(db)
+    dagster.add_run("refresh_market", dg.DagsterRunStatus.STARTED)
+    assert not dagster.scheduled_runs("minutely_market_refresh")
+
+
+def test_the_command_does_the_jobs_work(dagster, db, tazzz, capsys):
+    assert dagster.run("refresh_market").success
+    add_car(db)
+    capsys.readouterr()
+    refresh(json=True)
+    assert '"market_prices": 1' in capsys.readouterr().out
+    assert not dagster.scheduled_runs("minutely_market_refresh")
+
+
+def test_the_job_exports_into_the_home(dagster, db, tmp_path):
+    save(db, listing(1), listing(2, year=2015))
+    request = {"path": "old.csv", "filters": {"year_max": "2020"}, "locale": "RU"}
+    dagster.run("export_cars", write_export=request)
+    lines = (tmp_path / "exports" / "old.csv").read_text("utf-8-sig").splitlines()
+    assert [line.partition(";")[0] for line in lines] == ["id", "2"]

@@ -1,4 +1,4 @@
-"""How the daemon, the workers and their health check talk to Redis or Valkey."""
+"""The connection of the daemon, the workers and their health check to Redis or Valkey."""
 
 import hashlib
 import os
@@ -12,7 +12,7 @@ from redis import RedisError
 from resources.settings import Settings
 
 QUEUE = "dagster"
-# Longer than any run may last, or the broker would hand a running one out again.
+# This is longer than any run may last, or the broker would hand a running one out again.
 VISIBILITY_SECONDS = 7 * 3600
 PING_SECONDS = 10
 
@@ -40,11 +40,12 @@ CONFIGURATION: dict[str, Any] = {
 
 
 def worker_name(settings: Settings) -> str:
-    """By host and home, so that two workers on one machine differ."""
+    """Returns a name made of the home and the host, so that two workers on one machine differ."""
     return f"{hashlib.sha256(os.fsencode(settings.home)).hexdigest()[:8]}@{socket.gethostname()}"
 
 
 def ping_fault(settings: Settings) -> str | None:
+    """Returns why this home's worker cannot be reached, or None if it answers."""
     name = worker_name(settings)
     with Celery(broker=settings.celery_broker_url, config_source=CONFIGURATION) as app:
         try:

@@ -1,46 +1,38 @@
-"""`python -m infra.dagster.celery.worker`, as `tazzz serve celery` starts it."""
+"""The Celery worker: `python -m infra.dagster.celery.worker`, as `tazzz serve celery` starts it."""
 
 from importlib import import_module
 from typing import Any
 
 import dagster as dg
 from celery import Task  # type: ignore[import-untyped]
-from dagster._core.execution.run_cancellation_thread import start_run_cancellation_thread
-from dagster._grpc.types import ExecuteRunArgs
-from dagster._utils.interrupts import capture_interrupts
-from dagster_celery.make_app import make_app
-from dagster_celery.tasks import create_execute_job_task
-from dagster_shared.serdes import unpack_value
 
 from infra.dagster.celery.broker import CONFIGURATION, QUEUE, worker_name
+from infra.dagster.internals import create_celery_app, watch_celery_run
 from infra.dagster.serve_definitions import prepare_storage
 from resources.db.connections import connect, database_url
 from resources.settings import load_settings
 
 
 class WatchedRun(Task):  # type: ignore[misc]
-    """Stops when its run is terminated in the UI, or has been given up for dead."""
+    """A task that stops when its run is terminated in the UI, or has been given up for dead."""
 
     def __call__(self, execute_job_args_packed: dict[str, Any]) -> Any:
-        run_id = unpack_value(execute_job_args_packed, ExecuteRunArgs).run_id
-        with capture_interrupts(), dg.DagsterInstance.get() as instance:
+        with (
+            dg.DagsterInstance.get() as instance,
+            watch_celery_run(instance, execute_job_args_packed) as run_id,
+        ):
             instance.add_run_tags(run_id, {"tazzz/worker": self.request.hostname})
-            watcher, is_over = start_run_cancellation_thread(instance, run_id)
-            try:
-                return self.run(execute_job_args_packed)
-            finally:
-                is_over.set()
-                watcher.join()
+            return self.run(execute_job_args_packed)
 
 
 def main() -> None:
     settings = load_settings()
     with connect(database_url(settings)) as conn:
         prepare_storage(conn)
-    import_module("infra.dagster.definitions")  # Once, before the forks.
-    app = make_app({"broker": settings.celery_broker_url, "config_source": CONFIGURATION})  # type: ignore[no-untyped-call]
-    options: dict[str, Any] = {"base": WatchedRun, "shared": False}
-    create_execute_job_task(app, **options)
+    import_module("infra.dagster.definitions")  # The forks inherit it.
+    app = create_celery_app(
+        {"broker": settings.celery_broker_url, "config_source": CONFIGURATION}, WatchedRun
+    )
     app.worker_main(
         [
             "worker",

@@ -1,20 +1,33 @@
+import json
 import secrets
 import time
 from urllib.parse import quote, urlsplit
+from uuid import uuid4
 
 import pytest
-from dagster import DagsterInstance, DagsterRun, DagsterRunStatus
-from dagster_postgres.event_log import event_log
-from dagster_postgres.run_storage import run_storage
-from dagster_postgres.schedule_storage import schedule_storage
+from dagster import AssetKey, DagsterEvent, DagsterInstance, DagsterRun, DagsterRunStatus, GraphDefinition
+from dagster._core.execution.api import create_execution_plan
+from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteJobOrigin, RemoteRepositoryOrigin
+from dagster._daemon.run_coordinator.queued_run_coordinator_daemon import QueuedRunCoordinatorDaemon
 
-from infra.dagster.instance import create_schema, dagster_environment, write_dagster_home
-from infra.dagster.pool import keep_storage_connections
+from infra.dagster.definitions import defs
+from infra.dagster.instance import (
+    LOCATION_NAME,
+    STORAGE_URL_VARIABLE,
+    create_schema,
+    dagster_environment,
+    max_queued_runs,
+    write_dagster_home,
+    write_instance,
+)
+from infra.dagster.internals import PooledStorage, create_pools, create_run
 from infra.dagster.serve_definitions import prepare_storage
 from resources.db.connections import connect
 from resources.errors import OperatorError
 from tests.fixtures.processes import eventually
 
+pytestmark = pytest.mark.slow
+unlimited = GraphDefinition("unlimited").to_job()
 PASSWORD = "p@ss/wo rd%&+пароль"
 
 
@@ -50,8 +63,6 @@ def test_storage_has_a_schema_of_its_own_and_shows_no_password(tenant, db, tmp_p
         shown = instance.info_str() + "".join(file.read_text() for file in tmp_path.rglob("*.yaml"))
         assert not instance.telemetry_enabled
         assert instance.run_monitoring_enabled
-        limits = instance.get_concurrency_config().run_queue_config.tag_concurrency_limits
-    assert {"key": "tazzz/kind", "value": {"applyLimitPerUniqueValue": True}, "limit": 1} in limits
     assert tenant.info.user not in shown
     assert db.execute("SELECT count(*) FROM tazzz_dagster.event_logs").fetchone() == (1,)
     assert db.execute("SELECT to_regclass('public.runs')").fetchone() == (None,)
@@ -74,9 +85,8 @@ def test_instances_share_a_kept_connection_and_replace_a_dead_one(tenant, db, mo
             instance.report_run_failed(instance.get_run_by_id(add_run(instance, DagsterRunStatus.STARTED)))
             instance.all_instigator_state()
 
-    for module in (event_log, run_storage, schedule_storage):
-        monkeypatch.setattr(module, "create_pg_engine", module.create_pg_engine)  # To be put back.
-    keep_storage_connections(1)
+    monkeypatch.setattr(PooledStorage, "_shared_engine", None)  # The fixture puts this back.
+    PooledStorage.keep_connections(1)
     use_storage()
     (kept,) = eventually(lambda: len(found := sessions()) == 1 and found)
     use_storage()
@@ -109,3 +119,69 @@ def test_history_survives_a_new_release_of_dagster(tenant):
     prepare_storage(tenant)
     assert tenant.execute("SELECT run_id FROM runs").fetchall() == [(run_id,)]
     assert tenant.execute("SELECT dagster_version FROM prepared_by").fetchone() != ("1.0.0",)
+
+
+def test_storage_that_dagsters_own_classes_made_still_opens(db, tenant_url, tmp_path):
+    written = tmp_path / "dagster" / "dagster.yaml"
+    written.write_text(json.dumps({"storage": {"postgres": {"postgres_url": {"env": STORAGE_URL_VARIABLE}}}}))
+    with connect(tenant_url) as conn:
+        db.execute(f"GRANT CREATE ON DATABASE {conn.info.dbname} TO {conn.info.user}")
+        create_schema(conn)
+        prepare_storage(conn)
+    with DagsterInstance.get() as instance:
+        run_id = add_run(instance, DagsterRunStatus.SUCCESS)
+    write_instance(tmp_path)
+    with DagsterInstance.get() as instance:
+        assert instance.get_run_by_id(run_id).is_success
+
+
+def queue(instance, job_name, asset=None, status=DagsterRunStatus.QUEUED):
+    job = defs.resolve_job_def(job_name)
+    if asset:
+        job = job.get_subset(asset_selection={AssetKey(asset)})
+    takes_paths = {"parsed_cars", "exchange_rates"} & {node.name for node in job.nodes}
+    plan = create_execution_plan(job, {"ops": {name: {"config": {"paths": []}} for name in takes_paths}})
+    origin = origin_of(job)
+    return instance.create_run_for_job(
+        job, plan, tags=job.run_tags, remote_job_origin=origin, status=status
+    ).run_id
+
+
+def origin_of(job):
+    location = RegisteredCodeLocationOrigin(LOCATION_NAME)
+    return RemoteJobOrigin(RemoteRepositoryOrigin(location, "__repository__"), job.name)
+
+
+def dequeued(instance):
+    daemon = QueuedRunCoordinatorDaemon(interval_seconds=1)
+    return [
+        run.run_id for run in daemon._get_runs_to_dequeue(instance, instance.get_concurrency_config(), None)
+    ]
+
+
+def test_one_run_of_a_kind_goes_at_a_time_from_a_job_or_an_assets_page_and_the_drain_first(tenant):
+    with DagsterInstance.get() as instance:
+        create_pools(instance, defs)
+        for job_name in ("verify_cards", "import_rates", "classify_news"):
+            queue(instance, job_name, status=DagsterRunStatus.STARTED)
+        for job_name in ("reprice_cars", "classify_news"):
+            queue(instance, job_name)
+        queue(instance, "__ASSET_JOB", "card_projections")
+        queue(instance, "__ASSET_JOB", "parsed_cars")
+        crawl = queue(instance, "crawl_news")
+        for _ in range(max_queued_runs()):
+            queue(instance, "verify_cards")
+        drain = queue(instance, "drain_cards")
+        queue(instance, "drain_cards")
+        assert dequeued(instance) == [drain, crawl]
+
+
+def test_the_overall_limit_counts_queued_runs_and_not_those_of_the_search_worker(tenant):
+    with DagsterInstance.get() as instance:
+        forked = create_run(instance, unlimited, str(uuid4()), {}, {})
+        instance.report_dagster_event(DagsterEvent("PIPELINE_START", unlimited.name), forked.run_id)
+        assert instance.get_run_by_id(forked.run_id).status is DagsterRunStatus.STARTED
+        for _ in range(max_queued_runs() + 1):
+            origin = origin_of(unlimited)
+            instance.create_run_for_job(unlimited, status=DagsterRunStatus.QUEUED, remote_job_origin=origin)
+        assert len(dequeued(instance)) == max_queued_runs()

@@ -1,13 +1,17 @@
-"""Market prices and the two feeds."""
+"""The market prices, the two feeds, and the tables that visitors fill."""
 
 from typing import Any
 
 import dagster as dg
 
-from resources.dagster import KIND_TAG, Database, table_metadata
-from tazzz_assets.audience.market.feeds import Feed, preview_snapshot
-from tazzz_assets.audience.market.prices import preview_market_prices
-from tazzz_assets.audience.market.refresh import MARKET_PRICES, refresh_asset
+from resources.dagster import (
+    Database,
+    Pool,
+    table_metadata,
+    table_spec,
+)
+from tazzz_assets.audience.market.rankings import Feed, preview_snapshot
+from tazzz_assets.audience.market.refresh import MARKET_PRICES, preview_market_prices, refresh_asset
 
 PREVIEW_ROWS = 15
 
@@ -24,16 +28,19 @@ _COLUMN_LINEAGE = dg.TableColumnLineage(
 )
 
 # The API writes these tables.
-visitor_marks = [
-    dg.AssetSpec(name, description=description, group_name="market", kinds={"postgres"})
-    for name, description in (
-        ("visitor_views", "The full cards that visitors opened."),
-        ("visitor_favorites", "The cars that visitors marked."),
-    )
+visitor_tables = [
+    table_spec("visitor_views", "The full cards that visitors opened.", "market"),
+    table_spec("visitor_favorites", "The cars that visitors added to their favorites.", "market"),
 ]
+visitor_alert_matches = table_spec(
+    "visitor_alert_matches",
+    "The new and cheaper cars that visitors' alerts found.",
+    "market",
+    ("parsed_cars",),
+)
 
 
-@dg.asset(deps=["parsed_cars"], group_name="market", kinds={"postgres"})
+@dg.asset(deps=["parsed_cars"], group_name="market", kinds={"postgres"}, pool=Pool.MARKET)
 def market_prices(database: Database) -> dg.MaterializeResult[None]:
     """Count, median and quartiles of asking prices by make, model, year and platform.
 
@@ -47,13 +54,13 @@ def market_prices(database: Database) -> dg.MaterializeResult[None]:
     )
 
 
-@dg.asset(deps=["parsed_cars"], group_name="market", kinds={"postgres"})
+@dg.asset(deps=["parsed_cars"], group_name="market", kinds={"postgres"}, pool=Pool.MARKET)
 def showcase(database: Database) -> dg.MaterializeResult[None]:
     """The ids behind GET /feeds/showcase: recent, complete, undamaged cars of many makes."""
     return _refresh_feed(database, Feed.SHOWCASE)
 
 
-@dg.asset(deps=["parsed_cars", *visitor_marks], group_name="market", kinds={"postgres"})
+@dg.asset(deps=["parsed_cars", *visitor_tables], group_name="market", kinds={"postgres"}, pool=Pool.MARKET)
 def popular(database: Database) -> dg.MaterializeResult[None]:
     """The ids behind GET /feeds/popular: by recent views and favourites, then the most offered models."""
     return _refresh_feed(database, Feed.POPULAR)
@@ -63,7 +70,6 @@ refresh_market = dg.define_asset_job(
     "refresh_market",
     [showcase, popular, market_prices],
     description="Refreshes the feeds and the market prices, as `tazzz market refresh` does.",
-    run_tags={KIND_TAG: "market"},
 )
 
 
@@ -77,5 +83,5 @@ def _refresh_feed(database: Database, feed: Feed) -> dg.MaterializeResult[None]:
 
 
 def _preview(rows: list[dict[str, Any]]) -> dict[str, Any]:
-    """A table and not Markdown, so that a name from an advert stays text."""
+    """Returns the rows as a table and not as Markdown, so that a name from an advert stays text."""
     return {"preview": dg.MetadataValue.table([dg.TableRecord(row) for row in rows])} if rows else {}

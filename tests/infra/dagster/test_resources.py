@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from infra.dagster.spare_connection import SpareConnection
+from infra.dagster.resources import SpareConnection
 from tests.fixtures.cars import value
 
 

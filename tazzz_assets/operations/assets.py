@@ -1,4 +1,4 @@
-"""The disk, the database's size and the capacity: observed, never made. A failed check warns."""
+"""The disk, the database's size and the capacity, which are only observed, and the backups."""
 
 import warnings
 from collections.abc import Iterator
@@ -7,15 +7,27 @@ from typing import Any
 import dagster as dg
 import msgspec
 
-from resources.capacity import MB, measure_capacity
-from resources.dagster import KIND_TAG, Database, ProductSettings
-from tazzz_assets.cards.jobs import UPKEEP_KIND
-from tazzz_assets.operations.monitoring.host import verdicts
-from tazzz_assets.operations.monitoring.host.growth import record_disk_use
-from tazzz_assets.operations.monitoring.host.memory import advise_on_reserve, measure_memory
-from tazzz_assets.operations.monitoring.host.storage import measure_storage
+from resources.capacity import measure_capacity
+from resources.dagster import (
+    SINGLE_RUN_TAG,
+    Database,
+    ProductSettings,
+    table_spec,
+)
+from resources.files.disk import MB
+from tazzz_assets.operations.monitoring.host.capacity import (
+    advise_on_reserve,
+    cache_fault,
+    disk_fault,
+    measure_memory,
+    measure_storage,
+    record_disk_use,
+    searches_fault,
+)
 
 DISK, DATABASE, CAPACITY = (dg.AssetKey(["host", name]) for name in ("disk", "database_size", "capacity"))
+
+backups = table_spec("backups", "The dumps of the whole database, a row for each.", "host")
 
 # Dagster is pinned to one minor version, and every process would print this at its start.
 warnings.filterwarnings("ignore", ".*`multi_observable_source_asset`", dg.BetaWarning)
@@ -28,9 +40,11 @@ warnings.filterwarnings("ignore", ".*`multi_observable_source_asset`", dg.BetaWa
         dg.AssetSpec(CAPACITY, description="The memory budget, and the searches that fit into it."),
     ],
     check_specs=[
-        dg.AssetCheckSpec("disk_lasts", asset=DISK, description="For TAZZZ_CAPACITY_WARNING_DAYS or more."),
-        dg.AssetCheckSpec("fits_in_cache", asset=DATABASE, description="What visitors read does, as long."),
-        dg.AssetCheckSpec("searches_fit", asset=CAPACITY, description="TAZZZ_WANTED_SEARCHES, or the cap."),
+        dg.AssetCheckSpec(
+            "disk_lasts", asset=DISK, description="The disk lasts TAZZZ_CAPACITY_WARNING_DAYS."
+        ),
+        dg.AssetCheckSpec("fits_in_cache", asset=DATABASE, description="The hot data fits for as long."),
+        dg.AssetCheckSpec("searches_fit", asset=CAPACITY, description="TAZZZ_WANTED_SEARCHES fit at once."),
     ],
     group_name="host",
 )
@@ -45,9 +59,9 @@ def host(database: Database, settings: ProductSettings) -> Iterator[dg.ObserveRe
     sizes = msgspec.to_builtins(storage)
     disk = {name: sizes.pop(name) for name in list(sizes) if name.startswith(("disk_", "volume"))}
     budget = msgspec.to_builtins(memory) | {"advice": advise_on_reserve(memory)}
-    yield _observed(DISK, disk, "disk_lasts", verdicts.disk_fault(storage, settings))
-    yield _observed(DATABASE, sizes, "fits_in_cache", verdicts.cache_fault(storage, settings))
-    yield _observed(CAPACITY, budget, "searches_fit", verdicts.searches_fault(memory, settings))
+    yield _observed(DISK, disk, "disk_lasts", disk_fault(storage, settings))
+    yield _observed(DATABASE, sizes, "fits_in_cache", cache_fault(storage, settings))
+    yield _observed(CAPACITY, budget, "searches_fit", searches_fault(memory, settings))
 
 
 def _observed(
@@ -67,5 +81,5 @@ observe_host = dg.define_asset_job(
     "observe_host",
     dg.AssetSelection.assets(DISK, DATABASE, CAPACITY),
     description="Records and checks what `tazzz host capacity` shows.",
-    run_tags={KIND_TAG: UPKEEP_KIND},
+    tags={SINGLE_RUN_TAG: "observe_host"},  # Dagster offers an observation no pool.
 )

@@ -1,8 +1,13 @@
 import dagster as dg
 import pytest
+from dagster import DagsterRunStatus
 
-from tests.fixtures.cars import car, listing, save, value
+from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.enrichment.assets import enricher_assets
+from tests.fixtures.cars import car, listing, save, stored_card, value
 from tests.fixtures.servers import Answer, completion, jpeg
+
+pytestmark = pytest.mark.slow
 
 
 def slow_jobs(dagster):
@@ -41,7 +46,7 @@ def test_turning_on_the_model_and_the_mirror_starts_their_jobs_once(db, dagster,
 
 
 @pytest.mark.parametrize("endings", [["CANCELED"], ["FAILURE", "FAILURE"]])
-def test_a_job_rests_alone_after_it_is_terminated_or_keeps_failing(dagster, server, endings):
+def test_a_job_waits_alone_after_it_is_terminated_or_keeps_failing(dagster, server, endings):
     turn_both_on(dagster, server)
     for ending in endings:
         dagster.instance.add_run(dg.DagsterRun(job_name="fetch_photos", status=dg.DagsterRunStatus[ending]))
@@ -55,3 +60,47 @@ def test_nothing_of_a_draft_is_sent_out_even_if_it_was_queued_before(db, dagster
     db.execute("UPDATE parsed_cars SET status = 'draft'")
     assert [dagster.run(job).success for job in jobs] == [True, True]
     assert server.received == []
+
+
+def test_materialising_every_enricher_skips_those_that_are_off_and_says_why(dagster):
+    result = dg.materialize(
+        enricher_assets, resources=dagster.definitions.resources, instance=dagster.instance
+    )
+    events = [event.materialization for event in result.get_asset_materialization_events()]
+    skipped = {
+        each.asset_key.path[0]: each.metadata["skipped"].value
+        for each in events
+        if "skipped" in each.metadata
+    }
+    assert len(events) == len(enricher_assets)
+    assert skipped == {
+        "free_text": "It is turned off until TAZZZ_LLM_BASE_URL is set.",
+        "photos": "It is turned off until TAZZZ_PHOTO_MIRROR is set.",
+    }
+
+
+def test_the_enrichers_run_when_there_is_work_and_a_trickle_is_gathered(dagster, db):
+    save(db, listing())
+    (request,) = dagster.tick("cars_need_enriching").run_requests
+    assert request.job_name == "enrich_cars"
+    dagster.run("enrich_cars")
+    drain_outbox(db)
+    assert stored_card(db)["is_power_estimated"]
+    assert not dagster.tick("cars_need_enriching").run_requests, "its own writes are no new work"
+
+    save(db, listing(2))
+    assert dagster.tick("cars_need_enriching").run_requests
+    for _ in range(2):
+        dagster.add_run("enrich_cars", DagsterRunStatus.SUCCESS)
+    assert not dagster.tick("cars_need_enriching").run_requests
+
+
+def test_a_run_and_no_tick_turns_off_an_enricher_that_the_settings_dropped(dagster, db):
+    def requested():
+        return {each.job_name for each in dagster.tick("cars_need_enriching").run_requests}
+
+    db.execute("INSERT INTO enrichers (name) VALUES ('photos')")
+    assert "turn_off_enrichers" in requested()
+    assert value(db, "SELECT array_agg(name) FROM enrichers") == ["photos"]
+    dagster.run("turn_off_enrichers")
+    assert "turn_off_enrichers" not in requested()

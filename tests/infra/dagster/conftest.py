@@ -1,0 +1,1 @@
+from tests.sensors.conftest import dagster  # noqa: F401
