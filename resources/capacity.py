@@ -1,4 +1,4 @@
-"""The one capacity function: how much memory there is, and how much of it searches may take."""
+"""Measures the memory of the machine or its control groups, and how much of it searches may take."""
 
 import re
 from collections.abc import Iterator
@@ -8,11 +8,13 @@ from typing import NamedTuple
 import psutil
 from msgspec import Struct
 
-from resources.files.disk import MB as MB
+from resources.files.disk import MB
 from resources.settings import Settings
 
+DEFAULT_RESERVE_MB = 2048
 
-class MemoryLimit(NamedTuple):
+
+class _MemoryLimit(NamedTuple):
     limit_bytes: int
     available_bytes: int
 
@@ -36,7 +38,8 @@ _LAYOUTS = {
 }
 
 
-def memory_limits(proc: Path) -> Iterator[MemoryLimit]:
+def _memory_limits(proc: Path) -> Iterator[_MemoryLimit]:
+    """Yields the limits of the process's control groups, v1 or v2, from its own up to the root."""
     for layout, folder in _groups(proc):
         counts = dict(re.findall(r"^(\w+) (\d+)$", _read(folder / "memory.stat"), re.MULTILINE))
         # A v1 group also states the limit of ancestors that a container cannot see.
@@ -46,7 +49,7 @@ def memory_limits(proc: Path) -> Iterator[MemoryLimit]:
         usage = _read(folder / layout.usage_file)
         if limits and usage.isdecimal():
             held_bytes = max(0, int(usage) - sum(int(counts.get(name, 0)) for name in layout.reclaimable))
-            yield MemoryLimit(min(limits), max(0, min(limits) - held_bytes))
+            yield _MemoryLimit(min(limits), max(0, min(limits) - held_bytes))
 
 
 def _groups(proc: Path) -> Iterator[tuple[_Layout, Path]]:
@@ -77,15 +80,12 @@ def _read(path: Path) -> str:
         return ""
 
 
-DEFAULT_RESERVE_MB = 2048
-
-
 class Capacity(Struct, frozen=True):
-    total_mb: int  # The machine's, or the tightest cgroup limit above this process.
-    available_mb: int  # Free or reclaimable now, under every one of those limits.
+    total_mb: int  # It is the machine's, or the tightest cgroup limit above this process.
+    available_mb: int  # It is free or reclaimable now, under every one of those limits.
     reserve_mb: int
     min_available_mb: int
-    limited_by: str = "machine"  # Or "cgroup".
+    limited_by: str = "machine"  # The other value is "cgroup".
 
     @property
     def used_mb(self) -> int:
@@ -93,22 +93,22 @@ class Capacity(Struct, frozen=True):
 
     @property
     def budget_mb(self) -> int:
-        """What the weights of all running searches may add up to."""
+        """Returns what the weights of all running searches may add up to."""
         return max(0, self.total_mb - self.reserve_mb)
 
     @property
     def headroom_mb(self) -> int:
-        """What may be taken right now."""
+        """Returns what may be taken right now."""
         return max(0, self.available_mb - self.min_available_mb)
 
     def room_mb(self, admitted_mb: int = 0) -> int:
-        """The weight that may still be admitted, beside searches that weigh `admitted_mb`."""
+        """Returns the weight that may still be admitted, beside searches that weigh `admitted_mb`."""
         return max(0, min(self.budget_mb - admitted_mb, self.headroom_mb))
 
 
 def measure_capacity(settings: Settings, *, proc: Path = Path("/proc/self")) -> Capacity:
     machine = psutil.virtual_memory()
-    limits = [each for each in memory_limits(proc) if each.limit_bytes < machine.total]
+    limits = [each for each in _memory_limits(proc) if each.limit_bytes < machine.total]
     total_mb = min([machine.total, *(each.limit_bytes for each in limits)]) // MB
     reserve_mb = settings.memory_reserve_mb
     return Capacity(

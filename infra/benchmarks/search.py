@@ -1,4 +1,4 @@
-"""Bursts of live searches through the whole product, in `legacy` and then in `fanout` mode.
+"""Measures live searches through the whole product, alone and in bursts, in `legacy` and `fanout` mode.
 
 Each search asks one of three stand-ins for cars that no other search wants and that are not yet stored.
 """
@@ -22,7 +22,7 @@ from infra.demo.standins.client import StandIns
 from infra.demo.standins.server import in_process
 from resources.capacity import measure_capacity
 from resources.db.connections import Connection, connect
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, load_queries
 from resources.errors import OperatorError
 from resources.settings import Settings
 from tazzz_assets.catalog.query import CarFilter
@@ -34,63 +34,10 @@ QUERIES = load_queries(__file__)
 # Reading a process's PSS walks its page tables, which takes the product's CPU.
 MEMORY_SAMPLES_PER_SECOND = 1
 CONNECTION_SAMPLES_PER_SECOND = 10
-
-
-class Load:
-    """Made while the product rests. `conn` is its own, and is not counted."""
-
-    def __init__(self, scratch: Scratch, up_pid: int, conn: Connection, settings: Settings) -> None:
-        self._up = psutil.Process(up_pid)
-        self._postgres = psutil.Process(
-            int((scratch.database.data / "postmaster.pid").read_text().split()[0])
-        )
-        self._conn, self._settings = conn, settings
-        self._guard = measure_capacity(settings)
-        self._samples_mb: list[tuple[int, int, int]] = []  # The product, Postgres, and what is available.
-        self._connections: list[int] = []
-        self._sample_memory()
-
-    @contextmanager
-    def watched(self) -> Iterator[None]:
-        with (
-            repeating(self._sample_memory, MEMORY_SAMPLES_PER_SECOND),
-            repeating(self._sample_connections, CONNECTION_SAMPLES_PER_SECOND),
-        ):
-            yield
-        self._sample_memory()
-        self._sample_connections()
-
-    def figures(self, most_running: int) -> Figures:
-        product_mb, postgres_mb, available_mb = zip(*self._samples_mb, strict=True)
-        growth_mb = max(product_mb) - product_mb[0]
-        others = [each for each in psutil.Process().children() if "infra.standins" in each.cmdline()]
-        return {
-            "idle_memory_mb": product_mb[0],
-            "peak_memory_mb": max(product_mb),
-            "peak_postgres_mb": max(postgres_mb),
-            "stand_ins_mb": pss_mb(others),
-            "weight_mb": round(growth_mb / max(most_running, 1)),
-            "guard_room_mb": self._guard.room_mb(),
-            "least_available_mb": min(available_mb),
-            "is_within_guard": growth_mb <= self._guard.room_mb()
-            and min(available_mb) >= self._guard.min_available_mb,
-            "peak_connections": max(self._connections),
-        }
-
-    def _sample_memory(self) -> None:
-        postgres = {self._postgres, *self._postgres.children()}
-        product = {self._up, *self._up.children(recursive=True)} - postgres
-        available_mb = measure_capacity(self._settings).available_mb
-        self._samples_mb.append((pss_mb(product), pss_mb(postgres), available_mb))
-
-    def _sample_connections(self) -> None:
-        self._connections += self._conn.execute(QUERIES["connections"]).fetchall()[0]
-
-
 PLATFORMS = ("che168", "encar", "avito")
 LATENCY_SECONDS = 0.3
 CARS_A_SEARCH = 30
-# For both modes, and so high that it holds back neither.
+# This rate is so high that it holds back neither mode.
 REQUESTS_PER_SECOND = 1000
 MAX_SEARCHES = 100
 # Every search passes through the queue. One that stays this long was held there.
@@ -99,14 +46,16 @@ IDLE_SECONDS = 5
 MAX_SETTLING_SECONDS = 40
 # What follows the loading of the cars must not slow the mode that goes first.
 MAX_WARM_UP_SECONDS = 300
+ALONE_SEARCHES = 10
+FIRST_CARD_ALONE_MS, FIRST_CARD_IN_BURST_MS = 3000, 6000
 GOAL_OF_ALL = {"first_stored_card_p95_ms": 100, "first_live_card_after_answer_p95_ms": 1000}
 GOAL_MEMORY_MB, GOAL_CONNECTIONS, GOAL_PAGE_MS = 3072, 80, 5
 
 
 def live_search(scratch: Scratch, workload: Workload) -> Figures:
-    """`legacy` goes first, so it has fewer stored cars to send."""
+    """Returns the figures and the verdicts. `legacy` goes first, so it has fewer stored cars to send."""
     workload.load(scratch)
-    bursts: dict[tuple[str, int], Figures] = {}
+    bursts: dict[tuple[str, int | str], Figures] = {}
     with in_process(LATENCY_SECONDS) as stand_ins:
         bench = _Bench(scratch, stand_ins)
         for mode in ("legacy", "fanout"):
@@ -115,30 +64,46 @@ def live_search(scratch: Scratch, workload: Workload) -> Figures:
                 wait_until(lambda: scratch.get("/ready"), "/ready")
                 with connect(scratch.database.url) as conn:
                     bench.warm_up(conn)
+                    bursts[mode, "alone"] = bench.alone(conn)
                     for size in workload.search_counts:
                         bursts[mode, size] = bench.burst(conn, up_pid, size)
     figures: Figures = {"cores": os.cpu_count() or 0, "cars_a_search": CARS_A_SEARCH}
-    for size in workload.search_counts:
+    for case in ("alone", *workload.search_counts):
         for mode in ("legacy", "fanout"):
-            figures |= {f"{mode}_{size}_{name}": value for name, value in bursts[mode, size].items()}
+            figures |= {f"{mode}_{case}_{name}": value for name, value in bursts[mode, case].items()}
     fewest, most = min(workload.search_counts), max(workload.search_counts)
     return figures | {
+        "meets_required_alone": _is_within(
+            bursts["fanout", "alone"], {"first_live_card_p95_ms": FIRST_CARD_ALONE_MS}
+        ),
         f"meets_required_at_{fewest}": meets_required(bursts["fanout", fewest], bursts["legacy", fewest]),
+        f"fits_at_{most}": fits(bursts["fanout", most]),
         f"meets_goal_at_{most}": meets_goal(bursts["fanout", most], bursts["fanout", fewest]),
     }
 
 
 def meets_required(fanout: Figures, legacy: Figures) -> bool:
     timings = ("first_live_card_p95_ms", "all_details_p95_ms")
-    return _is_carried(fanout) and _is_within(fanout, {name: legacy.get(name, 0) for name in timings})
+    return (
+        _is_carried(fanout)
+        and _is_within(fanout, {name: legacy.get(name, 0) for name in timings})
+        and _is_within(fanout, {"first_live_card_p95_ms": FIRST_CARD_IN_BURST_MS})
+    )
+
+
+def fits(burst: Figures) -> bool:
+    """Returns whether the burst lost nothing, within the limits on memory and connections."""
+    memory_mb = float(burst["peak_memory_mb"]) + float(burst["peak_postgres_mb"])
+    is_within_limits = memory_mb <= GOAL_MEMORY_MB and _is_within(
+        burst, {"peak_connections": GOAL_CONNECTIONS}
+    )
+    return _is_carried(burst) and is_within_limits
 
 
 def meets_goal(most: Figures, fewest: Figures) -> bool:
-    memory_mb = float(most["peak_memory_mb"]) + float(most["peak_postgres_mb"])
     return (
-        _is_carried(most)
-        and memory_mb <= GOAL_MEMORY_MB
-        and _is_within(most, {**GOAL_OF_ALL, "peak_connections": GOAL_CONNECTIONS})
+        fits(most)
+        and _is_within(most, GOAL_OF_ALL)
         and _is_within(fewest, {"busy_page_p95_ms": GOAL_PAGE_MS})
     )
 
@@ -168,6 +133,12 @@ class _Bench:
         search_at_once(self._scratch.api_port, self._new_searches(conn, len(PLATFORMS)))
         _settle(conn, MAX_WARM_UP_SECONDS)
 
+    def alone(self, conn: Connection) -> Figures:
+        """Runs searches one after another."""
+        searches = self._new_searches(conn, ALONE_SEARCHES)
+        seen = [search_at_once(self._scratch.api_port, [filters])[0] for filters in searches]
+        return _card_figures(seen, self._first_answers(conn, searches))
+
     def burst(self, conn: Connection, up_pid: int, size: int) -> Figures:
         searches = self._new_searches(conn, size)
         with reading_pages(self._scratch.api_port) as pages:
@@ -176,12 +147,13 @@ class _Bench:
             time.sleep(IDLE_SECONDS)
             busy_from = time.time()
             is_settled = _settle(conn)
-            load = Load(self._scratch, up_pid, conn, self._settings)
+            load = _BurstLoad(self._scratch, up_pid, conn, self._settings)
             with load.watched():
                 seen = search_at_once(self._scratch.api_port, searches)
                 _settle(conn)  # A search's run can outlast it.
         began_at, ended_at = min(each.asked_at for each in seen), max(each.done_at or 0 for each in seen)
-        waits_ms, running = zip(*conn.execute(QUERIES["admissions"], {"count": size}), strict=True)
+        admissions = fetch_rows(conn, QUERIES["admissions"], {"count": size})
+        waits_ms, running = [each.wait_ms for each in admissions], [each.running for each in admissions]
         return {
             "began_at_rest": is_settled,
             "queued": sum(wait_ms >= QUEUED_FROM_MS for wait_ms in waits_ms),
@@ -210,7 +182,7 @@ class _Bench:
         ][:size]
 
     def _first_answers(self, conn: Connection, searches: Sequence[CarFilter]) -> list[float | None]:
-        """When the stand-in answered each search's first request."""
+        """Returns when the stand-in answered each search's first request."""
         log = self._stand_ins.requests(kind="search")
         times = []
         for filters in searches:
@@ -221,10 +193,61 @@ class _Bench:
         return times
 
 
+class _BurstLoad:
+    """The memory and connections that the product holds. Make it while the product is idle."""
+
+    def __init__(self, scratch: Scratch, up_pid: int, conn: Connection, settings: Settings) -> None:
+        self._up = psutil.Process(up_pid)
+        self._postgres = psutil.Process(
+            int((scratch.database.data / "postmaster.pid").read_text().split()[0])
+        )
+        self._conn, self._settings = conn, settings
+        self._guard = measure_capacity(settings)
+        self._samples_mb: list[tuple[int, int, int]] = []  # The product, Postgres, and what is available.
+        self._connections: list[int] = []
+        self._sample_memory()
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        with (
+            repeating(self._sample_memory, MEMORY_SAMPLES_PER_SECOND),
+            repeating(self._sample_connections, CONNECTION_SAMPLES_PER_SECOND),
+        ):
+            yield
+        self._sample_memory()
+        self._sample_connections()
+
+    def figures(self, most_running: int) -> Figures:
+        product_mb, postgres_mb, available_mb = zip(*self._samples_mb, strict=True)
+        growth_mb = max(product_mb) - product_mb[0]
+        others = [each for each in psutil.Process().children() if "standins" in " ".join(each.cmdline())]
+        return {
+            "idle_memory_mb": product_mb[0],
+            "peak_memory_mb": max(product_mb),
+            "peak_postgres_mb": max(postgres_mb),
+            "stand_ins_mb": pss_mb(others),
+            "weight_mb": round(growth_mb / max(most_running, 1)),
+            "guard_room_mb": self._guard.room_mb(),
+            "least_available_mb": min(available_mb),
+            "is_within_guard": growth_mb <= self._guard.room_mb()
+            and min(available_mb) >= self._guard.min_available_mb,
+            "peak_connections": max(self._connections),
+        }
+
+    def _sample_memory(self) -> None:
+        postgres = {self._postgres, *self._postgres.children()}
+        product = {self._up, *self._up.children(recursive=True)} - postgres
+        available_mb = measure_capacity(self._settings).available_mb
+        self._samples_mb.append((pss_mb(product), pss_mb(postgres), available_mb))
+
+    def _sample_connections(self) -> None:
+        self._connections.append(fetch_value(self._conn, QUERIES["connections"]))
+
+
 def _settle(conn: Connection, max_seconds: float = MAX_SETTLING_SECONDS) -> bool:
-    """Whether Dagster came to run nothing in that time."""
+    """Waits until Dagster runs nothing, and returns whether that came in time."""
     with suppress(OperatorError):
-        wait_until(lambda: not conn.execute(QUERIES["is_busy"]).fetchall()[0][0], "rest", max_seconds)
+        wait_until(lambda: not fetch_value(conn, QUERIES["is_busy"]), "idle runs", max_seconds)
         return True
     return False
 

@@ -1,4 +1,4 @@
-"""Visitors: those who follow a search over server-sent events, and one who keeps reading GET /cars.
+"""The benchmark's visitors: the followers of searches, and one who keeps reading GET /cars.
 
 `python -m infra.benchmarks.search_clients PORT` is the reader, whose timings must not wait for the others.
 """
@@ -101,7 +101,7 @@ def _events(lines: Iterable[bytes]) -> Iterator[tuple[str, dict[str, Any]]]:
 
 @contextmanager
 def reading_pages(port: int) -> Iterator[list[tuple[float, float]]]:
-    """On leaving, the list holds when each page was asked for, and its milliseconds."""
+    """Reads pages meanwhile. Afterwards the list holds when each was asked for, and its milliseconds."""
     timings: list[tuple[float, float]] = []
     command = [sys.executable, "-P", "-m", __name__, str(port)]
     with TemporaryFile() as output:
@@ -114,7 +114,7 @@ def reading_pages(port: int) -> Iterator[list[tuple[float, float]]]:
 
 
 def _read_pages(port: int) -> None:
-    """Until its input is closed."""
+    """Reads pages until its input is closed, and prints their timings."""
     timings = []
     with closing(http.client.HTTPConnection(LOOPBACK, port, timeout=TIMEOUT_SECONDS)) as client:
         while not select.select([sys.stdin], [], [], 1 / READS_PER_SECOND)[0]:

@@ -1,4 +1,4 @@
-"""`tazzz platforms list`, `enable`, `disable` and `resume`."""
+"""The commands of `tazzz platforms`."""
 
 from collections.abc import Callable, Sequence
 from datetime import UTC
@@ -31,11 +31,11 @@ from tazzz_assets.search.fetching.state import (
     summarise_platforms,
 )
 
-Platform = Annotated[str, Parameter(name="PLATFORM")]
+Platform = Annotated[str, Parameter(name="PLATFORM", help="The code of a platform, such as encar.")]
 
 
 def list_platforms(*, check: Switch = False, json: JsonFlag = False) -> None:
-    """Each platform's state, address and rate, and the proxies' health.
+    """List each platform's state, address and rate, and the proxies' health.
 
     Parameters
     ----------
@@ -64,9 +64,10 @@ def enable(
     yes: NeedlessYes = False,
     json: JsonFlag = False,
 ) -> None:
-    """Let searches call these platforms. Each remembers the address that it was enabled for.
+    """Let searches call these platforms.
 
-    It reads each site's robots.txt, and says if that bars the paths that searches ask for.
+    Each remembers the address that it was enabled for. The command reads each site's robots.txt, and says
+    if that bars the paths that searches ask for.
 
     Parameters
     ----------
@@ -96,7 +97,7 @@ def enable(
 
 
 def disable(*platforms: Platform, yes: NeedlessYes = False, json: JsonFlag = False) -> None:
-    """Stop calling these platforms. Their stored cars stay."""
+    """Stop calling these platforms, and keep their stored cars."""
     _report(_switch(platforms, disable_platform), json=json)
 
 

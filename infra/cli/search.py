@@ -1,4 +1,4 @@
-"""`tazzz search save`, `list`, `remove` and `run`."""
+"""The commands of `tazzz search`: saved searches, the preflight and the report."""
 
 import re
 import shlex
@@ -20,7 +20,7 @@ from infra.cli.common import (
     progress_line,
 )
 from infra.cli.export import Filters
-from infra.dagster.search_worker.waiting import see_through
+from infra.dagster.search_worker.waiting import wait_for_search
 from infra.preflight.checks import MAX_SEARCHES, check_this_machine
 from resources.errors import UsageError
 from resources.settings import load_settings
@@ -30,6 +30,15 @@ from tazzz_assets.search.sessions.model import Origin, PlatformState, Status
 from tazzz_assets.search.upkeep import saved
 
 UNIT_MINUTES = {"d": 24 * 60, "h": 60, "m": 1}
+_ROW = "{:<12}{:<7}{:>9}{:>7}{:>15}{:>15}{:>15}{:>15}"
+
+SavedName = Annotated[str, Parameter(help="The name of a saved search.")]
+Searches = Annotated[
+    int,
+    Parameter(
+        name="N", help="How many searches at once.", validator=validators.Number(gte=1, lte=MAX_SEARCHES)
+    ),
+]
 
 
 def save(
@@ -42,10 +51,14 @@ def save(
     yes: YesFlag = False,
     json: JsonFlag = False,
 ) -> None:
-    """Save a search with the filters of GET /cars. Without --platform it asks every platform that is on.
+    """Save a search to run on a schedule.
+
+    It takes the filters of GET /cars. Without --platform it asks every platform that is on.
 
     Parameters
     ----------
+    name
+        The name of the search; one of the same name is replaced.
     every
         How often it runs, as 30m, 6h or 1d.
     max_results
@@ -67,7 +80,7 @@ def save(
 
 
 def list_searches(*, json: JsonFlag = False) -> None:
-    """Each saved search, how it last went, and when it is due."""
+    """List the saved searches, how each last went, and when it is due."""
     with open_database() as conn:
         searches = saved.list_saved(conn)
     if json:
@@ -79,19 +92,19 @@ def list_searches(*, json: JsonFlag = False) -> None:
         print_line("No search is saved; see `tazzz search save --help`.")
 
 
-def remove(name: str, /, *, yes: NeedlessYes = False, json: JsonFlag = False) -> None:
-    """Remove a saved search. The cars that it found stay."""
+def remove(name: SavedName, /, *, yes: NeedlessYes = False, json: JsonFlag = False) -> None:
+    """Remove a saved search, and keep the cars that it found."""
     with open_database() as conn:
         saved.remove_saved(conn, name)
     print_result({"removed": name}, json=json)
 
 
-def run(name: str, /, *, yes: NeedlessYes = False, json: JsonFlag = False) -> int:
+def run(name: SavedName, /, *, yes: NeedlessYes = False, json: JsonFlag = False) -> int:
     """Run a saved search now, and wait for its end."""
     with open_database() as conn, progress_line() as show:
         with conn.transaction():
             session_id = saved.start_saved(conn, load_settings(), name)
-        session = see_through(conn, session_id, show)
+        session = wait_for_search(conn, session_id, show)
     platforms = [each.as_event() for each in session.progress.values()]
     found_count = sum(each.found_count for each in platforms)
     result = {"name": name, "status": session.status, "reason": session.reason, "found": found_count}
@@ -132,11 +145,8 @@ def _print_search(search: saved.SavedSearch) -> None:
     print_line(f"  due {due}{last}. {search.last_reason or ''}".rstrip())
 
 
-Searches = Annotated[int, Parameter(name="N", validator=validators.Number(gte=1, lte=MAX_SEARCHES))]
-
-
 def preflight(searches: Searches, /, *, json: JsonFlag = False) -> int:
-    """Say whether the proxy pool, the memory and the database's connections can carry N searches at once."""
+    """Check that the proxies, memory and connections can carry N searches at once."""
     settings = load_settings()
     with open_database() as conn, progress_line() as show:
         show("Checking")
@@ -150,9 +160,6 @@ def preflight(searches: Searches, /, *, json: JsonFlag = False) -> int:
             print_line(note)
         print_line(f"This machine {'can' if verdict.is_ok else 'cannot'} carry {searches:,} at once.")
     return int(not verdict.is_ok)
-
-
-_ROW = "{:<12}{:<7}{:>9}{:>7}{:>15}{:>15}{:>15}{:>15}"
 
 
 def report(

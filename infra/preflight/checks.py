@@ -1,4 +1,4 @@
-"""Whether the proxy pool, the memory and the database's connections can carry so many searches at once."""
+"""Checks whether the proxy pool, the memory and the connections can carry so many searches at once."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,8 +7,9 @@ from msgspec import Struct
 from infra.processes.connection_budget import connection_budget
 from resources.capacity import Capacity, measure_capacity
 from resources.db.connections import Connection
+from resources.db.queries import fetch_value
 from resources.settings import Settings
-from resources.settings.search_work import DispatchMode
+from resources.settings.platforms import DispatchMode
 from tazzz_assets.operations.monitoring import faults
 from tazzz_assets.search.fetching.proxies import check_proxies
 from tazzz_assets.search.fetching.state import PlatformAvailability, live_platforms, platform_states
@@ -20,7 +21,7 @@ class PreflightCheck(Struct):
     name: str
     is_ok: bool
     needed: int
-    available: int | None  # None: no limit.
+    available: int | None  # None means no limit.
     detail: str
 
 
@@ -28,19 +29,14 @@ class Preflight(Struct):
     searches: int
     is_ok: bool
     checks: list[PreflightCheck]
-    notes: list[str]  # What would slow or queue the searches, and does not fail them.
+    notes: list[str]  # These would slow or queue the searches, but not fail them.
 
 
-def run_preflight(
-    conn: Connection,
-    settings: Settings,
-    searches: int,
-    capacity: Capacity,
-    *,
-    connections_needed: int,
-    connections_allowed: int,
-) -> Preflight:
-    """For the worst case: each search asks every enabled platform."""
+def check_this_machine(conn: Connection, settings: Settings, searches: int) -> Preflight:
+    """Checks the worst case, in which each search asks every enabled platform."""
+    capacity = measure_capacity(settings)
+    connections_needed = sum(connection_budget(settings).values())
+    connections_allowed = fetch_value(conn, faults.QUERIES["connection_limit"])
     enabled = [each for each in platform_states(conn) if each.is_enabled]
     platforms = [each.platform for each in enabled] or live_platforms()
     connections = PreflightCheck(
@@ -98,15 +94,3 @@ def _notes(settings: Settings, searches: int, enabled: Sequence[PlatformAvailabi
             yield state.suspension
         elif (seconds := (searches - 1) / state.rate(settings)) > 1:
             yield f"At {state.platform}'s rate, the last search would start after {seconds:.1f} s."
-
-
-def check_this_machine(conn: Connection, settings: Settings, searches: int) -> Preflight:
-    ((allowed,),) = conn.execute(faults.QUERIES["connection_limit"]).fetchall()
-    return run_preflight(
-        conn,
-        settings,
-        searches,
-        measure_capacity(settings),
-        connections_needed=sum(connection_budget(settings).values()),
-        connections_allowed=allowed,
-    )

@@ -3,7 +3,7 @@
 from infra.dagster.instance import max_queued_runs
 from resources.db.write_pool import WRITE_CONNECTIONS
 from resources.settings import Settings
-from resources.settings.search_work import DispatchMode
+from resources.settings.platforms import DispatchMode
 from resources.workers import MAX_WORKERS_BESIDE_OTHERS
 from tazzz_assets.news.processing.posts import RUN_WORKERS
 from tazzz_assets.platforms.registry import REGISTRY
@@ -11,23 +11,24 @@ from tazzz_assets.platforms.registry import REGISTRY
 # Dagster's UI has three pools of one connection, each of which overflows by 20 unless told otherwise.
 UI_POOL_OVERFLOW = 4
 UI_POOLS = 3
-# Its own, and for moments its lease's and one of Dagster's storage.
+# A run has its own, and for moments its lease's and one to Dagster's storage.
 RUN_CONNECTIONS = 3
 # Those moments last milliseconds, so they are allowed for in a quarter of the runs at once.
 BUSY_RUN_SHARE = 0.25
-# For claiming, for saving, and the gateway's.
+# A detail worker has one for claiming, one for saving, and the gateway's.
 DETAIL_WORKER_CONNECTIONS = 3
-# How many of a search worker's runs may be writing to Dagster's storage, with one connection each.
-STORAGE_TURNS = 3
-# For saving, the gateway's, and Dagster's storage.
-LEGACY_RUN_CONNECTIONS = 3
+# So many of a search worker's runs may write to Dagster's storage at once, and so many may save.
+STORAGE_SLOTS = 2
+SAVING_SLOTS = 2
+# A legacy search's details need one for saving and the gateway's.
+LEGACY_RUN_CONNECTIONS = 2
 
 
 def search_connections(settings: Settings) -> int:
-    """Those of one search worker, however many searches run."""
-    has_slots = any(settings.dispatch_mode(code) is DispatchMode.LEGACY for code in REGISTRY.codes)
-    in_slots = settings.search_legacy_slots * LEGACY_RUN_CONNECTIONS if has_slots else 0
-    return 1 + settings.detail_workers * DETAIL_WORKER_CONNECTIONS + STORAGE_TURNS + in_slots
+    """Returns the most connections of one search worker, however many searches run."""
+    has_legacy = any(settings.dispatch_mode(code) is DispatchMode.LEGACY for code in REGISTRY.codes)
+    legacy = settings.search_legacy_slots * LEGACY_RUN_CONNECTIONS if has_legacy else 0
+    return 1 + settings.detail_workers * DETAIL_WORKER_CONNECTIONS + STORAGE_SLOTS + SAVING_SLOTS + legacy
 
 
 def connection_budget(settings: Settings) -> dict[str, int]:

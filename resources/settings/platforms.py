@@ -1,12 +1,23 @@
-"""The platforms' addresses, credentials and rates, and the proxy pool."""
+"""The settings of each platform, and of the proxy pool."""
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, Field, HttpUrl, SecretStr, ValidationError, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
+from pydantic.fields import FieldInfo
 from pydantic_settings import BaseSettings, InitSettingsSource, NoDecode, PydanticBaseSettingsSource
 
 from resources.errors import UsageError
@@ -14,8 +25,27 @@ from resources.settings.part import SettingsPart
 
 MIN_RATE, MAX_RATE = 0.01, 100_000
 Rate = Annotated[float, Field(ge=MIN_RATE, le=MAX_RATE)]
-_VARIABLE = re.compile(r"tazzz_((\w+?)_(base_url|headers|query|credentials|requests_per_second))")
+# Nearly all of a search's weight is its run's process, so it hardly depends on the platform.
+MEASURED_WEIGHT_MB = 30
+# The variable of each field of PlatformAccess.
+_TEMPLATES = {
+    "base_url": "TAZZZ_<PLATFORM>_BASE_URL",
+    "headers": "TAZZZ_<PLATFORM>_HEADERS",
+    "query": "TAZZZ_<PLATFORM>_QUERY",
+    "credentials": "TAZZZ_<PLATFORM>_CREDENTIALS",
+    "requests_per_second": "TAZZZ_<PLATFORM>_REQUESTS_PER_SECOND",
+    "dispatch_mode": "DETAIL_DISPATCH_MODE_<PLATFORM>",
+    "search_weight_mb": "TAZZZ_SEARCH_WEIGHT_<PLATFORM>_MB",
+}
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+\n[^\x00-\x1f\x7f]*", re.ASCII)
+
+
+class DispatchMode(StrEnum):
+    FANOUT = "fanout"
+    LEGACY = "legacy"
+
+
+_TypedMode = Annotated[DispatchMode, BeforeValidator(lambda text: str(text).strip().lower())]
 
 
 def _is_server(address: str) -> bool:
@@ -33,15 +63,24 @@ def check_base_url(address: str) -> str:
     return address
 
 
-class PlatformAccess(BaseModel, frozen=True):
-    """`TAZZZ_<PLATFORM>_<FIELD>`, such as TAZZZ_ENCAR_BASE_URL."""
+class PlatformAccess(BaseModel, frozen=True, use_attribute_docstrings=True):
+    """The settings of one platform."""
 
     platform: str
     base_url: Annotated[str, AfterValidator(check_base_url)] | None = Field(default=None, repr=False)
-    headers: tuple[tuple[str, str], ...] = Field(default=(), repr=False)  # Given as a JSON object.
-    query: SecretStr | None = None  # name=value&…, added to every request.
-    credentials: SecretStr | None = None  # user:password, or a bearer token.
+    """One address for all of the platform's hosts, without a password or a query; unset, the real site."""
+    headers: tuple[tuple[str, str], ...] = Field(default=(), repr=False)
+    """The headers of each request, as a JSON object; the User-Agent is `tazzz` unless it is set here."""
+    query: SecretStr | None = None
+    """Parameters added to each request, as `name=value&…`; they replace those of the same name."""
+    credentials: SecretStr | None = None
+    """`user:password` for HTTP Basic; without a colon, a bearer token."""
     requests_per_second: Rate | None = None
+    """The platform's rate across all processes and proxies; unset, TAZZZ_PLATFORM_REQUESTS_PER_SECOND."""
+    dispatch_mode: _TypedMode | None = None
+    """The platform's dispatch mode; unset, DETAIL_DISPATCH_MODE."""
+    search_weight_mb: int = Field(default=MEASURED_WEIGHT_MB, ge=1, le=100_000)
+    """The memory that admission counts for a search of this platform."""
 
     @field_validator("headers", mode="before")
     @classmethod
@@ -56,16 +95,28 @@ class PlatformAccess(BaseModel, frozen=True):
 
 
 class PlatformSettings(SettingsPart):
-    platform_access: tuple[PlatformAccess, ...] = ()
+    platform_access: tuple[PlatformAccess, ...] = Field(default=(), exclude=True)
     platform_requests_per_second: Rate = 5
+    """The rate of each platform that has none of its own."""
     platform_timeout_seconds: float = Field(default=20, gt=0, le=300)
-    platform_reply_max_mb: int = Field(default=10, ge=1, le=100)
-    # How long a refusal that names no time suspends a platform. 0: until `platforms resume`.
+    """How long one request to a platform may take, with its redirects."""
     platform_cool_down_minutes: float = Field(default=30, ge=0, le=525_600)
-
+    """How long a refusal without Retry-After suspends a platform; with 0, until `platforms resume`."""
+    detail_dispatch_mode: _TypedMode = Field(default=DispatchMode.FANOUT, alias="DETAIL_DISPATCH_MODE")
+    """Who fetches details: the shared pool (`fanout`), or each search in one of a few slots (`legacy`)."""
     proxies: Annotated[tuple[SecretStr, ...], NoDecode] = ()
+    """The proxies to the platforms, as `http://user:password@host:port`, separated by commas or spaces."""
     proxy_max_concurrent: int = Field(default=4, ge=1, le=256)
+    """How many requests go through each proxy at once, across all processes."""
     proxy_check_url: HttpUrl | None = Field(default=None, repr=False)
+    """An address of yours that the check fetches through each proxy; unset, it only connects to the port."""
+
+    def dispatch_mode(self, platform: str) -> DispatchMode:
+        return self.access_to(platform).dispatch_mode or self.detail_dispatch_mode
+
+    def search_weight_mb(self, platforms: Iterable[str]) -> int:
+        """Returns the weight of the heaviest platform, since one process searches them all."""
+        return max((self.access_to(each).search_weight_mb for each in platforms), default=MEASURED_WEIGHT_MB)
 
     def access_to(self, platform: str) -> PlatformAccess:
         given = (each for each in self.platform_access if each.platform == platform)
@@ -96,7 +147,7 @@ class PlatformSettings(SettingsPart):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
-        """The platforms' codes are not known here, so their variables are found by their endings."""
+        """Adds the platforms' variables, which are found by their form since the codes are not known here."""
         variables = {**getattr(dotenv_settings, "env_vars", {}), **getattr(env_settings, "env_vars", {})}
         found = InitSettingsSource(settings_cls, {"platform_access": _access_in(variables, settings_cls)})
         usual = super().settings_customise_sources(
@@ -105,16 +156,25 @@ class PlatformSettings(SettingsPart):
         return (*usual, found)
 
 
+def platform_variables() -> dict[str, FieldInfo]:
+    """Returns the settings that each platform has, by their variables, with <PLATFORM> for its code."""
+    return {template: PlatformAccess.model_fields[field] for field, template in _TEMPLATES.items()}
+
+
 def _access_in(variables: Mapping[str, str | None], settings_cls: type[BaseSettings]) -> list[PlatformAccess]:
     by_platform: dict[str, dict[str, str]] = {}
-    for name, value in variables.items():
-        if value and (match := _VARIABLE.fullmatch(name)) and match[1] not in settings_cls.model_fields:
-            by_platform.setdefault(match[2], {"platform": match[2]})[match[3]] = value
+    for field, template in _TEMPLATES.items():
+        pattern = re.compile(template.lower().replace("<platform>", r"(\w+)"))
+        for name, value in variables.items():
+            match = pattern.fullmatch(name)
+            if value and match and name.removeprefix("tazzz_") not in settings_cls.model_fields:
+                by_platform.setdefault(match[1], {"platform": match[1]})[field] = value
     found = []
     for platform, fields in by_platform.items():
         try:
             found.append(PlatformAccess.model_validate(fields))
         except ValidationError as error:
             fault = error.errors()[0]
-            raise UsageError(f"TAZZZ_{platform}_{fault['loc'][0]}".upper() + f": {fault['msg']}") from None
+            variable = _TEMPLATES[str(fault["loc"][0])].replace("<PLATFORM>", platform.upper())
+            raise UsageError(f"{variable}: {fault['msg']}") from None
     return found

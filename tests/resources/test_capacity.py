@@ -2,7 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from resources.capacity import MB, Capacity, measure_capacity
+from resources.capacity import Capacity, measure_capacity
+from resources.files.disk import MB
 from resources.settings import Settings
 
 NO_LIMIT_V1 = 9223372036854771712

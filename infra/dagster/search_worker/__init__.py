@@ -1,1 +1,1 @@
-"""The search worker: it admits searches, and forks their runs and the detail workers."""
+"""The search worker, which admits searches and starts their runs and the detail workers."""

@@ -1,4 +1,4 @@
-"""`python -m infra.dagster.search_worker`. `tazzz up` runs one; more may run beside it, on any machine."""
+"""Runs a search worker. `tazzz up` runs one; more may run beside it, on any machine."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""Waiting for a search from a command, with a search worker of its own where `up` runs none."""
+"""Waits for a search from a command, with a search worker of its own if none is running."""
 
 import subprocess
 import sys
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_value, load_queries, table_exists
 from resources.errors import OperatorError
 from tazzz_assets.search.sessions.model import Session
 from tazzz_assets.search.sessions.store import expire_sessions, read_session
@@ -19,8 +19,8 @@ UNATTENDED_MS = 2000
 WIND_UP_SECONDS = 30
 
 
-def see_through(conn: Connection, session_id: int, show: Callable[[str], None]) -> Session:
-    """`conn` is in autocommit mode."""
+def wait_for_search(conn: Connection, session_id: int, show: Callable[[str], None]) -> Session:
+    """Returns the search once it has ended. `conn` is in autocommit mode."""
     worker: subprocess.Popen[bytes] | None = None
     with ExitStack() as stack:
         while (session := read_session(conn, session_id)).is_open:
@@ -36,17 +36,19 @@ def see_through(conn: Connection, session_id: int, show: Callable[[str], None]) 
                 )
             time.sleep(POLL_SECONDS)
         ends_at = time.monotonic() + WIND_UP_SECONDS
-        while worker and time.monotonic() < ends_at and not _has_run_ended(conn, session_id):
+        while worker and time.monotonic() < ends_at and _has_unfinished_run(conn, session_id):
             time.sleep(POLL_SECONDS)
     return session
 
 
 def _is_unattended(conn: Connection, session: Session) -> bool:
-    return session.age_ms > UNATTENDED_MS and not conn.execute(QUERIES["is_attended"]).fetchall()[0][0]
+    return session.age_ms > UNATTENDED_MS and not fetch_value(conn, QUERIES["is_attended"])
 
 
-def _has_run_ended(conn: Connection, session_id: int) -> bool:
-    return not conn.execute(QUERIES["unfinished_run"], {"id": session_id}).fetchall()
+def _has_unfinished_run(conn: Connection, session_id: int) -> bool:
+    # A search may end before its worker has made Dagster's tables.
+    is_prepared = table_exists(conn, "tazzz_dagster.runs")
+    return is_prepared and fetch_value(conn, QUERIES["has_unfinished_run"], {"id": session_id})
 
 
 @contextmanager

@@ -1,18 +1,16 @@
-"""The warm parent. It has one thread and one connection, and does no fetching itself."""
+"""The worker's own process. It admits searches and watches its children, and loads no Dagster."""
 
-import gc
 import math
+import multiprocessing
+import os
 import signal
-import sys
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from multiprocessing.connection import wait
-from threading import Event, Thread
+from multiprocessing.process import BaseProcess
+from pkgutil import resolve_name
 
-from infra.dagster.search_worker.forking import STOP_SIGNALS, Child, Line
-from infra.dagster.search_worker.preparation import open_instance, warm_up
-from infra.dagster.search_worker.runs import RunStarter
 from infra.database import prepare_database
 from resources.db.batches import commit_batch
 from resources.db.connections import Connection, connect
@@ -20,49 +18,46 @@ from resources.db.leases import LEASE_SECONDS, RENEWALS_PER_LEASE, renew_leases
 from resources.logs import get_logger
 from resources.settings import Settings
 from tazzz_assets.search.work.admission import admit_searches
-from tazzz_assets.search.work.failures import OUTAGE
-from tazzz_assets.search.work.links import read_views
-from tazzz_assets.search.work.paging import queue_next_page
-from tazzz_assets.search.work.pool import DetailWorker
-from tazzz_assets.search.work.runs import SEARCH_KIND, NewRun, assign_runs, sessions_of_runs
-from tazzz_assets.search.work.tasks import listen_for_work, woken_for
-from tazzz_assets.search.work.upkeep import tidy_up
+from tazzz_assets.search.work.pool import tidy_up
+from tazzz_assets.search.work.runs import LEASE_KIND, assign_runs, read_open_by_run
+from tazzz_assets.search.work.saving import OUTAGE
+from tazzz_assets.search.work.tasks import is_woken, listen_for_work
 
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+# The worker sends this to a run whose search has ended, so a waiting run needs no connection.
+SEARCH_ENDED = signal.SIGUSR1
 BUSY_TICK_SECONDS = 0.5
 IDLE_TICK_SECONDS = 1.0
-# Between a run's death and the next one's start, so that a lasting fault does not spin.
+# The next run starts this long after a run's death, so a lasting fault does not spin.
 RESTART_SECONDS = 1.0
 STOP_SECONDS = 5.0
-# A run that outlives its search for this long hangs, perhaps with a turn at the storage.
+# A run that outlives its search for this long hangs, and may hold a slot.
 WIND_UP_SECONDS = 600
+# multiprocessing gives this status to every child of a fork server that has died.
+_SERVER_DIED = 255
 
 
 @dataclass
-class _Run:
-    session_id: int
-    child: Child
-    told: object = None
-    kill_at: float = math.inf
-    asked_pages: dict[str, int] = field(default_factory=dict)
-    paged_by_op: set[str] = field(default_factory=set)
+class _RunProcess:
+    process: BaseProcess
+    kill_at: float = math.inf  # It is set once the search has ended.
 
 
 class SearchWorker:
     def __init__(self, settings: Settings) -> None:
         self._url = prepare_database(settings)
         self._settings = settings.model_copy(update={"database_url": self._url})
-        self._starter = RunStarter(self._settings, open_instance(self._settings, self._url))
-        self._detail_workers: list[Child] = []
-        self._runs: dict[str, _Run] = {}
+        self._forks = multiprocessing.get_context("forkserver")
+        self._forks.set_forkserver_preload([f"{__package__}.preload"])
+        self._detail_workers: list[BaseProcess] = []
+        self._runs: dict[str, _RunProcess] = {}
         self._ended_run_ids: set[str] = set()
         self._is_stopping = False
         self._tick_at = self._renew_at = 0.0
 
     def run(self) -> None:
-        """Until SIGINT or SIGTERM."""
-        warm_up(self._url)
-        gc.collect()
-        gc.freeze()  # Or each child's first collection would copy every page that it shares.
+        """Works until SIGINT or SIGTERM."""
+        self._start_detail_workers()  # The first child waits for the fork server to warm up.
         for number in STOP_SIGNALS:
             signal.signal(number, lambda *_: setattr(self, "_is_stopping", True))
         get_logger().info("search_worker_ready")
@@ -80,108 +75,96 @@ class SearchWorker:
 
     def _serve(self, conn: Connection) -> None:
         listen_for_work(conn)
-        changed: set[int] = set()
         while not self._is_stopping:
             self._renew_leases(conn)
             if time.monotonic() >= self._tick_at:
-                self._tick(conn)
-                changed = {run.session_id for run in self._runs.values()}
-            changed |= self._admit(conn)
-            self._serve_runs(conn, changed)
-            changed = woken_for(conn)
-            self._listen(conn, 0 if changed else self._tick_at - time.monotonic())
-            changed |= woken_for(conn)
-
-    def _tick(self, conn: Connection) -> None:
-        while len(self._detail_workers) < self._settings.detail_workers:
-            self._detail_workers.append(Child(self._work_on_details))
-        tidy_up(conn, self._settings)
-        current = sessions_of_runs(conn, self._runs)
-        for run_id, run in self._runs.items():
-            # One that is not current has been given up for dead by another worker.
-            if run_id not in current or time.monotonic() >= run.kill_at:
-                run.child.signal(signal.SIGKILL)
-        self._tick_at = time.monotonic() + (BUSY_TICK_SECONDS if self._runs else IDLE_TICK_SECONDS)
+                self._start_detail_workers()
+                tidy_up(conn, self._settings)
+                self._tick_at = time.monotonic() + (BUSY_TICK_SECONDS if self._runs else IDLE_TICK_SECONDS)
+            has_admitted = self._admit(conn)
+            self._end_runs(conn)
+            seconds = 0 if is_woken(conn) or has_admitted else self._tick_at - time.monotonic()
+            wait([conn.fileno(), *(child.sentinel for child in self._children())], max(seconds, 0))
+            is_woken(conn)
+            self._reap_children()
 
     def _renew_leases(self, conn: Connection) -> None:
         if self._ended_run_ids:
-            renew_leases(conn, self._ended_run_ids, SEARCH_KIND, RESTART_SECONDS)
+            renew_leases(conn, self._ended_run_ids, LEASE_KIND, RESTART_SECONDS)
             self._ended_run_ids.clear()
         if self._runs and time.monotonic() >= self._renew_at:
-            renew_leases(conn, self._runs, SEARCH_KIND)
+            renew_leases(conn, self._runs, LEASE_KIND)
             self._renew_at = time.monotonic() + LEASE_SECONDS / RENEWALS_PER_LEASE
 
-    def _admit(self, conn: Connection) -> set[int]:
-        def admit() -> tuple[list[int], list[NewRun]]:
-            return admit_searches(conn, self._settings), assign_runs(conn)
-
-        runs, admitted = [], True
-        while admitted:  # Every first page is on its way before the first fork.
-            session_ids, new_runs = commit_batch(conn, admit)
-            runs += new_runs
-            admitted = bool(session_ids)
+    def _admit(self, conn: Connection) -> bool:
+        """Starts a run for each search that is admitted or has lost its run. Returns whether it admitted."""
+        admitted, runs = commit_batch(conn, lambda: (admit_searches(conn, self._settings), assign_runs(conn)))
         for run in runs:
-            self._runs[run.run_id] = _Run(run.session.id, self._starter.start(run))
-        return {run.session.id for run in runs}
+            self._runs[run.run_id] = _RunProcess(self._start("carry_search", run))
+        return bool(admitted)
 
-    def _serve_runs(self, conn: Connection, changed: set[int]) -> None:
-        for run in self._runs.values():
-            for platform, pages_done in run.asked_pages.items():
-                queue_next_page(conn, run.session_id, platform, pages_done)
-            run.asked_pages.clear()
-        runs = {run.session_id: run for run in self._runs.values() if run.session_id in changed}
-        for view in read_views(conn, runs) if runs else ():
-            run = runs[view.session.id]
-            if view.milestones != run.told:
-                # Until a platform's op has started, which takes seconds in a burst, the worker asks for it.
-                for platform in view.resting_pages.keys() - run.paged_by_op:
-                    if view.can_page_after(platform, 0):
-                        queue_next_page(conn, run.session_id, platform, view.resting_pages[platform])
-                run.told = view.milestones
-                if not view.session.is_open:
-                    run.kill_at = time.monotonic() + WIND_UP_SECONDS
-                with suppress(OSError):
-                    run.child.line.send(view)
+    def _end_runs(self, conn: Connection) -> None:
+        is_open = read_open_by_run(conn, self._runs) if self._runs else {}
+        for run_id, run in self._runs.items():
+            # A run that is missing here has been given up for dead by another worker.
+            if run_id not in is_open or time.monotonic() >= run.kill_at:
+                run.process.kill()
+            elif not is_open[run_id] and run.kill_at == math.inf:
+                run.kill_at = time.monotonic() + WIND_UP_SECONDS
+                _send(run.process, SEARCH_ENDED)
 
-    def _listen(self, conn: Connection, seconds: float) -> None:
-        """Waits for a notice, a run's request, or a child's death."""
-        lines = [each.line for each in (*self._detail_workers, *(run.child for run in self._runs.values()))]
-        ready = wait([conn.fileno(), *lines], max(seconds, 0))
-        for child in [each for each in self._detail_workers if each.line in ready]:
+    def _start_detail_workers(self) -> None:
+        while len(self._detail_workers) < self._settings.detail_workers:
+            self._detail_workers.append(self._start("fetch_details"))
+            get_logger().info("detail_worker_started", pid=self._detail_workers[-1].pid)
+
+    def _start(self, function: str, *arguments: object) -> BaseProcess:
+        """Starts a function of `children`. It goes by name, since importing that here would load Dagster."""
+        call = (f"{__package__}.children:{function}", self._settings, self._url, *arguments)
+        child = self._forks.Process(target=_call_by_name, args=call, name=function)
+        try:
+            child.start()
+        except (EOFError, ConnectionError):
+            raise SystemExit("tazzz: The search worker's fork server ended; the cause is above.") from None
+        return child
+
+    def _children(self) -> list[BaseProcess]:
+        return [*self._detail_workers, *(run.process for run in self._runs.values())]
+
+    def _reap_children(self) -> None:
+        for child in [each for each in self._detail_workers if not each.is_alive()]:
             self._detail_workers.remove(child)
-            if status := child.bury():
-                get_logger().warning("detail_worker_died", pid=child.pid, status=status)
-        for run_id, run in [each for each in self._runs.items() if each[1].child.line in ready]:
-            try:
-                platform, pages_done = run.child.line.recv()
-                run.asked_pages[platform] = pages_done
-                run.paged_by_op.add(platform)
-            except (EOFError, OSError):
-                self._runs.pop(run_id).child.bury()
-                self._ended_run_ids.add(run_id)
-
-    def _work_on_details(self, line: Line) -> None:
-        stopping = Event()
-
-        def stop_with_parent() -> None:
-            line.poll(None)
-            stopping.set()
-
-        for number in STOP_SIGNALS:
-            signal.signal(number, lambda *_: Thread(target=stopping.set).start())
-        # Among a hundred threads, the one that saves would wait for the interpreter after each statement.
-        sys.setswitchinterval(0.001)
-        Thread(target=stop_with_parent, name="parent", daemon=True).start()
-        DetailWorker(self._url, self._settings, stopping).run()
+            if child.exitcode:
+                get_logger().warning("detail_worker_died", pid=child.pid, status=child.exitcode)
+            _reap(child)
+        for run_id in [run_id for run_id, run in self._runs.items() if not run.process.is_alive()]:
+            _reap(self._runs.pop(run_id).process)
+            self._ended_run_ids.add(run_id)
 
     def _stop_children(self) -> None:
-        """The searches stay open, and their leases end, so that another worker takes over at once."""
-        children = [*self._detail_workers, *(run.child for run in self._runs.values())]
-        for child in children:
-            child.signal(signal.SIGTERM)
+        """Ends the children and their leases, so that another worker takes the open searches at once."""
+        for child in self._children():
+            child.terminate()
         deadline = time.monotonic() + STOP_SECONDS
-        for child in children:
-            child.line.poll(max(deadline - time.monotonic(), 0))
-            child.bury()
+        for child in self._children():
+            child.join(max(deadline - time.monotonic(), 0))
+            _reap(child)
         with suppress(*OUTAGE), connect(self._url) as conn:
-            renew_leases(conn, self._runs, SEARCH_KIND, 0)
+            renew_leases(conn, self._runs, LEASE_KIND, 0)
+
+
+def _call_by_name(function: str, *arguments: object) -> None:
+    resolve_name(function)(*arguments)
+
+
+def _reap(child: BaseProcess) -> None:
+    if child.exitcode in (None, _SERVER_DIED):
+        _send(child, signal.SIGKILL)
+    child.join()
+    child.close()
+
+
+def _send(child: BaseProcess, number: int) -> None:
+    assert child.pid is not None
+    with suppress(ProcessLookupError):
+        os.kill(child.pid, number)

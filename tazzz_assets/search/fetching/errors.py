@@ -1,11 +1,8 @@
-"""Why a request to a platform gave nothing. Every message is safe to show to a visitor."""
+"""The errors of a request to a platform. Every message is safe to show to a visitor."""
 
 from datetime import datetime
 
-from resources.cancelling import Cancelled
 from resources.errors import OperatorError
-
-__all__ = ["Cancelled", "Disabled", "Gone", "NoHealthyProxy", "PlatformFailure", "Suspended", "Unavailable"]
 
 
 class Gone(Exception):
@@ -23,7 +20,7 @@ class Disabled(Unavailable):
 class Suspended(Unavailable):
     def __init__(self, message: str, until: datetime | None = None) -> None:
         super().__init__(message)
-        self.until = until  # None: until the operator resumes it.
+        self.until = until  # It is None if only the operator can resume the platform.
 
 
 class NoHealthyProxy(Unavailable):

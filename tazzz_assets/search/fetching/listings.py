@@ -1,4 +1,4 @@
-"""A page of a platform's results, or one advert's details, as clean listings."""
+"""Fetches a page of a platform's results, or one advert's details, as clean listings."""
 
 from collections.abc import Callable
 from functools import partial
@@ -25,9 +25,9 @@ class FetchedPage(NamedTuple):
 
 
 class FetchedDetails(NamedTuple):
-    listings: list[Listing]  # The advert, then its reports. Empty if the advert itself was rejected.
+    listings: list[Listing]  # The advert, then its reports. It is empty if the advert was rejected.
     rejected: list[RejectedRow]
-    missed_reports: tuple[str, ...] = ()  # Why a report that may exist could not be had.
+    missed_reports: tuple[str, ...] = ()  # Each says why a report that may exist did not come.
 
 
 def fetch_page(
@@ -39,7 +39,7 @@ def fetch_page(
     cancel: Event | None = None,
     priority: Priority = Priority.PAGE,
 ) -> FetchedPage:
-    """Pages count from 1. A 404, or a first page with no readable row, is a failure and not "no cars"."""
+    """Fetches a page, counted from 1. A 404, or a first page with no readable row, is a failure."""
     protocol = protocol_of(platform)
     request, read = protocol.search_request(terms, page), partial(protocol.read_page, page=page)
     found = gateway.send(platform, request, read, cancel=cancel, priority=priority)
@@ -58,7 +58,7 @@ def fetch_details(
     priority: Priority = Priority.DETAIL,
     with_reports: bool = True,
 ) -> FetchedDetails:
-    """Raises Gone if every advert of the car is. A report that fails does not cost the advert."""
+    """Fetches a car's advert and reports, or raises Gone. A report that fails does not cost the advert."""
     send = partial(gateway.send, platform, cancel=cancel, priority=priority, is_for_advert=True)
     details = _first_that_answers(send, platform, advert)
     outcomes, missed = _parsed(details.records), []
@@ -78,7 +78,7 @@ def fetch_details(
 
 
 def _is_about(car: Listing, advert: Advert) -> bool:
-    """A site may redirect to a similar car, which says nothing of the one that was asked for."""
+    """Returns whether this is the car that was asked for. A site may redirect to a similar one."""
     asked_ids = {advert.source_id, *(advert.advert_ids or ())}
     return not asked_ids.isdisjoint([car.source_id, *(car.advert_ids or ())])
 

@@ -1,4 +1,4 @@
-"""An adapter's request as a real one: the operator's address, headers, credentials and query."""
+"""Turns an adapter's request into a real one, and recognises the replies that refuse it."""
 
 from base64 import b64encode
 from dataclasses import dataclass, field
@@ -16,21 +16,38 @@ from tazzz_assets.platforms.challenges import has_challenge_title
 from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.search.fetching.state import PlatformAvailability, protocol_of
 
+# A longer wait would hold searches for nothing: the platform is suspended instead, which tells them why.
+LONGEST_PAUSE_SECONDS = 30
+# Anything shorter is no secret, and would match in ordinary words.
+MIN_SECRET_CHARS = 6
+_HINTS = {
+    401: ", so check its credentials",
+    403: "",
+    407: ", which usually means that data-centre addresses are barred",
+    429: "",
+    439: "",  # Avito's own code for a challenge.
+    451: "",
+}
+
 
 @dataclass(frozen=True)
-class Addressed:
+class AddressedRequest:
+    """A request with the operator's address, headers, credentials and query."""
+
     url: httpx.URL = field(repr=False)
     headers: dict[str, str] = field(repr=False)
-    domain: str | None  # Where redirects may lead besides the request's own host.
+    domain: str | None  # Redirects may lead there, besides the request's own host.
 
     def require_within(self, hop: httpx.URL) -> None:
-        """A stand-in cannot send us to the real site, nor the real site to a stranger."""
+        """Refuses a redirect from a stand-in to the real site, or from the real site to a stranger."""
         is_in_domain = self.domain and f".{hop.host}".endswith(f".{self.domain}")
         if host_of(hop) != host_of(self.url) and not is_in_domain:
             raise Refusal("it redirected to another site")
 
 
-def address_request(state: PlatformAvailability, settings: Settings, request: PlatformRequest) -> Addressed:
+def address_request(
+    state: PlatformAvailability, settings: Settings, request: PlatformRequest
+) -> AddressedRequest:
     access = (
         PlatformAccess(platform=state.platform) if state.is_stand_in else settings.access_to(state.platform)
     )
@@ -40,11 +57,11 @@ def address_request(state: PlatformAvailability, settings: Settings, request: Pl
     url = parse_url(base + _with_query(request.path, access))
     if request.path == ROBOTS_PATH:  # It is at the host's root, whatever path the base has.
         url = robots_url(url)
-    return Addressed(url, _headers(access), adverts.domain if adverts and not own_base else None)
+    return AddressedRequest(url, _headers(access), adverts.domain if adverts and not own_base else None)
 
 
 def _with_query(path: str, access: PlatformAccess) -> str:
-    """The operator's parameters replace the adapter's of the same name. A signature's escapes are kept."""
+    """Adds the operator's parameters in place of any of the same name. A signature's escapes are kept."""
     if access.query is None:
         return path
     given = quote(access.query.get_secret_value().strip().strip("?&"), safe="%&=+/:,;@!$'()*").split("&")
@@ -63,40 +80,24 @@ def _headers(access: PlatformAccess) -> dict[str, str]:
     return others | {"Authorization": value}
 
 
-# A longer wait would hold searches for nothing: the platform is suspended instead, which tells them.
-LONGEST_PAUSE_SECONDS = 30
-# Anything shorter is no secret, and would match in ordinary words.
-MIN_SECRET_CHARS = 6
-# So many in a row are a challenge that is not known, or a new layout.
-MAX_ODD_ADVERTS = 5
-_HINTS = {
-    401: ", so check its credentials",
-    403: "",
-    407: ", which usually means that data-centre addresses are barred",
-    429: "",
-    439: "",  # Avito's own code for a challenge.
-    451: "",
-}
-
-
 class OddAdverts:
-    """Those of each platform whose replies were not understood since the last one that was."""
+    """Each platform's adverts whose replies were not understood, since the last reply that was."""
 
     def __init__(self) -> None:
         self._paths: dict[str, set[str]] = {}
 
-    def are_too_many(self, platform: str, path: str) -> bool:
-        """With this one. An advert that is asked for again counts once."""
+    def add(self, platform: str, path: str) -> int:
+        """Adds an advert, and returns how many different ones the platform now has."""
         paths = self._paths.setdefault(platform, set())
         paths.add(path)
-        return len(paths) >= MAX_ODD_ADVERTS
+        return len(paths)
 
     def forget(self, platform: str) -> None:
         self._paths.pop(platform, None)
 
 
 def shown_reason(refusal: Exception, access: PlatformAccess) -> str:
-    """An adapter quotes the platform, which may quote what we sent, and may send any character."""
+    """Returns a refusal's reason without secrets or control characters, since it quotes the platform."""
     query, credentials = (
         each.get_secret_value() if each else "" for each in (access.query, access.credentials)
     )
@@ -109,7 +110,7 @@ def shown_reason(refusal: Exception, access: PlatformAccess) -> str:
 
 
 def refusal_in(failure: HttpFailure) -> str | None:
-    """The reason to suspend the platform, if there is one."""
+    """Returns the reason to suspend the platform, if there is one."""
     reply = failure.reply
     if reply is None:
         return None

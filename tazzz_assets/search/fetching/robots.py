@@ -1,4 +1,4 @@
-"""What a platform's robots.txt says of the paths that searches ask for. The operator decides what follows."""
+"""Checks a platform's robots.txt against the paths that searches ask for. The operator decides the rest."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,12 +8,13 @@ from threading import Event, Timer
 import httpx
 from msgspec import Struct
 
+from resources.cancelling import Cancelled
 from resources.http import HttpFailure, host_of
 from resources.http.robots import PRODUCT_TOKEN, fetch_rules, is_allowed, token_of
 from resources.settings import Settings
 from tazzz_assets.listings.errors import Refusal
-from tazzz_assets.platforms.adapter import Advert, PlatformRequest, SearchTerms
-from tazzz_assets.search.fetching.errors import Cancelled, Unavailable
+from tazzz_assets.platforms.adapter import PlatformRequest, SearchTerms
+from tazzz_assets.search.fetching.errors import Unavailable
 from tazzz_assets.search.fetching.gateway import Gateway
 from tazzz_assets.search.fetching.requests import address_request
 from tazzz_assets.search.fetching.state import PlatformAvailability, protocol_of
@@ -32,17 +33,12 @@ _SAMPLE_TERMS = (
         price_max=50_000_000,
     ),
 )
-# Avito and Drom are asked for the path of an advert's link.
-_SAMPLE_ADVERTS = (
-    Advert("12345678", site_url="/moskva/avtomobili/bmw_x5_2020_12345678"),
-    Advert("12345678", site_url="/moscow/bmw/x5/12345678.html"),
-)
 
 
 class RobotsVerdict(Struct):
     platform: str
-    barred_paths: list[str]  # Samples, without the operator's query and base path, which may hold keys.
-    failures: list[str]  # Why a host's file could not be read.
+    barred_paths: list[str]  # They lack the operator's query and base path, which may hold keys.
+    failures: list[str]  # Each says why a host's file could not be read.
 
     @property
     def notices(self) -> list[str]:
@@ -90,11 +86,11 @@ def _check(gateway: Gateway, settings: Settings, cancel: Event, state: PlatformA
 def _sample_requests(platform: str) -> list[PlatformRequest]:
     protocol = protocol_of(platform)
     pages = [protocol.search_request(terms, page) for terms in _SAMPLE_TERMS for page in (1, 2)]
-    return pages + [request for advert in _SAMPLE_ADVERTS for request in protocol.detail_requests(advert)]
+    return pages + protocol.detail_requests(protocol.sample_advert)
 
 
 def _one_for_each_page(paths: Sequence[str]) -> list[str]:
-    """The first of those that differ only in their query."""
+    """Returns the first of the paths that differ only in their query."""
     firsts: dict[str, str] = {}
     for path in paths:
         firsts.setdefault(path.partition("?")[0], path)

@@ -1,9 +1,10 @@
-"""Which platforms may be called, and at what address. Each is off until the operator enables it."""
+"""The platforms' availability and addresses. Each is off until the operator enables it."""
 
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
 from msgspec import Struct
+from psycopg.rows import class_row
 
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
@@ -25,7 +26,7 @@ class PlatformAvailability(Struct, frozen=True):
     base_url: str | None = None
     is_pinned: bool = False
     requests_per_second: float | None = None
-    reason: str | None = None  # Of a suspension that stands.
+    reason: str | None = None  # It is set while a suspension stands.
     suspended_at: datetime | None = None
     suspended_until: datetime | None = None
 
@@ -35,12 +36,12 @@ class PlatformAvailability(Struct, frozen=True):
 
     @property
     def is_stand_in(self) -> bool:
-        """Pinned to this machine, as in the demo. It gets no secret of the operator's, and no proxy."""
+        """Returns whether it is pinned to this machine, as in the demo, and so gets no secret or proxy."""
         return self.is_pinned and is_loopback(urlsplit(self.base_url or "").hostname or "")
 
     @property
     def suspension(self) -> str:
-        """As one sentence."""
+        """Returns the suspension as one sentence."""
         until = self.suspended_until
         end = f"{until.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC" if until else "the operator resumes it"
         return f"{self.platform} is suspended until {end}: {self.reason}."
@@ -52,7 +53,7 @@ class PlatformAvailability(Struct, frozen=True):
             raise Suspended(self.suspension, self.suspended_until)
 
     def address(self, settings: Settings) -> str | None:
-        """None for the real site. A setting that has gone missing never leads there."""
+        """Returns the base URL, or None for the real site. A setting that is lost never leads there."""
         return (
             self.base_url if self.is_pinned else settings.access_to(self.platform).base_url or self.base_url
         )
@@ -60,6 +61,18 @@ class PlatformAvailability(Struct, frozen=True):
     def rate(self, settings: Settings) -> float:
         own = self.requests_per_second or settings.access_to(self.platform).requests_per_second
         return own or settings.platform_requests_per_second
+
+
+class PlatformSummary(Struct):
+    """A platform as the operator sees it. It holds no secret."""
+
+    platform: str
+    status: str  # It is off, on or suspended.
+    hosts: list[str]  # The path is left out, since a relay may keep its key there.
+    is_real_site: bool
+    requests_per_second: float
+    reason: str | None
+    suspended_until: datetime | None
 
 
 def live_platforms() -> list[str]:
@@ -74,7 +87,8 @@ def protocol_of(platform: str) -> PlatformProtocol:
 
 
 def platform_states(conn: Connection) -> list[PlatformAvailability]:
-    stored = {row[0]: PlatformAvailability(*row) for row in conn.execute(QUERIES["read"])}
+    rows = conn.cursor(row_factory=class_row(PlatformAvailability)).execute(QUERIES["read"])
+    stored = {row.platform: row for row in rows}
     return [stored.get(code) or PlatformAvailability(code) for code in live_platforms()]
 
 
@@ -85,7 +99,7 @@ def platform_state(conn: Connection, platform: str) -> PlatformAvailability:
 
 
 def searchable_platforms(conn: Connection) -> list[str]:
-    """The enabled ones, suspended or not."""
+    """Returns the enabled platforms, suspended or not."""
     return [each.platform for each in platform_states(conn) if each.is_enabled]
 
 
@@ -102,7 +116,7 @@ def enable_platform(
     requests_per_second: float | None = None,
     reset: bool = False,
 ) -> None:
-    """An address or a rate given here wins over the settings, and is kept until `reset`."""
+    """Enables a platform. An address or a rate given here wins over the settings until `reset`."""
     protocol_of(platform)
     if requests_per_second is not None and not MIN_RATE <= requests_per_second <= MAX_RATE:
         raise UsageError(f"The rate must be from {MIN_RATE} to {MAX_RATE:,} requests a second.")
@@ -129,23 +143,13 @@ def disable_platform(conn: Connection, platform: str) -> None:
 
 
 def suspend_platform(conn: Connection, platform: str, reason: str, seconds: float | None) -> None:
-    """Without `seconds`, until it is resumed."""
+    """Suspends a platform for so many seconds, or with None until it is resumed."""
     conn.execute(QUERIES["suspend"], {"platform": platform, "reason": reason, "seconds": seconds})
 
 
 def resume_platform(conn: Connection, platform: str) -> None:
     protocol_of(platform)
     conn.execute(QUERIES["resume"], {"platform": platform})
-
-
-class PlatformSummary(Struct):
-    platform: str
-    status: str  # off, on or suspended.
-    hosts: list[str]  # Without the path, where a relay may keep its key.
-    is_real_site: bool
-    requests_per_second: float
-    reason: str | None
-    suspended_until: datetime | None
 
 
 def summarise_platforms(conn: Connection, settings: Settings) -> list[PlatformSummary]:
@@ -163,6 +167,6 @@ def _summary(state: PlatformAvailability, settings: Settings) -> PlatformSummary
 
 
 def stray_settings(settings: Settings) -> list[str]:
-    """Such as TAZZZ_ENKAR_BASE_URL, whose misspelling would send requests to the real site."""
+    """Returns the settings of unknown platforms, since a misspelt address would lead to the real site."""
     strays = (each.platform for each in settings.platform_access if each.platform not in live_platforms())
     return [f"TAZZZ_{name.upper()}_…" for name in strays]

@@ -1,9 +1,9 @@
 -- name: read
 -- A suspension that has run out reads as none.
 SELECT platform, is_enabled, base_url, is_pinned, requests_per_second,
-    CASE WHEN stands THEN suspension_reason END,
-    CASE WHEN stands THEN suspended_at END,
-    CASE WHEN stands THEN suspended_until END
+    CASE WHEN stands THEN suspension_reason END AS reason,
+    CASE WHEN stands THEN suspended_at END AS suspended_at,
+    CASE WHEN stands THEN suspended_until END AS suspended_until
 FROM platform_states, LATERAL (SELECT coalesce(suspended_until > now(), true) AS stands) AS suspension
 
 -- name: enable

@@ -1,4 +1,4 @@
-"""A visitor's filter in a platform's terms. They may match more cars than the filter does, never fewer."""
+"""Translates a visitor's filter into a platform's terms, which may match more cars but never fewer."""
 
 import math
 from decimal import Decimal
@@ -17,7 +17,7 @@ from tazzz_assets.platforms.adapter import SearchTerms
 from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.search.fetching.state import protocol_of
 
-# Each costs a page or more. Past this, the fuel, then the model, then the make is left to the local filter.
+# Each set costs a page. Past this, the fuel, then the model, then the make is left to the local filter.
 MAX_TERM_SETS = 6
 # A stored ruble price may have drifted, and the day's rate may change during a search.
 PRICE_MARGIN = 2 * MAX_RATE_DRIFT
@@ -29,7 +29,7 @@ class _Name(NamedTuple):
 
 
 def search_terms(conn: Connection, platform: str, wanted: CarFilter) -> list[SearchTerms]:
-    """Page through each. Those that would send the platform the same request are given once."""
+    """Returns the sets of terms to page through. Sets that would send the same request come once."""
     if wanted.platform and platform not in wanted.platform:
         return []
     price_min, price_max = _price_bounds(conn, REGISTRY.get(platform).currency, wanted)
@@ -74,7 +74,7 @@ def _price_bounds(conn: Connection, currency: str, wanted: CarFilter) -> tuple[i
 
 
 def _names(wanted: CarFilter) -> list[_Name]:
-    """A name that the catalogue lacks may be anyone's, so then that part of the filter is not sent."""
+    """Returns the makes and models to ask for. A part with an unknown name is left out."""
     makes = list(dict.fromkeys(map(canonical_make, wanted.make)))
     if None in makes:
         return [_Name()]
@@ -85,7 +85,7 @@ def _names(wanted: CarFilter) -> list[_Name]:
 
 
 def _models_named(text: str, makes: list[str | None]) -> list[_Name]:
-    """As the local filter has it: every make's model of that name, as typed or canonical."""
+    """Returns every make's model of that name, as typed or canonical, as the local filter reads it."""
     meant = {text.lower(), (canonical_model(text) or text).lower()}
     models = [
         each.model for name in sorted(meant) for each in shipped_catalogue().models.get(name_key(name), ())
@@ -95,7 +95,7 @@ def _models_named(text: str, makes: list[str | None]) -> list[_Name]:
 
 
 def _model_spellings(make: str | None, model: str | None) -> tuple[str, ...]:
-    """Without those of another make's model of the same name."""
+    """Returns a model's other spellings, without those of another make's model of the same name."""
     if not make or not model:
         return ()
     own = shipped_catalogue().makes[name_key(make)].spellings

@@ -1,4 +1,4 @@
-"""A new search: its limits, its secret id, and the matching cars that are stored already."""
+"""Creates a search: its platforms, its limits, its secret id, and the stored cars that it starts with."""
 
 import secrets
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, fetch_values, load_queries
 from resources.settings import Settings
 from tazzz_assets.catalog.pages import scan_ids_statement
 from tazzz_assets.catalog.query import CarFilter, PageQuery, given_filters, page_of
@@ -22,7 +22,7 @@ from tazzz_assets.search.sessions.model import (
     PlatformState,
     Stage,
 )
-from tazzz_assets.search.sessions.store import SessionChange, read_session, storable
+from tazzz_assets.search.sessions.store import SessionChange, read_session, stored_reason
 
 QUERIES = load_queries(__file__)
 
@@ -38,13 +38,13 @@ class QueueFull(Exception):
 class PlatformPlan(NamedTuple):
     platform: str
     dispatch_mode: str = "fanout"
-    state: PlatformState = PlatformState.WAITING  # Or OFF or SUSPENDED, with a reason.
+    state: PlatformState = PlatformState.WAITING  # OFF and SUSPENDED come with a reason.
     reason: str | None = None
 
 
 class NewSession(NamedTuple):
     id: int
-    key: str  # The id that the API takes. Only its hash is stored.
+    key: str  # The API takes this id. Only its hash is stored.
 
 
 def key_hash(key: str) -> bytes:
@@ -62,7 +62,7 @@ def create_session(
     max_results: int | None = None,
     stored_ids: Sequence[int] | None = None,
 ) -> NewSession:
-    """Queued; or done at once, with its stored cars, if no platform can be asked.
+    """Queues a search. If no platform can be asked, it is done at once, with its stored cars.
 
     A caller that has a column index gives `stored_ids`; otherwise a scan of the table finds them.
     """
@@ -71,8 +71,10 @@ def create_session(
     asked_count = sum(plan.state is PlatformState.WAITING for plan in plans)
     if stored_ids is None:
         query = None if origin is Origin.BACKGROUND else stored_cars_query(settings, filters)
-        stored_ids = [each for (each,) in conn.execute(*scan_ids_statement(query))] if query else []
-    stored: dict[int, str] = dict(conn.execute(QUERIES["stored"], {"car_ids": list(stored_ids)}).fetchall())
+        stored_ids = fetch_values(conn, *scan_ids_statement(query)) if query else []
+    stored = {
+        car.id: car.platform for car in fetch_rows(conn, QUERIES["stored"], {"car_ids": list(stored_ids)})
+    }
     if origin is Origin.VISITOR and asked_count:
         _require_room(conn, settings, client)
     share = max(1, (max_results or settings.search_max_results) // max(1, asked_count))
@@ -91,7 +93,7 @@ def create_session(
         "car_ids": list(stored),
         "car_platforms": list(stored.values()),
     }
-    ((session_id,),) = conn.execute(QUERIES["create"], parameters).fetchall()
+    session_id = fetch_value(conn, QUERIES["create"], parameters)
 
     change = SessionChange(conn, read_session(conn, session_id))
     change.events += [CardEvent(car_id, position, Stage.STORED) for position, car_id in enumerate(stored)]
@@ -99,7 +101,7 @@ def create_session(
     change.session.first_card_ms = change.session.age_ms if stored else None
     for plan in plans:
         progress = change.session.progress[plan.platform]
-        progress.state, progress.reason = plan.state, storable(plan.reason)
+        progress.state, progress.reason = plan.state, stored_reason(plan.reason)
     change.save()
     return NewSession(session_id, key)
 
@@ -111,13 +113,13 @@ def stored_cars_query(settings: Settings, filters: CarFilter) -> PageQuery | Non
 
 def _require_room(conn: Connection, settings: Settings, client: str | None) -> None:
     conn.execute(QUERIES["lock"])
-    ((own_count, queued_count),) = conn.execute(QUERIES["counts"], {"client": client}).fetchall()
-    if 0 < settings.searches_per_client <= own_count:
+    (counts,) = fetch_rows(conn, QUERIES["counts"], {"client": client})
+    if 0 < settings.searches_per_client <= counts.own:
         raise TooManySearches(
             f"A client may have {settings.searches_per_client} searches at once. Wait for one, or cancel it."
         )
-    if queued_count >= settings.search_max_queued:
-        raise QueueFull(f"{queued_count} searches are waiting already. Try again shortly.")
+    if counts.queued >= settings.search_max_queued:
+        raise QueueFull(f"{counts.queued} searches are waiting already. Try again shortly.")
 
 
 def open_search(
@@ -130,7 +132,7 @@ def open_search(
     max_results: int | None = None,
     stored_ids: Sequence[int] | None = None,
 ) -> NewSession:
-    """Asks `filters.platform`, or without it every platform that is on."""
+    """Queues a search of `filters.platform`, or without it of every platform that is on."""
     plans = plan_platforms(conn, settings, filters)
     return create_session(
         conn,

@@ -2,7 +2,8 @@
 SELECT pg_advisory_xact_lock(hashtextextended('tazzz new searches', 0))
 
 -- name: counts
-SELECT count(*) FILTER (WHERE client = %(client)s), count(*) FILTER (WHERE status = 'queued' AND origin = 'visitor')
+SELECT count(*) FILTER (WHERE client = %(client)s) AS own,
+       count(*) FILTER (WHERE status = 'queued' AND origin = 'visitor') AS queued
 FROM search_sessions JOIN search_keys ON session_id = id
 WHERE ended_at IS NULL AND deadline_at > clock_timestamp()
 

@@ -1,16 +1,17 @@
-"""How the searches that ended lately fared, by dispatch mode and by platform."""
+"""The searches that have ended: the report on how they fared, and the pruning of their events."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from msgspec import Struct
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_values, load_queries
 from tazzz_assets.search.sessions.model import Origin
 
 QUERIES = load_queries(__file__)
+# A search goes whole, so that none is seen with half its events, and it has hundreds of rows.
+SESSIONS_PER_BATCH = 2
 
 
 class Spread(Struct):
@@ -19,10 +20,10 @@ class Spread(Struct):
 
 
 class ReportRow(Struct):
-    platform: str  # "all" for whole searches.
-    mode: str  # "mixed" for a search whose platforms differ.
+    platform: str  # It is "all" for whole searches.
+    mode: str  # It is "mixed" for a search whose platforms differ.
     searches: int
-    failed: int  # Or cut short by the time limit.
+    failed: int  # Searches that the time limit cut short count too.
     cancelled: int
     full_cards: int
     wait_ms: Spread | None
@@ -39,9 +40,16 @@ class SearchReport(Struct):
 
 
 def report_searches(conn: Connection, hours: int, origins: Iterable[Origin]) -> SearchReport:
-    rows = conn.execute(QUERIES["report"], {"hours": hours, "origins": [each.value for each in origins]})
-    cells: list[list[Any]] = [[*row[:6], *map(_spread, row[6:])] for row in rows]
-    groups = [ReportRow(*each) for each in cells]
+    rows = fetch_rows(conn, QUERIES["report"], {"hours": hours, "origins": [each.value for each in origins]})
+    groups = [
+        ReportRow(
+            **{
+                name: _spread(value) if name.endswith("_ms") else value
+                for name, value in row._asdict().items()
+            }
+        )
+        for row in rows
+    ]
     modes = [each for each in groups if each.platform == "all"]
     return SearchReport(hours, sum(each.searches for each in modes), modes, groups[len(modes) :])
 
@@ -50,12 +58,10 @@ def _spread(percentiles: list[float] | None) -> Spread | None:
     return Spread(*map(round, percentiles)) if percentiles else None
 
 
-# A search goes whole, so that none is seen with half its events, and it has hundreds of rows.
-SESSIONS_PER_BATCH = 2
-
-
 @dataclass(frozen=True)
 class EventRetention:
+    """Deletes the events and results of searches that ended long ago. The session and its figures stay."""
+
     keep_days: int
     table: tuple[str, ...] = ("search_events",)
 
@@ -65,7 +71,7 @@ class EventRetention:
             "limit": min(limit, SESSIONS_PER_BATCH),
             "keep_days": self.keep_days,
         }
-        return [session_id for (session_id,) in conn.execute(QUERIES["next_ids"], parameters)]
+        return fetch_values(conn, QUERIES["next_ids"], parameters)
 
     def delete(self, conn: Connection, ids: Sequence[int]) -> int:
         return conn.execute(QUERIES["prune"], {"ids": list(ids)}).rowcount

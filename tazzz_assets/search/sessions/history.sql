@@ -22,12 +22,12 @@ WITH search AS (
            NULL, asked.first_live_card_ms, asked.all_details_ms
     FROM asked JOIN search ON id = session_id
 )
-SELECT platform, mode, count(*), count(*) FILTER (WHERE has_failed), count(*) FILTER (WHERE is_cancelled),
-       sum(full_count)::bigint,
-       percentile_cont(ARRAY[0.5, 0.95]) WITHIN GROUP (ORDER BY wait_ms),
-       percentile_cont(ARRAY[0.5, 0.95]) WITHIN GROUP (ORDER BY first_card_ms),
-       percentile_cont(ARRAY[0.5, 0.95]) WITHIN GROUP (ORDER BY first_live_card_ms),
-       percentile_cont(ARRAY[0.5, 0.95]) WITHIN GROUP (ORDER BY all_details_ms)
+SELECT platform, mode, count(*) AS searches, count(*) FILTER (WHERE has_failed) AS failed,
+       count(*) FILTER (WHERE is_cancelled) AS cancelled, sum(full_count)::bigint AS full_cards,
+       percentile_cont(ARRAY[0.5, 0.95]) WITHIN GROUP (ORDER BY wait_ms) AS wait_ms,
+       percentile_cont(ARRAY[0.5, 0.95]) WITHIN GROUP (ORDER BY first_card_ms) AS first_card_ms,
+       percentile_cont(ARRAY[0.5, 0.95]) WITHIN GROUP (ORDER BY first_live_card_ms) AS first_live_card_ms,
+       percentile_cont(ARRAY[0.5, 0.95]) WITHIN GROUP (ORDER BY all_details_ms) AS all_details_ms
 FROM sample
 GROUP BY platform, mode
 ORDER BY platform <> 'all', platform, mode
@@ -38,7 +38,7 @@ WHERE id > %(after_id)s AND pruned_at IS NULL AND ended_at < now() - make_interv
 ORDER BY id LIMIT %(limit)s
 
 -- name: prune
-WITH marked AS (
+WITH pruned AS (
     UPDATE search_sessions SET pruned_at = now() WHERE id = ANY(%(ids)s::bigint[])
 ), results AS (
     DELETE FROM search_results WHERE session_id = ANY(%(ids)s::bigint[])

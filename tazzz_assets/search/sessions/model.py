@@ -40,7 +40,7 @@ class PlatformState(StrEnum):
 
 class Stage(StrEnum):
     STORED = "stored"
-    UNDECIDED = "undecided"  # Never sent.
+    UNDECIDED = "undecided"  # It is never sent.
     BASIC = "basic"
     FULL = "full"
     WITHDRAWN = "withdrawn"
@@ -88,7 +88,7 @@ Event: TypeAlias = ManifestEvent | CardEvent | PlatformEvent | DoneEvent
 class PlatformProgress(PlatformEvent):
     platform_index: int
     dispatch_mode: str
-    next_page: int  # From 1.
+    next_page: int  # It counts from 1.
     max_results: int
     rejected_count: int
     first_live_card_ms: int | None
@@ -127,9 +127,13 @@ class Session(Struct):
     pruned_at: datetime | None
     age_ms: int  # These three are as of the reading, by the database's clock.
     is_overdue: bool
-    queue_place: int | None  # From 1.
+    queue_place: int | None  # It counts from 1.
     progress: dict[str, PlatformProgress]
 
     @property
     def is_open(self) -> bool:
         return self.status in (Status.QUEUED, Status.RUNNING)
+
+    @property
+    def needs_legacy_slot(self) -> bool:
+        return any(each.dispatch_mode == "legacy" for each in self.progress.values())

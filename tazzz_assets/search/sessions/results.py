@@ -1,11 +1,11 @@
-"""What the platforms answer. Call each in the transaction that saved the cars, after saving them."""
+"""Records the platforms' answers in a search. Call each function in the transaction that saved the cars."""
 
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_values, load_queries
 from tazzz_assets.catalog.conditions import filter_conditions
 from tazzz_assets.ingest.merge import rank_of
 from tazzz_assets.listings.codes import RecordKind
@@ -18,11 +18,11 @@ from tazzz_assets.search.sessions.model import (
     Stage,
     Withdrawal,
 )
-from tazzz_assets.search.sessions.store import SessionChange, lock_open, storable
+from tazzz_assets.search.sessions.store import SessionChange, lock_open, stored_reason
 
 QUERIES = load_queries(__file__)
 _MAX_COUNT = 2**31 - 1
-# The source_rank from which a car has had its details.
+# A car has had its details from this source_rank on.
 _DETAIL_RANK = rank_of(Listing(platform="", source_id="", kind=RecordKind.DETAIL, is_copy=True))
 # A search row may fail these filters, and its details pass them.
 _CHANGED_BY_DETAILS = ("q", "has_photos", "has_accidents")
@@ -30,13 +30,13 @@ _CHANGED_BY_DETAILS = ("q", "has_photos", "has_accidents")
 
 class DetailOutcome(StrEnum):
     FETCHED = "fetched"
-    FRESH = "fresh"  # Stored recently enough, so not fetched again.
+    FRESH = "fresh"  # They were stored recently, and are not fetched again.
     GONE = "gone"
     FAILED = "failed"  # The basic card stays.
 
 
 class RecordedPage(NamedTuple):
-    car_ids: list[int]  # The new results, each of which now awaits `record_details`.
+    car_ids: list[int]  # Each of these new results now awaits `record_details`.
     wants_more: bool  # Whether the platform's `next_page` should be fetched.
 
 
@@ -52,7 +52,7 @@ def record_page(
     rejected_count: int = 0,
     is_partial: bool = False,
 ) -> RecordedPage:
-    """Takes the page's cars in the platform's order, and leaves out those that contradict the filters.
+    """Records a page's cars in the platform's order, without the cars that contradict the filters.
 
     A partial call lists the first cars of a page early, and leaves the page open for the rest.
     """
@@ -80,7 +80,7 @@ def record_page(
 def end_platform(
     conn: Connection, session_id: int, platform: str, state: PlatformState, reason: str | None = None
 ) -> None:
-    """No more pages will come. Visitors see the reason. The cars found so far still await their details."""
+    """Ends a platform's paging. Visitors see the reason. The cars found so far still await their details."""
     for change in lock_open(conn, [session_id]):
         progress = change.session.progress[platform]
         if state is PlatformState.DONE and progress.wants_pages:
@@ -89,7 +89,7 @@ def end_platform(
             progress.state = state
         else:
             return
-        progress.reason = storable(reason)
+        progress.reason = stored_reason(reason)
         change.save()
 
 
@@ -100,16 +100,16 @@ def record_details(
     *,
     session_ids: Iterable[int] | None = None,
 ) -> list[int]:
-    """For the given sessions, else for all that await these cars. Returns the ids of those it changed."""
+    """Records an outcome in the given sessions, or in all that await the cars. Returns the changed ids."""
     if session_ids is None:
-        session_ids = [each for (each,) in conn.execute(QUERIES["awaiting"], {"car_ids": list(car_ids)})]
+        session_ids = fetch_values(conn, QUERIES["awaiting"], {"car_ids": list(car_ids)})
     return [change.session.id for change in lock_open(conn, session_ids) if _settle(change, car_ids, outcome)]
 
 
 def _list_cars(change: SessionChange, progress: PlatformProgress, car_ids: Sequence[int]) -> list[int]:
     session = change.session
-    rows = change.conn.execute(QUERIES["known"], {"id": session.id, "car_ids": list(car_ids)})
-    known = {row[0]: row[1:3] for row in rows}
+    rows = fetch_rows(change.conn, QUERIES["known"], {"id": session.id, "car_ids": list(car_ids)})
+    known = {row.car_id: (row.position, row.stage) for row in rows}
     faults, undecided = _judge(change, car_ids)
     cards = []
     for car_id in dict.fromkeys(car_ids):
@@ -121,11 +121,11 @@ def _list_cars(change: SessionChange, progress: PlatformProgress, car_ids: Seque
                 cards.append(CardEvent(car_id, position, Stage.WITHDRAWN, faults[car_id]))
         elif progress.found_count < progress.max_results:
             stage = Stage.UNDECIDED if car_id in undecided and position is None else Stage.BASIC
-            # The platforms take turns, so the position depends on no other platform's answer.
-            turn = (
+            # The platforms alternate, so the position depends on no other platform's answer.
+            place = (
                 session.stored_count + progress.found_count * len(session.progress) + progress.platform_index
             )
-            cards.append(CardEvent(car_id, turn if position is None else position, stage))
+            cards.append(CardEvent(car_id, place if position is None else position, stage))
             progress.found_count += 1
     if cards:
         parameters = {"id": session.id, "platform": progress.platform}
@@ -139,8 +139,8 @@ def _list_cars(change: SessionChange, progress: PlatformProgress, car_ids: Seque
 
 def _settle(change: SessionChange, car_ids: Sequence[int], outcome: DetailOutcome) -> bool:
     session = change.session
-    rows = change.conn.execute(QUERIES["known"], {"id": session.id, "car_ids": list(car_ids)})
-    awaited = [row for *row, awaits_details in rows if awaits_details]
+    rows = fetch_rows(change.conn, QUERIES["known"], {"id": session.id, "car_ids": list(car_ids)})
+    awaited = [row for row in rows if row.awaits_details]
     if not awaited:
         return False
     faults, undecided = _judge(change, car_ids)
@@ -149,8 +149,13 @@ def _settle(change: SessionChange, car_ids: Sequence[int], outcome: DetailOutcom
     elif outcome is not DetailOutcome.FAILED:
         faults |= dict.fromkeys(undecided, Withdrawal.MISMATCH)
     cards, news, has_new_order = [], [], False
-    for car_id, position, stage, platform in awaited:
-        progress = session.progress[platform]
+    for row in awaited:
+        car_id, position, stage, progress = (
+            row.car_id,
+            row.position,
+            row.stage,
+            session.progress[row.platform],
+        )
         if car_id in faults:
             card = CardEvent(car_id, position, Stage.WITHDRAWN, faults[car_id])
             progress.withdrawn_count += 1
@@ -184,20 +189,20 @@ def _note_live_card(session: Session, progress: PlatformProgress) -> None:
 
 
 def _judge(change: SessionChange, car_ids: Sequence[int]) -> tuple[dict[int, Withdrawal], set[int]]:
-    """The cars that do not belong, and those that lack what a filter asks about."""
+    """Returns the cars that do not belong, and the cars that lack what a filter asks about."""
     filters = change.session.filters
     conditions, parameters = filter_conditions(filters)
     settled = filter_conditions(filters, without=_CHANGED_BY_DETAILS).sql
     statement = QUERIES["cars"].as_string().format(conditions=conditions, settled=settled)
     parameters |= {"car_ids": list(car_ids), "detail_rank": _DETAIL_RANK}
     faults, undecided = dict.fromkeys(car_ids, Withdrawal.GONE), set()
-    for car_id, is_active, matches in change.conn.execute(statement, parameters):
-        if matches is None:
-            undecided.add(car_id)
-        if matches is not False:
-            del faults[car_id]
-        elif is_active:
-            faults[car_id] = Withdrawal.MISMATCH
+    for car in fetch_rows(change.conn, statement, parameters):
+        if car.matches is None:
+            undecided.add(car.id)
+        if car.matches is not False:
+            del faults[car.id]
+        elif car.is_active:
+            faults[car.id] = Withdrawal.MISMATCH
     return faults, undecided
 
 

@@ -1,12 +1,12 @@
 -- name: cars
--- Whether each matches. Null where it lacks a value, or its details may yet bring one that passes.
+-- `matches` is null where a car lacks a value, or its details may yet bring one that passes.
 -- They may also bring the year of registration, so a model year, hidden by the subquery, rules no car out.
-SELECT id, status = 'active',
+SELECT id, status = 'active' AS is_active,
        status = 'active' AND CASE
            WHEN source_rank >= %(detail_rank)s THEN {conditions}
            WHEN {conditions} THEN true
            WHEN NOT (SELECT {settled} FROM (SELECT NULL::smallint AS model_year) AS unregistered) THEN false
-       END
+       END AS matches
 FROM parsed_cars WHERE id = ANY(%(car_ids)s::bigint[])
 
 -- name: known

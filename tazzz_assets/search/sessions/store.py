@@ -1,4 +1,4 @@
-"""Reading sessions, and the one way to change one: lock it, edit it in memory, save it with its events."""
+"""Reads, starts and ends sessions. Every change locks the session, edits it, and saves it with its events."""
 
 from collections.abc import Iterable
 from copy import deepcopy
@@ -6,7 +6,7 @@ from copy import deepcopy
 import msgspec
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_values, load_queries, storable
 from tazzz_assets.search.sessions.model import (
     DoneEvent,
     Event,
@@ -28,7 +28,7 @@ def decode_session(row_json: str) -> Session:
 
 
 def read_sessions(conn: Connection, session_ids: Iterable[int]) -> list[Session]:
-    return [decode_session(row) for (row,) in conn.execute(QUERIES["read"], {"ids": list(session_ids)})]
+    return list(map(decode_session, fetch_values(conn, QUERIES["read"], {"ids": list(session_ids)})))
 
 
 def read_session(conn: Connection, session_id: int) -> Session:
@@ -37,9 +37,9 @@ def read_session(conn: Connection, session_id: int) -> Session:
     raise LookupError(f"there is no search session {session_id}")
 
 
-def storable(reason: str | None) -> str | None:
-    """A reason may quote a platform's reply."""
-    return reason and reason[:MAX_REASON_CHARS].replace("\0", "").encode(errors="replace").decode()
+def stored_reason(reason: str | None) -> str | None:
+    """Returns a reason that is short and storable, since it may quote a platform's reply."""
+    return reason and storable(reason)[:MAX_REASON_CHARS]
 
 
 class SessionChange:
@@ -52,17 +52,16 @@ class SessionChange:
         self._before = deepcopy(session.progress)
 
     def manifest(self) -> ManifestEvent:
-        rows = self.conn.execute(QUERIES["manifest"], {"id": self.session.id})
-        return ManifestEvent([car_id for (car_id,) in rows])
+        return ManifestEvent(fetch_values(self.conn, QUERIES["manifest"], {"id": self.session.id}))
 
     def end(self, status: Status, reason: str | None, unfinished: PlatformState) -> None:
-        self.session.status, self.session.reason = status, storable(reason)
+        self.session.status, self.session.reason = status, stored_reason(reason)
         for progress in self.session.progress.values():
             if progress.is_working:
                 progress.state, progress.reason = unfinished, self.session.reason
 
     def save(self) -> None:
-        """Ends whatever has no work left, so that no kill can fall between the last result and the end."""
+        """Writes the change. It also ends whatever has no work left, so no kill can fall before the end."""
         session = self.session
         for progress in session.progress.values():
             if progress.state is PlatformState.DETAILS and not progress.pending_count:
@@ -83,14 +82,14 @@ class SessionChange:
         self.conn.execute(QUERIES["save"], parameters)
 
     def _is_news(self, progress: PlatformProgress) -> bool:
-        """Not at each detail, whose card event tells as much."""
+        """Returns whether the platform needs an event. One detail does not, since its card has an event."""
         before = self._before[progress.platform]
         has_settled = before.pending_count and not _has_work(progress)
         return bool(has_settled) or (progress.state, progress.next_page) != (before.state, before.next_page)
 
     def _conclude(self) -> None:
         session = self.session
-        if has_answer(session):
+        if _has_answer(session):
             session.status, session.all_details_ms = Status.DONE, session.age_ms
         elif session.last_event:
             session.status, session.reason = Status.FAILED, "No platform answered."
@@ -99,12 +98,12 @@ class SessionChange:
 
 
 def lock_open(conn: Connection, session_ids: Iterable[int]) -> list[SessionChange]:
-    """Read in a second statement, whose snapshot has what the lock's last holder wrote."""
-    locked = [session_id for (session_id,) in conn.execute(QUERIES["lock"], {"ids": list(session_ids)})]
+    """Locks the sessions that are open. A second statement reads them, to see what the last holder wrote."""
+    locked = fetch_values(conn, QUERIES["lock"], {"ids": list(session_ids)})
     return [SessionChange(conn, session) for session in read_sessions(conn, locked)] if locked else []
 
 
-def has_answer(session: Session) -> bool:
+def _has_answer(session: Session) -> bool:
     return any(
         each.found_count or each.next_page > 1 or each.all_pages_ms is not None
         for each in session.progress.values()
@@ -119,12 +118,12 @@ def _end_details(progress: PlatformProgress, age_ms: int) -> None:
 
 
 def _has_work(progress: PlatformProgress) -> bool:
-    """One that failed on a later page still owes the details of its earlier ones."""
+    """Returns whether the platform has work left. One that failed on a later page may still await details."""
     return progress.is_working or progress.pending_count > 0
 
 
 def start_session(conn: Connection, session_id: int) -> bool:
-    """Whether this call took it from the queue. Its time limit runs from now."""
+    """Starts a queued search, and returns whether this call did. Its time limit runs from now."""
     for change in lock_open(conn, [session_id]):
         if change.session.status is Status.QUEUED and not change.session.is_overdue:
             conn.execute(QUERIES["start"], {"id": session_id})
@@ -146,13 +145,13 @@ def fail_session(conn: Connection, session_id: int, reason: str) -> bool:
 
 
 def expire_sessions(conn: Connection, session_ids: list[int] | None = None) -> list[int]:
-    """Ends those past their deadline, and returns their ids. It waits for no lock."""
-    changes = lock_open(conn, [each for (each,) in conn.execute(QUERIES["overdue"], {"ids": session_ids})])
+    """Ends the searches past their deadline, and returns their ids. It waits for no lock."""
+    changes = lock_open(conn, fetch_values(conn, QUERIES["overdue"], {"ids": session_ids}))
     for change in changes:
         if change.session.status is Status.QUEUED:
             change.end(Status.FAILED, "The search waited too long for its turn.", PlatformState.TIMED_OUT)
         else:
-            status = Status.DONE if has_answer(change.session) else Status.FAILED
+            status = Status.DONE if _has_answer(change.session) else Status.FAILED
             change.end(status, "The search reached its time limit.", PlatformState.TIMED_OUT)
         change.save()
     return [change.session.id for change in changes]

@@ -7,13 +7,13 @@ from resources.db.queries import load_queries
 from tazzz_assets.cards.read.selection import Selection, select_cars
 
 QUERIES = load_queries(__file__)
-CURSORS_BY_IDS = QUERIES["marks"].format(condition=QUERIES["by_ids"])
-CURSOR_BY_KEY = QUERIES["marks"].format(condition=QUERIES["by_key"])
+CURSORS_BY_IDS = QUERIES["cursors"].format(condition=QUERIES["by_ids"])
+CURSOR_BY_KEY = QUERIES["cursors"].format(condition=QUERIES["by_key"])
 EVENTS_AFTER = QUERIES["events"]
 
 
 class SessionCursor(NamedTuple):
-    """Where a search stands. While it is the same, a stream has nothing to send."""
+    """A search's current position. While it stays the same, a stream has nothing to send."""
 
     session_id: int
     last_event: int
@@ -31,7 +31,7 @@ def select_results(session_id: int) -> Selection:
 
 
 def select_announced(car_ids: Iterable[int]) -> Selection:
-    """As in any list, only those that are still on sale."""
+    """Selects the cars of some card events. As in any list, only cars on sale are shown."""
     sql = f"{select_cars('car.id')} WHERE id = ANY(%(car_ids)s::bigint[]) AND status = 'active'"
     return Selection(sql, {"car_ids": list(car_ids)})
 

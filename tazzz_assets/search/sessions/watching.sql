@@ -1,5 +1,6 @@
--- name: marks
-SELECT search.id, last_event, place, ended_at IS NULL, ended_at IS NULL AND deadline_at <= now(), pruned_at IS NOT NULL
+-- name: cursors
+SELECT search.id AS session_id, last_event, place AS queue_place, ended_at IS NULL AS is_open,
+       ended_at IS NULL AND deadline_at <= now() AS is_overdue, pruned_at IS NOT NULL AS is_pruned
 FROM search_sessions AS search
 LEFT JOIN (
     SELECT id, row_number() OVER (ORDER BY priority, id) AS place

@@ -1,1 +1,1 @@
-"""What keeps the catalogue fresh between visitors: saved searches, and rechecks of long-unseen cars."""
+"""Saved searches and rechecks, which keep the catalogue fresh between visitors."""

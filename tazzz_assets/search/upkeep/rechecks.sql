@@ -23,9 +23,9 @@ SELECT %(platform)s, row_number() OVER (ORDER BY known_at, id), id FROM (
 -- name: head
 SELECT place, car_id, coalesce((
     SELECT {is_due} FROM parsed_cars AS car LEFT JOIN car_checks ON car_checks.car_id = car.id
-    WHERE car.id = line.car_id
-), false)
-FROM recheck_line AS line
+    WHERE car.id = queued.car_id
+), false) AS is_due
+FROM recheck_line AS queued
 WHERE platform = %(platform)s AND place > %(after_place)s
 ORDER BY place
 LIMIT %(limit)s
@@ -35,9 +35,6 @@ DELETE FROM recheck_line WHERE platform = %(platform)s AND place = ANY(%(places)
 
 -- name: clear
 WITH scans AS (DELETE FROM recheck_scans) DELETE FROM recheck_line
-
--- name: now
-SELECT clock_timestamp()
 
 -- name: count_unanswered
 SELECT count(*) FROM search_detail_tasks WHERE id = ANY(%(car_ids)s::bigint[])

@@ -1,10 +1,12 @@
 """The operator's saved searches. Starting one opens a live search that comes after every visitor's."""
 
 from datetime import datetime
+from itertools import islice
 from typing import Any
 
 import msgspec
 from msgspec import Struct
+from psycopg.rows import class_row
 
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
@@ -20,7 +22,7 @@ MAX_NAME_CHARS = 100
 MIN_MINUTES, MAX_MINUTES = 5, 365 * 24 * 60
 MAX_RESULTS = 1000
 RETRY_MINUTES = 15
-# Each holds a search's weight, which a visitor might need.
+# Each open one holds a search's weight, which a visitor might need.
 MAX_OPEN = 2
 
 
@@ -57,7 +59,7 @@ def check_search(name: str, filters: CarFilter, every_minutes: int, max_results:
 def save_search(
     conn: Connection, name: str, filters: CarFilter, every_minutes: int, max_results: int | None = None
 ) -> SavedSearch:
-    """Replaces one of the same name."""
+    """Saves a search, in place of any of the same name."""
     check_search(name, filters, every_minutes, max_results)
     given = msgspec.json.encode(given_filters(filters))
     options = {"every_minutes": every_minutes, "max_results": max_results}
@@ -66,7 +68,8 @@ def save_search(
 
 
 def list_saved(conn: Connection) -> list[SavedSearch]:
-    return [SavedSearch(*row) for row in conn.execute(QUERIES["read"], {"retry_minutes": RETRY_MINUTES})]
+    cursor = conn.cursor(row_factory=class_row(SavedSearch))
+    return cursor.execute(QUERIES["read"], {"retry_minutes": RETRY_MINUTES}).fetchall()
 
 
 def find_saved(conn: Connection, name: str) -> SavedSearch:
@@ -85,7 +88,7 @@ def can_be_asked(conn: Connection, settings: Settings, search: SavedSearch) -> b
 
 
 def start_saved(conn: Connection, settings: Settings, name: str) -> int:
-    """In a transaction. Returns its session, which may have been open already."""
+    """Starts a saved search in the caller's transaction. Returns its session, which may be open already."""
     conn.execute(QUERIES["lock"])
     search = find_saved(conn, name)
     if search.is_open and search.last_session_id:
@@ -99,15 +102,18 @@ def start_saved(conn: Connection, settings: Settings, name: str) -> int:
     return session.id
 
 
-def start_due(conn: Connection, settings: Settings) -> list[str]:
-    """In a transaction. The longest overdue go first; one that no platform would answer stays due."""
-    conn.execute(QUERIES["lock"])
+def startable_searches(conn: Connection, settings: Settings) -> list[str]:
+    """Returns the names that may start now, the longest overdue first. One that cannot be asked stays due."""
     saved = sorted(list_saved(conn), key=lambda search: search.due_at)
-    free_places = MAX_OPEN - sum(search.is_open for search in saved)
-    started: list[str] = []
-    for search in saved:
-        is_ready = len(started) < free_places and search.is_due and not search.is_open
-        if is_ready and can_be_asked(conn, settings, search):
-            start_saved(conn, settings, search.name)
-            started.append(search.name)
-    return started
+    free_places = max(0, MAX_OPEN - sum(search.is_open for search in saved))
+    due = (search for search in saved if search.is_due and not search.is_open)
+    return list(islice((search.name for search in due if can_be_asked(conn, settings, search)), free_places))
+
+
+def start_due(conn: Connection, settings: Settings) -> list[str]:
+    """Starts the searches that may start now, in the caller's transaction, and returns their names."""
+    conn.execute(QUERIES["lock"])
+    names = startable_searches(conn, settings)
+    for name in names:
+        start_saved(conn, settings, name)
+    return names

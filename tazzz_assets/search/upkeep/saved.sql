@@ -7,9 +7,11 @@ SET filters = excluded.filters, every_minutes = excluded.every_minutes, max_resu
     last_started_at = CASE WHEN old.filters = excluded.filters THEN old.last_started_at END
 
 -- name: read
-SELECT name, saved.filters, every_minutes, max_results, last_started_at, last_session_id, search.status, search.reason,
-       (SELECT sum(found_count)::integer FROM search_platforms WHERE session_id = search.id),
-       next.due_at, next.due_at <= now(), coalesce(search.ended_at IS NULL AND search.deadline_at > now(), false)
+SELECT name, saved.filters, every_minutes, max_results, last_started_at, last_session_id,
+       search.status AS last_status, search.reason AS last_reason,
+       (SELECT sum(found_count)::integer FROM search_platforms WHERE session_id = search.id) AS last_found_count,
+       next.due_at, next.due_at <= now() AS is_due,
+       coalesce(search.ended_at IS NULL AND search.deadline_at > now(), false) AS is_open
 FROM saved_searches AS saved
 LEFT JOIN search_sessions AS search ON search.id = last_session_id,
 LATERAL (

@@ -1,20 +1,21 @@
-"""Which waiting searches may start. A search holds its weight exactly while its status is `running`."""
+"""Decides which waiting searches start. A search holds its weight exactly while its status is `running`."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+
+from psycopg.rows import class_row
 
 from resources.capacity import Capacity, measure_capacity
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from resources.settings import Settings
 from tazzz_assets.search.sessions.store import start_session
-from tazzz_assets.search.work.paging import queue_first_pages
 from tazzz_assets.search.work.tasks import BACKGROUND
 
 QUERIES = load_queries(__file__)
-# For this long a new search's memory is not yet seen by the live guard.
+# The live guard does not yet see the memory of a search that is younger than this.
 GROWING_SECONDS = 10
-# So that the first of a burst are fetching while the rest are still being admitted.
+# The first searches of a burst start their runs while the rest are still being admitted.
 MAX_ADMITTED_AT_ONCE = 10
 
 
@@ -24,24 +25,26 @@ class OpenSearch(NamedTuple):
     priority: int
     is_growing: bool
     platforms: Sequence[str]
-    needs_slot: bool  # Some platform of it is in legacy mode.
+    needs_slot: bool  # One of its platforms is in legacy mode.
 
 
 def admit_searches(conn: Connection, settings: Settings, capacity: Capacity | None = None) -> list[int]:
-    """Starts those that fit, and queues their first pages. Call it in a transaction, until it admits none."""
+    """Starts the searches that fit, and returns their ids. Call it in a transaction, until it admits none."""
     if conn.execute(QUERIES["any_queued"]).fetchone() is None:
         return []
     lock_admission(conn)
-    rows = conn.execute(QUERIES["open_searches"], {"growing_seconds": GROWING_SECONDS})
-    searches = [OpenSearch(*row) for row in rows]
-    chosen = list(_those_that_fit(searches, settings, capacity or measure_capacity(settings)))
-    admitted = [each for each in sorted(chosen[:MAX_ADMITTED_AT_ONCE]) if start_session(conn, each)]
-    queue_first_pages(conn, admitted)
-    return admitted
+    chosen = list(_fitting_ids(open_searches(conn), settings, capacity or measure_capacity(settings)))
+    return [each for each in sorted(chosen[:MAX_ADMITTED_AT_ONCE]) if start_session(conn, each)]
 
 
-def _those_that_fit(searches: Sequence[OpenSearch], settings: Settings, capacity: Capacity) -> Iterator[int]:
-    """No light search overtakes a heavy one. Only one that waits for a legacy slot can be passed."""
+def open_searches(conn: Connection) -> list[OpenSearch]:
+    """Returns the running and the queued searches, in the order of the queue."""
+    cursor = conn.cursor(row_factory=class_row(OpenSearch))
+    return cursor.execute(QUERIES["open_searches"], {"growing_seconds": GROWING_SECONDS}).fetchall()
+
+
+def _fitting_ids(searches: Sequence[OpenSearch], settings: Settings, capacity: Capacity) -> Iterator[int]:
+    """Yields the searches that fit, in order. Only one that waits for a legacy slot can be overtaken."""
     weights_mb = {search.id: settings.search_weight_mb(search.platforms) for search in searches}
     running = [search for search in searches if search.is_running]
     room_mb = min(
@@ -66,5 +69,5 @@ def _those_that_fit(searches: Sequence[OpenSearch], settings: Settings, capacity
 
 
 def lock_admission(conn: Connection) -> None:
-    """Until the end of the caller's transaction."""
+    """Locks admission until the end of the caller's transaction."""
     conn.execute(QUERIES["lock"])

@@ -5,9 +5,9 @@ SELECT FROM search_sessions WHERE ended_at IS NULL AND status = 'queued' LIMIT 1
 SELECT pg_advisory_xact_lock(hashtextextended('search admission', 0))
 
 -- name: open_searches
-SELECT id, status = 'running', priority,
-       coalesce(started_at > clock_timestamp() - make_interval(secs => %(growing_seconds)s), false),
-       coalesce(asked.platforms, '{}'), coalesce(asked.needs_slot, false)
+SELECT id, status = 'running' AS is_running, priority,
+       coalesce(started_at > clock_timestamp() - make_interval(secs => %(growing_seconds)s), false) AS is_growing,
+       coalesce(asked.platforms, '{}') AS platforms, coalesce(asked.needs_slot, false) AS needs_slot
 FROM search_sessions AS search, LATERAL (
     SELECT array_agg(platform) AS platforms, bool_or(dispatch_mode = 'legacy') AS needs_slot
     FROM search_platforms

@@ -1,157 +1,206 @@
-"""A platform's pages: queueing them, fetching one, and saving its cars as results."""
+"""Pages through one platform of a search, and saves each page's cars as results.
 
-from collections.abc import Iterable, Sequence
-from threading import Event
+A page's cars, cards, results and detail tasks commit with the cursor, so another run can go on from there.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
+import psycopg
+from psycopg.rows import class_row
 
+from resources.cancelling import Cancelled, pause
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
-from resources.db.queue import Claim
+from resources.db.queries import fetch_rows, load_queries
+from resources.logs import get_logger
 from resources.settings import Settings
 from tazzz_assets.ingest.save import save_listings
 from tazzz_assets.ingest.sightings import key_of
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.storage import CarKey, key_arrays
-from tazzz_assets.search.fetching.gateway import Gateway, Priority
+from tazzz_assets.platforms.adapter import SearchTerms
+from tazzz_assets.search.fetching.gateway import Priority
 from tazzz_assets.search.fetching.listings import FetchedPage, fetch_page
 from tazzz_assets.search.fetching.terms import search_terms
-from tazzz_assets.search.sessions.model import PRIORITIES, PlatformState
+from tazzz_assets.search.sessions.model import Origin, PlatformState
 from tazzz_assets.search.sessions.results import DetailOutcome, end_platform, record_details, record_page
-from tazzz_assets.search.sessions.store import read_sessions
-from tazzz_assets.search.work.failures import Failure
-from tazzz_assets.search.work.tasks import (
-    BACKGROUND,
-    PAGES,
-    NextPage,
-    PageTask,
-    queue_awaited_details,
-    wake_workers,
-)
+from tazzz_assets.search.sessions.store import read_session
+from tazzz_assets.search.work.runs import SearchRun
+from tazzz_assets.search.work.saving import BACKOFF_SECONDS, FETCH_ATTEMPTS, UNSAVED, FetchFailure
+from tazzz_assets.search.work.tasks import queue_awaited_details, wake_workers
 
 QUERIES = load_queries(__file__)
+# So many cars of a first page commit ahead of the rest, so the visitor sees a card sooner.
 PREVIEW_CARS = 2
 
 
-class PageAnswer(NamedTuple):
-    claim: Claim
-    task: PageTask
-    page: FetchedPage | Failure
-    # The first cars of a first page are saved ahead of everything else, so that in a burst all see a card.
-    is_preview: bool = False
+class _NextPage(NamedTuple):
+    terms: SearchTerms
+    number: int
 
-    @property
-    def listings(self) -> Sequence[Listing]:
-        if isinstance(self.page, Failure):
-            return []
-        return self.page.listings[:PREVIEW_CARS] if self.is_preview else self.page.listings
+
+class _PageCursor(NamedTuple):
+    """How far a search has come on one platform."""
+
+    session_id: int
+    platform: str
+    number: int  # Of the page to save next, counted over all the sets of terms.
+    pages: list[_NextPage]  # The next page of each set of terms. They are fetched in rotation.
 
 
 class _KnownCar(NamedTuple):
+    platform: str
+    source_id: str
     id: int
     advert_ids: list[str]
     recent_outcome: str | None
 
 
-def queue_first_pages(conn: Connection, session_ids: Sequence[int]) -> None:
-    for session in read_sessions(conn, session_ids):
-        for platform in [code for code, progress in session.progress.items() if progress.wants_pages]:
-            try:
-                line = [NextPage(terms, 1) for terms in search_terms(conn, platform, session.filters)]
-            except Exception as error:  # One search's filters must not stop the admission of all.
-                end_platform(conn, session.id, platform, PlatformState.FAILED, Failure.of(error).reason)
-                continue
-            if line:
-                row = (session.id, platform, PRIORITIES[session.origin], msgspec.json.encode(line).decode())
-                conn.execute(QUERIES["queue_first_page"], row)
-            else:
-                end_platform(conn, session.id, platform, PlatformState.DONE)
-
-
-def queue_next_page(conn: Connection, session_id: int, platform: str, pages_done: int) -> None:
-    """The page after `pages_done`. Asking twice asks once."""
-    parameters = {"id": session_id, "platform": platform, "pages_done": pages_done}
-    if conn.execute(QUERIES["queue_next_page"], parameters).rowcount:
-        wake_workers(conn, [0])
-
-
-def resting_pages(conn: Connection, session_ids: Iterable[int]) -> dict[tuple[int, str], int]:
-    """By session and platform, how many pages are saved, where no further one is on its way."""
-    rows = conn.execute(QUERIES["resting"], {"ids": list(session_ids)}, prepare=False)
-    return {(session_id, platform): pages_done for session_id, platform, pages_done in rows}
-
-
-def fetch_next_page(gateway: Gateway, task: PageTask, cancel: Event) -> FetchedPage | Failure:
-    terms, number = task.line[0]
-    priority = Priority.BACKGROUND if task.priority >= BACKGROUND else Priority.PAGE
+def page_through(run: SearchRun, platform: str) -> Counter[str]:
+    """Fetches and saves pages until the platform or the search ends. Returns the counts of cars saved."""
+    counts: Counter[str] = Counter()
     try:
-        return fetch_page(gateway, task.platform, terms, number, cancel=cancel, priority=priority)
+        with suppress(Cancelled):
+            _page(run, platform, counts)
+    except Exception as error:  # Otherwise the search would wait for this platform until its time limit.
+        _give_up(run, platform, FetchFailure.of(error))
+    return counts
+
+
+def _page(run: SearchRun, platform: str, counts: Counter[str]) -> None:
+    is_awaited = run.session.origin is not Origin.BACKGROUND
+    read_cursor = partial(_read_cursor, session_id=run.session.id, platform=platform)
+    cursor, attempt = run.commit(read_cursor), 1
+    while cursor:
+        page = _fetch(run, cursor, Priority.PAGE if is_awaited else Priority.BACKGROUND)
+        if isinstance(page, FetchedPage):
+            with_preview = is_awaited and cursor.number == 1 and len(page.listings) > PREVIEW_CARS
+            cursor, attempt = _save(run, cursor, page, counts, with_preview=with_preview), 1
+        elif page.is_final or attempt >= FETCH_ATTEMPTS:
+            _give_up(run, platform, page)
+            return
+        else:
+            pause(BACKOFF_SECONDS, run.ended)
+            cursor, attempt = run.commit(read_cursor), attempt + 1  # This waits out an outage.
+
+
+def _fetch(run: SearchRun, cursor: _PageCursor, priority: Priority) -> FetchedPage | FetchFailure:
+    terms, number = cursor.pages[0]
+    try:
+        return fetch_page(run.gateway, cursor.platform, terms, number, cancel=run.ended, priority=priority)
+    except psycopg.OperationalError:
+        return FetchFailure("The database did not answer.", is_final=False)
     except Exception as error:
-        return Failure.of(error)
+        return FetchFailure.of(error)
 
 
-def save_pages(conn: Connection, settings: Settings, answers: Sequence[PageAnswer]) -> None:
-    """Cars, cards, results and detail tasks, in the caller's transaction. A lost claim writes nothing."""
-    held = sorted((each for each in answers if _settle_claim(conn, each)), key=lambda each: each.task[:2])
-    listings = [listing for answer in held for listing in answer.listings]
-    cars = _known_cars(conn, settings, listings)
-    # A platform's lists lag behind its adverts, and must not bring back a car that was just found gone.
-    listings = [each for each in listings if not _is_known_gone(each, cars.get(key_of(each)))]
-    if listings:
-        save_listings(conn, listings)
-    cars = _known_cars(conn, settings, listings)
-    fresh_ids = {car.id for car in cars.values() if car.recent_outcome == DetailOutcome.FETCHED}
-    for answer in held:
-        car_ids = [cars[key].id for key in map(key_of, answer.listings) if key in cars]
-        if fresh := [each for each in _record(conn, settings, answer, car_ids) if each in fresh_ids]:
-            record_details(conn, fresh, DetailOutcome.FRESH, session_ids=[answer.task.session_id])
-    session_ids = {answer.task.session_id for answer in held}
-    queue_awaited_details(conn, settings, session_ids)
-    wake_workers(conn, session_ids)
+def _save(
+    run: SearchRun, cursor: _PageCursor, page: FetchedPage, counts: Counter[str], *, with_preview: bool
+) -> _PageCursor | None:
+    """Returns the next cursor. A page that cannot be saved fails its platform."""
+    rest = page.listings
+    try:
+        if with_preview:
+            first, rest = rest[:PREVIEW_CARS], rest[PREVIEW_CARS:]
+            counts += run.commit(lambda conn: _save_preview(conn, run.settings, cursor, first))
+        saved, following = run.commit(lambda conn: _save_page(conn, run.settings, cursor, page, rest))
+    except Cancelled:
+        raise
+    except Exception:
+        get_logger().exception("search_save_failed")
+        _give_up(run, cursor.platform, UNSAVED)
+        return None
+    counts += saved
+    return following
 
 
-def _settle_claim(conn: Connection, answer: PageAnswer) -> bool:
-    """Whether the answer is to be recorded."""
-    if isinstance(answer.page, Failure):
-        return PAGES.fail(conn, answer.claim, answer.page.reason, is_final=answer.page.is_final) == "parked"
-    return bool((PAGES.renew if answer.is_preview else PAGES.finish)(conn, [answer.claim]))
+def _give_up(run: SearchRun, platform: str, failure: FetchFailure) -> None:
+    run.commit(lambda conn: end_platform(conn, run.session.id, platform, failure.state, failure.reason))
 
 
-def _record(conn: Connection, settings: Settings, answer: PageAnswer, car_ids: Sequence[int]) -> list[int]:
-    """Returns the new results."""
-    task, page = answer.task, answer.page
-    if isinstance(page, Failure):
-        end_platform(conn, task.session_id, task.platform, page.state, page.reason)
-        return []
-    number = task.pages_done + 1
-    if answer.is_preview:
-        return record_page(
-            conn, task.session_id, task.platform, number, car_ids, has_more=True, is_partial=True
-        ).car_ids
-    # Several makes or models take turns, and each gets its first page whatever the limit.
-    asked, *line = task.line
+def _read_cursor(conn: Connection, session_id: int, platform: str) -> _PageCursor | None:
+    """Returns None if no more pages are wanted."""
+    rows = fetch_rows(conn, QUERIES["read_cursor"], {"id": session_id, "platform": platform})
+    if not rows:
+        return None
+    if stored := rows[0].page_cursor:
+        pages = msgspec.json.decode(stored, type=list[_NextPage])
+    else:
+        filters = read_session(conn, session_id).filters
+        pages = [_NextPage(terms, 1) for terms in search_terms(conn, platform, filters)]
+    if not pages:
+        end_platform(conn, session_id, platform, PlatformState.DONE)
+        return None
+    return _PageCursor(session_id, platform, rows[0].next_page, pages)
+
+
+def _save_preview(
+    conn: Connection, settings: Settings, cursor: _PageCursor, listings: Sequence[Listing]
+) -> Counter[str]:
+    counts, cars = _save_cars(conn, settings, listings)
+    car_ids = [car.id for car in cars]
+    recorded = record_page(
+        conn, cursor.session_id, cursor.platform, cursor.number, car_ids, has_more=True, is_partial=True
+    )
+    _ask_for_details(conn, settings, cursor.session_id, [car for car in cars if car.id in recorded.car_ids])
+    return counts
+
+
+def _save_page(
+    conn: Connection, settings: Settings, cursor: _PageCursor, page: FetchedPage, listings: Sequence[Listing]
+) -> tuple[Counter[str], _PageCursor | None]:
+    counts, cars = _save_cars(conn, settings, listings)
+    fetched, *pages = cursor.pages
     if page.has_more:
-        line.append(NextPage(asked.terms, asked.number + 1))
-    if number >= settings.search_max_pages:
-        line = [each for each in line if each.number == 1]
-    conn.execute(QUERIES["advance"], {"id": answer.claim.id, "line": msgspec.json.encode(line).decode()})
-    return record_page(
+        pages.append(_NextPage(fetched.terms, fetched.number + 1))
+    if cursor.number >= settings.search_max_pages:  # Each set of terms gets its first page regardless.
+        pages = [each for each in pages if each.number == 1]
+    recorded = record_page(
         conn,
-        task.session_id,
-        task.platform,
-        number,
-        car_ids,
-        has_more=bool(line),
-        total_count=page.total if number == 1 and len(task.line) == 1 else None,
+        cursor.session_id,
+        cursor.platform,
+        cursor.number,
+        [car.id for car in cars],
+        has_more=bool(pages),
+        total_count=page.total if cursor.number == 1 and len(cursor.pages) == 1 else None,
         rejected_count=len(page.rejected),
-    ).car_ids
+    )
+    moved = cursor._asdict() | {"pages": msgspec.json.encode(pages).decode()}
+    conn.execute(QUERIES["move_cursor"], moved)
+    _ask_for_details(conn, settings, cursor.session_id, [car for car in cars if car.id in recorded.car_ids])
+    return counts, _read_cursor(conn, cursor.session_id, cursor.platform)
+
+
+def _save_cars(
+    conn: Connection, settings: Settings, listings: Sequence[Listing]
+) -> tuple[Counter[str], list[_KnownCar]]:
+    """Returns the counts of the save, and the cars in the order of their listings."""
+    known = _known_cars(conn, settings, listings)
+    # A platform's lists lag behind its adverts, and must not bring back a car that was just found gone.
+    listings = [each for each in listings if not _is_known_gone(each, known.get(key_of(each)))]
+    counts = save_listings(conn, listings) if listings else Counter()
+    known = _known_cars(conn, settings, listings)
+    return counts, [known[key] for key in map(key_of, listings) if key in known]
+
+
+def _ask_for_details(
+    conn: Connection, settings: Settings, session_id: int, cars: Sequence[_KnownCar]
+) -> None:
+    if fresh_ids := [car.id for car in cars if car.recent_outcome == DetailOutcome.FETCHED]:
+        record_details(conn, fresh_ids, DetailOutcome.FRESH, session_ids=[session_id])
+    if queue_awaited_details(conn, settings, [session_id]):
+        wake_workers(conn)
 
 
 def _known_cars(conn: Connection, settings: Settings, listings: Sequence[Listing]) -> dict[CarKey, _KnownCar]:
     keys = key_arrays(list({key_of(listing) for listing in listings}))
-    rows = conn.execute(QUERIES["known_cars"], {**keys, "fresh_seconds": settings.detail_fresh_minutes * 60})
-    return {(row[0], row[1]): _KnownCar(*row[2:]) for row in rows}
+    parameters = {**keys, "fresh_seconds": settings.detail_fresh_minutes * 60}
+    cars = conn.cursor(row_factory=class_row(_KnownCar)).execute(QUERIES["known_cars"], parameters)
+    return {(car.platform, car.source_id): car for car in cars}
 
 
 def _is_known_gone(listing: Listing, car: _KnownCar | None) -> bool:

@@ -9,7 +9,9 @@ ORDER BY id
 WITH earlier AS (SELECT run_id FROM search_runs WHERE session_id = %(id)s)
 INSERT INTO search_runs AS old (session_id, run_id) VALUES (%(id)s, %(run_id)s)
 ON CONFLICT (session_id) DO UPDATE SET run_id = excluded.run_id, run_number = old.run_number + 1
-RETURNING run_number, (SELECT run_id FROM earlier)
+RETURNING run_number, (SELECT run_id FROM earlier) AS earlier_run_id
 
--- name: sessions_of_runs
-SELECT run_id, session_id FROM search_runs WHERE run_id = ANY(%(run_ids)s::text[])
+-- name: searches_of_runs
+SELECT run_id, session_id, ended_at IS NULL AS is_open
+FROM search_runs JOIN search_sessions ON id = session_id
+WHERE run_id = ANY(%(run_ids)s::text[])

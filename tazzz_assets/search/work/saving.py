@@ -1,81 +1,65 @@
-"""Committing what was fetched, in batches, whatever happens to the database or to one answer."""
+"""What pages and details have in common: their failures, and committing through an outage."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable
 from threading import Event
-from typing import TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import psycopg
 
-from resources.cancelling import pause
+from resources.cancelling import Cancelled, pause
 from resources.db.batches import commit_batch
-from resources.db.connections import Connection, connect
+from resources.db.connections import Connection
+from resources.errors import OperatorError
 from resources.logs import get_logger
-from resources.settings import Settings
-from tazzz_assets.search.work.details import DetailAnswer, save_details
-from tazzz_assets.search.work.failures import OUTAGE, Failure
-from tazzz_assets.search.work.paging import PageAnswer, save_pages
+from tazzz_assets.search.fetching.errors import Disabled, PlatformFailure, Suspended, Unavailable
+from tazzz_assets.search.fetching.proxies import Borrow
+from tazzz_assets.search.sessions.model import PlatformState
 
+# A restart of the database raises these, and so does a lock that outlasts every retry.
+OUTAGE = (OperatorError, psycopg.OperationalError)
 RECONNECT_SECONDS = 0.5
+# Two attempts at a page or a car are enough, since the gateway makes several in each.
+FETCH_ATTEMPTS = 2
+BACKOFF_SECONDS = 1
 
-Answer = TypeVar("Answer")
+Result = TypeVar("Result")
 
 
-class Saver:
-    """For one thread. It waits out an outage until `stopping` is set, and then raises `Cancelled`."""
+class FetchFailure(NamedTuple):
+    """Why a page or a car's details did not come, in words that a visitor may see."""
 
-    def __init__(self, url: str, settings: Settings, stopping: Event) -> None:
-        self._url = url
-        self._settings = settings
-        self._stopping = stopping
-        self._conn: Connection | None = None
+    reason: str
+    state: PlatformState = PlatformState.FAILED
+    is_final: bool = True
 
-    def save_pages(self, answers: Sequence[PageAnswer]) -> None:
-        def as_failure(answer: PageAnswer, failure: Failure) -> PageAnswer:
-            return answer._replace(page=failure, is_preview=False)
+    @classmethod
+    def of(cls, error: Exception) -> Self:
+        """Describes the error that is being handled. A cancellation or an outage is raised again."""
+        if isinstance(error, Disabled):
+            return cls(str(error), PlatformState.OFF)
+        if isinstance(error, Suspended):
+            return cls(str(error), PlatformState.SUSPENDED)
+        if isinstance(error, Unavailable):
+            return cls(str(error))
+        if isinstance(error, PlatformFailure):
+            return cls(str(error), is_final=not error.is_passing)
+        if isinstance(error, (Cancelled, *OUTAGE)):
+            raise error
+        get_logger().exception("search_step_failed")
+        return cls("An internal error stopped it.")
 
-        self._save(save_pages, answers, as_failure)
 
-    def save_details(self, answers: Sequence[DetailAnswer]) -> None:
-        def as_failure(answer: DetailAnswer, failure: Failure) -> DetailAnswer:
-            return answer._replace(listings=(), failure=failure)
+UNSAVED = FetchFailure("The platform's answer could not be saved.")
 
-        self._save(save_details, answers, as_failure)
 
-    def commit(self, work: Callable[[Connection], Answer]) -> Answer:
-        while True:
-            try:
-                conn = self._conn = self._conn or connect(self._url)
-                return commit_batch(conn, lambda: work(conn))  # noqa: B023
-            except OUTAGE as error:
-                if isinstance(error, psycopg.errors.ProgramLimitExceeded):  # The data's fault.
-                    raise
-                get_logger().warning("search_save_delayed", error=str(error).partition("\n")[0])
-                self.close()
-                pause(RECONNECT_SECONDS, self._stopping)
-
-    def close(self) -> None:
-        if self._conn:
-            with suppress(psycopg.Error):
-                self._conn.close()
-            self._conn = None
-
-    def _save(
-        self,
-        save: Callable[[Connection, Settings, Sequence[Answer]], None],
-        answers: Sequence[Answer],
-        as_failure: Callable[[Answer, Failure], Answer],
-    ) -> None:
-        """An answer that cannot be saved fails alone."""
+def commit_patiently(borrow: Borrow, stopping: Event, work: Callable[[Connection], Result]) -> Result:
+    """Commits `work`, and waits out an outage. Raises Cancelled if `stopping` is set during one."""
+    while True:
         try:
-            self.commit(lambda conn: save(conn, self._settings, answers))
-        except Exception:
-            if self._stopping.is_set():
+            with borrow() as conn:
+                return commit_batch(conn, lambda: work(conn))
+        except OUTAGE as error:
+            if isinstance(error, psycopg.errors.ProgramLimitExceeded):  # The data is at fault.
                 raise
-            if len(answers) > 1:
-                for answer in answers:
-                    self._save(save, [answer], as_failure)
-            else:
-                get_logger().exception("search_save_failed")
-                failed = [as_failure(answers[0], Failure("The platform's answer could not be saved."))]
-                self.commit(lambda conn: save(conn, self._settings, failed))
+            get_logger().warning("search_save_delayed", error=str(error).partition("\n")[0])
+            pause(RECONNECT_SECONDS, stopping)

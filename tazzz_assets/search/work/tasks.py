@@ -1,127 +1,113 @@
-"""The two durable queues of live search: a search's next page on a platform, and a car's details."""
+"""The durable queue of cars whose details are wanted, and the notices that wake the workers."""
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
-import msgspec
-from psycopg.sql import SQL, Identifier
+from psycopg.rows import dict_row, scalar_row
+from psycopg.sql import SQL
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
-from resources.db.queue import Claim, Queue
+from resources.db.queries import fetch_rows, fetch_value, load_queries
+from resources.db.queue import Queue, QueueClaim
 from resources.settings import Settings
-from tazzz_assets.platforms.adapter import Advert, SearchTerms
-from tazzz_assets.platforms.registry import REGISTRY
-from tazzz_assets.search.fetching.gateway import Priority
+from tazzz_assets.platforms.adapter import Advert
+from tazzz_assets.search.fetching.state import live_platforms
 from tazzz_assets.search.sessions.model import PRIORITIES, Origin
+from tazzz_assets.search.work.saving import BACKOFF_SECONDS, FETCH_ATTEMPTS
 
 QUERIES = load_queries(__file__)
 BACKGROUND = PRIORITIES[Origin.BACKGROUND]
-# Short, because a visitor waits this long for what a killed worker held.
-LEASE_SECONDS = 6.0
-
-
-def _queue(table: str, order: SQL, columns: SQL, *, deletes_finished: bool) -> Queue:
-    """Two attempts are enough, since the HTTP client makes several in each."""
-    return Queue(
-        table,
-        order,
-        columns,
-        lease_seconds=LEASE_SECONDS,
-        max_attempts=2,
-        first_backoff_seconds=1,
-        deletes_finished=deletes_finished,
-    )
-
-
-PAGES = _queue(
-    "search_page_tasks", SQL("priority, pages_done, id"), QUERIES["page_columns"], deletes_finished=False
+DETAILS = Queue(
+    "search_detail_tasks",
+    SQL("priority, turn, id"),
+    QUERIES["detail_columns"],
+    lease_seconds=6.0,  # A visitor waits this long for what a killed worker held.
+    max_attempts=FETCH_ATTEMPTS,
+    first_backoff_seconds=BACKOFF_SECONDS,
+    deletes_finished=True,
 )
-DETAILS = _queue(
-    "search_detail_tasks", SQL("priority, turn, id"), QUERIES["detail_columns"], deletes_finished=True
-)
-
-
-class NextPage(NamedTuple):
-    terms: SearchTerms
-    number: int
-
-
-class PageTask(NamedTuple):
-    session_id: int
-    platform: str
-    priority: int
-    pages_done: int
-    line: list[NextPage]
-
-    @classmethod
-    def of(cls, claim: Claim) -> "PageTask":
-        session_id, platform, priority, pages_done, line = claim.row
-        return cls(session_id, platform, priority, pages_done, msgspec.json.decode(line, type=list[NextPage]))
 
 
 class DetailTask(NamedTuple):
     car_id: int
     platform: str
     priority: int
-    advert: Advert | None  # None if the car has been deleted.
+    advert: Advert | None  # It is None if the car has been deleted.
 
     @classmethod
-    def of(cls, claim: Claim) -> "DetailTask":
-        platform, priority, advert = claim.row
-        return cls(claim.id, platform, priority, advert and Advert(*msgspec.json.decode(advert)))
-
-    @property
-    def request_priority(self) -> Priority:
-        return Priority.BACKGROUND if self.priority >= BACKGROUND else Priority.DETAIL
+    def of(cls, car_id: int, row: Any) -> Self:
+        return cls(car_id, row.platform, row.priority, row.advert and Advert(**row.advert))
 
 
-def lanes_with_work(conn: Connection, queue: Queue) -> dict[str, int]:
-    """The most urgent priority that waits for each platform."""
-    statement = QUERIES["lanes_with_work"].format(table=Identifier(queue.table))
-    return dict(conn.execute(statement, prepare=False).fetchall())
+def waiting_priorities(conn: Connection) -> dict[str, int]:
+    """Returns the most urgent priority that waits for each platform."""
+    rows = conn.cursor(row_factory=dict_row).execute(QUERIES["waiting_priorities"], prepare=False)
+    return {row["platform"]: row["priority"] for row in rows}
 
 
-def lost_claims(conn: Connection, claims: Collection[Claim]) -> list[Claim]:
-    """Those whose task nobody wants any longer, or another worker has taken over."""
-    rows = conn.execute(QUERIES["still_held"], {"ids": [claim.id for claim in claims]}, prepare=False)
-    tokens = {token for (token,) in rows}
+def lost_claims(conn: Connection, claims: Collection[QueueClaim]) -> list[QueueClaim]:
+    """Returns the claims whose task nobody wants any longer, or another worker has taken over."""
+    parameters = {"ids": [claim.id for claim in claims]}
+    tokens = set(
+        conn.cursor(row_factory=scalar_row).execute(QUERIES["still_held"], parameters, prepare=False)
+    )
     return [claim for claim in claims if claim.token not in tokens]
 
 
 def queue_awaited_details(conn: Connection, settings: Settings, session_ids: Iterable[int]) -> int:
-    """Safe to repeat. Without the global pool only a session's share has tasks, so repeat it as they end."""
+    """Queues the cars that these searches await and that have no task, and returns how many.
+
+    Without the global pool only a search's share has tasks, so call it again as those end.
+    """
     share = None if settings.global_detail_pool else settings.details_per_search
     parameters = {"ids": list(session_ids), "share": share}
     return conn.execute(QUERIES["queue_awaited"], parameters, prepare=False).rowcount
 
 
 def queue_rechecks(conn: Connection, car_ids: Sequence[int]) -> int:
-    """Has these cars' details fetched in this order, after every visitor's. Returns how many were queued.
+    """Queues these cars in this order, after every visitor's, and returns how many.
 
     `car_checks` gets the outcome. Generated cars, and those of a platform that cannot be asked, are left out.
     """
-    platforms = [adapter.code for adapter in REGISTRY if adapter.protocol]
-    parameters = {"car_ids": list(car_ids), "platforms": platforms, "priority": BACKGROUND}
+    parameters = {"car_ids": list(car_ids), "platforms": live_platforms(), "priority": BACKGROUND}
     queued_count = conn.execute(QUERIES["queue_rechecks"], parameters).rowcount
     if queued_count:
-        wake_workers(conn, [0])
+        wake_workers(conn)
     return queued_count
 
 
 def count_rechecks(conn: Connection) -> int:
-    """How many are queued or under way."""
-    return int(conn.execute(QUERIES["count_rechecks"]).fetchall()[0][0])
+    """Returns how many rechecks are queued or under way."""
+    return int(fetch_value(conn, QUERIES["count_rechecks"]))
+
+
+def drop_unwanted_tasks(conn: Connection) -> None:
+    """Drops the tasks that no search awaits. A worker that sees its task gone stops the request."""
+    conn.execute(QUERIES["drop_unwanted"], prepare=False)
+
+
+def take_parked_tasks(conn: Connection) -> list[DetailTask]:
+    """Removes and returns the tasks that have lost too many workers."""
+    rows = fetch_rows(conn, QUERIES["take_parked"])
+    return [DetailTask(row.id, row.platform, row.priority, None) for row in rows]
+
+
+def legacy_tasks(conn: Connection, settings: Settings, session_id: int) -> list[DetailTask] | None:
+    """Returns the search's share of each legacy platform's cars, or None once no more can come."""
+    parameters = {"id": session_id, "share": settings.details_per_search}
+    is_paging = fetch_value(conn, QUERIES["is_legacy_paging"], parameters)
+    rows = fetch_rows(conn, QUERIES["legacy_awaited"], parameters)
+    return [DetailTask.of(row.car_id, row) for row in rows] if rows or is_paging else None
 
 
 def listen_for_work(conn: Connection) -> None:
-    conn.execute(QUERIES["listen"])
+    conn.execute("LISTEN search_work")
 
 
-def wake_workers(conn: Connection, session_ids: Iterable[int]) -> None:
-    conn.execute(QUERIES["wake"], {"ids": list(session_ids)})
+def wake_workers(conn: Connection) -> None:
+    conn.execute("NOTIFY search_work")
 
 
-def woken_for(conn: Connection) -> set[int]:
-    """The sessions named by the notices that have come. It does not wait."""
-    return {int(notice.payload) for notice in conn.notifies(timeout=0) if notice.payload.isdecimal()}
+def is_woken(conn: Connection) -> bool:
+    """Takes the notices that have come, without waiting, and returns whether there were any."""
+    return bool(list(conn.notifies(timeout=0)))

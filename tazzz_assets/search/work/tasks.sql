@@ -1,25 +1,14 @@
--- name: page_columns
-item.session_id, item.platform, item.priority, item.pages_done, item.line::text
-
 -- name: detail_columns
 item.platform, item.priority,
-(SELECT json_build_array(source_id, advert_ids, site_url)::text FROM parsed_cars WHERE id = item.id)
+(SELECT to_json(car) FROM (SELECT source_id, advert_ids, site_url FROM parsed_cars WHERE id = item.id) AS car) AS advert
 
--- name: lanes_with_work
-SELECT platform, min(priority) FROM {table}
+-- name: waiting_priorities
+SELECT platform, min(priority) AS priority FROM search_detail_tasks
 WHERE state = 'pending' OR due_at <= statement_timestamp()
 GROUP BY platform
 
 -- name: still_held
-SELECT claim_token FROM search_page_tasks WHERE id = ANY(%(ids)s::bigint[])
-UNION ALL
 SELECT claim_token FROM search_detail_tasks WHERE id = ANY(%(ids)s::bigint[])
-
--- name: listen
-LISTEN search_work
-
--- name: wake
-SELECT pg_notify('search_work', id::text) FROM unnest(%(ids)s::bigint[]) AS id
 
 -- name: queue_awaited
 -- Tasks that exist are left out first, because a conflict would wait for the worker that is saving them.
@@ -30,16 +19,16 @@ WITH awaited AS (
     JOIN search_platforms AS progress ON progress.session_id = search.id AND progress.dispatch_mode = 'fanout'
     JOIN search_results AS result ON (result.session_id, result.platform) = (search.id, progress.platform)
     WHERE search.id = ANY(%(ids)s::bigint[]) AND result.awaits_details
-), lines AS MATERIALIZED (
+), heads AS MATERIALIZED (
     SELECT platform, priority, coalesce((
         SELECT min(turn) FROM search_detail_tasks AS task
-        WHERE (task.platform, task.priority) = (line.platform, line.priority) AND state = 'pending'
+        WHERE (task.platform, task.priority) = (lane.platform, lane.priority) AND state = 'pending'
     ), 0) AS first_turn
-    FROM (SELECT DISTINCT platform, priority FROM awaited) AS line
+    FROM (SELECT DISTINCT platform, priority FROM awaited) AS lane
 )
 INSERT INTO search_detail_tasks AS old (id, platform, priority, turn)
 SELECT DISTINCT ON (car_id) car_id, platform, priority, first_turn + place - 1
-FROM awaited JOIN lines USING (platform, priority)
+FROM awaited JOIN heads USING (platform, priority)
 WHERE (%(share)s::integer IS NULL OR place <= %(share)s::integer) AND NOT EXISTS (
     SELECT FROM search_detail_tasks AS task WHERE task.id = car_id AND task.priority <= awaited.priority
 )
@@ -60,3 +49,31 @@ ON CONFLICT (id) DO NOTHING
 
 -- name: count_rechecks
 SELECT count(*) FROM search_detail_tasks WHERE is_recheck
+
+-- name: drop_unwanted
+DELETE FROM search_detail_tasks WHERE id = ANY(ARRAY(
+    SELECT id FROM search_detail_tasks AS task
+    WHERE NOT is_recheck AND NOT EXISTS (SELECT FROM search_results WHERE car_id = task.id AND awaits_details)
+    FOR UPDATE SKIP LOCKED
+))
+
+-- name: take_parked
+DELETE FROM search_detail_tasks WHERE state = 'parked' RETURNING id, platform, priority
+
+-- name: legacy_awaited
+SELECT progress.platform, search.priority, awaited.car_id,
+    (SELECT to_json(car) FROM (SELECT source_id, advert_ids, site_url FROM parsed_cars WHERE id = awaited.car_id) AS car) AS advert
+FROM search_sessions AS search
+JOIN search_platforms AS progress ON progress.session_id = search.id AND progress.dispatch_mode = 'legacy'
+CROSS JOIN LATERAL (
+    SELECT car_id FROM search_results
+    WHERE (session_id, platform) = (search.id, progress.platform) AND awaits_details
+    ORDER BY position LIMIT %(share)s
+) AS awaited
+WHERE search.id = %(id)s AND search.ended_at IS NULL
+
+-- name: is_legacy_paging
+SELECT EXISTS (
+    SELECT FROM search_platforms
+    WHERE session_id = %(id)s AND dispatch_mode = 'legacy' AND state IN ('waiting', 'paging')
+)

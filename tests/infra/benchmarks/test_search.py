@@ -46,3 +46,8 @@ def test_a_visitor_notices_lost_and_doubled_cars():
 )
 def test_each_target_decides_its_verdict(change, verdicts):
     assert (meets_required(BURST | change, BURST), meets_goal(BURST | change, BURST | change)) == verdicts
+
+
+def test_a_first_card_that_beats_legacy_may_still_be_too_late():
+    slow = BURST | {"first_live_card_p95_ms": 6001}
+    assert not meets_required(slow, slow)

@@ -1,6 +1,9 @@
 """The search worker as a real process, with real Dagster runs on Postgres. The tests share one."""
 
+import fcntl
+import json
 import os
+import signal
 import subprocess
 import sys
 from collections import Counter
@@ -10,9 +13,9 @@ import psutil
 import pytest
 from dagster._core.run_coordinator import SubmitRunContext
 from dagster._daemon.run_coordinator.queued_run_coordinator_daemon import QueuedRunCoordinatorDaemon
+from infra.dagster.search_worker.runs import ORIGIN
 
 from infra.dagster.instance import dagster_environment, max_queued_runs
-from infra.dagster.search_worker.runs import ORIGIN
 from infra.database import prepare_database
 from infra.processes.connection_budget import search_connections
 from resources.db.connections import connect
@@ -26,6 +29,7 @@ from tests.fixtures.processes import eventually
 from tests.fixtures.search_work import Searches
 from tests.fixtures.standins import enable_standins, running_standins, standins  # noqa: F401
 
+pytestmark = pytest.mark.slow
 Status = dg.DagsterRunStatus
 CARS = 22  # Two of Che168's pages.
 
@@ -35,7 +39,10 @@ class Worker(Searches):
         self.home, self.database = home, EmbeddedPostgres(home)
         self.database.start()
         settings = Settings(
-            _env_file=None, home=home, search_stored_results=0, detail_dispatch_mode_avito="legacy"
+            _env_file=None,
+            home=home,
+            search_stored_results=0,
+            platform_access=[{"platform": "avito", "dispatch_mode": "legacy"}],
         )
         super().__init__(connect(prepare_database(settings)), settings)
         self.environment = {"TAZZZ_HOME": str(home), "TAZZZ_DATABASE_URL": self.database.url}
@@ -43,7 +50,7 @@ class Worker(Searches):
 
     def start(self):
         own = {"PGAPPNAME": "worker", "TAZZZ_DETAIL_WORKERS": "1", "TAZZZ_MIN_AVAILABLE_MEMORY_MB": "0"}
-        with (self.home / "worker.log").open("a") as log:
+        with (self.home / "worker.log").open("w") as log:
             self.process = psutil.Popen(
                 [sys.executable, "-P", "-m", "infra.dagster.search_worker"],
                 env={**os.environ, **self.environment, **own},
@@ -51,11 +58,17 @@ class Worker(Searches):
                 stdout=log,
                 stderr=subprocess.STDOUT,
             )
-        eventually(lambda: self.process.poll() is not None or self.process.children())
+        eventually(lambda: self.process.poll() is not None or self.detail_workers())
         assert self.process.poll() is None, (self.home / "worker.log").read_text()
 
+    def detail_workers(self):
+        lines = (self.home / "worker.log").read_text().splitlines()
+        return [json.loads(line)["pid"] for line in lines if "detail_worker_started" in line]
+
     def runs(self):
-        return [each for each in self.process.children() if each.nice() > self.process.nice()]
+        """The fork server's children, but for the detail workers."""
+        forks = set(self.process.children(recursive=True)) - set(self.process.children())
+        return [each for each in forks if each.pid not in self.detail_workers()]
 
     def run_of(self, session_id, instance, *statuses):
         def probe():
@@ -132,7 +145,12 @@ def test_a_search_is_a_run_with_an_op_for_each_platform_in_either_mode(worker, i
         "search_platform[avito]",
         "fetch_details_in_slot[legacy]",
     }
-    assert worker.process.num_threads() == 1
+    saved = instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_MATERIALIZATION)
+    assert {
+        each.step_key: each.asset_materialization.metadata["created"].value
+        for each in saved
+        if each.asset_materialization.asset_key.path[-1] == "parsed_cars"
+    } == {"search_platform[che168]": CARS, "search_platform[avito]": 4}
 
 
 def test_waiting_runs_hold_no_connection_stay_alive_and_leave_the_queue_its_places(worker, instance):
@@ -140,8 +158,9 @@ def test_waiting_runs_hold_no_connection_stay_alive_and_leave_the_queue_its_plac
     session_ids = [worker.open("che168", max_results=1) for _ in range(6)]
     runs = [worker.run_of(each, instance, Status.STARTED) for each in session_ids]
     connections = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'worker'"
+    eventually(lambda: worker.standins.traffic("che168").in_flight == 6)
     eventually(lambda: value(worker.conn, connections) <= 4, 30)
-    assert search_connections(Settings(_env_file=None, detail_workers=1)) == 7
+    assert search_connections(Settings(_env_file=None, detail_workers=1)) == 8
 
     worker.conn.execute("UPDATE work_leases SET expires_at = now() + interval '9 s' WHERE expires_at > now()")
     renewed = "SELECT count(*) FROM work_leases WHERE expires_at > now() + interval '9 s'"
@@ -179,9 +198,59 @@ def test_cancelling_ends_the_search_its_requests_and_its_run(worker, instance, p
     assert worker.run_of(session_id, instance, Status.CANCELED).run_id == run.run_id
 
 
+def test_terminating_a_search_as_it_ends_leaves_its_success(worker, instance, monkeypatch):
+    session_id, run = in_mid_search(worker, instance)
+    worker.standins.behave("che168")
+    worker.run_of(session_id, instance, Status.SUCCESS)
+    with monkeypatch.context() as patch:  # The operator's request read the run just before its end.
+        patch.setattr(dg.DagsterInstance, "get_run_by_id", lambda *_: run)
+        assert instance.run_coordinator.cancel_run(run.run_id)
+    assert (instance.get_run_by_id(run.run_id).status, worker.read(session_id).status) == (
+        Status.SUCCESS,
+        "done",
+    )
+
+
+def test_a_search_that_ends_before_its_run_has_started_gets_none(worker, instance):
+    with (worker.home / "dagster" / "storage.slots").open("ab") as slots:
+        fcntl.lockf(slots, fcntl.LOCK_EX)
+        session_id = worker.open("che168")
+        eventually(worker.runs)
+        with worker.conn.transaction():
+            cancel_session(worker.conn, session_id)
+    eventually(lambda: not worker.runs())
+    assert instance.get_runs(dg.RunsFilter(tags={"tazzz/search": str(session_id)})) == []
+    assert worker.standins.requests("che168") == []
+
+
+def test_a_killed_runs_search_goes_on_from_its_last_saved_page(worker, instance):
+    worker.standins.behave("che168", fault="hang", fault_on="search", fault_after=1)
+    session_id = worker.open("che168")
+    eventually(lambda: len(worker.standins.requests("che168", "search")) == 2)
+    (victim,) = worker.runs()
+    victim.send_signal(signal.SIGKILL)
+    eventually(lambda: not is_alive(victim))
+    worker.standins.behave("che168")
+    assert_whole(worker, session_id)
+    first, *others = (each.target for each in worker.standins.requests("che168", "search"))
+    assert (len(others), len(set(others)), first in others) == (2, 1, False)
+    worker.run_of(session_id, instance, Status.SUCCESS)
+    runs = instance.get_runs(dg.RunsFilter(tags={"tazzz/search": str(session_id)}))
+    assert [each.status for each in runs] == [Status.SUCCESS, Status.FAILURE]
+
+
+def test_killing_the_fork_server_loses_nothing(worker, instance):
+    session_id, _ = in_mid_search(worker, instance)
+    (orphan,) = worker.runs()
+    orphan.parent().kill()
+    eventually(lambda: not is_alive(orphan))
+    worker.standins.behave("che168")
+    assert_whole(worker, session_id)
+
+
 def test_killing_a_detail_worker_loses_and_doubles_nothing(worker, instance):
     session_id, _ = in_mid_search(worker, instance)
-    (victim,) = set(worker.process.children()) - set(worker.runs())
+    victim = psutil.Process(worker.detail_workers()[-1])
     victim.kill()
     victim.wait()
     # In place of waiting for its leases to lapse.
@@ -192,9 +261,8 @@ def test_killing_a_detail_worker_loses_and_doubles_nothing(worker, instance):
 
 @pytest.mark.parametrize("platform", ["che168", "avito"])
 def test_killing_its_run_gives_the_search_another(worker, instance, platform):
-    before = set(worker.process.children())
     session_id, run = in_mid_search(worker, instance, platform)
-    (victim,) = set(worker.process.children()) - before
+    (victim,) = worker.runs()
     victim.kill()
     eventually(lambda: instance.get_run_by_id(run.run_id).status is Status.FAILURE)
     worker.standins.behave(platform)
@@ -204,7 +272,7 @@ def test_killing_its_run_gives_the_search_another(worker, instance, platform):
 
 def test_killing_the_worker_ends_its_children_and_the_next_one_finishes_the_search(worker, instance):
     session_id, run = in_mid_search(worker, instance)
-    children = worker.process.children()
+    children = worker.process.children(recursive=True)
     worker.process.kill()
     worker.process.wait()
     eventually(lambda: not any(map(is_alive, children)))

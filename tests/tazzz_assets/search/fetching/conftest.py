@@ -2,9 +2,10 @@ from contextlib import ExitStack
 
 import pytest
 
+from resources.db.connections import connect
 from resources.settings import Settings
 from tazzz_assets.platforms.adapter import PlatformRequest
-from tazzz_assets.search.fetching.gateway import Gateway
+from tazzz_assets.search.fetching.gateway import Gateway, PageGateway
 from tazzz_assets.search.fetching.state import enable_platform
 from tests.fixtures.servers import Answer
 
@@ -12,6 +13,10 @@ from tests.fixtures.servers import Answer
 class Encar(Gateway):
     def get(self, path="/a", **options):
         return self.send("encar", PlatformRequest("api", path), lambda reply: reply.body, **options)
+
+
+class EncarPages(Encar, PageGateway):
+    pass
 
 
 @pytest.fixture
@@ -23,9 +28,14 @@ def open_gateway(db, database_url, server, quick_retries, monkeypatch):
     enable_platform(db, Settings(_env_file=None), "encar")
     server.answer_in_turn(Answer(b"fine"))
     with ExitStack() as opened:
-        yield lambda **settings: opened.enter_context(
-            Encar(database_url, Settings(_env_file=None, **settings))
-        )
+
+        def open_one(*, is_for_pages=False, **given):
+            settings = Settings(_env_file=None, **given)
+            if is_for_pages:
+                return opened.enter_context(EncarPages(database_url, settings, lambda: connect(database_url)))
+            return opened.enter_context(Encar(database_url, settings))
+
+        yield open_one
 
 
 @pytest.fixture

@@ -5,11 +5,13 @@ from datetime import timedelta
 
 import pytest
 
+from resources.cancelling import Cancelled
 from resources.settings import Settings
 from tazzz_assets.listings.errors import Refusal
 from tazzz_assets.platforms.adapter import PlatformRequest
 from tazzz_assets.platforms.reply_values import document_of
-from tazzz_assets.search.fetching.errors import Cancelled, Disabled, PlatformFailure, Suspended
+from tazzz_assets.search.fetching.errors import Disabled, PlatformFailure, Suspended
+from tazzz_assets.search.fetching.gateway import Priority
 from tazzz_assets.search.fetching.state import (
     disable_platform,
     enable_platform,
@@ -128,6 +130,7 @@ def test_passing_failures_are_retried_and_suspend_nothing(gateway, server, db):
     assert (raised.value.is_passing, len(server.received), suspended_platforms(db)) == (True, 6, [])
 
 
+@pytest.mark.slow
 def test_a_short_retry_after_holds_back_every_process(open_gateway, server, db, monkeypatch):
     monkeypatch.setattr("tazzz_assets.search.fetching.gateway.ATTEMPTS", 1)
     server.answer_in_turn(Answer(status=503, headers={"Retry-After": "1"}), Answer(b"fine"))
@@ -139,7 +142,7 @@ def test_a_short_retry_after_holds_back_every_process(open_gateway, server, db, 
 
 
 @pytest.mark.parametrize("ending", [Cancelled, Suspended])
-def test_those_who_wait_for_a_turn_leave_at_a_cancel_or_a_suspension(open_gateway, server, db, ending):
+def test_requests_that_wait_for_the_rate_leave_at_a_cancel_or_a_suspension(open_gateway, server, db, ending):
     gateway, cancel = open_gateway(platform_requests_per_second=0.01), threading.Event()
     gateway.get()
     with ThreadPoolExecutor(10) as pool:
@@ -153,6 +156,7 @@ def test_those_who_wait_for_a_turn_leave_at_a_cancel_or_a_suspension(open_gatewa
     assert len(server.received) == 1
 
 
+@pytest.mark.slow
 def test_a_hundred_threads_need_one_connection_and_outlive_its_loss(gateway, server, db):
     others = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
     others += " AND backend_type = 'client backend'"
@@ -167,3 +171,39 @@ def test_a_hundred_threads_need_one_connection_and_outlive_its_loss(gateway, ser
         assert (len(list(replies)), states) == (100, [("idle", True)])
     server.answer_in_turn(Answer(b"fine"))
     assert gateway.get() == b"fine"
+
+
+@pytest.mark.slow
+def test_a_runs_page_goes_before_the_details_that_wait(open_gateway, server):
+    details, pages = (
+        open_gateway(platform_requests_per_second=10, is_for_pages=each) for each in (False, True)
+    )
+    cancel = threading.Event()
+    with ThreadPoolExecutor(40) as pool:
+        for _ in range(40):
+            pool.submit(details.get, cancel=cancel)
+        eventually(lambda: server.paths)
+        pages.get("/page", priority=Priority.PAGE)
+        cancel.set()
+    assert server.paths.index("/encar/page") < 20
+
+
+@pytest.mark.slow
+def test_a_page_that_is_booked_already_keeps_to_a_retry_after(open_gateway, server, db, monkeypatch):
+    monkeypatch.setattr("tazzz_assets.search.fetching.gateway.ATTEMPTS", 1)
+    first, second = (open_gateway(platform_requests_per_second=1, is_for_pages=True) for _ in range(2))
+
+    def answer(request):
+        if request.path.endswith("/booked"):
+            return Answer()
+        eventually(
+            lambda: db.execute("SELECT FROM rate_limits WHERE next_turn_at > now() + interval '1 s'").rowcount
+        )
+        return Answer(status=503, headers={"Retry-After": "2"})
+
+    server.answer, started = answer, time.monotonic()
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(first.get)
+        eventually(lambda: server.paths)
+        second.get("/booked")
+    assert time.monotonic() - started >= 2

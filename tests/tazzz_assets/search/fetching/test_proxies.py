@@ -11,6 +11,7 @@ import pytest
 
 from resources.settings import Settings
 from tazzz_assets.search.fetching.errors import NoHealthyProxy, PlatformFailure, Suspended
+from tazzz_assets.search.fetching.gateway import Priority
 from tazzz_assets.search.fetching.proxies import check_proxies
 from tazzz_assets.search.fetching.state import suspended_platforms
 from tests.fixtures.processes import eventually
@@ -74,7 +75,7 @@ def test_a_tunnel_that_fails_beyond_the_proxy_is_not_its_fault(
     assert (db.execute("SELECT FROM proxy_health").rowcount, suspended_platforms(db)) == (faults, [])
 
 
-def test_a_proxy_is_tried_again_after_its_rest(open_gateway, open_proxy, db):
+def test_a_proxy_is_tried_again_after_its_backoff(open_gateway, open_proxy, db):
     proxy = open_proxy()
     proxy.answer_in_turn(CHALLENGE, CHALLENGE, CHALLENGE, Answer(b"back"))
     gateway = open_gateway(proxies=[address(proxy.host)])
@@ -106,12 +107,13 @@ def test_the_cap_holds_across_processes(open_gateway, open_proxy, server):
 
     server.answer = answer
     pool = {"proxies": [address(open_proxy().host)], "proxy_max_concurrent": 2}
-    gateways = [open_gateway(**pool), open_gateway(**pool)]
+    gateways = [open_gateway(**pool), open_gateway(**pool, is_for_pages=True)]
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(lambda number: gateways[number % 2].get(), range(8)))
     assert max(peaks) == 2
 
 
+@pytest.mark.slow
 def test_a_killed_process_frees_its_slot_though_a_child_of_its_lives_on(open_gateway, open_proxy, server):
     forking, released = multiprocessing.get_context("fork"), threading.Event()
     child_pid = forking.Value("i", 0)
@@ -140,6 +142,27 @@ def test_a_killed_process_frees_its_slot_though_a_child_of_its_lives_on(open_gat
         victim.kill()
         if child_pid.value:
             os.kill(child_pid.value, signal.SIGKILL)
+
+
+@pytest.mark.slow
+def test_a_runs_page_gets_a_proxy_before_the_details_that_wait(open_gateway, open_proxy, server):
+    server.answer = lambda _: time.sleep(0.1) or Answer()
+    pool = {"proxies": [address(open_proxy().host)], "proxy_max_concurrent": 1}
+    details, cancel = open_gateway(**pool), threading.Event()
+    with ThreadPoolExecutor(40) as threads:
+        for _ in range(40):
+            threads.submit(details.get, cancel=cancel)
+        eventually(lambda: server.paths)
+        open_gateway(**pool, is_for_pages=True).get("/page", priority=Priority.PAGE)
+        cancel.set()
+    assert server.paths.index("/encar/page") < 10
+
+
+def test_a_slot_that_a_killed_run_left_behind_ends_with_its_time(open_gateway, open_proxy, db):
+    host = open_proxy().host
+    db.execute("INSERT INTO proxy_slots VALUES (%s, 1, gen_random_uuid(), now())", [host])
+    assert open_gateway(proxies=[address(host)], proxy_max_concurrent=1).get() == b"fine"
+    assert db.execute("SELECT FROM proxy_slots").rowcount == 0
 
 
 def test_the_check_sends_nothing_unless_it_has_an_address(open_proxy, server, db):

@@ -13,9 +13,8 @@ from tazzz_assets.search.fetching.state import (
     platform_state,
     suspend_platform,
 )
-from tazzz_assets.search.upkeep import missing as probe
-from tazzz_assets.search.upkeep import rechecks
-from tazzz_assets.search.upkeep.rechecks import forget_line, next_cars, platforms_to_recheck
+from tazzz_assets.search.upkeep import missing, rechecks
+from tazzz_assets.search.upkeep.rechecks import forget_scans, next_cars, platforms_to_recheck
 from tazzz_assets.search.work.tasks import count_rechecks
 from tests.fixtures.cars import listing, save, value
 from tests.fixtures.servers import Answer
@@ -59,7 +58,7 @@ def active(db):
     return value(db, "SELECT count(*) FROM parsed_cars WHERE status = 'active'")
 
 
-def missing(db):
+def missing_ids(db):
     return [car_id for (car_id,) in db.execute("SELECT car_id FROM missing_adverts ORDER BY 1")]
 
 
@@ -71,7 +70,7 @@ def pass_time(db, hours):
     )
 
 
-def line(db, platform="encar"):
+def queued(db, platform="encar"):
     platforms_to_recheck(db, SETTINGS)
     return next_cars(db, SETTINGS, platform_state(db, platform), 10)
 
@@ -88,8 +87,8 @@ def test_the_schedule_retires_sold_cars_past_one_that_fails_and_then_rests(
         assert dagster.run("recheck_cars").success
     outcomes = value(db, "SELECT array_agg(outcome ORDER BY car_id) FROM car_checks")
     assert outcomes == ["failed", "fetched", "failed", "failed", "fetched", "fetched"]
-    assert (missing(db), active(db)) == ([3, 4], 6)
-    forget_line(db)
+    assert (missing_ids(db), active(db)) == ([3, 4], 6)
+    forget_scans(db)
     assert not dagster.scheduled_runs("regular_rechecks")
 
     for hours, retired_ids in ((1, [4]), (24, [3, 4])):  # The third car is still on the search page.
@@ -127,7 +126,11 @@ def test_a_site_that_starts_to_throttle_stops_the_run_and_loses_no_car(
         stored(20)
         result = rechecks.recheck_cars(db, SETTINGS, gateway)["che168"]
     assert "as gone" in result.stopped_because
-    assert (result.missing, active(db), platform_state(db, "che168").status) == (len(missing(db)), 20, status)
+    assert (result.missing, active(db), platform_state(db, "che168").status) == (
+        len(missing_ids(db)),
+        20,
+        status,
+    )
     assert result.missing > 10
 
 
@@ -150,7 +153,7 @@ def test_cars_that_open_again_stay_and_a_run_retires_no_more_than_its_cap(confir
     for advert in confirm.adverts[2:]:
         standins.set_advert("che168", advert, "gone")
     first = confirm()
-    assert (first.restored, first.gone, active(db), missing(db)) == (2, 4, 16, list(range(7, 21)))
+    assert (first.restored, first.gone, active(db), missing_ids(db)) == (2, 4, 16, list(range(7, 21)))
     assert (confirm(recheck_max_retired_per_run=2).gone, confirm(max_retired_share=0).gone) == (2, 5)
     db.execute("UPDATE parsed_cars SET last_seen_at = now()")  # As a page that lists them does.
     assert confirm() is None
@@ -169,27 +172,27 @@ def test_cars_that_open_again_stay_and_a_run_retires_no_more_than_its_cap(confir
 )
 def test_a_404_is_not_confirmed_while_the_site_throttles(confirm, standins, db, throttling):
     standins.behave("che168", fault="404", fault_on="detail", **throttling)
-    assert (confirm(max_retired_share=1).stopped_because, active(db)) == (probe.THROTTLING, 20)
+    assert (confirm(max_retired_share=1).stopped_because, active(db)) == (missing.THROTTLING, 20)
 
 
 def test_a_car_whose_advert_comes_and_goes_is_not_retired(confirm, standins, db, monkeypatch):
     states = iter(["gone", "gone", "gone", "active"])
 
-    def flicker(prober, task, fetch=probe.Prober.fetch_car):
+    def flicker(prober, task, fetch=missing.Prober.fetch_car):
         standins.set_advert("che168", task.advert.source_id, next(states))
         return fetch(prober, task)
 
-    monkeypatch.setattr(probe.Prober, "fetch_car", flicker)
-    assert (confirm(recheck_max_retired_per_run=1).stopped_because, active(db)) == (probe.THROTTLING, 20)
+    monkeypatch.setattr(missing.Prober, "fetch_car", flicker)
+    assert (confirm(recheck_max_retired_per_run=1).stopped_because, active(db)) == (missing.THROTTLING, 20)
 
 
 def test_a_car_that_a_search_opens_during_its_confirmation_stays(confirm, standins, db, monkeypatch):
-    def open_meanwhile(conn, *arguments, save=rechecks.missing.save_confirmed):
+    def open_meanwhile(conn, *arguments, save=missing.save_confirmed):
         conn.execute("DELETE FROM missing_adverts")
         return save(conn, *arguments)
 
     standins.set_advert("che168", confirm.adverts[0], "gone")
-    monkeypatch.setattr(rechecks.missing, "save_confirmed", open_meanwhile)
+    monkeypatch.setattr(missing, "save_confirmed", open_meanwhile)
     assert (confirm(recheck_max_retired_per_run=1).gone, active(db)) == (0, 20)
 
 
@@ -198,14 +201,14 @@ def test_a_run_is_bounded_and_takes_the_longest_unseen(engine, stored, db, gatew
     with engine():
         rechecks.recheck_cars(db, Settings(_env_file=None, recheck_cars_per_run=2), gateway)
     assert value(db, "SELECT array_agg(car_id ORDER BY car_id) FROM car_checks") == [1, 2]
-    assert line(db, "che168") == [3, 4, 5, 6]
+    assert queued(db, "che168") == [3, 4, 5, 6]
 
 
 def test_without_a_worker_nothing_stays_queued_or_loses_its_place(stored, db, gateway, monkeypatch):
     stored()
     monkeypatch.setattr(rechecks, "STALL_SECONDS", 0)
     assert "no search worker" in rechecks.recheck_cars(db, SETTINGS, gateway)["che168"].stopped_because
-    assert (count_rechecks(db), line(db, "che168")) == (0, [1, 2, 3, 4, 5, 6])
+    assert (count_rechecks(db), queued(db, "che168")) == (0, [1, 2, 3, 4, 5, 6])
 
 
 def test_a_stand_in_gets_only_its_own_cars_and_a_real_site_only_real_ones(db, standins):
@@ -216,13 +219,13 @@ def test_a_stand_in_gets_only_its_own_cars_and_a_real_site_only_real_ones(db, st
     db.execute("UPDATE parsed_cars SET last_seen_at = now() - interval '200 days' WHERE id = 5")
     assert platforms_to_recheck(db, SETTINGS) == []
     enable_platform(db, SETTINGS, "encar")
-    assert line(db) == [5, 1, 6]
+    assert queued(db) == [5, 1, 6]
     db.execute("UPDATE parsed_cars SET last_seen_at = now() WHERE id = 1")
-    assert line(db) == [5, 6]
+    assert queued(db) == [5, 6]
     enable_standins(db, SETTINGS, standins, "encar")
-    assert line(db) == []
-    forget_line(db)
-    assert line(db) == [2]
+    assert queued(db) == []
+    forget_scans(db)
+    assert queued(db) == [2]
     suspend_platform(db, "encar", "403", None)
     assert platforms_to_recheck(db, SETTINGS) == []
     disable_platform(db, "encar")
@@ -231,9 +234,9 @@ def test_a_stand_in_gets_only_its_own_cars_and_a_real_site_only_real_ones(db, st
 
 def test_the_cars_are_scanned_once_an_hour_at_most(db):
     enable_platform(db, SETTINGS, "encar")
-    assert line(db) == []
+    assert queued(db) == []
     save(db, listing("41"))
     age(db)
-    assert line(db) == []
+    assert queued(db) == []
     db.execute("UPDATE recheck_scans SET scanned_at = now() - interval '61 minutes'")
-    assert line(db) == [1]
+    assert queued(db) == [1]

@@ -12,13 +12,16 @@ from tests.fixtures.cars import value
 from tests.fixtures.processes import eventually
 from tests.fixtures.searches import queue
 
-WEIGHTS = {"search_weight_avito_mb": 80, "search_weight_encar_mb": 120, "search_weight_dongchedi_mb": 250}
+WEIGHTS = [
+    {"platform": code, "search_weight_mb": mb}
+    for code, mb in (("avito", 80), ("encar", 120), ("dongchedi", 250))
+]
 
 
 def admit(conn, budget_mb=8000, available_mb=8000, **given):
     capacity = Capacity(total_mb=budget_mb, available_mb=available_mb, reserve_mb=0, min_available_mb=0)
     with conn.transaction():
-        return admit_searches(conn, Settings(_env_file=None, **WEIGHTS, **given), capacity)
+        return admit_searches(conn, Settings(_env_file=None, platform_access=WEIGHTS, **given), capacity)
 
 
 def test_searches_start_in_order_while_their_weight_fits_and_the_rest_see_their_place(db):
@@ -44,7 +47,7 @@ def test_the_cap_holds_when_two_workers_admit_at_once(db, other_db):
     with ThreadPoolExecutor(1) as thread:
         with db.transaction():
             assert admit(db, max_concurrent_searches=1) == [background]
-            queue(other_db)  # It goes first in the line, so the two workers would lock different rows.
+            queue(other_db)  # It goes first in the queue, so the two workers would lock different rows.
             second = thread.submit(admit, other_db, max_concurrent_searches=1)
             eventually(lambda: second.done() or value(db, "SELECT count(*) FROM pg_locks WHERE NOT granted"))
         assert second.result() == []

@@ -7,10 +7,12 @@ import pytest
 from tazzz_assets.platforms.adapter import Advert
 from tazzz_assets.search.sessions.store import cancel_session
 from tazzz_assets.search.work import details
-from tazzz_assets.search.work.legacy import fetch_own_details
+from tazzz_assets.search.work.pool import fetch_own_details
 from tazzz_assets.search.work.tasks import DetailTask, count_rechecks, queue_rechecks
 from tests.fixtures.cars import value
 from tests.fixtures.processes import eventually
+
+pytestmark = pytest.mark.slow
 
 
 def asked(standins, platform):
@@ -167,3 +169,18 @@ def test_an_answer_that_cannot_be_saved_costs_only_its_own_car(engine, standins,
         session = searches.ended(searches.open("avito"))
     assert (session.progress["avito"].full_count, session.progress["avito"].failed_count) == (5, 1)
     assert searches.results(session.id, "basic") == [("avito", bad_id)]
+
+
+@pytest.mark.parametrize("mode", ["fanout", "legacy"])
+def test_a_search_on_a_throttling_site_retires_no_car(engine, standins, db, database_url, mode):
+    standins.stock("che168", count=12, seed=1)
+    standins.behave("che168", fault="404", fault_on="detail", fault_share=0.7)
+    with engine(detail_dispatch_mode=mode) as searches:
+        session_id = searches.open("che168")
+        fetch_own_details(database_url, searches.settings, session_id)
+        searches.ended(session_id)
+    refused = {each.advert_id for each in standins.requests("che168", "detail") if each.status == 404}
+    assert 6 < len(refused) < 12
+    assert value(db, "SELECT count(*) FROM parsed_cars WHERE status = 'active'") == 12
+    assert {source_id for _, source_id in searches.results(session_id, "basic")} == refused
+    assert value(db, "SELECT count(*) FROM missing_adverts") == len(refused)

@@ -1,17 +1,15 @@
 from resources.settings import Settings
 from tazzz_assets.search.sessions.store import cancel_session
 from tazzz_assets.search.work.details import DetailAnswer, save_details
-from tazzz_assets.search.work.paging import queue_first_pages, queue_next_page
+from tazzz_assets.search.work.pool import tidy_up
 from tazzz_assets.search.work.tasks import (
     DETAILS,
-    PAGES,
     DetailTask,
     count_rechecks,
     lost_claims,
     queue_awaited_details,
     queue_rechecks,
 )
-from tazzz_assets.search.work.upkeep import tidy_up
 from tests.fixtures.cars import value
 from tests.fixtures.searches import answer, cars, running
 
@@ -29,7 +27,7 @@ def claimed(conn, limit=100):
     return [claim.id for claim in DETAILS.claim(conn, limit)]
 
 
-def test_a_late_search_takes_turns_with_an_early_one_and_neither_starves(db):
+def test_a_late_search_alternates_with_an_early_one_and_neither_starves(db):
     early, late = cars(db, *range(1, 7)), cars(db, 11, 12, 13)
     wanting(db, early)
     assert claimed(db, 3) == early[:3]
@@ -52,7 +50,7 @@ def test_without_the_global_pool_a_search_has_only_its_share_in_the_queue(db):
     first, second = DETAILS.claim(db, 100)
     assert [first.id, second.id] == car_ids[:2]
     with db.transaction():
-        save_details(db, settings, [DetailAnswer(DetailTask.of(first), claim=first)])
+        save_details(db, settings, [DetailAnswer(DetailTask.of(first.id, first.row), claim=first)])
     assert claimed(db) == car_ids[2:3]
 
 
@@ -78,7 +76,7 @@ def test_a_worker_that_wakes_after_its_lease_writes_nothing(db):
     db.execute("UPDATE search_detail_tasks SET due_at = now()")
     assert claimed(db) == [stale.id]
     with db.transaction():
-        save_details(db, SETTINGS, [DetailAnswer(DetailTask.of(stale), claim=stale)])
+        save_details(db, SETTINGS, [DetailAnswer(DetailTask.of(stale.id, stale.row), claim=stale)])
     assert value(db, "SELECT status FROM parsed_cars") == "active"
     assert value(db, "SELECT awaits_details FROM search_results")
 
@@ -98,12 +96,3 @@ def test_a_task_that_was_dropped_while_wanted_comes_back(db):
     db.execute("DELETE FROM search_detail_tasks")
     tidy_up(db, SETTINGS)
     assert claimed(db) == car_ids
-
-
-def test_asking_late_for_a_page_after_the_last_asks_for_nothing(db):
-    session_id = running(db)
-    queue_first_pages(db, [session_id])
-    assert PAGES.finish(db, PAGES.claim(db, 1))
-    answer(db, session_id, cars(db, 1), has_more=False)
-    queue_next_page(db, session_id, "encar", 0)
-    assert PAGES.claim(db, 1) == []

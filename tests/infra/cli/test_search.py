@@ -38,6 +38,7 @@ def test_a_bad_search_is_refused_with_its_cause(tazzz, arguments, cause):
     assert (outcome.status, cause in outcome.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_due_searches_start_two_at_a_time_behind_visitors_and_only_once(tazzz, db, dagster):  # noqa: F811
     def started():
         with db.transaction():
@@ -59,6 +60,7 @@ def test_due_searches_start_two_at_a_time_behind_visitors_and_only_once(tazzz, d
     assert started() == ["c"]
 
 
+@pytest.mark.slow
 def test_without_up_a_run_brings_new_cars_through_a_worker_of_its_own(tazzz, db, standins):  # noqa: F811
     enable_standins(db, SETTINGS, standins, "che168")
     tazzz("search", "save", "all", "--max-results", 3)

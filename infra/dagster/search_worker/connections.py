@@ -1,0 +1,134 @@
+"""Bounds the connections of all the worker's runs, by slots that they share."""
+
+import fcntl
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from threading import Event, Lock, RLock, Thread
+from typing import Any
+
+import psycopg2.extensions  # type: ignore[import-untyped]
+from sqlalchemy import URL, CreateEnginePlugin, Engine, event
+
+POLL_SECONDS = 0.01
+# A run's events come in bursts, and a connection for each would cost more than the event.
+LINGER_SECONDS = 0.1
+
+
+class FileSlot:
+    """One of `count` slots, for one thread at a time. It is a lock on a byte, so a killed run frees it."""
+
+    def __init__(self, path: Path, count: int) -> None:
+        self._file, self._count = path.open("ab"), count
+        self._threads = Lock()
+
+    def __enter__(self) -> None:
+        self.take()
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+    def take(self) -> None:
+        self._threads.acquire()
+        # The byte after the slots is the queue for them, of which only the head polls.
+        fcntl.lockf(self._file, fcntl.LOCK_EX, 1, self._count)
+        while not any(map(self._try_lock, range(self._count))):
+            time.sleep(POLL_SECONDS)
+        fcntl.lockf(self._file, fcntl.LOCK_UN, 1, self._count)
+
+    def release(self) -> None:
+        fcntl.lockf(self._file, fcntl.LOCK_UN, self._count, 0)
+        self._threads.release()
+
+    def _try_lock(self, offset: int) -> bool:
+        with suppress(BlockingIOError, PermissionError):
+            fcntl.lockf(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, offset)
+            return True
+        return False
+
+
+class StorageConnection:
+    """A run's connection to Dagster's storage. It is kept, with a slot, while events keep coming."""
+
+    def __init__(self) -> None:
+        self._slot: FileSlot | None = None
+        self._has_slot = False
+        self._idle: list[Any] = []
+        self._in_use = RLock()
+        self._was_used = Event()
+
+    def use_slots(self, slot: FileSlot) -> None:
+        """Call it in the run's own process. Until then, Dagster connects as it does anywhere else."""
+        self._slot = slot
+        Thread(target=self._keep_releasing, name="storage", daemon=True).start()
+
+    @contextmanager
+    def reserved(self) -> Iterator[None]:
+        """Holds the slot for the whole block."""
+        self._begin_use()
+        try:
+            yield
+        finally:
+            self._end_use()
+
+    def connect(self, dialect: Any, record: Any, arguments: Any, parameters: Any) -> Any:
+        """Answers SQLAlchemy's `do_connect` with a connection that comes back here when it is closed."""
+        if self._slot is None:
+            return None
+        self._begin_use()
+        try:
+            if self._idle:
+                return self._idle.pop()
+            conn = dialect.connect(*arguments, **parameters, connection_factory=_LentConnection)
+        except BaseException:
+            self._end_use()
+            raise
+        conn.lender = self
+        return conn
+
+    def take_back(self, conn: Any) -> None:
+        if not conn.closed:
+            self._idle.append(conn)
+        self._end_use()
+
+    def _begin_use(self) -> None:
+        self._in_use.acquire()
+        if self._slot and not self._has_slot:
+            self._slot.take()
+            self._has_slot = True
+
+    def _end_use(self) -> None:
+        self._was_used.set()
+        self._in_use.release()
+
+    def _keep_releasing(self) -> None:
+        while self._was_used.wait():
+            self._was_used.clear()
+            time.sleep(LINGER_SECONDS)
+            with self._in_use:
+                if self._slot and self._has_slot and not self._was_used.is_set():
+                    while self._idle:
+                        psycopg2.extensions.connection.close(self._idle.pop())
+                    self._slot.release()
+                    self._has_slot = False
+
+
+class _LentConnection(psycopg2.extensions.connection):  # type: ignore[misc]
+    lender: StorageConnection
+
+    def close(self) -> None:
+        self.lender.take_back(self)
+
+
+STORAGE_CONNECTION = StorageConnection()
+
+
+class StoragePlugin(CreateEnginePlugin):
+    """Gives STORAGE_CONNECTION to the engines whose URL names this plugin, and to no others."""
+
+    def update_url(self, url: URL) -> URL:
+        return url
+
+    def engine_created(self, engine: Engine) -> None:
+        event.listen(engine, "do_connect", STORAGE_CONNECTION.connect)
