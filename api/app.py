@@ -1,91 +1,74 @@
 """The application factory."""
 
-from litestar import Litestar
-from litestar.config.compression import CompressionConfig
+from litestar import Litestar, Router
 from litestar.datastructures import State
-from litestar.middleware import DefineMiddleware
-from litestar.middleware.compression import CompressionMiddleware
+from litestar.types import ControllerRouterHandler
 
-from api import alerts, configurations, crawlers, dev, discovery, me, news
-from api.auth import BEARER_SCHEMES, slow_down_guess
-from api.caching import ConditionalReplies
-from api.cars import CarsController
-from api.cors import cors_config, with_cors
-from api.gzip import WholeRepliesGzipped
-from api.methods import EveryMethodAllowed
-from api.metrics import MetricsController
-from api.openapi import openapi_config, page_assets
-from api.operator import sign_in
-from api.photos import PhotosController
-from api.problems import EXCEPTION_HANDLERS
-from api.searches.controller import SearchesController
-from api.searches.sockets import SearchSockets
-from api.searches.watcher import Watcher
-from api.service import ServiceController
-from api.shedding import LoadShedding
-from resources.db.pool import ReadPool, WritePool
-from resources.guesses import Guesses
+from api.auth import slow_down_guess
+from api.bodies import JsonRequest
+from api.dependencies import dependencies
+from api.errors import handle_exception
+from api.fast_path import with_fast_pages
+from api.middleware import cors_config, middleware, with_cors
+from api.openapi import ExactSchemas, QueryRules, openapi_config, swagger_assets
+from api.pages.crawlers import CrawlersController
+from api.pages.entry import index, sign_in
+from api.parameters import clean_query
+from api.routes.alerts import AlertsController
+from api.routes.cars import CarsController, DiscoveryController, get_filters
+from api.routes.configurations import ConfigurationsController
+from api.routes.developers import DeveloperController
+from api.routes.listings import ListingsController
+from api.routes.news import list_news
+from api.routes.photos import get_photo
+from api.routes.searches import SearchesController
+from api.routes.service import ServiceController
+from api.routes.visitors import FavoritesController, HistoryController
+from api.services import Services
+from api.streams.sockets import SearchSockets
 from resources.settings import Settings
-from tazzz_assets.cards.read.read_statistics import ReadRecorder
-from tazzz_assets.catalog.serving import Catalog
 
-# For the reference page's scripts, which are sent in pieces.
-COMPRESSION = CompressionConfig("gzip", gzip_compress_level=1)
+ROUTES: list[ControllerRouterHandler] = [
+    CarsController,
+    SearchesController,
+    DiscoveryController,
+    get_filters,
+    FavoritesController,
+    HistoryController,
+    ListingsController,
+    AlertsController,
+    DeveloperController,
+    ConfigurationsController,
+    list_news,
+    get_photo,
+    ServiceController,
+]
+PAGES: list[ControllerRouterHandler] = [index, sign_in, CrawlersController]
 
 
 def create_app(settings: Settings, database_url: str) -> Litestar:
-    pool = ReadPool(database_url, settings.api_connections)
-    write_pool = WritePool(database_url)
-    read_recorder = ReadRecorder(pool)
-    catalog = Catalog(settings, database_url, pool, read_recorder)
-    watcher = Watcher(settings, pool, write_pool)
+    services = Services(settings, database_url)
     cors = cors_config(settings)
-    sockets = SearchSockets(settings, cors)
+    sockets = SearchSockets(services, cors)
     app = Litestar(
         route_handlers=[
-            CarsController,
-            SearchesController,
+            Router("/", route_handlers=ROUTES, before_request=clean_query),
+            *PAGES,
             sockets.route(),
-            *discovery.HANDLERS,
-            *me.HANDLERS,
-            *alerts.HANDLERS,
-            *dev.HANDLERS,
-            *configurations.HANDLERS,
-            *news.HANDLERS,
-            *crawlers.HANDLERS,
-            sign_in,
-            PhotosController,
-            ServiceController,
-            MetricsController,
-            page_assets([DefineMiddleware(CompressionMiddleware, config=COMPRESSION)]),
+            swagger_assets(),
         ],
-        state=State(
-            {
-                "settings": settings,
-                "pool": pool,
-                "write_pool": write_pool,
-                "read_recorder": read_recorder,
-                "catalog": catalog,
-                "watcher": watcher,
-                "guesses": Guesses(settings.api_workers),
-            }
-        ),
-        on_startup=[pool.open, write_pool.open],
-        # Litestar leaves these before it calls on_shutdown, so the last flush still has the pool.
-        lifespan=[read_recorder.flushing(), catalog.follower.following(), watcher.polling(), sockets.serving],
-        on_shutdown=[pool.close, write_pool.close],
-        # Outermost first: the tag is of the plain bytes, so that both encodings share it.
-        middleware=[
-            LoadShedding(pool, write_pool, settings.api_max_waiting),
-            WholeRepliesGzipped(),
-            ConditionalReplies(),
-            EveryMethodAllowed(),
-        ],
+        dependencies=dependencies(services),
+        state=State({"services": services, "settings": settings}),
+        request_class=JsonRequest,
+        lifespan=[services.running(), sockets.serving()],
+        middleware=middleware(services),
         after_exception=[slow_down_guess],
-        exception_handlers=EXCEPTION_HANDLERS,
-        openapi_config=openapi_config(BEARER_SCHEMES | dev.KEY_SCHEMES),
+        exception_handlers={Exception: handle_exception},
+        openapi_config=openapi_config(),
+        plugins=[ExactSchemas(), QueryRules()],
         logging_config=None,
     )
+    app.asgi_handler = with_fast_pages(app.asgi_handler, services)
     if cors:
         app.asgi_handler = with_cors(app.asgi_handler, cors)
     return app

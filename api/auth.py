@@ -1,57 +1,133 @@
-"""Who is asking. A token that is sent must be good, on public routes too."""
+"""Who is asking: a visitor by a token, a developer by a key, or the operator by a password."""
 
-from typing import Any
+import hmac
+import math
+from typing import Any, TypeAlias
 
 from jwt import ExpiredSignatureError
-from litestar import Request
-from litestar.exceptions import NotAuthorizedException
-from litestar.openapi.spec import SecurityScheme
+from litestar.connection import ASGIConnection
+from litestar.exceptions import HTTPException, NotAuthorizedException, TooManyRequestsException
+from litestar.openapi.spec import Reference, SecurityScheme
 from litestar.types import Scope
 
+from api.services import services_of
+from resources.logins import (
+    AccessRefused,
+    is_same_secret,
+    operator_login,
+    require_login,
+    require_own_host,
+    require_own_origin,
+)
+from resources.settings import Settings
+from tazzz_assets.audience.changes.keys import admission
 from tazzz_assets.audience.visitors.tokens import BadToken, user_of
 
-BEARER_SCHEMES = {
+KEY_HEADER = "X-API-Key"
+PAGE_TOKEN_HEADER = "X-Page-Token"
+SECURITY_SCHEMES: dict[str, SecurityScheme | Reference] = {
     "visitor": SecurityScheme(
         type="http",
         scheme="bearer",
         bearer_format="JWT",
         description="A visitor's token, from the site's login or from `tazzz token USER`.",
-    )
+    ),
+    "developer": SecurityScheme(
+        type="apiKey",
+        name=KEY_HEADER,
+        security_scheme_in="header",
+        description="From `tazzz keys create NAME`.",
+    ),
+    "operator": SecurityScheme(
+        type="http", scheme="basic", description="The user `operator`, with the password that `up` shows."
+    ),
 }
+OPTIONAL_TOKEN: list[dict[str, list[str]]] = [{}, {"visitor": []}]
+
+_Connection: TypeAlias = ASGIConnection[Any, Any, Any, Any]
 
 
 class WrongKey(NotAuthorizedException):
     pass
 
 
-async def slow_down_guess(error: Exception, scope: Scope) -> None:
-    """Holds back the answer to a wrong key or token. It runs after an error, so no good request pays."""
-    guesses, cause = scope["litestar_app"].state.guesses, error.__cause__
-    if isinstance(error, WrongKey):
-        await guesses.delay(scope, "key")
-    # An expired token had the right signature, and its visitor only needs a new one.
-    elif isinstance(cause, BadToken) and not isinstance(cause.__cause__, ExpiredSignatureError):
-        await guesses.delay(scope, "token")
-
-
-def visitor_id(request: Request[Any, Any, Any]) -> str | None:
+def bearer_token(authorization: str) -> str | None:
     # Another scheme is no token: a browser sends the operator's Basic password to every route.
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    if scheme.lower() != "bearer":
-        return None
-    if "visitor_id" not in request.state:
-        try:
-            request.state.visitor_id = user_of(request.app.state.settings, token.strip())
-        except BadToken as error:
-            challenge = {"WWW-Authenticate": 'Bearer error="invalid_token"'}
-            raise NotAuthorizedException(str(error), headers=challenge) from error
-    return str(request.state.visitor_id)
+    scheme, _, token = authorization.partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
 
 
-def required_visitor_id(request: Request[Any, Any, Any]) -> str:
-    visitor = visitor_id(request)
+def visitor_of(token: str | None, settings: Settings) -> str | None:
+    """Returns the visitor that a token names. A token that is sent must be good, on public routes too."""
+    try:
+        return None if token is None else user_of(settings, token)
+    except BadToken as error:
+        challenge = {"WWW-Authenticate": 'Bearer error="invalid_token"'}
+        raise NotAuthorizedException(str(error), headers=challenge) from error
+
+
+def visitor_id(connection: _Connection, settings: Settings) -> str | None:
+    """Returns the request's visitor, if any, checking the token only once."""
+    known: dict[str, str | None] = connection.scope["state"]
+    if "visitor_id" not in known:
+        known["visitor_id"] = visitor_of(bearer_token(connection.headers.get("authorization", "")), settings)
+    return known["visitor_id"]
+
+
+def required_visitor_id(connection: _Connection, settings: Settings) -> str:
+    visitor = visitor_id(connection, settings)
     if visitor is None:
         raise NotAuthorizedException(
             "Send a visitor's token as `Authorization: Bearer …`.", headers={"WWW-Authenticate": "Bearer"}
         )
     return visitor
+
+
+async def requires_visitor(connection: _Connection, _: object) -> None:
+    required_visitor_id(connection, services_of(connection.scope).settings)
+
+
+async def requires_key(connection: _Connection, _: object) -> None:
+    services, challenge = services_of(connection.scope), {"WWW-Authenticate": "ApiKey"}
+    key = connection.headers.get(KEY_HEADER, "").strip()
+    if not key:
+        raise NotAuthorizedException(f"Send a developer key as `{KEY_HEADER}`.", headers=challenge)
+    rows = await services.pool.fetch(*admission(key, services.settings.developer_requests_per_minute))
+    if not rows:
+        raise WrongKey("The key is unknown or revoked.", headers=challenge)
+    ((is_admitted, per_minute),) = rows
+    if not is_admitted:
+        raise TooManyRequestsException(
+            f"This key may make {per_minute:,} requests a minute.",
+            headers={"Retry-After": str(math.ceil(60 / per_minute))},
+        )
+
+
+async def requires_operator(connection: _Connection, _: object) -> None:
+    """Admits only the operator, and only from the API's own pages. CORS origins get no exception."""
+    services, headers = services_of(connection.scope), connection.headers
+    settings = services.settings
+    try:
+        require_own_host(headers, settings, settings.api_host)
+        # Behind a proxy that rewrites Host, only the token tells the page's own requests.
+        if not is_same_secret(headers.get(PAGE_TOKEN_HEADER, ""), page_token(settings)):
+            require_own_origin(connection.scope, headers)
+        # The login comes last, or another site could have the browser ask for it.
+        await require_login(connection.scope, headers, operator_login(settings), services.guesses)
+    except AccessRefused as refusal:
+        raise HTTPException(str(refusal), status_code=refusal.status, headers=refusal.headers) from refusal
+
+
+def page_token(settings: Settings) -> str:
+    """Returns the secret of a page that was served to the operator. A password alone does not give it."""
+    return hmac.new(operator_login(settings).link_key.encode(), b"the operator's page", "sha256").hexdigest()
+
+
+async def slow_down_guess(error: Exception, scope: Scope) -> None:
+    """Delays the answer to a wrong key or token. It runs after an error, so no good request pays."""
+    guesses, cause = services_of(scope).guesses, error.__cause__
+    if isinstance(error, WrongKey):
+        await guesses.delay(scope, "key")
+    # An expired token had the right signature, and its visitor only needs a new one.
+    elif isinstance(cause, BadToken) and not isinstance(cause.__cause__, ExpiredSignatureError):
+        await guesses.delay(scope, "token")

@@ -1,48 +1,61 @@
-"""JSON request bodies, checked and described by the same struct."""
+"""The request class that decodes a handler's `data`, and the bodies that hold the filters of GET /cars."""
 
 from codecs import BOM_UTF8
-from typing import Any, TypeVar, cast
+from typing import Annotated, Any
 
 import msgspec
 from litestar import MediaType, Request
 from litestar.exceptions import ClientException
 from litestar.exceptions.http_exceptions import RequestEntityTooLarge
-from litestar.openapi.spec import OpenAPIMediaType, RequestBody, Schema
 from litestar.status_codes import HTTP_415_UNSUPPORTED_MEDIA_TYPE
+from msgspec import Meta, structs
 
-from api.problems import documented
+from resources.files.disk import KB
+from tazzz_assets.catalog.parameters import explain_error, field_schemas
+from tazzz_assets.catalog.query import PARAMETER_SCHEMAS, PageQuery
 
-Body = TypeVar("Body", bound=msgspec.Struct)
-
-BODY_FAULTS = documented(
-    REQUEST_ENTITY_TOO_LARGE="The body is too large.", UNSUPPORTED_MEDIA_TYPE="The body is not sent as JSON."
-)
-
-
-async def read_body(request: Request[Any, Any, Any], kind: type[Body]) -> Body:
-    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-    if media_type not in (MediaType.JSON, "application/merge-patch+json"):
-        raise ClientException(
-            "Send the body with `Content-Type: application/json`.",
-            status_code=HTTP_415_UNSUPPORTED_MEDIA_TYPE,
-        )
-    try:
-        return msgspec.json.decode((await request.body()).removeprefix(BOM_UTF8), type=kind)
-    except RequestEntityTooLarge as error:
-        limit = request.route_handler.resolve_request_max_body_size()
-        raise RequestEntityTooLarge(f"The body is larger than {limit:,} bytes.") from error
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise ClientException(f"The body is wrong: {error!s:.300}") from error
+MAX_FILTER_BODY_BYTES = 64 * KB
+_JSON_TYPES = (MediaType.JSON, "application/merge-patch+json")
 
 
-def described_body(kind: type[msgspec.Struct]) -> RequestBody:
-    (root,), definitions = msgspec.json.schema_components([kind], ref_template="{name}")
+class JsonRequest(Request[Any, Any, Any]):
+    """Takes only JSON, and only as OpenAPI describes it. Litestar alone would take "2021" for a number."""
 
-    def inlined(part: Any) -> Any:
-        if isinstance(part, dict):
-            whole = definitions[part["$ref"]] if "$ref" in part else part
-            return {key: inlined(each) for key, each in whole.items()}
-        return list(map(inlined, part)) if isinstance(part, list) else part
+    async def body(self) -> bytes:
+        if self.content_type[0].strip().lower() not in _JSON_TYPES:
+            raise ClientException(
+                "Send the body with `Content-Type: application/json`.",
+                status_code=HTTP_415_UNSUPPORTED_MEDIA_TYPE,
+            )
+        try:
+            body = await super().body()
+        except RequestEntityTooLarge as error:
+            limit = self.route_handler.resolve_request_max_body_size()
+            raise RequestEntityTooLarge(f"The body is larger than {limit:,} bytes.") from error
+        if not body:
+            raise ClientException("The body is wrong: it is empty.")
+        return body.removeprefix(BOM_UTF8)
 
-    # Litestar renders a plain dict as it stands; its own reading of a struct loses bounds inside unions.
-    return RequestBody({MediaType.JSON.value: OpenAPIMediaType(cast(Schema, inlined(root)))}, required=True)
+    async def json(self) -> Any:
+        kind = self.route_handler.parsed_fn_signature.parameters["data"].annotation
+        try:
+            return msgspec.json.decode(await self.body(), type=kind)
+        except (msgspec.DecodeError, UnicodeError) as error:
+            is_of_a_field = isinstance(error, msgspec.ValidationError)
+            named = explain_error(str(error), field_schemas(kind)) if is_of_a_field else None
+            raise named or ClientException(f"The body is wrong: {error!s:.300}") from error
+
+
+def _typed_or_text(field: structs.FieldInfo) -> Any:
+    """Returns a parameter's type in a body, where a value may also be the text that a query would hold."""
+    as_text = {
+        "array": Annotated[str, Meta(max_length=4000)],
+        "integer": Annotated[str, Meta(pattern="^[0-9]{0,15}$")],
+        "boolean": Annotated[str, Meta(pattern="^(true|false|)$")],
+    }
+
+    return field.type | as_text.get(PARAMETER_SCHEMAS[field.name]["type"]) | None
+
+
+# The bodies of alerts and searches take their fields from here, and pass them to `from_mapping`.
+BODY_TYPES = {field.name: _typed_or_text(field) for field in structs.fields(PageQuery)}

@@ -1,57 +1,59 @@
-"""The OpenAPI document and its page, which loads nothing from outside."""
+"""The OpenAPI document, which Litestar derives from the handlers, and its page, which needs no internet."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import distribution, version
-from typing import Any
 
 from litestar import Router
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import SwaggerRenderPlugin
-from litestar.openapi.spec import Components, OpenAPIType, Operation, Parameter, Schema, SecurityScheme
+from litestar.openapi.spec import Components, Operation, Parameter, Schema
+from litestar.params import HeaderParameter, QueryParameter
+from litestar.plugins import OpenAPISchemaPlugin, ReceiveRoutePlugin
+from litestar.routes import BaseRoute, HTTPRoute
 from litestar.static_files import create_static_files_router
-from litestar.types import Middleware
+from litestar.typing import FieldDefinition
 
-from api.operator import OPERATOR_SCHEMES
-from tazzz_assets.catalog.query import PARAMETER_SCHEMAS
+from api.auth import SECURITY_SCHEMES
+from api.parameters import field_schema
+from tazzz_assets.catalog.parameters import json_schema
 
 _ASSETS = "/schema-assets"
 
 
+class ExactSchemas(OpenAPISchemaPlugin):
+    """Has msgspec describe bodies and parameters. Litestar's own reading loses the bounds inside unions."""
+
+    def is_plugin_supported_field(self, field_definition: FieldDefinition) -> bool:
+        is_parameter = isinstance(field_definition.kwarg_definition, QueryParameter | HeaderParameter)
+        return is_parameter or field_definition.name == "data"
+
+    def to_openapi_schema(self, field_definition: FieldDefinition, schema_creator: object) -> Schema:
+        is_body = field_definition.name == "data"
+        schema = json_schema(field_definition.annotation) if is_body else field_schema(field_definition)
+        names = Schema.field_aliases()
+        return Schema(**{names.get(key, key): each for key, each in schema.items()})
+
+
+class QueryRules(ReceiveRoutePlugin):
+    """Describes what `clean_query` adds to every route, for which Litestar's parameters have no words."""
+
+    def receive_route(self, route: BaseRoute) -> None:
+        for handler in route.route_handlers if isinstance(route, HTTPRoute) else ():
+            if handler.resolve_before_request():
+                handler.operation_class = _CleanedOperation
+
+
 @dataclass
-class PageOperation(Operation):
-    """Describes the parameters from the struct that validates them, so the two cannot part."""
-
+class _CleanedOperation(Operation):
     def __post_init__(self) -> None:
-        self.parameters = [
-            Parameter(name, "query", _schema(field), field.get("description"), allow_empty_value=True)
-            for name, field in PARAMETER_SCHEMAS.items()
-        ]
+        for each in self.parameters or ():
+            if isinstance(each, Parameter) and each.param_in == "query":
+                # An optional parameter may be blank, and a required list is shown with commas.
+                each.allow_empty_value = not each.required
+                each.explode = False if each.required and getattr(each.schema, "items", None) else None
 
 
-@dataclass
-class FullCardOperation(Operation):
-    """The route takes the id as text only to name it in an error."""
-
-    def __post_init__(self) -> None:
-        self.parameters = [Parameter("id", "path", Schema(type=OpenAPIType.INTEGER), required=True)]
-
-
-def _schema(known: dict[str, Any]) -> Schema:
-    return Schema(
-        type=OpenAPIType(known["type"]),
-        enum=known.get("enum"),
-        pattern=known.get("pattern"),
-        items=_schema(known["items"]) if "items" in known else None,
-        default=known.get("default") or None,
-        minimum=known.get("minimum"),
-        maximum=known.get("maximum"),
-        max_length=known.get("maxLength"),
-        max_items=known.get("maxItems"),
-    )
-
-
-def openapi_config(security_schemes: dict[str, SecurityScheme]) -> OpenAPIConfig:
+def openapi_config() -> OpenAPIConfig:
     page = SwaggerRenderPlugin(
         js_url=f"{_ASSETS}/swagger-ui-bundle.js",
         css_url=f"{_ASSETS}/swagger-ui.css",
@@ -63,10 +65,10 @@ def openapi_config(security_schemes: dict[str, SecurityScheme]) -> OpenAPIConfig
         version=version("tazzz"),
         description="Used cars from Korea, China, Germany and Russia, as finished Russian cards.",
         render_plugins=[page],
-        components=Components(security_schemes={**security_schemes, **OPERATOR_SCHEMES}),
+        components=Components(security_schemes=SECURITY_SCHEMES),
     )
 
 
-def page_assets(middleware: Sequence[Middleware] = ()) -> Router:
+def swagger_assets() -> Router:
     folder = distribution("swagger-ui-py").locate_file("swagger_ui/static")
-    return create_static_files_router(_ASSETS, directories=[str(folder)], middleware=middleware)
+    return create_static_files_router(_ASSETS, directories=[str(folder)])

@@ -1,7 +1,9 @@
-"""Replies as OpenAPI describes them. Cards are served as stored bytes and never pass through these."""
+"""The replies that hold cards. Cards are sent as stored bytes, so these structs only describe them."""
 
 from typing import Annotated
 
+from litestar import MediaType, Response
+from litestar.openapi import ResponseSpec
 from msgspec import Meta, Struct, defstruct, structs
 
 from tazzz_assets.cards.build.schema import FeedCard, FullCard
@@ -24,5 +26,10 @@ class CatalogPage(CarPage):
     total: Annotated[int, Meta(description="The cars that pass the filters, on all pages.")]
 
 
-class ServiceState(Struct):
-    status: str
+def json_reply(body: bytes) -> Response[bytes]:
+    return Response(body, media_type=MediaType.JSON)
+
+
+def described(schema: type[Struct], description: str, status: int = 200) -> dict[int, ResponseSpec]:
+    """Returns a route's `responses` for the bytes that it sends with `json_reply`."""
+    return {status: ResponseSpec(schema, description=description, generate_examples=False)}

@@ -10,7 +10,7 @@ import uvicorn
 from litestar import Litestar
 
 from api.app import create_app
-from api.searches.sockets import MAX_MESSAGE_BYTES
+from api.streams.sockets import MAX_MESSAGE_BYTES
 from resources.db.connections import database_url
 from resources.settings import load_settings
 
@@ -23,11 +23,11 @@ def app_from_environment() -> Litestar:
 
 
 async def _end_streams_on_signal(app: Litestar) -> None:
-    """Uvicorn tells the application of a shutdown only after it has waited for every open reply."""
+    """Ends the streams at a signal. Uvicorn would announce the shutdown only after they had all ended."""
     loop = asyncio.get_running_loop()
 
     def stop(uvicorns_handler: Any, number: int, frame: FrameType | None) -> None:
-        loop.call_soon_threadsafe(app.state.watcher.stop)
+        loop.call_soon_threadsafe(app.state.services.watcher.stop)
         uvicorns_handler(number, frame)
 
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -1,7 +1,7 @@
 """The API's two pools of connections, which fail fast in an outage and recover by themselves."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar
 
 import psycopg
 from anyio import CapacityLimiter, to_thread
@@ -24,6 +24,7 @@ CONNECTION_OPTIONS = {
 
 _Connection: TypeAlias = psycopg.AsyncConnection[TupleRow]
 _Result = TypeVar("_Result")
+_Arguments = ParamSpec("_Arguments")
 
 
 class DatabaseUnavailable(Exception):
@@ -179,10 +180,19 @@ class WritePool:
     def close(self) -> None:
         self._pool.close()
 
-    async def run(self, work: Callable[[Connection], _Result]) -> _Result:
-        """Runs `work`, and commits if it returns or rolls back if it raises."""
+    async def run(
+        self,
+        work: Callable[Concatenate[Connection, _Arguments], _Result],
+        *arguments: _Arguments.args,
+        **options: _Arguments.kwargs,
+    ) -> _Result:
+        """Calls `work` with a connection and the arguments. It commits if that returns, else rolls back."""
+
+        def bound(conn: Connection) -> _Result:
+            return work(conn, *arguments, **options)
+
         try:
-            return await to_thread.run_sync(self._run, work, limiter=self._threads)
+            return await to_thread.run_sync(self._run, bound, limiter=self._threads)
         # The database is read-only while it moves to another disk.
         except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
             raise DatabaseUnavailable from error

@@ -14,6 +14,7 @@ from tazzz_assets.catalog.parameters import JsonSchema, clean_parameters, explai
 from tazzz_assets.catalog.sorts import Sort
 from tazzz_assets.catalog.words import NOTHING, WORDS_SQL, read_words, to_tsquery
 
+DEFAULT_LIMIT = 30
 MAX_LIMIT = 100
 MAX_IDS = 100
 MAX_OFFSET = 10**9
@@ -78,7 +79,7 @@ class PageQuery(CarFilter, kw_only=True, frozen=True):
     sort: Annotated[Sort, Meta(description="Nulls come last and ties go by id. Prices sort in rubles.")] = (
         Sort.NEWEST
     )
-    limit: Annotated[int, Meta(ge=1, le=MAX_LIMIT)] = 30
+    limit: Annotated[int, Meta(ge=1, le=MAX_LIMIT)] = DEFAULT_LIMIT
     cursor: Annotated[Text | None, Meta(description="The next_cursor of the page before.")] = None
     offset: Annotated[
         int, Meta(ge=0, le=MAX_OFFSET, description="How many cars to skip, in place of a cursor.")

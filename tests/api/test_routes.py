@@ -6,7 +6,7 @@ from typing import NamedTuple
 import psycopg
 import pytest
 
-from api.view_recorder import ViewRecorder
+from api.services import ViewRecorder
 from tazzz_assets.cards.read.reading import CardRead
 from tests.api.conftest import SECRET
 from tests.fixtures.operator import login_to

@@ -1,4 +1,4 @@
-"""An overloaded API refuses at once, and recovers by itself."""
+"""An overloaded API refuses new requests, and recovers by itself."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,11 +7,14 @@ from tests.fixtures.cars import listing, save
 from tests.fixtures.processes import eventually
 
 
-def test_requests_past_the_waiting_line_get_503_and_those_in_it_are_served(db, database_url, no_polling):
+def test_requests_past_the_queue_get_503_and_those_in_it_are_served(
+    db, database_url, no_polling, monkeypatch
+):
+    monkeypatch.setattr("api.middleware.MAX_WAITING_REQUESTS", 1)
     save(db, listing())
-    with serving(database_url, api_connections=2, api_max_waiting=1) as api, ThreadPoolExecutor() as threads:
+    with serving(database_url, api_connections=2) as api, ThreadPoolExecutor() as threads:
         assert api.get("/cars").status_code == 200
-        pool = api.app.state.pool
+        pool = api.app.state.services.pool
         blocked = "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'parsed_cars'::regclass"
         with db.transaction():
             db.execute("LOCK parsed_cars")

@@ -1,0 +1,1 @@
+"""The HTML pages, each with its template, style and script."""

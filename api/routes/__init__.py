@@ -1,0 +1,1 @@
+"""The JSON routes, a module for each part of the product."""

@@ -1,0 +1,114 @@
+"""What one API process shares between its requests: settings, pools, the catalogue and background tasks."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from litestar.types import Scope
+
+from api.streams.watcher import SearchWatcher
+from resources.db.pool import ReadPool, WritePool
+from resources.guesses import Guesses
+from resources.logs import get_logger
+from resources.settings import Settings
+from resources.settings.rollout import Surface
+from tazzz_assets.audience.changes.log import number_changes
+from tazzz_assets.audience.visitors.favorites import CarView, record_views
+from tazzz_assets.cards.read.overlays import Reader
+from tazzz_assets.cards.read.read_statistics import ReadRecorder
+from tazzz_assets.cards.read.reading import CardRead, Cards, DamagedCard, Form
+from tazzz_assets.cards.read.selection import Selection
+from tazzz_assets.catalog.serving import Catalog
+
+MAX_WAITING_VIEWS = 1000
+
+
+class Services:
+    def __init__(self, settings: Settings, database_url: str) -> None:
+        self.settings = settings
+        self.pool = ReadPool(database_url, settings.api_connections)
+        self.write_pool = WritePool(database_url)
+        self.read_recorder = ReadRecorder(self.pool)
+        self.view_recorder = ViewRecorder(self.write_pool, settings.max_viewed_cars)
+        self.catalog = Catalog(settings, database_url, self.pool, self.read_recorder)
+        self.watcher = SearchWatcher(settings, self.pool, self.write_pool)
+        self.guesses = Guesses(settings.api_workers)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Opens the pools and runs the background tasks. The tasks end first, so a last flush has a pool."""
+        await self.pool.open()
+        self.write_pool.open()
+        try:
+            async with (
+                self.read_recorder.flushing(),
+                self.catalog.follower.following(),
+                self.watcher.polling(),
+            ):
+                yield
+        finally:
+            await self.pool.close()
+            await asyncio.to_thread(self.write_pool.close)
+
+    async def read_cards(
+        self, reader: Reader, selection: Selection, surface: Surface, form: Form = Form.FEED
+    ) -> Cards:
+        """Returns the cards of a selection. All cards but those of the catalogue's index come from here."""
+        read = CardRead(selection, form, self.settings.projection_mode(surface), reader)
+        try:
+            cards = read.finish(await self.pool.fetch(*read.statement(), prepare=selection.has_fixed_plan))
+        except DamagedCard:
+            cards = read.finish(await self.pool.fetch(*read.statement(with_every_row=True)))
+        self.read_recorder.add(surface, cards.tally)
+        return cards
+
+    async def number_backlog(self) -> None:
+        """Numbers the log of changes, taking a connection for each batch so that others get one between."""
+        while await self.write_pool.run(number_changes):
+            pass
+
+
+def services_of(scope: Scope) -> Services:
+    """Returns the services for a guard or a hook, to which Litestar passes no dependencies."""
+    services: Services = scope["litestar_app"].state.services
+    return services
+
+
+class ViewRecorder:
+    """Writes views of full cards apart from their requests.
+
+    It writes one batch at a time, so that slow writes take one connection and bounded memory.
+    """
+
+    def __init__(self, pool: WritePool, max_viewed_cars: int) -> None:
+        self._pool = pool
+        self._max_viewed_cars = max_viewed_cars
+        self._waiting: list[CarView] = []
+        self._lock = asyncio.Lock()
+        self._writes: dict[str, asyncio.Task[None]] = {}  # Each holds a visitor's latest view.
+        self._next_write: asyncio.Task[None] | None = None
+
+    def add(self, view: CarView) -> None:
+        if len(self._waiting) >= MAX_WAITING_VIEWS:
+            get_logger().warning("views_not_recorded", views=1, error="too many are waiting")
+            return
+        self._waiting.append(view)
+        self._next_write = self._next_write or asyncio.create_task(self._write())
+        self._writes[view.visitor_id] = self._next_write
+
+    async def wait_until_written(self, visitor_id: str) -> None:
+        """Returns once the visitor's views so far are written, or given up."""
+        if write := self._writes.get(visitor_id):
+            await asyncio.shield(write)
+
+    async def _write(self) -> None:
+        async with self._lock:
+            views, this_write = self._waiting, self._next_write
+            self._waiting, self._next_write = [], None
+            try:
+                await self._pool.run(record_views, views, self._max_viewed_cars)
+            except Exception as error:  # Whatever the cause, nobody is there to answer to.
+                get_logger().warning(
+                    "views_not_recorded", views=len(views), error=str(error.__cause__ or error)
+                )
+            self._writes = {visitor: each for visitor, each in self._writes.items() if each is not this_write}
