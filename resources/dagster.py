@@ -23,7 +23,6 @@ ProductSettings: TypeAlias = dg.ResourceParam[Settings]
 CODE_SERVER_TAG = ".dagster/grpc_info"
 # One run goes at a time for each value of this tag. It serves the jobs whose ops cannot be in a pool.
 SINGLE_RUN_TAG = "tazzz/single_run"
-KIND_TAG = "tazzz/kind"  # FORWARD
 
 
 class Pool:

@@ -135,6 +135,3 @@ def _basic_login(authorization: str) -> str | None:
         return login.decode()
     except UnicodeDecodeError:
         return login.decode("latin-1")  # Older clients send this.
-
-
-Refused = AccessRefused  # FORWARD

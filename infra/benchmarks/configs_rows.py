@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from infra.benchmarks.configs_series import Series
-from tazzz_assets.configurations.russian_copies import russian_copy
+from tazzz_assets.configurations.parsing.wording import russian_copy
 from tazzz_assets.enrichment.glossary import Glossary, shipped_glossary
 
 # What differs between two downloads of one sheet.

@@ -12,8 +12,8 @@ from infra.benchmarks.scratch import Scratch, wait_until
 from infra.benchmarks.traffic import OUTAGES, READS_PER_SECOND, WRITES_PER_SECOND, Traffic, repeating
 from infra.benchmarks.workload import Figures, Workload, percentile
 from infra.dagster.instance import SCHEMA
-from infra.processes.supervisor import programs
-from infra.processes.supervisor.processes import marked_processes
+from infra.processes import programs
+from infra.processes.children import tagged_processes
 from resources.db.connections import connect
 
 RECOVERY_TARGET_SECONDS = 60
@@ -64,8 +64,8 @@ def freshness(scratch: Scratch, workload: Workload) -> Figures:
 def faults(scratch: Scratch, workload: Workload) -> Figures:
     victims: dict[str, Callable[[], list[psutil.Process]]] = {
         "drain": lambda: _runs(scratch),
-        "daemon": lambda: marked_processes(scratch.home, programs.DAEMON),
-        "api": lambda: marked_processes(scratch.home, programs.API),
+        "daemon": lambda: tagged_processes(scratch.home, programs.DAEMON),
+        "api": lambda: tagged_processes(scratch.home, programs.API),
         "postgres": lambda: [psutil.Process(scratch.database.pid)],
     }
     recoveries = {}
@@ -115,7 +115,7 @@ def _kill_and_recover(scratch: Scratch, traffic: Traffic, victims: list[psutil.P
 
 def _runs(scratch: Scratch) -> list[psutil.Process]:
     """The code server's children, of which the drain is the one at work."""
-    family = marked_processes(scratch.home, programs.CODE_SERVER)
+    family = tagged_processes(scratch.home, programs.CODE_SERVER)
     return [each for each in family if "--multiprocessing-fork" in each.cmdline()]
 
 

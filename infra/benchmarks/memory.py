@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import psutil
 
 from infra.benchmarks.scratch import Scratch
-from resources.capacity import MB
+from resources.files.disk import MB
 
 
 class TimedCommand(NamedTuple):

@@ -15,8 +15,8 @@ from infra.benchmarks.scratch import POLL_SECONDS, Scratch, wait_until
 from infra.benchmarks.workload import SEED, Figures
 from resources.db.connections import Connection, connect
 from resources.db.queries import load_queries
-from tazzz_assets.news.processing.posts import POSTS, has_due_posts
-from tazzz_assets.news.processing.work import BATCH_POSTS
+from tazzz_assets.news.classifying.posts import POSTS, has_due_posts
+from tazzz_assets.news.classifying.work import BATCH_POSTS
 
 QUERIES = load_queries(__file__)
 POST_COUNT = 100_000

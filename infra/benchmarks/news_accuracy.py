@@ -8,8 +8,8 @@ import httpx
 
 from infra.benchmarks.workload import Figures
 from resources.errors import UsageError
+from tazzz_assets.news.classifying.rules import DEFAULT_RULES_FILE, OTHER, load_rules
 from tazzz_assets.news.collecting.feeds import read_feed
-from tazzz_assets.news.processing.rules import DEFAULT_RULES_FILE, OTHER, load_rules
 
 # Language and topic. Where there is no topic, the first part of an entry's host tells it.
 SAMPLE_FEEDS = {

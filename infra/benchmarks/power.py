@@ -9,7 +9,7 @@ from infra.benchmarks.scratch import Scratch
 from infra.benchmarks.workload import Figures, Workload, percentile
 from resources.db.connections import Connection, connect
 from tazzz_assets.enrichment.power import POWER_ESTIMATES, likely_range_hp
-from tazzz_assets.enrichment.power.engines import KOREA, Engine, engine_of
+from tazzz_assets.enrichment.power.engines import KOREA, EngineFacts, engine_of
 from tazzz_assets.enrichment.power.estimator import CLIFF_HP, Evidence, estimate_power
 from tazzz_assets.enrichment.power.evidence import ModelKey, model_key, read_kinds
 from tazzz_assets.enrichment.power.ratings import ratings_of
@@ -29,7 +29,7 @@ FROM parsed_cars WHERE platform = 'encar' AND power_hp IS NULL GROUP BY 1
 
 
 class Kind(NamedTuple):
-    engine: Engine
+    engine: EngineFacts
     power_hp: int
     cars: int
     trim: frozenset[str]

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from infra.benchmarks.scratch import Scratch
-from infra.demo.generator.listings import synthetic_listings
+from infra.demo.generator.population import synthetic_listings
 
 SEED = 1
 SHEET_ROWS = 23_588

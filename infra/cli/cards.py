@@ -11,13 +11,13 @@ from infra.cli.common import (
     JsonFlag,
     NeedlessYes,
     Switch,
+    WorkersFlag,
     batch_runner,
     open_database,
     print_json,
     print_line,
     print_result,
 )
-from infra.cli.workers import WorkersFlag
 from infra.processes.connection_budget import connection_budget
 from resources.db.batches import UNTHROTTLED
 from resources.errors import UsageError
@@ -35,7 +35,7 @@ from tazzz_assets.enrichment.runner import run_enricher
 from tazzz_assets.operations.monitoring.alerts import open_alerts
 from tazzz_assets.operations.monitoring.faults import examine
 from tazzz_assets.operations.monitoring.metrics import read_metrics
-from tazzz_assets.operations.monitoring.stored import stored_sizes
+from tazzz_assets.operations.monitoring.sizes import stored_sizes
 
 STATUS_METRICS = (
     "card_fallback_ratio",

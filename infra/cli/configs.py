@@ -9,7 +9,6 @@ from typing import Annotated, Literal
 from cyclopts import Parameter, validators
 from msgspec.structs import asdict
 
-from infra.batches import build_runner
 from infra.cli.common import (
     JsonFlag,
     NeedlessYes,
@@ -22,6 +21,7 @@ from infra.cli.common import (
     print_result,
     progress_line,
 )
+from infra.database import build_runner
 from resources.db.connections import Connection
 from resources.errors import UsageError
 from resources.files.disk import MB

@@ -31,7 +31,7 @@ from tazzz_assets.operations.backups import restore as restoring
 from tazzz_assets.operations.backups.backup import back_up, back_up_and_prune, new_dump_name
 from tazzz_assets.operations.backups.dumps import home_archive
 from tazzz_assets.operations.backups.home_files import differing_files
-from tazzz_assets.operations.backups.restore import Contents, inspect_dump
+from tazzz_assets.operations.backups.restore import DumpContents, inspect_dump
 from tazzz_assets.operations.monitoring.compaction import compact_storage
 
 
@@ -154,7 +154,7 @@ def _start_database(settings: Settings, server: EmbeddedPostgres) -> str:
     return server.url
 
 
-def _print_plan(contents: Contents, settings: Settings) -> None:
+def _print_plan(contents: DumpContents, settings: Settings) -> None:
     checksum = "its checksum matches" if contents.has_checksum else "there is NO checksum file beside it"
     place = "the database of TAZZZ_DATABASE_URL" if settings.database_url else f"the home {settings.home}"
     size_mb = contents.dump.size_bytes / MB
@@ -168,7 +168,7 @@ def _print_plan(contents: Contents, settings: Settings) -> None:
         print_line(line, is_aside=True)
 
 
-def _home_lines(contents: Contents, settings: Settings) -> Iterator[str]:
+def _home_lines(contents: DumpContents, settings: Settings) -> Iterator[str]:
     if contents.home_files is None:
         yield (
             f"There is NO {home_archive(Path(contents.dump.path)).name} beside it, so visitors' tokens work "

@@ -7,9 +7,9 @@ from uuid import uuid4
 
 from cyclopts import Parameter, validators
 
-from infra.cli.cars import Limit
 from infra.cli.common import (
     JsonFlag,
+    Limit,
     NeedlessYes,
     batch_runner,
     open_database,
@@ -24,8 +24,8 @@ from resources.settings import load_settings
 from tazzz_assets.cards.build import guard
 from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.configurations.missing_terms import missing_sheet_terms
-from tazzz_assets.enrichment.missing import missing_terms
-from tazzz_assets.enrichment.retranslation import GLOSSARY_KIND
+from tazzz_assets.enrichment.translation.missing import missing_terms
+from tazzz_assets.enrichment.translation.retranslation import GLOSSARY_KIND
 from tazzz_assets.ingest.glossary_import import import_glossary
 
 Sheets = Annotated[

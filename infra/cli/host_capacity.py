@@ -5,9 +5,14 @@ import msgspec
 from infra.cli.common import JsonFlag, open_database, print_json, print_line
 from resources.capacity import measure_capacity
 from resources.settings import load_settings
-from tazzz_assets.operations.monitoring.host import verdicts
-from tazzz_assets.operations.monitoring.host.memory import advise_on_reserve, measure_memory
-from tazzz_assets.operations.monitoring.host.storage import measure_storage
+from tazzz_assets.operations.monitoring.capacity import (
+    advise_on_reserve,
+    cache_fault,
+    disk_fault,
+    measure_memory,
+    measure_storage,
+    searches_fault,
+)
 
 
 def capacity(*, json: JsonFlag = False) -> None:
@@ -16,8 +21,8 @@ def capacity(*, json: JsonFlag = False) -> None:
     with open_database() as conn:
         measured = measure_capacity(settings)
         memory, storage = measure_memory(conn, settings, measured), measure_storage(conn, settings, measured)
-    faults = [verdicts.disk_fault(storage, settings), verdicts.cache_fault(storage, settings)]
-    warnings = [each for each in (*faults, verdicts.searches_fault(memory, settings)) if each]
+    faults = [disk_fault(storage, settings), cache_fault(storage, settings)]
+    warnings = [each for each in (*faults, searches_fault(memory, settings)) if each]
     if json:
         figures = msgspec.structs.asdict(memory) | msgspec.structs.asdict(storage)
         print_json(figures | {"advice": advise_on_reserve(memory), "warnings": warnings})

@@ -12,17 +12,14 @@ from infra.cli.common import JsonFlag, Switch, print_json, print_line, progress_
 from infra.cli.host_capacity import capacity
 from infra.cli.host_plans import USUAL_COSTS, plans
 from infra.host.disk import DiskSpeed, measure_disk
-from resources.capacity import MB, measure_capacity
+from resources.capacity import measure_capacity
 from resources.db.connections import connect, database_url
 from resources.errors import OperatorError
+from resources.files.disk import MB
 from resources.files.home import private_folder
 from resources.settings import Settings, load_settings
-from tazzz_assets.operations.monitoring.host.storage import (
-    NewDisk,
-    database_volume,
-    measure_storage,
-    size_new_disk,
-)
+from tazzz_assets.cards.store.disk import database_volume
+from tazzz_assets.operations.monitoring.capacity import NewDisk, measure_storage, size_new_disk
 
 __all__ = ["USUAL_COSTS", "Flag", "capacity", "disk", "plans"]
 

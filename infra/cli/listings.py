@@ -6,9 +6,9 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 from msgspec.structs import asdict
 
-from infra.batches import build_runner
 from infra.cli.common import (
     JsonFlag,
+    WorkersFlag,
     YesFlag,
     batch_runner,
     confirm,
@@ -18,7 +18,7 @@ from infra.cli.common import (
     progress_line,
 )
 from infra.cli.site_copy import import_site
-from infra.cli.workers import WorkersFlag
+from infra.database import build_runner
 from infra.demo.generator.population import MAX_CARS, generate_cars, remove_generated
 from resources.errors import UsageError
 from resources.settings import load_settings

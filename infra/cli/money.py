@@ -5,8 +5,15 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from infra.cli.common import JsonFlag, NeedlessYes, batch_runner, open_database, print_line, print_result
-from infra.cli.workers import WorkersFlag
+from infra.cli.common import (
+    JsonFlag,
+    NeedlessYes,
+    WorkersFlag,
+    batch_runner,
+    open_database,
+    print_line,
+    print_result,
+)
 from resources.errors import UsageError
 from resources.settings import load_settings
 from tazzz_assets.cards.store.repricing import reprice_with

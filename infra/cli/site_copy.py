@@ -18,7 +18,7 @@ from resources.db.batches import Progress
 from resources.settings import load_settings
 from tazzz_assets.ingest.import_options import check_platform
 from tazzz_assets.operations.site_copy.copying import copy_site
-from tazzz_assets.operations.site_copy.report import CopyReport, Plan, fault_lines, plan_lines
+from tazzz_assets.operations.site_copy.report import CopyPlan, CopyReport, fault_lines, plan_lines
 from tazzz_assets.operations.site_copy.site_map import read_map
 
 
@@ -38,7 +38,7 @@ def import_site(
     with open_database() as conn, ExitStack() as stack:
         shows = []
 
-        def agree(plan: Plan) -> None:
+        def agree(plan: CopyPlan) -> None:
             for line in plan_lines(plan):
                 print_line(line, is_aside=json)
             confirm("Copy them?", yes=yes or dry_run)

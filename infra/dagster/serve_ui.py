@@ -20,8 +20,8 @@ from infra.processes.connection_budget import UI_POOL_OVERFLOW, UI_POOLS
 from resources.guesses import Guesses
 from resources.logins import (
     SIGN_IN_PATH,
+    AccessRefused,
     Login,
-    Refused,
     after_sign_in,
     operator_login,
     read_only_login,
@@ -62,7 +62,7 @@ class GuardedUi:
             require_own_host(headers, self._settings, self._host)
             require_own_origin(scope, headers)
             await require_login(scope, headers, self._login(self._settings), self._guesses)
-        except Refused as refusal:
+        except AccessRefused as refusal:
             return PlainTextResponse(str(refusal), refusal.status, refusal.headers)
         # This covers every path, so that no other spelling of /graphql gets by.
         if scope.get("method") != "POST" and any(

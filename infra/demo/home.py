@@ -9,15 +9,14 @@ from platformdirs import user_data_path
 from infra.demo.platforms.registry import PLATFORM_SITES
 from infra.demo.standins.client import listen, url_of
 from infra.demo.standins.news import CHANNEL
-from infra.processes.supervisor.children import Program
-from infra.processes.supervisor.loop import Extras
+from infra.processes.children import Program
+from infra.processes.up import Extras
 from resources.db.connections import Connection
 from resources.errors import UsageError
 from resources.settings import Settings
-from tazzz_assets.news.collecting.adding import add_source, move_source
-from tazzz_assets.news.collecting.locations import Location
+from tazzz_assets.news.collecting.adding import SourceAddress, add_source, move_source
 from tazzz_assets.news.collecting.sources import reset_sources
-from tazzz_assets.search.platforms.state import enable_platform, platform_states, resume_platform
+from tazzz_assets.search.fetching.state import enable_platform, platform_states, resume_platform
 
 STAND_INS = "stand-ins"
 _LATENCY_SECONDS = 0.3  # It is long enough to see the cards arrive.
@@ -27,10 +26,10 @@ _REQUESTS_PER_SECOND = 50
 def add_demo_sources(conn: Connection, server_url: str) -> None:
     """Adds the demo's news sources, or moves those of an earlier start, whose port was another."""
     locations = {
-        "demo-cars": Location(f"{server_url}/news/cars.xml", "rss"),
-        "demo-tech": Location(f"{server_url}/news/tech.atom", "rss"),
-        "demo-games": Location(f"{server_url}/news/games.json", "rss"),
-        "demo-digest": Location(f"{server_url}/telegram/s/{CHANNEL}", "telegram"),
+        "demo-cars": SourceAddress(f"{server_url}/news/cars.xml", "rss"),
+        "demo-tech": SourceAddress(f"{server_url}/news/tech.atom", "rss"),
+        "demo-games": SourceAddress(f"{server_url}/news/games.json", "rss"),
+        "demo-digest": SourceAddress(f"{server_url}/telegram/s/{CHANNEL}", "telegram"),
     }
     with conn.transaction():
         for slug, location in locations.items():

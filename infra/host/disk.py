@@ -14,9 +14,8 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from resources.capacity import MB
 from resources.errors import OperatorError, UsageError
-from resources.files.disk import require_free_space
+from resources.files.disk import MB, require_free_space
 
 TARGET_MS = 0.3
 BLOCK_BYTES = 4096

@@ -114,9 +114,6 @@ def end_processes(
     return len(asked)
 
 
-marked_processes = tagged_processes  # FORWARD
-
-
 class ChildProcess:
     def __init__(self, program: Program, home: Path) -> None:
         self.program = program

@@ -1,11 +1,11 @@
 """The most connections that `tazzz up` and a few commands hold at once."""
 
 from infra.dagster.instance import max_queued_runs
-from resources.db.write_pool import WRITE_CONNECTIONS
+from resources.db.pool import WRITE_CONNECTIONS
 from resources.settings import Settings
 from resources.settings.platforms import DispatchMode
 from resources.workers import MAX_WORKERS_BESIDE_OTHERS
-from tazzz_assets.news.processing.posts import RUN_WORKERS
+from tazzz_assets.news.classifying.posts import RUN_WORKERS
 from tazzz_assets.platforms.registry import REGISTRY
 
 # Dagster's UI has three pools of one connection, each of which overflows by 20 unless told otherwise.

@@ -29,9 +29,9 @@ def find_fault(settings: Settings, program: Program) -> str | None:
     if program.name == programs.CODE_SERVER:
         return None if program.is_serving() else "Nothing answers on the code server's socket."
     if program.name == CELERY_WORKER:
-        from infra.dagster.celery import require_extra
+        from infra.dagster.instance import require_celery_extra
 
-        require_extra(settings)
+        require_celery_extra(settings)
         from infra.dagster.celery.broker import ping_fault
 
         return ping_fault(settings)

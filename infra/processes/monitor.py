@@ -18,7 +18,7 @@ from resources.logs import get_logger
 from resources.settings import Settings, load_settings
 from tazzz_assets.operations.monitoring.alerts import deliver_alerts, settle_alerts
 from tazzz_assets.operations.monitoring.faults import find_faults
-from tazzz_assets.operations.monitoring.metrics import CENSUS_SECONDS, record_metrics
+from tazzz_assets.operations.monitoring.metrics import CARD_COUNT_SECONDS, record_metrics
 
 ROUND_SECONDS = 5
 WEBHOOK_DEADLINE_SECONDS = 10
@@ -52,7 +52,7 @@ class Monitor:
             deliver_alerts(conn, self._post)
 
     def _record_if_due(self, conn: Connection) -> None:
-        if time.monotonic() - self._recorded_at >= CENSUS_SECONDS:
+        if time.monotonic() - self._recorded_at >= CARD_COUNT_SECONDS:
             self._recorded_at = time.monotonic()
             get_logger().info("metrics", **record_metrics(conn, self._settings.keep_metrics_days))
 

@@ -6,8 +6,13 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
-from infra.dagster.celery import require_extra
-from infra.dagster.instance import create_schema, dagster_environment, write_dagster_home, write_instance
+from infra.dagster.instance import (
+    create_schema,
+    dagster_environment,
+    require_celery_extra,
+    write_dagster_home,
+    write_instance,
+)
 from infra.database import prepare_database
 from infra.processes import programs
 from infra.processes.children import Program, print_notice
@@ -35,7 +40,7 @@ def become(settings: Settings, program: Program, on_start: Callable[[], None]) -
     url = _prepare_database(settings)
     os.environ.update(TAZZZ_HOME=str(settings.home), TAZZZ_DATABASE_URL=url)
     if program.name not in WITHOUT_DAGSTER:
-        require_extra(settings)
+        require_celery_extra(settings)
         if uses_socket:
             write_dagster_home(settings.home, shared_code_socket(settings))
         else:  # It may run beside an `up`, whose workspace must stay.

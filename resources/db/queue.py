@@ -205,6 +205,3 @@ def hold_claims(url: str, queue: Queue) -> Iterator[Holder]:
 @cache
 def _row_type(names: tuple[str, ...]) -> Any:
     return namedtuple("QueueRow", names, rename=True)
-
-
-Claim = QueueClaim  # FORWARD

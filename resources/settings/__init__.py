@@ -14,8 +14,7 @@ from resources.settings.operations import AnalystSettings, BackupSettings, Opera
 from resources.settings.outbound import OutboundSettings
 from resources.settings.platforms import PlatformSettings
 from resources.settings.rollout import RolloutSettings
-from resources.settings.search import SearchSettings
-from resources.settings.search_work import SearchWorkSettings
+from resources.settings.search import SearchSettings, SearchWorkSettings
 from resources.settings.visitors import DeveloperSettings, VisitorSettings
 
 

@@ -9,8 +9,13 @@ from msgspec import Meta, Struct, structs
 
 from tazzz_assets.cards.read.selection import Statement
 from tazzz_assets.catalog.filters import FILTERS, RANGES, SEVERAL, Filter, Text
-from tazzz_assets.catalog.parameters import BadParameter as BadParameter  # FORWARD
-from tazzz_assets.catalog.parameters import JsonSchema, clean_parameters, explain_error, field_schemas
+from tazzz_assets.catalog.parameters import (
+    BadParameter,
+    JsonSchema,
+    clean_parameters,
+    explain_error,
+    field_schemas,
+)
 from tazzz_assets.catalog.sorts import Sort
 from tazzz_assets.catalog.words import NOTHING, WORDS_SQL, read_words, to_tsquery
 
@@ -108,14 +113,6 @@ def given_filters(wanted: CarFilter) -> dict[str, Any]:
 
 def page_of(wanted: CarFilter, **paging: Any) -> PageQuery:
     return msgspec.convert(given_filters(wanted) | paging, PageQuery)
-
-
-def parse_query(parameters: Iterable[tuple[str, str]]) -> PageQuery:  # FORWARD to from_mapping
-    given: dict[str, list[str]] = {}
-    for name, text in parameters:
-        if not name.startswith("_"):
-            given.setdefault(name, []).append(text)
-    return PageQuery.from_mapping(given)
 
 
 def filter_conditions(wanted: CarFilter, *, without: Collection[str] = ()) -> Statement:

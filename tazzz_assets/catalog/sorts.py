@@ -8,7 +8,6 @@ from msgspec import Meta
 
 from resources import cursors
 from resources.cursors import BadCursor, Bigint
-from resources.cursors import encode_cursor as encode_cursor  # FORWARD
 from tazzz_assets.catalog.filters import RANGES
 
 FIRST_SEEN = "first_seen_us"
@@ -78,6 +77,3 @@ def decode_position(cursor: str, sort: Sort) -> Position:
     if isinstance(position.key, datetime) != (sort is Sort.NEWEST):
         raise BadCursor
     return position
-
-
-decode_cursor = decode_position  # FORWARD

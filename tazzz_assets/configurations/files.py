@@ -12,12 +12,12 @@ from typing import Any, BinaryIO, NamedTuple
 from resources.parsing import PastLimit
 from resources.parsing.html_tree import select
 from resources.parsing.json_text import JsonText, count_values
-from tazzz_assets.configurations.shapes import Source, mapping, objects
+from tazzz_assets.configurations.parsing.schema import Source, mapping, objects
 from tazzz_assets.ingest.files.encoding import detect_encoding
 from tazzz_assets.ingest.files.limits import MAX_DOCUMENT_BYTES, MB
-from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadFile
-from tazzz_assets.platforms.chinese_values import optional_id
+from tazzz_assets.platforms.adapter import Document
+from tazzz_assets.platforms.chinese import optional_id
 
 MAX_CARS_PER_REPLY = 1_000
 MAX_LINES_FILE_BYTES = 64 * MB

@@ -16,8 +16,8 @@ from tazzz_assets.ingest.files.tables import Cells
 from tazzz_assets.ingest.plain_table.numbers import read_quantity
 from tazzz_assets.ingest.plain_table.units import Unit, lookup, unit_of, words_of
 from tazzz_assets.listings.errors import BadFile, BadListing
-from tazzz_assets.money.customs import whole_rubles
 from tazzz_assets.money.delivery import DeliveryPrice
+from tazzz_assets.money.tariffs import whole_rubles
 
 MAX_FILE_BYTES = 5 * MB
 MAX_ROWS = 50_000

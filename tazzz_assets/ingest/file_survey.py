@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 
 from tazzz_assets.ingest.file_times import FileTimes
-from tazzz_assets.ingest.merge import ATTACHED
 from tazzz_assets.ingest.plain_table.defaults import is_russia_doubtful
+from tazzz_assets.ingest.saving.merge import ATTACHED
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.observations import read_observation
 from tazzz_assets.listings.times import within_day

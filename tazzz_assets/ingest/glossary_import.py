@@ -17,9 +17,9 @@ from resources.parsing.json_text import JsonText
 from tazzz_assets.enrichment.entry_files import documents, tables
 from tazzz_assets.enrichment.entry_files.rows import MAX_ROWS, CheckedRows, Reject, Row, check_rows
 from tazzz_assets.enrichment.glossary import Domain, Glossary, shipped_glossary
+from tazzz_assets.enrichment.glossary.store import current_glossary, store_entries
 from tazzz_assets.enrichment.glossary.vocabulary import term_key
-from tazzz_assets.enrichment.operator_glossary import current_glossary, store_entries
-from tazzz_assets.enrichment.retranslation import retranslate_cars
+from tazzz_assets.enrichment.translation.retranslation import retranslate_cars
 from tazzz_assets.ingest.files import RejectedRow, find_files
 from tazzz_assets.ingest.files.delimited import Splitter
 from tazzz_assets.ingest.files.encoding import Line, detect_encoding, read_lines

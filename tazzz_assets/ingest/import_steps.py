@@ -17,7 +17,7 @@ from tazzz_assets.ingest.files import RejectedRow, read_file
 from tazzz_assets.ingest.import_options import ImportOptions
 from tazzz_assets.ingest.journal import storable
 from tazzz_assets.ingest.plain_table.defaults import apply_defaults
-from tazzz_assets.ingest.save import save_records
+from tazzz_assets.ingest.saving.save import save_records
 from tazzz_assets.ingest.staging import EncodedCar, EncodedListing, encode_listing
 from tazzz_assets.listings.errors import BadFile, BadListing, NoListings
 from tazzz_assets.listings.times import NEVER

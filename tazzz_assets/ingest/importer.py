@@ -21,7 +21,7 @@ from tazzz_assets.ingest.import_options import ImportOptions, checked_options
 from tazzz_assets.ingest.import_steps import FAULTS_OF_ONE_CAR as FAULTS_OF_ONE_CAR
 from tazzz_assets.ingest.journal import Reject, storable
 from tazzz_assets.ingest.retirement import Complete, NotComplete, Retirement, start_retirement
-from tazzz_assets.ingest.row_keys import renew_row_keys
+from tazzz_assets.ingest.saving.row_keys import renew_row_keys
 from tazzz_assets.ingest.staging import (
     EncodedListing,
     match_staged_rows,

@@ -21,8 +21,8 @@ from tazzz_assets.ingest.import_options import check_platform
 from tazzz_assets.ingest.importer import FAULTS_OF_ONE_CAR, SHOWN_REJECTS, FileNote
 from tazzz_assets.ingest.journal import Reject, storable
 from tazzz_assets.ingest.plain_table.defaults import apply_defaults
-from tazzz_assets.ingest.revision import Reading, pack_marks, revise, unpack_marks
-from tazzz_assets.ingest.save import write_cars
+from tazzz_assets.ingest.saving.revision import Reading, pack_checksums, revise, unpack_checksums
+from tazzz_assets.ingest.saving.save import write_cars
 from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.derived import lift_corrections, lift_sheet_figures, restore_corrections
@@ -133,12 +133,12 @@ class _Batch:
                 outcome = self._read.get(payload) or _read(self._conn, payload)
                 if isinstance(outcome, Reject):
                     rejects.append(outcome)
-                    unreadable_marks |= unpack_marks(payload.marks)
+                    unreadable_marks |= unpack_checksums(payload.marks)
                     continue
-                readings.append(Reading(outcome, unpack_marks(payload.marks)))
+                readings.append(Reading(outcome, unpack_checksums(payload.marks)))
                 marks["ids"].append(car_id)
                 marks["kinds"].append(payload.kind)
-                marks["marks"].append(pack_marks(outcome))
+                marks["marks"].append(pack_checksums(outcome))
             car = storage.decode_car(rows[car_id])
             stored[car.id] = copy(car)
             lift_corrections(car)

@@ -9,8 +9,8 @@ import psycopg
 
 from resources.db.batches import BatchRunner
 from resources.db.queries import load_queries
-from tazzz_assets.ingest.complete_lists import note_list, read_latest_lists
-from tazzz_assets.ingest.status import set_status
+from tazzz_assets.ingest.saving.save import set_status
+from tazzz_assets.ingest.saving.sightings import note_list, read_latest_lists
 from tazzz_assets.listings.codes import Status
 
 QUERIES = load_queries(__file__)

@@ -19,9 +19,9 @@ from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from tazzz_assets.ingest.file_times import FileTimes, date_records, equalise
 from tazzz_assets.ingest.plain_table.defaults import leave_country_unknown
-from tazzz_assets.ingest.row_keys import priceless_id_of
-from tazzz_assets.ingest.row_matching import Candidate, Row, match_rows
-from tazzz_assets.ingest.sightings import CarRecords, key_of
+from tazzz_assets.ingest.saving.row_keys import priceless_id_of
+from tazzz_assets.ingest.saving.row_matching import Candidate, Row, match_rows
+from tazzz_assets.ingest.saving.sightings import CarRecords, key_of
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.storage import CarKey
 

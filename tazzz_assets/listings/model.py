@@ -227,9 +227,3 @@ class Car(CarFacts, kw_only=True, omit_defaults=True):
     has_low_recycling_fee: bool | None = None
     price_valid_until: date | None = None
     price_basis: str | None = None
-
-
-Claim = InsuranceClaim  # FORWARD
-
-
-Report = InspectionReport  # FORWARD

@@ -132,6 +132,3 @@ def _load(conn: Connection, digest: bytes) -> Dictionary:
     if cached := _cache.get(digest):
         return cached
     return _cache.add(digest, fetch_value(conn, QUERIES["content"], [digest]))
-
-
-Source = PayloadSource  # FORWARD

@@ -91,12 +91,6 @@ _WITHOUT_ENGINE = (Fuel.ELECTRIC, Fuel.HYDROGEN)
 _ENGINE_ONLY = (Fuel.PETROL, Fuel.DIESEL, Fuel.LPG, Fuel.PETROL_LPG, Fuel.CNG)
 
 
-def clean_listing(listing: Listing) -> Listing:  # FORWARD to tazzz_assets.platforms.registry.clean_listing
-    from tazzz_assets.platforms import registry
-
-    return registry.clean_listing(listing)
-
-
 def clean_values(listing: Listing, usual_country: str, usual_currency: str) -> Listing:
     """Returns a copy that Postgres and the card builder can take. A wrong optional value becomes None."""
     for name in _NAME_FIELDS:

@@ -15,7 +15,7 @@ from resources.dagster import (
     table_spec,
 )
 from resources.files.disk import MB
-from tazzz_assets.operations.monitoring.host.capacity import (
+from tazzz_assets.operations.monitoring.capacity import (
     advise_on_reserve,
     cache_fault,
     disk_fault,

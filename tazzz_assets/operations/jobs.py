@@ -34,7 +34,9 @@ def prune_history(context: dg.OpExecutionContext, runner: Runner, settings: Prod
 
 class PruneRequest(dg.Config):
     older_than_days: int = Field(description="What is older than this is deleted for good.")
-    kinds: list[str] = Field(default=[], description=f"Any of {', '.join(old_data.Kind)}. None means all.")
+    kinds: list[str] = Field(
+        default=[], description=f"Any of {', '.join(old_data.OldDataKind)}. None means all."
+    )
     dry_run: bool = Field(default=False, description="Count what would go, and delete nothing.")
 
 

@@ -218,9 +218,3 @@ class PlatformAdapter:
     def row_parser(self, headings: Sequence[str], file_name: str) -> RowParser | None:
         """Returns a parser for the rows of one of this platform's exports, or None for any other table."""
         return None
-
-
-Reply = PlatformReply  # FORWARD
-
-
-Details = AdvertDetails  # FORWARD

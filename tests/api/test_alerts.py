@@ -5,7 +5,8 @@ import psycopg
 import pytest
 
 from infra.demo.generator.population import generate_cars
-from tazzz_assets.audience.changes import log, matching
+from tazzz_assets.audience.changes import alerts as matching
+from tazzz_assets.audience.changes import log
 from tazzz_assets.audience.changes.log import prune_changes
 from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.catalog.filters import FILTERS, RANGES

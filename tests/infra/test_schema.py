@@ -8,7 +8,7 @@ import re
 
 from infra.database import MIGRATIONS
 from resources.db.connections import connect
-from tazzz_assets.operations.backups.dumps import Tools
+from tazzz_assets.operations.backups.dumps import PgTools
 from tazzz_assets.operations.backups.restore import DAGSTER_SCHEMA
 
 SCHEMA_FILE = MIGRATIONS.with_name("schema.sql")
@@ -27,7 +27,7 @@ PG_DUMP_NOISE = re.compile(
 
 def test_the_schema_file_equals_the_migrations(db, database_url, clone_database):
     def dump(url):
-        tools = Tools.for_server(url, db.info.server_version // 10_000, "conda-forge")
+        tools = PgTools.for_server(url, db.info.server_version // 10_000, "conda-forge")
         options = ("--schema-only", "--no-owner", "--no-privileges", f"--exclude-schema={DAGSTER_SCHEMA}")
         text = PG_DUMP_NOISE.sub("", tools.run("pg_dump", *options, *tools.database))
         return HEADER + re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"

@@ -9,11 +9,7 @@ from resources.capacity import Capacity
 from resources.files.disk import MB
 from resources.settings import Settings
 from tazzz_assets.catalog.query import CarFilter
-from tazzz_assets.operations.monitoring.host.capacity import (
-    measure_car_growth,
-    measure_memory,
-    measure_storage,
-)
+from tazzz_assets.operations.monitoring.capacity import measure_car_growth, measure_memory, measure_storage
 from tazzz_assets.search.sessions.creation import PlatformPlan, create_session
 from tazzz_assets.search.work.admission import admit_searches
 from tests.fixtures.cars import save_many, value

@@ -1,5 +1,5 @@
-import pytest
 import dagster as dg
+import pytest
 
 from infra.cli.upkeep import refresh
 from infra.dagster.definitions import defs

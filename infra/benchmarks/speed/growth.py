@@ -17,7 +17,7 @@ from infra.benchmarks.workload import SEED, Figures
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from resources.errors import OperatorError
-from tazzz_assets.cards.store.versions import BUILDER_VERSION
+from tazzz_assets.cards.store.projections import BUILDER_VERSION
 
 QUERIES = load_queries(__file__)
 TEMPLATE_CARS = 5000

@@ -12,7 +12,7 @@ from infra.benchmarks.speed.paths import sample_paths
 from infra.benchmarks.speed.site import Site
 from infra.benchmarks.speed.wrk import latency_ms, run_closed
 from infra.benchmarks.workload import Figures
-from resources.capacity import MB
+from resources.files.disk import MB
 
 
 def index(site: Site) -> Figures:

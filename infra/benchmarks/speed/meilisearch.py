@@ -17,10 +17,9 @@ from resources.db.queries import load_queries
 from resources.errors import OperatorError
 from tazzz_assets.cards.build.schema import FeedCard
 from tazzz_assets.catalog.changes import FACTS
-from tazzz_assets.catalog.cursors import decode_cursor
 from tazzz_assets.catalog.filters import LISTS, RANGES
 from tazzz_assets.catalog.query import parse_query
-from tazzz_assets.catalog.sorts import NUMBERS, ORDERS
+from tazzz_assets.catalog.sorts import NUMBERS, ORDERS, decode_position
 
 QUERIES = load_queries(__file__)
 INDEX = "/indexes/cars"
@@ -81,7 +80,7 @@ def search_path(path: str) -> str:
         conditions += [f"by_{name} {sign} {bound}" for sign, bound in ends if bound is not None]
     number, is_descending = ORDERS[query.sort]
     if query.cursor:
-        key = decode_cursor(query.cursor, query.sort).number
+        key = decode_position(query.cursor, query.sort).number
         bound = "NOT EXISTS" if key is None else f"{'<=' if is_descending else '>='} {key}"
         conditions.append(f"by_{number} {bound}")
     given = {"q": query.q, "matchingStrategy": query.q and "all", "filter": " AND ".join(conditions)}

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import psutil
 
 from infra.benchmarks.speed.site import PRODUCTION_MEMORY_MB
-from resources.capacity import MB
+from resources.files.disk import MB
 
 MIN_LEFT_MB = 4096
 

@@ -9,11 +9,11 @@ from psycopg.rows import dict_row
 
 from infra.benchmarks.speed.site import Site
 from infra.benchmarks.workload import SEED
+from resources.cursors import encode_cursor
 from resources.db.queries import load_queries
 from resources.errors import OperatorError
-from tazzz_assets.catalog.cursors import Position, encode_cursor
 from tazzz_assets.catalog.query import FILTER_SCHEMAS
-from tazzz_assets.catalog.sorts import NUMBERS, ORDERS, Sort
+from tazzz_assets.catalog.sorts import NUMBERS, ORDERS, Position, Sort
 
 QUERIES = load_queries(__file__)
 SAMPLED_CARS = 12_000

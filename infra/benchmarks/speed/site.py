@@ -12,9 +12,9 @@ from psycopg.sql import SQL, Identifier
 
 from infra.benchmarks.scratch import Scratch, free_ports, wait_until
 from infra.benchmarks.workload import Workload
-from resources.capacity import MB
 from resources.db.connections import Connection, connect
 from resources.db.queries import load_queries
+from resources.files.disk import MB
 
 QUERIES = load_queries(__file__)
 PRODUCTION_MEMORY_MB = 7936

@@ -34,7 +34,7 @@ from resources.files.home import private_folder
 from resources.settings import Settings
 from tazzz_assets.cards.build.builder import build_card
 from tazzz_assets.catalog.query import CarFilter
-from tazzz_assets.enrichment.operator_glossary import current_glossary
+from tazzz_assets.enrichment.glossary.store import current_glossary
 from tazzz_assets.ingest.saving.save import derive
 from tazzz_assets.listings.model import Car
 from tazzz_assets.money.rates import rates_in_force

@@ -7,11 +7,10 @@ from infra.demo.generator.randomness import TODAY
 from resources.compression import train_dictionary
 from tazzz_assets.cards.build.builder import build_card
 from tazzz_assets.enrichment.glossary.vocabulary import shipped_glossary
-from tazzz_assets.ingest.merge import attach, merge_facts
-from tazzz_assets.ingest.save import derive
+from tazzz_assets.ingest.saving.merge import attach, merge_facts
+from tazzz_assets.ingest.saving.save import derive
 from tazzz_assets.listings.model import Car
-from tazzz_assets.money.market_costs import DEFAULT_COSTS
-from tazzz_assets.money.rates import Rate, Rates
+from tazzz_assets.money.rates import DEFAULT_COSTS, Rate, Rates
 from tazzz_assets.money.tariffs import load_tariffs
 
 DICTIONARY_BYTES = 128 * 1024

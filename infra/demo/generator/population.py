@@ -14,7 +14,7 @@ from resources.db.connections import Connection
 from resources.db.queries import fetch_values
 from resources.workers import default_workers, start_workers
 from tazzz_assets.ingest import journal
-from tazzz_assets.ingest.save import save_listings
+from tazzz_assets.ingest.saving.save import save_listings
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.storage import refresh_statistics
 

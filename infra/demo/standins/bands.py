@@ -7,7 +7,7 @@ from infra.demo.generator.markets import market_of
 from infra.demo.standins.client import StandIns
 from tazzz_assets.money.rates import Rate
 from tazzz_assets.platforms.registry import REGISTRY
-from tazzz_assets.search.platforms.terms import PRICE_MARGIN
+from tazzz_assets.search.fetching.terms import PRICE_MARGIN
 
 # A platform is sent wider bounds than the visitor's, which Che168 also rounds outwards to whole wan.
 # The steps between bands are such that those bounds reach no neighbour.

@@ -10,8 +10,7 @@ from infra.host.docker import Container, DockerFailure, docker, list_containers,
 from infra.host.move.site import keep_home_files
 from infra.host.move.trees import Tree
 from resources.errors import OperatorError, UsageError
-from tazzz_assets.operations.backups.dumps import Dump, Show, write_dump
-from tazzz_assets.operations.backups.tools import Tools
+from tazzz_assets.operations.backups.dumps import Dump, PgTools, Show, write_dump
 
 API_SERVICE = "api"
 DEFAULT_DATA_FOLDER = "/var/lib/postgresql/data"
@@ -39,7 +38,7 @@ class ComposeSite:
         self._apis = [each.id for each in self._containers if each.service == API_SERVICE]
         user = self._database.environment.get("POSTGRES_USER") or "postgres"
         name = self._database.environment.get("POSTGRES_DB") or user
-        self._tools = Tools(
+        self._tools = PgTools(
             launcher=("docker", "exec", "--interactive", self._database.id),
             database=("--no-password", f"--username={user}", f"--dbname={name}"),
         )

@@ -2,23 +2,22 @@
 
 from msgspec import Struct
 
+from resources.cursors import encode_cursor
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from resources.errors import OperatorError
 from resources.settings import Settings
 from resources.settings.rollout import Surface
-from tazzz_assets.audience.market.feeds import Feed, select_ranked_live
-from tazzz_assets.audience.market.similar import select_similar
+from tazzz_assets.audience.market.rankings import Feed, select_ranked_live, select_similar
 from tazzz_assets.audience.visitors.selections import select_car_for
 from tazzz_assets.cards.read.reading import CardRead, Form
 from tazzz_assets.cards.read.selection import Selection, Statement
 from tazzz_assets.catalog import pages
-from tazzz_assets.catalog.analogs import BUDGET_SHARE, anchor_statement
 from tazzz_assets.catalog.changes import read_version
-from tazzz_assets.catalog.cursors import Position, encode_cursor
 from tazzz_assets.catalog.follower import request_check
+from tazzz_assets.catalog.picking import BUDGET_SHARE, anchor_statement
 from tazzz_assets.catalog.query import CarFilter, PageQuery, page_of
-from tazzz_assets.catalog.sorts import Sort
+from tazzz_assets.catalog.sorts import Position, Sort
 
 QUERIES = load_queries(__file__)
 

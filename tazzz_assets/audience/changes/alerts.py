@@ -27,8 +27,7 @@ from tazzz_assets.audience.changes.log import (
     number_changes,
 )
 from tazzz_assets.cards.read.selection import Statement
-from tazzz_assets.catalog.conditions import filter_conditions
-from tazzz_assets.catalog.query import CarFilter, given_filters
+from tazzz_assets.catalog.query import CarFilter, filter_conditions, given_filters
 
 QUERIES = load_queries(__file__)
 

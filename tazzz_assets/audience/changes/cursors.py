@@ -7,7 +7,6 @@ from msgspec import Meta
 
 from resources import cursors
 from resources.cursors import BadCursor, Bigint
-from resources.cursors import encode_cursor as encode_cursor  # FORWARD
 
 
 class Kind(StrEnum):
@@ -38,12 +37,3 @@ def decode_feed_cursor(text: str) -> FeedCursor:
     if cursor.position > cursor.witness.head or cursor.listing_as in (Kind.PRICE, Kind.REMOVED):
         raise BadCursor
     return cursor
-
-
-decode_cursor = decode_feed_cursor  # FORWARD
-
-
-Cursor = FeedCursor  # FORWARD
-
-
-Witness = LogState  # FORWARD

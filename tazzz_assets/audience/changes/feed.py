@@ -4,9 +4,10 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from resources.cursors import encode_cursor
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, fetch_values, load_queries
-from tazzz_assets.audience.changes.cursors import Cursor, Kind, Witness, encode_cursor
+from tazzz_assets.audience.changes.cursors import FeedCursor, Kind, LogState
 from tazzz_assets.audience.changes.log import number_changes
 from tazzz_assets.cards.build.builder import BUILDER_VERSION
 
@@ -31,7 +32,7 @@ class ChangePage(Struct):
     has_more: Annotated[bool, Meta(description="False once the client has caught up.")]
 
 
-def read_feed(conn: Connection, cursor: Cursor | None, limit: int) -> ChangePage:
+def read_feed(conn: Connection, cursor: FeedCursor | None, limit: int) -> ChangePage:
     has_unnumbered = number_changes(conn)
     cursor = _resumed(conn, cursor)
     items: list[Change] = []
@@ -48,10 +49,10 @@ def read_feed(conn: Connection, cursor: Cursor | None, limit: int) -> ChangePage
         raise _pruned()
     items += [Change(entry.car_id, Kind(entry.kind)) for entry in entries]
     has_more = has_unnumbered or last < cursor.witness.head
-    return ChangePage(items, encode_cursor(Cursor(cursor.witness, last)), has_more)
+    return ChangePage(items, encode_cursor(FeedCursor(cursor.witness, last)), has_more)
 
 
-def _resumed(conn: Connection, cursor: Cursor | None) -> Cursor:
+def _resumed(conn: Connection, cursor: FeedCursor | None) -> FeedCursor:
     """Returns the cursor with the log's present identity and head.
 
     Raises OutdatedCursor if it cannot go on.
@@ -59,15 +60,15 @@ def _resumed(conn: Connection, cursor: Cursor | None) -> Cursor:
     seen_head = cursor.witness.head if cursor else None
     (log,) = fetch_rows(conn, QUERIES["witness"], {"seen_head": seen_head})
     # This process builds with its own version, whichever one the database names.
-    witness = Witness(log.home, log.head, log.head_stamp, f"{BUILDER_VERSION}:{log.activation}")
+    witness = LogState(log.home, log.head, log.head_stamp, f"{BUILDER_VERSION}:{log.activation}")
     if cursor is None:
-        return Cursor(witness, log.head, Kind.ADDED)
+        return FeedCursor(witness, log.head, Kind.ADDED)
     if cursor.witness.home == log.home and cursor.position < log.oldest:
         raise _pruned()
     if (cursor.witness.home, cursor.witness.head_stamp) != (log.home, log.seen_stamp):
         raise OutdatedCursor("The database was restored or replaced after this cursor was given.")
     if cursor.witness.edition != witness.edition:
-        return Cursor(witness, cursor.position, cursor.listing_as or Kind.CHANGED)
+        return FeedCursor(witness, cursor.position, cursor.listing_as or Kind.CHANGED)
     return cursor._replace(witness=witness)
 
 

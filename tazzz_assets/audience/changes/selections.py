@@ -8,7 +8,7 @@ import msgspec
 
 from tazzz_assets.cards.read.reading import Cards
 from tazzz_assets.cards.read.selection import IS_VISIBLE, Selection, select_cars
-from tazzz_assets.catalog.query import BadParameter
+from tazzz_assets.catalog.parameters import BadParameter
 from tazzz_assets.platforms.adapter import PlatformAdapter
 from tazzz_assets.platforms.registry import REGISTRY
 

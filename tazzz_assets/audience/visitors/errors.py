@@ -9,6 +9,3 @@ class Missing(OperatorError):
 
 class NotAllowed(OperatorError):
     """The present state or a limit does not allow the request."""
-
-
-Refused = NotAllowed  # FORWARD

@@ -54,6 +54,3 @@ def record_views(conn: Connection, views: Sequence[CarView], max_viewed_cars: in
 def clear_history(conn: Connection, visitor_id: str) -> None:
     lock_visitor(conn, visitor_id)
     conn.execute(QUERIES["keep_latest_views"], {"visitor_id": visitor_id, "kept": 0})
-
-
-View = CarView  # FORWARD

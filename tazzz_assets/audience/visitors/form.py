@@ -7,11 +7,10 @@ import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType, defstruct
 
 from tazzz_assets.listings.codes import BodyClass, RecordKind
-from tazzz_assets.listings.contradictions import find_contradiction
 from tazzz_assets.listings.derived import COLUMN_TYPES
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.validation import BOUNDS, max_chars, parse_typed
+from tazzz_assets.listings.validation import BOUNDS, find_contradiction, max_chars, parse_typed
 from tazzz_assets.platforms.registry import clean_listing
 from tazzz_assets.platforms.tazzz import TazzzAdapter
 

@@ -18,7 +18,7 @@ from tazzz_assets.audience.visitors.favorites import lock_visitor
 from tazzz_assets.audience.visitors.form import Facts, changed_facts, columns_of
 from tazzz_assets.cards.read.overlays import ListingState
 from tazzz_assets.cards.store.projections import project_cars
-from tazzz_assets.ingest.save import write_cars
+from tazzz_assets.ingest.saving.save import write_cars
 from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.derived import lift_corrections, restore_corrections

@@ -1,9 +1,8 @@
 """The cars that a visitor's own pages show."""
 
 from tazzz_assets.cards.read.selection import IS_VISIBLE, Selection, select_car, select_cars
-from tazzz_assets.catalog.cursors import decode_cursor
 from tazzz_assets.catalog.query import PageQuery
-from tazzz_assets.catalog.sorts import Sort
+from tazzz_assets.catalog.sorts import Sort, decode_position
 
 _IS_OWN = "EXISTS (SELECT FROM visitor_listings WHERE car_id = car.id AND visitor_id = %(visitor_id)s)"
 _ORDER = "sort_key DESC, id"
@@ -39,7 +38,7 @@ def _select_one(condition: str, visitor_id: str, car_id: int) -> Selection:
 def _select_latest(table: str, column: str, condition: str, visitor_id: str, query: PageQuery) -> Selection:
     parameters: dict[str, object] = {"visitor_id": visitor_id}
     if query.cursor:
-        _, parameters["key"], parameters["car_id"] = decode_cursor(query.cursor, Sort.NEWEST)
+        _, parameters["key"], parameters["car_id"] = decode_position(query.cursor, Sort.NEWEST)
         condition += f" AND {column} <= %(key)s AND ({column} < %(key)s OR car_id > %(car_id)s)"
     # It is sorted before the join, so that a page reads the rows of its own cars and of no others.
     sql = f"""{select_cars(f"own.{column}")} JOIN (

@@ -10,7 +10,7 @@ from tazzz_assets.cards.build.schema import (
     Money,
     ReportSection,
 )
-from tazzz_assets.listings.history import AccidentRecord, Claim, Report
+from tazzz_assets.listings.model import AccidentRecord, InspectionReport, InsuranceClaim
 
 
 def accident_section(record: AccidentRecord | None) -> AccidentSection | None:
@@ -44,7 +44,7 @@ def accident_section(record: AccidentRecord | None) -> AccidentSection | None:
     )
 
 
-def report_section(report: Report | None, comment_ru: str | None) -> ReportSection | None:
+def report_section(report: InspectionReport | None, comment_ru: str | None) -> ReportSection | None:
     if report is None:
         return None
     groups: dict[str | None, list[CheckLine]] = {}
@@ -83,7 +83,7 @@ def _verdict(is_found: bool | None, found: str, not_found: str) -> str | None:
     return None if is_found is None else found if is_found else not_found
 
 
-def _claim_line(claim: Claim, currency: str | None) -> ClaimLine:
+def _claim_line(claim: InsuranceClaim, currency: str | None) -> ClaimLine:
     return ClaimLine(
         occurred_on=claim.occurred_on,
         title=russian.CLAIMS[claim.kind],

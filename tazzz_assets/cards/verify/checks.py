@@ -74,6 +74,3 @@ def _differing(pairs: Sequence[CarAndCard]) -> list[int]:
 
 def _shows_foreign(pair: CarAndCard) -> bool:
     return has_foreign(pair.feed or "") or has_foreign((pair.full() or b"").decode(errors="replace"))
-
-
-Verdict = CheckResult  # FORWARD

@@ -53,9 +53,6 @@ def bulk_change_stamp(conn: Connection) -> str:
     return str(fetch_value(conn, QUERIES["bulk_change_stamp"]))
 
 
-upheaval_mark = bulk_change_stamp  # FORWARD
-
-
 def inspect_car(conn: Connection, car_id: int, *, with_raw: bool = False) -> dict[str, Any]:
     """Returns a car's whole row, with what visitors never see, and its stored card."""
     found = fetch_rows(conn, QUERIES["car"], {"id": car_id})

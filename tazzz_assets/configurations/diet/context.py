@@ -68,9 +68,6 @@ class DietContext:
         return runner.run(read_ids, process, prepare=prepare, after_id=after_id)
 
 
-Work = DietContext  # FORWARD
-
-
 def occupied_ranges(conn: Connection) -> list[IdRange]:
     numbers = fetch_values(conn, "SELECT DISTINCT id / %s FROM car_configurations ORDER BY 1", [RANGE_IDS])
     return [IdRange(number * RANGE_IDS, (number + 1) * RANGE_IDS - 1) for number in numbers]

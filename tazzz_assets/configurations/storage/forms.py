@@ -65,6 +65,3 @@ def parse_texts(texts: Texts, beneath: Sequence[Any] = (None,) * 4) -> tuple[She
         except (msgspec.DecodeError, RecursionError) as error:
             malformed[COLUMNS[number]] = str(error)
     return SheetValues(*values), malformed
-
-
-Source = SourceName  # FORWARD

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tazzz_assets.enrichment.caching import MAX_TEXT_CHARS
-from tazzz_assets.enrichment.fragments import clean
 from tazzz_assets.enrichment.glossary import Domain, Entry, Glossary
 from tazzz_assets.enrichment.glossary.catalogue import BODY_CODES
-from tazzz_assets.enrichment.glossary.vocabulary import SAYS_NOTHING, term_key
-from tazzz_assets.enrichment.missing import is_stand_in
+from tazzz_assets.enrichment.glossary.vocabulary import MAX_TEXT_CHARS, SAYS_NOTHING, term_key
+from tazzz_assets.enrichment.translation.missing import is_stand_in
+from tazzz_assets.enrichment.translation.terms import clean
 from tazzz_assets.listings.errors import BadFile
 from tazzz_assets.listings.scripts import FOREIGN
 

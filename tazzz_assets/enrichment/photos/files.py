@@ -96,6 +96,3 @@ def mirror_lock(settings: Settings) -> AbstractContextManager[None]:
     """Locks the mirror for a backup or a pruning, so that a dump's photos stay until they are copied."""
     folder = mirror_folder(settings)
     return locked_folder(folder) if folder.is_dir() else nullcontext()
-
-
-held_still = mirror_lock  # FORWARD

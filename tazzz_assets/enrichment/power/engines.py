@@ -115,6 +115,3 @@ def _tune(make: str | None, words: str) -> frozenset[str]:
     if make == "Porsche" and _PORSCHE_TURBO.search(words):
         tune.add("turbo")
     return frozenset(tune)
-
-
-Engine = EngineFacts  # FORWARD

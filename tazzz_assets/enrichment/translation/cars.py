@@ -11,8 +11,7 @@ from tazzz_assets.enrichment.translation.terms import canonical_trim, translate_
 from tazzz_assets.enrichment.translation.title import car_title
 from tazzz_assets.listings.codes import BodyClass
 from tazzz_assets.listings.derived import lift_corrections, restore_corrections
-from tazzz_assets.listings.history import Finding, Report
-from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.model import Car, Finding, InspectionReport
 from tazzz_assets.listings.scripts import FOREIGN, has_foreign
 
 _PASSENGER_BODIES = {BodyClass.SEDAN, BodyClass.HATCHBACK, BodyClass.LIFTBACK, BodyClass.COUPE}
@@ -76,7 +75,7 @@ class _Translator:
         self.missing.update(*[missing for _, missing in translations if missing])
         return list(dict.fromkeys([text for text, _ in translations if text]))
 
-    def report(self, report: Report) -> Report:
+    def report(self, report: InspectionReport) -> InspectionReport:
         findings = map(self._finding, report.findings)
         return replace(
             report,

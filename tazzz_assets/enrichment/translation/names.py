@@ -124,6 +124,3 @@ def _best_match(
         siblings = [other for other, _ in named] or catalogue.groups[make.group]
         matches = [match for other in siblings if (match := find_model(other, text))]
     return max(matches, key=lambda match: match.matched_chars, default=None)
-
-
-Names = ResolvedNames  # FORWARD

@@ -12,8 +12,7 @@ from tazzz_assets.enrichment.translation.cars import encoded_url
 from tazzz_assets.enrichment.translation.names import resolve_names
 from tazzz_assets.enrichment.translation.romanise import romanise
 from tazzz_assets.enrichment.translation.terms import translate_term
-from tazzz_assets.listings.history import Finding, Report
-from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.model import Car, Finding, InspectionReport
 from tazzz_assets.listings.scripts import has_foreign
 
 # The make comes first, since the model is looked up under it.
@@ -102,14 +101,14 @@ def _restored(term: str, text: str) -> str:
     return term if text == romanised(term) else text
 
 
-def _terms_in(value: str | list[str] | Report | None) -> list[str]:
-    if isinstance(value, Report):
+def _terms_in(value: str | list[str] | InspectionReport | None) -> list[str]:
+    if isinstance(value, InspectionReport):
         return [term for each in value.findings for term in (each.section, each.item, each.result) if term]
     return [value] if isinstance(value, str) else value or []
 
 
-def _converted(value: str | list[str] | Report | None, convert: Callable[[str], str]) -> Any:
-    if isinstance(value, Report):
+def _converted(value: str | list[str] | InspectionReport | None, convert: Callable[[str], str]) -> Any:
+    if isinstance(value, InspectionReport):
         findings = [
             Finding(
                 each.section and convert(each.section),

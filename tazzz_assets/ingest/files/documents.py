@@ -9,10 +9,9 @@ from resources.parsing.json_text import stream_list
 from tazzz_assets.ingest.files.limits import MAX_RECORDS_BEFORE_CAR, MAX_ROW_CHARS
 from tazzz_assets.ingest.files.records import Outcome, Source, parse_record
 from tazzz_assets.ingest.files.tables import Header, cell_text, header_of
-from tazzz_assets.listings.document import Document, refusing_broken_json
 from tazzz_assets.listings.errors import BadListing, NoListings
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.platforms.adapter import Records
+from tazzz_assets.platforms.adapter import Document, Records, refusing_broken_json
 from tazzz_assets.platforms.registry import REGISTRY
 
 NOT_A_CAR = "the record does not name a make and a year, mileage, price or VIN"

@@ -10,8 +10,8 @@ from tazzz_assets.ingest.files.documents import NOT_A_CAR, platform_records, tab
 from tazzz_assets.ingest.files.encoding import Line
 from tazzz_assets.ingest.files.records import Outcome, Source, parse_record, rejected
 from tazzz_assets.ingest.files.tally import RowTally
-from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadFile, NoListings
+from tazzz_assets.platforms.adapter import Document
 
 _LINES_TO_JUDGE = 20
 _COMMENT_STARTS = ("#", "//", "```")

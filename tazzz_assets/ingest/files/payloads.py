@@ -7,14 +7,14 @@ from typing import Any
 from tazzz_assets.ingest.files.documents import table_records
 from tazzz_assets.ingest.files.records import Outcome, Source, parse_record
 from tazzz_assets.listings.codes import RecordKind
-from tazzz_assets.listings.document import Document
 from tazzz_assets.listings.errors import BadFile, BadListing, NoListings
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.platforms.avito import advert as avito_advert
-from tazzz_assets.platforms.che168 import api as che168_api
-from tazzz_assets.platforms.dongchedi import records as dongchedi_records
-from tazzz_assets.platforms.encar import adverts as encar_adverts
-from tazzz_assets.platforms.mobile_de import search as mobile_de_search
+from tazzz_assets.platforms.adapter import Document
+from tazzz_assets.platforms.avito import parsing as avito_advert
+from tazzz_assets.platforms.che168 import parsing as che168_api
+from tazzz_assets.platforms.dongchedi import parsing as dongchedi_records
+from tazzz_assets.platforms.encar import parsing as encar_adverts
+from tazzz_assets.platforms.mobile_de import parsing as mobile_de_search
 from tazzz_assets.platforms.registry import REGISTRY
 
 # JSON records that an adapter knows only by the reply or page around them, which is not kept.

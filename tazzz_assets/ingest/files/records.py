@@ -10,7 +10,7 @@ from resources.parsing import PastLimit
 from tazzz_assets.ingest.files.limits import MAX_RECORD_BYTES, MAX_REJECTED_RAW_BYTES, MB
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.validation import clean_listing
+from tazzz_assets.platforms.registry import clean_listing
 
 
 class RejectedRow(NamedTuple):

@@ -15,7 +15,7 @@ from tazzz_assets.ingest.plain_table.units import CURRENCIES, words_of
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.identity import clean_source_name
 from tazzz_assets.listings.validation import MAX_LIST_ITEMS, full_vin, is_url, max_chars
-from tazzz_assets.listings.vocabulary import fuel_of, hybrid_fuel_of, hybrid_kind_of
+from tazzz_assets.listings.values import fuel_of, hybrid_fuel_of, hybrid_kind_of
 from tazzz_assets.platforms.registry import REGISTRY
 
 Facts = dict[str, Any]

@@ -8,8 +8,8 @@ from typing import Any
 from tazzz_assets.ingest.plain_table import cells, labels, quantities
 from tazzz_assets.ingest.plain_table.cells import Facts
 from tazzz_assets.ingest.plain_table.units import Unit
-from tazzz_assets.listings import codes, vocabulary
-from tazzz_assets.listings.history import AccidentRecord, Report
+from tazzz_assets.listings import codes, values
+from tazzz_assets.listings.model import AccidentRecord, InspectionReport
 from tazzz_assets.listings.observations import read_last_sighting, read_time
 from tazzz_assets.listings.times import MOSCOW
 from tazzz_assets.listings.validation import BOUNDS
@@ -26,7 +26,7 @@ def _listed(field: str, kind: type[StrEnum], words: dict[str, str]) -> CellReade
     return _coded(field, kind, partial(cells.meaning_in, words))
 
 
-_read_fuel = _coded("fuel", codes.Fuel, vocabulary.fuel_of)
+_read_fuel = _coded("fuel", codes.Fuel, values.fuel_of)
 
 _READERS: dict[str, CellReader] = {
     "platform": partial(cells.read_label, "platform", cells.platform_of, ", ".join(REGISTRY.codes)),
@@ -41,18 +41,18 @@ _READERS: dict[str, CellReader] = {
     "price_kind": _listed("price_kind", codes.PriceKind, labels.PRICE_KINDS),
     "price_currency": partial(cells.read_label, "price_currency", cells.currency_of, "a code such as RUB"),
     "fuel": lambda cell: cells.fuel_facts(cell) | _read_fuel(cell),
-    "hybrid_kind": _coded("hybrid_kind", codes.HybridKind, vocabulary.hybrid_kind_of),
-    "hybrid_fuel": _coded("hybrid_fuel", codes.Fuel, vocabulary.fuel_of),
-    "gearbox": _coded("gearbox", codes.Gearbox, vocabulary.gearbox_of),
-    "drive": _coded("drive", codes.Drive, vocabulary.drive_of),
-    "steering_side": _coded("steering_side", codes.SteeringSide, vocabulary.steering_side_of),
+    "hybrid_kind": _coded("hybrid_kind", codes.HybridKind, values.hybrid_kind_of),
+    "hybrid_fuel": _coded("hybrid_fuel", codes.Fuel, values.fuel_of),
+    "gearbox": _coded("gearbox", codes.Gearbox, values.gearbox_of),
+    "drive": _coded("drive", codes.Drive, values.drive_of),
+    "steering_side": _coded("steering_side", codes.SteeringSide, values.steering_side_of),
     "seller_kind": _listed("seller_kind", codes.SellerKind, labels.SELLER_KINDS),
     "country": partial(cells.read_label, "country", cells.country_of, "a code such as RU"),
     "vin": cells.read_vin,
     "photos": cells.read_photos,
     "description": cells.read_description,
     "accident_record": partial(cells.read_json, "accident_record", AccidentRecord),
-    **{field: partial(cells.read_json, field, Report) for field in ("inspection", "diagnosis")},
+    **{field: partial(cells.read_json, field, InspectionReport) for field in ("inspection", "diagnosis")},
     **{field: partial(cells.read_labels, field) for field in ("options", "advert_ids")},
     **{field: partial(cells.read_url, field) for field in ("site_url", "dealer_url")},
     **{

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
+from tazzz_assets.enrichment.glossary.store import current_glossary
 from tazzz_assets.enrichment.glossary.vocabulary import Glossary
-from tazzz_assets.enrichment.operator_glossary import current_glossary
 from tazzz_assets.ingest.saving.sightings import CarRecords
 from tazzz_assets.ingest.saving.vehicles import Vehicle, has_another_name, has_another_vin
 from tazzz_assets.listings import storage

@@ -7,16 +7,15 @@ import msgspec
 
 from resources.db.connections import Connection
 from resources.errors import OperatorError, UsageError
-from tazzz_assets.enrichment.derivation import CORRECTABLE_TERMS, derive_terms
+from tazzz_assets.enrichment.glossary.store import current_glossary
 from tazzz_assets.enrichment.glossary.vocabulary import Glossary
-from tazzz_assets.enrichment.names import resolve_names
-from tazzz_assets.enrichment.operator_glossary import current_glossary
+from tazzz_assets.enrichment.translation.cars import CORRECTABLE_TERMS, derive_terms
+from tazzz_assets.enrichment.translation.names import resolve_names
 from tazzz_assets.listings.codes import Fuel, PriceKind, Status
-from tazzz_assets.listings.contradictions import find_contradiction
 from tazzz_assets.listings.derived import COLUMN_TYPES, apply_corrections
 from tazzz_assets.listings.model import Car, Correction
 from tazzz_assets.listings.storage import decode_cars, lock_revs, update_cars
-from tazzz_assets.listings.validation import parse_typed
+from tazzz_assets.listings.validation import find_contradiction, parse_typed
 from tazzz_assets.platforms.registry import REGISTRY
 
 CORRECTABLE = (

@@ -92,10 +92,3 @@ def checksum_of(facts: CarFacts, fact: Fact) -> bytes | None:
         return None
     encoded = _encoder.encode([fact[0], *(getattr(facts, name) for name in fact)])
     return zlib.crc32(encoded).to_bytes(CHECKSUM_BYTES)
-
-
-pack_marks = pack_checksums  # FORWARD
-
-
-unpack_marks = unpack_checksums  # FORWARD
-MARK_BYTES = CHECKSUM_BYTES  # FORWARD

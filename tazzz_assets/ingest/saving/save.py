@@ -11,11 +11,11 @@ from msgspec.structs import replace
 from resources.db.connections import Connection
 from resources.db.queries import fetch_values, load_queries
 from tazzz_assets.cards.store.projections import project_cars
-from tazzz_assets.enrichment.derivation import derive_terms
+from tazzz_assets.enrichment.glossary.store import current_glossary
 from tazzz_assets.enrichment.glossary.vocabulary import Glossary
-from tazzz_assets.enrichment.operator_glossary import current_glossary
 from tazzz_assets.enrichment.queue import queue_enrichment
 from tazzz_assets.enrichment.sheet_figures import give_sheet_figures
+from tazzz_assets.enrichment.translation.cars import derive_terms
 from tazzz_assets.ingest.saving.claims import Refused, claim_cars
 from tazzz_assets.ingest.saving.kept_translations import forget_outdated_translations, says_the_same
 from tazzz_assets.ingest.saving.revision import pack_checksums

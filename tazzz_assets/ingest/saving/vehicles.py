@@ -7,9 +7,9 @@ from typing import NamedTuple
 from anyascii import anyascii
 
 from tazzz_assets.enrichment.glossary.catalogue import name_key
+from tazzz_assets.enrichment.glossary.matching import find_make
 from tazzz_assets.enrichment.glossary.vocabulary import Glossary
-from tazzz_assets.enrichment.matching import find_make
-from tazzz_assets.enrichment.names import Names, resolve_names
+from tazzz_assets.enrichment.translation.names import ResolvedNames, resolve_names
 
 # A slip of one letter in five, or a transliteration such as `Korolla`.
 _LEAST_SIMILARITY = 0.75
@@ -57,7 +57,7 @@ def has_another_name(one: Vehicle, other: Vehicle, glossary: Glossary) -> bool:
     return is_comparable and not _may_be_one_name(first.model, second.model)
 
 
-def _names(vehicle: Vehicle, glossary: Glossary) -> Names:
+def _names(vehicle: Vehicle, glossary: Glossary) -> ResolvedNames:
     """Resolves the names, allowing for a make such as `Toyota Corolla`, or the `Land` of Land Rover."""
     stated = resolve_names(glossary, vehicle.make, vehicle.model)
     joined = resolve_names(glossary, None, f"{vehicle.make or ''} {vehicle.model or ''}".strip())
@@ -65,7 +65,7 @@ def _names(vehicle: Vehicle, glossary: Glossary) -> Names:
     return next(known, stated)
 
 
-def _is_cut_elsewhere(first: Names, second: Names) -> bool:
+def _is_cut_elsewhere(first: ResolvedNames, second: ResolvedNames) -> bool:
     """Tells whether the two differ only in where the make ends and the model begins."""
     return len({name_key(f"{names.make or ''}{names.model or ''}") for names in (first, second)}) == 1
 

@@ -10,7 +10,7 @@ from psycopg.sql import SQL
 
 from resources.db.connections import Connection
 from resources.db.queries import fetch_value, load_queries
-from resources.db.queue import EVERY_ITEM, Claim, Queue, State
+from resources.db.queue import EVERY_ITEM, Queue, QueueClaim, State
 from resources.limiter.rates import is_resting
 
 QUERIES = load_queries(__file__)
@@ -50,7 +50,7 @@ class Post:
     collected_at: datetime | None = None
 
     @classmethod
-    def of(cls, claim: Claim) -> "Post":
+    def of(cls, claim: QueueClaim) -> "Post":
         row = claim.row
         source = PostSource(**row.source)
         article = Article(row.article_text, row.article_error)
@@ -84,7 +84,7 @@ class StepResult(NamedTuple):
     article: Article | None = None  # It is set only if it was fetched in this step.
 
 
-def store_results(conn: Connection, results: Mapping[Claim, StepResult]) -> list[Classification]:
+def store_results(conn: Connection, results: Mapping[QueueClaim, StepResult]) -> list[Classification]:
     """Stores the results whose claims still stand, and returns their classifications.
 
     Call it in a transaction.

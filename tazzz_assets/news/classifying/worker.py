@@ -17,7 +17,7 @@ import psycopg
 from psycopg.sql import SQL
 
 from resources.db.connections import Connection, connect
-from resources.db.queue import Claim, Holder, hold_claims
+from resources.db.queue import Holder, QueueClaim, hold_claims
 from resources.errors import OperatorError
 from resources.http import HttpClient
 from resources.limiter.once import InputFault
@@ -72,7 +72,7 @@ class PostWorker:
                     return self._work_or_release(claims)
         return BatchReport()
 
-    def _work_or_release(self, claims: list[Claim]) -> BatchReport:
+    def _work_or_release(self, claims: list[QueueClaim]) -> BatchReport:
         report = BatchReport(len(claims))
         try:
             results = {claim: result for claim in claims if (result := self._try(claim, report))}
@@ -83,7 +83,7 @@ class PostWorker:
             raise
         return report
 
-    def _try(self, claim: Claim, report: BatchReport) -> StepResult | None:
+    def _try(self, claim: QueueClaim, report: BatchReport) -> StepResult | None:
         try:
             return self._advance(Post.of(claim))
         except LlmOutage as outage:
@@ -118,7 +118,7 @@ class PostWorker:
             # At temperature 0 it would give the same answer again.
             return leave_unclassified(self.rules, post)._replace(remark=str(fault))
 
-    def _store(self, results: dict[Claim, StepResult], report: BatchReport) -> None:
+    def _store(self, results: dict[QueueClaim, StepResult], report: BatchReport) -> None:
         try:
             with self.conn.transaction():
                 classified = store_results(self.conn, results)
@@ -136,7 +136,7 @@ class PostWorker:
             llm_rejected=sum(each.remark is not None for each in classified),
         )
 
-    def _fail(self, claim: Claim, error: Exception, report: BatchReport) -> None:
+    def _fail(self, claim: QueueClaim, error: Exception, report: BatchReport) -> None:
         if self.conn.broken or isinstance(
             error, psycopg.errors.InsufficientResources
         ):  # No post is at fault.

@@ -235,6 +235,3 @@ def _feed_of_outline(attributes: dict[str, str]) -> OpmlFeed | None:
         address = page
     name = one_line(plain_text(given.get("title") or given.get("text") or ""))
     return OpmlFeed(address, name) if address else None
-
-
-Location = SourceAddress  # FORWARD

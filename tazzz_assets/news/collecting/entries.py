@@ -48,9 +48,6 @@ class ParsedFeed(NamedTuple):
     entries: list[FeedEntry]
 
 
-Unreadable = UnreadableReply  # FORWARD
-
-
 class TextSketch(msgspec.Struct, frozen=True, array_like=True):
     """A text's checksum, and a sample of the hashes of its words and numbers."""
 

@@ -12,11 +12,10 @@ import polars as pl
 from msgspec import Struct
 from psycopg.sql import SQL, Identifier
 
-from resources.db.catalog import table_columns
 from resources.db.connections import Connection
+from resources.db.queries import table_columns
 from resources.errors import OperatorError, UsageError
-from tazzz_assets.catalog.conditions import filter_conditions
-from tazzz_assets.catalog.query import CarFilter
+from tazzz_assets.catalog.query import CarFilter, filter_conditions
 from tazzz_assets.operations.analysts.excel_csv import MAX_CELL_CHARS, MAX_SHEET_ROWS, write_csv
 from tazzz_assets.operations.analysts.options import Locale
 

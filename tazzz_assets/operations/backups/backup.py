@@ -16,7 +16,7 @@ from resources.errors import OperatorError
 from resources.files.disk import require_free_space
 from resources.files.home import private_folder
 from resources.settings import Settings
-from tazzz_assets.enrichment.photos.files import held_still
+from tazzz_assets.enrichment.photos.files import mirror_lock
 from tazzz_assets.operations.backups import photo_copies
 from tazzz_assets.operations.backups.dumps import (
     Dump,
@@ -104,7 +104,7 @@ def back_up(
 
     A failure is recorded. Until the new dump is verified, whatever was at `path` stays.
     """
-    with _backup_lock(conn), held_still(settings):
+    with _backup_lock(conn), mirror_lock(settings):
         for abandoned in fetch_values(conn, QUERIES["fail"], {"error": INTERRUPTED}):
             for file in (Path(abandoned), home_archive(Path(abandoned))):
                 with suppress(OSError):

@@ -84,9 +84,6 @@ class PgTools:
             return self.run("pg_restore", *arguments, stdin=file)
 
 
-Tools = PgTools  # FORWARD
-
-
 class Dump(Struct):
     path: str
     size_bytes: int

@@ -13,14 +13,13 @@ from pathlib import Path
 import msgspec
 from psycopg.sql import SQL, Identifier
 
-from resources.db.catalog import table_exists
 from resources.db.connections import Connection
 from resources.db.migrations import migrate
-from resources.db.queries import fetch_rows, fetch_value, fetch_values, load_queries
+from resources.db.queries import fetch_rows, fetch_value, fetch_values, load_queries, table_exists
 from resources.embedded.binaries import find_clients
 from resources.errors import OperatorError
 from resources.settings import Settings
-from tazzz_assets.cards.store.versions import activate_builder
+from tazzz_assets.cards.store.projections import activate_builder
 from tazzz_assets.enrichment.photos.usage import queue_lost_photos
 from tazzz_assets.operations.analysts.role import (
     KEY_FILE,
@@ -92,9 +91,6 @@ def inspect_dump(path: Path, settings: Settings, migrations: Path, show: Show) -
         raise OperatorError(f"{path} was made by a newer tazzz ({max(unknown)}); upgrade this one.")
     entries, home_files = listing.splitlines(), read_home_files(dump)
     return DumpContents(dump, has_checksum, int(version[1]), schemas[0], max(applied), entries, home_files)
-
-
-Contents = DumpContents  # FORWARD
 
 
 def require_empty(conn: Connection, schema: str, migrations: Path) -> None:

@@ -13,9 +13,9 @@ from resources.compression import DamagedFrame, Dictionary, dictionary_id
 from resources.db.batches import BatchRunner
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, fetch_values, load_queries
-from tazzz_assets.cards.store.frames import CARD_DICTIONARY, unpack_card
+from tazzz_assets.cards.store.projections import CARD_DICTIONARY, unpack_card
 from tazzz_assets.listings import payloads
-from tazzz_assets.listings.payloads import MAX_SAMPLES, MIN_SAMPLES, Source, pack_with
+from tazzz_assets.listings.payloads import MAX_SAMPLES, MIN_SAMPLES, PayloadSource, pack_with
 from tazzz_assets.listings.storage import next_car_ids
 
 QUERIES = load_queries(__file__)
@@ -35,14 +35,14 @@ def compact_storage(runner: BatchRunner) -> Compacted:
     """Recompresses every car's frames. A frame names its dictionary, so a second run skips what is done."""
     conn = runner.conn
     sources = fetch_rows(conn, QUERIES["sources"], {"min_rows": MIN_SAMPLES})
-    trained = sum(_retrain(conn, Source(source.platform, source.kind)) for source in sources)
+    trained = sum(_retrain(conn, PayloadSource(source.platform, source.kind)) for source in sources)
     batches = runner.run(
         partial(next_car_ids, conn), lambda ids: _compact_cards(conn, ids) + _compact_payloads(conn, ids)
     )
     return Compacted(trained, **sum(batches, Counter[str]()))
 
 
-def _retrain(conn: Connection, source: Source) -> bool:
+def _retrain(conn: Connection, source: PayloadSource) -> bool:
     """Trains a dictionary on the latest cars' records, and keeps it if it pays on records that it has not
     seen.
     """
@@ -75,11 +75,11 @@ def _compact_cards(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
 def _compact_payloads(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
     counts, unpack = Counter[str](), partial(payloads.unpack_payload, conn)
     rows = _fetch_frames(conn, "read_payloads", {"ids": list(car_ids)})
-    newest = payloads.newest_dictionaries(conn, {Source(row.platform, row.kind) for row in rows})
+    newest = payloads.newest_dictionaries(conn, {PayloadSource(row.platform, row.kind) for row in rows})
     smaller = [
         {"ids": row.car_id, "kinds": row.kind, "olds": row.frame, "news": new_frame}
         for row in rows
-        if (dictionary := newest.get(Source(row.platform, row.kind)))
+        if (dictionary := newest.get(PayloadSource(row.platform, row.kind)))
         and (new_frame := _repacked(row.frame, dictionary, unpack, counts))
     ]
     return counts + _replace(conn, "payloads", smaller)

@@ -23,7 +23,7 @@ from tazzz_assets.operations.monitoring.metrics import (
     Metrics,
     read_metrics,
 )
-from tazzz_assets.search.platforms.state import platform_states
+from tazzz_assets.search.fetching.state import platform_states
 
 QUERIES = load_queries(__file__)
 FAILURES = QUERIES["failures"].format(outcomes=IMPORT_OUTCOMES)

@@ -65,10 +65,6 @@ INDEX_DESCRIPTIONS = {
     "catalog_index_fallbacks": "Pages picked by a scan of the table, since the worker started.",
 }
 
-CENSUS_SECONDS = CARD_COUNT_SECONDS  # FORWARD
-
-TAKE_CENSUS = COUNT_CARDS  # FORWARD
-
 
 def read_metrics(conn: Connection) -> Metrics:
     return dict(fetch_value(conn, READ_METRICS, prepare=False))

@@ -18,7 +18,7 @@ from resources.db.connections import Connection
 from resources.db.queries import fetch_value, fetch_values, load_queries
 from resources.errors import OperatorError, UsageError
 from resources.settings import Settings
-from tazzz_assets.enrichment.photos.files import held_still, mirror_folder, names_in, photo_path
+from tazzz_assets.enrichment.photos.files import mirror_folder, mirror_lock, names_in, photo_path
 from tazzz_assets.enrichment.photos.usage import UsedPhoto, names_in_use, used_photos
 from tazzz_assets.ingest.inbox_folder import Shelf
 from tazzz_assets.listings.storage import refresh_statistics
@@ -55,7 +55,7 @@ def prune_gone_cars(runner: BatchRunner, settings: Settings, before: datetime) -
     photos_count = 0
     with _unused_photos(conn, settings, before) as photos:
         cars_count = sum(runner.run(next_ids, delete))
-        with held_still(settings):
+        with mirror_lock(settings):
             for paths in chunks(photos):
                 # A car may have been spared or added since the photos were listed.
                 in_use = names_in_use(conn, [path.name for path in paths])
@@ -176,6 +176,3 @@ def _delete_files(path: Path) -> int:
     else:
         path.unlink(missing_ok=True)
     return count
-
-
-Kind = OldDataKind  # FORWARD

@@ -13,13 +13,12 @@ from typing import NamedTuple
 from psycopg.sql import SQL, Composable, Composed, Identifier
 
 from resources.db.batches import MAX_BATCH_ROWS, BatchRunner, commit_batch
-from resources.db.catalog import table_exists
 from resources.db.connections import Connection
-from resources.db.queries import fetch_value, fetch_values, load_queries
+from resources.db.queries import fetch_value, fetch_values, load_queries, table_exists
 from resources.settings import Settings
 from tazzz_assets.listings.storage import next_car_ids
-from tazzz_assets.search.sessions.lifecycle import expire_sessions
-from tazzz_assets.search.sessions.retention import EventRetention
+from tazzz_assets.search.sessions.history import EventRetention
+from tazzz_assets.search.sessions.store import expire_sessions
 
 QUERIES = load_queries(__file__)
 # A limit that has been idle for a moment holds nothing back, but its row stays for each host ever called.

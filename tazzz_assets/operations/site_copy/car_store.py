@@ -20,14 +20,14 @@ from psycopg.sql import SQL, Identifier
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, load_queries
 from tazzz_assets.cards.store.projections import project_cars
-from tazzz_assets.enrichment.operator_glossary import current_glossary
+from tazzz_assets.enrichment.glossary.store import current_glossary
 from tazzz_assets.enrichment.queue import queue_enrichment
-from tazzz_assets.ingest.kept_translations import TERM_SOURCES, keep_translation, says_the_same
-from tazzz_assets.ingest.merge import GROUPS, SINGLE, rank_of
-from tazzz_assets.ingest.revision import MARK_BYTES, unpack_marks
-from tazzz_assets.ingest.save import derive
+from tazzz_assets.ingest.saving.kept_translations import TERM_SOURCES, keep_translation, says_the_same
+from tazzz_assets.ingest.saving.merge import GROUPS, SINGLE, rank_of
 from tazzz_assets.ingest.saving.prices import PRICE
-from tazzz_assets.ingest.sightings import key_of
+from tazzz_assets.ingest.saving.revision import CHECKSUM_BYTES, unpack_checksums
+from tazzz_assets.ingest.saving.save import derive
+from tazzz_assets.ingest.saving.sightings import key_of
 from tazzz_assets.listings import storage
 from tazzz_assets.listings.derived import lift_corrections, restore_corrections
 from tazzz_assets.listings.errors import BadListing
@@ -192,7 +192,7 @@ def _with_changed_facts(
 
     A site may set a car as sold without a new sighting, so a changed status counts as stated `now`.
     """
-    listing, checksums = copied.listing, unpack_marks(packed_checksums)
+    listing, checksums = copied.listing, unpack_checksums(packed_checksums)
     observed_at = min(copied.last_seen_at or now, now)
     times = {"last": max(seen.last, observed_at)} if copied.last_seen_at else {}
     car = copy(stored) or Car(
@@ -225,7 +225,7 @@ def _with_changed_facts(
 
 def _set_translations(car: Car, copied: CopiedCar, packed_checksums: bytes) -> None:
     """Sets the site's translations of what the car still says."""
-    checksums = unpack_marks(packed_checksums)
+    checksums = unpack_checksums(packed_checksums)
     for column, source in TRANSLATIONS.items():
         value, translated = copied.translations.get(column), getattr(copied.listing, source)
         if value is None:
@@ -250,4 +250,4 @@ def _checksum(name: str, *values: Any) -> bytes | None:
     """
     if all(value is None for value in values):
         return None
-    return zlib.crc32(_encoder.encode([name, *values])).to_bytes(MARK_BYTES)
+    return zlib.crc32(_encoder.encode([name, *values])).to_bytes(CHECKSUM_BYTES)

@@ -14,14 +14,14 @@ from urllib.parse import urljoin
 
 import msgspec
 
-from tazzz_assets.ingest.kept_translations import TERM_SOURCES
 from tazzz_assets.ingest.plain_table import cells as plain
 from tazzz_assets.ingest.plain_table.cells import Facts
 from tazzz_assets.ingest.plain_table.readers import CellReader, reader_for
 from tazzz_assets.ingest.plain_table.units import Unit
+from tazzz_assets.ingest.saving.kept_translations import TERM_SOURCES
 from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.errors import BadListing
-from tazzz_assets.listings.history import AccidentRecord, Report
+from tazzz_assets.listings.model import AccidentRecord, InspectionReport
 from tazzz_assets.listings.scripts import has_foreign
 from tazzz_assets.listings.times import read_moment
 from tazzz_assets.listings.validation import MAX_LIST_ITEMS, is_url, max_chars
@@ -29,7 +29,7 @@ from tazzz_assets.operations.site_copy.columns import DATES, TRANSLATIONS
 from tazzz_assets.operations.site_copy.site_map import SiteMap
 from tazzz_assets.operations.site_copy.source import SiteColumn
 
-HISTORIES = {"accident_record": AccidentRecord, "inspection": Report, "diagnosis": Report}
+HISTORIES = {"accident_record": AccidentRecord, "inspection": InspectionReport, "diagnosis": InspectionReport}
 _YEARS = ("year", "registration_year", "manufacture_year")
 _YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)([01]\d)(?:[0-3]\d)?")  # 202005, as Encar has it.
 _ITEM_KEYS = ("url", "src", "name", "title")

@@ -19,7 +19,7 @@ from tazzz_assets.ingest import journal
 from tazzz_assets.ingest.importer import SHOWN_REJECTS, FileNote
 from tazzz_assets.ingest.journal import Reject
 from tazzz_assets.ingest.retirement import NotComplete
-from tazzz_assets.ingest.status import set_status
+from tazzz_assets.ingest.saving.save import set_status
 from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.storage import refresh_statistics
 from tazzz_assets.operations.site_copy.car_store import CarStore

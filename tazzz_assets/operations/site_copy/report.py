@@ -60,9 +60,6 @@ class CopyReport(CopyCounts):
     plan: CopyPlan | None = None
 
 
-Plan = CopyPlan  # FORWARD
-
-
 def plan_lines(plan: CopyPlan) -> Iterator[str]:
     yield f"Source: {plan.source}, which is only read."
     if plan.configurations:

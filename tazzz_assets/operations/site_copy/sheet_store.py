@@ -10,7 +10,7 @@ import msgspec
 from resources.compression import compress
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, fetch_value, load_queries
-from tazzz_assets.configurations.storage.forms import COLUMNS, NewSheet, Source
+from tazzz_assets.configurations.storage.forms import COLUMNS, NewSheet, SourceName
 from tazzz_assets.configurations.storage.writing import store_sheets
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.operations.site_copy.cells import text_of
@@ -52,7 +52,7 @@ class SheetReader:
     def _source(self, cells: RowCells) -> Any:
         theirs = (self._text("source", cells) or "").strip().casefold()
         ours = self._sources.get("source", {}).get(theirs, theirs) or "dongchedi"
-        if ours not in get_args(Source):
+        if ours not in get_args(SourceName):
             raise BadListing(f"its source {ours[:40]!r} is not dongchedi or autohome; map it, or its column")
         return ours
 

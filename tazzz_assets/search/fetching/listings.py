@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from tazzz_assets.ingest.files.records import Outcome, RejectedRow, parse_record
 from tazzz_assets.listings.errors import AdvertClosed
-from tazzz_assets.listings.generated import mark_if_generated
+from tazzz_assets.listings.identity import mark_if_generated
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.platforms.adapter import Advert, Details, Records, SearchTerms
+from tazzz_assets.platforms.adapter import Advert, AdvertDetails, Records, SearchTerms
 from tazzz_assets.search.fetching.errors import Gone, PlatformFailure, Unavailable
 from tazzz_assets.search.fetching.gateway import Gateway, Priority
 from tazzz_assets.search.fetching.state import protocol_of
@@ -83,7 +83,7 @@ def _is_about(car: Listing, advert: Advert) -> bool:
     return not asked_ids.isdisjoint([car.source_id, *(car.advert_ids or ())])
 
 
-def _first_that_answers(send: Callable[..., Details], platform: str, advert: Advert) -> Details:
+def _first_that_answers(send: Callable[..., AdvertDetails], platform: str, advert: Advert) -> AdvertDetails:
     protocol = protocol_of(platform)
     requests, read = protocol.detail_requests(advert), partial(protocol.read_details, advert=advert)
     if not requests:

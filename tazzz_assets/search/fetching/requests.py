@@ -12,8 +12,8 @@ from resources.settings import Settings
 from resources.settings.platforms import PlatformAccess
 from tazzz_assets.listings.errors import Refusal
 from tazzz_assets.platforms.adapter import PlatformRequest
-from tazzz_assets.platforms.challenges import has_challenge_title
 from tazzz_assets.platforms.registry import REGISTRY
+from tazzz_assets.platforms.replies import has_challenge_title
 from tazzz_assets.search.fetching.state import PlatformAvailability, protocol_of
 
 # A longer wait would hold searches for nothing: the platform is suspended instead, which tells them why.

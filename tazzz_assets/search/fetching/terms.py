@@ -9,10 +9,9 @@ from typing import NamedTuple
 from resources.db.connections import Connection
 from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.enrichment.glossary.catalogue import name_key, shipped_catalogue
-from tazzz_assets.enrichment.spelling import canonical_make, canonical_model
+from tazzz_assets.enrichment.glossary.matching import canonical_make, canonical_model
 from tazzz_assets.listings.codes import Fuel
-from tazzz_assets.money.basis import MAX_RATE_DRIFT
-from tazzz_assets.money.rates import rates_in_force
+from tazzz_assets.money.rates import MAX_RATE_DRIFT, rates_in_force
 from tazzz_assets.platforms.adapter import SearchTerms
 from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.search.fetching.state import protocol_of

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, fetch_values, load_queries
-from tazzz_assets.catalog.conditions import filter_conditions
-from tazzz_assets.ingest.merge import rank_of
+from tazzz_assets.catalog.query import filter_conditions
+from tazzz_assets.ingest.saving.merge import rank_of
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.search.sessions.model import (
@@ -212,6 +212,3 @@ def _columns(cards: Sequence[CardEvent]) -> dict[str, object]:
         "positions": [card.position for card in cards],
         "stages": [card.stage.value for card in cards],
     }
-
-
-Details = DetailOutcome  # FORWARD

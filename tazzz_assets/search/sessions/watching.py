@@ -34,12 +34,3 @@ def select_announced(car_ids: Iterable[int]) -> Selection:
     """Selects the cars of some card events. As in any list, only cars on sale are shown."""
     sql = f"{select_cars('car.id')} WHERE id = ANY(%(car_ids)s::bigint[]) AND status = 'active'"
     return Selection(sql, {"car_ids": list(car_ids)})
-
-
-Mark = SessionCursor  # FORWARD
-
-
-MARKS_BY_IDS = CURSORS_BY_IDS  # FORWARD
-
-
-MARK_BY_KEY = CURSOR_BY_KEY  # FORWARD

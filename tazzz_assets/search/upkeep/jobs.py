@@ -25,7 +25,7 @@ from tazzz_assets.search.fetching.state import (
     summarise_platforms,
 )
 from tazzz_assets.search.upkeep import rechecks
-from tazzz_assets.search.upkeep.rechecks import forget_line
+from tazzz_assets.search.upkeep.rechecks import forget_scans
 from tazzz_assets.search.upkeep.saved import start_due, start_saved
 
 
@@ -44,7 +44,7 @@ def recheck_cars(
 ) -> None:
     """Retires the cars that are confirmed gone, and asks for the longest unseen, after every visitor."""
     if config.rescan:
-        forget_line(database)
+        forget_scans(database)
     with Gateway(database_url(settings), settings) as gateway:
         results = rechecks.recheck_cars(database, settings, gateway)
     metadata = msgspec.to_builtins(results)

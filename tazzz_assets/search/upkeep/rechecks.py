@@ -198,6 +198,3 @@ class _Pass:
     def _require_same_state(self) -> None:
         if platform_state(self._conn, self.state.platform) != self.state:
             raise UnreliablePlatform("it was suspended, turned off or changed")
-
-
-forget_line = forget_scans  # FORWARD

@@ -9,9 +9,8 @@ from resources.db.queries import fetch_rows, fetch_values, load_queries
 from resources.db.queue import QueueClaim
 from resources.logs import get_logger
 from resources.settings import Settings
-from tazzz_assets.ingest.save import save_listings
-from tazzz_assets.ingest.sightings import key_of
-from tazzz_assets.ingest.status import set_status
+from tazzz_assets.ingest.saving.save import save_listings, set_status
+from tazzz_assets.ingest.saving.sightings import key_of
 from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.storage import lock_rows

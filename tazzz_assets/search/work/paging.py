@@ -18,8 +18,8 @@ from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, load_queries
 from resources.logs import get_logger
 from resources.settings import Settings
-from tazzz_assets.ingest.save import save_listings
-from tazzz_assets.ingest.sightings import key_of
+from tazzz_assets.ingest.saving.save import save_listings
+from tazzz_assets.ingest.saving.sightings import key_of
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.storage import CarKey, key_arrays
 from tazzz_assets.platforms.adapter import SearchTerms

@@ -3,7 +3,7 @@
 import dagster as dg
 import pytest
 
-from infra.preflight.jobs import search_preflight
+from infra.dagster.jobs import search_preflight
 from resources.capacity import Capacity
 from resources.settings import Settings
 from tazzz_assets.search.fetching.state import (

@@ -4,7 +4,7 @@ from infra.demo.home import point_at_stand_ins, stand_ins
 from infra.demo.platforms.registry import PLATFORM_SITES
 from resources.errors import UsageError
 from resources.settings import Settings
-from tazzz_assets.search.platforms.state import enable_platform, platform_states, suspend_platform
+from tazzz_assets.search.fetching.state import enable_platform, platform_states, suspend_platform
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from infra.host import disk
-from tazzz_assets.operations.monitoring.host.storage import NewDisk, size_new_disk
+from tazzz_assets.operations.monitoring.capacity import NewDisk, size_new_disk
 from tests.fixtures.cars import save_many
 
 SMALL = ("--size-mb", 4, "--seconds", 0.05, "--json")

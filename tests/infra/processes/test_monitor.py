@@ -136,5 +136,6 @@ def test_the_default_budget_fits_a_default_postgres():
 @pytest.mark.slow
 def test_the_monitor_does_not_import_dagster():
     subprocess.run(
-        [sys.executable, "-c", "import sys, infra.processes.monitor; assert 'dagster' not in sys.modules"], check=True
+        [sys.executable, "-c", "import sys, infra.processes.monitor; assert 'dagster' not in sys.modules"],
+        check=True,
     )

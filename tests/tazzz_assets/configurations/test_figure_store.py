@@ -5,7 +5,7 @@ from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.configurations.figure_store import give_figures_to_cars
 from tazzz_assets.configurations.parsing.consumers import engine_figures
 from tazzz_assets.enrichment.sheet_figures import SHEET_FIGURES, EngineFigures, apply_figures
-from tazzz_assets.ingest.corrections import correct_car
+from tazzz_assets.ingest.saving.corrections import correct_car
 from tazzz_assets.listings.codes import Fuel, HybridKind
 from tazzz_assets.listings.model import Car
 from tests.fixtures.cars import car, save, stored_card, unthrottled

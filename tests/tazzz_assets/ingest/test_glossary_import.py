@@ -6,7 +6,7 @@ import xlsxwriter
 from resources.errors import OperatorError
 from tazzz_assets.enrichment.entry_files.rows import MAX_ROWS
 from tazzz_assets.enrichment.glossary import Domain, shipped_glossary
-from tazzz_assets.enrichment.names import resolve_names
+from tazzz_assets.enrichment.translation.names import resolve_names
 from tazzz_assets.ingest.glossary_import import read_glossary_file
 from tests.fixtures.cars import listing, queued, save, stored_card, value
 

@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from infra.demo.generator.population import generate_cars
 from resources.compression import compress
 from tazzz_assets.ingest import reparse
-from tazzz_assets.ingest.corrections import correct_car
 from tazzz_assets.ingest.importer import import_paths
 from tazzz_assets.ingest.journal import list_rejects
 from tazzz_assets.ingest.reparse import outdated_platforms, reparse_cars, reparse_outdated
-from tazzz_assets.ingest.status import set_status
+from tazzz_assets.ingest.saving.corrections import correct_car
+from tazzz_assets.ingest.saving.save import set_status
 from tazzz_assets.listings.codes import PriceKind, RecordKind, Status
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.platforms.encar.adapter import EncarAdapter

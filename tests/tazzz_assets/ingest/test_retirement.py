@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from tazzz_assets.ingest.corrections import correct_car
 from tazzz_assets.ingest.importer import import_paths
 from tazzz_assets.ingest.retirement import Complete
+from tazzz_assets.ingest.saving.corrections import correct_car
 from tazzz_assets.listings.codes import RecordKind
 from tests.fixtures.cars import bare, listing, queued, save, stored_card, unthrottled
 

@@ -7,10 +7,10 @@ from infra.database import MIGRATIONS
 from resources.compression import compress
 from resources.db.connections import connect
 from resources.db.migrations import migrate
-from tazzz_assets.ingest import row_keys
 from tazzz_assets.ingest.importer import import_paths
 from tazzz_assets.ingest.plain_table import rows
 from tazzz_assets.ingest.reparse import reparse_cars
+from tazzz_assets.ingest.saving import row_keys
 from tests.fixtures.cars import unthrottled
 from tests.fixtures.tables import cars, prices_of, write_table
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from resources.db.connections import connect
-from tazzz_assets.cards.verify.inspection import inspect_car
+from tazzz_assets.cards.verify.health import inspect_car
 from tazzz_assets.ingest.saving.save import save_listings
 from tazzz_assets.listings.codes import Fuel, HybridKind, PriceKind, RecordKind, Status
 from tests.fixtures.cars import RECORD, REPORT, bare, car, listing, queued, save, stored_card, value

@@ -13,7 +13,7 @@ from tazzz_assets.ingest.rate_import import import_rates
 from tazzz_assets.listings.codes import PriceKind
 from tazzz_assets.money.rate_files import BadRatesFile, NoRates, parse_rates, read_rates_file
 from tazzz_assets.money.rates import rates_in_force
-from tazzz_assets.operations.backups.emptiness import require_empty
+from tazzz_assets.operations.backups.restore import require_empty
 from tests.fixtures.cars import car, listing, page, queued, save, stored_card, unthrottled
 from tests.fixtures.money import set_rate, set_today
 

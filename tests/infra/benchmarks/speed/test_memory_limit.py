@@ -5,7 +5,7 @@ import pytest
 
 from infra.benchmarks.speed.memory_limit import held_to_production
 from infra.benchmarks.speed.site import PRODUCTION_MEMORY_MB
-from resources.capacity import MB
+from resources.files.disk import MB
 
 
 def machine(monkeypatch, available_mb, swap_mb=0):

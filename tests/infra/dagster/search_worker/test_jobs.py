@@ -6,8 +6,8 @@ from uuid import uuid4
 
 import dagster as dg
 import pytest
-from infra.dagster.internals import create_run, execute_run
 
+from infra.dagster.internals import create_run, execute_run
 from infra.dagster.search_worker.jobs import live_search
 from tests.fixtures.cars import value
 from tests.fixtures.dagster import temporary_instance

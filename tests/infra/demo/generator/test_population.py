@@ -19,7 +19,7 @@ from resources.compression import compress
 from resources.db.connections import connect
 from tazzz_assets.cards.build.builder import BuiltCard, build_card
 from tazzz_assets.ingest.files.reader import read_file
-from tazzz_assets.ingest.save import save_listings
+from tazzz_assets.ingest.saving.save import save_listings
 from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import Fuel, PriceKind, RecordKind, Status
 from tazzz_assets.listings.model import Car

@@ -12,15 +12,15 @@ from infra.demo.standins.bands import stock_price_bands
 from infra.demo.standins.catalogue import AdvertCatalogue
 from infra.demo.standins.scenario import Stock
 from tazzz_assets.catalog.query import CarFilter
-from tazzz_assets.ingest.save import save_listings
+from tazzz_assets.ingest.saving.save import save_listings
 from tazzz_assets.listings.codes import Fuel, Gearbox, RecordKind, Status
 from tazzz_assets.listings.errors import AdvertClosed, Refusal
 from tazzz_assets.money.rates import rates_in_force
 from tazzz_assets.platforms.adapter import Advert, SearchTerms
 from tazzz_assets.platforms.mobile_de.parsing import parse_feed_row
 from tazzz_assets.platforms.registry import REGISTRY
-from tazzz_assets.search.platforms.state import live_platforms
-from tazzz_assets.search.platforms.terms import search_terms
+from tazzz_assets.search.fetching.state import live_platforms
+from tazzz_assets.search.fetching.terms import search_terms
 from tests.fixtures.standins import CARS_A_PLATFORM
 
 every_platform = pytest.mark.parametrize("platform", PLATFORM_SITES)

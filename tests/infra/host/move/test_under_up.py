@@ -8,8 +8,8 @@ from contextlib import closing
 from pathlib import Path
 
 from infra.host.move.journal import open_move
-from infra.processes.supervisor.processes import marked_processes
-from infra.processes.supervisor.programs import API
+from infra.processes.children import tagged_processes
+from infra.processes.programs import API
 from resources.files.home import opened_folder, try_lock
 from tests.fixtures.moves import Ledger, copy_home
 from tests.fixtures.product import Product
@@ -48,7 +48,7 @@ def test_up_keeps_reading_undoes_a_killed_move_and_follows_a_whole_one(stopped_h
             move = paused_move(product, "Copying the last changes")
             try:
                 product.until(lambda: product.status_of("/cars") == 200)
-                assert marked_processes(product.home, spared=API) == []
+                assert tagged_processes(product.home, spared=API) == []
                 assert not ledger.write()
             finally:
                 move.send_signal(signal.SIGCONT)
@@ -63,4 +63,4 @@ def test_up_keeps_reading_undoes_a_killed_move_and_follows_a_whole_one(stopped_h
         assert "database stopped" not in product.said()
         product.process.terminate()
         product.process.wait()
-        assert (marked_processes(product.home), product.database.is_running()) == ([], False)
+        assert (tagged_processes(product.home), product.database.is_running()) == ([], False)

@@ -1,7 +1,7 @@
 import pytest
 
 from tazzz_assets.audience.changes.selections import read_advert_url
-from tazzz_assets.catalog.query import BadParameter
+from tazzz_assets.catalog.parameters import BadParameter
 
 ADVERTS = {
     "encar": [

@@ -12,9 +12,9 @@ from tazzz_assets.audience.market.rankings import Feed, select_ranked_live, sele
 from tazzz_assets.audience.market.refresh import refresh_market
 from tazzz_assets.cards.read.reading import CardRead, Form
 from tazzz_assets.cards.read.selection import select_car
-from tazzz_assets.cards.store.versions import BUILDER_VERSION
-from tazzz_assets.catalog.analogs import anchor_statement, pick_analogs
-from tazzz_assets.catalog.loading import load_index
+from tazzz_assets.cards.store.projections import BUILDER_VERSION
+from tazzz_assets.catalog.follower import load_index
+from tazzz_assets.catalog.picking import anchor_statement, pick_analogs
 from tests.fixtures.cars import listing, save, value
 from tests.fixtures.market import add_car, add_marks, selected_ids
 from tests.fixtures.plans import TOAST_READS, scans
@@ -113,7 +113,7 @@ def test_analogs_share_the_class_and_the_budget_and_their_makes_alternate(db, mo
     add_car(db, make="Haval", body_class="suv")
     add_car(db, make="Genesis", country="KR", landed_price_rub=2_000_000)
     assert analogs(db, car_id, 9) == [first, imported, dearest, second]
-    monkeypatch.setattr("tazzz_assets.catalog.analogs.MAX_COMPARED", 3)
+    monkeypatch.setattr("tazzz_assets.catalog.picking.MAX_COMPARED", 3)
     assert analogs(db, car_id, 9) == [first, imported, second]
 
 

@@ -12,7 +12,6 @@ from tazzz_assets.cards.build import russian
 from tazzz_assets.cards.build.builder import BUILDER_VERSION, build_card
 from tazzz_assets.listings import codes
 from tazzz_assets.listings.codes import PriceKind
-from tazzz_assets.listings.history import AccidentRecord, Finding, Report
 from tazzz_assets.listings.landed import (
     AgeBand,
     Assumption,
@@ -23,7 +22,7 @@ from tazzz_assets.listings.landed import (
     Obstacle,
     PriceChange,
 )
-from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.model import AccidentRecord, Car, Finding, InspectionReport
 from tazzz_assets.listings.scripts import has_foreign
 from tests.fixtures.cars import RECORD, REPORT
 
@@ -63,7 +62,7 @@ FULL = Car(
     photos=[f"https://photos.example/{number}.jpg" for number in range(8)],
     accident_record=RECORD,
     inspection=REPORT,
-    diagnosis=Report(has_accident=True, has_flood_damage=True),
+    diagnosis=InspectionReport(has_accident=True, has_flood_damage=True),
     config_car_id=3,
     description="Один хозяин, звоните +7 916 123-45-67 или на dealer.ru",
     site_url="https://adverts.example/7",
@@ -181,7 +180,7 @@ mixed = st.text(st.sampled_from("车轿현대ㅋᄀカ㈜，Ａ\ue463\U000f0001\
 
 @given(text=mixed)
 def test_no_foreign_script_gets_into_a_card_through_any_field(text):
-    report = Report(findings=[Finding(text, text, text)], photos=[f"https://{text}"], comment=text)
+    report = InspectionReport(findings=[Finding(text, text, text)], photos=[f"https://{text}"], comment=text)
     lists = {"options": [text], "options_ru": None, "photos": [f"https://photos.example/{text}"]}
     record = AccidentRecord(currency=text, damage_count=1, damage_amount=1)
     car = changed(**dict.fromkeys(TEXT_FIELDS, text), **lists, inspection=report, accident_record=record)

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from infra.batches import build_runner
+from infra.database import build_runner
 from resources.db.batches import BatchRunner, Throttle
 from resources.embedded import EmbeddedPostgres
 from resources.errors import OperatorError

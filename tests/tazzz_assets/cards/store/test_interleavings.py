@@ -21,9 +21,8 @@ from tazzz_assets.enrichment import queue, runner
 from tazzz_assets.enrichment.glossary.vocabulary import Domain, shipped_glossary
 from tazzz_assets.enrichment.translation.enrichers import CITY_NAMES
 from tazzz_assets.enrichment.translation.terms import translate_term
-from tazzz_assets.ingest.corrections import correct_car
-from tazzz_assets.ingest.save import save_listings
-from tazzz_assets.ingest.status import set_status
+from tazzz_assets.ingest.saving.corrections import correct_car
+from tazzz_assets.ingest.saving.save import save_listings, set_status
 from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.storage import decode_cars, next_car_ids
 from tests.fixtures.cars import listing, page, unthrottled

@@ -21,17 +21,16 @@ from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.cards.store.repricing import reprice_all
 from tazzz_assets.enrichment.registry import ENRICHERS
 from tazzz_assets.enrichment.runner import run_enricher
-from tazzz_assets.ingest.corrections import correct_car
 from tazzz_assets.ingest.glossary_import import import_glossary
 from tazzz_assets.ingest.importer import import_paths
 from tazzz_assets.ingest.reparse import reparse_cars
-from tazzz_assets.ingest.status import set_status
+from tazzz_assets.ingest.saving.corrections import correct_car
+from tazzz_assets.ingest.saving.save import set_status
 from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.derived import COLUMN_TYPES
 from tazzz_assets.listings.model import Car
-from tazzz_assets.operations.monitoring.gone_cars import prune_gone_cars
-from tazzz_assets.operations.monitoring.old_data import cutoff_of
+from tazzz_assets.operations.monitoring.old_data import cutoff_of, prune_gone_cars
 from tests.fixtures.cars import RECORD, REPORT, car, listing, queued, save, unthrottled
 from tests.fixtures.servers import Answer, completion, jpeg
 from tests.fixtures.site import copy_without_a_site

@@ -8,10 +8,9 @@ from tazzz_assets.cards.build.builder import BUILDER_VERSION
 from tazzz_assets.cards.read.reading import CardRead, Form
 from tazzz_assets.cards.read.selection import select_car
 from tazzz_assets.catalog.changes import facts_statement, read_version
-from tazzz_assets.catalog.conditions import filter_conditions
 from tazzz_assets.catalog.follower import request_check
 from tazzz_assets.catalog.pages import page_statement, select_by_ids
-from tazzz_assets.catalog.query import CarFilter
+from tazzz_assets.catalog.query import CarFilter, filter_conditions
 from tests.fixtures.cars import value
 from tests.fixtures.plans import TOAST_READS, scans
 

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 from tazzz_assets.enrichment.glossary.vocabulary import Domain, GlossaryEntry, shipped_glossary
 from tazzz_assets.enrichment.translation.cars import classify_body, translate_car
-from tazzz_assets.listings.history import Finding, Report
-from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.model import Car, Finding, InspectionReport
 from tazzz_assets.listings.scripts import has_foreign
 
 SHOWN = ["make", "model", "generation_ru", "trim_ru", "color_ru", "city_ru", "options_ru", "inspection_ru"]
@@ -51,10 +50,12 @@ def test_options_keep_their_order_and_appear_once(translated):
 
 def test_reports_are_translated_into_copies(translated):
     findings = [Finding("원동기", "누유", "없음", is_defect=True), Finding(None, "기타", "없음")]
-    report = Report(mileage_km=5, findings=findings, comment="양호 OK", photos=["https://localhost/앞.jpg"])
+    report = InspectionReport(
+        mileage_km=5, findings=findings, comment="양호 OK", photos=["https://localhost/앞.jpg"]
+    )
     source = copy.deepcopy(report)
-    car = translated(inspection=report, diagnosis=Report(comment="Без замечаний"))
-    assert car.inspection_ru == Report(
+    car = translated(inspection=report, diagnosis=InspectionReport(comment="Без замечаний"))
+    assert car.inspection_ru == InspectionReport(
         mileage_km=5,
         findings=[Finding("Двигатель", "Течь масла", "нет", is_defect=True)],
         photos=["https://localhost/%EC%95%9E.jpg"],
@@ -103,7 +104,7 @@ def test_any_text_comes_out_without_foreign_script_and_the_same_twice(translated
         color=first,
         city=second,
         options=[first, second],
-        inspection=Report(findings=[Finding(first, second, make)], comment=model, photos=[first]),
+        inspection=InspectionReport(findings=[Finding(first, second, make)], comment=model, photos=[first]),
     )
     assert not has_foreign(msgspec.json.encode([getattr(car, name) for name in SHOWN]).decode())
     once = copy.deepcopy(car)

@@ -12,7 +12,7 @@ from tazzz_assets.enrichment.translation.free_text import (
     MAX_PROSE_CHARS,
 )
 from tazzz_assets.listings.codes import Status
-from tazzz_assets.listings.history import Report
+from tazzz_assets.listings.model import InspectionReport
 from tests.fixtures.cars import car, listing, queued, save, save_many, stored_card, unthrottled, value
 from tests.fixtures.servers import Answer, completion, prompt_of
 
@@ -45,7 +45,10 @@ def test_it_is_off_without_a_model(db):
 
 
 def test_all_three_texts_reach_the_card_and_a_second_run_does_nothing(db, run):
-    reports = {"inspection": Report(comment="누유 없음"), "diagnosis": Report(comment="무사고")}
+    reports = {
+        "inspection": InspectionReport(comment="누유 없음"),
+        "diagnosis": InspectionReport(comment="무사고"),
+    }
     save(db, listing(description="Sehr gepflegt", **reports))
     assert run() == {"checked": 1, "changed": 1, "postponed": 0}
     assert queued(db) == [1]
@@ -56,7 +59,9 @@ def test_all_three_texts_reach_the_card_and_a_second_run_does_nothing(db, run):
 
 
 def test_one_string_costs_one_call_across_cars_batches_runs_and_models(db, run, server):
-    save_many(db, FREE_TEXT.batch_rows + 2, description="무사고", inspection=Report(comment="무사고"))
+    save_many(
+        db, FREE_TEXT.batch_rows + 2, description="무사고", inspection=InspectionReport(comment="무사고")
+    )
     run()
     save(db, listing("late", description="무사고"), listing(1, description="누유 없음"))
     assert run("large")["changed"] == 2

@@ -18,8 +18,8 @@ from tazzz_assets.enrichment.runner import run_enricher
 from tazzz_assets.enrichment.translation import retranslation
 from tazzz_assets.enrichment.translation.enrichers import FOREIGN_WRITE_BACK
 from tazzz_assets.enrichment.translation.retranslation import is_retranslation_due, retranslate_cars
-from tazzz_assets.ingest.corrections import correct_car
-from tazzz_assets.ingest.save import save_listings
+from tazzz_assets.ingest.saving.corrections import correct_car
+from tazzz_assets.ingest.saving.save import save_listings
 from tests.fixtures.cars import car, listing, queued, save, save_many, stored_card, unthrottled, value
 
 

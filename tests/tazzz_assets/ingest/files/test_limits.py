@@ -17,10 +17,10 @@ from tazzz_assets.ingest.glossary_import import read_glossary_file
 from tazzz_assets.listings.errors import BadFile, NoListings
 from tazzz_assets.listings.values import whole as whole_number
 from tazzz_assets.money.rate_files import BadRatesFile, NoRates, read_rates_file
-from tazzz_assets.news.collecting.entries import Unreadable
+from tazzz_assets.news.collecting.adding import read_opml
+from tazzz_assets.news.collecting.entries import UnreadableReply
 from tazzz_assets.news.collecting.feeds import read_feed
-from tazzz_assets.news.collecting.opml import read_opml
-from tazzz_assets.platforms.fetching import Reply
+from tazzz_assets.platforms.adapter import PlatformReply
 from tazzz_assets.platforms.registry import REGISTRY
 from tests.fixtures.mutation import mutated
 
@@ -115,7 +115,7 @@ def test_nested_cards_cannot_multiply_a_page(read):
 
 
 def test_a_fetched_page_lists_a_bounded_number_of_adverts():
-    reply = Reply(json.dumps({"SearchResults": [{}] * 1_001}).encode(), "")
+    reply = PlatformReply(json.dumps({"SearchResults": [{}] * 1_001}).encode(), "")
 
     with pytest.raises(PastLimit, match="1,000 adverts"):
         REGISTRY.get("encar").protocol.read_page(reply, 1)
@@ -161,7 +161,7 @@ def test_a_number_of_thousands_of_digits_is_not_rounded():
 def test_markup_that_trips_the_feed_parser_is_refused():
     feed = b"<rss><channel><image><width>88</height></image></channel></rss>"
 
-    with pytest.raises(Unreadable, match="markup is broken"):
+    with pytest.raises(UnreadableReply, match="markup is broken"):
         read_feed(feed, httpx.URL("http://127.0.0.1/"))
 
 

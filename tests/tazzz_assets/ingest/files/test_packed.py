@@ -10,7 +10,7 @@ import xlsxwriter
 
 from tazzz_assets.ingest.files import packed, read_file
 from tazzz_assets.listings.errors import BadFile, NoListings
-from tazzz_assets.listings.history import Finding, Report
+from tazzz_assets.listings.model import Finding, InspectionReport
 
 
 def parquet(columns):
@@ -58,7 +58,7 @@ def test_parquet_types_and_row_numbers(read):
 
     assert (car.source_id, car.year, car.month, car.mileage_km) == ("41234567", 2020, 3, None)
     assert (car.price_amount, car.options) == (Decimal("950.12"), ["люк, панорама"])
-    assert car.inspection == Report(findings=[Finding(None, "door", "dent")])
+    assert car.inspection == InspectionReport(findings=[Finding(None, "door", "dent")])
     assert (row.line, row.cause) == (2, "the row names no make")
 
 

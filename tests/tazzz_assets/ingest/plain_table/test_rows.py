@@ -6,8 +6,7 @@ import pytest
 from tazzz_assets.ingest.plain_table import recognise
 from tazzz_assets.ingest.plain_table.headings import read_heading
 from tazzz_assets.listings.errors import BadFile, BadListing
-from tazzz_assets.listings.history import AccidentRecord
-from tazzz_assets.listings.model import CarFacts
+from tazzz_assets.listings.model import AccidentRecord, CarFacts
 
 
 def read(cells):

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tazzz_assets.cards.verify.inspection import inspect_car
+from tazzz_assets.cards.verify.health import inspect_car
 from tazzz_assets.ingest.importer import import_paths
 from tazzz_assets.ingest.reparse import reparse_cars
 from tazzz_assets.ingest.saving.save import set_status

@@ -11,10 +11,10 @@ from urllib.parse import urlsplit
 
 import dagster as dg
 import pytest
+from sensors.backups import daily_backup
 
 from resources.errors import OperatorError
 from resources.settings import Settings
-from sensors.backups import daily_backup
 from tazzz_assets.news.classifying.rules import HOME_FILE_NAME
 from tazzz_assets.operations.backups import dumps
 from tazzz_assets.operations.backups.backup import (

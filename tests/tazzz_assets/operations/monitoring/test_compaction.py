@@ -1,5 +1,5 @@
 from resources.compression import compress
-from tazzz_assets.cards.store.frames import pack_card, unpack_card
+from tazzz_assets.cards.store.projections import pack_card, unpack_card
 from tazzz_assets.listings.payloads import MAX_SAMPLES, MIN_SAMPLES
 from tazzz_assets.operations.monitoring import compaction
 from tazzz_assets.operations.monitoring.compaction import Compacted, compact_storage

@@ -6,7 +6,7 @@ from resources.http import HttpClient
 from resources.settings import Settings
 from tazzz_assets.ingest import journal
 from tazzz_assets.operations.monitoring.metrics import read_metrics
-from tazzz_assets.search.platforms.state import enable_platform, resume_platform, suspend_platform
+from tazzz_assets.search.fetching.state import enable_platform, resume_platform, suspend_platform
 from tests.fixtures.cars import save_many, value
 from tests.fixtures.money import set_rate, set_today
 from tests.fixtures.processes import eventually

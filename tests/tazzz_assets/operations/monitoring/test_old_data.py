@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from resources.settings import Settings
-from tazzz_assets.audience.changes.cursors import decode_cursor
+from tazzz_assets.audience.changes.cursors import decode_feed_cursor
 from tazzz_assets.audience.changes.feed import read_feed
 from tazzz_assets.ingest.inbox_folder import Claim, Inbox, Shelf
 from tazzz_assets.operations.monitoring import sizes
@@ -103,7 +103,7 @@ def test_a_long_gone_car_goes_with_what_is_its_alone(db, settings):
     pruned, favorite, own, gone_today, still_listed, returned, active = range(1, 8)
     save_many(db, 7, raw=b"record", config_car_id=1)
     store(db, new_sheet(1))
-    cursor = decode_cursor(read_feed(db, None, 100).next_cursor)
+    cursor = decode_feed_cursor(read_feed(db, None, 100).next_cursor)
     retire_long_ago(db, pruned, favorite, own, still_listed, returned)
     db.execute(
         "UPDATE parsed_cars SET last_seen_at = '2020-01-01' WHERE id IN (%s, %s)", [gone_today, active]

@@ -9,7 +9,7 @@ from resources.limiter.once import Once
 from resources.limiter.rates import reserve_turn
 from resources.settings import Settings
 from tazzz_assets.listings.codes import RecordKind
-from tazzz_assets.listings.history import Report
+from tazzz_assets.listings.model import InspectionReport
 from tazzz_assets.operations.monitoring.pruning import has_old_history, prune_history
 from tests.fixtures.cars import bare, listing, save, unthrottled, value
 
@@ -75,7 +75,10 @@ def test_old_history_goes_and_each_asset_partition_and_check_keeps_its_latest(db
 
 def test_results_that_no_car_uses_expire_after_90_days(db):
     used = ["http://127.0.0.1/a", "무사고", "누유 없음", "교환"]
-    reports = {"inspection": Report(comment=used[2]), "diagnosis": Report(comment=used[3])}
+    reports = {
+        "inspection": InspectionReport(comment=used[2]),
+        "diagnosis": InspectionReport(comment=used[3]),
+    }
     save(db, listing(1, photos=used[:1]), listing(2, photos=None, description=used[1], **reports))
     Once(db, "test", "", 1).outcomes([*used, "unused", "recent"], str)
     db.execute("UPDATE call_results SET used_at = now() - interval '89 days'")
@@ -89,7 +92,7 @@ def test_results_that_no_car_uses_expire_after_90_days(db):
 
 def test_waiting_attachments_idle_limits_and_spent_records_expire(db):
     for age in ("89", "91"):
-        save(db, bare(RecordKind.INSPECTION, age, inspection=Report(comment="무사고")))
+        save(db, bare(RecordKind.INSPECTION, age, inspection=InspectionReport(comment="무사고")))
     db.execute("UPDATE waiting_attachments SET received_at = now() - (source_id || ' days')::interval")
     reserve_turn(db, "busy", 1)
     db.execute("""

@@ -9,13 +9,13 @@ from resources.errors import OperatorError
 from resources.settings import Settings
 from tazzz_assets.cards.build.builder import build_card
 from tazzz_assets.cards.store.drain import drain_outbox
-from tazzz_assets.cards.verify.inspection import inspect_car
-from tazzz_assets.enrichment.glossary_enrichers import ENRICHERS
-from tazzz_assets.enrichment.runs import run_enricher
-from tazzz_assets.ingest.corrections import correct_car
+from tazzz_assets.cards.verify.health import inspect_car
+from tazzz_assets.enrichment.runner import run_enricher
+from tazzz_assets.enrichment.translation.enrichers import GLOSSARY_ENRICHERS
 from tazzz_assets.ingest.glossary_import import import_glossary
 from tazzz_assets.ingest.journal import list_rejects
 from tazzz_assets.ingest.reparse import reparse_cars
+from tazzz_assets.ingest.saving.corrections import correct_car
 from tazzz_assets.listings.codes import PriceKind, RecordKind
 from tazzz_assets.operations.site_copy import walk
 from tests.fixtures.cars import bare, car, listing, queued, save, stored_card, unthrottled, value
@@ -223,7 +223,7 @@ def test_the_owners_translations_survive_every_writer(db, site, tmp_path):
     }
     assert save(db, listing("40000001", mileage_km=1, raw=b"", **respelled)) == {"updated": 1}
     assert translations(db, 1) == OWNERS
-    for enricher in ENRICHERS:
+    for enricher in GLOSSARY_ENRICHERS:
         run_enricher(unthrottled(db), enricher, Settings(_env_file=None))
     assert reparse_cars(unthrottled(db)).rejected == 0
     (tmp_path / "color.csv").write_text("domain,term,translation\ncolor,흰색,Молочный\n")
@@ -241,7 +241,7 @@ def test_a_translation_goes_with_its_source(db, site):
     save(db, bare(RecordKind.DETAIL, "40000001", color="검정색"))
     correct_car(db, 2, {"color": "검정색"})
     db.execute("UPDATE parsed_cars SET color = '검정색' WHERE id = 3")
-    run_enricher(unthrottled(db), ENRICHERS[0], Settings(_env_file=None))
+    run_enricher(unthrottled(db), GLOSSARY_ENRICHERS[0], Settings(_env_file=None))
     black = car(db).color_ru
     assert black.lower().replace("ё", "е") == "черный"
     assert [translations(db, car_id) for car_id in (1, 2, 3)] == [OWNERS | {"color_ru": black}] * 3

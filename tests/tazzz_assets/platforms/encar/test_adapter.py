@@ -7,7 +7,7 @@ from datetime import date
 import pytest
 
 from tazzz_assets.enrichment.glossary.vocabulary import Domain, shipped_glossary
-from tazzz_assets.enrichment.terms import translate_term
+from tazzz_assets.enrichment.translation.terms import translate_term
 from tazzz_assets.ingest.files.reader import read_file
 from tazzz_assets.listings.errors import BadFile, BadListing, NoListings
 from tazzz_assets.listings.model import Finding, InsuranceClaim

@@ -4,7 +4,7 @@ import pytest
 
 from tazzz_assets.enrichment.glossary.catalogue import shipped_catalogue
 from tazzz_assets.enrichment.glossary.vocabulary import shipped_glossary
-from tazzz_assets.enrichment.names import resolve_names
+from tazzz_assets.enrichment.translation.names import resolve_names
 from tazzz_assets.listings.codes import Fuel
 from tazzz_assets.listings.errors import Refusal
 from tazzz_assets.platforms.adapter import Advert, PlatformReply, SearchTerms

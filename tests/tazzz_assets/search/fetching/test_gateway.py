@@ -9,7 +9,7 @@ from resources.cancelling import Cancelled
 from resources.settings import Settings
 from tazzz_assets.listings.errors import Refusal
 from tazzz_assets.platforms.adapter import PlatformRequest
-from tazzz_assets.platforms.reply_values import document_of
+from tazzz_assets.platforms.replies import document_of
 from tazzz_assets.search.fetching.errors import Disabled, PlatformFailure, Suspended
 from tazzz_assets.search.fetching.gateway import Priority
 from tazzz_assets.search.fetching.state import (

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from resources.settings import Settings
-from tazzz_assets.ingest.save import save_listings
+from tazzz_assets.ingest.saving.save import save_listings
 from tazzz_assets.platforms.adapter import SearchTerms
 from tazzz_assets.search.fetching.gateway import Gateway
 from tazzz_assets.search.fetching.listings import fetch_page

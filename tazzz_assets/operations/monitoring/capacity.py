@@ -19,7 +19,7 @@ from resources.files.disk import DECIMAL_GB, MB
 from resources.settings import Settings
 from tazzz_assets.cards.store.disk import CARD_BYTES, database_volume
 from tazzz_assets.platforms.registry import REGISTRY
-from tazzz_assets.search.platforms.state import searchable_platforms
+from tazzz_assets.search.fetching.state import searchable_platforms
 from tazzz_assets.search.work import admission
 
 QUERIES = load_queries(__file__)

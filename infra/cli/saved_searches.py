@@ -1,9 +1,0 @@
-# FORWARD infra.cli.search
-# ruff: noqa
-# fmt: off
-from infra.cli.search import *
-import importlib, sys
-if __name__ == '__main__':
-    import runpy; runpy.run_module('infra.cli.search', run_name='__main__')
-else:
-    sys.modules[__name__] = importlib.import_module('infra.cli.search')

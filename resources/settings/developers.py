@@ -1,9 +1,0 @@
-# FORWARD resources.settings.visitors
-# ruff: noqa
-# fmt: off
-from resources.settings.visitors import *
-import importlib, sys
-if __name__ == '__main__':
-    import runpy; runpy.run_module('resources.settings.visitors', run_name='__main__')
-else:
-    sys.modules[__name__] = importlib.import_module('resources.settings.visitors')

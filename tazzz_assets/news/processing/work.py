@@ -1,9 +1,0 @@
-# FORWARD tazzz_assets.news.classifying.work
-# ruff: noqa
-# fmt: off
-from tazzz_assets.news.classifying.work import *
-import importlib, sys
-if __name__ == '__main__':
-    import runpy; runpy.run_module('tazzz_assets.news.classifying.work', run_name='__main__')
-else:
-    sys.modules[__name__] = importlib.import_module('tazzz_assets.news.classifying.work')

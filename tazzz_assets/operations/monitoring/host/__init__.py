@@ -1,1 +1,0 @@
-"""The server: how full its disk and memory are, and how fast they fill."""

@@ -1,1 +1,0 @@
-"""Calling the platforms: their state, rates and proxies, and fetching pages and details."""
