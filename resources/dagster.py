@@ -102,3 +102,14 @@ def report_table(
 ) -> None:
     """Records that this step has written to the table, as a materialisation of the asset of that name."""
     context.log_event(dg.AssetMaterialization(table, metadata={**table_metadata(conn, table), **metadata}))
+
+
+def report_saved_cars(
+    context: dg.OpExecutionContext | dg.AssetExecutionContext, metadata: Mapping[str, Any]
+) -> None:
+    """Records that this step has written cars together with their cards. It makes no query.
+
+    The cards' event names no partition, since such a step leaves the rest of each id range as it was.
+    """
+    for asset in ("parsed_cars", "card_projections"):
+        context.log_event(dg.AssetMaterialization(asset, metadata=metadata))

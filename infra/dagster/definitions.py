@@ -26,7 +26,6 @@ import tazzz_assets.news.assets
 import tazzz_assets.operations.assets
 import tazzz_assets.operations.jobs
 import tazzz_assets.search.upkeep.jobs
-import tazzz_assets.search.work.jobs
 from infra.dagster.resources import DatabaseResource, RunnerResource, SettingsResource
 
 # Every asset, check, job, sensor and schedule at the top level of these modules is loaded.
@@ -51,7 +50,6 @@ MODULES = [
     tazzz_assets.operations.assets,
     tazzz_assets.operations.jobs,
     tazzz_assets.search.upkeep.jobs,
-    tazzz_assets.search.work.jobs,
 ]
 WORKING_FOLDER = Path.cwd()
 
@@ -64,7 +62,6 @@ def build_definitions(settings: SettingsResource, *, keeps_tick_connection: bool
         "runner": RunnerResource(settings=settings, database=database),
         # Results live in our tables, so no step's output needs a file.
         "io_manager": dg.mem_io_manager,
-        **tazzz_assets.search.work.jobs.SEARCH_RESOURCES,
     }
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", dg.PreviewWarning)  # Dagster's version is pinned.

@@ -11,8 +11,8 @@ from resources.dagster import (
     ProductSettings,
     Runner,
     one_op_job,
+    report_saved_cars,
 )
-from tazzz_assets.cards.assets import report_saved_cars
 
 
 class PreflightConfig(dg.Config):

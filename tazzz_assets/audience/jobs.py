@@ -10,6 +10,7 @@ from resources.dagster import (
     ProductSettings,
     Runner,
     one_op_job,
+    report_saved_cars,
     report_table,
 )
 from resources.db.batches import commit_batch
@@ -17,7 +18,6 @@ from tazzz_assets.audience.changes.alerts import collect_all
 from tazzz_assets.audience.changes.keys import revoke_key
 from tazzz_assets.audience.changes.log import prune_changes
 from tazzz_assets.audience.visitors import moderation
-from tazzz_assets.cards.assets import report_saved_cars
 
 
 class Revocation(dg.Config):

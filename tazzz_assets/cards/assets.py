@@ -1,7 +1,6 @@
 """The outbox, the stored cards and their checks. Materialising a partition of the cards is the backfill."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 import dagster as dg
 import msgspec
@@ -13,6 +12,7 @@ from resources.dagster import (
     Runner,
     table_metadata,
 )
+from resources.dagster import report_saved_cars as report_saved_cars  # FORWARD
 from resources.db.connections import Connection
 from resources.db.queries import fetch_values
 from resources.settings import Settings
@@ -65,17 +65,6 @@ def card_projections(
         | msgspec.to_builtins(result)
         | {"dagster/partition_row_count": result.checked - result.unbuildable}
     )
-
-
-def report_saved_cars(
-    context: dg.OpExecutionContext | dg.AssetExecutionContext, metadata: Mapping[str, Any]
-) -> None:
-    """Records that this step has written cars together with their cards. It makes no query.
-
-    The cards' event names no partition, since such a step leaves the rest of each id range as it was.
-    """
-    for asset in ("parsed_cars", "card_projections"):
-        context.log_event(dg.AssetMaterialization(asset, metadata=metadata))
 
 
 @dg.asset_check(asset=card_projections, pool=Pool.ID_RANGES)

@@ -10,9 +10,10 @@ from resources.dagster import (
     ProductSettings,
     Runner,
     one_op_job,
+    report_saved_cars,
     report_table,
 )
-from tazzz_assets.cards.assets import card_projections, report_saved_cars
+from tazzz_assets.cards.assets import card_projections
 from tazzz_assets.cards.store.disk import require_free_disk
 from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.cards.store.repricing import reprice_with

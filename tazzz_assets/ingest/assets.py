@@ -11,11 +11,11 @@ from resources.dagster import (
     Pool,
     ProductSettings,
     Runner,
+    report_saved_cars,
     report_table,
     table_metadata,
     table_spec,
 )
-from tazzz_assets.cards.assets import report_saved_cars
 from tazzz_assets.ingest.importer import ImportReport, import_paths
 from tazzz_assets.ingest.rate_import import RatesReport, import_rates
 from tazzz_assets.ingest.reparse import ReparseReport

@@ -14,11 +14,11 @@ from resources.dagster import (
     ProductSettings,
     Runner,
     one_op_job,
+    report_saved_cars,
     report_table,
     table_metadata,
 )
 from resources.db.batches import chunks, commit_batch
-from tazzz_assets.cards.assets import report_saved_cars
 from tazzz_assets.ingest import glossary_import, inbox, reparse
 from tazzz_assets.ingest.assets import Files, exchange_rates, log_rejects, parsed_cars, platforms
 from tazzz_assets.ingest.delivery_import import import_delivery_prices

@@ -12,10 +12,10 @@ from resources.dagster import (
     ProductSettings,
     Runner,
     one_op_job,
+    report_saved_cars,
     report_table,
 )
 from resources.files.home import private_folder
-from tazzz_assets.cards.assets import report_saved_cars
 from tazzz_assets.catalog.changes import prune_changes
 from tazzz_assets.enrichment.photos.usage import queue_lost_photos
 from tazzz_assets.operations.analysts.options import FILTER_NAMES, Locale, parse_filters

@@ -11,9 +11,9 @@ from resources.dagster import (
     Pool,
     ProductSettings,
     one_op_job,
+    report_saved_cars,
 )
 from resources.db.connections import database_url
-from tazzz_assets.cards.assets import report_saved_cars
 from tazzz_assets.search.fetching.gateway import Gateway
 from tazzz_assets.search.fetching.proxies import check_proxies
 from tazzz_assets.search.fetching.robots import check_robots
