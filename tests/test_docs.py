@@ -6,7 +6,12 @@ from tazzz_assets.catalog.filters import FILTERS
 from tazzz_assets.catalog.sorts import Sort
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/**/*.md")]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    *ROOT.glob("docs/**/*.md"),
+    *ROOT.glob("tazzz_assets/**/*.md"),
+]
 
 
 def anchors(page):
@@ -34,6 +39,6 @@ def test_the_api_page_lists_every_field_of_the_card():
     assert [name for name in CarInFull.__struct_fields__ if f"`{name}`" not in page] == []
 
 
-def test_the_catalogues_page_lists_every_filter_and_sort():
-    page = (ROOT / "docs/catalog.md").read_text()
+def test_the_api_page_lists_every_filter_and_sort():
+    page = (ROOT / "docs/api.md").read_text()
     assert [name for name in (*FILTERS, *Sort) if f"`{name}`" not in page] == []
