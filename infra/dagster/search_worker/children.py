@@ -24,9 +24,9 @@ from infra.dagster.instance import (
 )
 from infra.dagster.internals import create_run, execute_run
 from infra.dagster.search_worker.connections import STORAGE_CONNECTION, FileSlot, StoragePlugin
-from infra.dagster.search_worker.jobs import build_search_job
+from infra.dagster.search_worker.jobs import live_search
 from infra.dagster.search_worker.worker import SEARCH_ENDED, STOP_SIGNALS
-from infra.dagster.storage import prepare_storage
+from infra.dagster.serve_definitions import prepare_storage
 from infra.processes.connection_budget import SAVING_SLOTS, STORAGE_SLOTS
 from resources.db.batches import short_transaction
 from resources.db.connections import connect, database_url
@@ -137,8 +137,8 @@ def _instance() -> dg.DagsterInstance:
 
 @cache
 def _job() -> dg.JobDefinition:
-    job = build_search_job(dg.resource(lambda context: _carried[0]))
-    return dg.Definitions(jobs=[job], resources={"io_manager": dg.mem_io_manager}).resolve_job_def(job.name)
+    resources = {"search": dg.resource(lambda context: _carried[0]), "io_manager": dg.mem_io_manager}
+    return dg.Definitions(jobs=[live_search], resources=resources).resolve_job_def(live_search.name)
 
 
 def _end_with_parent(end: Callable[[], None]) -> None:

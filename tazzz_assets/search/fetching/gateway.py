@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from enum import IntEnum
 from threading import Event
-from typing import NoReturn, Self, TypeVar
+from typing import NamedTuple, NoReturn, Self, TypeVar
 
 import httpx
 import psycopg
@@ -20,7 +20,7 @@ from resources.http.client import retry_seconds
 from resources.http.robots import ROBOTS_PATH
 from resources.limiter.rates import is_resting, rest
 from resources.limiter.session import SharedSession
-from resources.limiter.turns import HORIZON_SECONDS, Turns
+from resources.limiter.turns import AWAITED_SECONDS, HORIZON_SECONDS, QUERIES, Turns
 from resources.logs import get_logger
 from resources.parsing import PastLimit
 from resources.settings import Settings
@@ -124,11 +124,10 @@ class Gateway:
             if reason := refusal_in(failure):
                 self._suspend(platform, reason, failure.retry_after_seconds)
             if failure.is_passing and failure.retry_after_seconds:
+                name, seconds = _limit_name(platform), failure.retry_after_seconds
                 with self._connection() as conn:
-                    postpone(conn, _limit_name(platform), failure.retry_after_seconds)
-                    rest(
-                        conn, _limit_name(platform), failure.retry_after_seconds
-                    )  # For pages already booked.
+                    postpone(conn, name, seconds)
+                    rest(conn, name, seconds)  # This holds back the pages that are already booked.
             raise
         self._odd_adverts.forget(platform)
         return answer
@@ -247,6 +246,31 @@ class PageGateway(Gateway):
                 self._open_state(platform, conn)
                 if not is_resting(conn, name):  # The platform may have asked for a pause meanwhile.
                     return
+
+
+class Booking(NamedTuple):
+    granted: int
+    wait_seconds: float
+
+
+def book_requests(
+    conn: Connection, name: str, per_second: float, *, count: int, horizon_seconds: float, yields: bool
+) -> Booking:
+    parameters = {
+        "name": name,
+        "gap_seconds": 1 / per_second,
+        "wanted": count,
+        "yields": yields,
+        "horizon_seconds": horizon_seconds,
+        "awaited_seconds": AWAITED_SECONDS,
+    }
+    while not (row := conn.execute(QUERIES["take"], parameters).fetchone()):
+        postpone(conn, name, 0)
+    return Booking(*row)
+
+
+def postpone(conn: Connection, name: str, seconds: float) -> None:
+    conn.execute(QUERIES["postpone"], {"name": name, "seconds": seconds})
 
 
 def _limit_name(platform: str) -> str:
