@@ -7,6 +7,7 @@ from pathlib import Path
 import dagster as dg
 
 import infra.dagster.jobs
+import infra.dagster.search_worker.jobs
 import sensors.cards
 import sensors.ingest
 import sensors.news
@@ -27,10 +28,12 @@ import tazzz_assets.operations.assets
 import tazzz_assets.operations.jobs
 import tazzz_assets.search.upkeep.jobs
 from infra.dagster.resources import DatabaseResource, RunnerResource, SettingsResource
+from infra.dagster.search_worker.jobs import LaunchedSearchResource
 
 # Every asset, check, job, sensor and schedule at the top level of these modules is loaded.
 MODULES = [
     infra.dagster.jobs,
+    infra.dagster.search_worker.jobs,
     sensors.cards,
     sensors.ingest,
     sensors.news,
@@ -60,6 +63,7 @@ def build_definitions(settings: SettingsResource, *, keeps_tick_connection: bool
         "settings": settings,
         "database": database,
         "runner": RunnerResource(settings=settings, database=database),
+        "search": LaunchedSearchResource(settings=settings),
         # Results live in our tables, so no step's output needs a file.
         "io_manager": dg.mem_io_manager,
     }
