@@ -6,8 +6,15 @@ import dagster as dg
 
 from sensors.factory import Decision, LaunchPolicy, Tick, partition_sensor, run_if, work_schedule, work_sensor
 from sensors.runs import fail_dead_runs
-from tazzz_assets.cards.assets import CAR_ID_RANGES, are_checks_current
-from tazzz_assets.cards.jobs import check_cards, drain_cards, rebuild_cards, reprice_cars, verify_cards
+from tazzz_assets.cards.assets import (
+    CAR_ID_RANGES,
+    are_checks_current,
+    check_cards,
+    drain_cards,
+    rebuild_cards,
+    reprice_cars,
+    verify_cards,
+)
 from tazzz_assets.cards.store.disk import disk_shortage
 from tazzz_assets.cards.store.outbox import lag_seconds
 from tazzz_assets.cards.store.projections import is_builder_active

@@ -10,8 +10,8 @@ from tazzz_assets.configurations.diet.context import occupied_ranges
 from tazzz_assets.configurations.figure_store import has_unread_sheets
 from tazzz_assets.enrichment.assets import apply_glossary
 from tazzz_assets.enrichment.translation.retranslation import GLOSSARY_KIND, is_retranslation_due
+from tazzz_assets.ingest.assets import fetch_rates, import_inbox, observe_tables, reparse_outdated_cars
 from tazzz_assets.ingest.inbox_folder import Inbox
-from tazzz_assets.ingest.jobs import fetch_rates, import_inbox, observe_tables, reparse_outdated_cars
 from tazzz_assets.ingest.journal import last_finish, storable
 from tazzz_assets.ingest.reparse import outdated_platforms
 from tazzz_assets.money.rate_fetch import FETCHING_IS_OFF

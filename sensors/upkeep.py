@@ -3,22 +3,21 @@
 import dagster as dg
 
 from sensors.factory import Decision, LaunchPolicy, Tick, run_if, work_schedule, work_sensor
-from tazzz_assets.audience.assets import refresh_market
+from tazzz_assets.audience.assets import collect_alert_matches, prune_change_log, refresh_market
 from tazzz_assets.audience.changes.alerts import has_unread_changes
 from tazzz_assets.audience.changes.log import has_old_changes, needs_numbering
-from tazzz_assets.audience.jobs import collect_alert_matches, prune_change_log
 from tazzz_assets.audience.market.refresh import due_assets
 from tazzz_assets.catalog.changes import has_changes
 from tazzz_assets.enrichment.photos.usage import has_mirrored_photos
 from tazzz_assets.listings.storage import next_car_ids
-from tazzz_assets.operations.assets import observe_host
-from tazzz_assets.operations.backups.backup import is_backup_due
-from tazzz_assets.operations.jobs import (
+from tazzz_assets.operations.assets import (
     back_up_database,
     find_lost_photos,
+    observe_host,
     prune_catalog_changes,
     prune_history,
 )
+from tazzz_assets.operations.backups.backup import is_backup_due
 from tazzz_assets.operations.monitoring.pruning import has_old_history
 
 

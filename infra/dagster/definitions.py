@@ -15,17 +15,12 @@ import sensors.runs
 import sensors.search
 import sensors.upkeep
 import tazzz_assets.audience.assets
-import tazzz_assets.audience.jobs
 import tazzz_assets.cards.assets
-import tazzz_assets.cards.jobs
 import tazzz_assets.configurations.assets
-import tazzz_assets.configurations.jobs
 import tazzz_assets.enrichment.assets
 import tazzz_assets.ingest.assets
-import tazzz_assets.ingest.jobs
 import tazzz_assets.news.assets
 import tazzz_assets.operations.assets
-import tazzz_assets.operations.jobs
 import tazzz_assets.search.upkeep.jobs
 from infra.dagster.resources import DatabaseResource, RunnerResource, SettingsResource
 from infra.dagster.search_worker.jobs import LaunchedSearchResource
@@ -41,17 +36,12 @@ MODULES = [
     sensors.search,
     sensors.upkeep,
     tazzz_assets.audience.assets,
-    tazzz_assets.audience.jobs,
     tazzz_assets.cards.assets,
-    tazzz_assets.cards.jobs,
     tazzz_assets.configurations.assets,
-    tazzz_assets.configurations.jobs,
     tazzz_assets.enrichment.assets,
     tazzz_assets.ingest.assets,
-    tazzz_assets.ingest.jobs,
     tazzz_assets.news.assets,
     tazzz_assets.operations.assets,
-    tazzz_assets.operations.jobs,
     tazzz_assets.search.upkeep.jobs,
 ]
 WORKING_FOLDER = Path.cwd()

@@ -4,7 +4,7 @@ import dagster as dg
 from pydantic import Field
 
 from infra.demo.generator.population import MAX_CARS, generate_cars, remove_generated
-from infra.preflight.checks import MAX_SEARCHES, check_this_machine
+from infra.processes.preflight import MAX_SEARCHES, check_this_machine
 from resources.dagster import (
     Database,
     Pool,

@@ -1,4 +1,4 @@
-"""The outbox, the stored cards and their checks. Materialising a partition of the cards is the backfill."""
+"""The outbox, the stored cards, their checks, and the jobs that build, reprice and verify them."""
 
 from collections.abc import Callable
 
@@ -7,20 +7,24 @@ import msgspec
 from pydantic import Field
 
 from resources.dagster import (
+    Database,
     Pool,
     ProductSettings,
     Runner,
+    one_op_job,
+    report_saved_cars,
+    report_table,
     table_metadata,
 )
-from resources.dagster import report_saved_cars as report_saved_cars  # FORWARD
 from resources.db.connections import Connection
 from resources.db.queries import fetch_values
 from resources.settings import Settings
 from tazzz_assets.cards.build.builder import BUILDER_VERSION
 from tazzz_assets.cards.store.disk import require_free_disk
+from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.cards.store.ranges import IdRange
-from tazzz_assets.cards.verify import checks
-from tazzz_assets.cards.verify.reconcile import rebuild_cards
+from tazzz_assets.cards.store.repricing import reprice_with
+from tazzz_assets.cards.verify import checks, reconcile
 from tazzz_assets.enrichment.registry import ENRICHERS
 
 CAR_ID_RANGES = "car_id_ranges"
@@ -59,7 +63,7 @@ def card_projections(
     """
     id_range = IdRange.from_key(context.partition_key)
     require_free_disk(runner.conn, settings, context.log.warning, id_range)
-    result = rebuild_cards(runner, id_range, rewrite_all=config.rewrite_all)
+    result = reconcile.rebuild_cards(runner, id_range, rewrite_all=config.rewrite_all)
     return dg.MaterializeResult(
         metadata=table_metadata(runner.conn, "card_projections")
         | msgspec.to_builtins(result)
@@ -107,3 +111,66 @@ def _run_check(
     result = check(conn)
     conn.execute(NOTE_CHECK, [name, state])
     return dg.AssetCheckResult(passed=result.has_passed, metadata=msgspec.to_builtins(result))
+
+
+class DrainConfig(dg.Config):
+    linger_seconds: float = Field(
+        default=30, description="How long to wait for more work, since a new run takes seconds to start."
+    )
+
+
+@one_op_job(Pool.DRAIN, op_name="build_queued_cards", run_tags={"dagster/priority": "10"})
+def drain_cards(context: dg.OpExecutionContext, config: DrainConfig, database: Database) -> None:
+    """Builds the cards of changed cars from the outbox, and stays while changes keep coming."""
+    counts = dict(drain_outbox(database, config.linger_seconds))
+    context.add_output_metadata(counts)
+    if counts.get("entries"):
+        report_table(context, database, "card_rebuild_outbox", {"consumed": counts["entries"]})
+    if counts.get("built"):
+        report_table(context, database, "card_projections", counts)
+
+
+@one_op_job(Pool.BACKFILL)
+def verify_cards(context: dg.OpExecutionContext, runner: Runner, settings: ProductSettings) -> None:
+    """Compares every stored card with a fresh build and repairs it, as `tazzz cards verify` does."""
+    require_free_disk(runner.conn, settings, context.log.warning)
+    result = reconcile.verify_cards(runner)
+    if result.has_faults:
+        context.log.warning(f"Found and repaired what could be: {result}")
+        report_table(context, runner.conn, "card_projections", msgspec.to_builtins(result))
+    context.add_output_metadata(msgspec.to_builtins(result))
+
+
+@one_op_job(Pool.UPKEEP)
+def retry_parked_cars(context: dg.OpExecutionContext, runner: Runner) -> None:
+    """Builds the cards of the parked cars again, as `tazzz cards retry` does."""
+    result = reconcile.retry_parked(runner)
+    metadata = msgspec.to_builtins(result)
+    if result.replayed > result.parked_again:
+        report_table(context, runner.conn, "card_projections", metadata)
+    if result.parked_again:
+        raise dg.Failure(f"Parked again: {result.parked_again:,} of {result.replayed:,}.", metadata)
+    context.add_output_metadata(metadata)
+
+
+@one_op_job(Pool.BACKFILL)
+def reprice_cars(context: dg.OpExecutionContext, runner: Runner, settings: ProductSettings) -> None:
+    """Recomputes the prices that have expired or drifted, with their cards, as `tazzz rates reprice` does."""
+    counts = {"repriced": reprice_with(runner, settings)}
+    context.add_output_metadata(counts)
+    if counts["repriced"]:
+        report_saved_cars(context, counts)
+
+
+check_cards = dg.define_asset_job(
+    "check_cards",
+    dg.AssetSelection.checks_for_assets(card_projections),
+    description="Checks coverage, freshness, parity and foreign script, and changes nothing.",
+)
+
+rebuild_cards = dg.define_asset_job(
+    "rebuild_cards",
+    # The checks judge the whole table, which is incomplete until the last range.
+    dg.AssetSelection.assets(card_projections).without_checks(),
+    description="The backfill, by range of car ids. `tazzz cards rebuild` does the same for all of them.",
+)

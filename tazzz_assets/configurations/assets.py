@@ -1,7 +1,8 @@
-"""The stored spec sheets, the figures that cars take from them, and the diet by range of rows."""
+"""The spec sheets, the figures that cars take from them, their diet, and the way back from it."""
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any, Literal
 
 import dagster as dg
 import msgspec
@@ -11,12 +12,16 @@ from resources.dagster import (
     Pool,
     ProductSettings,
     Runner,
+    one_op_job,
+    report_table,
     table_metadata,
 )
 from tazzz_assets.cards.store.ranges import IdRange
+from tazzz_assets.configurations.diet import archive, lz4
 from tazzz_assets.configurations.diet.context import DietContext
-from tazzz_assets.configurations.diet.report import read_report
-from tazzz_assets.configurations.diet.slim import OUTSIDE_READERS_WARNING, slim_sheets
+from tazzz_assets.configurations.diet.report import read_report, take_inventory
+from tazzz_assets.configurations.diet.restore import ACCEPT_SLIM_WARNING, restore_sheets
+from tazzz_assets.configurations.diet.slim import OUTSIDE_READERS_WARNING, return_all_space, slim_sheets
 from tazzz_assets.configurations.figure_store import read_figures
 from tazzz_assets.configurations.importer import import_sheet_files
 
@@ -88,4 +93,104 @@ read_sheet_figures = dg.define_asset_job(
     "read_sheet_figures",
     [configuration_figures],
     description="Reads the power and displacement of new and changed spec sheets.",
+)
+
+
+class Sample(dg.Config):
+    rows: int | None = Field(default=None, ge=1, description="All of them if not given.")
+
+
+class Recompression(dg.Config):
+    undo: bool = False
+
+
+class Restoring(dg.Config):
+    accept_slim: bool = Field(default=False, description=ACCEPT_SLIM_WARNING)
+
+
+class ArchiveMove(dg.Config):
+    direction: Literal["out", "in"]
+    file: str
+
+
+class Dropping(dg.Config):
+    is_confirmed: bool = Field(description=archive.DROP_WARNING)
+
+
+def _show(context: dg.OpExecutionContext, diet: DietContext, result: Any) -> None:
+    """Shows the result on the step, and the table's new sizes on the asset."""
+    context.add_output_metadata(msgspec.to_builtins(result))
+    sizes = msgspec.to_builtins(read_report(diet.conn))
+    context.log_event(dg.AssetObservation(slim_configurations.key, metadata=sizes))
+
+
+@one_op_job(Pool.BACKFILL, op_name="count_keys")
+def inventory_configurations(
+    context: dg.OpExecutionContext, config: Sample, runner: Runner, settings: ProductSettings
+) -> None:
+    """Counts each key's bytes, as `tazzz configs inventory` does."""
+    diet = DietContext(runner, settings, context.log.warning)
+    _show(context, diet, take_inventory(diet, config.rows))
+
+
+@one_op_job(Pool.BACKFILL, op_name="recompress_text")
+def recompress_configurations(
+    context: dg.OpExecutionContext, config: Recompression, runner: Runner, settings: ProductSettings
+) -> None:
+    """Rewrites the text columns under lz4, or pglz again, as `tazzz configs lz4` does."""
+    diet = DietContext(runner, settings, context.log.warning)
+    if not lz4.has_lz4(diet.conn):
+        context.log.warning(lz4.NO_LZ4)
+        return
+    context.log.info(str(lz4.estimate_lz4(diet.conn)))
+    _show(context, diet, lz4.recompress(diet, "pglz" if config.undo else "lz4"))
+
+
+@one_op_job(Pool.BACKFILL)
+def return_configuration_space(
+    context: dg.OpExecutionContext, runner: Runner, settings: ProductSettings
+) -> None:
+    """Gives the freed space back to the operating system under a short lock, as `configs diet` does last."""
+    diet = DietContext(runner, settings, context.log.warning)
+    _show(context, diet, return_all_space(diet)._asdict())
+
+
+@one_op_job(Pool.BACKFILL, op_name="restore_text")
+def restore_configurations(
+    context: dg.OpExecutionContext, config: Restoring, runner: Runner, settings: ProductSettings
+) -> None:
+    """Puts the original text back, as `tazzz configs restore` does."""
+    diet = DietContext(runner, settings, context.log.warning)
+    _show(context, diet, result := restore_sheets(diet, accepts_slim=config.accept_slim))
+    if result.restored:
+        report_table(context, diet.conn, "car_configurations", {"restored": result.restored})
+    if result.left_slim:
+        raise dg.Failure(f"{result.left_slim:,} sheets stay slim.", msgspec.to_builtins(result))
+
+
+@one_op_job(Pool.BACKFILL, op_name="move_archive")
+def move_configuration_archive(
+    context: dg.OpExecutionContext, config: ArchiveMove, runner: Runner, settings: ProductSettings
+) -> None:
+    """Moves the archive out to a file or back, as `tazzz configs archive` does."""
+    diet = DietContext(runner, settings, context.log.warning)
+    move = archive.move_archive_out if config.direction == "out" else archive.move_archive_in
+    _show(context, diet, move(diet, Path(config.file).expanduser().absolute()))
+
+
+@one_op_job(Pool.BACKFILL, op_name="delete_archive")
+def drop_configuration_archive(
+    context: dg.OpExecutionContext, config: Dropping, runner: Runner, settings: ProductSettings
+) -> None:
+    """Deletes the archive for good, as `tazzz configs drop-archive` does."""
+    if not config.is_confirmed:
+        raise dg.Failure("Nothing was changed. Set is_confirmed.")
+    diet = DietContext(runner, settings, context.log.warning)
+    _show(context, diet, {"returned_bytes": archive.drop_archive(diet)})
+
+
+diet_configurations = dg.define_asset_job(
+    "diet_configurations",
+    dg.AssetSelection.assets(slim_configurations),
+    description="The diet, by range of rows. Run return_configuration_space after the last range.",
 )

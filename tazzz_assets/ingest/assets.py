@@ -1,6 +1,8 @@
-"""The platforms, where lineage starts, and the tables that imports fill from the paths in their config."""
+"""The platforms, the tables that imports fill, and the jobs that import, re-parse and correct cars."""
 
 import logging
+from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import dagster as dg
@@ -8,18 +10,29 @@ import msgspec
 from pydantic import Field
 
 from resources.dagster import (
+    Database,
     Pool,
     ProductSettings,
     Runner,
+    one_op_job,
     report_saved_cars,
     report_table,
     table_metadata,
     table_spec,
 )
+from resources.db.batches import chunks, commit_batch
+from tazzz_assets.ingest import glossary_import, inbox, rate_import, reparse
+from tazzz_assets.ingest.delivery_import import import_delivery_prices
 from tazzz_assets.ingest.importer import ImportReport, import_paths
-from tazzz_assets.ingest.rate_import import RatesReport, import_rates
+from tazzz_assets.ingest.inbox_folder import Inbox
+from tazzz_assets.ingest.rate_import import RatesReport
 from tazzz_assets.ingest.reparse import ReparseReport
 from tazzz_assets.ingest.retirement import Complete
+from tazzz_assets.ingest.saving import corrections
+from tazzz_assets.ingest.saving.save import set_status
+from tazzz_assets.listings.codes import Status
+from tazzz_assets.listings.storage import count_by_platform
+from tazzz_assets.money import rate_fetch
 from tazzz_assets.platforms.registry import REGISTRY
 
 platforms = {
@@ -63,7 +76,7 @@ def exchange_rates(
     context: dg.AssetExecutionContext, config: Files, runner: Runner
 ) -> dg.MaterializeResult[None]:
     """Bank of Russia daily rates. Materialise it to import XML_daily files and reprice the cars."""
-    report = import_rates(runner, config.resolve())
+    report = rate_import.import_rates(runner, config.resolve())
     if report.repriced:
         report_saved_cars(context, {"repriced": report.repriced})
     return _result(context, report, table_metadata(runner.conn, "exchange_rates"))
@@ -105,7 +118,7 @@ def parsed_cars(
     return result
 
 
-def log_rejects(log: logging.Logger, report: ImportReport | RatesReport | ReparseReport) -> None:
+def _log_rejects(log: logging.Logger, report: ImportReport | RatesReport | ReparseReport) -> None:
     for note in report.first_rejects:
         log.warning(f"Rejected {note.file}{f', line {note.line}' if note.line else ''}: {note.cause}")
 
@@ -113,5 +126,144 @@ def log_rejects(log: logging.Logger, report: ImportReport | RatesReport | Repars
 def _result(
     context: dg.AssetExecutionContext, report: ImportReport | RatesReport, table: dict[str, object]
 ) -> dg.MaterializeResult[None]:
-    log_rejects(context.log, report)
+    _log_rejects(context.log, report)
     return dg.MaterializeResult(metadata=table | msgspec.to_builtins(report))
+
+
+LOGGED_FILES = 100  # A line for each of thousands would swell the event log.
+
+import_listings = dg.define_asset_job(
+    "import_listings",
+    [parsed_cars],
+    description="Loads files or folders of listings and builds their cards, as `tazzz import` does.",
+)
+import_rates = dg.define_asset_job(
+    "import_rates",
+    [exchange_rates],
+    description="Loads Bank of Russia daily files and reprices the cars, as `tazzz rates import` does.",
+)
+
+
+class Reparsing(dg.Config):
+    car_ids: list[int] = Field(default=[], description="An empty list means every car.")
+    platform: str | None = None
+
+
+class StatusChange(dg.Config):
+    car_ids: list[int]
+    status: str = Field(description="active, sold or removed.", pattern="^(active|sold|removed)$")
+
+
+@one_op_job(Pool.INBOX)
+def import_inbox(context: dg.OpExecutionContext, database: Database, settings: ProductSettings) -> None:
+    """Imports each finished file in the home's inbox folder, and moves it to done, skipped or failed."""
+    files, cars = Counter[str](), Counter[str]()
+    error = None
+    for name, folder, note, report in inbox.import_inbox(database, Inbox(settings)):
+        outcome = folder or "postponed"
+        files[f"{outcome}_files"] += 1
+        cars.update(report.counts if report else {})
+        if files[f"{outcome}_files"] <= LOGGED_FILES:
+            context.log.info(f"{name}: {outcome}: {note}")
+        if folder is None:
+            error = f"{name} will be tried again: {note}"
+    if cars["created"] or cars["updated"] or cars["retired"]:
+        for table in ("parsed_cars", "card_projections"):
+            report_table(context, database, table, cars)
+    if error:
+        raise dg.Failure(error, {**files, **cars})
+    context.add_output_metadata({**files, **cars})
+
+
+@one_op_job(Pool.REPARSE, op_name="read_records_again")
+def reparse_cars(context: dg.OpExecutionContext, config: Reparsing, runner: Runner) -> None:
+    """Reads stored source records with today's adapters, as `tazzz cars reparse` does."""
+    _report_reparse(context, reparse.reparse_cars(runner, config.car_ids, config.platform))
+
+
+@one_op_job(Pool.REPARSE)
+def reparse_outdated_cars(context: dg.OpExecutionContext, runner: Runner) -> None:
+    """Reads again the source records that an older version of their adapter read."""
+    _report_reparse(context, reparse.reparse_outdated(runner))
+
+
+@one_op_job(Pool.EDIT, op_name="write_status")
+def set_car_status(context: dg.OpExecutionContext, config: StatusChange, database: Database) -> None:
+    """Marks cars as active, sold or removed, and builds their cards. A later record may say otherwise."""
+    changed = 0
+    for car_ids in chunks(sorted(set(config.car_ids))):
+        changed += len(commit_batch(database, partial(set_status, database, car_ids, Status(config.status))))
+    context.add_output_metadata({"changed": changed})
+    if changed:
+        report_saved_cars(context, {"changed": changed})
+
+
+@one_op_job(Pool.IMPORT, op_name="load_price_lists")
+def import_delivery(context: dg.OpExecutionContext, config: Files, database: Database) -> None:
+    """Loads carriers' prices by city, as `tazzz delivery import` does."""
+    report = import_delivery_prices(database, config.resolve())
+    metadata = msgspec.to_builtins(report)
+    if report.created or report.updated:
+        report_table(context, database, "delivery_prices", metadata)
+    if report.rejected:
+        first = report.first_rejects[0]
+        raise dg.Failure(f"Rejected {report.rejected:,}, first in {first.file}: {first.cause}.", metadata)
+    context.add_output_metadata(metadata)
+
+
+def _report_reparse(context: dg.OpExecutionContext, report: ReparseReport) -> None:
+    _log_rejects(context.log, report)
+    context.add_output_metadata(msgspec.to_builtins(report))
+    if report.updated:
+        report_saved_cars(context, {"updated": report.updated})
+
+
+class GlossaryFile(dg.Config):
+    path: str
+
+
+@one_op_job(Pool.GLOSSARY, op_name="load_glossary_file")
+def import_glossary(context: dg.OpExecutionContext, config: GlossaryFile, runner: Runner) -> None:
+    """Stores a file's translations and updates the cars that use them, as `tazzz glossary import` does."""
+    report = glossary_import.import_glossary(runner, Path(config.path))
+    for note in report.first_rejects:
+        context.log.warning(f"Rejected{f' line {note.line}' if note.line else ''}: {note.cause}")
+    context.add_output_metadata(msgspec.to_builtins(report))
+    if report.stored:
+        report_table(context, runner.conn, "glossary_entries", {"stored": report.stored})
+    if report.updated_cars:
+        report_table(context, runner.conn, "parsed_cars", {"updated_cars": report.updated_cars})
+
+
+class CorrectionConfig(dg.Config):
+    car_id: int
+    values: dict[str, str] = Field(default={}, description="Column names and their values, as text.")
+    reset: list[str] = Field(default=[], description="Columns whose correction to undo.")
+
+
+@one_op_job(Pool.EDIT, op_name="write_correction")
+def correct_car(context: dg.OpExecutionContext, config: CorrectionConfig, database: Database) -> None:
+    """Corrects a car for good, as `tazzz cars edit` does."""
+    kept = commit_batch(
+        database, lambda: corrections.correct_car(database, config.car_id, config.values, config.reset)
+    )
+    context.add_output_metadata({"corrections": msgspec.to_builtins(kept)})
+    report_table(context, database, "parsed_cars", {"corrected": config.car_id})
+
+
+# It has a pool of its own, so that no other run queues behind a bank that does not answer.
+@one_op_job(Pool.RATES)
+def fetch_rates(context: dg.OpExecutionContext, database: Database, settings: ProductSettings) -> None:
+    """Fetches today's Bank of Russia rates from TAZZZ_RATES_URL. A failure leaves the last ones in force."""
+    metadata = msgspec.to_builtins(rate_fetch.fetch_rates(database, settings))
+    report_table(context, database, "exchange_rates", metadata)
+
+
+@one_op_job(Pool.UPKEEP)
+def observe_tables(context: dg.OpExecutionContext, database: Database) -> None:
+    """Records the row counts and columns of the main tables, which commands fill without telling Dagster."""
+    counts = count_by_platform(database)
+    for code, spec in platforms.items():
+        context.log_event(dg.AssetObservation(spec.key, metadata={"dagster/row_count": counts.get(code, 0)}))
+    for table in ("exchange_rates", "parsed_cars", "card_projections"):
+        context.log_event(dg.AssetObservation(table, metadata=table_metadata(database, table)))
