@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from pydantic_settings import DotEnvSettingsSource
 
 from resources.settings import Settings
-from resources.settings.platforms import PlatformAccess
+from resources.settings.platforms import platform_variables
 from tazzz_assets.platforms.registry import REGISTRY
 
 PREFIX = "TAZZZ_"
@@ -17,12 +17,6 @@ _CHILD_OF = "TAZZZ_CHILD_OF"
 _INTERNAL_NAMES = {_CHILD_OF, "TAZZZ_CHILD_NAME", "TAZZZ_DAGSTER_STORAGE_URL"}
 # The least similarity, from 0 to 1, at which a known name is suggested.
 _NEAR = 0.8
-
-
-def platform_variables() -> dict:
-    return {
-        f"TAZZZ_<PLATFORM>_{n.upper()}": f for n, f in PlatformAccess.model_fields.items() if n != "platform"
-    }
 
 
 def known_names() -> set[str]:

@@ -5,25 +5,19 @@ from pydantic_settings import SettingsConfigDict
 
 from resources.errors import UsageError
 from resources.settings.capacity import CapacitySettings
-from resources.settings.configurations import ConfigurationSettings
 from resources.settings.deployment import DeploymentSettings
-from resources.settings.ingest import IngestSettings
 from resources.settings.money import MoneySettings
-from resources.settings.news import NewsSettings, NewsWorkSettings
-from resources.settings.operations import AnalystSettings, BackupSettings, OperationsSettings
+from resources.settings.operations import OperationsSettings
 from resources.settings.outbound import OutboundSettings
 from resources.settings.platforms import PlatformSettings
 from resources.settings.rollout import RolloutSettings
 from resources.settings.search import SearchSettings, SearchWorkSettings
-from resources.settings.visitors import DeveloperSettings, VisitorSettings
+from resources.settings.visitors import VisitorSettings
 
 
 class Settings(
     DeploymentSettings,
-    AnalystSettings,
-    DeveloperSettings,
     VisitorSettings,
-    IngestSettings,
     MoneySettings,
     OperationsSettings,
     OutboundSettings,
@@ -32,10 +26,6 @@ class Settings(
     SearchSettings,
     SearchWorkSettings,
     CapacitySettings,
-    ConfigurationSettings,
-    NewsSettings,
-    NewsWorkSettings,
-    BackupSettings,
 ):
     model_config = SettingsConfigDict(
         defer_build=False,

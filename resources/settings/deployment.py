@@ -27,6 +27,8 @@ class DeploymentSettings(SettingsPart):
     """The API's port."""
     api_workers: int = Field(default=1, ge=1, le=32)
     """The number of API processes."""
+    api_connections: int = Field(default=6, ge=2, le=100)
+    """The size of one API worker's pool of database connections."""
     cors_origins: str = ""
     """Origins whose pages may call the API, separated by commas."""
     ui_host: str = "127.0.0.1"
@@ -37,12 +39,14 @@ class DeploymentSettings(SettingsPart):
     """The password of the user `operator`. Unless it is set, one is generated; `tazzz login` shows it."""
     operator_hosts: str = ""
     """Host names by which the operator's pages and Dagster's UIs are reached, separated by commas."""
-    news_crawl_minutes: int = Field(default=15, ge=0, le=10_080)
-    """The interval between news crawls, to the nearest 5 minutes. 0 turns the schedule off."""
-    batch_rows_per_second: float = Field(default=3000, gt=0)
-    """The rate limit of backfills and other batch work."""
-    batch_max_load_per_core: float = Field(default=1.5, gt=0)
-    """Above this load average, batch work pauses for up to 2 s a batch."""
+    read_only_ui_host: str = "127.0.0.1"
+    """The address of the read-only Dagster UI, which shows every run's configuration and log."""
+    read_only_ui_port: _Port | None = None
+    """The port on which `tazzz up` serves a second, read-only Dagster UI. Unset: it serves none."""
+    read_only_ui_password: str | None = Field(default=None, min_length=1, repr=False)
+    """The password of the user `analyst` in the read-only UI. Unset: it is generated once."""
+    analyst_timeout_seconds: int = Field(default=60, ge=1, le=86_400)
+    """The statement timeout of the analysts' role. It takes effect at the next `tazzz db url --read-only`."""
     background_nice: int = Field(default=5, ge=0, le=19)
     """How far below the API `up` runs Dagster and the search worker, as for nice(1)."""
     code_socket: Path = Path("run/code.sock")

@@ -1,4 +1,4 @@
-"""What the market charges for bringing a car in, and where rates come from."""
+"""Import costs and exchange rates."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""Settings for running a site: alerts, retention, backups and analysts' access."""
+"""Imports, batch work, alerts, retention and backups."""
 
 from pathlib import Path
 
@@ -8,12 +8,23 @@ from resources.settings.part import SettingsPart
 
 
 class OperationsSettings(SettingsPart):
-    """Alerts, retention and budgets."""
+    inbox_quiet_seconds: float = Field(default=5, ge=0, le=3600)
+    """How long a file in the inbox must stay untouched to count as finished."""
+    max_retired_share: float = Field(default=0.3, ge=0, le=1)
+    """The share of the active cars that one complete import may retire."""
+    batch_rows_per_second: float = Field(default=3000, gt=0)
+    """The rate limit of backfills and other batch work."""
+    batch_max_load_per_core: float = Field(default=1.5, gt=0)
+    """Above this load average, batch work pauses for up to 2 s a batch."""
+    diet_threads: int = Field(default=2, ge=1, le=16)
+    """How many threads compress spec sheets during the diet."""
+    diet_lock_seconds: float = Field(default=10, gt=0, le=86_400)
+    """How long the diet may lock a table to rewrite it, besides 1 s for each 25 MB that stay in it."""
+    min_free_disk_mb: int = Field(default=1024, ge=0)
+    """The disk space that backfills, backups and other bulk work must leave free."""
+    database_volume: DirectoryPath | None = None
+    """A folder on the volume of an outside database on this machine, so that its free space is watched."""
 
-    api_connections: int = Field(default=6, ge=2, le=100)
-    """The size of one API worker's pool of database connections."""
-    api_max_waiting: int = Field(default=64, ge=1, le=100_000)
-    """The requests that may wait for an API worker's connections; further ones get a 503."""
     alert_lag_seconds: float = Field(default=300, gt=0)
     """How long a change may wait for its card before the alert `outbox_lag` is raised."""
     alert_rates_days: int = Field(default=14, ge=1, le=36_500)
@@ -22,10 +33,7 @@ class OperationsSettings(SettingsPart):
     """The time without a good import that raises the alert `import_overdue`. Unset: never."""
     alert_webhook_url: HttpUrl | None = Field(default=None, repr=False)
     """Where the operator's alerts are posted, besides the log."""
-    min_free_disk_mb: int = Field(default=1024, ge=0)
-    """The disk space that backfills, backups and other bulk work must leave free."""
-    database_volume: DirectoryPath | None = None
-    """A folder on the volume of an outside database on this machine, so that its free space is watched."""
+
     keep_runs_days: int = Field(default=14, ge=1, le=36_500)
     """How long Dagster's finished runs are kept. The latest of each job, asset and check always stays."""
     keep_metrics_days: int = Field(default=30, ge=1, le=36_500)
@@ -37,10 +45,6 @@ class OperationsSettings(SettingsPart):
     keep_waiting_attachments_days: int = Field(default=90, ge=1, le=36_500)
     """How long a report that arrived before its car waits for it."""
 
-
-class BackupSettings(SettingsPart):
-    """Backups."""
-
     backup_schedule: bool = True
     """Whether a backup is taken daily. `false` also stops the alert `backup_overdue`."""
     backup_folder: Path = Path("backups")
@@ -49,16 +53,3 @@ class BackupSettings(SettingsPart):
     """The hour, in UTC, at which a day's backup falls due."""
     backup_keep: int = Field(default=7, ge=1, le=10_000)
     """How many scheduled dumps are kept."""
-
-
-class AnalystSettings(SettingsPart):
-    """Read-only access for analysts."""
-
-    analyst_timeout_seconds: int = Field(default=60, ge=1, le=86_400)
-    """The statement timeout of the analysts' role. It takes effect at the next `tazzz db url --read-only`."""
-    read_only_ui_host: str = "127.0.0.1"
-    """The address of the read-only Dagster UI, which shows every run's configuration and log."""
-    read_only_ui_port: int | None = Field(default=None, ge=1, le=65535)
-    """The port on which `tazzz up` serves a second, read-only Dagster UI. Unset: it serves none."""
-    read_only_ui_password: str | None = Field(default=None, min_length=1, repr=False)
-    """The password of the user `analyst` in the read-only UI. Unset: it is generated once."""

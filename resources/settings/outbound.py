@@ -1,6 +1,7 @@
-"""Other servers that the product may call. Each is off until it is set."""
+"""The language model, photos and news."""
 
 import re
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field, HttpUrl, SecretStr, ValidationInfo, field_validator
@@ -37,9 +38,24 @@ class OutboundSettings(SettingsPart):
     photo_min_free_disk_mb: int = Field(default=5120, ge=0)
     """The free disk that mirroring leaves; a run that would leave less stops and says so."""
 
+    news_crawl_minutes: int = Field(default=15, ge=0, le=10_080)
+    """The interval between news crawls, to the nearest 5 minutes. 0 turns the schedule off."""
+    news_host_requests_per_second: float = Field(default=2, ge=0.1)
+    """The most requests a second for feeds and channels at one host, across all processes."""
+    news_telegram_base_url: HttpUrl = Field(default=HttpUrl("https://t.me"), repr=False)
+    """Where `t.me` sources are fetched from. The address may hold a password."""
+    news_rules_file: Path | None = None
+    """The file of directions, source rules and keywords. Unset: the home's `news-rules.toml`, or defaults."""
+    news_lease_seconds: float = Field(default=30, ge=1, le=3600)
+    """How long the posts of a worker that died stay claimed."""
+    news_fetch_articles: bool = True
+    """Whether the article behind a feed's summary is fetched. If not, the summary is classified."""
+    news_articles_per_second: float = Field(default=2, ge=0.1)
+    """The most requests a second for articles at one host, across all processes."""
+
     @field_validator("llm_model")
     @classmethod
-    def _goes_with_an_address(cls, model: str | None, info: ValidationInfo) -> str | None:
+    def _require_address(cls, model: str | None, info: ValidationInfo) -> str | None:
         if "llm_base_url" in info.data and bool(info.data["llm_base_url"]) != bool(model):
             raise ValueError("set both TAZZZ_LLM_BASE_URL and TAZZZ_LLM_MODEL, or neither")
         return model

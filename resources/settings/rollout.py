@@ -1,4 +1,4 @@
-"""Whether each surface serves stored cards."""
+"""Stored cards."""
 
 from enum import StrEnum
 from typing import Annotated

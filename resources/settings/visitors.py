@@ -1,4 +1,4 @@
-"""Settings for visitors and developers."""
+"""Visitors and developers."""
 
 from pydantic import Field
 
@@ -10,8 +10,6 @@ MAX_REQUESTS_PER_MINUTE = 1_000_000
 
 
 class VisitorSettings(SettingsPart):
-    """Visitors' tokens and limits."""
-
     jwt_key: str | None = Field(default=None, min_length=MIN_JWT_KEY_CHARS, repr=False)
     """The HS256 key of visitors' tokens, 32 characters or more. Unset: it is generated in the home."""
     jwt_issuer: str = "tazzz"
@@ -28,11 +26,6 @@ class VisitorSettings(SettingsPart):
     """The most listings of one visitor, in any state; one more gets a 409."""
     max_alerts: int = Field(default=20, ge=1, le=1000)
     """The most alerts of one visitor; one more gets a 409."""
-
-
-class DeveloperSettings(SettingsPart):
-    """The developer API."""
-
     developer_requests_per_minute: int = Field(default=6000, ge=1, le=MAX_REQUESTS_PER_MINUTE)
     """The rate limit of each developer key that has none of its own."""
     keep_changes_days: int = Field(default=14, ge=1, le=36_500)
