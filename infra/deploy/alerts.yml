@@ -70,4 +70,4 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Searches have been queueing for 10 minutes.
-          runbook: docs/search-api.md#limits
+          runbook: docs/live-search.md#limits

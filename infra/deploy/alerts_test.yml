@@ -146,4 +146,4 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: Searches have been queueing for 10 minutes.
-              runbook: docs/search-api.md#limits
+              runbook: docs/live-search.md#limits
