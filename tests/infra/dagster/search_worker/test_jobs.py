@@ -8,7 +8,7 @@ import dagster as dg
 import pytest
 
 from infra.dagster.internals import create_run, execute_run
-from infra.dagster.search_worker.jobs import live_search
+from infra.dagster.search_worker.jobs import LaunchedSearchResource, live_search
 from tests.fixtures.cars import value
 from tests.fixtures.dagster import temporary_instance
 from tests.fixtures.processes import eventually
@@ -26,10 +26,7 @@ def instance():
 
 
 def launch(instance, settings, **filters):
-    resources = {
-        "settings": dg.ResourceDefinition.hardcoded_resource(settings),
-        "io_manager": dg.mem_io_manager,
-    }
+    resources = {"search": LaunchedSearchResource(settings=settings), "io_manager": dg.mem_io_manager}
     job = dg.Definitions(jobs=[live_search], resources=resources).resolve_job_def("live_search")
     run = create_run(instance, job, str(uuid4()), {"ops": {"await_admission": {"config": filters}}}, {})
     execute_run(instance, job, run)

@@ -11,11 +11,9 @@ from collections import Counter
 import dagster as dg
 import psutil
 import pytest
-from dagster._core.run_coordinator import SubmitRunContext
 from dagster._daemon.run_coordinator.queued_run_coordinator_daemon import QueuedRunCoordinatorDaemon
-from infra.dagster.search_worker.runs import ORIGIN
 
-from infra.dagster.instance import dagster_environment, max_queued_runs
+from infra.dagster.instance import CODE_LOCATION_TAG, LOCATION_NAME, dagster_environment, max_queued_runs
 from infra.database import prepare_database
 from infra.processes.connection_budget import search_connections
 from resources.db.connections import connect
@@ -167,12 +165,13 @@ def test_waiting_runs_hold_no_connection_stay_alive_and_leave_the_queue_its_plac
     eventually(lambda: value(worker.conn, renewed) == 6, 30)
     assert fail_dead_runs(instance, worker.conn) == []
 
+    queued = {CODE_LOCATION_TAG: LOCATION_NAME}
     others = [
-        instance.add_run(dg.DagsterRun("other", remote_job_origin=ORIGIN))
+        instance.add_run(dg.DagsterRun("other", tags=queued, remote_job_origin=runs[0].remote_job_origin))
         for _ in range(max_queued_runs() + 1)
     ]
     for each in others:
-        instance.run_coordinator.submit_run(SubmitRunContext(each, None))
+        instance.run_coordinator.submit_run(dg.SubmitRunContext(each, None))
     daemon = QueuedRunCoordinatorDaemon(interval_seconds=1)
     assert (
         len(daemon._get_runs_to_dequeue(instance, instance.get_concurrency_config(), None))
