@@ -3,8 +3,8 @@
 import time
 from threading import Event
 
-# How long a wait on anything but the event itself may take to notice it.
-NOTICE_SECONDS = 0.2
+# A wait on anything but the cancel event checks that event this often.
+CANCEL_POLL_SECONDS = 0.2
 
 
 class Cancelled(Exception):
@@ -17,6 +17,7 @@ def raise_if_cancelled(cancel: Event | None) -> None:
 
 
 def pause(seconds: float, cancel: Event | None) -> None:
+    """Sleeps, and raises Cancelled as soon as the event is set."""
     if cancel is None:
         time.sleep(max(0.0, seconds))
     elif cancel.wait(max(0.0, seconds)):

@@ -20,7 +20,7 @@ class _Codecs(threading.local):
 
 
 class DamagedFrame(ValueError):
-    pass
+    """The bytes are not a whole zstd frame, or their checksum is wrong."""
 
 
 _codecs = _Codecs()

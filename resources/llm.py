@@ -8,11 +8,12 @@ from typing import Annotated, Any, TypeVar
 import httpx
 import msgspec
 
+from resources.call_cache import InputFault
 from resources.db.connections import Connection
 from resources.errors import OperatorError
-from resources.http import HttpClient, HttpFailure, host_of
-from resources.limiter.once import InputFault
-from resources.limiter.rates import is_resting, rest
+from resources.http.client import HttpClient
+from resources.http.replies import HttpFailure, host_of
+from resources.limiter.rates import is_in_backoff, start_backoff
 from resources.limiter.slots import hold_slot
 from resources.settings import Settings
 
@@ -26,14 +27,14 @@ _ADVICE_BY_STATUS = {
 _OVERLOADED_STATUSES = (429, 502, 503)
 # Local reasoning models put their thoughts in front of the answer.
 _THOUGHTS = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
-# How servers refuse a `response_format` that they do not know.
+# Servers refuse a `response_format` that they do not know with these.
 _REFUSED_FORMAT_STATUSES = (400, 422, 501)
 
 T = TypeVar("T")
 
 
 class LlmOutage(OperatorError):
-    pass
+    """The model is unavailable, whatever the text."""
 
 
 class _Message(msgspec.Struct):
@@ -55,7 +56,7 @@ def is_llm_configured(settings: Settings) -> bool:
 
 @dataclass(frozen=True)
 class LlmClient:
-    """Threads may share one. `conn` holds the slots, and is in autocommit mode."""
+    """A client that threads may share. `conn` holds the slots, and is in autocommit mode."""
 
     conn: Connection
     http: HttpClient
@@ -64,15 +65,15 @@ class LlmClient:
     def complete(
         self, instructions: str, text: str, *, max_tokens: int, schema: Mapping[str, Any] | None = None
     ) -> str:
-        """A whole answer that is not empty. Raises InputFault if this text is the cause, else LlmOutage."""
+        """Returns a whole, non-empty answer. Raises InputFault if the text is at fault, else LlmOutage."""
         # The deadline starts inside the slot, so waiting for one is never a timeout.
         with hold_slot(self.conn, "llm", self.settings.max_concurrent_llm):
-            if is_resting(self.conn, self._rest_name):
+            if is_in_backoff(self.conn, self._backoff_name):
                 raise LlmOutage("The language model's server has asked for a pause (Retry-After).")
             try:
                 choice = self._ask_in_format(instructions, text, max_tokens, schema)
             except HttpFailure as failure:
-                self._rule_out_outage(failure)
+                self._raise_if_outage(failure)
                 raise InputFault(str(failure), is_passing=True) from None
         if choice.finish_reason in ("length", "content_filter"):
             raise InputFault(f"The answer was cut off ({choice.finish_reason}).")
@@ -83,7 +84,7 @@ class LlmClient:
     def complete_json(
         self, instructions: str, text: str, kind: type[T], *, schema: Mapping[str, Any], max_tokens: int
     ) -> T:
-        """`schema` guides the servers that take one. The answer is validated as `kind` in any case."""
+        """Returns the answer, validated as `kind`. `schema` guides the servers that take one."""
         answer = self.complete(instructions, text, max_tokens=max_tokens, schema=schema)
         # A chat template may open the thoughts itself, and an unguided model adds fences or a preamble.
         if not answer.startswith("{"):
@@ -102,11 +103,11 @@ class LlmClient:
         return httpx.URL(str(self.settings.llm_base_url))
 
     @property
-    def _rest_name(self) -> str:
+    def _backoff_name(self) -> str:
         return f"llm at {host_of(self._base_url)}"
 
-    def _rule_out_outage(self, failure: HttpFailure) -> None:
-        """A 400, a 500 or a timeout may be the text's fault or the server's. A trivial question tells."""
+    def _raise_if_outage(self, failure: HttpFailure) -> None:
+        """Raises LlmOutage unless the server answers a trivial question, which puts the fault on the text."""
         is_overloaded = failure.status in _OVERLOADED_STATUSES or failure.retry_after_seconds
         if not (failure.is_unreachable or is_overloaded):
             try:
@@ -115,7 +116,7 @@ class LlmClient:
             except HttpFailure as probe_failure:
                 failure = probe_failure
         if failure.retry_after_seconds:
-            rest(self.conn, self._rest_name, failure.retry_after_seconds)
+            start_backoff(self.conn, self._backoff_name, failure.retry_after_seconds)
         advice = _ADVICE_BY_STATUS.get(failure.status or 0, "")
         raise LlmOutage(f"The language model is unavailable. {failure}{advice}") from None
 

@@ -7,7 +7,8 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import TupleRow
 
-from resources.embedded import OLDEST_MAJOR_VERSION, EmbeddedPostgres
+from resources.embedded.binaries import OLDEST_MAJOR_VERSION
+from resources.embedded.server import EmbeddedPostgres
 from resources.errors import OperatorError, UsageError
 from resources.settings import Settings
 

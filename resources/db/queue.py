@@ -37,7 +37,6 @@ QUERIES = load_queries(__file__)
 EVERY_ITEM = SQL("true")
 LAPSE_ERROR = "Its worker died or stalled."
 MAX_ERROR_CHARACTERS = 1000
-RENEWALS_PER_LEASE = 4
 # The statement `claim` returns this many columns before the queue's `columns`.
 _OWN_COLUMNS = 5
 
@@ -159,7 +158,7 @@ class Queue:
         return conn.execute(self.statement(name, condition), values, prepare=False)
 
 
-class Holder:
+class ClaimHolder:
     """One process's claims, renewed while their work lasts. Threads may share it. See `hold_claims`."""
 
     def __init__(self, queue: Queue) -> None:
@@ -195,9 +194,9 @@ class Holder:
 
 
 @contextmanager
-def hold_claims(url: str, queue: Queue) -> Iterator[Holder]:
+def hold_claims(url: str, queue: Queue) -> Iterator[ClaimHolder]:
     """Yields a holder whose claims a thread renews. The thread connects only for each renewal."""
-    holder = Holder(queue)
+    holder = ClaimHolder(queue)
     with keep_renewing(lambda: holder.renew(url), queue.lease_seconds):
         yield holder
 
@@ -205,3 +204,6 @@ def hold_claims(url: str, queue: Queue) -> Iterator[Holder]:
 @cache
 def _row_type(names: tuple[str, ...]) -> Any:
     return namedtuple("QueueRow", names, rename=True)
+
+
+Holder = ClaimHolder  # FORWARD

@@ -1,4 +1,4 @@
-"""Creating a data folder and writing its configuration."""
+"""Creates a data folder and writes its configuration."""
 
 import hashlib
 import hmac
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from resources.embedded.account import ServerAccount
+from resources.embedded.binaries import ServerAccount
 from resources.errors import OperatorError
 from resources.files.home import opened_folder
 
@@ -20,7 +20,7 @@ CONFIGURATION_FILE = "tazzz.conf"
 
 
 def create_cluster(account: ServerAccount, binaries: Path, data: Path, password: str) -> None:
-    """Works in a draft folder, so that an interrupted attempt leaves nothing that looks finished."""
+    """Creates the data folder under a draft name, so that an interrupted attempt never looks finished."""
     draft = data.with_name(f"{data.name}.draft")
     shutil.rmtree(draft, ignore_errors=True)
     draft.mkdir()
@@ -49,7 +49,7 @@ def create_cluster(account: ServerAccount, binaries: Path, data: Path, password:
 
 
 def configure(account: ServerAccount, binaries: Path, data: tuple[Path, int], port: int) -> None:
-    """Rewritten at each start, to follow the machine. `ALTER SYSTEM` overrides it."""
+    """Writes the tuning for this machine, as every start does. `ALTER SYSTEM` overrides it."""
     file = data[0] / CONFIGURATION_FILE
     file.unlink(missing_ok=True)
     memory_mb = psutil.virtual_memory().total // 2**20
@@ -82,7 +82,7 @@ def configure(account: ServerAccount, binaries: Path, data: tuple[Path, int], po
 
 
 def failure_cause(output: list[str]) -> str:
-    """The last line in which one of Postgres's programs says why it gave up."""
+    """Returns the last line in which one of Postgres's programs says why it gave up."""
     for line in reversed(output):
         for level in ("FATAL: ", "PANIC: ", "error: "):
             if level in line:
@@ -91,9 +91,10 @@ def failure_cause(output: list[str]) -> str:
 
 
 def _scram_verifier(password: str) -> str:
-    """RFC 5802 with one round: stretching adds nothing to a random key, and slows every connection.
+    """Returns the password's RFC 5802 verifier, with one round.
 
-    Older JDBC drivers refuse fewer than 4,096 rounds. The analysts' password has those.
+    Stretching adds nothing to a random key, and slows every connection. Older JDBC drivers refuse fewer
+    than 4,096 rounds, so the analysts' password has those.
     """
     salt = secrets.token_bytes(16)
     salted = hashlib.pbkdf2_hmac("sha256", password.encode(), salt, 1)

@@ -1,6 +1,6 @@
 """`python download.py CHANNEL SPEC PREFIX` installs a conda package.
 
-A process of its own, because rattler's threads can abort an interpreter that is shutting down.
+It runs in a process of its own, because rattler's threads can abort an interpreter that is shutting down.
 """
 
 import asyncio
@@ -15,12 +15,12 @@ from rattler import Gateway, VirtualPackage, install, solve
 
 async def download(channel: str, spec: str, prefix: Path) -> None:
     shutil.rmtree(prefix, ignore_errors=True)
-    # Beside the prefix, so that files are linked into place and not copied.
+    # The cache is beside the prefix, so that files are linked into place and not copied.
     with tempfile.TemporaryDirectory(dir=prefix.parent, ignore_cleanup_errors=True) as cache:
         gateway = Gateway(cache_dir=Path(cache, "index"))
         records = await solve([channel], [spec], gateway, virtual_packages=VirtualPackage.detect())
         await install(records, prefix, cache_dir=Path(cache, "packages"), show_progress=False)
-    # The caller marks the prefix complete, and the mark must not reach the disk before the files.
+    # The caller then writes the `.complete` file, which must not reach the disk before the files.
     os.sync()
 
 

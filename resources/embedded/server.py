@@ -1,7 +1,7 @@
-"""Starting, finding and stopping the server of one home.
+"""Starts, finds and stops the server of one home.
 
 Every process of the server inherits a lock on the data folder. That lock says whether it runs:
-a pid file outlives a power cut and may then name a stranger, but the lock cannot.
+a pid file outlives a power cut and may then name another process, but the lock cannot.
 """
 
 import fcntl
@@ -16,8 +16,7 @@ from pathlib import Path
 
 import psutil
 
-from resources.embedded.account import ServerAccount
-from resources.embedded.binaries import OLDEST_MAJOR_VERSION, find_binaries
+from resources.embedded.binaries import OLDEST_MAJOR_VERSION, ServerAccount, find_binaries
 from resources.embedded.cluster import DATABASE, HOST, USER, configure, create_cluster, failure_cause
 from resources.errors import OperatorError
 from resources.files.home import (
@@ -30,17 +29,18 @@ from resources.files.home import (
 )
 from resources.system import bind_error, is_alive
 
-# Below the range of outgoing connections, one of which could take the port while the server restarts.
+# Outgoing connections use higher ports, so none of them can take this one while the server restarts.
 PORTS = range(20_000, 32_000)
 RECOVERY_TIMEOUT_SECONDS = 600
 STOP_TIMEOUT_SECONDS = 60
 
 
 class EmbeddedPostgres:
+    """A home's server. `oldest_major_version` counts only for a home that has no database yet."""
+
     def __init__(
         self, home: Path, *, channel: str = "conda-forge", oldest_major_version: int = OLDEST_MAJOR_VERSION
     ) -> None:
-        """`oldest_major_version` counts only for a home that has no database yet."""
         self._home = home
         self._channel = channel
         self._oldest_major_version = oldest_major_version
@@ -53,7 +53,7 @@ class EmbeddedPostgres:
 
     @property
     def url(self) -> str:
-        """Known once the server has started, and kept over restarts unless its port gets taken."""
+        """The server's URL, known once it has started. A restart changes it only if the port was taken."""
         try:
             password, port = self._password_file.read_text().strip(), self._port_file.read_text().strip()
         except OSError as error:
@@ -69,9 +69,9 @@ class EmbeddedPostgres:
         return self._postmaster() is not None
 
     def start(self) -> bool:
-        """Returns once connections are accepted: True if this call started the server."""
+        """Waits until connections are accepted, and returns whether this call started the server."""
         private_folder(self._home)
-        with self._turn():
+        with self._control_lock():
             if self._is_ready():
                 return False
             # It may be recovering or stopping, or its backends may still be ending after a crash.
@@ -83,27 +83,28 @@ class EmbeddedPostgres:
             return True
 
     def stop(self) -> bool:
-        """Rolls back open transactions and waits for the last process: True if the server was running."""
+        """Rolls back open transactions, waits for the last process, and returns whether the server ran."""
         if not self._folder.exists():
             return False
-        with self._turn():
+        with self._control_lock():
             return self._stop()
 
     @contextmanager
     def held_down(self) -> Iterator[None]:
         """Stops the server. Whoever wants to start it waits until the block ends."""
-        with self._turn():
+        with self._control_lock():
             self._stop()
             if not _wait(lambda: not self._is_in_use(), STOP_TIMEOUT_SECONDS):
                 raise OperatorError(f"Some of the database's processes do not stop; see {self.log}.")
             yield
 
     @contextmanager
-    def _turn(self) -> Iterator[None]:
-        """One start or stop at a time. During the wait, `host move` may put another folder at this path."""
+    def _control_lock(self) -> Iterator[None]:
+        """Allows one start or stop at a time."""
         while True:
             with opened_folder(private_folder(self._folder)) as descriptor:
                 fcntl.flock(descriptor, fcntl.LOCK_EX)
+                # During the wait, `host move` may have put another folder at this path.
                 if os.path.samestat(os.fstat(descriptor), self._folder.stat()):
                     yield
                     return
@@ -112,7 +113,7 @@ class EmbeddedPostgres:
         postmaster = self._postmaster()
         if postmaster is None:
             return False
-        # Postgres's "fast" shutdown, then its "immediate" one.
+        # These ask for Postgres's "fast" shutdown, then for its "immediate" one.
         for stop_signal in (signal.SIGINT, signal.SIGQUIT):
             with suppress(psutil.NoSuchProcess):
                 postmaster.send_signal(stop_signal)
@@ -158,7 +159,7 @@ class EmbeddedPostgres:
         raise OperatorError(f"The database finds no port on {HOST} that it may listen on.")
 
     def _remove_stale_pid_file(self) -> None:
-        """Postgres refuses to start if the file is empty, or if another process now has that pid."""
+        """Removes the pid file, which stops Postgres if it is empty or another process now has that pid."""
         with suppress(psutil.Error, OSError):
             process = self._named_process()
             if process and "postgres" in process.name() and self.data.samefile(process.cwd()):

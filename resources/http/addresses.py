@@ -1,15 +1,15 @@
-"""Which addresses an untrusted link may lead to."""
+"""Resolves hosts, and tells the public addresses that an untrusted link may lead to from the others."""
 
 import ipaddress
 import socket
 from collections.abc import Callable, Sequence
 
-# A host's name to its IP addresses. It runs in a thread, and raises socket.gaierror.
+# A resolver returns a host's IP addresses. It runs in a thread, and raises socket.gaierror.
 Resolver = Callable[[str], Sequence[str]]
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 _GLOBAL_UNICAST = ipaddress.ip_network("2000::/3")
-# Older Pythons take most of it for global.
+# Older Pythons take most of this network for global.
 _PROTOCOL_ASSIGNMENTS = ipaddress.ip_network("192.0.0.0/24")
 
 

@@ -15,7 +15,7 @@ import httpx
 from resources.cancelling import pause, raise_if_cancelled
 from resources.http.addresses import Resolver, system_resolver
 from resources.http.replies import ACCEPTED_ENCODING, HttpFailure, Reply, failure_of_status, host_of
-from resources.http.wire import Handling, Wire
+from resources.http.transport import ExchangeOptions, Transport
 
 MAX_REDIRECTS = 5
 FIRST_RETRY_SECONDS = 0.5
@@ -23,7 +23,7 @@ _OWN_HEADERS = {"User-Agent": "tazzz", "Accept": "*/*", "Accept-Encoding": ACCEP
 _CONDITIONS = ("If-None-Match", "If-Modified-Since")
 _HOST = re.compile(rb"[\w.:-]{1,253}")
 
-# Called in the caller's thread before each hop. It may wait its turn, and raises HttpFailure to refuse.
+# A guard runs in the caller's thread before each hop. It may wait, and raises HttpFailure to refuse.
 Guard = Callable[[httpx.URL], None]
 
 
@@ -33,12 +33,12 @@ class _Body(NamedTuple):
 
 
 class HttpClient:
-    """Threads may share one. It keeps connections open until it is closed; a forked child opens its own."""
+    """A client that threads may share. It keeps connections until closed; a forked child opens its own."""
 
     def __init__(
         self, *, sleep: Callable[[float], None] = time.sleep, resolve: Resolver = system_resolver
     ) -> None:
-        self._wires = {os.getpid(): Wire(resolve)}
+        self._transports = {os.getpid(): Transport(resolve)}
         self._resolve = resolve
         self._sleep = sleep
 
@@ -49,8 +49,8 @@ class HttpClient:
         self.close()
 
     def close(self) -> None:
-        if wire := self._wires.get(os.getpid()):
-            wire.close()
+        if transport := self._transports.get(os.getpid()):
+            transport.close()
 
     def request(
         self,
@@ -83,8 +83,8 @@ class HttpClient:
                 guard(hop.url)
             raise_if_cancelled(cancel)
             is_public_only = public_only and host_of(hop.url) not in trusted_hosts
-            handling = Handling(proxy, is_public_only, read_error_body, cancel)
-            return self._wire().exchange(hop, deadline - time.monotonic(), max_bytes, handling)
+            options = ExchangeOptions(proxy, is_public_only, read_error_body, cancel)
+            return self._transport().exchange(hop, deadline - time.monotonic(), max_bytes, options)
 
         attempt = 1
         while True:
@@ -100,12 +100,14 @@ class HttpClient:
                 pause(seconds, cancel)
             attempt += 1
 
-    def _wire(self) -> Wire:
-        """A parent's loop has no thread in its child, and its sockets are not the child's to use or close."""
-        return self._wires.get(os.getpid()) or self._wires.setdefault(os.getpid(), Wire(self._resolve))
+    def _transport(self) -> Transport:
+        """Returns this process's transport: a forked child can neither use nor close its parent's."""
+        pid = os.getpid()
+        return self._transports.get(pid) or self._transports.setdefault(pid, Transport(self._resolve))
 
 
 def retry_seconds(failure: HttpFailure, attempt: int) -> float:
+    """Returns the wait before the next attempt: any Retry-After, plus an exponential backoff with jitter."""
     backoff_seconds = FIRST_RETRY_SECONDS * 2.0 ** (attempt - 1) * random.uniform(0.5, 1.5)
     return (failure.retry_after_seconds or 0) + backoff_seconds
 

@@ -1,6 +1,10 @@
-"""What a request ends in: a reply of bounded size, or a failure."""
+"""The outcomes of a request: a reply of bounded size, or a failure whose message is safe to show."""
 
+import os
+import socket
+import ssl
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -9,6 +13,7 @@ import httpx
 
 from resources.errors import OperatorError
 
+CONNECT_TIMEOUT_SECONDS = 10.0
 LONGEST_RETRY_AFTER_SECONDS = 24 * 3600.0
 ACCEPTED_ENCODING = "gzip"
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
@@ -19,12 +24,15 @@ class Reply:
     status: int
     headers: httpx.Headers
     body: bytes
-    url: httpx.URL | None = None  # Where the redirects ended.
+    url: httpx.URL | None = None  # The redirects ended here.
     has_moved_permanently: bool = False  # There were redirects, and each was a 301 or a 308.
 
 
 class HttpFailure(OperatorError):
-    """The message names the host and the cause, never a path, a header or a body: they may hold secrets."""
+    """A request failed.
+
+    The message names the host and the cause, never a path, a header or a body, which may hold secrets.
+    """
 
     def __init__(
         self,
@@ -43,7 +51,7 @@ class HttpFailure(OperatorError):
         self.status = status
         self.retry_after_seconds = retry_after_seconds
         self.is_proxy_fault = is_proxy_fault  # The proxy is down or refused us; the server saw nothing.
-        self.reply = reply  # Of an error status. Its body is empty unless that was asked for.
+        self.reply = reply  # An error status has one. Its body is read only if that was asked for.
 
 
 class NotPublic(HttpFailure):
@@ -51,7 +59,7 @@ class NotPublic(HttpFailure):
 
 
 def host_of(url: httpx.URL) -> str:
-    """With the port, unless that is the scheme's own."""
+    """Returns the host, with the port unless that is the scheme's default."""
     return url.netloc.decode("ascii")
 
 
@@ -96,7 +104,7 @@ async def read_body(url: httpx.URL, response: httpx.Response, max_bytes: int) ->
 
 
 def _inflate(url: httpx.URL, packed: bytes, max_bytes: int) -> bytes:
-    """httpx's own decoders have no bound: one chunk may grow a thousandfold before anyone can count it."""
+    """Decompresses at most `max_bytes`. In httpx's decoders, a chunk may grow a thousandfold unchecked."""
     damaged = HttpFailure(f"The compressed reply of {host_of(url)} is damaged.", is_passing=True)
     inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
     try:
@@ -106,3 +114,44 @@ def _inflate(url: httpx.URL, packed: bytes, max_bytes: int) -> bytes:
     if not inflater.eof and len(body) < max_bytes:
         raise damaged
     return body
+
+
+def failure_of_error(host: str, error: Exception, *, is_proxied: bool) -> HttpFailure:
+    is_unreachable = isinstance(
+        error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError | socket.gaierror
+    )
+    # A proxy answers 5xx when the server behind it is down, and passes that server's handshake through.
+    is_beyond_proxy = (isinstance(error, httpx.ProxyError) and str(error).startswith("5")) or any(
+        isinstance(link, ssl.SSLError) for link in _chain(error)
+    )
+    return HttpFailure(
+        f"The request to {host} failed: {_cause(error)}.",
+        is_passing=True,
+        is_unreachable=is_unreachable,
+        is_proxy_fault=is_proxied and is_unreachable and not is_beyond_proxy,
+    )
+
+
+def _chain(error: BaseException) -> Iterator[BaseException]:
+    link: BaseException | None = error
+    while link is not None:
+        yield link
+        link = link.exceptions[0] if isinstance(link, ExceptionGroup) else link.__cause__ or link.__context__
+
+
+def _cause(error: BaseException) -> str:
+    """Describes the error without the libraries' messages, which quote what was sent and received."""
+    for link in _chain(error):
+        if isinstance(link, ssl.SSLCertVerificationError):
+            return f"its certificate is not trusted ({link.verify_message})"
+        if isinstance(link, ssl.SSLError):
+            return "no secure connection could be made"
+        if isinstance(link, socket.gaierror):
+            return "the name does not resolve"
+        if isinstance(link, OSError) and link.errno:
+            return os.strerror(link.errno).lower()
+    if isinstance(error, httpx.ProxyError):
+        return "the proxy refused it"
+    if isinstance(error, httpx.ConnectTimeout):
+        return f"no connection within {CONNECT_TIMEOUT_SECONDS:g} seconds"
+    return "the reply broke off or was not HTTP"

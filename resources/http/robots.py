@@ -11,7 +11,7 @@ from resources.http.replies import HttpFailure
 
 ROBOTS_PATH = "/robots.txt"
 PRODUCT_TOKEN = "tazzz"
-# The least that the RFC has a crawler read.
+# The RFC has a crawler read at least this much.
 MAX_PARSED_BYTES = 500 * 1024
 
 
@@ -36,7 +36,7 @@ def fetch_rules(download: Callable[[], bytes]) -> str:
 
 
 def token_of(user_agent: str) -> str:
-    """The name without a version or a comment."""
+    """Returns the user agent's name, without a version or a comment."""
     return re.split(r"[/\s]", user_agent, maxsplit=1)[0]
 
 
@@ -47,13 +47,13 @@ def is_allowed(rules: str, url: httpx.URL, product_token: str = PRODUCT_TOKEN) -
 
 @lru_cache(maxsize=16)
 def _matcher(rules: str, product_token: str) -> Protego:
-    """Protego matches paths as the RFC does, but it also allows a folder whose index.html is allowed."""
+    # Protego matches paths as the RFC does, except that it allows a folder whose index.html is allowed.
     lines = (re.sub(r"^(allow:.*/index\.html)$", r"\1*", each) for each in _own_rules(rules, product_token))
     return Protego.parse("\n".join(["user-agent:*", *lines]))
 
 
 def _own_rules(rules: str, product_token: str) -> list[str]:
-    """The rules of the groups for this token, or else for `*`.
+    """Returns the rules of the groups for this token, or else for `*`.
 
     Protego would take a group for a prefix of the token, and end a group's names at a line like Crawl-delay.
     """

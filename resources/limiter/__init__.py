@@ -1,4 +1,4 @@
-"""Limits that hold across all processes, through Postgres: slots, rates, and one call for one input.
+"""Limits that hold across all processes, through Postgres: slots and rates.
 
 Every function takes a connection in autocommit mode, which threads may share.
 """

@@ -3,9 +3,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from resources.call_cache import InputFault
 from resources.errors import UsageError
-from resources.http import HttpClient
-from resources.limiter.once import InputFault
+from resources.http.client import HttpClient
 from resources.llm import LlmClient, LlmOutage, is_llm_configured
 from resources.settings import Settings, load_settings
 from tests.fixtures.cars import value

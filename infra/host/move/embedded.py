@@ -12,7 +12,7 @@ from infra.host.move.journal import open_move
 from infra.host.move.site import keep_home_files
 from infra.host.move.trees import Tree
 from resources.db.connections import connect
-from resources.embedded import EmbeddedPostgres
+from resources.embedded.server import EmbeddedPostgres
 from resources.errors import OperatorError, UsageError
 from resources.settings import Settings
 from tazzz_assets.operations.backups.backup import server_tools

@@ -6,11 +6,11 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
-from resources.embedded.packages import Package, fetched_prefix
+from resources.embedded.binaries import CondaPackage, fetched_prefix
 from resources.errors import OperatorError
 
 OLDEST_VERSION = (3, 1, 3)  # The first that compares nanoseconds.
-PACKAGE = Package("rsync 3.1.3 or later", "rsync>=3.1.3", "rsync")
+PACKAGE = CondaPackage("rsync 3.1.3 or later", "rsync>=3.1.3", "rsync")
 
 
 class Rsync(NamedTuple):

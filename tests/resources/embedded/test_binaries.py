@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
-from resources.embedded import EmbeddedPostgres, binaries, packages
-from resources.embedded.account import ServerAccount
-from resources.embedded.binaries import find_binaries
+from resources.embedded import binaries
+from resources.embedded.binaries import ServerAccount, find_binaries
+from resources.embedded.server import EmbeddedPostgres
 from resources.errors import OperatorError
 from tests.fixtures.programs import write_channel
 
@@ -25,7 +25,7 @@ def install(public_folder, monkeypatch):
     """A machine that has only the versions given to this function."""
     folders = []
     monkeypatch.setattr(binaries, "installed_folders", lambda: folders)
-    monkeypatch.setattr(packages, "downloads_folder", lambda: public_folder / "downloads")
+    monkeypatch.setattr(binaries, "downloads_folder", lambda: public_folder / "downloads")
 
     def install(version, programs=PROGRAMS):
         folder = public_folder / str(version)

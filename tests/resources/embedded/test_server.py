@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from resources.db.connections import connect
-from resources.embedded import EmbeddedPostgres
-from resources.embedded.account import ServerAccount
+from resources.embedded.binaries import ServerAccount
+from resources.embedded.server import EmbeddedPostgres
 from resources.errors import OperatorError
 from resources.files.home import opened_folder
 from resources.system import is_alive

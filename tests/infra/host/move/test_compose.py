@@ -9,8 +9,7 @@ import pytest
 
 from infra.host.docker import list_containers
 from infra.host.move.compose import ComposeSite
-from resources.embedded.account import ServerAccount
-from resources.embedded.binaries import find_binaries
+from resources.embedded.binaries import ServerAccount, find_binaries
 from resources.errors import OperatorError
 from tazzz_assets.operations.backups.dumps import check_checksum
 from tazzz_assets.operations.backups.home_files import read_home_files
@@ -19,7 +18,7 @@ from tests.fixtures.moves import Ledger, copy_home
 
 SERVER = """
 import json, os, pathlib, sys
-from resources.embedded import EmbeddedPostgres
+from resources.embedded.server import EmbeddedPostgres
 getattr(EmbeddedPostgres(pathlib.Path(json.loads(os.environ["MOUNTS"])["/db"])), sys.argv[1])()
 """
 COMMAND = ("host", "move", "ssd", "--compose", "tazzz", "--dump-to", ".", "--allow-same-device", "--yes")

@@ -14,7 +14,7 @@ from infra.host.move.journal import open_move
 from infra.host.move.plan import make_plan
 from infra.host.move.rehearsal import prepared_copier
 from resources.db.connections import connect
-from resources.embedded import EmbeddedPostgres
+from resources.embedded.server import EmbeddedPostgres
 from resources.errors import OperatorError
 from resources.settings import Settings
 from tazzz_assets.operations.backups.dumps import Dump, check_checksum

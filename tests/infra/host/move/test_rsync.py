@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from infra.host.move.rsync import find_rsync
-from resources.embedded import packages
+from resources.embedded import binaries
 from resources.errors import OperatorError
 from tests.fixtures.programs import write_channel
 
@@ -16,7 +16,7 @@ def script(version, capabilities="ACLs, xattrs"):
 def installed(tmp_path, monkeypatch):
     """Where the machine's rsync would be. It has none yet."""
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(packages, "downloads_folder", lambda: tmp_path / "downloads")
+    monkeypatch.setattr(binaries, "downloads_folder", lambda: tmp_path / "downloads")
     return tmp_path / "rsync"
 
 

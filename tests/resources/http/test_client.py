@@ -11,9 +11,9 @@ from email.utils import format_datetime
 import httpx
 import pytest
 
-from resources.http import HttpClient, HttpFailure
-from resources.http.client import MAX_REDIRECTS
-from resources.http.wire import ambient_proxy
+from resources.http.client import MAX_REDIRECTS, HttpClient
+from resources.http.replies import HttpFailure
+from resources.http.transport import environment_proxy
 from tests.fixtures.servers import Answer, redirect, refusing_host
 
 GZIP = {"Content-Encoding": "gzip"}
@@ -198,7 +198,9 @@ def test_loopback_ignores_the_environments_proxy(http, server, other_server, mon
     http.request("GET", server.url)
     assert (len(server.received), other_server.received) == (1, [])
     hosts = ("localhost", "[::1]", "direct.example", "far.example")
-    assert [ambient_proxy(httpx.URL(f"http://{host}/")) for host in hosts] == [None] * 3 + [other_server.url]
+    assert [environment_proxy(httpx.URL(f"http://{host}/")) for host in hosts] == [None] * 3 + [
+        other_server.url
+    ]
 
 
 def test_closing_the_client_ends_the_requests_under_way(server):

@@ -9,8 +9,10 @@ from shutil import which
 
 import pytest
 
-from resources.http import Cancelled, HttpClient, HttpFailure, NotPublic
+from resources.cancelling import Cancelled
 from resources.http.addresses import is_public
+from resources.http.client import HttpClient
+from resources.http.replies import HttpFailure, NotPublic
 from tests.fixtures.processes import eventually
 from tests.fixtures.servers import Answer, redirect
 
@@ -26,8 +28,8 @@ def http():
 
 @pytest.fixture
 def loopback_is_public(monkeypatch):
-    monkeypatch.setattr("resources.http.wire.is_public", lambda address: address == "127.0.0.1")
-    monkeypatch.setattr("resources.http.wire.ambient_proxy", lambda url: None)
+    monkeypatch.setattr("resources.http.transport.is_public", lambda address: address == "127.0.0.1")
+    monkeypatch.setattr("resources.http.transport.environment_proxy", lambda url: None)
 
 
 def test_a_form_is_encoded_and_survives_a_307(http, server):
@@ -188,7 +190,7 @@ def test_the_certificate_is_checked_against_the_name_and_not_the_address(server,
     tls.load_cert_chain(pem)
     server.socket = tls.wrap_socket(server.socket, server_side=True)
     monkeypatch.setattr(
-        "resources.http.connections._tls_context", lambda: ssl.create_default_context(cafile=pem)
+        "resources.http.transport._tls_context", lambda: ssl.create_default_context(cafile=pem)
     )
     with HttpClient(resolve=lambda _: ["127.0.0.1"]) as http:
         url = f"https://news.localhost:{server.server_port}/"
