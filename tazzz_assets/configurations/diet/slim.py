@@ -25,6 +25,7 @@ from tazzz_assets.enrichment.sheet_figures import SOURCE_OF_CAR
 
 QUERIES = load_queries(__file__)
 CARS_OF_SHEET = QUERIES["cars"].format(source_of_car=SQL(SOURCE_OF_CAR))
+THREADS = 2
 
 RowStatus: TypeAlias = Literal["slimmed", "malformed", "refused", "without_archive", "busy"]
 
@@ -159,7 +160,7 @@ def slim_sheets(
     }
     paths: set[str] = set()
     busy: list[int] | None = None
-    with ThreadPoolExecutor(context.settings.diet_threads) as threads:
+    with ThreadPoolExecutor(THREADS) as threads:
         batch = DietBatch(conn, slimmer, threads, is_dry_run=is_dry_run)
         for number in range(1, PASSES + 1):
             chosen, busy = parameters | {"only_ids": busy}, []

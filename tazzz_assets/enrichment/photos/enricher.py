@@ -20,6 +20,7 @@ from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.model import Car
 from tazzz_assets.platforms.registry import REGISTRY
 
+MAX_PHOTO_MB = 10
 DEADLINE_SECONDS = 60
 # The wait after a host is found down or overloaded, unless it names one.
 BACKOFF_SECONDS = 60
@@ -58,7 +59,7 @@ class _PhotoFetcher:
         require_free_space(
             private_folder(files.mirror_folder(self.settings)),
             "one more photo may need",
-            self.settings.photo_max_mb * MB,
+            MAX_PHOTO_MB * MB,
             self.settings.photo_min_free_disk_mb,
             setting="TAZZZ_PHOTO_MIN_FREE_DISK_MB",
         )
@@ -77,7 +78,7 @@ class _PhotoFetcher:
                 url,
                 headers={"Accept": ", ".join(files.MEDIA_TYPES)},
                 deadline_seconds=DEADLINE_SECONDS,
-                max_bytes=self.settings.photo_max_mb * MB,
+                max_bytes=MAX_PHOTO_MB * MB,
                 attempts=1,  # The queue retries, without holding up the other photos.
                 guard=lambda hop: limit_names.append(self._admit(hop)),
             ).body
@@ -104,7 +105,7 @@ class _PhotoFetcher:
 def _rules(conn: Connection, settings: Settings) -> str:
     """Returns the limits as text. When it changes, photos that were given up are tried again."""
     hosts = {host for platform in REGISTRY.codes for host in allowed_hosts(platform, settings)}
-    return f"up to {settings.photo_max_mb} MB from {', '.join(sorted(hosts))}"
+    return f"up to {MAX_PHOTO_MB} MB from {', '.join(sorted(hosts))}"
 
 
 def _start(conn: Connection, settings: Settings) -> Enrich:

@@ -21,6 +21,8 @@ from tazzz_assets.search.sessions.history import EventRetention
 from tazzz_assets.search.sessions.store import expire_sessions
 
 QUERIES = load_queries(__file__)
+KEEP_CALL_RESULTS_DAYS = 90
+KEEP_WAITING_ATTACHMENTS_DAYS = 90
 # A limit that has been idle for a moment holds nothing back, but its row stays for each host ever called.
 KEEP_RATE_LIMITS_DAYS = 30
 
@@ -56,13 +58,13 @@ class _Expiry(NamedTuple):
         return QUERIES[name].format(table=Identifier(self.table), time=self.time)
 
 
-def _has_expired_rows(conn: Connection, settings: Settings) -> bool:
-    return any(each.has_old(conn) for each in _expiries(settings))
+def _has_expired_rows(conn: Connection) -> bool:
+    return any(each.has_old(conn) for each in _expiries())
 
 
-def _expire_rows(runner: BatchRunner, settings: Settings) -> dict[str, int]:
+def _expire_rows(runner: BatchRunner) -> dict[str, int]:
     """Deletes unused results of calls, reports whose car never came, and idle rate limits."""
-    calls, *others = _expiries(settings)
+    calls, *others = _expiries()
     if calls.has_old(runner.conn):
         _renew_used_calls(runner, calls.cutoff)
     return {each.table: each.delete_old(runner.conn) for each in (calls, *others)}
@@ -77,13 +79,13 @@ def _renew_used_calls(runner: BatchRunner, cutoff: datetime) -> None:
         pass
 
 
-def _expiries(settings: Settings) -> list[_Expiry]:
+def _expiries() -> list[_Expiry]:
     now = datetime.now(UTC)
     return [
         _Expiry(table, time, now - timedelta(days=keep_days))
         for table, time, keep_days in (
-            ("call_results", SQL("used_at"), settings.keep_call_results_days),
-            ("waiting_attachments", SQL("received_at"), settings.keep_waiting_attachments_days),
+            ("call_results", SQL("used_at"), KEEP_CALL_RESULTS_DAYS),
+            ("waiting_attachments", SQL("received_at"), KEEP_WAITING_ATTACHMENTS_DAYS),
             ("rate_limits", SQL("greatest(next_turn_at, resting_until)"), KEEP_RATE_LIMITS_DAYS),
         )
     ]
@@ -120,7 +122,7 @@ class PruneRule:
 
 
 def has_old_history(conn: Connection, settings: Settings) -> bool:
-    return _has_expired_rows(conn, settings) or any(
+    return _has_expired_rows(conn) or any(
         rule.next_ids(conn, -1, 1) for rule in _rules(conn, settings)
     )
 
@@ -130,7 +132,7 @@ def prune_history(runner: BatchRunner, settings: Settings) -> dict[str, int]:
     conn = runner.conn
     commit_batch(conn, partial(expire_sessions, conn))
     deleted = {rule.table[-1]: delete_by_rule(runner, rule) for rule in _rules(conn, settings)}
-    return deleted | _expire_rows(runner, settings)
+    return deleted | _expire_rows(runner)
 
 
 def delete_by_rule(runner: BatchRunner, rule: PruneRule | EventRetention) -> int:

@@ -88,7 +88,8 @@ def test_another_host_gets_nothing_directly_or_by_redirect_until_it_is_allowed(d
     assert len(car(db).images_local_json) == 4
 
 
-def test_a_permanent_failure_keeps_the_source_url_and_is_not_retried(db, run, server, tmp_path):
+def test_a_permanent_failure_keeps_the_source_url_and_is_not_retried(db, run, server, tmp_path, monkeypatch):
+    monkeypatch.setattr("tazzz_assets.enrichment.photos.enricher.MAX_PHOTO_MB", 1)
     as_photo = {"Content-Type": "image/jpeg"}
     answers = {
         "/gone.jpg": Answer(status=404),
@@ -101,10 +102,10 @@ def test_a_permanent_failure_keeps_the_source_url_and_is_not_retried(db, run, se
     server.answer = lambda request: answers[request.path]
     urls = [server.url + path for path in answers]
     save(db, listing(photos=urls))
-    assert run(photo_max_mb=1) == {"checked": 1, "changed": 0, "postponed": 0}
+    assert run() == {"checked": 1, "changed": 0, "postponed": 0}
     save(db, listing(2, photos=urls))
     let_time_pass(db)
-    run(photo_max_mb=1)
+    run()
     assert sorted(server.paths) == sorted(answers)
     assert stored_card(db)["photos"] == urls
     assert list(tmp_path.glob("photos/*/*")) == []
