@@ -1,15 +1,21 @@
-"""Two rules for every writer: a derived value is cleared when its source changes, and a correction wins."""
+"""Two rules for every writer: a derived value is cleared when its source changes, and a correction wins.
 
+This module alone decides what a save makes stale. The triggers `forget_outdated_*` do the same for a
+change that is not a save, such as SQL typed by hand, and a test holds them to these tables.
+"""
+
+import operator
 from collections.abc import Collection
 
 import msgspec
 
 from tazzz_assets.listings.model import Car, Correction
 
+COLUMN_TYPES = {field.name: field.type for field in msgspec.structs.fields(Car)}
+
 _ENGINE_SOURCES = ("make", "model", "trim", "year", "model_year", "fuel", "displacement_cc", "power_hp")
-# The columns that saving cannot derive, with their sources. The triggers forget_outdated_* do the
-# same for other writers.
-SOURCES = {
+# Enrichers fill these columns later, so a save can only clear them. Each is listed with its sources.
+ENRICHED_SOURCES = {
     "description_ru": ("description",),
     "inspection_comment_ru": ("inspection",),
     "diagnosis_comment_ru": ("diagnosis",),
@@ -17,15 +23,51 @@ SOURCES = {
     "estimated_power_hp": _ENGINE_SOURCES,
     "estimated_displacement_cc": _ENGINE_SOURCES,
 }
-COLUMN_TYPES = {field.name: field.type for field in msgspec.structs.fields(Car)}
+# A save fills these columns from the glossary, unless a translation came with the car and was kept.
+TERM_SOURCES = {
+    f"{source}_ru": source
+    for source in ("generation", "trim", "color", "city", "options", "inspection", "diagnosis")
+}
 
 
-def forget_outdated(car: Car, stored: Car) -> None:
-    """Clears the derived columns whose sources differ from the stored car's, unless they are corrected."""
-    for column, sources in SOURCES.items():
-        is_outdated = any(getattr(car, source) != getattr(stored, source) for source in sources)
-        if is_outdated and column not in (car.corrections or ()):
+def forget_outdated_enrichments(car: Car, stored: Car) -> None:
+    """Clears the enriched columns whose sources differ from the stored car's, unless they are corrected.
+
+    Call it after the glossary has named the car, since the make and the model are among the sources.
+    """
+    for column, sources in ENRICHED_SOURCES.items():
+        # A change of spacing alone is not worth another call to the language model.
+        is_same = says_the_same if column == "description_ru" else operator.eq
+        is_current = all(is_same(getattr(car, source), getattr(stored, source)) for source in sources)
+        if not is_current and column not in (car.corrections or ()):
             setattr(car, column, None)
+
+
+def forget_outdated_translations(car: Car, stored: Car) -> None:
+    """Drops the kept translations whose sources have changed. Call it before the glossary fills them."""
+    for column in TERM_SOURCES.keys() & (car.corrections or {}).keys():
+        was, is_now = (getattr(each, TERM_SOURCES[column]) for each in (stored, car))
+        # A translation that came without its source is taken to be of the first source that comes.
+        if was is not None and not says_the_same(was, is_now):
+            keep_translation(car, column, None)
+
+
+def keep_translation(car: Car, column: str, value: object) -> None:
+    """Keeps a translation as a correction that lasts as long as its source. None drops it."""
+    corrections = {name: each for name, each in (car.corrections or {}).items() if name != column}
+    if value is not None:
+        corrections[column] = Correction(msgspec.json.decode(msgspec.json.encode(value)))
+    car.corrections = corrections or None
+    setattr(car, column, value)
+
+
+def says_the_same(one: object, other: object) -> bool:
+    """Compares two values but for spacing and the order of options, in which two readers differ."""
+    if isinstance(one, str) and isinstance(other, str):
+        return one.split() == other.split()
+    if isinstance(one, list) and isinstance(other, list):
+        return set(one) == set(other)
+    return one == other
 
 
 def apply_corrections(car: Car) -> None:

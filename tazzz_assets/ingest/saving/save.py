@@ -17,7 +17,6 @@ from tazzz_assets.enrichment.queue import queue_enrichment
 from tazzz_assets.enrichment.sheet_figures import give_sheet_figures
 from tazzz_assets.enrichment.translation.cars import derive_terms
 from tazzz_assets.ingest.saving.claims import Refused, claim_cars
-from tazzz_assets.ingest.saving.kept_translations import forget_outdated_translations, says_the_same
 from tazzz_assets.ingest.saving.revision import pack_checksums
 from tazzz_assets.ingest.saving.row_keys import row_keys_of
 from tazzz_assets.ingest.saving.sightings import (
@@ -32,7 +31,10 @@ from tazzz_assets.ingest.saving.sightings import (
 )
 from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import Status
-from tazzz_assets.listings.derived import forget_outdated
+from tazzz_assets.listings.derived import (
+    forget_outdated_enrichments,
+    forget_outdated_translations,
+)
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Car, Listing
 from tazzz_assets.listings.payloads import Payload, pack_payloads
@@ -133,10 +135,7 @@ def derive(car: Car, stored: Car | None, glossary: Glossary, rates: Rates) -> No
         forget_outdated_translations(car, stored)
     derive_terms(car, glossary)
     if stored is not None:
-        description_ru = car.description_ru
-        forget_outdated(car, stored)
-        if says_the_same(car.description, stored.description):
-            car.description_ru = description_ru
+        forget_outdated_enrichments(car, stored)
     price_car(car, rates)
 
 

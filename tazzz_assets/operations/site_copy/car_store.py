@@ -22,14 +22,19 @@ from resources.db.queries import fetch_rows, load_queries
 from tazzz_assets.cards.store.projections import project_cars
 from tazzz_assets.enrichment.glossary.store import current_glossary
 from tazzz_assets.enrichment.queue import queue_enrichment
-from tazzz_assets.ingest.saving.kept_translations import TERM_SOURCES, keep_translation, says_the_same
 from tazzz_assets.ingest.saving.merge import GROUPS, SINGLE, rank_of
 from tazzz_assets.ingest.saving.prices import PRICE
 from tazzz_assets.ingest.saving.revision import CHECKSUM_BYTES, unpack_checksums
 from tazzz_assets.ingest.saving.save import derive
 from tazzz_assets.ingest.saving.sightings import key_of
 from tazzz_assets.listings import storage
-from tazzz_assets.listings.derived import lift_corrections, restore_corrections
+from tazzz_assets.listings.derived import (
+    TERM_SOURCES,
+    keep_translation,
+    lift_corrections,
+    restore_corrections,
+    says_the_same,
+)
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Car, CarFacts
 from tazzz_assets.listings.payloads import Payload, pack_payloads

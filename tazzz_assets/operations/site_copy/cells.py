@@ -18,8 +18,8 @@ from tazzz_assets.ingest.plain_table import cells as plain
 from tazzz_assets.ingest.plain_table.cells import Facts
 from tazzz_assets.ingest.plain_table.readers import CellReader, reader_for
 from tazzz_assets.ingest.plain_table.units import Unit
-from tazzz_assets.ingest.saving.kept_translations import TERM_SOURCES
 from tazzz_assets.listings.codes import Status
+from tazzz_assets.listings.derived import TERM_SOURCES
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import AccidentRecord, InspectionReport
 from tazzz_assets.listings.scripts import has_foreign

@@ -8,7 +8,7 @@ from resources.errors import UsageError
 from tazzz_assets.configurations.storage.forms import COLUMNS as SHEET_TEXTS
 from tazzz_assets.ingest.plain_table.headings import read_heading
 from tazzz_assets.ingest.plain_table.units import Unit
-from tazzz_assets.ingest.saving.kept_translations import TERM_SOURCES
+from tazzz_assets.listings.derived import TERM_SOURCES
 from tazzz_assets.listings.model import Car, CarFacts
 from tazzz_assets.operations.site_copy.source import SiteColumn
 
