@@ -1,4 +1,4 @@
-"""The database as commands and Dagster get it: started, migrated, and with the product's batch runner."""
+"""Starts and migrates the database for commands and Dagster, and builds the product's batch runner."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -9,8 +9,9 @@ from resources.db.migrations import migrate
 from resources.errors import OperatorError
 from resources.settings import Settings
 from tazzz_assets.cards.store.outbox import drain_is_behind
-from tazzz_assets.cards.store.projections import activate_first_builder
+from tazzz_assets.cards.store.projections import activate_builder, activate_first_builder
 from tazzz_assets.money.rates import adopt_first_market_costs
+from tazzz_assets.operations.analysts.role import refresh_grants
 from tazzz_assets.operations.backups.restore import unfinished_restore
 
 MIGRATIONS = Path(__file__).with_name("migrations")
@@ -33,13 +34,23 @@ def prepare_database(settings: Settings) -> str:
 
 
 def prepare_connected(conn: Connection, settings: Settings) -> None:
-    if conn.info.parameter_status("in_hot_standby") == "on":
+    if is_standby(conn):
         raise OperatorError(
             "The database is read-only, as during `tazzz host move`. Wait for that, or if it was "
             "interrupted, run it again."
         )
     migrate_database(conn)
     adopt_first_market_costs(conn, settings)
+
+
+def is_standby(conn: Connection) -> bool:
+    return conn.info.parameter_status("in_hot_standby") == "on"
+
+
+def activate_release(conn: Connection) -> None:
+    """Makes this release's card builder the active one, and lets analysts read its new tables."""
+    activate_builder(conn)
+    refresh_grants(conn)
 
 
 def build_runner(

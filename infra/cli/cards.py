@@ -14,6 +14,7 @@ from infra.cli.common import (
     WorkersFlag,
     batch_runner,
     open_database,
+    print_aside,
     print_json,
     print_line,
     print_result,
@@ -106,7 +107,7 @@ def rebuild(
     """
     with open_database() as conn, batch_runner(conn) as throttled:
         runner = replace(throttled, throttle=UNTHROTTLED) if unthrottled else throttled
-        require_free_disk(conn, load_settings(), _warn)
+        require_free_disk(conn, load_settings(), print_aside)
         drained = drain_outbox(conn, max_seconds=math.inf)
         result = rebuild_cards(runner, rewrite_all=rewrite_all, workers=workers)
         drained += drain_outbox(conn)  # The cars that it unparked.
@@ -118,7 +119,7 @@ def rebuild(
 def verify(*, workers: WorkersFlag = None, yes: NeedlessYes = False, json: JsonFlag = False) -> int:
     """Compare every stored card with a fresh build, and repair those that differ."""
     with open_database() as conn, batch_runner(conn) as runner:
-        require_free_disk(conn, load_settings(), _warn)
+        require_free_disk(conn, load_settings(), print_aside)
         result = verify_cards(runner, workers=workers)
     print_result(result, json=json)
     return int(result.has_faults)
@@ -127,18 +128,14 @@ def verify(*, workers: WorkersFlag = None, yes: NeedlessYes = False, json: JsonF
 def retry(*, yes: NeedlessYes = False, json: JsonFlag = False) -> int:
     """Build the cards of the parked cars again.
 
-    Those that still fail stay parked, with their new error.
+    A car that still fails stays parked, with its new error.
     """
     with open_database() as conn, batch_runner(conn) as runner:
         result = retry_parked(runner)
     print_result(result, json=json)
     for car in result.first_errors:
-        _warn(f"Car {car.car_id}: {car.error}")
+        print_aside(f"Car {car.car_id}: {car.error}")
     return int(result.parked_again > 0)
-
-
-def _warn(sentence: str) -> None:
-    print_line(sentence, is_aside=True)
 
 
 def gate(*, json: JsonFlag = False) -> int:

@@ -14,6 +14,7 @@ from infra.cli.common import (
     batch_runner,
     confirm,
     open_database,
+    print_aside,
     print_json,
     print_line,
     print_result,
@@ -55,7 +56,7 @@ def rejects(*, limit: Limit = 100, json: JsonFlag = False) -> None:
         print_line(f"{reject.file}{f', line {reject.line}' if reject.line else ''}: {reject.cause}")
         if reject.raw:
             print_line(f"    {reject.raw[:SHOWN_RAW_CHARS]}")
-    print_line(f"{len(kept):,} of {total:,} shown.", is_aside=True)
+    print_aside(f"{len(kept):,} of {total:,} shown.")
 
 
 def edit(
@@ -108,6 +109,6 @@ def reparse(
     with open_database() as conn, batch_runner(conn) as runner:
         report = reparse_cars(runner, car_ids, platform)
     for note in report.first_rejects:
-        print_line(f"Rejected {note.file}: {note.cause}", is_aside=True)
+        print_aside(f"Rejected {note.file}: {note.cause}")
     print_result(report, json=json)
     return int(report.rejected > 0)

@@ -42,6 +42,10 @@ def print_line(text: str, *, is_aside: bool = False) -> None:
     print(shown, file=sys.stderr if is_aside else sys.stdout)
 
 
+def print_aside(text: str) -> None:
+    print_line(text, is_aside=True)
+
+
 def print_result(result: msgspec.Struct | Mapping[str, Any], *, json: bool) -> None:
     """Prints a result as JSON, or its plain values as aligned lines."""
     if json:

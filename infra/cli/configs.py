@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -17,6 +16,7 @@ from infra.cli.common import (
     batch_runner,
     confirm,
     open_database,
+    print_aside,
     print_line,
     print_result,
     progress_line,
@@ -44,12 +44,8 @@ from tazzz_assets.configurations.storage.keys import decide_key
 from tazzz_assets.ingest.files import find_files
 
 Legacy = Annotated[bool, Parameter(negative=(), help="Store the old form: four text columns.")]
-
-SHOWN_FAULTS = 20
-
-_notify = partial(print_line, is_aside=True)
-
 KeyPaths = Annotated[Sequence[str], Parameter(negative=(), show_default=False)]
+SHOWN_FAULTS = 20
 
 
 def import_sheets(
@@ -68,11 +64,11 @@ def import_sheets(
         advice = packing_advice(conn)
     for heading, notes in (("Rejected", report.first_rejects), ("Stored as text", report.first_left_as_text)):
         for note in notes:
-            _notify(f"{heading}: {note.file}: {note.cause}")
+            print_aside(f"{heading}: {note.file}: {note.cause}")
     if report.new_keys:
-        _notify(f"Keys never seen before: {', '.join(report.new_keys)}")
+        print_aside(f"Keys never seen before: {', '.join(report.new_keys)}")
     if advice:
-        _notify(advice)
+        print_aside(advice)
     print_result(report, json=json)
     return int(report.rejected > 0)
 
@@ -80,16 +76,16 @@ def import_sheets(
 @contextmanager
 def _diet_context(conn: Connection) -> Iterator[DietContext]:
     with batch_runner(conn, "sheets") as runner:
-        yield DietContext(runner, load_settings(), _notify)
+        yield DietContext(runner, load_settings(), print_aside)
 
 
 def _print_faults(faults: Sequence[SheetFault], new_keys: Sequence[str] = ()) -> None:
     for fault in faults[:SHOWN_FAULTS]:
-        _notify(f"Sheet {fault.config_car_id} ({fault.source}) stays as it was: {fault.cause}.")
+        print_aside(f"Sheet {fault.config_car_id} ({fault.source}) stays as it was: {fault.cause}.")
     if len(faults) > SHOWN_FAULTS:
-        _notify("There are more; --json lists them.")
+        print_aside("There are more; --json lists them.")
     for path in new_keys:
-        _notify(f"New key {path}: decide with `tazzz configs inventory --keep` or `--leave-out`.")
+        print_aside(f"New key {path}: decide with `tazzz configs inventory --keep` or `--leave-out`.")
 
 
 def inventory(
@@ -122,7 +118,7 @@ def inventory(
         print_line(f"{key.share_pct:6.2f}%  {key.bytes:>15,}  {key.path:<50}  {use}{'  NEW' * key.is_new}")
     _print_faults(found.faults, found.new_keys)
     if keep or leave_out:
-        _notify(
+        print_aside(
             "New sheets follow the whitelist at once; `tazzz configs diet` applies it to the stored ones."
         )
 
@@ -152,7 +148,7 @@ def drop_archive(*, yes: YesFlag = False, json: JsonFlag = False) -> None:
 
     The sheets are served as before.
     """
-    _notify(diet_archive.DROP_WARNING)
+    print_aside(diet_archive.DROP_WARNING)
     confirm("Delete the archive for good?", yes=yes)
     with open_database() as conn, _diet_context(conn) as context:
         returned_bytes = diet_archive.drop_archive(context)
@@ -164,7 +160,7 @@ def lz4(
 ) -> None:
     """Recompress the text columns with lz4.
 
-    Their readers notice nothing.
+    Programs that read them see no change.
 
     Parameters
     ----------
@@ -181,7 +177,7 @@ def lz4(
         if not dry_run:
             method: diet_lz4.Method = "pglz" if undo else "lz4"
             seconds = lock_limit_seconds(load_settings(), live_bytes(conn, "car_configurations"))
-            _notify(
+            print_aside(
                 f"A copy of {estimate.sampled_rows} rows takes {estimate.sample_pglz_bytes:,} bytes under "
                 f"pglz and {estimate.sample_lz4_bytes:,} under lz4."
             )
@@ -205,8 +201,8 @@ def diet(
     retrain
         Train new dictionaries, and rewrite every row with them.
     """
-    _notify(OUTSIDE_READERS_WARNING)
-    _notify(
+    print_aside(OUTSIDE_READERS_WARNING)
+    print_aside(
         f"At the end the table is locked for at most {load_settings().diet_lock_seconds:g} s, "
         f"plus 1 s for each {REWRITE_BYTES_PER_SECOND // MB} MB that stay in it."
     )
@@ -234,7 +230,7 @@ def restore(*, accept_slim: Switch = False, yes: YesFlag = False, json: JsonFlag
         Where the archive is gone, write the slim form as JSON.
     """
     if accept_slim:
-        _notify(ACCEPT_SLIM_WARNING)
+        print_aside(ACCEPT_SLIM_WARNING)
     confirm("Put the original text back? The table grows to its old size.", yes=yes)
     with open_database() as conn, _diet_context(conn) as context:
         result = restore_sheets(context, accepts_slim=accept_slim)
@@ -248,4 +244,4 @@ def report(*, yes: NeedlessYes = False, json: JsonFlag = False) -> None:
     with open_database() as conn:
         print_result(read_report(conn), json=json)
         if advice := packing_advice(conn):
-            _notify(advice)
+            print_aside(advice)

@@ -1,9 +1,11 @@
-"""`tazzz db`."""
+"""`tazzz db` and `tazzz prune`."""
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
+from cyclopts import Parameter
 
 from infra.cli.common import (
     JsonFlag,
@@ -13,26 +15,26 @@ from infra.cli.common import (
     batch_runner,
     confirm,
     open_database,
+    print_aside,
     print_json,
-    print_line,
     print_result,
     progress_line,
 )
-from infra.database import MIGRATIONS, migrate_database, prepare_database
+from infra.database import MIGRATIONS, activate_release, migrate_database, prepare_database
 from resources.db.connections import connect, database_url
 from resources.embedded import EmbeddedPostgres
 from resources.errors import OperatorError, UsageError
 from resources.files.disk import MB
 from resources.settings import Settings, load_settings
 from tazzz_assets.cards.build.builder import BUILDER_VERSION
-from tazzz_assets.cards.store.projections import activate_builder
-from tazzz_assets.operations.analysts.role import open_to_analysts, refresh_grants
+from tazzz_assets.operations.analysts.role import open_to_analysts
 from tazzz_assets.operations.backups import restore as restoring
 from tazzz_assets.operations.backups.backup import back_up, back_up_and_prune, new_dump_name
 from tazzz_assets.operations.backups.dumps import home_archive
 from tazzz_assets.operations.backups.home_files import differing_files
 from tazzz_assets.operations.backups.restore import DumpContents, inspect_dump
 from tazzz_assets.operations.monitoring.compaction import compact_storage
+from tazzz_assets.operations.monitoring.old_data import count_old_data, cutoff_of, kinds_named, prune_old_data
 
 
 def url(*, read_only: Switch = False, json: JsonFlag = False) -> None:
@@ -50,7 +52,7 @@ def url(*, read_only: Switch = False, json: JsonFlag = False) -> None:
             access = open_to_analysts(conn, settings)
         found = access.url
         for warning in access.warnings:
-            print_line(warning, is_aside=True)
+            print_aside(warning)
     if json:
         print_json({"url": found})
     else:
@@ -61,8 +63,7 @@ def migrate(*, json: JsonFlag = False) -> None:
     """Apply this release's migrations and make its card builder the active one."""
     with connect(database_url(load_settings())) as conn:
         applied = migrate_database(conn)
-        activate_builder(conn)
-        refresh_grants(conn)
+        activate_release(conn)
     print_result({"applied": len(applied), "builder_version": BUILDER_VERSION}, json=json)
 
 
@@ -132,7 +133,7 @@ def restore(path: Path, *, yes: YesFlag = False, json: JsonFlag = False) -> None
         except OperatorError as error:
             raise OperatorError(f"{error} The same command can be run again.") from error
     for warning in restored.warnings:
-        print_line(warning, is_aside=True)
+        print_aside(warning)
     print_result(restored, json=json)
 
 
@@ -145,6 +146,41 @@ def compact(*, yes: NeedlessYes = False, json: JsonFlag = False) -> int:
         result = compact_storage(runner)
     print_result(result, json=json)
     return int(result.damaged > 0)
+
+
+def prune(
+    *kinds: Annotated[str, Parameter(name="KIND")],
+    older_than: int,
+    dry_run: Switch = False,
+    yes: YesFlag = False,
+    json: JsonFlag = False,
+) -> None:
+    """Delete old posts, rejected rows, imported inbox files, and sold or removed cars, for good.
+
+    Parameters
+    ----------
+    kinds
+        Any of posts, rejects, cars, and inbox or its done, failed and skipped; without any, all. Cars go
+        with their photos, source records and history; a visitor's favourite or own listing stays.
+    older_than
+        The age in days.
+    dry_run
+        Count what would go, and delete nothing.
+    """
+    settings, chosen, before = load_settings(), kinds_named(kinds), cutoff_of(older_than)
+    with open_database() as conn:
+        if dry_run or not yes:
+            counts = count_old_data(conn, settings, chosen, before)
+            if dry_run or not any(counts.values()):
+                print_result(counts | {"dry_run": dry_run}, json=json)
+                return
+            listed = ", ".join(
+                f"{name.replace('_', ' ')} {count:,}" for name, count in counts.items() if count
+            )
+            confirm(f"From before {before:%Y-%m-%d %H:%M} UTC: {listed}. Delete them for good?", yes=False)
+        with batch_runner(conn, "rows") as runner:
+            counts = prune_old_data(runner, settings, chosen, before)
+    print_result(counts | {"dry_run": False}, json=json)
 
 
 def _start_database(settings: Settings, server: EmbeddedPostgres) -> str:
@@ -165,7 +201,7 @@ def _print_plan(contents: DumpContents, settings: Settings) -> None:
         f"Plan: load it into {place}, which is empty; migrate; put back the home's files and photos; "
         "gather statistics. The dump stays.",
     ):
-        print_line(line, is_aside=True)
+        print_aside(line)
 
 
 def _home_lines(contents: DumpContents, settings: Settings) -> Iterator[str]:

@@ -11,7 +11,7 @@ from infra.cli.common import (
     YesFlag,
     confirm,
     open_database,
-    print_line,
+    print_aside,
     print_result,
     progress_line,
 )
@@ -71,7 +71,7 @@ def export(
             on_rows=lambda rows: show(f"{rows:,} cars"),
         )
     for warning in written.warnings:
-        print_line(warning, is_aside=True)
+        print_aside(warning)
     if locale is None and path.suffix.lower() == ".csv":
-        print_line("For an Excel with Russian regional settings, add --locale ru.", is_aside=True)
+        print_aside("For an Excel with Russian regional settings, add --locale ru.")
     print_result(written, json=json)

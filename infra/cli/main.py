@@ -17,27 +17,27 @@ SUMMARY = "Car listings in, finished Russian cards out."
 SUMMARIES = {
     "bench": "Run benchmarks on a scratch database.",
     "cards": "Rebuild and check the stored cards.",
-    "cars": "Look at a car, or at rejected rows.",
-    "configs": "Spec sheets.",
-    "db": "The database.",
-    "delivery": "Delivery inside Russia.",
+    "cars": "Show, correct or reparse cars; list rejected rows.",
+    "configs": "Import and slim spec sheets.",
+    "db": "Migrate, back up, restore or stop the database.",
+    "delivery": "Import delivery prices inside Russia.",
     "enrich": "Run the enrichers now.",
     "export": "Write cars to a Parquet or CSV file.",
     "generate": "Add synthetic cars, or take them out.",
-    "glossary": "Translations.",
-    "host": "Server tools.",
+    "glossary": "Import translations, or list missing ones.",
+    "host": "Measure the server, or move its data.",
     "import": "Load files or folders of listings.",
-    "keys": "Developer keys.",
+    "keys": "Create, list and revoke developer keys.",
     "listings": "Moderate visitors' listings.",
     "login": "Show the links that sign in to Dagster and the operator's pages.",
-    "market": "What cars say of each other.",
-    "news": "The news crawler.",
+    "market": "Refresh the showcase, the popular cars and the market prices.",
+    "news": "Collect and classify news.",
     "platforms": "Turn the platforms on and off.",
     "prune": "Delete old posts, inbox files, rejected rows and long-gone cars.",
-    "rates": "Exchange rates.",
-    "search": "Live search.",
+    "rates": "Import exchange rates, and reprice cars.",
+    "search": "Check, report on and schedule live searches.",
     "serve": "Run one process alone, or check its health.",
-    "status": "Health at a glance.",
+    "status": "Show health at a glance.",
     "token": "Issue a visitor's JWT.",
     "up": "Start the database, Dagster and the API.",
 }
@@ -79,14 +79,14 @@ COMMANDS = {
     "host evict": "infra.cli.host_neighbour:evict",
     "host move": "infra.cli.host_move:move",
     "import": "infra.cli.listings:import_listings",
-    "keys create": "infra.cli.keys:create",
-    "keys list": "infra.cli.keys:list_keys",
-    "keys revoke": "infra.cli.keys:revoke",
-    "listings pending": "infra.cli.visitors:pending",
-    "listings approve": "infra.cli.visitors:approve",
-    "listings reject": "infra.cli.visitors:reject",
+    "keys create": "infra.cli.audience:create_developer_key",
+    "keys list": "infra.cli.audience:list_developer_keys",
+    "keys revoke": "infra.cli.audience:revoke_developer_key",
+    "listings pending": "infra.cli.audience:pending",
+    "listings approve": "infra.cli.audience:approve",
+    "listings reject": "infra.cli.audience:reject",
     "login": "infra.cli.up:login",
-    "market refresh": "infra.cli.upkeep:refresh",
+    "market refresh": "infra.cli.audience:refresh_market_data",
     "news add": "infra.cli.news:add",
     "news list": "infra.cli.news:list_sources",
     "news remove": "infra.cli.news:remove",
@@ -98,7 +98,7 @@ COMMANDS = {
     "platforms enable": "infra.cli.platforms:enable",
     "platforms disable": "infra.cli.platforms:disable",
     "platforms resume": "infra.cli.platforms:resume",
-    "prune": "infra.cli.upkeep:prune",
+    "prune": "infra.cli.db:prune",
     "rates import": "infra.cli.listings:import_rate_files",
     "rates reprice": "infra.cli.money:reprice",
     "search preflight": "infra.cli.search:preflight",
@@ -109,7 +109,7 @@ COMMANDS = {
     "search run": "infra.cli.search:run",
     "serve": "infra.cli.up:serve",
     "status": "infra.cli.cards:status",
-    "token": "infra.cli.visitors:token",
+    "token": "infra.cli.audience:token",
     "up": "infra.cli.up:up",
 }
 
@@ -144,11 +144,11 @@ def _version() -> str:
 
 
 def _warn_of_unknown_variables() -> None:
-    from infra.cli.common import print_line
+    from infra.cli.common import print_aside
     from infra.variables import unknown_name_warnings
 
     for warning in unknown_name_warnings():
-        print_line(f"tazzz: {warning}", is_aside=True)
+        print_aside(f"tazzz: {warning}")
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -172,9 +172,9 @@ def run(arguments: Sequence[str]) -> int:
         if not isinstance(error, psycopg.OperationalError):
             raise
         fault = OperatorError(f"The database failed: {str(error).splitlines()[0]}. What was saved is kept.")
-    from infra.cli.common import print_json, print_line
+    from infra.cli.common import print_aside, print_json
 
-    print_line(f"tazzz: {fault}", is_aside=True)
+    print_aside(f"tazzz: {fault}")
     if "--json" in arguments:
         print_json({"error": str(fault)})
     return fault.exit_status

@@ -16,6 +16,7 @@ from infra.cli.common import (
     YesFlag,
     confirm,
     open_database,
+    print_aside,
     print_json,
     print_line,
     print_result,
@@ -91,9 +92,9 @@ def add(
     new_count = sum(each.is_new for each in added)
     counts = {"added": new_count, "known": len(added) - new_count, "rejected": len(rejected)}
     for fault in rejected:
-        print_line(fault, is_aside=True)
+        print_aside(fault)
     if direction and direction not in known:
-        print_line(f"{direction!r} is a new direction; the rules have {', '.join(known)}.", is_aside=True)
+        print_aside(f"{direction!r} is a new direction; the rules have {', '.join(known)}.")
     if not json:
         _print_sources(stored)
     print_result({**counts, "sources": list(map(_described, stored)), "errors": rejected}, json=json)

@@ -75,9 +75,9 @@ def serve(name: str, /, *, check: Switch = False, json: JsonFlag = False) -> int
     settings = load_settings()
     program = programs.choose_program(settings, name)
     if not check:
-        from infra.processes.standalone import become
+        from infra.processes.standalone import exec_program
 
-        become(settings, program, lambda: _announce(settings, name, program.name, json=json))
+        exec_program(settings, program, lambda: _announce(settings, name, program.name, json=json))
     fault = find_fault(settings, program)
     print_result({"name": name, "is_healthy": fault is None, "fault": fault}, json=json)
     return 1 if fault else 0

@@ -20,7 +20,7 @@ from resources.files.home import last_log_lines, open_log
 
 FIRST_DELAY_SECONDS = 0.5
 LONGEST_DELAY_SECONDS = 30.0
-# After this long a run, a death is a new incident and not a crash loop.
+# A child that ran this long before it died is not in a crash loop, so its backoff starts afresh.
 STEADY_SECONDS = 60.0
 # A child that has never worked is set up wrongly, and trying for ever would hide that.
 FIRST_START_ATTEMPTS = 3
@@ -42,12 +42,17 @@ class Program:
     is_task: bool = False
     working_directory: Path | None = None
     inherited_descriptors: Sequence[int] = ()
-    # How far below `up` it runs, as for nice(1).
+    # This is added to the niceness of `up`, as by nice(1).
     nice: int = 0
+
+    @property
+    def command(self) -> list[str]:
+        # -P: a folder named api/ in the working directory must not shadow the product's.
+        return [sys.executable, "-P", "-u", *self.python_arguments]
 
 
 class Backoff:
-    """The growing delay before something that has died is started again."""
+    """An exponential delay between a death and the next start."""
 
     def __init__(self) -> None:
         self._started_at = 0.0
@@ -80,7 +85,7 @@ def tags(home: Path, name: str) -> dict[str, str]:
 
 
 def tagged_processes(home: Path, name: str | None = None, spared: str | None = None) -> list[psutil.Process]:
-    """Returns a child and its descendants; without a name, those of every child but the spared one."""
+    """Returns the named child and its descendants, or else all children but the spared one and theirs."""
     home_tag = str(home.resolve())
     found = []
     for pid in set(psutil.pids()) - {os.getpid()}:
@@ -100,18 +105,18 @@ def end_processes(
 ) -> int:
     """Sends SIGTERM, then SIGKILL, until no tagged process is left. Returns how many it signalled."""
     kill_at = time.monotonic() + grace_seconds
-    asked: set[psutil.Process] = set()
+    signalled: set[psutil.Process] = set()
     # The loop is bounded, because a process that waits for a dead disk outlives SIGKILL.
     while (processes := tagged_processes(home, name, spared)) and time.monotonic() < kill_at + GRACE_SECONDS:
         for process in processes:
             with suppress(psutil.Error):
                 if time.monotonic() >= kill_at:
                     process.kill()
-                elif process not in asked:
+                elif process not in signalled:
                     process.terminate()
-        asked.update(processes)
+        signalled.update(processes)
         time.sleep(0.05)
-    return len(asked)
+    return len(signalled)
 
 
 class ChildProcess:
@@ -124,7 +129,7 @@ class ChildProcess:
         self._backoff = Backoff()
         self._deaths = 0
         self._has_worked = False
-        self._has_priority = False
+        self._is_session_reniced = False
 
     def start_if_due(self, environment: Mapping[str, str]) -> None:
         if self._process or self.is_ready or not self._backoff.is_due(time.monotonic()):
@@ -133,8 +138,7 @@ class ChildProcess:
         own = {"PGAPPNAME": f"tazzz-{name}", **tags(self._home, name)}
         with nullcontext(sys.__stderr__) if self.program.is_task else open_log(self._log) as output:
             self._process = subprocess.Popen(
-                # -P: a folder named api/ in the working directory must not shadow the product's.
-                [sys.executable, "-P", "-u", *self.program.python_arguments],
+                self.program.command,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -145,7 +149,7 @@ class ChildProcess:
                 start_new_session=True,
             )
         self._backoff.note_start(time.monotonic())
-        self._has_priority = not self.program.nice
+        self._is_session_reniced = not self.program.nice
         if self.program.nice:
             _lower_priority(self._process.pid, self.program.nice)
 
@@ -154,8 +158,8 @@ class ChildProcess:
             return
         status = self._process.poll()
         if status is None:
-            if not self._has_priority:
-                self._has_priority = _lower_session_priority(self._process.pid, self.program.nice)
+            if not self._is_session_reniced:
+                self._is_session_reniced = _lower_session_priority(self._process.pid, self.program.nice)
             if not (self.is_ready or self.program.is_task) and self.program.is_serving():
                 self.is_ready = self._has_worked = True
             return

@@ -1,4 +1,4 @@
-"""The database under `tazzz up`: the embedded one is kept running, and any other is left alone.
+"""Supervises the database under `tazzz up`: keeps the embedded one running, and leaves any other alone.
 
 During a `host move`, `up` runs only what the move asks for, and cleans up after a move that was killed.
 """
@@ -21,7 +21,9 @@ from resources.files.home import opened_folder, try_lock, write_private
 from resources.settings import Settings
 
 
-class GivenDatabase:
+class ExternalDatabase:
+    """A database that TAZZZ_DATABASE_URL names, and that someone else supervises."""
+
     def __init__(self, url: str) -> None:
         self.url = url
 
@@ -81,14 +83,16 @@ def require_no_move(home: Path) -> None:
 
 
 class MoveFollower:
+    """Stops and starts the children as a `host move` asks, and finishes or undoes one that was killed."""
+
     def __init__(self, settings: Settings, database: EmbeddedDatabase, cleanup: ExitStack) -> None:
         self.children = Children([], settings.home)
         self._settings = settings
         self._database = database
         self._cleanup = cleanup
         self._run_folder = settings.home / "run"
-        self._claimed = [self._run_folder.stat()]
-        self._obeyed: Request | None = None
+        self._locked_folders = [self._run_folder.stat()]
+        self._last_request: Request | None = None
         self._backoff = Backoff()
 
     def follow(self, poll_api: Callable[[], None]) -> bool:
@@ -99,9 +103,9 @@ class MoveFollower:
         if not is_attended(folder):
             self._settle_if_due()
         elif request := read_request(folder):
-            if request != self._obeyed:
-                self._obeyed = request
-                self._obey(request.want)
+            if request != self._last_request:
+                self._last_request = request
+                self._apply(request.want)
             if request.want is not Want.NOTHING:
                 # A new disk that fails is the move's to notice and undo, and must not end `up`.
                 with suppress(*FAULTS):
@@ -112,9 +116,9 @@ class MoveFollower:
         return True
 
     def settle(self) -> None:
-        if outcome := settle_open_move(EmbeddedSite(self._settings, self._obey), patience_seconds=1):
+        if outcome := settle_open_move(EmbeddedSite(self._settings, self._apply), patience_seconds=1):
             print_notice(f"A `host move` was interrupted. {outcome}")
-        self._claim_run_folder()
+        self._lock_run_folder()
 
     def _settle_if_due(self) -> None:
         if self._backoff.is_due(time.monotonic()):
@@ -124,17 +128,17 @@ class MoveFollower:
             except FAULTS as error:
                 print_notice(f"{error} Trying again in {self._backoff.note_death(time.monotonic()):g} s.")
 
-    def _obey(self, want: Want) -> None:
+    def _apply(self, want: Want) -> None:
         self.children.stop(spared=None if want is Want.NOTHING else API)
         if want is not Want.NOTHING:
             with suppress(*FAULTS):  # The move then tries for itself, and reports why.
-                self._claim_run_folder()
+                self._lock_run_folder()
                 self._database.start()
 
-    def _claim_run_folder(self) -> None:
+    def _lock_run_folder(self) -> None:
         """Locks the moved run folder, since a copy does not carry the lock that keeps a second `up` away."""
         current = self._run_folder.stat()
-        if any(os.path.samestat(current, each) for each in self._claimed):
+        if any(os.path.samestat(current, each) for each in self._locked_folders):
             return
         if try_lock(self._cleanup.enter_context(opened_folder(self._run_folder))):
-            self._claimed.append(current)
+            self._locked_folders.append(current)

@@ -5,9 +5,9 @@ from urllib.request import ProxyHandler, build_opener
 
 import psycopg
 
+from infra.dagster.instance import require_celery_extra
 from infra.processes import programs
 from infra.processes.children import Program
-from infra.processes.programs import CELERY_WORKER, application_name
 from resources.db.connections import connect
 from resources.db.queries import fetch_value, load_queries
 from resources.embedded import EmbeddedPostgres
@@ -16,9 +16,9 @@ from resources.settings import Settings
 
 QUERIES = load_queries(__file__)
 TIMEOUT_SECONDS = 10
-# Each program's query, and the seconds of silence after which it is unhealthy.
-SIGNS_OF_LIFE = {programs.DAEMON: ("daemon_age", 180), programs.MONITOR: ("monitor_age", 180)}
-SIGN_OF_A_WORKER = ("statement_age", 60)
+# Each program's query for the age of its heartbeat, and the most seconds that are healthy.
+HEARTBEATS = {programs.DAEMON: ("daemon_age", 180), programs.MONITOR: ("monitor_age", 180)}
+WORKER_HEARTBEAT = ("statement_age", 60)
 
 
 def find_fault(settings: Settings, program: Program) -> str | None:
@@ -28,14 +28,12 @@ def find_fault(settings: Settings, program: Program) -> str | None:
             return _http_fault(programs.http_address(host, port) + path)
     if program.name == programs.CODE_SERVER:
         return None if program.is_serving() else "Nothing answers on the code server's socket."
-    if program.name == CELERY_WORKER:
-        from infra.dagster.instance import require_celery_extra
-
+    if program.name == programs.CELERY_WORKER:
         require_celery_extra(settings)
-        from infra.dagster.celery.broker import ping_fault
+        from infra.dagster.celery.broker import ping_fault  # It needs the extra.
 
         return ping_fault(settings)
-    return _silence_fault(settings, program)
+    return _heartbeat_fault(settings, program)
 
 
 def _http_fault(url: str) -> str | None:
@@ -46,14 +44,14 @@ def _http_fault(url: str) -> str | None:
     return None
 
 
-def _silence_fault(settings: Settings, program: Program) -> str | None:
-    query, max_seconds = SIGNS_OF_LIFE.get(program.name, SIGN_OF_A_WORKER)
+def _heartbeat_fault(settings: Settings, program: Program) -> str | None:
+    query, max_seconds = HEARTBEATS.get(program.name, WORKER_HEARTBEAT)
     embedded = EmbeddedPostgres(settings.home)
     if not (settings.database_url or embedded.is_running()):
         return "The embedded database is not running."
     try:
         with connect(settings.database_url or embedded.url) as conn:
-            seconds = fetch_value(conn, QUERIES[query], {"name": application_name(program)})
+            seconds = fetch_value(conn, QUERIES[query], {"name": programs.application_name(program)})
     except psycopg.errors.UndefinedTable:
         seconds = None
     except OperatorError as error:

@@ -33,7 +33,7 @@ class Monitor:
         self._recorded_at = -math.inf
         self._last_error: str | None = None
 
-    def look(self) -> None:
+    def run_once(self) -> None:
         """Runs one round on a new connection, so that a restart of the database needs no handling."""
         try:
             with connect(self._url) as conn:
@@ -79,7 +79,7 @@ def main() -> None:
     with HttpClient() as http:
         monitor = Monitor(load_settings(), http)
         while True:
-            monitor.look()
+            monitor.run_once()
             time.sleep(ROUND_SECONDS)
 
 

@@ -1,4 +1,4 @@
-"""`tazzz serve`: prepares what `up` would have for one program, then becomes that program."""
+"""`tazzz serve`: prepares the home and the database for one program, then executes it."""
 
 import os
 import sys
@@ -13,41 +13,38 @@ from infra.dagster.instance import (
     write_dagster_home,
     write_instance,
 )
-from infra.database import prepare_database
+from infra.database import activate_release, is_standby, prepare_connected
 from infra.processes import programs
 from infra.processes.children import Program, print_notice
-from infra.processes.claims import require_free_port, share_home
-from infra.processes.programs import application_name, programs_by_name, shared_code_socket
+from infra.processes.locks import lock_home_shared, require_free_port
 from resources.db.connections import connect, database_url
 from resources.files.home import private_folder
 from resources.settings import Settings
-from tazzz_assets.cards.store.projections import activate_builder
-from tazzz_assets.operations.analysts.role import refresh_grants
 
 WITHOUT_DAGSTER = (programs.API, programs.MONITOR)
 CODE_CLIENTS = (programs.UI, programs.READ_ONLY_UI, programs.DAEMON)
 CODE_SERVER_WAIT_SECONDS = 60
 
 
-def become(settings: Settings, program: Program, on_start: Callable[[], None]) -> NoReturn:
+def exec_program(settings: Settings, program: Program, on_start: Callable[[], None]) -> NoReturn:
     """Replaces this process by the program, so signals reach it and its exit status is the command's."""
     private_folder(settings.home)
     for listener in programs.listeners(settings):
         if listener.name == program.name:
             require_free_port(listener)
     uses_socket = program.name in (programs.CODE_SERVER, *CODE_CLIENTS)
-    locks = share_home(settings, program) if uses_socket else []
+    locks = lock_home_shared(settings, program) if uses_socket else []
     url = _prepare_database(settings)
     os.environ.update(TAZZZ_HOME=str(settings.home), TAZZZ_DATABASE_URL=url)
     if program.name not in WITHOUT_DAGSTER:
         require_celery_extra(settings)
         if uses_socket:
-            write_dagster_home(settings.home, shared_code_socket(settings))
+            write_dagster_home(settings.home, programs.shared_code_socket(settings))
         else:  # It may run beside an `up`, whose workspace must stay.
             write_instance(settings.home)
         os.environ.update(dagster_environment(settings.home, url))
         _prepare_dagster(settings, url, program)
-    os.environ["PGAPPNAME"] = application_name(program)
+    os.environ["PGAPPNAME"] = programs.application_name(program)
     on_start()
     sys.stdout.flush()
     for descriptor in locks:
@@ -55,16 +52,16 @@ def become(settings: Settings, program: Program, on_start: Callable[[], None]) -
     if program.working_directory:
         os.chdir(program.working_directory)
     os.dup2(2, 1)  # All that follows is a log.
-    os.execv(sys.executable, [sys.executable, "-P", "-u", *program.python_arguments])
+    os.execv(sys.executable, program.command)
 
 
 def _prepare_database(settings: Settings) -> str:
     url = database_url(settings)
     with connect(url) as conn:
         # `host move` starts the API on a database that does not take writes yet.
-        if conn.info.parameter_status("in_hot_standby") == "on":
-            return url
-    return prepare_database(settings)
+        if not is_standby(conn):
+            prepare_connected(conn, settings)
+    return url
 
 
 def _prepare_dagster(settings: Settings, url: str, program: Program) -> None:
@@ -74,8 +71,7 @@ def _prepare_dagster(settings: Settings, url: str, program: Program) -> None:
             create_schema(conn)
         # The code server runs the drain. A restart of any other, older worker must not switch the builder.
         if program.name == programs.CODE_SERVER:
-            activate_builder(conn)
-            refresh_grants(conn)
+            activate_release(conn)
     if program.name in CODE_CLIENTS and not _wait_for_code_server(settings):
         from infra.dagster.serve_definitions import prepare_storage  # It is slow to load.
 
@@ -85,7 +81,7 @@ def _prepare_dagster(settings: Settings, url: str, program: Program) -> None:
 
 
 def _wait_for_code_server(settings: Settings) -> bool:
-    code_server = programs_by_name(settings)["code"]
+    code_server = programs.programs_by_name(settings)["code"]
     deadline = time.monotonic() + CODE_SERVER_WAIT_SECONDS
     if not code_server.is_serving():
         print_notice(f"Waiting up to {CODE_SERVER_WAIT_SECONDS} s for `tazzz serve code`…")

@@ -4,22 +4,26 @@ import signal
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from types import FrameType
 from typing import NamedTuple
 
 from infra.dagster.instance import create_schema, dagster_environment, write_dagster_home
-from infra.database import prepare_database
+from infra.database import activate_release, prepare_database
 from infra.processes import programs
 from infra.processes.children import Children, Program, print_notice
-from infra.processes.claims import claimed_home, private_code_socket, require_free_ports
-from infra.processes.database import EmbeddedDatabase, GivenDatabase, MoveFollower, require_no_move
+from infra.processes.database import EmbeddedDatabase, ExternalDatabase, MoveFollower, require_no_move
+from infra.processes.locks import locked_home, private_code_socket, require_free_ports
 from resources.db.connections import Connection, connect
 from resources.errors import OperatorError
 from resources.files.home import private_folder, trim_log
 from resources.settings import Settings
-from tazzz_assets.cards.store.projections import activate_builder
-from tazzz_assets.operations.analysts.role import refresh_grants
+
+TICK_SECONDS = 0.1
+# Once everything runs, there is only a death or a signal to notice.
+IDLE_TICK_SECONDS = 0.3
+TRIM_SECONDS = 5
 
 
 class StopSignal:
@@ -52,14 +56,8 @@ class StopSignal:
             raise KeyboardInterrupt
 
 
-TICK_SECONDS = 0.1
-# Once everything runs, there is only a death or a signal to notice.
-IDLE_TICK_SECONDS = 0.3
-TRIM_SECONDS = 5
-
-
 class Extras(NamedTuple):
-    """What a caller adds to the usual programs."""
+    """The programs, preparation and variables that a caller, such as the demo, adds."""
 
     programs: Sequence[Program] = ()
     prepare: Callable[[Connection], None] = lambda conn: None  # Runs before any program starts.
@@ -76,9 +74,9 @@ def supervise(
     stop, extras = StopSignal(), extras or Extras()
     with suppress(KeyboardInterrupt), ExitStack() as cleanup:
         require_no_move(settings.home)
-        run_folder = cleanup.enter_context(claimed_home(settings.home))
+        run_folder = cleanup.enter_context(locked_home(settings.home))
         given_url = settings.database_url
-        database = GivenDatabase(given_url) if given_url else EmbeddedDatabase(settings, run_folder)
+        database = ExternalDatabase(given_url) if given_url else EmbeddedDatabase(settings, run_folder)
         cleanup.callback(database.stop)
         require_free_ports(settings)
         moves = MoveFollower(settings, database, cleanup) if isinstance(database, EmbeddedDatabase) else None
@@ -102,11 +100,12 @@ def supervise(
             moves.children = children
         loading_marker = run_folder / "loading"
         loading_marker.touch()
-        milestones: list[tuple[list[str], Callable[[], None]]] = [
-            ([task.name for task in tasks], lambda: loading_marker.unlink(missing_ok=True)),
-            ([programs.API], lambda: _announce_api(settings)),
-            ([each.name for each in programs.listeners(settings)], on_serving),
-        ]
+        # Each callback runs once, when the programs that it waits for are ready.
+        callbacks: dict[Callable[[], None], list[str]] = {
+            partial(loading_marker.unlink, missing_ok=True): [task.name for task in tasks],
+            partial(_announce_api, settings): [programs.API],
+            on_serving: [each.name for each in programs.listeners(settings)],
+        }
 
         url = database.url
         environment = _environment(settings, url, loading_marker)
@@ -125,9 +124,9 @@ def supervise(
             is_moving = moves and moves.follow(lambda: poll_children(programs.API))
             if not is_moving and database.poll():
                 poll_children()
-            for milestone in [each for each in milestones if children.are_ready(*each[0])]:
-                milestones.remove(milestone)
-                milestone[1]()
+            for callback in [each for each, names in callbacks.items() if children.are_ready(*names)]:
+                del callbacks[callback]
+                callback()
             if time.monotonic() >= trim_at:
                 _trim_logs(settings.home)
                 trim_at = time.monotonic() + TRIM_SECONDS
@@ -138,9 +137,8 @@ def supervise(
 def _prepare(settings: Settings, extras: Extras) -> None:
     private_folder(settings.home / "inbox")  # A file can then be dropped before the sensor's first tick.
     with connect(prepare_database(settings)) as conn:
-        activate_builder(conn)
         create_schema(conn)
-        refresh_grants(conn)
+        activate_release(conn)
         extras.prepare(conn)
 
 

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from infra.processes.claims import claimed_home
+from infra.processes.locks import locked_home
 from infra.processes.programs import application_name, programs_by_name
 from resources.settings import load_settings
 from tazzz_assets.operations.monitoring.metrics import record_metrics
@@ -45,7 +45,7 @@ def test_a_busy_port_and_a_home_under_up_are_refused(tazzz, monkeypatch):
         assert "in use; free it, or set another TAZZZ_API_PORT" in tazzz("serve", "api").err
     with TemporaryDirectory(dir="/tmp") as home:
         monkeypatch.setenv("TAZZZ_HOME", home)
-        with claimed_home(load_settings().home):
+        with locked_home(load_settings().home):
             assert "`tazzz up` is running" in tazzz("serve", "daemon").err
 
 

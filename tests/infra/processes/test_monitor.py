@@ -37,15 +37,15 @@ def notices(documents):
 
 def test_lag_raises_one_alert_and_one_recovery_across_restarts(monitor, db, server, capsys):
     fall_behind(db, 200)
-    monitor().look()
+    monitor().run_once()
     assert open_alerts(db) == []
     for seconds in (400, 500, 200, 400):
         fall_behind(db, seconds)
-        monitor().look()
+        monitor().run_once()
         assert [alert.name for alert in open_alerts(db)] == ["outbox_lag"]
     drain_outbox(db)
     for _ in range(2):
-        monitor().look()
+        monitor().run_once()
     incident = [("alert_raised", "outbox_lag"), ("alert_recovered", "outbox_lag")]
     assert notices(logged(capsys)) == notices(each.json for each in server.received) == incident
     assert len({each.json["id"] for each in server.received}) == 1
@@ -57,20 +57,20 @@ def test_lag_counts_an_entry_that_the_drain_keeps_passing_over(monitor, db, othe
         other_db.execute("SELECT FROM parsed_cars WHERE id = 1 FOR UPDATE")
         db.execute("UPDATE parsed_cars SET mileage_km = 1 WHERE id = 2")
         assert drain_outbox(db)["built"] == 1
-        monitor(alert_lag_seconds=60).look()
+        monitor(alert_lag_seconds=60).run_once()
     assert [alert.name for alert in open_alerts(db)] == ["outbox_lag"]
 
 
 def test_a_webhook_that_was_down_gets_both_in_order(monitor, db, server, capsys):
     server.answer_in_turn(Answer(status=503), Answer())
     fall_behind(db, 400)
-    monitor().look()
+    monitor().run_once()
     drain_outbox(db)
-    monitor().look()
+    monitor().run_once()
     assert len(server.received) == 1, "it waits before trying again, and the recovery waits behind"
     db.execute("UPDATE alert_deliveries SET not_before = now()")
     for _ in range(2):
-        monitor().look()
+        monitor().run_once()
     events = [each.json["event"] for each in server.received]
     assert events == ["alert_raised", "alert_raised", "alert_recovered"]
     lines = logged(capsys)
@@ -81,7 +81,7 @@ def test_a_webhook_that_was_down_gets_both_in_order(monitor, db, server, capsys)
 
 def test_without_a_webhook_nothing_piles_up_and_status_shows_the_alerts(monitor, db, tazzz, tmp_path):
     outbox.park(db, 1, "broken")
-    monitor(alert_webhook_url=None, database_volume=tmp_path, min_free_disk_mb=10**12).look()
+    monitor(alert_webhook_url=None, database_volume=tmp_path, min_free_disk_mb=10**12).run_once()
     assert value(db, "SELECT count(*) FROM alert_deliveries") == 0
     assert [each["name"] for each in tazzz("status", "--json").json["alerts"]] == ["parked_cars", "low_disk"]
     assert "ALERT parked_cars since" in tazzz("status").out
@@ -92,7 +92,7 @@ def test_a_locked_table_of_cars_does_not_hide_the_lag(monitor, db, other_db):
     fall_behind(db, 400)
     with other_db.transaction():
         other_db.execute("LOCK parsed_cars")
-        monitor().look()
+        monitor().run_once()
     assert [alert.name for alert in open_alerts(db)] == ["outbox_lag"]
 
 
@@ -103,8 +103,8 @@ def test_metrics_are_recorded_and_logged_once_a_minute_and_expire(monitor, db, c
         " SELECT now() - n * interval '20 days', 'old', n FROM unnest('{1,2}'::int[]) n"
     )
     running = monitor()
-    running.look()
-    running.look()
+    running.run_once()
+    running.run_once()
     points = "SELECT array_agg(value) FROM admin_metric_points WHERE name = %s"
     assert (value(db, points, "old"), value(db, points, "card_coverage_ratio")) == ([1], [0.5])
     (line,) = logged(capsys)
@@ -116,16 +116,16 @@ def test_an_outage_of_the_database_is_logged_once_and_survived(monitor, database
     with connect(postgres_url) as admin:
         for is_allowed in (False, False, True):
             admin.execute(f"ALTER DATABASE {urlsplit(database_url).path[1:]} ALLOW_CONNECTIONS {is_allowed}")
-            running.look()
+            running.run_once()
     assert [each["event"] for each in logged(capsys)] == ["database_failed", "metrics", "database_recovered"]
 
 
 def test_a_budget_over_the_servers_limit_is_an_alert_that_names_both(monitor, db):
-    monitor(api_workers=32).look()
+    monitor(api_workers=32).run_once()
     (alert,) = open_alerts(db)
     assert "(API 320, " in alert.message
     assert "allows it 200" in alert.message
-    monitor().look()
+    monitor().run_once()
     assert open_alerts(db) == []
 
 

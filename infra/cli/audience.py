@@ -1,14 +1,27 @@
-"""`tazzz token`, and the moderation of visitors' listings."""
+"""`tazzz token`, `listings`, `keys` and `market`: what serves visitors and developers."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from infra.cli.common import CarId, JsonFlag, NeedlessYes, open_database, print_json, print_line
+from infra.cli.common import (
+    CarId,
+    JsonFlag,
+    NeedlessYes,
+    open_database,
+    print_aside,
+    print_json,
+    print_line,
+    print_result,
+    progress_line,
+)
 from resources.db.batches import commit_batch
 from resources.errors import UsageError
 from resources.settings import load_settings
+from resources.settings.visitors import MAX_REQUESTS_PER_MINUTE
+from tazzz_assets.audience.changes.keys import create_key, read_keys, revoke_key
+from tazzz_assets.audience.market.refresh import refresh_market
 from tazzz_assets.audience.visitors import moderation
 from tazzz_assets.audience.visitors.tokens import USER_RULE, is_user, issue_token
 from tazzz_assets.cards.read.overlays import ListingState
@@ -97,3 +110,58 @@ def _print_decision(car_id: int, state: ListingState, *, json: bool) -> None:
         print_json({"id": car_id, "state": state})
     else:
         print_line(f"Listing {car_id} is {state}.")
+
+
+def create_developer_key(
+    name: str,
+    /,
+    *,
+    requests_per_minute: Annotated[
+        int | None, Parameter(validator=validators.Number(gte=1, lte=MAX_REQUESTS_PER_MINUTE))
+    ] = None,
+    json: JsonFlag = False,
+) -> None:
+    """Create a developer key, and show it this once.
+
+    Parameters
+    ----------
+    requests_per_minute
+        This key's own limit, in place of TAZZZ_DEVELOPER_REQUESTS_PER_MINUTE.
+    """
+    with open_database() as conn:
+        key = create_key(conn, name, requests_per_minute)
+    if json:
+        print_json({"name": name, "key": key})
+    else:
+        print_line(key)
+        print_aside("Keep this key: it cannot be shown again.")
+
+
+def list_developer_keys(*, json: JsonFlag = False) -> None:
+    """List the developer keys."""
+    with open_database() as conn:
+        keys = read_keys(conn)
+    if json:
+        print_json({"keys": keys})
+        return
+    for key in keys:
+        limit = f"{key.requests_per_minute:,} a minute" if key.requests_per_minute else "the default limit"
+        state = f"revoked {key.revoked_at:%Y-%m-%d}" if key.revoked_at else limit
+        print_line(f"{key.name}: created {key.created_at:%Y-%m-%d}, {state}")
+    if not keys:
+        print_line("There are no keys.")
+
+
+def revoke_developer_key(name: str, /, *, yes: NeedlessYes = False, json: JsonFlag = False) -> None:
+    """Revoke a developer key, from its next request on."""
+    with open_database() as conn:
+        revoke_key(conn, name)
+    print_result({"name": name, "revoked": True}, json=json)
+
+
+def refresh_market_data(*, yes: NeedlessYes = False, json: JsonFlag = False) -> None:
+    """Recompute the showcase, the popular cars and the market prices."""
+    with open_database() as conn, progress_line() as show:
+        show("Ranking cars and computing market prices")
+        row_counts = refresh_market(conn)
+    print_result(row_counts, json=json)

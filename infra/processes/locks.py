@@ -1,4 +1,4 @@
-"""What `up` and `serve` must have to themselves before they start: the home, ports and a socket."""
+"""Locks the home, checks the ports and makes the code server's socket, before `up` or `serve` starts."""
 
 import errno
 import os
@@ -21,8 +21,8 @@ ONE_PER_HOME = (CODE_SERVER, DAEMON)
 
 
 @contextmanager
-def claimed_home(home: Path) -> Iterator[Path]:
-    """Yields the folder for this run's own files, having ended whatever a killed `up` left running."""
+def locked_home(home: Path) -> Iterator[Path]:
+    """Locks the home for `up`, ends what a killed `up` left running, and yields the folder `run`."""
     run_folder = private_folder(private_folder(home) / "run")
     pid_file = run_folder / "up.pid"
     with opened_folder(run_folder) as descriptor:
@@ -42,7 +42,7 @@ def claimed_home(home: Path) -> Iterator[Path]:
             pid_file.unlink(missing_ok=True)
 
 
-def share_home(settings: Settings, program: Program) -> list[int]:
+def lock_home_shared(settings: Settings, program: Program) -> list[int]:
     """Locks the home for one program of `serve`, and returns the descriptors. `up` locks it exclusively."""
     socket = shared_code_socket(settings)
     if len(os.fsencode(socket)) > MAX_SOCKET_PATH_BYTES:
