@@ -4,6 +4,7 @@ from infra.dagster.instance import max_queued_runs
 from resources.db.pool import WRITE_CONNECTIONS
 from resources.settings import Settings
 from resources.settings.platforms import DispatchMode
+from resources.settings.search import LEGACY_SLOTS
 from resources.workers import MAX_WORKERS_BESIDE_OTHERS
 from tazzz_assets.news.classifying.posts import RUN_WORKERS
 from tazzz_assets.platforms.registry import REGISTRY
@@ -27,7 +28,7 @@ LEGACY_RUN_CONNECTIONS = 2
 def search_connections(settings: Settings) -> int:
     """Returns the most connections of one search worker, however many searches run."""
     has_legacy = any(settings.dispatch_mode(code) is DispatchMode.LEGACY for code in REGISTRY.codes)
-    legacy = settings.search_legacy_slots * LEGACY_RUN_CONNECTIONS if has_legacy else 0
+    legacy = LEGACY_SLOTS * LEGACY_RUN_CONNECTIONS if has_legacy else 0
     return 1 + settings.detail_workers * DETAIL_WORKER_CONNECTIONS + STORAGE_SLOTS + SAVING_SLOTS + legacy
 
 

@@ -4,14 +4,13 @@ from pydantic import ValidationError
 from pydantic_settings import SettingsConfigDict
 
 from resources.errors import UsageError
-from resources.settings.capacity import CapacitySettings
 from resources.settings.deployment import DeploymentSettings
 from resources.settings.money import MoneySettings
 from resources.settings.operations import OperationsSettings
 from resources.settings.outbound import OutboundSettings
 from resources.settings.platforms import PlatformSettings
 from resources.settings.rollout import RolloutSettings
-from resources.settings.search import SearchSettings, SearchWorkSettings
+from resources.settings.search import SearchSettings
 from resources.settings.visitors import VisitorSettings
 
 
@@ -24,8 +23,6 @@ class Settings(
     RolloutSettings,
     PlatformSettings,
     SearchSettings,
-    SearchWorkSettings,
-    CapacitySettings,
 ):
     model_config = SettingsConfigDict(
         defer_build=False,

@@ -1,4 +1,4 @@
-"""The settings of each platform, and of the proxy pool."""
+"""Platforms and proxies."""
 
 import json
 import re

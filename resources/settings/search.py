@@ -1,4 +1,4 @@
-"""The settings of live search: what a visitor may ask, how the work is shared, and what is rechecked."""
+"""Live search, rechecks and memory."""
 
 from ipaddress import ip_network
 
@@ -6,8 +6,25 @@ from pydantic import Field, field_validator
 
 from resources.settings.part import SettingsPart
 
+# So many searches run at once in `legacy` mode.
+LEGACY_SLOTS = 5
+
 
 class SearchSettings(SettingsPart):
+    global_detail_pool: bool = Field(default=True, alias="GLOBAL_DETAIL_POOL")
+    """Whether a search may use more of the detail workers than its own share."""
+    max_concurrent_searches: int = Field(default=0, ge=0, alias="MAX_CONCURRENT_SEARCHES")
+    """How many searches run at once; with 0, only memory limits them."""
+    search_legacy_slots: int = Field(default=5, ge=1, le=50)
+    """How many searches run at once in `legacy` mode."""
+    detail_workers: int = Field(default=2, ge=1, le=16)
+    """How many processes fetch details in each search worker; each can use one core."""
+    detail_threads: int = Field(default=20, ge=1, le=100)
+    """How many cars of each platform a detail worker fetches at once."""
+    detail_fresh_minutes: float = Field(default=360, ge=0, le=43_200)
+    """How long a car's details, or the news that it is gone, are trusted."""
+    search_max_pages: int = Field(default=5, ge=1, le=50)
+    """How many pages of each platform a search reads; each make or model gets its first page regardless."""
     searches_per_client: int = Field(default=3, ge=0)
     """How many searches a client may have queued or running; 0 is no limit."""
     search_stored_results: int = Field(default=30, ge=0, le=100)
@@ -16,8 +33,6 @@ class SearchSettings(SettingsPart):
     """How many live cars a search takes, split equally between its platforms."""
     search_max_seconds: float = Field(default=180, gt=0, le=3600)
     """How long a search runs before it ends with what it has."""
-    search_max_wait_seconds: float = Field(default=300, gt=0, le=86_400)
-    """How long a search waits in the queue before it fails."""
     search_max_queued: int = Field(default=200, ge=1, le=10_000)
     """How many visitors' searches may wait before the API answers 503."""
     search_max_streams: int = Field(default=500, ge=1, le=100_000)
@@ -34,6 +49,16 @@ class SearchSettings(SettingsPart):
     """How long after an advert's first 404 a run may confirm that it is gone."""
     recheck_max_retired_per_run: int = Field(default=100, ge=1, le=5000)
     """How many cars of each platform a run may retire."""
+    memory_reserve_mb: int | None = Field(default=None, ge=0)
+    """The memory kept for everything but searches; unset, it is 2,048, or half the total if that is less."""
+    min_available_memory_mb: int = Field(default=256, ge=0)
+    """No search is admitted that would leave less memory available."""
+    wanted_searches: int = Field(default=12, ge=0)
+    """The capacity check warns when fewer searches fit in memory."""
+    capacity_warning_days: int = Field(default=30, ge=1, le=3650)
+    """The capacity checks warn when the disk or the cache will last fewer days."""
+    own_compose_projects: str = "tazzz"
+    """The Compose projects, separated by commas, that `host evict` never moves away."""
     trusted_proxies: str = ""
     """The addresses or networks, separated by commas, whose X-Forwarded-For is believed."""
 
@@ -42,22 +67,3 @@ class SearchSettings(SettingsPart):
     def _require_networks(cls, text: str) -> str:
         """Refuses a mistyped network, which Uvicorn would silently take for a name that no peer has."""
         return ",".join(str(ip_network(each)) for each in text.replace(",", " ").split())
-
-
-class SearchWorkSettings(SettingsPart):
-    global_detail_pool: bool = Field(default=True, alias="GLOBAL_DETAIL_POOL")
-    """Whether a search may use more of the detail workers than its own share."""
-    max_concurrent_searches: int = Field(default=0, ge=0, alias="MAX_CONCURRENT_SEARCHES")
-    """How many searches run at once; with 0, only memory limits them."""
-    search_legacy_slots: int = Field(default=5, ge=1, le=50)
-    """How many searches run at once in `legacy` mode."""
-    detail_workers: int = Field(default=2, ge=1, le=16)
-    """How many processes fetch details in each search worker; each can use one core."""
-    detail_threads: int = Field(default=20, ge=1, le=100)
-    """How many cars of each platform a detail worker fetches at once."""
-    details_per_search: int = Field(default=8, ge=1, le=100)
-    """How many cars of a platform a search fetches at once, in `legacy` mode or without the global pool."""
-    detail_fresh_minutes: float = Field(default=360, ge=0, le=43_200)
-    """How long a car's details, or the news that it is gone, are trusted."""
-    search_max_pages: int = Field(default=5, ge=1, le=50)
-    """How many pages of each platform a search reads; each make or model gets its first page regardless."""

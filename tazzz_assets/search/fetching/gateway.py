@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from enum import IntEnum
 from threading import Event
-from typing import NamedTuple, NoReturn, Self, TypeVar
+from typing import NoReturn, Self, TypeVar
 
 import httpx
 import psycopg
@@ -18,9 +18,15 @@ from resources.files.disk import MB
 from resources.http import HttpClient, HttpFailure
 from resources.http.client import retry_seconds
 from resources.http.robots import ROBOTS_PATH
-from resources.limiter.rates import is_resting, rest
-from resources.limiter.session import SharedSession
-from resources.limiter.turns import AWAITED_SECONDS, HORIZON_SECONDS, QUERIES, Turns
+from resources.limiter.rates import (
+    HORIZON_SECONDS,
+    PriorityRateLimiter,
+    book_permits,
+    is_in_backoff,
+    postpone_permits,
+    start_backoff,
+)
+from resources.limiter.slots import SharedSession
 from resources.logs import get_logger
 from resources.parsing import PastLimit
 from resources.settings import Settings
@@ -59,7 +65,7 @@ class Gateway:
         self._session = SharedSession(database_url)
         self._proxies = ProxyPool(self._connection, settings, keeps_connection=self._keeps_connection)
         self._http = HttpClient()
-        self._limiters: dict[str, Turns] = {}
+        self._limiters: dict[str, PriorityRateLimiter] = {}
         self._odd_adverts = OddAdverts()
         self._open_states: dict[str, tuple[float, PlatformAvailability]] = {}
 
@@ -126,8 +132,8 @@ class Gateway:
             if failure.is_passing and failure.retry_after_seconds:
                 name, seconds = _limit_name(platform), failure.retry_after_seconds
                 with self._connection() as conn:
-                    postpone(conn, name, seconds)
-                    rest(conn, name, seconds)  # This holds back the pages that are already booked.
+                    postpone_permits(conn, name, seconds)
+                    start_backoff(conn, name, seconds)  # It holds back pages that are already booked.
             raise
         self._odd_adverts.forget(platform)
         return answer
@@ -177,7 +183,8 @@ class Gateway:
 
     def _wait_for_rate(self, platform: str, priority: Priority, cancel: Event | None) -> None:
         limiter = self._limiters.get(platform) or self._limiters.setdefault(
-            platform, Turns(_limit_name(platform), self._session.connection, Priority.BACKGROUND)
+            platform,
+            PriorityRateLimiter(_limit_name(platform), self._session.connection, Priority.BACKGROUND),
         )
         with _hiding_database_address():
             limiter.wait(lambda: self._open_state(platform).rate(self._settings), priority, cancel)
@@ -233,7 +240,7 @@ class PageGateway(Gateway):
         while True:
             with self._connection() as conn:
                 rate = self._open_state(platform, conn).rate(self._settings)
-                booking = book_requests(
+                booking = book_permits(
                     conn, name, rate, count=1, horizon_seconds=BOOKING_SECONDS, yields=yields
                 )
             if not booking.granted:
@@ -244,33 +251,8 @@ class PageGateway(Gateway):
                 return
             with self._connection() as conn:
                 self._open_state(platform, conn)
-                if not is_resting(conn, name):  # The platform may have asked for a pause meanwhile.
+                if not is_in_backoff(conn, name):  # The platform may have asked for a pause meanwhile.
                     return
-
-
-class Booking(NamedTuple):
-    granted: int
-    wait_seconds: float
-
-
-def book_requests(
-    conn: Connection, name: str, per_second: float, *, count: int, horizon_seconds: float, yields: bool
-) -> Booking:
-    parameters = {
-        "name": name,
-        "gap_seconds": 1 / per_second,
-        "wanted": count,
-        "yields": yields,
-        "horizon_seconds": horizon_seconds,
-        "awaited_seconds": AWAITED_SECONDS,
-    }
-    while not (row := conn.execute(QUERIES["take"], parameters).fetchone()):
-        postpone(conn, name, 0)
-    return Booking(*row)
-
-
-def postpone(conn: Connection, name: str, seconds: float) -> None:
-    conn.execute(QUERIES["postpone"], {"name": name, "seconds": seconds})
 
 
 def _limit_name(platform: str) -> str:

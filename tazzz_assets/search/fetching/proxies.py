@@ -19,7 +19,7 @@ from resources.db.connections import Connection
 from resources.db.queries import fetch_value, load_queries
 from resources.http import HttpClient, HttpFailure, parse_url
 from resources.http.addresses import is_loopback
-from resources.limiter.line import Later, Line
+from resources.limiter.rates import RetryIn, WaitQueue
 from resources.settings import Settings
 from tazzz_assets.search.fetching.errors import NoHealthyProxy
 
@@ -65,7 +65,7 @@ class ProxyPool:
     def __init__(self, borrow: Borrow, settings: Settings, *, keeps_connection: bool) -> None:
         self._borrow, self._settings, self._keeps_connection = borrow, settings, keeps_connection
         self._proxies = configured_proxies(settings)
-        self._waiters = Line()
+        self._waiters = WaitQueue()
 
     @contextmanager
     def lend(self, host: str, rank: int, cancel: Event | None) -> Iterator[str | None]:
@@ -96,7 +96,7 @@ class ProxyPool:
                 conn.execute(QUERIES["release_slot"], {"proxy": slot.proxy.name, "token": slot.token})
             self._waiters.nudge()
 
-    def _take(self, proxies: list[Proxy], *, is_urgent: bool) -> _Slot | Later:
+    def _take(self, proxies: list[Proxy], *, is_urgent: bool) -> _Slot | RetryIn:
         terms = {
             "count": self._settings.proxy_max_concurrent,
             "seconds": self._settings.platform_timeout_seconds + SLOT_MARGIN_SECONDS,
@@ -116,7 +116,7 @@ class ProxyPool:
             if is_urgent:
                 conn.execute(QUERIES["ask_others_to_yield"])
         seconds = POLL_SECONDS if self._keeps_connection else BORROWER_POLL_SECONDS
-        return Later(seconds * random.uniform(0.5, 1.5))
+        return RetryIn(seconds * random.uniform(0.5, 1.5))
 
     def _note_success(self, slot: _Slot) -> None:
         if slot.has_failed:

@@ -25,6 +25,8 @@ from tazzz_assets.search.sessions.model import (
 from tazzz_assets.search.sessions.store import SessionChange, read_session, stored_reason
 
 QUERIES = load_queries(__file__)
+# A search that has waited this long in the queue fails.
+MAX_WAIT_SECONDS = 300
 
 
 class TooManySearches(Exception):
@@ -85,7 +87,7 @@ def create_session(
         "filters": msgspec.json.encode(given_filters(filters)).decode(),
         "platforms": [plan.platform for plan in plans],
         "modes": [str(plan.dispatch_mode) for plan in plans],
-        "max_wait_seconds": settings.search_max_wait_seconds,
+        "max_wait_seconds": MAX_WAIT_SECONDS,
         "max_seconds": settings.search_max_seconds,
         "shares": [share if plan.state is PlatformState.WAITING else 0 for plan in plans],
         "key_sha256": key_hash(key),

@@ -62,7 +62,7 @@ def _spread(percentiles: list[float] | None) -> Spread | None:
 class EventRetention:
     """Deletes the events and results of searches that ended long ago. The session and its figures stay."""
 
-    keep_days: int
+    keep_days: int = 1
     table: tuple[str, ...] = ("search_events",)
 
     def next_ids(self, conn: Connection, after_id: int, limit: int) -> list[int]:

@@ -38,7 +38,7 @@ STALL_SECONDS = 90
 # No round starts later than this, so that a run ends before the next is due. Confirming takes half at most.
 RUN_SECONDS = 480
 
-Result = TypeVar("Outcome")
+Result = TypeVar("Result")
 
 
 class RecheckCounts(Struct):

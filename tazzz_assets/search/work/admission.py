@@ -9,6 +9,7 @@ from resources.capacity import Capacity, measure_capacity
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from resources.settings import Settings
+from resources.settings.search import LEGACY_SLOTS
 from tazzz_assets.search.sessions.store import start_session
 from tazzz_assets.search.work.tasks import BACKGROUND
 
@@ -52,7 +53,7 @@ def _fitting_ids(searches: Sequence[OpenSearch], settings: Settings, capacity: C
         capacity.headroom_mb - sum(weights_mb[search.id] for search in running if search.is_growing),
     )
     free_places = (settings.max_concurrent_searches or len(searches)) - len(running)
-    free_slots = settings.search_legacy_slots - sum(search.needs_slot for search in running)
+    free_slots = LEGACY_SLOTS - sum(search.needs_slot for search in running)
     is_visitor_waiting = False
     for search in (each for each in searches if not each.is_running):
         if search.priority >= BACKGROUND and is_visitor_waiting:

@@ -139,9 +139,8 @@ def _update_sessions(conn: Connection, settings: Settings, answers: Sequence[Det
     awaiting = fetch_rows(conn, QUERIES["awaiting"], {"car_ids": list(by_car)})
     session_ids = {row.session_id for row in awaiting}
     outcomes = {by_car[row.car_id].outcome for row in awaiting}
-    if outcomes - {
-        DetailOutcome.FETCHED
-    }:  # Several passes over the sessions must not each take its own locks.
+    # Several passes over the sessions must not each take its own locks.
+    if outcomes - {DetailOutcome.FETCHED}:
         lock_open(conn, session_ids)
     closures = {
         (row.session_id, row.platform): failure

@@ -19,7 +19,7 @@ from resources.db.batches import commit_batch
 from resources.db.connections import Connection, connect
 from resources.db.leases import RENEWALS_PER_LEASE
 from resources.db.queue import QueueClaim
-from resources.limiter.session import SharedSession
+from resources.limiter.slots import SharedSession
 from resources.logs import get_logger
 from resources.settings import Settings
 from tazzz_assets.platforms.registry import REGISTRY
@@ -40,9 +40,8 @@ from tazzz_assets.search.work.tasks import BACKGROUND, DETAILS, DetailTask
 
 CLAIM_LIMIT = 10  # A burst then spreads over the workers.
 SAVED_TOGETHER = 30
-BACKGROUND_SHARE = (
-    0.25  # Background work gets this share of a platform's threads, so visitors find some free.
-)
+# Background work gets this share of a platform's threads, so visitors find some free.
+BACKGROUND_SHARE = 0.25
 BUSY_POLL_SECONDS = 0.25
 IDLE_POLL_SECONDS = 1.0
 LEGACY_POLL_SECONDS = 0.1
@@ -163,7 +162,7 @@ def fetch_own_details(url: str, settings: Settings, session_id: int) -> int:
     ending = Event()
     fetching: dict[int, Future[DetailAnswer]] = {}
     attempts: Counter[int] = Counter()
-    read_awaited = partial(tasks.legacy_tasks, settings=settings, session_id=session_id)
+    read_awaited = partial(tasks.legacy_tasks, session_id=session_id)
 
     def is_final(answer: DetailAnswer) -> bool:
         return not answer.failure or answer.failure.is_final or attempts[answer.task.car_id] >= FETCH_ATTEMPTS
@@ -171,7 +170,7 @@ def fetch_own_details(url: str, settings: Settings, session_id: int) -> int:
     with (
         _kept_connection(url) as borrow,
         Gateway(url, settings) as gateway,
-        ThreadPoolExecutor(len(REGISTRY.codes) * settings.details_per_search) as threads,
+        ThreadPoolExecutor(len(REGISTRY.codes) * tasks.DETAILS_PER_SEARCH) as threads,
     ):
         try:
             while (awaited := commit_patiently(borrow, ending, read_awaited)) is not None:

@@ -17,6 +17,8 @@ from tazzz_assets.search.work.saving import BACKOFF_SECONDS, FETCH_ATTEMPTS
 
 QUERIES = load_queries(__file__)
 BACKGROUND = PRIORITIES[Origin.BACKGROUND]
+# In `legacy` mode or without the global pool, a search fetches so many cars of a platform at once.
+DETAILS_PER_SEARCH = 8
 DETAILS = Queue(
     "search_detail_tasks",
     SQL("priority, turn, id"),
@@ -59,7 +61,7 @@ def queue_awaited_details(conn: Connection, settings: Settings, session_ids: Ite
 
     Without the global pool only a search's share has tasks, so call it again as those end.
     """
-    share = None if settings.global_detail_pool else settings.details_per_search
+    share = None if settings.global_detail_pool else DETAILS_PER_SEARCH
     parameters = {"ids": list(session_ids), "share": share}
     return conn.execute(QUERIES["queue_awaited"], parameters, prepare=False).rowcount
 
@@ -92,9 +94,9 @@ def take_parked_tasks(conn: Connection) -> list[DetailTask]:
     return [DetailTask(row.id, row.platform, row.priority, None) for row in rows]
 
 
-def legacy_tasks(conn: Connection, settings: Settings, session_id: int) -> list[DetailTask] | None:
+def legacy_tasks(conn: Connection, session_id: int) -> list[DetailTask] | None:
     """Returns the search's share of each legacy platform's cars, or None once no more can come."""
-    parameters = {"id": session_id, "share": settings.details_per_search}
+    parameters = {"id": session_id, "share": DETAILS_PER_SEARCH}
     is_paging = fetch_value(conn, QUERIES["is_legacy_paging"], parameters)
     rows = fetch_rows(conn, QUERIES["legacy_awaited"], parameters)
     return [DetailTask.of(row.car_id, row) for row in rows] if rows or is_paging else None

@@ -133,7 +133,9 @@ def test_dagster_switches_a_platform_and_checks_the_proxies(database_url, db, tm
         config = {"platform": "drom", "action": "enable", "base_url": f"http://{dead}"}
         assert dagster.run("switch_platform", switch=config).success
         assert platform_state(db, "drom").is_stand_in
-        assert dagster.tick("proxies_are_healthy").skip_message == "Healthy proxies: 0 of 1."
+        assert dagster.tick("proxies_are_healthy").run_requests
+        assert dagster.run("check_proxy_health").success
+        assert db.execute("SELECT name FROM proxy_health WHERE down_until > now()").fetchall() == [(dead,)]
         assert dagster.run("switch_platform", switch={"platform": "drom", "action": "disable"}).success
     assert platform_state(db, "drom").status == "off"
 

@@ -31,13 +31,10 @@ def test_each_car_comes_basic_then_full_and_paging_is_bounded(engine, standins, 
     assert value(db, "SELECT count(*) FROM parsed_cars JOIN card_projections USING (rev)") == 40
 
 
-def test_the_order_is_the_same_in_every_mode(engine, db, database_url):
+def test_the_order_is_the_same_in_every_mode(engine, db, database_url, monkeypatch):
+    monkeypatch.setattr("tazzz_assets.search.work.tasks.DETAILS_PER_SEARCH", 2)
     orders = []
-    for given in (
-        {},
-        {"global_detail_pool": False, "details_per_search": 2},
-        {"detail_dispatch_mode": "legacy"},
-    ):
+    for given in ({}, {"global_detail_pool": False}, {"detail_dispatch_mode": "legacy"}):
         db.execute("DELETE FROM parsed_cars")
         with engine(**given) as searches:
             session_id = searches.open("encar", "che168", "avito")

@@ -43,8 +43,9 @@ def test_rechecks_wait_for_visitors_unless_a_visitor_wants_the_same_car(db):
     assert (claimed(db), count_rechecks(db)) == ([new, both, old], 2)
 
 
-def test_without_the_global_pool_a_search_has_only_its_share_in_the_queue(db):
-    settings = Settings(_env_file=None, global_detail_pool=False, details_per_search=2)
+def test_without_the_global_pool_a_search_has_only_its_share_in_the_queue(db, monkeypatch):
+    monkeypatch.setattr("tazzz_assets.search.work.tasks.DETAILS_PER_SEARCH", 2)
+    settings = Settings(_env_file=None, global_detail_pool=False)
     car_ids = cars(db, 1, 2, 3, 4)
     wanting(db, car_ids, settings)
     first, second = DETAILS.claim(db, 100)
