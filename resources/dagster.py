@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from datetime import timedelta
 from inspect import getdoc
 from typing import Any, TypeAlias
 
@@ -76,9 +77,17 @@ def lease_kind(run: dg.DagsterRun) -> str:
     return min(pools or [run.job_name])
 
 
-def table_spec(name: str, description: str, group: str, deps: tuple[str, ...] = ()) -> dg.AssetSpec:
+def table_spec(name: str, description: str, group: str, **options: Any) -> dg.AssetSpec:
     """Returns the asset of a table that cannot be materialised from the UI. Its writers report to it."""
-    return dg.AssetSpec(name, description=description, deps=deps, group_name=group, kinds={"postgres"})
+    return dg.AssetSpec(name, description=description, group_name=group, kinds={"postgres"}, **options)
+
+
+def freshness_window(*, warn_days: float, fail_days: float) -> dg.FreshnessPolicy:
+    """Returns the policy of an asset that a schedule renews whether or not anything has changed.
+
+    The other assets have none: they are materialised only after a change, so their age shows no fault.
+    """
+    return dg.FreshnessPolicy.time_window(timedelta(days=fail_days), timedelta(days=warn_days))
 
 
 def table_metadata(conn: Connection, table: str) -> dict[str, Any]:

@@ -87,7 +87,7 @@ def work_sensor(
 ) -> Callable[[Callable[[Tick], Decision | dg.SensorResult]], dg.SensorDefinition]:
     """Turns a function that decides into a running sensor with the function's name and docstring.
 
-    With `checks_runs_first` the function is called only when its one job may start. That suits a costly
+    With `checks_runs_first` the function is called only when the first job may start. That suits a costly
     decision, and one that returns a `SensorResult`, which is passed on without asking the policy.
     """
 

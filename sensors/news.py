@@ -3,9 +3,9 @@
 import dagster as dg
 
 from sensors.factory import Decision, LaunchPolicy, Tick, run_if, work_schedule, work_sensor
-from tazzz_assets.news.assets import classify_news, crawl_news
+from tazzz_assets.news.assets import CrawlRequest, classify_news, crawl_news, fail_crawl_request
 from tazzz_assets.news.classifying.posts import has_due_posts
-from tazzz_assets.news.collecting.requests import give_up_request, has_crawled_within, waiting_request
+from tazzz_assets.news.collecting.requests import has_crawled_within, waiting_request
 from tazzz_assets.news.collecting.sources import list_sources
 
 # Dagster copies a request's run key to this tag.
@@ -26,7 +26,13 @@ def regular_news_crawl(tick: Tick) -> Decision:
 
 
 # The runs come first: one that ended before the row is read has answered the request, or never will.
-@work_sensor(crawl_news, every_seconds=5, policy=LaunchPolicy(), checks_runs_first=True)
+@work_sensor(
+    crawl_news,
+    fail_crawl_request,
+    every_seconds=5,
+    policy=LaunchPolicy(max_backoff_seconds=30),
+    checks_runs_first=True,
+)
 def crawl_is_requested(tick: Tick) -> Decision:
     """Starts the crawl that the operator's page has asked for."""
     request = waiting_request(tick.conn)
@@ -34,10 +40,10 @@ def crawl_is_requested(tick: Tick) -> Decision:
         return "No crawl is requested."
     key = request.requested_at.strftime(f"{request.id}-%f")  # Ids repeat after a restore.
     if tick.instance.get_runs(dg.RunsFilter(tags={RUN_KEY_TAG: key}), limit=1):
-        # A run that died before its first step cannot say so, and another might die in the same way.
-        give_up_request(tick.conn, request, "The run failed or was cancelled before it began to crawl.")
-        return "The requested run ended before it began to crawl."
-    return dg.RunRequest(run_key=key)
+        # The crawl is not tried again, since it was cancelled or might die in the same way.
+        config = dg.RunConfig(ops={"write_crawl_failure": CrawlRequest(request_id=request.id)})
+        return dg.RunRequest(job_name=fail_crawl_request.name, run_config=config)
+    return dg.RunRequest(job_name=crawl_news.name, run_key=key)
 
 
 @work_sensor(

@@ -46,6 +46,9 @@ MODULES = [
 ]
 WORKING_FOLDER = Path.cwd()
 
+# Dagster warns of its own use of this parameter whenever it binds a sensor to a job.
+warnings.filterwarnings("ignore", "Parameter `owners`", dg.BetaWarning)
+
 
 def build_definitions(settings: SettingsResource, *, keeps_tick_connection: bool = True) -> dg.Definitions:
     database = DatabaseResource(settings=settings, keeps_tick_connection=keeps_tick_connection)
@@ -67,6 +70,6 @@ defs = build_definitions(SettingsResource())
 
 
 def served_defs() -> dg.Definitions:
-    """Returns the definitions to the code server, and leads it back from Dagster's home to the `.env`."""
+    """Returns the definitions to the code server, and changes back to the folder that holds `.env`."""
     os.chdir(WORKING_FOLDER)
     return defs

@@ -48,7 +48,7 @@ visitor_alert_matches = table_spec(
     "visitor_alert_matches",
     "The new and cheaper cars that visitors' alerts found.",
     "market",
-    ("parsed_cars",),
+    deps=["parsed_cars"],
 )
 
 

@@ -14,6 +14,7 @@ from resources.dagster import (
     Pool,
     ProductSettings,
     Runner,
+    freshness_window,
     one_op_job,
     report_saved_cars,
     report_table,
@@ -71,7 +72,13 @@ class ListingFiles(Files):
     )
 
 
-@dg.asset(group_name="money", kinds={"postgres"}, pool=Pool.IMPORT)
+@dg.asset(
+    group_name="money",
+    kinds={"postgres"},
+    pool=Pool.IMPORT,
+    # After 14 days the cards also say that their rates are old.
+    freshness_policy=freshness_window(warn_days=2, fail_days=14),
+)
 def exchange_rates(
     context: dg.AssetExecutionContext, config: Files, runner: Runner
 ) -> dg.MaterializeResult[None]:

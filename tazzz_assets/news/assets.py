@@ -12,9 +12,12 @@ from resources.dagster import (
     Database,
     Pool,
     ProductSettings,
+    freshness_window,
+    one_op_job,
     table_metadata,
 )
 from tazzz_assets.news.classifying.posts import RUN_WORKERS, retry_posts
+from tazzz_assets.news.collecting.requests import give_up_request, waiting_request
 from tazzz_assets.news.collecting.sources import list_sources, reset_sources
 from tazzz_assets.news.overview import count_queue
 
@@ -71,6 +74,8 @@ def news_sources(config: SourceChanges, database: Database) -> Iterator[dg.Mater
     kinds={"postgres"},
     check_specs=[dg.AssetCheckSpec("every_fetch_succeeded", asset="news_posts")],
     pool=Pool.NEWS_CRAWL,
+    # TAZZZ_NEWS_CRAWL_MINUTES may be as long as a week.
+    freshness_policy=freshness_window(warn_days=1, fail_days=8),
 )
 def news_posts(
     context: dg.AssetExecutionContext, config: CrawlOptions, database: Database, settings: ProductSettings
@@ -159,3 +164,15 @@ classify_news = dg.define_asset_job(
     description="Works off the queue of posts, as `tazzz news work` does.",
     tags={SINGLE_RUN_TAG: "classify_news"},
 )
+
+
+class CrawlRequest(dg.Config):
+    request_id: int
+
+
+@one_op_job(Pool.NEWS_CRAWL, op_name="write_crawl_failure")
+def fail_crawl_request(config: CrawlRequest, database: Database) -> None:
+    """Closes a request whose run ended before its first step, and so could not say so itself."""
+    request = waiting_request(database)
+    if request and request.id == config.request_id:
+        give_up_request(database, request, "The run failed or was cancelled before it began to crawl.")

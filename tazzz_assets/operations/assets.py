@@ -16,6 +16,7 @@ from resources.dagster import (
     Pool,
     ProductSettings,
     Runner,
+    freshness_window,
     one_op_job,
     report_saved_cars,
     report_table,
@@ -43,7 +44,12 @@ from tazzz_assets.operations.site_copy.site_map import read_map
 
 DISK, DATABASE, CAPACITY = (dg.AssetKey(["host", name]) for name in ("disk", "database_size", "capacity"))
 
-backups = table_spec("backups", "The dumps of the whole database, a row for each.", "host")
+backups = table_spec(
+    "backups",
+    "The dumps of the whole database, a row for each.",
+    "host",
+    freshness_policy=freshness_window(warn_days=1.5, fail_days=3),
+)
 
 # Dagster is pinned to one minor version, and every process would print this at its start.
 warnings.filterwarnings("ignore", ".*`multi_observable_source_asset`", dg.BetaWarning)
@@ -123,8 +129,11 @@ def prune_old_data(
     kinds, before = old_data.kinds_named(config.kinds), old_data.cutoff_of(config.older_than_days)
     if config.dry_run:
         context.add_output_metadata(old_data.count_old_data(runner.conn, settings, kinds, before))
-    else:
-        context.add_output_metadata(old_data.prune_old_data(runner, settings, kinds, before))
+        return
+    counts = old_data.prune_old_data(runner, settings, kinds, before)
+    context.add_output_metadata(counts)
+    if counts.get("gone_cars"):
+        report_saved_cars(context, {"deleted": counts["gone_cars"]})
 
 
 @one_op_job(Pool.UPKEEP)

@@ -112,7 +112,8 @@ def test_the_job_corrects_a_car(db, dagster):
 def test_the_job_imports_and_the_sensor_finishes_only_what_was_left(dagster, db, database_url, tmp_path):
     save(db, listing())
     (tmp_path / "terms.csv").write_text("흰색;Снежный\n")
-    dagster.run("import_glossary", load_glossary_file={"path": str(tmp_path / "terms.csv")})
+    result = dagster.run("import_glossary", load_glossary_file={"path": str(tmp_path / "terms.csv")})
+    assert materialised(result) == ["glossary_entries", "parsed_cars"]
     assert (car(db).color_ru, queued(db)) == ("Снежный", [1])
     assert not dagster.tick("glossary_changed").run_requests
 

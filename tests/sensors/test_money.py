@@ -60,7 +60,7 @@ def test_rates_are_fetched_daily_and_after_each_start(dagster, db, server, monke
     url = settings_with(rates_url=f"{server.url}/XML_daily.asp").rates_url
     dagster.settings = dagster.settings.model_copy(update={"rates_url": url})
     assert len(dagster.scheduled_runs("daily_rates")) == len(dagster.tick("rates_are_due").run_requests) == 1
-    dagster.run("fetch_rates")
+    assert materialised(dagster.run("fetch_rates")) == ["exchange_rates"]
     assert server.paths == ["/XML_daily.asp?date_req=15%2F07%2F2026"]
     assert rates_in_force(db).exchange["EUR"] == (Decimal("95.5"), date(2026, 7, 15))
     assert dagster.tick("prices_are_outdated").run_requests
@@ -106,5 +106,6 @@ def test_a_failed_fetch_keeps_the_last_good_rates(db, server, answer, cause):
 
 def test_a_job_loads_delivery_prices(dagster, db, tmp_path):
     (tmp_path / "prices.csv").write_text("city,price\nOmsk,90000\n")
-    dagster.run("import_delivery", load_price_lists={"paths": [str(tmp_path / "prices.csv")]})
+    result = dagster.run("import_delivery", load_price_lists={"paths": [str(tmp_path / "prices.csv")]})
+    assert materialised(result) == ["delivery_prices"]
     assert value(db, "SELECT delivery_price_rub('omsk')") == 90_000

@@ -63,6 +63,12 @@ def test_a_request_waits_for_a_queued_run_and_ends_if_its_own_run_never_begins(d
     dagster.instance.add_run_tags(
         dagster.add_run("crawl_news", Status.FAILURE), {"dagster/run_key": asked.run_key}
     )
+    (closing,) = dagster.tick("crawl_is_requested").run_requests
+    assert latest_crawls(db, 1)[0].state == "requested", "the run closes it, not the tick"
+    config = closing.run_config["ops"]["write_crawl_failure"]["config"]
+    dagster.run(closing.job_name, write_crawl_failure={"request_id": config["request_id"] + 1})
+    assert latest_crawls(db, 1)[0].state == "requested"
+    dagster.run(closing.job_name, write_crawl_failure=config)
     assert not dagster.tick("crawl_is_requested").run_requests
     assert "before it began" in latest_crawls(db, 1)[0].error
     assert request_crawl(db)

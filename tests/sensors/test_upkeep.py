@@ -9,6 +9,7 @@ from tazzz_assets.audience.changes.keys import create_key, read_keys
 from tazzz_assets.audience.changes.log import number_backlog
 from tazzz_assets.catalog.query import CarFilter
 from tests.fixtures.cars import listing, save, save_many, value
+from tests.fixtures.dagster import materialised
 from tests.fixtures.market import add_car
 
 pytestmark = pytest.mark.slow
@@ -52,7 +53,8 @@ def test_the_pruning_job_counts_or_deletes_the_kinds_that_it_is_given(dagster, d
     save_many(db, 2)
     db.execute("UPDATE parsed_cars SET status = 'sold' WHERE id = 1")
     for given, cars_left in (({"dry_run": True}, 2), ({"kinds": ["posts"]}, 2), ({}, 1)):
-        dagster.run("prune_old_data", delete_old_data={"older_than_days": 0, **given})
+        result = dagster.run("prune_old_data", delete_old_data={"older_than_days": 0, **given})
+        assert ("parsed_cars" in materialised(result)) == (cars_left == 1)
         assert value(db, "SELECT count(*) FROM parsed_cars") == cars_left
 
 
@@ -139,3 +141,20 @@ def test_the_job_exports_into_the_home(dagster, db, tmp_path):
     dagster.run("export_cars", write_export=request)
     lines = (tmp_path / "exports" / "old.csv").read_text("utf-8-sig").splitlines()
     assert [line.partition(";")[0] for line in lines] == ["id", "2"]
+
+
+def test_the_schedule_observes_three_assets_and_their_checks_warn(dagster, db, tmp_path):
+    def failed_checks(**changes):
+        dagster.settings = dagster.settings.model_copy(update={"database_volume": tmp_path, **changes})
+        evaluations = dagster.run("observe_host").get_asset_check_evaluations()
+        assert len(evaluations) == 3
+        return {each.check_name for each in evaluations if not each.passed}
+
+    assert not dagster.scheduled_runs("host_observation")
+    save_many(db, 2)
+    assert dagster.scheduled_runs("host_observation")
+    assert failed_checks(min_free_disk_mb=0, wanted_searches=0) == set()
+    assert failed_checks(min_free_disk_mb=10**12, wanted_searches=10**6) == {"disk_lasts", "searches_fit"}
+    latest = dagster.instance.fetch_observations(dg.AssetKey(["host", "database_size"]), limit=1).records[0]
+    assert latest.asset_observation.metadata["cars"].value == 2
+    assert value(db, "SELECT count(*) FROM admin_metric_points WHERE name = 'disk_used_bytes'") == 1

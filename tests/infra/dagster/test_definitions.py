@@ -1,7 +1,11 @@
+import tomllib
+from pathlib import Path
+from pkgutil import iter_modules
+
 import dagster as dg
 import pytest
 
-from infra.dagster.definitions import defs
+from infra.dagster.definitions import MODULES, defs
 from infra.dagster.instance import max_queued_runs
 from infra.database import prepare_connected
 from resources.dagster import SINGLE_RUN_TAG, Pool
@@ -11,6 +15,8 @@ from tazzz_assets.enrichment.registry import ENRICHERS
 from tazzz_assets.enrichment.translation.retranslation import GLOSSARY_KIND
 from tazzz_assets.platforms.registry import REGISTRY
 from tests.fixtures.cars import save_many, value
+
+ROOT = Path(__file__).parents[3]
 
 
 def test_lineage_runs_from_the_platforms_through_the_cars_to_the_cards():
@@ -79,8 +85,27 @@ def test_the_cards_and_the_enrichers_show_their_versions():
     assert all(versions[each.name] == str(each.version) for each in ENRICHERS)
 
 
+def test_the_assets_that_a_schedule_always_renews_have_a_freshness_policy():
+    renewed = {spec.key.path[-1] for spec in defs.resolve_all_asset_specs() if spec.freshness_policy}
+    assert renewed == {"exchange_rates", "news_posts", "backups"}
+
+
+def test_every_module_of_assets_jobs_or_sensors_is_loaded():
+    files = {*ROOT.glob("tazzz_assets/**/assets.py"), *ROOT.glob("tazzz_assets/**/jobs.py")}
+    files |= set(ROOT.glob("sensors/*.py"))
+    names = {".".join(file.relative_to(ROOT).with_suffix("").parts) for file in files}
+    helpers = {"sensors.__init__", "sensors.factory", "tazzz_assets.search.work.jobs"}
+    assert names - helpers <= {module.__name__ for module in MODULES}
+
+
+def test_the_lint_rule_bans_every_private_package_of_dagster():
+    lint = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["ruff"]["lint"]
+    private = {each.name for each in iter_modules(dg.__path__, "dagster.") if "._" in each.name}
+    assert private - set(lint["flake8-tidy-imports"]["banned-api"]) == {"dagster.__main__"}
+
+
 @pytest.mark.slow
-def test_no_sensor_writes(dagster, db):
+def test_no_sensor_or_schedule_writes(dagster, db):
     save_many(db, 2)
     db.execute("UPDATE parsed_cars SET mileage_km = 1")
     prepare_connected(db, dagster.settings)
@@ -89,5 +114,7 @@ def test_no_sensor_writes(dagster, db):
     try:
         for sensor in defs.sensors:
             dagster.tick(sensor.name)
+        for schedule in defs.schedules:
+            dagster.scheduled_runs(schedule.name)
     finally:
         db.execute(f"ALTER DATABASE {db.info.dbname} RESET default_transaction_read_only")

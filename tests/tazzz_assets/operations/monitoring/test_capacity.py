@@ -1,8 +1,5 @@
-"""The capacity, by command and as observed assets."""
-
 import shutil
 
-import dagster as dg
 import pytest
 
 from resources.capacity import Capacity
@@ -12,7 +9,7 @@ from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.operations.monitoring.capacity import measure_car_growth, measure_memory, measure_storage
 from tazzz_assets.search.sessions.creation import PlatformPlan, create_session
 from tazzz_assets.search.work.admission import admit_searches
-from tests.fixtures.cars import save_many, value
+from tests.fixtures.cars import save_many
 
 POINTS = (
     "INSERT INTO admin_metric_points SELECT now() - make_interval(days => age), %s, 1e12 - age * %s::float8"
@@ -21,8 +18,9 @@ POINTS = (
 
 
 @pytest.mark.parametrize(("available_mb", "fitting"), [(3000, 6), (700, 4)])
-def test_as_many_searches_fit_as_admission_starts(db, available_mb, fitting):
-    settings = Settings(_env_file=None, search_weight_encar_mb=100)
+def test_as_many_searches_fit_as_admission_starts(db, monkeypatch, available_mb, fitting):
+    monkeypatch.setenv("TAZZZ_SEARCH_WEIGHT_ENCAR_MB", "100")
+    settings = Settings(_env_file=None)
     capacity = Capacity(3000, available_mb, reserve_mb=2350, min_available_mb=256)
     for year in range(2000, 2008):
         with db.transaction():
@@ -82,21 +80,3 @@ def test_the_command_says_what_it_cannot_know(tazzz):
         figures["total_mb"] - figures["reserve_mb"],
         None,
     )
-
-
-@pytest.mark.slow
-def test_the_schedule_observes_three_assets_and_their_checks_warn(dagster, db, tmp_path):
-    def failed_checks(**changes):
-        dagster.settings = dagster.settings.model_copy(update={"database_volume": tmp_path, **changes})
-        evaluations = dagster.run("observe_host").get_asset_check_evaluations()
-        assert len(evaluations) == 3
-        return {each.check_name for each in evaluations if not each.passed}
-
-    assert not dagster.scheduled_runs("host_observation")
-    save_many(db, 2)
-    assert dagster.scheduled_runs("host_observation")
-    assert failed_checks(min_free_disk_mb=0, wanted_searches=0) == set()
-    assert failed_checks(min_free_disk_mb=10**12, wanted_searches=10**6) == {"disk_lasts", "searches_fit"}
-    latest = dagster.instance.fetch_observations(dg.AssetKey(["host", "database_size"]), limit=1).records[0]
-    assert latest.asset_observation.metadata["cars"].value == 2
-    assert value(db, "SELECT count(*) FROM admin_metric_points WHERE name = 'disk_used_bytes'") == 1
