@@ -10,6 +10,7 @@ from resources.db.connections import Connection
 from resources.db.queries import fetch_value
 from resources.settings import Settings
 from resources.settings.platforms import DispatchMode
+from resources.settings.search import LEGACY_SLOTS
 from tazzz_assets.operations.monitoring import faults
 from tazzz_assets.search.fetching.proxies import check_proxies
 from tazzz_assets.search.fetching.state import PlatformAvailability, live_platforms, platform_states
@@ -87,8 +88,8 @@ def _notes(settings: Settings, searches: int, enabled: Sequence[PlatformAvailabi
     legacy = [
         each.platform for each in enabled if settings.dispatch_mode(each.platform) is DispatchMode.LEGACY
     ]
-    if legacy and searches > settings.search_legacy_slots:
-        yield f"In legacy mode ({', '.join(legacy)}), {settings.search_legacy_slots} searches run at once."
+    if legacy and searches > LEGACY_SLOTS:
+        yield f"In legacy mode ({', '.join(legacy)}), {LEGACY_SLOTS} searches run at once."
     for state in enabled:
         if state.reason:
             yield state.suspension

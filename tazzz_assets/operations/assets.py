@@ -62,9 +62,7 @@ warnings.filterwarnings("ignore", ".*`multi_observable_source_asset`", dg.BetaWa
         dg.AssetSpec(CAPACITY, description="The memory budget, and the searches that fit into it."),
     ],
     check_specs=[
-        dg.AssetCheckSpec(
-            "disk_lasts", asset=DISK, description="The disk lasts TAZZZ_CAPACITY_WARNING_DAYS."
-        ),
+        dg.AssetCheckSpec("disk_lasts", asset=DISK, description="The disk lasts 30 days."),
         dg.AssetCheckSpec("fits_in_cache", asset=DATABASE, description="The hot data fits for as long."),
         dg.AssetCheckSpec("searches_fit", asset=CAPACITY, description="TAZZZ_WANTED_SEARCHES fit at once."),
     ],
