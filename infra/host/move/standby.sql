@@ -5,9 +5,11 @@ SELECT CASE
     WHEN current_setting('hot_standby') = 'off' THEN 'its hot_standby is off'
     WHEN current_setting('primary_conninfo') || current_setting('restore_command') <> ''
         THEN 'its primary_conninfo or restore_command is set'
-    -- Ours holds only the last seconds' requests.
-    WHEN EXISTS (SELECT FROM pg_class WHERE relpersistence = 'u' AND relkind = 'r' AND relname <> 'rate_limits')
-        THEN 'it has unlogged tables, which the move would empty; drop them or SET LOGGED'
+    -- Ours hold only the last seconds' requests.
+    WHEN EXISTS (
+        SELECT FROM pg_class
+        WHERE relpersistence = 'u' AND relkind = 'r' AND relname NOT IN ('rate_limits', 'proxy_slots')
+    ) THEN 'it has unlogged tables, which the move would empty; drop them or SET LOGGED'
     ELSE ''
 END
 
