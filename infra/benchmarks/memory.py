@@ -1,50 +1,43 @@
-"""What processes hold in memory."""
+"""Measures the memory of processes, and holds the machine to production's memory."""
 
+import mmap
 import re
-import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TypeVar
 
 import psutil
 
-from infra.benchmarks.scratch import Scratch
-from resources.files.disk import MB
+from resources.files.disk import DECIMAL_MB, MB
+
+PRODUCTION_MEMORY_MB = 7936
+MIN_LEFT_MB = 4096
+
+T = TypeVar("T")
 
 
-class TimedCommand(NamedTuple):
-    document: dict[str, Any]
-    seconds: float
-    peak_mb: int  # The most that any one of its processes was seen to hold.
-
-
-def timed_command(
-    scratch: Scratch,
-    *arguments: object,
-    settings: Mapping[str, str] | None = None,
-    poll_seconds: float = 0.25,
-) -> TimedCommand:
-    others = set(psutil.Process().children(recursive=True))
-    started, peak_bytes = time.monotonic(), 0
-    with ThreadPoolExecutor(1) as thread:
-        running = thread.submit(scratch.command, *arguments, settings=settings)
-        while wait([running], poll_seconds).not_done:
-            for process in set(psutil.Process().children(recursive=True)) - others:
-                with suppress(psutil.Error):
-                    peak_bytes = max(peak_bytes, process.memory_info().rss)
-    return TimedCommand(running.result(), time.monotonic() - started, round(peak_bytes / 10**6))
-
-
-def process_family(pid: int | None) -> set[psutil.Process]:
+def process_tree(pid: int | None) -> set[psutil.Process]:
     assert pid is not None
     parent = psutil.Process(pid)
     return {parent, *parent.children(recursive=True)}
 
 
+def watch_children(work: Callable[[], T], poll_seconds: float) -> tuple[T, int]:
+    """Returns the work's result, and the largest RSS in MB seen in any one process that it started."""
+    others, peak_bytes = set(psutil.Process().children(recursive=True)), 0
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(work)
+        while wait([running], poll_seconds).not_done:
+            for process in set(psutil.Process().children(recursive=True)) - others:
+                with suppress(psutil.Error):
+                    peak_bytes = max(peak_bytes, process.memory_info().rss)
+    return running.result(), round(peak_bytes / DECIMAL_MB)
+
+
 def pss_mb(processes: Iterable[psutil.Process]) -> int:
-    """Pages that processes share count once. Only Linux tells that; elsewhere they do not count."""
+    """Returns the processes' memory with shared pages counted once. Outside Linux those are left out."""
     total_bytes = 0
     for process in processes:
         with suppress(psutil.Error):
@@ -54,10 +47,33 @@ def pss_mb(processes: Iterable[psutil.Process]) -> int:
 
 
 def shared_memory_mb(processes: Iterable[psutil.Process]) -> int:
-    """The part of `pss_mb` that is in shared segments, as Postgres's cache is."""
-    total_kb = 0
-    for process in processes:
-        with suppress(OSError):
-            rollup = Path(f"/proc/{process.pid}/smaps_rollup").read_text()
-            total_kb += sum(map(int, re.findall(r"^Pss_Shmem: +(\d+)", rollup, re.MULTILINE)))
-    return total_kb // 1024
+    """Returns the part of `pss_mb` that is in shared segments, as Postgres's cache is."""
+    return sum(_proc_kb(each.pid, "smaps_rollup", "Pss_Shmem") for each in processes) // 1024
+
+
+def peak_rss_mb(pid: int) -> int:
+    """Returns the most that the process has had resident, by Linux's own record."""
+    return _proc_kb(pid, "status", "VmHWM") // 1024
+
+
+def _proc_kb(pid: int, file: str, field: str) -> int:
+    with suppress(OSError):
+        if found := re.search(rf"^{field}:\s*(\d+)", Path(f"/proc/{pid}/{file}").read_text(), re.MULTILINE):
+            return int(found[1])
+    return 0
+
+
+@contextmanager
+def held_to_production(total_mb: int) -> Iterator[str | None]:
+    """Takes the part of `total_mb` above production's and leaves it idle. Yields why it cannot, or None."""
+    excess_mb = total_mb - PRODUCTION_MEMORY_MB
+    if excess_mb <= 0:
+        yield None
+    elif not hasattr(mmap, "MAP_POPULATE") or psutil.swap_memory().total:
+        yield "it needs Linux without swap"
+    elif psutil.virtual_memory().available // MB - excess_mb < MIN_LEFT_MB:
+        yield "other programs hold too much of it"
+    else:
+        with mmap.mmap(-1, excess_mb * MB, flags=mmap.MAP_PRIVATE | mmap.MAP_POPULATE) as taken:
+            taken.madvise(mmap.MADV_DONTFORK)
+            yield None

@@ -1,38 +1,54 @@
-"""The news queue: its speed by rules alone, the cost of a claim, and what survives killed workers."""
+"""Measures the news queue's speed and what survives killed workers, and the default keywords' accuracy."""
 
 import random
 import statistics
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from itertools import accumulate
+from pathlib import Path
+from urllib.parse import urlsplit
 
+import httpx
 import psutil
 
 from infra.benchmarks.scratch import POLL_SECONDS, Scratch, wait_until
 from infra.benchmarks.workload import SEED, Figures
-from resources.db.connections import Connection, connect
-from resources.db.queries import load_queries
+from resources.db.connections import Connection
+from resources.db.queries import fetch_rows, fetch_value, load_queries
+from resources.errors import UsageError
 from tazzz_assets.news.classifying.posts import POSTS, has_due_posts
+from tazzz_assets.news.classifying.rules import DEFAULT_RULES_FILE, OTHER, load_rules
 from tazzz_assets.news.classifying.work import BATCH_POSTS
+from tazzz_assets.news.collecting.feeds import read_feed
 
 QUERIES = load_queries(__file__)
-POST_COUNT = 100_000
 WORKERS = 8
 SMALL_TABLE_POSTS = 1000
 LEASE_SECONDS = 2
-# Spread evenly over the run. Only a stall can tempt a post to be finished twice: its worker wakes up late.
+# They are spread evenly over the run. Only a stalled worker, waking up late, could finish a post twice.
 FAULTS = (*["kill"] * 3, "stall", *["kill"] * 3, "kill all", *["kill"] * 3, "stall", *["kill"] * 3)
 _VOCABULARY_WORDS = 30_000
 _WORDS_PER_POST = 100
 _TOPICS = ("Linux", "игры", "автомобилей", "games", "смартфоны", "Toyota", "погода", "weather")
+# Each feed has a language and a topic. Without a topic, the first part of an entry's host gives it.
+SAMPLE_FEEDS = {
+    "onliner_ru.xml": ("russian", None),
+    "verge.atom": ("english", "tech"),
+    "macworld.xml": ("english", "tech"),
+    "starcraft.atom": ("english", "games"),
+    "rockpapershotgun.xml": ("english", "games"),
+    "golem_latin1.xml": ("german", "tech"),
+    "heise.rdf": ("german", "tech"),
+}
 
 
-def news_queue(scratch: Scratch, post_count: int = POST_COUNT) -> Figures:
+def news_queue(scratch: Scratch) -> Figures:
+    post_count = scratch.workload.posts
     scratch.command("news", "work")  # Creates the database.
-    with connect(scratch.database.url) as conn:
+    with scratch.connect() as conn:
         conn.execute(QUERIES["add_source"])
         _add_posts(conn, range(-SMALL_TABLE_POSTS, 0))
         figures: Figures = {"posts": post_count, "claim_ms_small_table": _claim_ms(conn)}
@@ -47,16 +63,16 @@ def news_queue(scratch: Scratch, post_count: int = POST_COUNT) -> Figures:
 
         conn.execute("TRUNCATE posts")
         _add_posts(conn, range(post_count))
-        conn.execute(QUERIES["witness"])
+        conn.execute(QUERIES["record_finishes"])
         (scratch.folder / ".env").write_text(f"TAZZZ_NEWS_LEASE_SECONDS={LEASE_SECONDS}\n")
         faults = _work_through_faults(scratch, conn, post_count)
-        ((finished, finished_twice),) = conn.execute(QUERIES["audit"])
+        (audit,) = fetch_rows(conn, QUERIES["audit"])
     return figures | {
         "workers_killed": faults["kill"],
         "workers_stalled": faults["stall"],
         "commands_killed": faults["kill all"],
-        "lost_posts": post_count - finished,
-        "posts_finished_twice": finished_twice,
+        "lost_posts": post_count - audit.finished,
+        "posts_finished_twice": audit.finished_twice,
     }
 
 
@@ -70,7 +86,7 @@ def _vocabularies() -> list[list[str]]:
 
 
 def _add_posts(conn: Connection, numbers: range) -> None:
-    """Made-up Russian and English words at Zipf's frequencies, so that the stemmer has its real work."""
+    """Adds posts of made-up Russian and English words at Zipf's frequencies, to give the stemmer work."""
     rng = random.Random(SEED)
     weights = list(accumulate(1 / rank for rank in range(1, _VOCABULARY_WORDS + 1)))
     with conn.cursor().copy(QUERIES["copy_posts"]) as copy:
@@ -103,12 +119,12 @@ def _work_through_faults(scratch: Scratch, conn: Connection, post_count: int) ->
             wait_until(lambda: has_due_posts(conn), "the killed workers' leases to lapse")
             run, commands_killed = pool.submit(_work, scratch), done["kill all"]
             while not run.done():
-                ((finishes,),) = conn.execute(QUERIES["count_finishes"])
+                finishes = fetch_value(conn, QUERIES["count_finishes"])
                 step = done.total()
                 is_due = step < len(FAULTS) and finishes > post_count * 0.8 * step / len(FAULTS)
-                if is_due and (family := _running_family(scratch)):
+                if is_due and (found := _find_workers(scratch)):
                     with suppress(psutil.NoSuchProcess):
-                        _inflict(FAULTS[step], *family, pool)
+                        _inflict(FAULTS[step], *found, pool)
                         done[FAULTS[step]] += 1
                 time.sleep(POLL_SECONDS if is_due else 10 * POLL_SECONDS)
             if done["kill all"] == commands_killed:
@@ -116,8 +132,8 @@ def _work_through_faults(scratch: Scratch, conn: Connection, post_count: int) ->
     return done
 
 
-def _running_family(scratch: Scratch) -> tuple[psutil.Process, list[psutil.Process]] | None:
-    """The command and its workers, which are its grandchildren."""
+def _find_workers(scratch: Scratch) -> tuple[psutil.Process, list[psutil.Process]] | None:
+    """Returns the command and its workers, which are its grandchildren, once all have started."""
     for command in psutil.Process().children():
         with suppress(psutil.Error):
             if "news" in command.cmdline() and scratch.folder.samefile(command.cwd()):
@@ -129,7 +145,7 @@ def _running_family(scratch: Scratch) -> tuple[psutil.Process, list[psutil.Proce
 def _inflict(
     fault: str, command: psutil.Process, workers: list[psutil.Process], pool: ThreadPoolExecutor
 ) -> None:
-    # One that has been there longest is sure to be at work.
+    # The oldest worker is sure to be at work.
     worker = min(
         (each for each in workers if each.status() != psutil.STATUS_STOPPED), key=lambda each: each.pid
     )
@@ -145,3 +161,29 @@ def _resume_late(worker: psutil.Process) -> None:
     time.sleep(2 * LEASE_SECONDS)
     with suppress(psutil.NoSuchProcess):
         worker.resume()
+
+
+def news_accuracy(folder: Path | None) -> Figures:
+    """Counts how often the default keywords name a sample feed's own topic, from titles and text alone.
+
+    No match is right for a post of no direction. Any other such post is undecided, and left to the model.
+    """
+    assert folder is not None
+    rules = load_rules(DEFAULT_RULES_FILE)
+    tallies: dict[str, Counter[str]] = defaultdict(Counter)
+    for name, (language, topic) in SAMPLE_FEEDS.items():
+        if not (folder / name).is_file():
+            raise UsageError(f"The folder {folder} lacks the sample feed {name}.")
+        for entry in read_feed((folder / name).read_bytes(), httpx.URL("http://localhost/")).entries:
+            section = (urlsplit(entry.url or "").hostname or "").partition(".")[0]
+            label = topic or (section if section in rules.directions else OTHER)
+            match = rules.dictionary.match(entry.title, entry.text)
+            found = match.direction if match else OTHER
+            tallies[language].update(
+                ["posts", "right" if found == label else "wrong" if match else "undecided"]
+            )
+    return {
+        f"{language}_{what}": tally[what]
+        for language, tally in tallies.items()
+        for what in ("posts", "right", "wrong", "undecided")
+    }

@@ -4,8 +4,8 @@ INSERT INTO sources (slug, name, url, crawler) VALUES ('bench', 'Benchmark', 'ht
 -- name: copy_posts
 COPY posts (source_id, identity, title, feed_text) FROM STDIN
 
--- name: witness
--- The database's own record of every verdict that was committed, whatever the workers counted.
+-- name: record_finishes
+-- The database itself records every verdict that is committed, whatever the workers counted.
 CREATE TABLE bench_finishes (post_id bigint NOT NULL);
 CREATE FUNCTION bench_note_finish() RETURNS trigger LANGUAGE plpgsql
 AS 'BEGIN INSERT INTO bench_finishes VALUES (NEW.id); RETURN NULL; END';
@@ -18,5 +18,6 @@ SELECT count(*) FROM bench_finishes
 SELECT id FROM posts WHERE state NOT IN ('done', 'parked') LIMIT 1
 
 -- name: audit
-SELECT count(*) FILTER (WHERE state = 'done' AND summary <> '' AND finishes >= 1), count(*) FILTER (WHERE finishes > 1)
+SELECT count(*) FILTER (WHERE state = 'done' AND summary <> '' AND finishes >= 1) AS finished,
+    count(*) FILTER (WHERE finishes > 1) AS finished_twice
 FROM posts LEFT JOIN (SELECT post_id AS id, count(*) AS finishes FROM bench_finishes GROUP BY 1) AS seen USING (id)

@@ -1,4 +1,4 @@
-"""How often the horsepower estimator answers and how wrong it is, on cars whose power is stated."""
+"""Measures how often the horsepower estimator answers and how wrong it is, on cars whose power is stated."""
 
 import re
 from collections import Counter, defaultdict
@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from infra.benchmarks.scratch import Scratch
-from infra.benchmarks.workload import Figures, Workload, percentile
-from resources.db.connections import Connection, connect
+from infra.benchmarks.workload import Figures, percentile
+from resources.db.connections import Connection
+from resources.db.queries import fetch_rows
 from tazzz_assets.enrichment.power import POWER_ESTIMATES, likely_range_hp
 from tazzz_assets.enrichment.power.engines import KOREA, EngineFacts, engine_of
 from tazzz_assets.enrichment.power.estimator import CLIFF_HP, Evidence, estimate_power
@@ -23,12 +24,14 @@ _NO_PART_OF_A_TRIM = re.compile(
 )
 # Only a detail record states the displacement.
 _ENCAR_COVERAGE = """
-SELECT displacement_cc IS NOT NULL, count(*), count(estimated_power_hp)
+SELECT displacement_cc IS NOT NULL AS is_detail, count(*) AS cars, count(estimated_power_hp) AS estimated
 FROM parsed_cars WHERE platform = 'encar' AND power_hp IS NULL GROUP BY 1
 """
 
 
-class Kind(NamedTuple):
+class CarGroup(NamedTuple):
+    """Cars of one model that agree in all that the estimator reads."""
+
     engine: EngineFacts
     power_hp: int
     cars: int
@@ -36,20 +39,23 @@ class Kind(NamedTuple):
     drivetrain: tuple[object, ...]
 
 
-class Trial(NamedTuple):
-    kind: Kind
+class PowerTrial(NamedTuple):
+    kind: CarGroup
     estimate: int | None
 
 
-def power_estimates(scratch: Scratch, workload: Workload) -> Figures:
-    workload.load(scratch)
+def power_estimates(scratch: Scratch) -> Figures:
+    scratch.load_cars()
     scratch.command("enrich", POWER_ESTIMATES.name)
-    with connect(scratch.database.url) as conn:
+    with scratch.connect() as conn:
         return measure(conn)
 
 
 def measure(conn: Connection) -> Figures:
-    """The `abroad_` figures also hold out the car's own market. Only the `table_` ones use the ratings."""
+    """Estimates each car from other trims.
+
+    The `abroad_` figures also hold out the car's own market. Only the `table_` ones use the ratings.
+    """
     models = kinds_by_model(read_kinds(conn))
     trials_by_prefix = {
         "": trials(models.values(), is_abroad=False),
@@ -61,24 +67,24 @@ def measure(conn: Connection) -> Figures:
         for prefix, tried in trials_by_prefix.items()
         for name, value in _summary(list(tried)).items()
     }
-    for is_detail, cars, estimated in conn.execute(_ENCAR_COVERAGE):
-        name = "encar_details" if is_detail else "encar_search_rows"
-        figures |= {name: cars, f"{name}_coverage_pct": _percent(estimated, cars)}
+    for row in fetch_rows(conn, _ENCAR_COVERAGE):
+        name = "encar_details" if row.is_detail else "encar_search_rows"
+        figures |= {name: row.cars, f"{name}_coverage_pct": _percent(row.estimated, row.cars)}
     return figures
 
 
-def kinds_by_model(counted: Iterable[tuple[Car, int]]) -> dict[ModelKey, list[Kind]]:
-    models: defaultdict[ModelKey, list[Kind]] = defaultdict(list)
+def kinds_by_model(counted: Iterable[tuple[Car, int]]) -> dict[ModelKey, list[CarGroup]]:
+    models: defaultdict[ModelKey, list[CarGroup]] = defaultdict(list)
     for car, cars in counted:
         engine = engine_of(car)
         trim = _WORD.findall(_NO_PART_OF_A_TRIM.sub(" ", (car.trim_ru or car.trim or "").lower()))
         is_manual = car.gearbox and car.gearbox == Gearbox.MANUAL
         drivetrain = (engine.fuel, engine.decilitres, is_manual, car.drive)
-        models[model_key(car)].append(Kind(engine, car.power_hp or 0, cars, frozenset(trim), drivetrain))
+        models[model_key(car)].append(CarGroup(engine, car.power_hp or 0, cars, frozenset(trim), drivetrain))
     return models
 
 
-def trials(models: Iterable[list[Kind]], *, is_abroad: bool) -> Iterator[Trial]:
+def trials(models: Iterable[list[CarGroup]], *, is_abroad: bool) -> Iterator[PowerTrial]:
     for kinds in models:
         by_trim = defaultdict(list)
         for kind in kinds:
@@ -90,26 +96,26 @@ def trials(models: Iterable[list[Kind]], *, is_abroad: bool) -> Iterator[Trial]:
                     _may_be_same_trim(held_out[0], other) or (is_abroad and other.engine.market == market)
                 ):
                     evidence[other.engine, other.power_hp] += other.cars
-            yield from (Trial(kind, estimate_power(kind.engine, evidence)) for kind in held_out)
+            yield from (PowerTrial(kind, estimate_power(kind.engine, evidence)) for kind in held_out)
 
 
-def table_trials(models: dict[ModelKey, list[Kind]]) -> Iterator[Trial]:
-    """Each car as if it were in Korea, so a market's own tuning counts as an error of the table."""
+def table_trials(models: dict[ModelKey, list[CarGroup]]) -> Iterator[PowerTrial]:
+    """Estimates each car as if it were in Korea, so a market's own tuning counts as the table's error."""
     for (_, make, model), kinds in models.items():
         for kind in kinds:
             engine = kind.engine._replace(market=KOREA)
-            yield Trial(kind, estimate_power(engine, Counter(), ratings_of(make, model)))
+            yield PowerTrial(kind, estimate_power(engine, Counter(), ratings_of(make, model)))
 
 
-def _may_be_same_trim(one: Kind, other: Kind) -> bool:
-    """In any year and on any platform. Where either names no trim, the same drivetrain is the same trim."""
+def _may_be_same_trim(one: CarGroup, other: CarGroup) -> bool:
+    """Compares trims across years and platforms. Where either names none, the drivetrain decides."""
     if one.trim and other.trim:
         return one.trim == other.trim
     pairs = zip(one.drivetrain, other.drivetrain, strict=True)
     return all(ours is None or theirs is None or ours == theirs for ours, theirs in pairs)
 
 
-def _summary(tried: list[Trial]) -> Figures:
+def _summary(tried: list[PowerTrial]) -> Figures:
     known = sum(kind.cars for kind, _ in tried)
     pairs = [(guess, kind.power_hp) for kind, guess in tried if guess for _ in range(kind.cars)]
     figures: Figures = {"cars": known, "estimated": len(pairs), "coverage_pct": _percent(len(pairs), known)}

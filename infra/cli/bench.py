@@ -1,8 +1,8 @@
-"""`tazzz bench`."""
+"""`tazzz bench`: checks the options, runs the chosen benchmarks and prints their figures."""
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
@@ -10,56 +10,35 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter, validators
 
-from infra.benchmarks.configs import sheet_diet
-from infra.benchmarks.faults import faults, freshness
-from infra.benchmarks.loading import first_card, import_rate
-from infra.benchmarks.move import move_under_load
-from infra.benchmarks.news import POST_COUNT, news_queue
-from infra.benchmarks.news_accuracy import news_accuracy
-from infra.benchmarks.power import power_estimates
-from infra.benchmarks.reading import page_latency
-from infra.benchmarks.scratch import Scratch, scratch_home
-from infra.benchmarks.search import MAX_SEARCHES, live_search
-from infra.benchmarks.speed.parts import GROWTH, MOVE, PARTS, run_parts
-from infra.benchmarks.speed.plot import write_plot
-from infra.benchmarks.speed.results import Results, read_results, run_folder
-from infra.benchmarks.speed.table import FULL_SIZE_CARS, as_markdown, growth_rows, table_rows
-from infra.benchmarks.speed.wrk import require_wrk
-from infra.benchmarks.workload import SEARCH_COUNTS, SHEET_ROWS, Figures, Workload
-from infra.cli.common import JsonFlag, print_json, print_result, progress_line
+from infra.benchmarks.baselines import release_archive
+from infra.benchmarks.report import Results, as_markdown, growth_rows, table_rows, write_plot
+from infra.benchmarks.runner import GROWTH, MOVE, PARTS, STANDALONE, read_results, run_folder, run_parts
+from infra.benchmarks.scratch import scratch_home
+from infra.benchmarks.search import MAX_SEARCHES
+from infra.benchmarks.workload import (
+    FULL_SIZE_CARS,
+    POST_COUNT,
+    RELEASE_COMMIT,
+    SEARCH_COUNTS,
+    SHEET_ROWS,
+    Figures,
+    Workload,
+)
+from infra.benchmarks.wrk import require_wrk
+from infra.cli.common import JsonFlag, Switch, print_json, print_result, progress_line
 from resources.errors import UsageError
 from resources.settings import load_settings
 from resources.workers import MAX_WORKERS
 
-
-def _news_accuracy(_: Scratch, workload: Workload) -> Figures:
-    assert workload.feeds is not None
-    return news_accuracy(workload.feeds)
-
-
-BENCHMARKS: dict[str, Callable[[Scratch, Workload], Figures]] = {
-    "first-card": first_card,
-    "import": import_rate,
-    "page": page_latency,
-    "freshness": freshness,
-    "faults": faults,
-    "power": power_estimates,
-    "configs": sheet_diet,
-    "search": live_search,
-    "news": lambda scratch, workload: news_queue(scratch, workload.posts),
-    "news-accuracy": _news_accuracy,
-    "move": move_under_load,
-}
 TABLE = "table"
 SMALL_CARS = 20_000
 
-# Figures that must be zero, also as the end of a longer name.
+# A figure whose name ends with one of these must be zero.
 FAULTS = (
     *("wrong_replies", "lost_changes", "lost_posts", "posts_finished_twice"),
     *("lost_cars", "doubled_cars"),
 )
 
-Switch = Annotated[bool, Parameter(negative=())]
 Count = Annotated[int | None, Parameter(validator=validators.Number(gte=1))]
 
 
@@ -77,6 +56,7 @@ def bench(
     feeds: Annotated[Path | None, Parameter(validator=validators.Path(exists=True, file_okay=False))] = None,
     keep: Path | None = None,
     plot: Path | None = None,
+    release: str = RELEASE_COMMIT,
     workers: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=MAX_WORKERS))] = None,
     hold_memory: Switch = False,
     brief: Switch = False,
@@ -109,6 +89,8 @@ def bench(
         Build the table's database in this folder, or use the one that is there. `move` then moves it.
     plot
         An SVG file to draw the pages and the growth in.
+    release
+        The commit whose own code `pages` runs as a baseline.
     workers
         Processes that load, import and backfill; one a core unless given.
     hold_memory
@@ -117,7 +99,7 @@ def bench(
         Make the table's measurements very short, only to see that they work.
     """
     shared_names = [*PARTS, GROWTH, TABLE, *([MOVE] if keep else [])]
-    known = dict.fromkeys([*shared_names, *BENCHMARKS])
+    known = dict.fromkeys([*shared_names, *STANDALONE])
     if unknown := [name for name in names if name not in known]:
         raise UsageError(f"There is no benchmark {unknown[0]!r}; use {', '.join(known)}.")
     if "news-accuracy" in names and feeds is None:
@@ -129,6 +111,8 @@ def bench(
         raise UsageError(f"--keep, --plot and --hold-memory go with {', '.join(shared_names)}.")
     if plot and not plot.absolute().parent.is_dir():
         raise UsageError(f"Cannot write {plot}: there is no such folder.")
+    if release != RELEASE_COMMIT and not release_archive(release):
+        raise UsageError(f"--release needs a git checkout that has the commit {release!r}.")
     counts = sorted(set(searches or SEARCH_COUNTS))
     workload = Workload(cars or SMALL_CARS, listings, rows or SHEET_ROWS, sheets, counts, posts, feeds, brief)
     results: Results = {}
@@ -141,6 +125,7 @@ def bench(
             full = replace(
                 workload,
                 cars=cars,
+                release=release,
                 sheet_rows=rows or max(SHEET_ROWS * min(cars, FULL_SIZE_CARS) // FULL_SIZE_CARS, 1),
                 workers=workers or min(os.cpu_count() or 1, MAX_WORKERS),
             )
@@ -152,9 +137,9 @@ def bench(
         if plot:
             write_plot(saved, plot)
     for name in (each for each in names if each not in shared_names):
-        with progress_line() as show, scratch_home(load_settings()) as scratch:
+        with progress_line() as show, scratch_home(workload, load_settings()) as scratch:
             show(f"Measuring {name}")
-            results[name] = BENCHMARKS[name](scratch, workload)
+            results[name] = STANDALONE[name](scratch)
         if not json:
             _print_figures(name, results[name])
     if json:
@@ -165,7 +150,7 @@ def bench(
 def _run_shared(
     names: Sequence[str], folder: Path, workload: Workload, *, holds_memory: bool, json: bool
 ) -> Results:
-    """Each part is printed as it ends; beside a JSON document, to standard error."""
+    """Runs the table's parts and prints each as it ends: with `--json`, to standard error."""
     results: Results = {}
     if set(names) != {TABLE}:
         for name, figures in run_parts(names, folder, workload, load_settings(), holds_memory=holds_memory):

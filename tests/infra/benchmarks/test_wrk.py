@@ -6,10 +6,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from infra.benchmarks.speed.guests import visit_timings_ms
-from infra.benchmarks.speed.wrk import Step, run_closed, run_lanes
+from infra.benchmarks.serving import visit_timings_ms
+from infra.benchmarks.wrk import ScheduledRequest, run_closed, run_schedules
 
-pytestmark = pytest.mark.skipif(not shutil.which("wrk"), reason="wrk is not installed")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("wrk"), reason="wrk is not installed")]
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -47,7 +47,9 @@ def test_a_503_and_a_broken_connection_are_infinitely_slow(port):
 
 
 def test_a_stall_counts_against_the_request_that_was_due_during_it(port):
-    ((stalled, delayed),) = run_lanes(port, [[Step(0.01, "/stall"), Step(0.02, "/a")]], 60)
+    ((stalled, delayed),) = run_schedules(
+        port, [[ScheduledRequest(0.01, "/stall"), ScheduledRequest(0.02, "/a")]], 60
+    )
     assert delayed.started_at < stalled.ended_at - 0.25
 
 

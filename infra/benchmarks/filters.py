@@ -1,4 +1,4 @@
-"""Every filter under every sort, with common, rare and absent values and at any depth; and their counts."""
+"""Times every filter under every sort, with common, rare and absent values, at any depth, and its counts."""
 
 import math
 import random
@@ -6,12 +6,11 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from infra.benchmarks.speed.paths import counts_path, page_path
-from infra.benchmarks.speed.site import Site
-from infra.benchmarks.speed.wrk import Reply, run_closed
-from infra.benchmarks.workload import SEED, Figures, percentile
+from infra.benchmarks.scratch import Scratch
+from infra.benchmarks.workload import SEED, Figures, counts_path, page_path, percentile
+from infra.benchmarks.wrk import TimedReply, run_closed
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_value, fetch_values, load_queries
 from tazzz_assets.catalog.filters import LISTS, RANGES, Code
 from tazzz_assets.catalog.query import MAX_IDS
 from tazzz_assets.catalog.sorts import Sort
@@ -24,21 +23,19 @@ REQUIRED_MS, GOAL_MS = 10, 5
 _ABSENT = "zz"
 
 
-def filters(site: Site) -> Figures:
-    with site.connect() as conn:
+def filters(scratch: Scratch) -> Figures:
+    with scratch.connect() as conn:
         wanted = list(filter_cases(conn))
     cases = [{**each, "sort": sort} for each in wanted for sort in Sort]
-    passes = 1 if site.workload.is_brief else PASSES
-    site.warm()
-    with site.serving() as api:
-        # The middle and the last page of each case, by its number and by its cursor.
+    passes = 1 if scratch.workload.is_brief else PASSES
+    scratch.warm_cache()
+    with scratch.serving() as api:
+        # Each case is also asked for its middle and its last page, by offset and by cursor.
         for case in cases[:]:
-            total = site.scratch.get(page_path(case), api.port)["total"]
+            total = scratch.get(page_path(case), api.port)["total"]
             for offset in {total // 2, total - 31} if total > 1000 else ():
-                cursor = site.scratch.get(page_path(case | {"offset": offset, "limit": 1}), api.port)[
-                    "next_cursor"
-                ]
-                cases += [case | {"offset": offset}, case | {"cursor": cursor}]
+                one_car = scratch.get(page_path(case | {"offset": offset, "limit": 1}), api.port)
+                cases += [case | {"offset": offset}, case | {"cursor": one_car["next_cursor"]}]
         pages = _measure(api.port, list(map(page_path, cases)), passes)
         counts = _measure(api.port, [counts_path(page_path(each)) for each in wanted], passes)
     return pages | {f"counts_{name}": figure for name, figure in counts.items()}
@@ -47,7 +44,7 @@ def filters(site: Site) -> Figures:
 def filter_cases(conn: Connection) -> Iterator[Mapping[str, object]]:
     yield {}
     ranked = {
-        name: [value for (value,) in conn.execute(QUERIES["by_frequency"].format(value=each.sql))]
+        name: fetch_values(conn, QUERIES["by_frequency"].format(value=each.sql))
         for name, each in LISTS.items()
     }
     for name, each in LISTS.items():
@@ -58,7 +55,7 @@ def filter_cases(conn: Connection) -> Iterator[Mapping[str, object]]:
         )
     quantiles = {}
     for name, ranged in RANGES.items():
-        ((found,),) = conn.execute(QUERIES["quantiles"].format(value=ranged.sql)).fetchall()
+        found = fetch_value(conn, QUERIES["quantiles"].format(value=ranged.sql))
         least, low, median, high, most = quantiles[name] = found or [0] * 5
         yield from ({f"{name}_min": value} for value in (median, high, most * 10 + 1))
         yield from ({f"{name}_max": value} for value in (median, low, max(least - 1, 0)))
@@ -66,7 +63,7 @@ def filter_cases(conn: Connection) -> Iterator[Mapping[str, object]]:
     words = (makes[0], makes[0][:3], models[0], models[-1], cities[0], f"{models[-1]} {cities[-1]}", _ABSENT)
     yield from ({"q": each} for each in (*words, f"белый {makes[0]} {models[0]} 2021 года в {cities[0]}"))
     # Each of these lies at the far end of some sort, or is common alone and rare together.
-    by_price = [make for (make,) in conn.execute(QUERIES["makes_by_price"])] or makes
+    by_price = fetch_values(conn, QUERIES["makes_by_price"]) or makes
     yield from ({key: make} for key in ("make", "q") for make in (by_price[0], by_price[-1]))
     yield {"make": by_price[-1], "price_rub_max": quantiles["price_rub"][1]}
     yield {"make": makes[0], "model": models[-1]}
@@ -86,7 +83,7 @@ def filter_cases(conn: Connection) -> Iterator[Mapping[str, object]]:
         "has_accidents": False,
         "landed_price_rub_max": 2_500_000,
     }
-    # Every range at once, each passing most cars, so that each filter is counted under a mask of its own.
+    # Every range passes most cars here, so each filter is counted under a mask of its own.
     yield {
         f"{name}_{end}": found[at]
         for name, found in quantiles.items()
@@ -112,8 +109,8 @@ def _measure(port: int, paths: list[str], passes: int) -> Figures:
     }
 
 
-def _median_ms(replies: Sequence[Reply]) -> dict[str, float]:
-    """By path. One miss makes its path a miss."""
+def _median_ms(replies: Sequence[TimedReply]) -> dict[str, float]:
+    """Returns each path's median time. One miss makes its path a miss."""
     timings = defaultdict(list)
     for reply in replies:
         timings[reply.path].append(reply.ms)

@@ -1,11 +1,16 @@
-"""The figures beside what is required of them, and the goals."""
+"""Shows a run's figures: as a table beside their requirements and goals, and as a picture."""
 
 import math
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
-from infra.benchmarks.speed.results import Results
+from jinja2 import Template
 
-FULL_SIZE_CARS = 480_000
+from infra.benchmarks.workload import FULL_SIZE_CARS, RELEASE_COMMIT
+from resources.errors import OperatorError
+
+# The figures of each part, by name. Once saved, an infinite figure is None.
+Results: TypeAlias = dict[str, dict[str, Any]]
 
 
 class Target(NamedTuple):
@@ -65,7 +70,7 @@ GROWTH_FIGURES = ("cars", "page_p50_ms", "page_p95_ms", "batch_us_per_card", "ap
 
 
 def table_rows(results: Results) -> list[dict[str, Any]]:
-    """Of the parts that have run."""
+    """Returns a row for each target whose part has run."""
     return [_row(target, results[target.part]) for target in TARGETS if target.part in results]
 
 
@@ -94,12 +99,12 @@ def as_markdown(results: Results) -> str:
     if grown := growth_rows(results):
         header = ["Rows", "Cars", "Page p50, ms", "Page p95, ms", "Batch, µs a card", "API, MB"]
         blocks.append(
-            _markdown(header, [[row["rows"], *(shown(row[n]) for n in GROWTH_FIGURES)] for row in grown])
+            _markdown(header, [[row["rows"], *(_shown(row[n]) for n in GROWTH_FIGURES)] for row in grown])
         )
     return "\n\n".join(blocks)
 
 
-def shown(value: float | None, unit: str = "") -> str:
+def _shown(value: float | None, unit: str = "") -> str:
     return "no reply" if value is None or math.isinf(value) else f"{value:,} {unit}".strip()
 
 
@@ -111,14 +116,14 @@ def _row(target: Target, figures: dict[str, Any]) -> dict[str, Any]:
             return ""
         is_met = value is not None and (value >= limit if target.is_floor else value <= limit)
         return (
-            f"{'≥' if target.is_floor else '≤'} {shown(limit, target.unit)}: {'met' if is_met else 'missed'}"
+            f"{'≥' if target.is_floor else '≤'} {_shown(limit, target.unit)}: {'met' if is_met else 'missed'}"
         )
 
     absent = "failed" if "error" in figures else "none"
     return {
         "label": target.label,
         "value": value,
-        "shown": shown(value, target.unit) if target.figure in figures else absent,
+        "shown": _shown(value, target.unit) if target.figure in figures else absent,
         "required": verdict(target.required),
         "goal": verdict(target.goal),
     }
@@ -128,3 +133,48 @@ def _markdown(header: list[str], rows: list[list[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
     lines = [header, ["-" * width for width in widths], *rows]
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+
+
+def write_plot(results: Results, path: Path) -> None:
+    """Draws up to four panels of bars as an SVG file."""
+    pages, grown = results.get("pages", {}), growth_rows(results)
+    contenders = {
+        "product": "tazzz",
+        "release": f"Release {pages.get('release', RELEASE_COMMIT)}",
+        "meilisearch": "Meilisearch",
+        "off": "Cards built live",
+        "fixed": "A fixed reply",
+    }
+
+    def page_bars(figure: str) -> list[dict[str, Any]]:
+        return [
+            _bar(label, pages[f"{name}_{figure}"], is_main=name == "product")
+            for name, label in contenders.items()
+            if f"{name}_{figure}" in pages
+        ]
+
+    def growth_bars(figure: str) -> list[dict[str, Any]]:
+        units = {"whole": "cars", "slim": "slim"}
+        return [
+            _bar(f"{row['cars']:,} {units[row['rows']]}", row[figure], is_main=row["rows"] == "whole")
+            for row in grown
+        ]
+
+    panels = {
+        "A 30-card page, p95 in ms": page_bars("p95_ms"),
+        "Pages a second": page_bars("per_second"),
+        "Growth: a page, p95 in ms": growth_bars("page_p95_ms"),
+        "Growth: the backfill, µs a card": growth_bars("batch_us_per_card"),
+    }
+    if not (drawn := {title: bars for title, bars in panels.items() if bars}):
+        raise OperatorError("There is nothing to plot until `pages` or `growth` has run.")
+    template = Template(Path(__file__).with_suffix(".svg").read_text(encoding="utf-8"), autoescape=True)
+    try:
+        path.write_text(template.render(panels=drawn), encoding="utf-8")
+    except OSError as error:
+        raise OperatorError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _bar(label: str, value: float | None, *, is_main: bool) -> dict[str, Any]:
+    length = 0 if value is None or math.isinf(value) else value
+    return {"label": label, "shown": _shown(value), "length": length, "is_main": is_main}

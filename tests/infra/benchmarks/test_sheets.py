@@ -1,12 +1,14 @@
 import json
 import re
 
-from infra.benchmarks import configs, configs_series
-from infra.benchmarks.configs_rows import RowMaker
+import pytest
+
+from infra.benchmarks import sheets
+from infra.benchmarks.sheets import RowMaker
 
 
 def test_two_rows_of_one_trim_share_neither_signatures_nor_key_order():
-    maker = RowMaker(configs_series.generate_series()[:1])
+    maker = RowMaker(sheets.generate_series()[:1])
     one, other = maker.texts(1), maker.texts(1 + maker.trims)
     cells, other_cells = (json.loads(texts[0])["info"] for texts in (one, other))
     assert (cells.keys() == other_cells.keys(), list(cells) == list(other_cells)) == (True, False)
@@ -17,9 +19,10 @@ def test_two_rows_of_one_trim_share_neither_signatures_nor_key_order():
     assert one[1] != one[3]
 
 
+@pytest.mark.slow
 def test_the_benchmark_runs_the_real_diet_and_says_that_its_sheets_are_generated(tazzz, monkeypatch):
-    monkeypatch.setattr(configs_series, "SHARED_LINES", 50)
-    monkeypatch.setattr(configs.training, "MAX_ROWS", 12)
+    monkeypatch.setattr(sheets, "SHARED_LINES", 50)
+    monkeypatch.setattr(sheets.training, "MAX_ROWS", 12)
     outcome = tazzz("bench", "configs", "--rows", 10, "--json")
     figures = outcome.json["configs"]
     assert (outcome.status, figures["rows"], figures["is_full_size"]) == (0, 10, False)

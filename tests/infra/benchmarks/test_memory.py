@@ -3,8 +3,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from infra.benchmarks.speed.memory_limit import held_to_production
-from infra.benchmarks.speed.site import PRODUCTION_MEMORY_MB
+from infra.benchmarks.memory import PRODUCTION_MEMORY_MB, held_to_production
 from resources.files.disk import MB
 
 

@@ -1,3 +1,17 @@
+-- name: copy_sheets
+INSERT INTO {table} (config_car_id, {columns})
+SELECT copy_id, {columns}
+FROM generate_series(%(distinct)s::bigint + 1, %(rows)s::bigint) AS copy_id
+JOIN {table} ON config_car_id = (copy_id - 1) %% %(distinct)s + 1
+
+-- name: largest_tables
+SELECT relname AS name, pg_total_relation_size(relid) AS size_bytes FROM pg_stat_user_tables ORDER BY 2 DESC LIMIT %(limit)s
+
+-- name: alter_bytes
+-- With a space before its last brace a card is still served, and the backfill rewrites it.
+UPDATE card_projections SET card_feed = (left(card_feed::text, -1) || ' }')::json
+WHERE car_id BETWEEN %(first_id)s AND %(last_id)s
+
 -- name: keep_templates
 SET session_replication_role = replica;
 SET synchronous_commit = off;
@@ -11,7 +25,7 @@ ALTER TABLE card_projections SET (autovacuum_enabled = false)
 SELECT attname FROM pg_attribute WHERE attrelid = 'parsed_cars'::regclass AND attgenerated <> '' AND NOT attisdropped
 
 -- name: indexes
-SELECT indexrelid::regclass::text, pg_get_indexdef(indexrelid) FROM pg_index
+SELECT indexrelid::regclass::text AS name, pg_get_indexdef(indexrelid) AS definition FROM pg_index
 WHERE indrelid = 'parsed_cars'::regclass AND NOT indisunique
 
 -- name: slim_columns

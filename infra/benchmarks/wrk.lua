@@ -6,7 +6,7 @@ ffi.cdef [[
     int clock_gettime(int clock, timespec *now);
 ]]
 
-local lanes = 0
+local connections = 0
 local moment = ffi.new("timespec")
 local requests, dues = {}, {}
 local line = 1
@@ -25,18 +25,18 @@ local function note(status, bytes)
     is_finished = ended_at >= deadline or (line == #requests and not repeats)
     line = line % #requests + 1
     if is_finished then
-        io.stderr:write("finished " .. lane .. "\n")
+        io.stderr:write("finished " .. connection .. "\n")
         wrk.thread:stop()
     end
 end
 
 function setup(thread)
-    thread:set("lane", lanes)
-    lanes = lanes + 1
+    thread:set("connection", connections)
+    connections = connections + 1
 end
 
 function init(arguments)
-    local files = arguments[1] .. "/" .. lane
+    local files = arguments[1] .. "/" .. connection
     clock, deadline, repeats = tonumber(arguments[2]), tonumber(arguments[3]), arguments[4] == "repeat"
     for text in io.lines(files .. ".in") do
         local due, path = text:match("(%S+) (%S+)")
@@ -45,7 +45,7 @@ function init(arguments)
     end
     log = assert(io.open(files .. ".out", "w"))
     log:setvbuf("line")
-    is_trial = lane == 0 -- wrk asks its first thread for one request, only to check its form.
+    is_trial = connection == 0 -- wrk asks its first thread for one request, only to check its form.
     if dues[1] > 0 then
         delay = function() return math.max(0, math.floor((dues[line] - now()) * 1000)) end
     end

@@ -1,18 +1,19 @@
--- name: alter_bytes
--- With a space before its last brace a card is still served, and the backfill rewrites it.
-UPDATE card_projections SET card_feed = (left(card_feed::text, -1) || ' }')::json
-WHERE car_id BETWEEN %(first_id)s AND %(last_id)s
+-- name: change
+UPDATE parsed_cars SET mileage_km = coalesce(mileage_km, 0) + 1 WHERE id = %(car_id)s RETURNING rev
+
+-- name: stored_revs
+SELECT car_id, rev FROM card_projections WHERE car_id = ANY(%(ids)s::bigint[])
+
+-- name: last_rev
+SELECT last_value FROM car_revisions
 
 -- name: forget_progress
 DELETE FROM batch_checkpoints
 
--- name: now
-SELECT now()
-
 -- name: has_begun
 SELECT built_at > %(since)s FROM card_projections ORDER BY car_id LIMIT 1
 
--- name: rewritten
+-- name: count_rewritten
 SELECT count(*) FROM card_projections WHERE built_at BETWEEN %(since)s AND %(until)s
 
 -- name: move_rates
