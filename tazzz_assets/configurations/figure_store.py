@@ -11,7 +11,7 @@ from resources.db.batches import BatchRunner
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, fetch_values, load_queries
 from resources.settings import Settings
-from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.configurations.parsing.consumers import engine_figures
 from tazzz_assets.configurations.parsing.schema import BadSheet
 from tazzz_assets.configurations.storage.rows import SheetRead

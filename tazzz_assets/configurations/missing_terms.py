@@ -26,8 +26,8 @@ from tazzz_assets.configurations.storage.rows import load_sheets
 from tazzz_assets.enrichment.glossary.store import current_glossary
 from tazzz_assets.enrichment.glossary.vocabulary import MAX_TEXT_CHARS, Domain, Glossary
 from tazzz_assets.enrichment.sheet_figures import SOURCE_OF_CAR
-from tazzz_assets.enrichment.translation.missing import MissingTerm
 from tazzz_assets.enrichment.translation.sheet_terms import translate_value
+from tazzz_assets.enrichment.translation.untranslated import MissingTerm
 
 MOST_USED = load_queries(__file__)["most_used"].format(source_of_car=SQL(SOURCE_OF_CAR))
 

@@ -21,8 +21,7 @@ from tazzz_assets.money.tariffs import (
     tariffs_on,
     whole_rubles,
 )
-from tazzz_assets.platforms.registry import REGISTRY
-from tazzz_assets.platforms.tazzz import TazzzAdapter
+from tazzz_assets.platforms.registry import REGISTRY, TazzzAdapter
 
 MONEY_COLUMNS = (
     *("price_rub", "rate_rub", "rate_date"),

@@ -15,7 +15,7 @@ from tazzz_assets.news.classifying.work import WorkResult, work_on_posts
 from tazzz_assets.news.collecting.crawl import CrawlResult, crawl
 from tazzz_assets.news.collecting.requests import begin_crawl, finish_crawl, record_results
 from tazzz_assets.news.collecting.sources import Crawler
-from tazzz_assets.news.overview import count_queue
+from tazzz_assets.news.reading import count_queue
 
 # For this long the sensor starts no run for posts that need the model. Each crawl still tries it.
 OUTAGE_BACKOFF_SECONDS = 600

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from tazzz_assets.listings.errors import BadListing
+from tazzz_assets.listings.identity import OWN_PLATFORM
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.validation import clean_values
 from tazzz_assets.platforms.adapter import USUAL_SHEET_SOURCE, PlatformAdapter
@@ -13,7 +14,18 @@ from tazzz_assets.platforms.drom.adapter import DromAdapter
 from tazzz_assets.platforms.encar.adapter import EncarAdapter
 from tazzz_assets.platforms.kbchachacha.adapter import KbChachachaAdapter
 from tazzz_assets.platforms.mobile_de.adapter import MobileDeAdapter
-from tazzz_assets.platforms.tazzz import TazzzAdapter
+
+# Starts the source id of a listing that a visitor wrote. Only its owner and the moderator write such a car.
+VISITOR_ID_PREFIX = "visitor-"
+
+
+class TazzzAdapter(PlatformAdapter):
+    """The site's own listings. Visitors write them, or they come in as the plain listing table."""
+
+    code = OWN_PLATFORM
+    title = "tazzz"
+    country = "RU"
+    currency = "RUB"
 
 
 class UnknownPlatform(ValueError):

@@ -20,7 +20,7 @@ from resources.db.batches import BatchRunner
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, fetch_value, fetch_values, load_queries
 from resources.logs import get_logger
-from tazzz_assets.audience.changes.log import (
+from tazzz_assets.audience.changes.feed import (
     forget_read_facts,
     lock_sequencer,
     number_backlog,

@@ -1,17 +1,48 @@
-"""The developers' feed: it lists every public car, then follows the log from before that listing began."""
+"""The log of changes, and the developers' feed that follows it.
 
-from typing import Annotated
+Whoever needs the log runs the sequencer, which numbers committed changes. The feed lists every public car,
+then follows the log from before that listing began. Alerts lose nothing by pruning: the facts of an entry
+stay until every alert has read them.
+"""
+
+from enum import StrEnum
+from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
-from resources.cursors import encode_cursor
+from resources.cursors import BadCursor, Bigint, decode_cursor, encode_cursor
+from resources.db.batches import commit_batch
 from resources.db.connections import Connection
-from resources.db.queries import fetch_rows, fetch_values, load_queries
-from tazzz_assets.audience.changes.cursors import FeedCursor, Kind, LogState
-from tazzz_assets.audience.changes.log import number_changes
+from resources.db.queries import fetch_rows, fetch_value, fetch_values, load_queries
 from tazzz_assets.cards.build.builder import BUILDER_VERSION
 
 QUERIES = load_queries(__file__)
+
+# The rows are narrow and no writer waits for them, so a batch may be far larger than one of cars.
+BATCH_CHANGES = 10_000
+
+
+class Kind(StrEnum):
+    ADDED = "added"
+    CHANGED = "changed"
+    PRICE = "price"
+    REMOVED = "removed"
+
+
+class LogState(NamedTuple):
+    """The log as it stood when the cursor was given. The client may have fetched anything up to its head."""
+
+    home: str  # Differs in a restored dump.
+    head: Bigint
+    head_stamp: int  # Differs in an older copy of the cluster, once its log has grown that far again.
+    edition: str  # Differs when another builder makes the cards.
+
+
+class FeedCursor(NamedTuple):
+    witness: LogState
+    position: Annotated[int, Meta(ge=0, le=2**62)]
+    listing_as: Kind | None = None  # Set while every car is being listed; the log waits at `position`.
+    listed_id: Bigint = -(2**63)
 
 
 class OutdatedCursor(Exception):
@@ -30,6 +61,13 @@ class ChangePage(Struct):
     items: list[Change]
     next_cursor: Annotated[str, Meta(description="Always given: keep it, and poll with it.")]
     has_more: Annotated[bool, Meta(description="False once the client has caught up.")]
+
+
+def decode_feed_cursor(text: str) -> FeedCursor:
+    cursor = decode_cursor(text, FeedCursor)
+    if cursor.position > cursor.witness.head or cursor.listing_as in (Kind.PRICE, Kind.REMOVED):
+        raise BadCursor
+    return cursor
 
 
 def read_feed(conn: Connection, cursor: FeedCursor | None, limit: int) -> ChangePage:
@@ -74,3 +112,57 @@ def _resumed(conn: Connection, cursor: FeedCursor | None) -> FeedCursor:
 
 def _pruned() -> OutdatedCursor:
     return OutdatedCursor("The changes that follow this cursor are no longer kept.")
+
+
+def lock_sequencer(conn: Connection) -> None:
+    """Locks the sequencer until the transaction ends, so that positions become visible in their order."""
+    conn.execute(QUERIES["lock_sequencer"])
+
+
+def number_changes(conn: Connection) -> bool:
+    """Numbers one batch. Returns whether more may be waiting."""
+    if fetch_value(conn, QUERIES["find_unnumbered"], prepare=False) is None:
+        return False
+    lock_sequencer(conn)
+    return conn.execute(QUERIES["number"], {"limit": BATCH_CHANGES}, prepare=False).rowcount == BATCH_CHANGES
+
+
+def needs_numbering(conn: Connection) -> bool:
+    """Returns whether an alert may be waiting for an unnumbered change, or 1,000 changes have piled up."""
+    return bool(fetch_value(conn, QUERIES["needs_numbering"], prepare=False))
+
+
+def number_backlog(conn: Connection) -> None:
+    """Numbers every waiting change. `conn` is in autocommit mode."""
+    while commit_batch(conn, lambda: number_changes(conn)):
+        pass
+
+
+def has_old_changes(conn: Connection, keep_days: int) -> bool:
+    return bool(fetch_value(conn, QUERIES["has_old"], {"keep_days": keep_days}))
+
+
+def prune_changes(conn: Connection, keep_days: int) -> int:
+    """Deletes old entries, and returns how many. `conn` is in autocommit mode.
+
+    The newest of the old entries stays, so that a client that has read it can go on, however long ago.
+    """
+    kept_position = fetch_value(conn, QUERIES["newest_old"], {"keep_days": keep_days})
+    forget_read_facts(conn)
+    _delete_below(conn, "delete_departures", kept_position)
+    return _delete_below(conn, "delete_entries", kept_position)
+
+
+def forget_read_facts(conn: Connection) -> None:
+    read_position = fetch_value(conn, QUERIES["read_by_all"])
+    _delete_below(conn, "delete_facts", read_position + 1)
+
+
+def _delete_below(conn: Connection, query_name: str, position: int) -> int:
+    parameters = {"position": position, "limit": BATCH_CHANGES}
+    total = 0
+    while deleted := commit_batch(
+        conn, lambda: conn.execute(QUERIES[query_name], parameters, prepare=False).rowcount
+    ):
+        total += deleted
+    return total

@@ -12,3 +12,65 @@ SELECT id FROM parsed_cars WHERE status = 'active' AND id > %(after_id)s ORDER B
 
 -- name: read_log
 SELECT car_id, kind FROM car_changes WHERE position > %(after)s AND position <= %(last)s ORDER BY position
+
+-- name: lock_sequencer
+SELECT pg_advisory_xact_lock(hashtextextended('car_changes', 0))
+
+-- name: find_unnumbered
+SELECT id FROM unnumbered_changes ORDER BY id LIMIT 1
+
+-- name: number
+-- It consumes by deleting, so a change that commits late is simply in a later batch.
+-- Facts are kept only while there are alerts; an alert is created under the sequencer's lock.
+-- Selling, retiring and deleting leave no facts after, and are nothing to an alert.
+WITH taken AS (
+    DELETE FROM unnumbered_changes
+    WHERE id = ANY(ARRAY(SELECT id FROM unnumbered_changes ORDER BY id LIMIT %(limit)s))
+    RETURNING *
+), numbered AS (
+    SELECT (SELECT max(position) FROM car_changes) + row_number() OVER (ORDER BY id) AS position, * FROM taken
+), kept AS (
+    INSERT INTO car_change_facts
+    SELECT position, car_id, side.is_after,
+           coalesce((facts_after).price_amount < (facts_before).price_amount
+                    AND (facts_after).price_currency = (facts_before).price_currency, false),
+           (side.facts).*
+    FROM numbered, LATERAL (VALUES (false, facts_before), (true, facts_after)) AS side (is_after, facts)
+    WHERE (side.facts).status = 'active' AND (facts_after).status IS NOT NULL AND EXISTS (SELECT FROM visitor_alerts)
+)
+INSERT INTO car_changes (position, car_id, kind) SELECT position, car_id, kind FROM numbered
+
+-- name: has_old
+SELECT (SELECT numbered_at FROM car_changes ORDER BY position OFFSET 1 LIMIT 1)
+       < now() - make_interval(days => %(keep_days)s)
+
+-- name: newest_old
+SELECT coalesce(
+    (SELECT min(position) - 1 FROM car_changes WHERE numbered_at >= now() - make_interval(days => %(keep_days)s)
+        AND position > (SELECT min(position) FROM car_changes)),
+    (SELECT max(position) FROM car_changes)
+)
+
+-- name: read_by_all
+-- An alert that is created later starts at the head, or beyond it.
+SELECT coalesce((SELECT min(position) FROM visitor_alerts), (SELECT max(position) FROM car_changes))
+
+-- name: delete_entries
+-- Oldest first, so that what is left never has a gap.
+DELETE FROM car_changes
+WHERE position < least(%(position)s, (SELECT min(position) FROM car_changes) + %(limit)s)
+
+-- name: delete_facts
+DELETE FROM car_change_facts
+WHERE position < least(%(position)s, (SELECT min(position) FROM car_change_facts) + %(limit)s)
+
+-- name: delete_departures
+DELETE FROM visitor_alert_matches
+WHERE ctid = ANY(ARRAY(
+    SELECT ctid FROM visitor_alert_matches WHERE reason = 'left' AND position < %(position)s LIMIT %(limit)s
+))
+
+-- name: needs_numbering
+SELECT EXISTS (SELECT FROM unnumbered_changes ORDER BY id OFFSET 999)
+    OR EXISTS (SELECT FROM visitor_alerts)
+        AND EXISTS (SELECT FROM unnumbered_changes WHERE (facts_after).status IS NOT NULL)

@@ -1,69 +1,9 @@
-"""The cars that developers and alerts are shown, by id or by an advert's address."""
-
-import re
-from collections.abc import Iterable
-from urllib.parse import unquote, urlsplit
-
-import msgspec
-
-from tazzz_assets.cards.read.reading import Cards
-from tazzz_assets.cards.read.selection import IS_VISIBLE, Selection, select_cars
-from tazzz_assets.catalog.parameters import BadParameter
-from tazzz_assets.platforms.adapter import PlatformAdapter
-from tazzz_assets.platforms.registry import REGISTRY
-
-MAX_URL_CHARS = 4000
-
-
-class _Identified(msgspec.Struct):
-    id: int
-
-
-def select_active(car_ids: Iterable[int]) -> Selection:
-    sql = f"{select_cars('car.id')} WHERE id = ANY(%(car_ids)s::bigint[]) AND status = 'active'"
-    return Selection(sql, {"car_ids": list(car_ids)})
-
-
-def cards_by_id(cards: Cards) -> dict[int, bytes]:
-    return {msgspec.json.decode(card, type=_Identified).id: card for card in cards.items}
-
-
-def select_advert(url: str) -> Selection:
-    """Selects the car of an advert's address.
-
-    A car with that id as its own comes before one that has it as a copy's.
-    """
-    platform, advert_id = read_advert_url(url)
-    sql = f"""{select_cars("source_id <> %(advert_id)s")} WHERE {IS_VISIBLE} AND car.id = ANY(ARRAY(
-        SELECT id FROM parsed_cars WHERE platform = %(platform)s AND source_id = %(advert_id)s
-        UNION ALL
-        SELECT id FROM parsed_cars WHERE advert_ids @> ARRAY[%(advert_id)s::text] AND platform = %(platform)s
-        UNION ALL
-        SELECT id FROM parsed_cars
-        WHERE starts_with(source_id, 'row-') AND site_url IN (%(url)s, %(bare_url)s)
-    )) ORDER BY sort_key, status <> 'active', id DESC LIMIT 1"""
-    bare_url = re.split("[?#]", url, maxsplit=1)[0]
-    return Selection(sql, {"platform": platform, "advert_id": advert_id, "url": url, "bare_url": bare_url})
-
-
-def read_advert_url(url: str) -> tuple[str, str]:
-    """Returns the platform's code and the advert's id. Raises BadParameter."""
-    if len(url) > MAX_URL_CHARS:
-        raise BadParameter("url", f"is longer than {MAX_URL_CHARS:,} characters")
-    try:
-        parts = urlsplit(url if re.match("(?i)(?:[a-z]+:)?//", url) else f"//{url}")
-    except ValueError:
-        raise BadParameter("url", "is not a URL") from None
-    adapter, pattern = _platform_at((parts.hostname or "").rstrip("."))
-    found = re.search(pattern, f"{unquote(parts.path).rstrip('/')}?{parts.query}&", re.ASCII | re.IGNORECASE)
-    if found is None:
-        raise BadParameter("url", f"is a page of {adapter.title}, but not the address of an advert")
-    return adapter.code, next(filter(None, found.groups()))
-
-
-def _platform_at(host: str) -> tuple[PlatformAdapter, str]:
-    sites = {urls.domain: (each, urls.id_pattern) for each in REGISTRY if (urls := each.advert_urls)}
-    for domain, site in sites.items():
-        if f".{host}".endswith(f".{domain}"):
-            return site
-    raise BadParameter("url", f"is on no known platform; use an advert on {', '.join(sites)}")
+# FORWARD tazzz_assets.audience.selections
+# ruff: noqa
+# fmt: off
+from tazzz_assets.audience.selections import *
+import importlib, sys
+if __name__ == '__main__':
+    import runpy; runpy.run_module('tazzz_assets.audience.selections', run_name='__main__')
+else:
+    sys.modules[__name__] = importlib.import_module('tazzz_assets.audience.selections')

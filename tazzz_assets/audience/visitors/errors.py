@@ -1,11 +1,9 @@
-"""The errors of a visitor's or a moderator's request."""
-
-from resources.errors import OperatorError
-
-
-class Missing(OperatorError):
-    """The car or listing does not exist, or is another visitor's. The two must look the same."""
-
-
-class NotAllowed(OperatorError):
-    """The present state or a limit does not allow the request."""
+# FORWARD tazzz_assets.audience.visitors.access
+# ruff: noqa
+# fmt: off
+from tazzz_assets.audience.visitors.access import *
+import importlib, sys
+if __name__ == '__main__':
+    import runpy; runpy.run_module('tazzz_assets.audience.visitors.access', run_name='__main__')
+else:
+    sys.modules[__name__] = importlib.import_module('tazzz_assets.audience.visitors.access')

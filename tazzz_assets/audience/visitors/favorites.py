@@ -7,7 +7,7 @@ from psycopg.sql import SQL
 
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, load_queries
-from tazzz_assets.audience.visitors.errors import Missing, NotAllowed
+from tazzz_assets.audience.visitors.access import Missing, NotAllowed
 from tazzz_assets.cards.read.selection import IS_VISIBLE
 
 QUERIES = {name: query.format(is_visible=SQL(IS_VISIBLE)) for name, query in load_queries(__file__).items()}

@@ -11,8 +11,7 @@ from tazzz_assets.listings.derived import COLUMN_TYPES
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.validation import BOUNDS, find_contradiction, max_chars, parse_typed
-from tazzz_assets.platforms.registry import clean_listing
-from tazzz_assets.platforms.tazzz import TazzzAdapter
+from tazzz_assets.platforms.registry import TazzzAdapter, clean_listing
 
 MAX_PHOTOS = 50
 MAX_OPTIONS = 200

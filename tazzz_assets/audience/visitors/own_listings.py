@@ -1,19 +1,22 @@
-"""A visitor's own listings: the owner's steps, and writing a listing with its car and card.
+"""A visitor's own listings: the owner's and the moderator's steps, and writing the car and its card.
 
 Each step runs in the caller's transaction. Repeating one changes nothing, and none makes public what was not
-approved.
+approved. Showing the moderation queue notes each listing's version, and approval is for that version.
 """
 
 from copy import copy
 from dataclasses import dataclass, replace
+from datetime import datetime
 from uuid import uuid4
 
 import msgspec
+from msgspec import Struct
 from psycopg.types.json import Jsonb
 
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, fetch_value, load_queries
-from tazzz_assets.audience.visitors.errors import Missing, NotAllowed
+from resources.errors import UsageError
+from tazzz_assets.audience.visitors.access import Missing, NotAllowed
 from tazzz_assets.audience.visitors.favorites import lock_visitor
 from tazzz_assets.audience.visitors.form import Facts, changed_facts, columns_of
 from tazzz_assets.cards.read.overlays import ListingState
@@ -23,11 +26,14 @@ from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.derived import lift_corrections, restore_corrections
 from tazzz_assets.listings.model import Car
-from tazzz_assets.platforms.tazzz import VISITOR_ID_PREFIX, TazzzAdapter
+from tazzz_assets.platforms.registry import VISITOR_ID_PREFIX, TazzzAdapter
 
 _OFFERED = (ListingState.PENDING, ListingState.PUBLISHED)
 
 QUERIES = load_queries(__file__)
+
+SHOWN_LISTINGS = 100
+MAX_REASON_CHARS = 1000
 
 
 @dataclass(frozen=True)
@@ -142,3 +148,48 @@ def _date_first_publication(conn: Connection, car: Car) -> None:
     for row in fetch_rows(conn, QUERIES["date_first_publication"], {"car_id": car.id}):
         car.rev, car.first_seen_at = row.rev, row.first_seen_at
         project_cars(conn, [car])
+
+
+class PendingListing(Struct):
+    id: int
+    version: int
+    user: str
+    submitted_at: datetime
+    facts: Facts
+
+
+class ModerationQueue(Struct):
+    pending: int
+    items: list[PendingListing]  # The oldest first.
+
+
+def show_queue(conn: Connection, limit: int = SHOWN_LISTINGS) -> ModerationQueue:
+    items = [
+        PendingListing(**row._asdict()) for row in fetch_rows(conn, QUERIES["show_pending"], {"limit": limit})
+    ]
+    return ModerationQueue(fetch_value(conn, QUERIES["count_pending"]), items)
+
+
+def approve(conn: Connection, car_id: int, version: int | None = None) -> None:
+    """Publishes a listing. `version` defaults to the one that the queue last showed, if it showed any."""
+    listing = lock_listing(conn, car_id, None)
+    if listing.state is not ListingState.PENDING:
+        raise NotAllowed(f"Listing {car_id} does not wait for moderation: its state is {listing.state}.")
+    seen = listing.shown_version if version is None else version
+    if seen not in (None, listing.version):
+        raise NotAllowed(
+            f"Listing {car_id} is now at version {listing.version}, not {seen}; "
+            "read it again with `tazzz listings pending`."
+        )
+    write_listing(conn, replace(listing.moved_to(ListingState.PUBLISHED), shown_version=None))
+
+
+def reject(conn: Connection, car_id: int, reason: str | None = None) -> None:
+    """Rejects a pending listing, or takes down an approved one."""
+    reason = " ".join((reason or "").split())
+    if len(reason) > MAX_REASON_CHARS or not reason.isprintable():
+        raise UsageError(f"The reason must be printable text of at most {MAX_REASON_CHARS:,} characters.")
+    listing = lock_listing(conn, car_id, None)
+    if listing.state is ListingState.DRAFT:
+        raise NotAllowed(f"Listing {car_id} is a draft that its owner has not submitted.")
+    write_listing(conn, replace(listing.moved_to(ListingState.REJECTED, reason or None), shown_version=None))

@@ -30,3 +30,15 @@ UPDATE parsed_cars SET first_seen_at = now() FROM published WHERE id = car_id RE
 
 -- name: delete
 DELETE FROM parsed_cars WHERE id = %(car_id)s
+
+-- name: show_pending
+WITH oldest AS (
+    SELECT car_id FROM visitor_listings WHERE state = 'pending' ORDER BY state_since, car_id LIMIT %(limit)s FOR UPDATE
+), shown AS (
+    UPDATE visitor_listings SET shown_version = version WHERE car_id IN (SELECT car_id FROM oldest)
+    RETURNING car_id AS id, version, visitor_id AS "user", state_since AS submitted_at, facts
+)
+SELECT * FROM shown ORDER BY submitted_at, id
+
+-- name: count_pending
+SELECT count(*) FROM visitor_listings WHERE state = 'pending'

@@ -4,8 +4,7 @@ import re
 from functools import lru_cache
 from urllib.parse import quote
 
-from tazzz_assets.enrichment.translation.romanise import romanise
-from tazzz_assets.listings.scripts import has_foreign, is_russian
+from tazzz_assets.listings.scripts import has_foreign, is_russian, romanise
 
 HIDDEN = "[скрыто]"
 

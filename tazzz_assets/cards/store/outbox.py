@@ -1,20 +1,41 @@
-"""The queue of cars whose card is behind, and the cars parked because theirs cannot be built."""
+"""The outbox, a queue of the cars whose card is behind, and the drain that turns it into stored cards.
 
+A car whose card cannot be built is retried, and then parked.
+"""
+
+import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
 from psycopg.rows import class_row
 
+from resources.db.batches import commit_batch
 from resources.db.connections import Connection
 from resources.db.leases import is_kind_alive
 from resources.db.queries import fetch_value, fetch_values, load_queries
+from resources.logs import get_logger
+from tazzz_assets.cards.store.projections import (
+    build_cards,
+    delete_entries,
+    is_builder_active,
+    outdated_among,
+    store_cards,
+)
+from tazzz_assets.cards.store.repricing import reprice_among
+from tazzz_assets.enrichment.queue import queue_enrichment
+from tazzz_assets.listings.storage import read_rows
 
 QUERIES = load_queries(__file__)
 DRAIN_KIND = "drain"
 # The waits before the second and the third attempt; after that the car is parked.
 RETRY_DELAYS_SECONDS = (2, 10)
 YIELD_ABOVE_LAG_SECONDS = 2.0
+
+# Small, because a writer of one of these cars waits for the batch.
+BATCH_ENTRIES = 200
+POLL_SECONDS = 0.1
 
 
 class OutboxEntry(NamedTuple):
@@ -89,3 +110,36 @@ def drain_is_behind(conn: Connection) -> str | None:
     if lag > YIELD_ABOVE_LAG_SECONDS and is_kind_alive(conn, DRAIN_KIND):
         return f"the outbox is {lag:.0f} s behind"
     return None
+
+
+def drain_batch(conn: Connection, limit: int = BATCH_ENTRIES) -> Counter[str]:
+    """Builds the cards of some entries and deletes exactly those. Counts `entries`, `built` and `parked`."""
+    entries = claim_entries(conn, limit) if is_builder_active(conn) else []
+    if not entries:
+        return Counter()
+    car_ids = sorted({entry.car_id for entry in entries})
+    repriced = reprice_among(conn, car_ids)
+    builds = build_cards(read_rows(conn, outdated_among(conn, car_ids)))
+    stored = store_cards(conn, builds.cards)
+    queue_enrichment(conn, car_ids)
+    delete_entries(conn, [entry.id for entry in entries])
+    parked = retry_or_park(conn, entries, builds.errors)
+    for car_id in parked:
+        get_logger().error("car_parked", car_id=car_id, error=builds.errors[car_id])
+    return Counter(entries=len(entries), built=repriced + len(stored), parked=len(parked))
+
+
+def drain_outbox(conn: Connection, linger_seconds: float = 0, max_seconds: float = 3600) -> Counter[str]:
+    """Drains until no entry has come for `linger_seconds`. `conn` is in autocommit mode."""
+    totals = Counter[str]()
+    started = last_work = time.monotonic()
+    while time.monotonic() - started < max_seconds:
+        counts = commit_batch(conn, lambda: drain_batch(conn))
+        totals.update(counts)
+        if counts["entries"]:
+            last_work = time.monotonic()
+        elif time.monotonic() - last_work >= linger_seconds:
+            break
+        if counts["entries"] < BATCH_ENTRIES and linger_seconds:
+            time.sleep(POLL_SECONDS)
+    return totals

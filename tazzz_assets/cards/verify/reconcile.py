@@ -17,9 +17,9 @@ from resources.errors import OperatorError
 from resources.workers import MIN_ROWS_TO_SPREAD, default_workers
 from tazzz_assets.cards.build.builder import BUILDER_VERSION, BuiltCard
 from tazzz_assets.cards.store import outbox
-from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.outbox import drain_outbox
+from tazzz_assets.cards.store.planning import IdRange
 from tazzz_assets.cards.store.projections import build_cards, store_cards, unpack_card, vacuuming_cards
-from tazzz_assets.cards.store.ranges import IdRange
 from tazzz_assets.listings.storage import next_car_ids
 
 QUERIES = load_queries(__file__)

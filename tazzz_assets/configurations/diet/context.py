@@ -11,7 +11,7 @@ from resources.db.batches import BatchRunner
 from resources.db.connections import Connection
 from resources.db.queries import fetch_values
 from resources.settings import Settings
-from tazzz_assets.cards.store.ranges import IdRange
+from tazzz_assets.cards.store.planning import IdRange
 from tazzz_assets.configurations.storage.forms import SheetKey
 
 # A row in the old form holds most of a megabyte.

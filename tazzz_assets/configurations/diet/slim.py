@@ -10,8 +10,8 @@ from psycopg.sql import SQL
 from resources.compression import DamagedFrame
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, fetch_value, load_queries
+from tazzz_assets.cards.store.planning import ALL_IDS, IdRange
 from tazzz_assets.cards.store.projections import build_cards
-from tazzz_assets.cards.store.ranges import ALL_IDS, IdRange
 from tazzz_assets.configurations.diet.context import DietContext, SheetFault, add_fault
 from tazzz_assets.configurations.diet.report import record_size_before
 from tazzz_assets.configurations.diet.space import ReturnedSpace, require_room, return_space

@@ -14,7 +14,7 @@ from resources.db.queries import fetch_value, fetch_values, load_queries
 from resources.errors import OperatorError
 from resources.files.disk import KB, MB
 from resources.settings import Settings
-from tazzz_assets.cards.store.disk import require_database_space
+from tazzz_assets.cards.store.planning import require_database_space
 from tazzz_assets.configurations.diet.context import DietContext
 
 QUERIES = load_queries(__file__)

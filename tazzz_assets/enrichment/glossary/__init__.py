@@ -1,6 +1,8 @@
 """The glossary: Russian terms by domain, and the catalogue of makes and models."""
 
-from tazzz_assets.enrichment.glossary.vocabulary import Domain, Glossary, shipped_glossary
-from tazzz_assets.enrichment.glossary.vocabulary import GlossaryEntry as Entry
+from tazzz_assets.enrichment.glossary.vocabulary import Domain as Domain  # FORWARD
+from tazzz_assets.enrichment.glossary.vocabulary import Glossary as Glossary  # FORWARD
+from tazzz_assets.enrichment.glossary.vocabulary import GlossaryEntry as GlossaryEntry  # FORWARD
+from tazzz_assets.enrichment.glossary.vocabulary import shipped_glossary as shipped_glossary  # FORWARD
 
-__all__ = ["Domain", "Entry", "Glossary", "shipped_glossary"]
+Entry = GlossaryEntry  # FORWARD

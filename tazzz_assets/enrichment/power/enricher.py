@@ -1,20 +1,127 @@
-"""The enricher that estimates the power and displacement that a listing does not state."""
+"""The enricher that estimates power and displacement, and its evidence: the cars whose power is stated.
 
-from collections import Counter
-from collections.abc import Sequence
+Telling whether this evidence changed takes a pass over the table, so a reading of it is trusted for a while.
+The reading behind the last sweep is kept in the database, as the enricher's inputs.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+import msgspec
+from msgspec import Struct
+from psycopg.rows import dict_row
+from psycopg.sql import SQL, Identifier
+
 from resources.db.connections import Connection
+from resources.db.queries import fetch_rows, fetch_value, load_queries
 from resources.settings import Settings
 from tazzz_assets.enrichment.enricher import Enrich, Enricher
 from tazzz_assets.enrichment.glossary.vocabulary import MAX_CACHE_ENTRIES
 from tazzz_assets.enrichment.power.engines import EngineFacts, engine_of
-from tazzz_assets.enrichment.power.estimator import estimate_displacement_cc, estimate_power
-from tazzz_assets.enrichment.power.evidence import ModelKey, evidence_inputs, load_evidence, model_key
-from tazzz_assets.enrichment.power.ratings import ratings_of
+from tazzz_assets.enrichment.power.estimator import (
+    METHOD_VERSION,
+    Evidence,
+    estimate_displacement_cc,
+    estimate_power,
+)
+from tazzz_assets.enrichment.power.ratings import ratings_digest, ratings_of
 from tazzz_assets.listings.model import Car
 
 _NAME = "power_estimates"
+QUERIES = load_queries(__file__)
+# Past this the rarest kinds are left out, synthetic ones first.
+MAX_KINDS = 200_000
+_FACTS = SQL(", ").join(
+    Identifier(column)
+    for column in (
+        *("is_synthetic", "make", "model", "trim", "trim_ru", "year", "model_year", "country", "fuel"),
+        *("hybrid_kind", "hybrid_fuel", "displacement_cc", "is_turbo", "gearbox", "drive", "power_hp"),
+    )
+)
+
+ModelKey = tuple[bool, str, str]
+
+# A sweep takes longer on a larger table, so the pause grows with it: 16 minutes at 480,000 cars.
+CARS_PER_SECOND_OF_PAUSE = 500
+MIN_PAUSE_SECONDS = 30
+# The pause ends early once this share of all cars has been written.
+BULK_SHARE = 0.1
+
+
+def model_key(car: Car) -> ModelKey:
+    """Returns the key of the car's model. It keeps synthetic cars apart from real ones."""
+    return car.is_synthetic, (car.make or "").casefold(), (car.model or "").casefold()
+
+
+def read_kinds(conn: Connection) -> Iterator[tuple[Car, int]]:
+    """Yields a car that stands for each kind, and the number of such cars."""
+    cursor = conn.cursor(row_factory=dict_row)
+    for facts in cursor.execute(QUERIES["evidence"].format(facts=_FACTS), {"limit": MAX_KINDS}):
+        cars = facts.pop("cars")
+        yield Car(platform="", source_id="", **facts), cars
+
+
+def load_evidence(conn: Connection) -> dict[ModelKey, Evidence]:
+    by_model: defaultdict[ModelKey, Evidence] = defaultdict(Counter)
+    for car, cars in read_kinds(conn):
+        by_model[model_key(car)][engine_of(car), car.power_hp or 0] += cars
+    return by_model
+
+
+def evidence_digest(conn: Connection) -> str:
+    """Hashes the evidence in one pass over the table. A price, a sighting or an estimate does not count."""
+    return str(fetch_value(conn, QUERIES["digest"].format(facts=_FACTS)))
+
+
+class EvidenceReading(Struct):
+    digest: str
+    epoch_seconds: float
+    rev: int
+
+
+# This process's latest reading, by the database and the sweep that it followed.
+_latest: dict[tuple[str, str | None], EvidenceReading] = {}
+
+
+def evidence_inputs(conn: Connection, enricher_name: str) -> str:
+    """Returns the enricher's inputs: the last sweep's reading, or a new one if the evidence changed."""
+    (now,) = fetch_rows(conn, QUERIES["progress"], {"name": enricher_name})
+    swept_text = now.swept_inputs
+
+    def is_recent(reading: EvidenceReading) -> bool:
+        pause_seconds = max(MIN_PAUSE_SECONDS, now.cars / CARS_PER_SECOND_OF_PAUSE)
+        is_young = 0 <= now.epoch_seconds - reading.epoch_seconds < pause_seconds
+        return bool(is_young and now.rev - reading.rev <= now.cars * BULK_SHARE)
+
+    swept = _decode(swept_text)
+    if swept and is_recent(swept):
+        return str(swept_text)
+    key = (conn.info.dsn, swept_text)
+    latest = _latest.get(key)
+    # A run has ended since and did not sweep, so the change that this reading saw was undone.
+    is_refuted = (
+        swept
+        and latest
+        and latest.digest != swept.digest
+        and (now.finished_seconds or 0) > latest.epoch_seconds
+    )
+    if latest is None or is_refuted or not is_recent(latest):
+        latest = EvidenceReading(
+            f"{METHOD_VERSION}/{ratings_digest()}/{evidence_digest(conn)}", now.epoch_seconds, now.rev
+        )
+        _latest.clear()
+        _latest[key] = latest
+    if swept and swept.digest == latest.digest:
+        return str(swept_text)
+    return msgspec.json.encode(latest).decode()
+
+
+def _decode(text: str | None) -> EvidenceReading | None:
+    try:
+        return msgspec.json.decode(text or "", type=EvidenceReading)
+    except msgspec.DecodeError:
+        return None
 
 
 def _start(conn: Connection, settings: Settings) -> Enrich:

@@ -15,7 +15,7 @@ from tazzz_assets.enrichment.glossary.vocabulary import FOREIGN_CHAR, Glossary
 from tazzz_assets.enrichment.translation.cars import classify_body, translate_car
 from tazzz_assets.enrichment.translation.terms import canonical_trim
 from tazzz_assets.enrichment.translation.title import car_title
-from tazzz_assets.enrichment.translation.write_back import (
+from tazzz_assets.enrichment.translation.untranslated import (
     PROSE_COLUMNS,
     TERM_COLUMNS,
     columns_of,

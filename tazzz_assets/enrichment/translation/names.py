@@ -12,10 +12,9 @@ from tazzz_assets.enrichment.glossary.matching import (
     spans,
 )
 from tazzz_assets.enrichment.glossary.vocabulary import Domain, Glossary, bounded_cache
-from tazzz_assets.enrichment.translation.romanise import romanise
 from tazzz_assets.enrichment.translation.terms import clean, join_words, split_fragments
 from tazzz_assets.listings.codes import BodyClass
-from tazzz_assets.listings.scripts import has_foreign
+from tazzz_assets.listings.scripts import has_foreign, romanise
 
 # What a seller picks from a list that lacks the car.
 _NO_NAME = frozenset(

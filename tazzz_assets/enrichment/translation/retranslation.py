@@ -20,7 +20,12 @@ from tazzz_assets.enrichment.glossary.store import (
 from tazzz_assets.enrichment.glossary.vocabulary import Glossary, shipped_glossary
 from tazzz_assets.enrichment.translation.cars import derive_terms
 from tazzz_assets.enrichment.translation.terms import canonical_trim
-from tazzz_assets.enrichment.translation.write_back import TERM_COLUMNS, as_typed, foreign_columns, write_back
+from tazzz_assets.enrichment.translation.untranslated import (
+    TERM_COLUMNS,
+    as_typed,
+    foreign_columns,
+    write_back,
+)
 from tazzz_assets.listings.derived import apply_corrections
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.storage import decode_cars, lock_revs, next_car_ids, update_cars

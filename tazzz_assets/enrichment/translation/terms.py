@@ -14,8 +14,7 @@ from tazzz_assets.enrichment.glossary.vocabulary import (
     bounded_cache,
     term_key,
 )
-from tazzz_assets.enrichment.translation.romanise import romanise
-from tazzz_assets.listings.scripts import FOREIGN, PRIVATE_USE, has_foreign
+from tazzz_assets.listings.scripts import FOREIGN, PRIVATE_USE, has_foreign, romanise
 
 _MAX_FRAGMENT_TOKENS = 24
 _PUNCTUATION = r"()\[\],/;:"

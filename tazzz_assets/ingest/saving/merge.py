@@ -6,13 +6,11 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from tazzz_assets.ingest.plain_table.defaults import is_russia_doubtful
-from tazzz_assets.ingest.saving.prices import PRICE as PRICE
-from tazzz_assets.ingest.saving.prices import settle_price, stated_prices
+from tazzz_assets.ingest.saving.prices import PRICE, settle_price, stated_prices
 from tazzz_assets.listings.codes import RecordKind, Status
 from tazzz_assets.listings.model import CarFacts, Listing
 from tazzz_assets.listings.times import Seen
-from tazzz_assets.platforms.registry import REGISTRY
-from tazzz_assets.platforms.tazzz import TazzzAdapter
+from tazzz_assets.platforms.registry import REGISTRY, TazzzAdapter
 
 # Fields that only make sense together. The first leads: when it changes, the others go with it.
 DISPLACEMENT = ("displacement_cc", "is_displacement_nominal")

@@ -42,8 +42,7 @@ from tazzz_assets.listings.storage import decode_cars
 from tazzz_assets.listings.times import Seen
 from tazzz_assets.money.pricing import price_car
 from tazzz_assets.money.rates import Rates, rates_in_force
-from tazzz_assets.platforms.registry import REGISTRY
-from tazzz_assets.platforms.tazzz import VISITOR_ID_PREFIX, TazzzAdapter
+from tazzz_assets.platforms.registry import REGISTRY, VISITOR_ID_PREFIX, TazzzAdapter
 
 QUERIES = load_queries(__file__)
 

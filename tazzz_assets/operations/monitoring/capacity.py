@@ -17,7 +17,7 @@ from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, fetch_values, load_queries
 from resources.files.disk import DECIMAL_GB, MB
 from resources.settings import Settings
-from tazzz_assets.cards.store.disk import CARD_BYTES, database_volume
+from tazzz_assets.cards.store.planning import CARD_BYTES, database_volume
 from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.search.fetching.state import searchable_platforms
 from tazzz_assets.search.work import admission

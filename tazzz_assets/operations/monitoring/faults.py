@@ -1,20 +1,25 @@
-"""Finding what is wrong with cards, imports, platforms, rates and backups.
+"""The faults of cards, imports, platforms, rates and backups, and the operator's alerts about them.
 
-The monitor makes alerts of it, and `tazzz status` prints it.
+`tazzz status` prints the faults, and the monitor announces each incident and its recovery once. The alerts'
+state is in the database, so a restart repeats neither.
 """
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import msgspec
+from msgspec import Struct
 from psycopg.errors import LockNotAvailable
 
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, fetch_value, load_queries, storable
+from resources.logs import get_logger
 from resources.settings import Settings
-from tazzz_assets.cards.store.disk import disk_shortage
+from tazzz_assets.cards.store.planning import disk_shortage
 from tazzz_assets.ingest.inbox_folder import Inbox
 from tazzz_assets.operations.backups.backup import backup_faults
 from tazzz_assets.operations.monitoring.metrics import (
@@ -28,6 +33,12 @@ from tazzz_assets.search.fetching.state import platform_states
 QUERIES = load_queries(__file__)
 FAILURES = QUERIES["failures"].format(outcomes=IMPORT_OUTCOMES)
 HOURS_WITHOUT = QUERIES["hours_without"].format(last_good=LAST_GOOD_IMPORT)
+
+# A failed import is reported for this long, unless it is repeated with success.
+FAILED_IMPORT_HOURS = 24
+MAX_INBOX_WAIT_MINUTES = 60
+
+DELIVERY_RETRY_SECONDS = 30
 
 
 def _import_faults(conn: Connection, settings: Settings) -> dict[str, str | None]:
@@ -78,11 +89,6 @@ def _inbox_waits(settings: Settings) -> list[tuple[float, Path]]:
         with suppress(FileNotFoundError):
             waits.append(((time.time() - path.lstat().st_ctime) / 60, path))
     return waits
-
-
-# A failed import is reported for this long, unless it is repeated with success.
-FAILED_IMPORT_HOURS = 24
-MAX_INBOX_WAIT_MINUTES = 60
 
 
 class Findings(NamedTuple):
@@ -184,3 +190,46 @@ def _budget_overrun(conn: Connection, budget: Mapping[str, int]) -> str | None:
         f"{allowed}; raise max_connections or the user's limit, "
         "or lower TAZZZ_API_WORKERS or TAZZZ_API_CONNECTIONS."
     )
+
+
+class OperatorAlert(Struct):
+    id: int
+    name: str
+    message: str
+    raised_at: datetime
+    recovered_at: datetime | None
+
+
+def open_alerts(conn: Connection) -> list[OperatorAlert]:
+    return [OperatorAlert(**row._asdict()) for row in fetch_rows(conn, QUERIES["list_open"])]
+
+
+def settle_alerts(conn: Connection, faults: Mapping[str, str | None], *, has_webhook: bool) -> None:
+    """Raises each alert that has a message and recovers each that has None. `conn` is in autocommit mode."""
+    open_names = {alert.name for alert in open_alerts(conn)}
+    for name, message in faults.items():
+        if bool(message) != (name in open_names):
+            _change(conn, name, message, has_webhook)
+
+
+def deliver_alerts(conn: Connection, send: Callable[[dict[str, Any]], bool]) -> None:
+    """Sends the queued notices in order, until `send` fails. One sent just before a crash is sent again."""
+    claim = {"retry_seconds": DELIVERY_RETRY_SECONDS}
+    while (claimed := fetch_rows(conn, QUERIES["claim_delivery"], claim)) and send(claimed[0].body):
+        conn.execute(QUERIES["delete_delivery"], {"id": claimed[0].id})
+
+
+def _change(conn: Connection, name: str, message: str | None, has_webhook: bool) -> None:
+    with conn.transaction():
+        statement = QUERIES["raise" if message else "recover"]
+        changed = fetch_rows(conn, statement, {"name": name, "message": message})
+        if not changed:
+            return
+        notice = msgspec.to_builtins(changed[0]._asdict()) | {
+            "event": "alert_raised" if message else "alert_recovered",
+            # Chat services show this field.
+            "text": f"tazzz: {message}" if message else f"tazzz: {name} has recovered.",
+        }
+        if has_webhook:
+            conn.execute(QUERIES["queue_delivery"], {"body": msgspec.json.encode(notice).decode()})
+    (get_logger().error if message else get_logger().info)(**notice)

@@ -1,4 +1,4 @@
-"""`tazzz prune`: deleting old posts, rejected rows, inbox files, and cars that were sold or removed long ago.
+"""Measuring and deleting what `tazzz prune` covers: old posts, rejected rows, inbox files and gone cars.
 
 Each may be the only copy, so nothing starts this but an operator. Cards, source records, price history and
 visitors' views go with their car by foreign keys. The log of changes and the spec sheets stay: the first has
@@ -6,6 +6,7 @@ reported the car's removal, and the second belong to trims.
 """
 
 import os
+import random
 import shutil
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -13,9 +14,11 @@ from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
 
+from msgspec import Struct
+
 from resources.db.batches import BatchRunner, chunks
 from resources.db.connections import Connection
-from resources.db.queries import fetch_value, fetch_values, load_queries
+from resources.db.queries import fetch_rows, fetch_value, fetch_values, load_queries
 from resources.errors import OperatorError, UsageError
 from resources.settings import Settings
 from tazzz_assets.enrichment.photos.files import mirror_folder, mirror_lock, names_in, photo_path
@@ -29,6 +32,8 @@ QUERIES = load_queries(__file__)
 _IS_LONG_GONE = QUERIES["is_long_gone"]
 
 MAX_DAYS = 36_500
+
+SAMPLED_ENTRIES = 5000
 
 
 def _count_gone_cars(conn: Connection, settings: Settings, before: datetime) -> tuple[int, int]:
@@ -176,3 +181,59 @@ def _delete_files(path: Path) -> int:
     else:
         path.unlink(missing_ok=True)
     return count
+
+
+class StoredSize(Struct):
+    count: int
+    bytes: int
+    is_estimate: bool = False
+
+
+def folder_size(folder: Path) -> StoredSize:
+    """Counts files and their bytes, in a large folder by a random sample. Links are not followed."""
+    unvisited = SAMPLED_ENTRIES
+    shuffler = random.Random(0)
+
+    def measure(path: str | Path) -> StoredSize:
+        nonlocal unvisited
+        try:
+            entries = list(os.scandir(path))
+        except OSError:
+            return StoredSize(0, 0)
+        sample = shuffler.sample(entries, min(len(entries), max(unvisited, 1)))
+        total, visited = StoredSize(0, 0), 0
+        for entry in sample:
+            unvisited, visited = unvisited - 1, visited + 1
+            with suppress(OSError):
+                is_folder = entry.is_dir(follow_symlinks=False)
+                part = (
+                    measure(entry.path)
+                    if is_folder
+                    else StoredSize(1, entry.stat(follow_symlinks=False).st_size)
+                )
+                is_estimate = total.is_estimate or part.is_estimate
+                total = StoredSize(total.count + part.count, total.bytes + part.bytes, is_estimate)
+            if unvisited <= 0:
+                break
+        if visited == len(entries):
+            return total
+        scale = len(entries) / visited
+        return StoredSize(round(total.count * scale), round(total.bytes * scale), is_estimate=True)
+
+    return measure(folder)
+
+
+def stored_sizes(conn: Connection, settings: Settings, cars_count: int) -> dict[str, StoredSize]:
+    """Returns each size by name, without scanning a wide table or a large folder.
+
+    Gone cars take their share of the tables of all `cars_count` cars.
+    """
+    (row,) = fetch_rows(conn, QUERIES["sizes"])
+    gone_bytes = row.cars_bytes * row.gone // max(cars_count, row.gone, 1)
+    return {
+        "posts": StoredSize(row.posts, row.posts_bytes),
+        "rejected_rows": StoredSize(row.rejects, row.rejects_bytes),
+        **{f"inbox_{folder}": folder_size(settings.home / "inbox" / folder) for folder in Shelf},
+        "gone_cars": StoredSize(row.gone, gone_bytes, is_estimate=row.gone > 0),
+        "photos": folder_size(mirror_folder(settings)),
+    }

@@ -122,9 +122,7 @@ class PruneRule:
 
 
 def has_old_history(conn: Connection, settings: Settings) -> bool:
-    return _has_expired_rows(conn) or any(
-        rule.next_ids(conn, -1, 1) for rule in _rules(conn, settings)
-    )
+    return _has_expired_rows(conn) or any(rule.next_ids(conn, -1, 1) for rule in _rules(conn, settings))
 
 
 def prune_history(runner: BatchRunner, settings: Settings) -> dict[str, int]:

@@ -21,8 +21,7 @@ from tazzz_assets.operations.site_copy.cells import HISTORIES, PartlyRead, cell_
 from tazzz_assets.operations.site_copy.columns import CAR_FIELDS, DATES, TRANSLATIONS, ColumnMatch
 from tazzz_assets.operations.site_copy.site_map import SiteMap, units_of, value_maps
 from tazzz_assets.operations.site_copy.source import RowCells
-from tazzz_assets.platforms.registry import REGISTRY, clean_listing
-from tazzz_assets.platforms.tazzz import VISITOR_ID_PREFIX, TazzzAdapter
+from tazzz_assets.platforms.registry import REGISTRY, VISITOR_ID_PREFIX, TazzzAdapter, clean_listing
 
 # Without these a row would become another car, or a sold car would be on sale.
 _ESSENTIAL = ("platform", "source_id", "status")

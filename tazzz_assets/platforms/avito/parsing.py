@@ -10,8 +10,7 @@ from tazzz_assets.listings.codes import RecordKind, SellerKind, Status
 from tazzz_assets.listings.errors import BadFile, BadListing
 from tazzz_assets.listings.identity import row_ids
 from tazzz_assets.listings.model import Finding, InspectionReport, Listing
-from tazzz_assets.listings.observations import read_time
-from tazzz_assets.listings.times import MOSCOW
+from tazzz_assets.listings.times import MOSCOW, read_time
 from tazzz_assets.listings.values import (
     dig,
     drive_of,

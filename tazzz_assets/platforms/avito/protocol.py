@@ -1,85 +1,9 @@
-"""Avito's live search: its search page and advert page."""
-
-from typing import ClassVar
-
-from resources.parsing.html_tree import select
-from tazzz_assets.listings.errors import AdvertClosed
-from tazzz_assets.listings.values import dig
-from tazzz_assets.platforms.adapter import (
-    Advert,
-    AdvertDetails,
-    PlatformProtocol,
-    PlatformReply,
-    PlatformRequest,
-    Records,
-    ResultsPage,
-    SearchTerms,
-)
-from tazzz_assets.platforms.avito import parsing
-from tazzz_assets.platforms.replies import (
-    distinct,
-    document_of,
-    excerpt,
-    first_text,
-    html_page,
-    refusal,
-    stated_count,
-)
-from tazzz_assets.platforms.requests import (
-    advert_path,
-    is_advert_id,
-    make_code,
-    model_code,
-    span,
-    with_query,
-)
-from tazzz_assets.platforms.russian import RUSSIAN_MAKES, RUSSIAN_MODELS
-
-_NEWEST_FIRST = 104
-MAKES = RUSSIAN_MAKES | {"Lada": "vaz_lada"}
-
-
-class AvitoProtocol(PlatformProtocol):
-    base_urls: ClassVar = {"site": parsing.SITE}
-    sample_advert = Advert("12345678", site_url="/moskva/avtomobili/bmw_x5_2020_12345678")
-
-    def search_request(self, terms: SearchTerms, page: int) -> PlatformRequest:
-        # Its other filters are packed into an opaque token.
-        names = (make_code(MAKES, terms), model_code(RUSSIAN_MODELS, terms))
-        path = "/".join(["/all/avtomobili", *filter(None, names)])
-        price = span(terms.price_min, terms.price_max)
-        return PlatformRequest(
-            "site", with_query(path, p=page, s=_NEWEST_FIRST, pmin=price.low, pmax=price.high)
-        )
-
-    def read_page(self, reply: PlatformReply, page: int) -> ResultsPage:
-        document = document_of(reply)
-        results = html_page(document, "Avito")
-        total = stated_count(first_text(results, '[data-marker="page-title/count"]'))
-        if total == 0:  # Any cards are then suggestions.
-            return ResultsPage(Records([], parsing.parse_card), False, total)
-        cards = distinct(select(results, parsing.CARD), lambda card: card.attributes.get("data-item-id"))
-        if not cards:
-            raise refusal(document, "Avito", "search results")
-        has_more = results.css_first('a[data-marker="pagination-button/nextPage"][href]') is not None
-        items = [excerpt(parsing.CARD_MARKER, [card]) for card in cards]
-        return ResultsPage(Records(items, parsing.parse_card), has_more, total)
-
-    def detail_requests(self, advert: Advert) -> list[PlatformRequest]:
-        if not is_advert_id(advert.source_id):
-            return []
-        return [PlatformRequest("site", advert_path(advert, parsing.ADVERT_PATH) or f"/{advert.source_id}")]
-
-    def read_details(self, reply: PlatformReply, advert: Advert) -> AdvertDetails:
-        document = document_of(reply)
-        page = html_page(document, "Avito")
-        if page.css_first(parsing.CLOSED):
-            raise AdvertClosed("Avito says that the advert was taken down")
-        # Which of its two pages comes depends on the operator's headers.
-        data = parsing.PAGE_DATA.search(document.text)
-        if data and (item := dig(parsing.decode_page_data(data[1]), "item", "item")):
-            return AdvertDetails(Records([item], parsing.parse_advert))
-        if not page.css_first(parsing.ADVERT_ID):
-            raise refusal(document, "Avito", "advert")
-        parts = [*filter(None, map(page.css_first, parsing.PAGE_PARTS)), *select(page, parsing.PHOTO_FRAMES)]
-        return AdvertDetails(Records([excerpt(parsing.PAGE_MARKER, parts)], parsing.parse_page))
+# FORWARD tazzz_assets.platforms.avito.adapter
+# ruff: noqa
+# fmt: off
+from tazzz_assets.platforms.avito.adapter import *
+import importlib, sys
+if __name__ == '__main__':
+    import runpy; runpy.run_module('tazzz_assets.platforms.avito.adapter', run_name='__main__')
+else:
+    sys.modules[__name__] = importlib.import_module('tazzz_assets.platforms.avito.adapter')

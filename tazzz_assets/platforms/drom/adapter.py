@@ -1,10 +1,100 @@
-"""Drom's adapter, which recognises fetched adverts and two exports."""
+"""Drom's live-search protocol and its adapter.
 
+The adapter recognises fetched adverts and two exports.
+"""
+
+import re
 from collections.abc import Sequence
+from html import escape
+from typing import ClassVar
 
-from tazzz_assets.platforms.adapter import AdvertUrls, Document, PlatformAdapter, Records, RowParser
+from selectolax.lexbor import LexborNode
+
+from resources.parsing.html_tree import select
+from tazzz_assets.listings.errors import AdvertClosed
+from tazzz_assets.platforms.adapter import (
+    Advert,
+    AdvertDetails,
+    AdvertUrls,
+    Document,
+    PlatformAdapter,
+    PlatformProtocol,
+    PlatformReply,
+    PlatformRequest,
+    Records,
+    ResultsPage,
+    RowParser,
+    SearchTerms,
+)
 from tazzz_assets.platforms.drom import export, parsing
-from tazzz_assets.platforms.drom.protocol import DromProtocol
+from tazzz_assets.platforms.replies import distinct, document_of, excerpt, html_page, refusal
+from tazzz_assets.platforms.requests import advert_path, make_code, model_code, span, with_query
+from tazzz_assets.platforms.russian import RUSSIAN_MAKES, RUSSIAN_MODELS
+
+_SITE = "https://auto.drom.ru"
+_ENCODING = "cp1251"
+_ADVERT_PATH = re.compile(r"(?:/[A-Za-z0-9_~+-][A-Za-z0-9_.~+-]{0,99}){2,3}/(?P<id>[0-9]{1,12})\.html")
+_LIST_OR_ITS_FORM = '[data-bulletin-list], [data-ftid="sales__filter_submit-button"]'
+MAKES = RUSSIAN_MAKES | {"Lada": "lada"}
+
+
+class DromProtocol(PlatformProtocol):
+    base_urls: ClassVar = {"site": _SITE}
+    sample_advert = Advert("12345678", site_url="/moscow/bmw/x5/12345678.html")
+
+    def search_request(self, terms: SearchTerms, page: int) -> PlatformRequest:
+        steps = (
+            make_code(MAKES, terms),
+            model_code(RUSSIAN_MODELS, terms) or "all",
+            f"page{page}" if page > 1 else None,
+        )
+        years = span(terms.year_min, terms.year_max)
+        price = span(terms.price_min, terms.price_max)
+        mileage = span(terms.mileage_min_km, terms.mileage_max_km)
+        path = with_query(
+            f"/{'/'.join(filter(None, steps))}/",
+            unsold=1,
+            minyear=years.low,
+            maxyear=years.high,
+            minprice=price.low,
+            maxprice=price.high,
+            minprobeg=mileage.low,
+            maxprobeg=mileage.high,
+        )
+        return PlatformRequest("site", path)
+
+    def read_page(self, reply: PlatformReply, page: int) -> ResultsPage:
+        document = document_of(reply, _ENCODING)
+        results = html_page(document, "Drom")
+        cards = select(results, parsing.CARD)
+        # Links to adverts without cards around them mean a new layout, not an empty list.
+        if not cards and (not results.css_first(_LIST_OR_ITS_FORM) or parsing.advert_link(results)):
+            raise refusal(document, "Drom", "search results")
+        unsold = (card for card in cards if not card.css_first('[data-crossed-bull="true"]'))
+        items = [excerpt(parsing.CARD_MARKER, [card]) for card in distinct(unsold, _advert_id)]
+        has_more = bool(cards and results.css_first('[data-ftid="component_pagination-item-next"][href]'))
+        return ResultsPage(Records(items, parsing.parse_card), has_more)
+
+    def detail_requests(self, advert: Advert) -> list[PlatformRequest]:
+        path = advert_path(advert, _ADVERT_PATH)
+        return [PlatformRequest("site", path)] if path else []
+
+    def read_details(self, reply: PlatformReply, advert: Advert) -> AdvertDetails:
+        document = document_of(reply, _ENCODING)
+        page = html_page(document, "Drom")
+        if not page.css_first(parsing.FACTS):
+            if page.css_first(f"{parsing.SOLD}, {parsing.WITHDRAWN}"):
+                raise AdvertClosed("Drom says that the advert was taken down")
+            raise refusal(document, "Drom", "advert")
+        # None of the parts states the advert's id, so its link is kept with them.
+        head = f'{parsing.PAGE_MARKER}<link href="{escape(advert.site_url or "")}">'
+        parts = filter(None, map(page.css_first, parsing.PAGE_PARTS))
+        return AdvertDetails(Records([excerpt(head, parts)], parsing.parse_page))
+
+
+def _advert_id(card: LexborNode) -> str | None:
+    link = parsing.advert_link(card)
+    return link["id"] if link else None
 
 
 class DromAdapter(PlatformAdapter):

@@ -1,18 +1,200 @@
-"""Encar's adapter, which tells the replies of its JSON API apart."""
+"""Encar's live-search protocol and its adapter.
 
-from collections.abc import Callable
+The adapter tells the replies of its JSON API apart.
+"""
+
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import PurePath
 from typing import Any, ClassVar
 
-from tazzz_assets.listings.codes import RecordKind
+from tazzz_assets.listings.codes import Fuel, RecordKind
 from tazzz_assets.listings.errors import BadFile, NoListings
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.values import dig
-from tazzz_assets.platforms.adapter import AdvertUrls, Document, PlatformAdapter, Records
+from tazzz_assets.platforms.adapter import (
+    Advert,
+    AdvertDetails,
+    AdvertUrls,
+    Document,
+    FollowUp,
+    PlatformAdapter,
+    PlatformProtocol,
+    PlatformReply,
+    PlatformRequest,
+    Records,
+    ResultsPage,
+    SearchTerms,
+)
 from tazzz_assets.platforms.encar.parsing import parse_detail, parse_search_row
-from tazzz_assets.platforms.encar.protocol import EncarProtocol
 from tazzz_assets.platforms.encar.reports import parse_accident_record, parse_diagnosis, parse_inspection
+from tazzz_assets.platforms.korean import WON_PER_MAN
+from tazzz_assets.platforms.replies import distinct, document_of, json_object, refusal, stated_count
+from tazzz_assets.platforms.requests import (
+    SearchRange,
+    code_table,
+    is_advert_id,
+    make_code,
+    model_code,
+    span,
+    with_query,
+)
+
+PAGE_SIZE = 50
+FUEL_TYPES = {
+    Fuel.PETROL: ("가솔린",),
+    Fuel.DIESEL: ("디젤",),
+    Fuel.HYBRID: ("가솔린+전기", "디젤+전기", "LPG+전기"),
+    Fuel.ELECTRIC: ("전기",),
+    Fuel.LPG: ("LPG(일반인 구입)",),
+    Fuel.PETROL_LPG: ("가솔린+LPG",),
+    Fuel.CNG: ("CNG", "가솔린+CNG"),
+    Fuel.HYDROGEN: ("수소",),
+}
+MAKES = code_table(
+    """
+    Aston Martin 애스턴마틴, Audi 아우디, BMW BMW, Bentley 벤틀리, Cadillac 캐딜락, Ford 포드,
+    Genesis 제네시스, Honda 혼다, Hummer 험머, Hyundai 현대, Infiniti 인피니티, Jaguar 재규어,
+    Jeep 지프, Kia 기아, Lamborghini 람보르기니, Land Rover 랜드로버, Lexus 렉서스, Lincoln 링컨,
+    MINI 미니, Maserati 마세라티, Mazda 마쯔다, Mercedes-Benz 벤츠, Mitsubishi 미쯔비시,
+    Nissan 닛산, Peugeot 푸조, Polestar 폴스타, Porsche 포르쉐, SsangYong KG모빌리티(쌍용),
+    Tesla 테슬라, Toyota 도요타, Volkswagen 폭스바겐, Volvo 볼보
+    """
+)
+_MODEL_GROUPS = {
+    "Hyundai": (
+        "그랜저, 아반떼, 쏘나타, 싼타페, 투싼, 팰리세이드, 코나, 스타리아, 캐스퍼, 베뉴, 아이오닉5, 아이오닉6"
+    ),
+    "Kia": "K3, K5, K7, K8, K9, 카니발, 쏘렌토, 스포티지, 셀토스, 모하비, 모닝, 레이, 니로, 스팅어, EV6",
+    "Genesis": "G70, G80, G90, GV60, GV70, GV80",
+    "BMW": "1시리즈, 7시리즈, X1, X3, X4, X5, X6, X7",
+    "Tesla": "모델 3, 모델 Y",
+}
+MODELS = {make: {name: name for name in names.split(", ")} for make, names in _MODEL_GROUPS.items()}
+
+
+def _search_results(reply: dict[str, Any]) -> Records:
+    rows = reply.get("SearchResults")
+    if not rows and reply.get("iNav"):
+        raise NoListings("Encar's search filters, without results")
+    if not isinstance(rows, list):
+        raise BadFile("Encar's SearchResults is not a list")
+    return Records(rows, parse_search_row)
+
+
+def _parser_for(record: dict[str, Any], file_name: str) -> Callable[[Any], Listing] | None:
+    """Picks the parser by any two of a format's keys, so that a damaged record is rejected, not skipped."""
+    formats: list[tuple[set[str], Callable[[Any], Listing]]] = [
+        ({"vehicleNo", "advertisement", "manage", "partnership"}, parse_detail),
+        ({"master", "inners", "outers"}, parse_inspection),
+        ({"diagnosisNo", "diagnosisDate", "realDiagnosisDate"}, parse_diagnosis),
+        (
+            {"myAccidentCnt", "ownerChangeCnt", "robberCnt"},
+            partial(parse_accident_record, file_name=file_name),
+        ),
+        ({"Badge", "FormYear", "ServiceCopyCar", "OfficeCityState"}, parse_search_row),
+    ]
+    return next((parse for keys, parse in formats if len(keys & record.keys()) >= 2), None)
+
+
+class EncarProtocol(PlatformProtocol):
+    base_urls: ClassVar = {"api": "https://api.encar.com"}
+
+    def search_request(self, terms: SearchTerms, page: int) -> PlatformRequest:
+        query = _group("And", *_conditions(terms))
+        rows = f"|ModifiedDate|{(page - 1) * PAGE_SIZE}|{PAGE_SIZE}"
+        return PlatformRequest("api", with_query("/search/car/list/general", count="true", q=query, sr=rows))
+
+    def read_page(self, reply: PlatformReply, page: int) -> ResultsPage:
+        document = document_of(reply)
+        answer = json_object(document, "Encar")
+        rows, total = answer.get("SearchResults"), stated_count(answer.get("Count"))
+        if not isinstance(rows, list):
+            raise refusal(document, "Encar", "search results")
+        has_more = len(rows) >= PAGE_SIZE if total is None else bool(rows) and page * PAGE_SIZE < total
+        return ResultsPage(
+            Records(distinct(rows, lambda row: dig(row, "Id")), parse_search_row), has_more, total
+        )
+
+    def detail_requests(self, advert: Advert) -> list[PlatformRequest]:
+        # The car's id is that of its first advert, which is believed over a copy and may outlive it.
+        seen = sorted(advert.advert_ids or (), key=lambda advert_id: advert_id != advert.source_id)
+        ids = filter(is_advert_id, dict.fromkeys([*seen, advert.source_id]))
+        return [_readside(f"vehicle/{advert_id}") for advert_id in ids]
+
+    def read_details(self, reply: PlatformReply, advert: Advert) -> AdvertDetails:
+        document = document_of(reply)
+        detail = json_object(document, "Encar")
+        car_id = stated_count(detail.get("vehicleId"))
+        if car_id is None:
+            raise refusal(document, "Encar", "advert")
+        return AdvertDetails(Records([detail], parse_detail), list(_follow_ups(detail, car_id)))
+
+
+def _conditions(terms: SearchTerms) -> Iterator[str]:
+    yield _equals("Hidden", "N")
+    yield _names(terms)
+    if terms.fuel:
+        fuels = [_equals("FuelType", label) for label in FUEL_TYPES[terms.fuel]]
+        yield fuels[0] if len(fuels) == 1 else _group("Or", *fuels)
+    first, last = span(terms.year_min, terms.year_max)
+    ranges = {
+        "Year": SearchRange(first and first * 100, last and last * 100 + 12),  # YYYYMM; the month may be 00.
+        "Mileage": span(terms.mileage_min_km, terms.mileage_max_km),
+        "Price": span(terms.price_min, terms.price_max, WON_PER_MAN),
+    }
+    for name, bounds in ranges.items():
+        if written := bounds.written(".."):
+            yield f"{name}.range({written})."
+
+
+def _names(terms: SearchTerms) -> str:
+    any_origin = _equals("CarType", "A")
+    make = make_code(MAKES, terms)
+    if make is None:
+        return any_origin
+    names = _equals("Manufacturer", make)
+    if model := model_code(MODELS, terms):
+        names = _group("C", names, _equals("ModelGroup", model))
+    return _group("C", any_origin, names)
+
+
+def _equals(name: str, value: str) -> str:
+    return f"{name}.{value.replace(')', '_)')}."
+
+
+def _group(operator: str, *conditions: str) -> str:
+    return f"({operator}.{'_.'.join(conditions)})"
+
+
+def _readside(path: str) -> PlatformRequest:
+    return PlatformRequest("api", f"/v1/readside/{path}")
+
+
+def _follow_ups(detail: dict[str, Any], car_id: int) -> Iterator[FollowUp]:
+    """Yields a request for each report that the advert names, by the car's id: a copy's id answers 404."""
+
+    def follow_up(path: str, key: str, parse: Callable[[Any], Listing]) -> FollowUp:
+        return FollowUp(_readside(path), partial(_read_report, car_id, key, parse))
+
+    if dig(detail, "condition", "inspection", "formats") != []:
+        yield follow_up(f"inspection/vehicle/{car_id}", "master", parse_inspection)
+    if dig(detail, "condition", "accident", "recordView") is not False:
+        parse_record = partial(parse_accident_record, file_name="")
+        yield follow_up(f"record/vehicle/{car_id}/open", "myAccidentCnt", parse_record)
+    if dig(detail, "advertisement", "diagnosisCar"):
+        yield follow_up(f"diagnosis/vehicle/{car_id}", "items", parse_diagnosis)
+
+
+def _read_report(car_id: int, key: str, parse: Callable[[Any], Listing], reply: PlatformReply) -> Records:
+    document = document_of(reply)
+    report = json_object(document, "Encar")
+    if report.get("openData") is False:  # The seller keeps the insurance record closed.
+        return Records([], parse)
+    if key not in report:
+        raise refusal(document, "Encar", "report")
+    # An insurance record names no car, and the stored payload must.
+    return Records([report | {"vehicleId": report.get("vehicleId") or car_id}], parse)
 
 
 class EncarAdapter(PlatformAdapter):
@@ -40,27 +222,3 @@ class EncarAdapter(PlatformAdapter):
         # A file's name can stand for one car only.
         parse = _parser_for(first, PurePath(document.name).name if len(items) == 1 else "")
         return Records(items, parse) if parse else None
-
-
-def _search_results(reply: dict[str, Any]) -> Records:
-    rows = reply.get("SearchResults")
-    if not rows and reply.get("iNav"):
-        raise NoListings("Encar's search filters, without results")
-    if not isinstance(rows, list):
-        raise BadFile("Encar's SearchResults is not a list")
-    return Records(rows, parse_search_row)
-
-
-def _parser_for(record: dict[str, Any], file_name: str) -> Callable[[Any], Listing] | None:
-    """Picks the parser by any two of a format's keys, so that a damaged record is rejected, not skipped."""
-    formats: list[tuple[set[str], Callable[[Any], Listing]]] = [
-        ({"vehicleNo", "advertisement", "manage", "partnership"}, parse_detail),
-        ({"master", "inners", "outers"}, parse_inspection),
-        ({"diagnosisNo", "diagnosisDate", "realDiagnosisDate"}, parse_diagnosis),
-        (
-            {"myAccidentCnt", "ownerChangeCnt", "robberCnt"},
-            partial(parse_accident_record, file_name=file_name),
-        ),
-        ({"Badge", "FormYear", "ServiceCopyCar", "OfficeCityState"}, parse_search_row),
-    ]
-    return next((parse for keys, parse in formats if len(keys & record.keys()) >= 2), None)

@@ -1,13 +1,107 @@
-"""KB Chachacha's adapter, which recognises its search fragments and detail pages."""
+"""KB Chachacha's live-search protocol and its adapter.
+
+The adapter recognises its search fragments and detail pages.
+"""
+
+import re
+from typing import ClassVar
 
 from resources.parsing.html_tree import select
 from tazzz_assets.listings.errors import NoListings, Refusal
 from tazzz_assets.listings.values import dig
-from tazzz_assets.platforms.adapter import AdvertUrls, Document, PlatformAdapter, Records
+from tazzz_assets.platforms.adapter import (
+    Advert,
+    AdvertDetails,
+    AdvertUrls,
+    Document,
+    PlatformAdapter,
+    PlatformProtocol,
+    PlatformReply,
+    PlatformRequest,
+    Records,
+    ResultsPage,
+    SearchTerms,
+)
 from tazzz_assets.platforms.kbchachacha.parsing import CARD, parse_card, parse_detail
-from tazzz_assets.platforms.kbchachacha.protocol import ROBOT_CHECK, KbChachachaProtocol
+from tazzz_assets.platforms.korean import WON_PER_MAN
+from tazzz_assets.platforms.replies import distinct, document_of, html_page, refusal
+from tazzz_assets.platforms.requests import code_table, is_advert_id, make_code, model_code, span, with_query
 
 _MARKERS = ("data-car-seq", "car-buy-name", "cs-list02", "로봇")
+
+
+ROBOT_CHECK = re.compile("로봇 ?여부 ?확인")
+# `regiDay` may mean the model year, which can be this far from the year of registration.
+_MODEL_YEAR_GAP = 2
+# A range needs both its ends.
+_OPEN_YEARS = (1900, 2100)
+_OPEN_KM = (0, 9_999_999)
+_OPEN_MAN = (0, 9_999_999)
+MAKES = code_table(
+    """
+    Acura 167, Alfa Romeo 143, Aston Martin 156, Audi 109, BMW 107, BYD 176, Bentley 138,
+    Buick 139, Cadillac 146, Chrysler 121, Citroen 118, Ferrari 148, Fiat 113, Ford 122,
+    Genesis 189, Honda 123, Hyundai 101, Infiniti 153, Jaguar 115, Jeep 170, Kia 102,
+    Lamborghini 132, Land Rover 116, Lexus 133, Lincoln 136, MINI 160, Maserati 137, Mazda 126,
+    McLaren 173, Mercedes-Benz 108, Mitsubishi 125, Nissan 128, Peugeot 110, Polestar 158,
+    Porsche 114, Rolls-Royce 119, Smart 166, SsangYong 104, Subaru 140, Suzuki 141, Tesla 190,
+    Toyota 124, Volkswagen 112, Volvo 117
+    """
+)
+_HYUNDAI_MODELS = code_table(
+    """
+    i30 1131, i40 1234, 그랜저 1101, 넥쏘 2709, 맥스크루즈 1242, 베뉴 2732, 베라크루즈 1130, 벨로스터 1229,
+    스타리아 2778, 싼타페 1121, 쏘나타 1108, 아반떼 1109, 아이오닉5 2780, 아이오닉6 2829, 에쿠스 1111,
+    엑센트 1112, 캐스퍼 2792, 코나 2694, 투싼 1129, 팰리세이드 2722, 포터 1126
+    """
+)
+MODELS = {"Hyundai": _HYUNDAI_MODELS}
+
+
+class KbChachachaProtocol(PlatformProtocol):
+    base_urls: ClassVar = {"site": "https://www.kbchachacha.com"}
+
+    def search_request(self, terms: SearchTerms, page: int) -> PlatformRequest:
+        first, last = span(terms.year_min, terms.year_max)
+        years = span(first and first - _MODEL_YEAR_GAP, last and last + _MODEL_YEAR_GAP)
+        path = with_query(
+            "/public/search/list.empty",
+            page=page,
+            sort="-orderDate",
+            makerCode=make_code(MAKES, terms),
+            classCode=model_code(MODELS, terms),
+            regiDay=years.written(",", *_OPEN_YEARS),
+            km=span(terms.mileage_min_km, terms.mileage_max_km).written(",", *_OPEN_KM),
+            sellAmt=span(terms.price_min, terms.price_max, WON_PER_MAN).written(",", *_OPEN_MAN),
+        )
+        return PlatformRequest("site", path)
+
+    def read_page(self, reply: PlatformReply, page: int) -> ResultsPage:
+        document = document_of(reply)
+        fragment = html_page(document, "KB Chachacha")
+        cards = distinct(select(fragment, CARD), lambda card: card.attributes["data-car-seq"])
+        is_empty_list = fragment.css_first(".cs-list02") and "carSeq=" not in document.text
+        if not cards and not is_empty_list:
+            raise _refusal(document, "search results")
+        has_more = bool(cards and fragment.css_first(f'.paginate a[href*="setPage({page + 1})"]'))
+        return ResultsPage(Records([card.html for card in cards], parse_card), has_more)
+
+    def detail_requests(self, advert: Advert) -> list[PlatformRequest]:
+        if not is_advert_id(advert.source_id):
+            return []
+        return [PlatformRequest("site", with_query("/public/car/detail.kbc", carSeq=advert.source_id))]
+
+    def read_details(self, reply: PlatformReply, advert: Advert) -> AdvertDetails:
+        document = document_of(reply)
+        if not html_page(document, "KB Chachacha").css_first(".car-buy-name"):
+            raise _refusal(document, "advert")
+        return AdvertDetails(Records([document.text], parse_detail))
+
+
+def _refusal(document: Document, expected: str) -> Refusal:
+    if ROBOT_CHECK.search(document.text):
+        return Refusal("KB Chachacha answered with its robot check")
+    return refusal(document, "KB Chachacha", expected)
 
 
 class KbChachachaAdapter(PlatformAdapter):

@@ -1,24 +1,104 @@
-"""mobile.de's adapter, which recognises a search page, a stored advert and the feed of offers."""
+"""mobile.de's live-search protocol and its adapter.
+
+The adapter recognises a search page, a stored advert and the feed of offers.
+"""
 
 from collections.abc import Sequence
 from typing import ClassVar
 
-from tazzz_assets.listings.codes import RecordKind
-from tazzz_assets.listings.errors import BadFile, NoListings, Refusal
+from tazzz_assets.listings.codes import Fuel, RecordKind
+from tazzz_assets.listings.errors import AdvertClosed, BadFile, NoListings, Refusal
 from tazzz_assets.listings.values import dig
-from tazzz_assets.platforms.adapter import AdvertUrls, Document, PlatformAdapter, Records, RowParser
+from tazzz_assets.platforms.adapter import (
+    Advert,
+    AdvertDetails,
+    AdvertUrls,
+    Document,
+    PlatformAdapter,
+    PlatformProtocol,
+    PlatformReply,
+    PlatformRequest,
+    Records,
+    ResultsPage,
+    RowParser,
+    SearchTerms,
+)
 from tazzz_assets.platforms.mobile_de.parsing import (
     FEED_HEADINGS,
     PAYLOAD_KEY,
+    advert_data,
     parse_advert,
     parse_feed_row,
     parse_search_result,
+    payload_of,
     search_results,
 )
-from tazzz_assets.platforms.mobile_de.protocol import MobileDeProtocol
+from tazzz_assets.platforms.replies import distinct, document_of, first_text, html_page, refusal, stated_count
+from tazzz_assets.platforms.requests import code_table, is_advert_id, make_code, span, with_query
 
 _REFUSAL_TITLE = "Zugriff verweigert / Access denied"
 _SITE_ASSETS = "static.classistatic.de/"
+
+
+PAGE_SIZE = 20  # Promoted adverts come on top of these.
+FUEL_TYPES = {Fuel.PETROL: "PETROL", Fuel.DIESEL: "DIESEL", Fuel.ELECTRIC: "ELECTRICITY"}
+_CLOSED = "Dieses Fahrzeug ist nicht mehr verfügbar"
+# Public clients disagree on many ids. These are the ones that two or more of them give.
+MAKES = code_table(
+    """
+    Audi 1900, BMW 3500, Cupra 3, Ford 9000, Honda 11000, Hyundai 11600, Kia 13200, MINI 17500,
+    Mazda 16800, Mercedes-Benz 17200, Nissan 18700, Opel 19000, Porsche 20100, Seat 22500,
+    Skoda 22900, Tesla 135, Toyota 24100, Volkswagen 25200, Volvo 25100
+    """
+)
+
+
+class MobileDeProtocol(PlatformProtocol):
+    base_urls: ClassVar = {"site": "https://suchen.mobile.de"}
+
+    def search_request(self, terms: SearchTerms, page: int) -> PlatformRequest:
+        make = make_code(MAKES, terms)
+        path = with_query(
+            "/fahrzeuge/search.html",
+            isSearchRequest="true",
+            s="Car",
+            vc="Car",
+            sb="doc",  # With `od`, it puts the newest first.
+            od="down",
+            pageNumber=page,
+            ms=make and f"{make};;;",
+            ft=terms.fuel and FUEL_TYPES.get(terms.fuel),
+            fr=span(terms.year_min, terms.year_max).written(":"),
+            ml=span(terms.mileage_min_km, terms.mileage_max_km).written(":"),
+            p=span(terms.price_min, terms.price_max).written(":"),
+        )
+        return PlatformRequest("site", path)
+
+    def read_page(self, reply: PlatformReply, page: int) -> ResultsPage:
+        document = document_of(reply)
+        results = search_results(html_page(document, "mobile.de"))
+        rows, total = dig(results, "listings"), stated_count(dig(results, "numResultsTotal"))
+        if not isinstance(rows, list):
+            raise refusal(document, "mobile.de", "search results")
+        has_more = bool(rows) and (total is None or page * PAGE_SIZE < total)
+        return ResultsPage(
+            Records(distinct(rows, lambda row: dig(row, "id")), parse_search_result), has_more, total
+        )
+
+    def detail_requests(self, advert: Advert) -> list[PlatformRequest]:
+        if not is_advert_id(advert.source_id):
+            return []
+        return [PlatformRequest("site", with_query("/fahrzeuge/details.html", id=advert.source_id))]
+
+    def read_details(self, reply: PlatformReply, advert: Advert) -> AdvertDetails:
+        document = document_of(reply)
+        page = html_page(document, "mobile.de")
+        if listing := advert_data(page, advert.source_id):
+            return AdvertDetails(Records([payload_of(listing, page)], parse_advert))
+        page.strip_tags(["script"])  # A page's scripts may hold all the site's messages.
+        if _CLOSED in (first_text(page, "body") or ""):
+            raise AdvertClosed("mobile.de says that the car is no longer available")
+        raise refusal(document, "mobile.de", "advert")
 
 
 class MobileDeAdapter(PlatformAdapter):

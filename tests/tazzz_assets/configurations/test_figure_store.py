@@ -1,7 +1,7 @@
 import pytest
 
 from resources.settings import Settings
-from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.configurations.figure_store import give_figures_to_cars
 from tazzz_assets.configurations.parsing.consumers import engine_figures
 from tazzz_assets.enrichment.sheet_figures import SHEET_FIGURES, EngineFigures, apply_figures

@@ -6,7 +6,7 @@ import pytest
 
 from resources.errors import OperatorError
 from resources.settings import Settings
-from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.enrichment import queue
 from tazzz_assets.enrichment.enricher import Enricher
 from tazzz_assets.enrichment.runner import run_enricher

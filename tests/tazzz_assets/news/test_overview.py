@@ -1,5 +1,5 @@
 from tazzz_assets.news.collecting.requests import KEPT_CRAWLS, begin_crawl, latest_crawls
-from tazzz_assets.news.overview import QUERIES, Count, count_queue
+from tazzz_assets.news.reading import QUERIES, Count, count_queue
 from tests.fixtures.news_posts import add_source
 from tests.fixtures.plans import scans
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tazzz_assets.audience.changes.selections import read_advert_url
+from tazzz_assets.audience.selections import read_advert_url
 from tazzz_assets.catalog.parameters import BadParameter
 
 ADVERTS = {

@@ -10,9 +10,9 @@ from resources.db.connections import connect
 from resources.settings.rollout import ProjectionMode
 from tazzz_assets.audience.market.rankings import Feed, select_ranked_live, select_similar, select_snapshot
 from tazzz_assets.audience.market.refresh import refresh_market
+from tazzz_assets.cards.build.builder import BUILDER_VERSION
 from tazzz_assets.cards.read.reading import CardRead, Form
 from tazzz_assets.cards.read.selection import select_car
-from tazzz_assets.cards.store.projections import BUILDER_VERSION
 from tazzz_assets.catalog.follower import load_index
 from tazzz_assets.catalog.picking import anchor_statement, pick_analogs
 from tests.fixtures.cars import listing, save, value

@@ -9,10 +9,10 @@ from resources.db.batches import BatchRunner, Throttle
 from resources.embedded import EmbeddedPostgres
 from resources.errors import OperatorError
 from resources.settings import Settings
-from tazzz_assets.cards.store import disk, outbox
-from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store import outbox, planning
+from tazzz_assets.cards.store.outbox import drain_outbox
+from tazzz_assets.cards.store.planning import IdRange
 from tazzz_assets.cards.store.projections import activate_builder
-from tazzz_assets.cards.store.ranges import IdRange
 from tazzz_assets.cards.verify.reconcile import rebuild_cards, verify_cards
 from tests.fixtures.cars import car, queued, save_many, stored_card, unthrottled, value
 from tests.fixtures.faults import fall_behind, install_builder
@@ -50,19 +50,21 @@ def test_the_embedded_volume_is_measured_also_when_up_names_the_server(tmp_path)
     for name in ("port", "password"):
         (server.data.parent / name).write_text("1")
     urls = (None, server.url, "postgresql://127.0.0.1/other")
-    found = [disk.database_volume(Settings(_env_file=None, home=tmp_path, database_url=url)) for url in urls]
+    found = [
+        planning.database_volume(Settings(_env_file=None, home=tmp_path, database_url=url)) for url in urls
+    ]
     assert found == [server.data, server.data, None]
 
 
 def test_the_room_needed_follows_the_cards_of_the_range_that_are_outdated(db, tmp_path, monkeypatch):
     save_many(db, 4)
     db.execute("DELETE FROM card_projections WHERE car_id > 1")
-    usage = shutil.disk_usage(tmp_path)._replace(free=3 * disk.CARD_BYTES)
+    usage = shutil.disk_usage(tmp_path)._replace(free=3 * planning.CARD_BYTES)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
     settings = Settings(_env_file=None, database_volume=tmp_path, min_free_disk_mb=0)
-    disk.require_free_disk(db, settings, pytest.fail, IdRange(1, 2))
+    planning.require_free_disk(db, settings, pytest.fail, IdRange(1, 2))
     with pytest.raises(OperatorError, match="rebuilding 2 cards"):
-        disk.require_free_disk(db, settings, pytest.fail, IdRange(1, 3))
+        planning.require_free_disk(db, settings, pytest.fail, IdRange(1, 3))
 
 
 def test_an_interrupted_backfill_resumes_unless_the_builder_was_switched_meanwhile(db, monkeypatch):

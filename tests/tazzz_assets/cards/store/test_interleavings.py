@@ -12,7 +12,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 from resources.compression import decompress
 from resources.db.connections import connect
 from tazzz_assets.cards.build.builder import build_card
-from tazzz_assets.cards.store.drain import drain_batch, drain_outbox
+from tazzz_assets.cards.store.outbox import drain_batch, drain_outbox
 from tazzz_assets.cards.store.projections import activate_builder, store_cards
 from tazzz_assets.cards.store.repricing import reprice_among
 from tazzz_assets.cards.verify.health import coverage_by_range

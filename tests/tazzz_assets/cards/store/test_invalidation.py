@@ -17,7 +17,7 @@ from tazzz_assets.audience.visitors import own_listings
 from tazzz_assets.cards.build.builder import build_card
 from tazzz_assets.cards.read.reading import CardRead, Form
 from tazzz_assets.cards.read.selection import select_car
-from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.cards.store.repricing import reprice_all
 from tazzz_assets.enrichment.registry import ENRICHERS
 from tazzz_assets.enrichment.runner import run_enricher

@@ -3,8 +3,8 @@
 import psycopg
 import pytest
 
-from tazzz_assets.cards.store import drain
-from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store import outbox
+from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.cards.verify.health import read_health
 from tests.fixtures.cars import REPORT, car, listing, page, queued, save, save_many, stored_card, value
 
@@ -91,7 +91,7 @@ def test_the_drain_passes_a_car_that_a_writer_holds_and_keeps_its_entry(db, othe
 def test_a_drain_that_dies_loses_no_entry(db, monkeypatch):
     save(db, listing())
     db.execute("UPDATE parsed_cars SET mileage_km = 1")
-    monkeypatch.setattr(drain.outbox, "retry_or_park", lambda *_: 1 / 0)
+    monkeypatch.setattr(outbox, "retry_or_park", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         drain_outbox(db)
     assert queued(db) == [1]
@@ -102,7 +102,7 @@ def test_many_changes_to_one_car_build_one_card(db):
     for mileage_km in range(1, 6):
         db.execute("UPDATE parsed_cars SET mileage_km = %s", [mileage_km])
     with db.transaction():
-        assert drain.drain_batch(db, limit=1)["built"] == 1
+        assert outbox.drain_batch(db, limit=1)["built"] == 1
     assert +drain_outbox(db) == {"entries": 4}
 
 
@@ -143,7 +143,7 @@ def test_two_drains_share_the_entries_and_neither_waits(db, other_db):
     save_many(db, 2)
     db.execute("UPDATE parsed_cars SET mileage_km = 1")
     with other_db.transaction():
-        assert drain.drain_batch(other_db, limit=1)["entries"] == 1
+        assert outbox.drain_batch(other_db, limit=1)["entries"] == 1
         assert drain_outbox(db)["entries"] == 1
     assert queued(db) == []
 

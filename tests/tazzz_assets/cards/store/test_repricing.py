@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from tazzz_assets.cards.store import repricing
-from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.cards.store.repricing import needs_repricing, reprice_all
 from tazzz_assets.cards.verify.reconcile import verify_cards
 from tazzz_assets.money import rates

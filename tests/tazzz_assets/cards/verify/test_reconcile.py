@@ -6,9 +6,9 @@ from resources.db.connections import connect
 from resources.errors import OperatorError
 from tazzz_assets.cards.build.builder import build_card
 from tazzz_assets.cards.store import projections
-from tazzz_assets.cards.store.drain import drain_batch, drain_outbox
+from tazzz_assets.cards.store.outbox import drain_batch, drain_outbox
+from tazzz_assets.cards.store.planning import IdRange, occupied_ranges
 from tazzz_assets.cards.store.projections import store_cards
-from tazzz_assets.cards.store.ranges import IdRange, occupied_ranges
 from tazzz_assets.cards.verify.health import read_health
 from tazzz_assets.cards.verify.reconcile import ReconcileResult, rebuild_cards, verify_cards
 from tests.fixtures.cars import car, listing, save, save_many, stored_card, unthrottled, value

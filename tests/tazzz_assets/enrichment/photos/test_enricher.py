@@ -3,7 +3,7 @@ import pytest
 from resources.errors import OperatorError, UsageError
 from resources.files.disk import MB
 from resources.settings import Settings, load_settings
-from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.enrichment.photos.enricher import MAX_ATTEMPTS, PHOTOS, allowed_hosts, is_allowed
 from tazzz_assets.enrichment.photos.files import name_of
 from tazzz_assets.enrichment.queue import has_work
@@ -160,12 +160,14 @@ def test_a_host_that_is_down_rests(db, run):
 
 
 def test_each_request_waits_for_its_hosts_turn(db, run, server, monkeypatch):
-    turns = []
-    monkeypatch.setattr("resources.limiter.rates.reserve_turn", lambda _, *turn: turns.append(turn) or 0)
+    permits = []
+    monkeypatch.setattr(
+        "resources.limiter.rates.reserve_permit", lambda _, *permit: permits.append(permit) or 0
+    )
     server.answer_in_turn(Answer(status=302, headers={"Location": "/b"}), Answer(jpeg()))
     save(db, listing(photos=[f"{server.url}/a"]))
     run(photo_requests_per_second=2)
-    assert turns == [(f"photos from {server.host}", 2)] * 2
+    assert permits == [(f"photos from {server.host}", 2)] * 2
 
 
 def test_a_full_or_broken_disk_stops_the_run_and_blames_no_photo(db, run, server, tmp_path):

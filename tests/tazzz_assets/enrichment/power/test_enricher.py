@@ -1,8 +1,8 @@
 import pytest
 
 from resources.settings import Settings
-from tazzz_assets.cards.store.drain import drain_outbox
-from tazzz_assets.enrichment.power import evidence
+from tazzz_assets.cards.store.outbox import drain_outbox
+from tazzz_assets.enrichment.power import enricher
 from tazzz_assets.enrichment.power.enricher import POWER_ESTIMATES
 from tazzz_assets.enrichment.queue import has_work
 from tazzz_assets.enrichment.runner import run_enricher
@@ -14,8 +14,8 @@ SETTINGS = Settings(_env_file=None)
 
 @pytest.fixture(autouse=True)
 def no_pause(monkeypatch):
-    monkeypatch.setattr(evidence, "MIN_PAUSE_SECONDS", 0)
-    monkeypatch.setattr(evidence, "CARS_PER_SECOND_OF_PAUSE", float("inf"))
+    monkeypatch.setattr(enricher, "MIN_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(enricher, "CARS_PER_SECOND_OF_PAUSE", float("inf"))
 
 
 def listing(number, **facts):
@@ -75,19 +75,19 @@ def test_synthetic_cars_duplicates_and_other_models_prove_nothing(db, facts):
 
 def test_the_inputs_ignore_estimates_prices_and_an_import_that_changed_nothing(db):
     save(db, listing(1), *stated([2, 3]))
-    before = evidence.evidence_digest(db)
+    before = enricher.evidence_digest(db)
     run(db)
     inputs = POWER_ESTIMATES.inputs(db, SETTINGS)
     save(db, listing(1), *stated([2]), *stated([3], price_amount=1_000_000))
-    assert (evidence.evidence_digest(db), POWER_ESTIMATES.inputs(db, SETTINGS)) == (before, inputs)
+    assert (enricher.evidence_digest(db), POWER_ESTIMATES.inputs(db, SETTINGS)) == (before, inputs)
 
 
 def test_a_trickle_waits_for_the_pause_without_a_scan_and_a_bulk_does_not(db, monkeypatch):
-    monkeypatch.setattr(evidence, "MIN_PAUSE_SECONDS", 3600)
+    monkeypatch.setattr(enricher, "MIN_PAUSE_SECONDS", 3600)
     save(db, listing(1), *stated(range(2, 42), year=2001))
     run(db)
     scans = []
-    monkeypatch.setattr(evidence, "evidence_digest", lambda conn: scans.append(1) or "changed")
+    monkeypatch.setattr(enricher, "evidence_digest", lambda conn: scans.append(1) or "changed")
     for number in (50, 51):
         save(db, *stated([number]))
         assert not is_due(db)
@@ -98,9 +98,9 @@ def test_a_trickle_waits_for_the_pause_without_a_scan_and_a_bulk_does_not(db, mo
 
 
 def test_the_evidence_is_bounded_and_keeps_the_commonest_real_cars(db, monkeypatch):
-    monkeypatch.setattr(evidence, "MAX_KINDS", 1)
+    monkeypatch.setattr(enricher, "MAX_KINDS", 1)
     save(db, *stated([1], 100), *stated([2, 3], 200), *stated([4, 5, 6], 300, is_synthetic=True))
-    assert [(kind.power_hp, cars) for kind, cars in evidence.read_kinds(db)] == [(200, 2)]
+    assert [(kind.power_hp, cars) for kind, cars in enricher.read_kinds(db)] == [(200, 2)]
 
 
 def test_a_rating_needs_no_evidence_and_a_new_table_is_a_reason_to_look_again(db, monkeypatch):
@@ -109,7 +109,7 @@ def test_a_rating_needs_no_evidence_and_a_new_table_is_a_reason_to_look_again(db
     assert (stored_card(db)["power_hp"], stored_card(db)["is_power_estimated"]) == (198, True)
     run(db)
     assert not is_due(db)
-    monkeypatch.setattr(evidence, "ratings_digest", lambda: "edited")
+    monkeypatch.setattr(enricher, "ratings_digest", lambda: "edited")
     assert is_due(db)
 
 

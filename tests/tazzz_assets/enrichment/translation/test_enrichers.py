@@ -1,8 +1,8 @@
 from resources.settings import Settings
-from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.enrichment.runner import run_enricher
 from tazzz_assets.enrichment.translation.enrichers import GLOSSARY_ENRICHERS
-from tazzz_assets.enrichment.translation.missing import missing_terms
+from tazzz_assets.enrichment.translation.untranslated import missing_terms
 from tests.fixtures.cars import REPORT, car, listing, save, stored_card, unthrottled
 
 SETTINGS = Settings(_env_file=None)

@@ -2,7 +2,7 @@ import pytest
 
 from resources.llm import LlmOutage
 from resources.settings import Settings
-from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.enrichment.queue import has_work
 from tazzz_assets.enrichment.runner import run_enricher
 from tazzz_assets.enrichment.translation.free_text import (

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.enrichment import glossary
 from tazzz_assets.enrichment.glossary import store as glossary_store
 from tazzz_assets.enrichment.glossary.store import (

@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tazzz_assets.enrichment.translation.romanise import romanise
-from tazzz_assets.listings.scripts import has_foreign
+from tazzz_assets.listings.scripts import has_foreign, romanise
 
 
 @pytest.mark.parametrize(
@@ -30,5 +29,5 @@ def test_no_foreign_character_survives(text):
 
 
 def test_importing_does_not_load_the_pinyin_dictionaries():
-    code = "import sys, tazzz_assets.enrichment.translation.romanise; print('pypinyin' in sys.modules)"
+    code = "import sys, tazzz_assets.listings.scripts; print('pypinyin' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -13,7 +13,7 @@ from tazzz_assets.ingest.reparse import reparse_cars
 from tazzz_assets.ingest.saving.save import set_status
 from tazzz_assets.ingest.saving.sightings import LatestLists, fold, group_by_car, merge_sighting
 from tazzz_assets.listings.codes import PriceKind, RecordKind, Status
-from tazzz_assets.listings.observations import read_observation
+from tazzz_assets.listings.times import read_observation
 from tests.fixtures.cars import bare, car, page, queued, save, unthrottled, value
 from tests.fixtures.tables import HEADER, cars, import_whole, prices_of, write_table
 

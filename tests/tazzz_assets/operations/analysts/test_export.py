@@ -13,8 +13,7 @@ from resources.db.connections import connect
 from resources.errors import OperatorError
 from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.operations.analysts import export
-from tazzz_assets.operations.analysts.excel_csv import MAX_CELL_CHARS, Locale, write_csv
-from tazzz_assets.operations.analysts.export import export_cars
+from tazzz_assets.operations.analysts.export import MAX_CELL_CHARS, Locale, export_cars, write_csv
 from tests.fixtures.cars import RECORD, REPORT, listing, page, save, save_many
 
 

@@ -4,10 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from resources.settings import Settings
-from tazzz_assets.audience.changes.cursors import decode_feed_cursor
-from tazzz_assets.audience.changes.feed import read_feed
+from tazzz_assets.audience.changes.feed import decode_feed_cursor, read_feed
 from tazzz_assets.ingest.inbox_folder import Claim, Inbox, Shelf
-from tazzz_assets.operations.monitoring import sizes
+from tazzz_assets.operations.monitoring import old_data
 from tazzz_assets.operations.monitoring.old_data import cutoff_of, prune_gone_cars
 from tazzz_assets.operations.monitoring.pruning import prune_history
 from tests.fixtures.cars import save_many, unthrottled, value
@@ -152,6 +151,6 @@ def test_a_large_folder_is_measured_by_a_sample(tmp_path, monkeypatch):
     for number in range(200):
         (tmp_path / str(number % 20)).mkdir(exist_ok=True)
         (tmp_path / str(number % 20) / str(number)).write_bytes(bytes(10))
-    assert sizes.folder_size(tmp_path) == sizes.Size(200, 2000)
-    monkeypatch.setattr(sizes, "SAMPLED_ENTRIES", 25)
-    assert sizes.folder_size(tmp_path) == sizes.Size(200, 2000, is_estimate=True)
+    assert old_data.folder_size(tmp_path) == old_data.Size(200, 2000)
+    monkeypatch.setattr(old_data, "SAMPLED_ENTRIES", 25)
+    assert old_data.folder_size(tmp_path) == old_data.Size(200, 2000, is_estimate=True)

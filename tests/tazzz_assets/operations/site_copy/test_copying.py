@@ -8,7 +8,7 @@ from psycopg.sql import SQL, Identifier
 from resources.errors import OperatorError
 from resources.settings import Settings
 from tazzz_assets.cards.build.builder import build_card
-from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.cards.verify.health import inspect_car
 from tazzz_assets.enrichment.runner import run_enricher
 from tazzz_assets.enrichment.translation.enrichers import GLOSSARY_ENRICHERS

@@ -8,7 +8,7 @@ from tazzz_assets.enrichment.translation.names import resolve_names
 from tazzz_assets.listings.codes import Fuel
 from tazzz_assets.listings.errors import Refusal
 from tazzz_assets.platforms.adapter import Advert, PlatformReply, SearchTerms
-from tazzz_assets.platforms.encar.protocol import FUEL_TYPES, MAKES, MODELS
+from tazzz_assets.platforms.encar.adapter import FUEL_TYPES, MAKES, MODELS
 from tazzz_assets.platforms.requests import make_code, model_code
 from tests.tazzz_assets.platforms.fetched import listings, protocol, reply, sent
 
