@@ -1,1 +1,1 @@
-"""What visitors and developers do with cars: their own data, the log of changes, and the market's feeds."""
+"""The audience's side of the cars: visitors' own data, the log of changes, and the market's feeds."""

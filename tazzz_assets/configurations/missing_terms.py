@@ -1,4 +1,4 @@
-"""What the glossary lacks, as the sheets of the most cars show it."""
+"""The terms of the most used spec sheets that the glossary lacks."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from tazzz_assets.configurations.parsing.autohome import NAME_LABEL, stated_valu
 from tazzz_assets.configurations.parsing.schema import (
     MASK,
     BadSheet,
-    Source,
+    SheetSource,
     mapping,
     objects,
     source_of,
@@ -55,7 +55,7 @@ def _missing(glossary: Glossary, config: Any, properties: Any) -> set[str]:
 
 
 def _texts(config: Any, properties: Any) -> Iterator[tuple[wording.Translator, str]]:
-    if source_of(config) is Source.AUTOHOME:
+    if source_of(config) is SheetSource.AUTOHOME:
         for label, value in stated_values(config).items():
             if label != NAME_LABEL:
                 yield from ((wording.label, label), (wording.value, value))

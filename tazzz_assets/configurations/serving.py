@@ -13,7 +13,7 @@ from resources.db.pool import ReadPool
 from resources.db.queries import load_queries
 from tazzz_assets.cards.read.selection import Selection
 from tazzz_assets.configurations.parsing.consumers import build_sheet
-from tazzz_assets.configurations.parsing.schema import BadSheet, Source
+from tazzz_assets.configurations.parsing.schema import BadSheet, SheetSource
 from tazzz_assets.configurations.storage.rows import SheetRead
 from tazzz_assets.enrichment.glossary import store as glossary_store
 from tazzz_assets.enrichment.glossary.vocabulary import Domain, Glossary, GlossaryEntry, shipped_glossary
@@ -26,7 +26,7 @@ MAX_BYTES_ON_THE_LOOP = 32_000
 _latest: dict[UUID, Glossary] = {}
 
 
-def sheet_by_id(config_car_id: int, sources: Sequence[Source] = tuple(Source)) -> SheetRead:
+def sheet_by_id(config_car_id: int, sources: Sequence[SheetSource] = tuple(SheetSource)) -> SheetRead:
     parameters = {"config_car_id": config_car_id, "sources": [source.value for source in sources]}
     return SheetRead(QUERIES["by_id"], parameters)
 

@@ -33,7 +33,7 @@ def row_ids(before: Sequence[object], price: object, after: Sequence[object] = (
 
 
 def clean_source_name(name: str) -> str:
-    """Returns one spelling, so that `Dealer` and `dealer` do not double their cars. Raises ValueError."""
+    """Returns one spelling, so that `Dealer` and `dealer` are one source. Raises ValueError."""
     clean = " ".join(unicodedata.normalize("NFC", name).lower().split())
     if not 0 < len(clean) <= MAX_SOURCE_NAME_CHARS or not clean.isprintable() or "/" in clean:
         raise ValueError(

@@ -195,7 +195,7 @@ class Car(CarFacts, kw_only=True, omit_defaults=True):
     rev: int = 0
     first_seen_at: datetime | None = None
     source_name: str | None = None  # The dealer or feed whose car it is.
-    source_rank: int = 0  # How full the fullest record merged so far was.
+    source_rank: int = 0  # The rank of the fullest record merged so far.
 
     make: str | None = None
     model: str | None = None

@@ -9,7 +9,7 @@ SELECT digest FROM payload_dictionaries WHERE id = %s::bigint
 SELECT content FROM payload_dictionaries WHERE digest = %s
 
 -- name: count_stored
--- As a range in the index's order, it reads at most `limit` entries however rare the source is.
+-- A range in the index's order reads at most `limit` entries however rare the source is.
 SELECT count(*) FROM (
     SELECT platform, kind FROM raw_payloads
     WHERE (platform, kind) >= (%(platform)s, %(kind)s) ORDER BY platform, kind LIMIT %(limit)s

@@ -18,7 +18,7 @@ _MONTH_NAMES = (
     "jan feb mar apr may jun jul aug sep oct nov dec",
     "янв фев мар апр май июн июл авг сен окт ноя дек",
 )
-# Their numbers, by their first three letters.
+# The months' numbers, by the first three letters of their names.
 MONTHS = {"мая": "5"} | {
     name: str(month) for names in _MONTH_NAMES for month, name in enumerate(names.split(), 1)
 }
@@ -27,7 +27,7 @@ _DAY_FIRST = re.compile(r"^(\d\d?)\.(\d\d?)\.(\d{4})(?: ?г\.?)?,?")
 _YEAR_FIRST = re.compile(r"^(\d{4})[./](\d\d)[./](\d\d)")
 _SHORT_HOUR = re.compile(r" (?=\d:)")
 _EPOCH = re.compile(r"\d{9,13}(\.\d+)?")
-_MAX_EPOCH_SECONDS = 10**11  # Above it, milliseconds.
+_MAX_EPOCH_SECONDS = 10**11  # A larger count is in milliseconds.
 _FIRST_YEAR = 1990  # An earlier one is some program's zero.
 
 _SERIAL = re.compile(r"[3-6]\d{4}(?:[.,]\d+)?")
@@ -51,13 +51,13 @@ class StatedPrice(Struct, frozen=True, array_like=True):
 
 
 class Seen(Struct, frozen=True):
-    """When the facts of one car were observed. A fact that no record has stated has `NEVER`."""
+    """The times at which a car's facts were observed. A fact that no record has stated has `NEVER`."""
 
     last: datetime
     price: datetime
     mileage: datetime
     stated_status: datetime  # When a status was last stated or set.
-    facts: datetime  # Of the latest record of the highest rank.
+    facts: datetime  # The time of the latest record of the highest rank.
     # The prices that a late record may bring back, then the shown one. Empty if the fullest record's is all.
     prices: tuple[StatedPrice, ...] = ()
 

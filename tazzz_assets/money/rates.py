@@ -1,4 +1,4 @@
-"""What pricing reads besides the car: exchange rates, market costs, and whether they have moved since.
+"""The inputs of pricing besides the car: exchange rates, market costs, and whether they have moved since.
 
 A car's `price_basis` is a short text of the rates and terms that it was priced with. Cars that were priced
 alike share it, so the few distinct texts tell whether any car is outdated.
@@ -30,7 +30,7 @@ MAX_RATE_DRIFT = Decimal("0.01")
 
 
 class MarketCosts(Struct, frozen=True):
-    """What the market charges for bringing a car in. The database keeps the one set in force."""
+    """The market's charges for bringing a car in. The database keeps the one set in force."""
 
     costs_korea_krw: int
     costs_china_cny: int

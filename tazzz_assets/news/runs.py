@@ -8,7 +8,7 @@ import psycopg
 
 from resources.db.connections import Connection, database_url
 from resources.errors import OperatorError
-from resources.limiter.rates import rest
+from resources.limiter.rates import start_backoff
 from resources.settings import Settings
 from tazzz_assets.news.classifying.posts import MODEL_BACKOFF_NAME
 from tazzz_assets.news.classifying.work import WorkResult, work_on_posts
@@ -66,7 +66,7 @@ def classify_posts(
             database_url(settings), settings, workers=workers, limit=limit, on_progress=follow
         )
     if result.llm_outage:
-        rest(conn, MODEL_BACKOFF_NAME, OUTAGE_BACKOFF_SECONDS)
+        start_backoff(conn, MODEL_BACKOFF_NAME, OUTAGE_BACKOFF_SECONDS)
     record_results(conn, run_id, processed_posts=result.processed, llm_outage=result.llm_outage)
     finish_crawl(conn, run_id)
     return result

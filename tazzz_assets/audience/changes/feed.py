@@ -22,7 +22,7 @@ QUERIES = load_queries(__file__)
 BATCH_CHANGES = 10_000
 
 
-class Kind(StrEnum):
+class ChangeKind(StrEnum):
     ADDED = "added"
     CHANGED = "changed"
     PRICE = "price"
@@ -39,9 +39,9 @@ class LogState(NamedTuple):
 
 
 class FeedCursor(NamedTuple):
-    witness: LogState
+    log_state: LogState
     position: Annotated[int, Meta(ge=0, le=2**62)]
-    listing_as: Kind | None = None  # Set while every car is being listed; the log waits at `position`.
+    listing_as: ChangeKind | None = None  # Set while every car is being listed; the log waits at `position`.
     listed_id: Bigint = -(2**63)
 
 
@@ -52,20 +52,20 @@ class OutdatedCursor(Exception):
         )
 
 
-class Change(Struct):
+class CarChange(Struct):
     car_id: int
-    kind: Kind
+    kind: ChangeKind
 
 
 class ChangePage(Struct):
-    items: list[Change]
+    items: list[CarChange]
     next_cursor: Annotated[str, Meta(description="Always given: keep it, and poll with it.")]
     has_more: Annotated[bool, Meta(description="False once the client has caught up.")]
 
 
 def decode_feed_cursor(text: str) -> FeedCursor:
     cursor = decode_cursor(text, FeedCursor)
-    if cursor.position > cursor.witness.head or cursor.listing_as in (Kind.PRICE, Kind.REMOVED):
+    if cursor.position > cursor.log_state.head or cursor.listing_as in (ChangeKind.PRICE, ChangeKind.REMOVED):
         raise BadCursor
     return cursor
 
@@ -73,21 +73,22 @@ def decode_feed_cursor(text: str) -> FeedCursor:
 def read_feed(conn: Connection, cursor: FeedCursor | None, limit: int) -> ChangePage:
     has_unnumbered = number_changes(conn)
     cursor = _resumed(conn, cursor)
-    items: list[Change] = []
+    items: list[CarChange] = []
     if kind := cursor.listing_as:
         page = {"after_id": cursor.listed_id, "limit": limit + 1}
         items = [
-            Change(car_id, kind) for car_id in fetch_values(conn, QUERIES["list_cars"], page, prepare=False)
+            CarChange(car_id, kind)
+            for car_id in fetch_values(conn, QUERIES["list_cars"], page, prepare=False)
         ]
         if len(items) > limit:
             return ChangePage(items[:limit], encode_cursor(cursor._replace(listed_id=items[-2].car_id)), True)
-    last = min(cursor.position + limit - len(items), cursor.witness.head)
+    last = min(cursor.position + limit - len(items), cursor.log_state.head)
     entries = fetch_rows(conn, QUERIES["read_log"], {"after": cursor.position, "last": last})
     if len(entries) < last - cursor.position:
         raise _pruned()
-    items += [Change(entry.car_id, Kind(entry.kind)) for entry in entries]
-    has_more = has_unnumbered or last < cursor.witness.head
-    return ChangePage(items, encode_cursor(FeedCursor(cursor.witness, last)), has_more)
+    items += [CarChange(entry.car_id, ChangeKind(entry.kind)) for entry in entries]
+    has_more = has_unnumbered or last < cursor.log_state.head
+    return ChangePage(items, encode_cursor(FeedCursor(cursor.log_state, last)), has_more)
 
 
 def _resumed(conn: Connection, cursor: FeedCursor | None) -> FeedCursor:
@@ -95,19 +96,19 @@ def _resumed(conn: Connection, cursor: FeedCursor | None) -> FeedCursor:
 
     Raises OutdatedCursor if it cannot go on.
     """
-    seen_head = cursor.witness.head if cursor else None
-    (log,) = fetch_rows(conn, QUERIES["witness"], {"seen_head": seen_head})
+    seen_head = cursor.log_state.head if cursor else None
+    (log,) = fetch_rows(conn, QUERIES["log_state"], {"seen_head": seen_head})
     # This process builds with its own version, whichever one the database names.
-    witness = LogState(log.home, log.head, log.head_stamp, f"{BUILDER_VERSION}:{log.activation}")
+    log_state = LogState(log.home, log.head, log.head_stamp, f"{BUILDER_VERSION}:{log.activation}")
     if cursor is None:
-        return FeedCursor(witness, log.head, Kind.ADDED)
-    if cursor.witness.home == log.home and cursor.position < log.oldest:
+        return FeedCursor(log_state, log.head, ChangeKind.ADDED)
+    if cursor.log_state.home == log.home and cursor.position < log.oldest:
         raise _pruned()
-    if (cursor.witness.home, cursor.witness.head_stamp) != (log.home, log.seen_stamp):
+    if (cursor.log_state.home, cursor.log_state.head_stamp) != (log.home, log.seen_stamp):
         raise OutdatedCursor("The database was restored or replaced after this cursor was given.")
-    if cursor.witness.edition != witness.edition:
-        return FeedCursor(witness, cursor.position, cursor.listing_as or Kind.CHANGED)
-    return cursor._replace(witness=witness)
+    if cursor.log_state.edition != log_state.edition:
+        return FeedCursor(log_state, cursor.position, cursor.listing_as or ChangeKind.CHANGED)
+    return cursor._replace(log_state=log_state)
 
 
 def _pruned() -> OutdatedCursor:
@@ -166,3 +167,9 @@ def _delete_below(conn: Connection, query_name: str, position: int) -> int:
     ):
         total += deleted
     return total
+
+
+Kind = ChangeKind  # FORWARD
+
+
+Change = CarChange  # FORWARD

@@ -1,4 +1,4 @@
--- name: witness
+-- name: log_state
 SELECT (SELECT oid FROM pg_database WHERE datname = current_database())
        || ':' || 'car_changes'::regclass::oid || restore_mark() AS home,
        head.position AS head, head.stamp AS head_stamp,

@@ -1,1 +1,1 @@
-"""What comes of comparing cars: similar ones, the showcase, the popular ones, and market prices."""
+"""Comparisons of cars: similar ones, the showcase, the popular ones, and market prices."""

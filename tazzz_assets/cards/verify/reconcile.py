@@ -79,7 +79,7 @@ def rebuild_cards(
     rewrite_all: bool = False,
     workers: int | None = 1,
 ) -> ReconcileResult:
-    """Backfills: writes the cards that differ, or every card, and resumes where it was interrupted.
+    """Writes the cards that differ, or every card, and resumes where it was interrupted.
 
     If `workers` is None, their number follows from the work and the machine.
     """

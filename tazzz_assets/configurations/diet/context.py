@@ -1,4 +1,4 @@
-"""What each step of the diet works with, for a command and for Dagster alike: batches, ranges, faults."""
+"""The context of a step of the diet, for a command and for Dagster alike: batches, ranges, faults."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""What the sheets weigh: by table, before and after each step, and by key."""
+"""The report of the sheets' sizes: by table, before and after each step, and by key."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -27,17 +27,17 @@ ACCEPT_SLIM_WARNING = (
 )
 
 
-class RestoreResult(Struct):
+class SheetRestoreResult(Struct):
     restored: int = 0
     from_slim_form: int = 0
     left_slim: int = 0
     faults: list[SheetFault] = []
 
 
-def restore_sheets(context: DietContext, *, accepts_slim: bool = False) -> RestoreResult:
+def restore_sheets(context: DietContext, *, accepts_slim: bool = False) -> SheetRestoreResult:
     """Restores every slim row. With `accepts_slim`, a column whose original is gone gets its slim form."""
     require_room(context, _restored_bytes(context.conn), "the restored text")
-    result = RestoreResult()
+    result = SheetRestoreResult()
     for outcomes in context.batches(
         QUERIES["next_ids"], {}, partial(_restore_batch, context.conn, accepts_slim)
     ):

@@ -1,1 +1,1 @@
-"""What a spec sheet says: pure functions from the two sites' JSON to the served sheet and its figures."""
+"""Parsing spec sheets: pure functions from the two sites' JSON to the served sheet and its figures."""

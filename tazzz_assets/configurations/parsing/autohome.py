@@ -11,7 +11,7 @@ from tazzz_assets.configurations.parsing.schema import (
     Availability,
     SheetLine,
     SheetSection,
-    Source,
+    SheetSource,
     SpecSheet,
     mapping,
     objects,
@@ -63,7 +63,7 @@ def build_sheet(config: Any, config_ru: Any, glossary: Glossary) -> SpecSheet:
     spec_id = optional_id(config.get("specid"))
     return SpecSheet(
         config_car_id=int(spec_id) if spec_id else None,
-        source=Source.AUTOHOME,
+        source=SheetSource.AUTOHOME,
         make=make,
         model=model,
         trim=wording.trim(glossary, trim).text,

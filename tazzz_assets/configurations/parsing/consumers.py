@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from tazzz_assets.configurations.parsing import autohome, dongchedi
-from tazzz_assets.configurations.parsing.schema import MASK, Source, SpecSheet, mapping, source_of, text
+from tazzz_assets.configurations.parsing.schema import MASK, SheetSource, SpecSheet, mapping, source_of, text
 from tazzz_assets.enrichment.glossary.vocabulary import Glossary
 from tazzz_assets.enrichment.sheet_figures import EngineFigures, is_driven_by_motor
 from tazzz_assets.listings.validation import BOUNDS
@@ -60,7 +60,7 @@ def engine_figures(config: Any) -> EngineFigures:
 
 
 def _stated(config: Any) -> dict[str, str]:
-    if source_of(config) is Source.DONGCHEDI:
+    if source_of(config) is SheetSource.DONGCHEDI:
         return {key: text(mapping(config["info"].get(key)).get("value")).strip() for key in LABELS_BY_KEY}
     values = {label: value for label, value in autohome.stated_values(config).items() if MASK not in value}
     return {key: next(filter(None, map(values.get, labels)), "") for key, labels in LABELS_BY_KEY.items()}
@@ -102,7 +102,7 @@ CONSUMERS = (SERVED_SHEET, ENGINE_FIGURES)
 def build_sheet(
     config: Any, properties: Any, config_ru: Any, properties_ru: Any, glossary: Glossary
 ) -> SpecSheet:
-    if source_of(config) is Source.AUTOHOME:
+    if source_of(config) is SheetSource.AUTOHOME:
         return autohome.build_sheet(config, config_ru, glossary)
     return dongchedi.build_sheet(config, properties, config_ru, properties_ru, glossary)
 

@@ -10,7 +10,7 @@ from tazzz_assets.configurations.parsing.schema import (
     SheetLine,
     SheetPrice,
     SheetSection,
-    Source,
+    SheetSource,
     SpecSheet,
     mapping,
     objects,
@@ -93,7 +93,7 @@ def build_sheet(
     trim = wording.trim(glossary, name := text(config.get("car_name")))
     return SpecSheet(
         config_car_id=_number(config.get("car_id")),
-        source=Source.DONGCHEDI,
+        source=SheetSource.DONGCHEDI,
         make=make,
         model=model,
         trim=trim.text if trim.is_translated else wording.or_old_copy(trim, name, copies.trim()),

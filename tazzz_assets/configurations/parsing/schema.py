@@ -17,7 +17,7 @@ Availability = Literal["standard", "optional", "absent"]
 LineKind = Literal["line", "choices", "package", "note"]
 
 
-class Source(StrEnum):
+class SheetSource(StrEnum):
     """The site that a sheet comes from. The two number their trims apart, so one id may mean two cars."""
 
     DONGCHEDI = "dongchedi"
@@ -28,12 +28,12 @@ class BadSheet(ValueError):
     """Raised for a value that has neither site's shape."""
 
 
-def source_of(config: Any) -> Source:
+def source_of(config: Any) -> SheetSource:
     if isinstance(config, dict):
         if isinstance(config.get("info"), dict):
-            return Source.DONGCHEDI
+            return SheetSource.DONGCHEDI
         if isinstance(config.get("paramtypeitems"), list):
-            return Source.AUTOHOME
+            return SheetSource.AUTOHOME
     raise BadSheet("it has neither DongCheDi's `info` nor Autohome's `paramtypeitems`")
 
 
@@ -98,7 +98,7 @@ class SheetSection(Struct):
 
 class SpecSheet(Struct, kw_only=True):
     config_car_id: int | None
-    source: Source
+    source: SheetSource
     make: str | None
     model: str | None
     trim: str | None
@@ -106,3 +106,6 @@ class SpecSheet(Struct, kw_only=True):
     official_price: Annotated[SheetPrice | None, Meta(description="The list price of a new car in China.")]
     sections: list[SheetSection]
     masked_lines: Annotated[int, Meta(description="Lines left out because the site hid words of them.")] = 0
+
+
+Source = SheetSource  # FORWARD

@@ -1,1 +1,1 @@
-"""How sheets are stored in the database. Their meaning is in `parsing`, and whole-table work in `diet`."""
+"""The storage of spec sheets. Their meaning is in `parsing`, and whole-table work in `diet`."""

@@ -11,7 +11,7 @@ from resources.files.disk import MB, require_free_space
 from resources.files.home import private_folder
 from resources.http import HttpClient, HttpFailure, host_of, parse_url
 from resources.limiter.once import InputFault, Once
-from resources.limiter.rates import is_resting, rest, wait_turn
+from resources.limiter.rates import is_in_backoff, start_backoff, wait_for_permit
 from resources.settings import Settings
 from tazzz_assets.enrichment.enricher import Enrich, Enricher
 from tazzz_assets.enrichment.photos import files
@@ -85,7 +85,7 @@ class _PhotoFetcher:
         except HttpFailure as failure:
             is_host_failing = failure.is_unreachable or failure.status == 429
             if failure.is_passing and (failure.retry_after_seconds or is_host_failing):
-                rest(self.conn, limit_names[-1], failure.retry_after_seconds or BACKOFF_SECONDS)
+                start_backoff(self.conn, limit_names[-1], failure.retry_after_seconds or BACKOFF_SECONDS)
             raise InputFault(str(failure), is_passing=failure.is_passing) from None
 
     def _admit(self, url: httpx.URL) -> str:
@@ -95,9 +95,9 @@ class _PhotoFetcher:
             raise HttpFailure(f"{host_of(url)} is not one of the platform's photo hosts.")
         # The limit goes by pattern, since a platform's numbered hosts are one service.
         limit_name = f"photos from {pattern}"
-        if not is_resting(self.conn, limit_name):
-            wait_turn(self.conn, limit_name, self.settings.photo_requests_per_second)
-            if not is_resting(self.conn, limit_name):  # A backoff may have begun during the wait.
+        if not is_in_backoff(self.conn, limit_name):
+            wait_for_permit(self.conn, limit_name, self.settings.photo_requests_per_second)
+            if not is_in_backoff(self.conn, limit_name):  # A backoff may have begun during the wait.
                 return limit_name
         raise HttpFailure(f"{host_of(url)} is in backoff after a failure.", is_passing=True)
 

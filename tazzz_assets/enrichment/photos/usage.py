@@ -1,4 +1,4 @@
-"""Which cars show which files of the mirror, and which of those files are lost.
+"""The use of the mirror's files by cars, and the files that are lost.
 
 There may be ten million photos, so lists of them are streamed in the order of their names.
 """

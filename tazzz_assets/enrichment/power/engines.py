@@ -1,4 +1,4 @@
-"""What a car's columns and the words of its trim tell about its engine."""
+"""Reading the facts of a car's engine from its columns and the words of its trim."""
 
 import re
 import unicodedata
@@ -51,7 +51,7 @@ _PORSCHE_TURBO = re.compile(r"turbo|турбо|터보")
 
 
 class EngineFacts(NamedTuple):
-    """What is known of a car's engine. None stands for unknown."""
+    """The known facts of a car's engine. None stands for unknown."""
 
     market: str | None
     year: int | None

@@ -1,4 +1,4 @@
-"""What a car gets from the glossary: its Latin names, its Russian columns and its body class."""
+"""Translating a car by the glossary: its Latin names, its Russian columns and its body class."""
 
 import re
 from urllib.parse import quote

@@ -24,7 +24,7 @@ CORRECTABLE = (
     *("battery_kwh", "gearbox", "drive", "body_class", "color", "seats_count", "doors_count"),
     *("steering_side", "country", "city", "vin", "owners_count", "description"),
 )
-# What must be pinned with a column, or the next import would change its meaning.
+# These are corrected along with a column, or the next import would change its meaning.
 COMPANIONS = {
     "price_amount": ("price_kind", "price_currency"),
     "displacement_cc": ("is_displacement_nominal",),

@@ -1,4 +1,4 @@
-"""How two accounts of one car combine. A thinner record never erases what a fuller one gave."""
+"""The rules for merging two records of one car. A thinner record never erases what a fuller one gave."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -12,12 +12,12 @@ from tazzz_assets.listings.model import CarFacts, Listing
 from tazzz_assets.listings.times import Seen
 from tazzz_assets.platforms.registry import REGISTRY, TazzzAdapter
 
-# Fields that only make sense together. The first leads: when it changes, the others go with it.
+# The fields of a group only make sense together: when the first changes, the others change with it.
 DISPLACEMENT = ("displacement_cc", "is_displacement_nominal")
 GROUPS = (PRICE, DISPLACEMENT, ("year", "month", "year_basis"), ("fuel", "hybrid_kind", "hybrid_fuel"))
-# What changes while a car is on sale, so that even a search row may bring news of it.
-MOVING = ("mileage_km", "status", "is_reserved")
-# What an attachment is the authority on; elsewhere it only fills gaps.
+# These facts change while a car is on sale, so even a search row may update them.
+VOLATILE = ("mileage_km", "status", "is_reserved")
+# An attachment is the authority on these fields; elsewhere it only fills gaps.
 ATTACHED = {
     RecordKind.INSPECTION: ("inspection",),
     RecordKind.ACCIDENT_RECORD: ("accident_record", "owners_count"),
@@ -31,14 +31,14 @@ SINGLE = tuple(name for name in CarFacts.__struct_fields__ if name not in _APART
 
 
 def rank_of(listing: Listing) -> int:
-    """Ranks fuller records higher, and a car's own advert over a copy. Ranks are stored, so fixed."""
+    """Ranks fuller records higher, and a car's own advert over a copy. Stored ranks fix the scale."""
     return 2 * _DEPTHS.get(listing.kind, 0) + (not listing.is_copy)
 
 
 def merge_observed(
     known: CarFacts, seen: Seen, known_rank: int, incoming: Listing, incoming_seen: Seen, rank: int
 ) -> Seen:
-    """Changes `known`, and returns its new times. Time decides what moves, and rank the other facts.
+    """Merges into `known` and returns its times. Time decides the volatile facts, and rank the others.
 
     Between equal ranks the later record is believed, and between equal times the incoming one.
     """
@@ -74,7 +74,7 @@ def merge_observed(
 def merge_facts(
     known: CarFacts, incoming: Listing, *, is_thinner: bool, taken: Mapping[str, bool] | None = None
 ) -> None:
-    """Changes `known`. What `incoming` leaves unsaid always stays.
+    """Merges `incoming` into `known`. A fact that `incoming` does not state always stays.
 
     `taken` says of some facts, by their first field, whether they replace what is known whatever the rank.
     """

@@ -31,13 +31,13 @@ def settle_price(facts: CarFacts, seen: Seen, stated: Sequence[StatedPrice], top
     if not stated:
         return seen
     in_order = sorted(stated, key=lambda price: (price.observed_at, price.rank))
-    place, shown = _replay(in_order, top_rank)
+    shown_index, shown = _replay(in_order, top_rank)
     for name in PRICE:
         setattr(facts, name, getattr(shown, name))
     others = [
         price
         for index, price in enumerate(in_order)
-        if index != place and not _is_superseded(price, in_order[index + 1 :])
+        if index != shown_index and not _is_superseded(price, in_order[index + 1 :])
     ]
     prices = (*others, shown) if others or shown.rank != top_rank else ()
     return replace(seen, price=shown.observed_at, prices=prices)
@@ -45,7 +45,7 @@ def settle_price(facts: CarFacts, seen: Seen, stated: Sequence[StatedPrice], top
 
 def _replay(in_order: Sequence[StatedPrice], top_rank: int) -> tuple[int, StatedPrice]:
     """Returns the index of the price that stands at the end, and that price with its gaps filled."""
-    place, shown, rank_to_beat = 0, in_order[0], in_order[0].rank
+    shown_index, shown, rank_to_beat = 0, in_order[0], in_order[0].rank
     for index, price in enumerate(in_order[1:], 1):
         if price.price_kind is shown.price_kind is PriceKind.LEASE:
             rank_to_beat = max(rank_to_beat, price.rank)
@@ -53,8 +53,8 @@ def _replay(in_order: Sequence[StatedPrice], top_rank: int) -> tuple[int, Stated
             rank_to_beat = price.rank
         else:
             continue
-        place, shown = index, _filled(price, shown)
-    return place, shown
+        shown_index, shown = index, _filled(price, shown)
+    return shown_index, shown
 
 
 def _replaces(later: StatedPrice, shown: StatedPrice, shown_rank: int, top_rank: int) -> bool:

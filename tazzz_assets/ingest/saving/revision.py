@@ -1,4 +1,4 @@
-"""How a new reading of stored records changes a car.
+"""Revising a car after its stored records have been parsed again.
 
 A car knows more than its stored records: an earlier record or a second advert may have brought a fact.
 So each payload keeps a checksum of every fact that was read in it. The checksums tell which
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from tazzz_assets.ingest.saving.merge import ATTACHED, GROUPS, MOVING, SINGLE, merge_facts, rank_of
+from tazzz_assets.ingest.saving.merge import ATTACHED, GROUPS, SINGLE, VOLATILE, merge_facts, rank_of
 from tazzz_assets.ingest.saving.prices import PRICE
 from tazzz_assets.listings.codes import PriceKind
 from tazzz_assets.listings.model import Car, CarFacts, Listing
@@ -25,7 +25,7 @@ _encoder = msgspec.msgpack.Encoder(decimal_format="number")  # 1.5 and 1.50 are 
 
 
 class Reading(NamedTuple):
-    listing: Listing  # What today's adapter reads.
+    listing: Listing  # The record as today's adapter reads it.
     earlier_checksums: frozenset[bytes]
 
 
@@ -40,7 +40,7 @@ def unpack_checksums(packed: bytes) -> frozenset[bytes]:
 
 
 def revise(car: Car, readings: Sequence[Reading], unreadable_checksums: frozenset[bytes]) -> None:
-    """Changes `car`. A value that a payload gave stands while that payload cannot be read."""
+    """Revises `car` in place. A value that a payload gave stands while that payload cannot be read."""
     by_rank = sorted(readings, key=lambda reading: rank_of(reading.listing), reverse=True)
     for fact in _FACTS:
         if (held := checksum_of(car, fact)) not in unreadable_checksums:
@@ -48,7 +48,7 @@ def revise(car: Car, readings: Sequence[Reading], unreadable_checksums: frozense
 
 
 def _revise_fact(car: Car, fact: Fact, held: bytes | None, readings: Sequence[Reading]) -> None:
-    has_giver = held is not None and any(held in reading.earlier_checksums for reading in readings)
+    has_origin = held is not None and any(held in reading.earlier_checksums for reading in readings)
     stating = [reading for reading in readings if getattr(reading.listing, fact[0]) is not None]
     if len(stating) > 1:
         stating.sort(key=lambda reading: not _is_authority(reading.listing, fact))
@@ -56,20 +56,20 @@ def _revise_fact(car: Car, fact: Fact, held: bytes | None, readings: Sequence[Re
         if held in earlier_checksums:
             _replace(car, fact, listing)
             return
-        is_news = checksum_of(listing, fact) not in earlier_checksums
-        if held is None or ((is_news or not has_giver) and _overrules(listing, car, fact, is_news)):
+        is_new = checksum_of(listing, fact) not in earlier_checksums
+        if held is None or ((is_new or not has_origin) and _overrules(listing, car, fact, is_new)):
             merge_facts(car, _only(listing, fact), is_thinner=False)
             return
-    if has_giver:  # No longer read where it was.
+    if has_origin:  # The payload that gave the value no longer gives it.
         _replace(car, fact, stating[0].listing if stating else None)
 
 
-def _overrules(listing: Listing, car: Car, fact: Fact, is_news: bool) -> bool:
+def _overrules(listing: Listing, car: Car, fact: Fact, is_new: bool) -> bool:
     """Tells whether a record is believed over a value that came from elsewhere, and so may be newer."""
     is_fullest = _is_authority(listing, fact) or rank_of(listing) >= car.source_rank
     if fact is PRICE:
-        return is_fullest and is_news and listing.price_kind is PriceKind.LEASE
-    return is_fullest and fact[0] not in MOVING
+        return is_fullest and is_new and listing.price_kind is PriceKind.LEASE
+    return is_fullest and fact[0] not in VOLATILE
 
 
 def _is_authority(listing: Listing, fact: Fact) -> bool:

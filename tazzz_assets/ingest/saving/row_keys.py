@@ -17,7 +17,7 @@ from resources import files
 from resources.compression import DamagedFrame
 from resources.db.batches import MAX_BATCH_ROWS, commit_batch
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, load_queries
 from tazzz_assets import ingest, listings, platforms
 from tazzz_assets.ingest.files.payloads import read_payload
 from tazzz_assets.listings.codes import RecordKind
@@ -68,11 +68,11 @@ def renew_row_keys(conn: Connection, platform_codes: Collection[str]) -> None:
 
 
 def _renew_batch(conn: Connection, platform: str, wanted: dict[str, object]) -> int:
-    rows = conn.execute(QUERIES["outdated"], wanted, binary=True).fetchall()
-    read = [_read(conn, platform, file_name, frame) for _, file_name, frame in rows]
+    rows = fetch_rows(conn, QUERIES["outdated"], wanted, binary=True)
+    read = [_read(conn, platform, row.file_name, row.payload_zstd) for row in rows]
     if rows:
         keys = {
-            "ids": [row[0] for row in rows],
+            "ids": [row.car_id for row in rows],
             "row_ids": [each and each.source_id for each in read],
             "priceless_ids": [each and priceless_id_of(each) for each in read],
         }
@@ -88,13 +88,15 @@ def _read(conn: Connection, platform: str, file_name: str, frame: bytes) -> List
     return outcome if isinstance(outcome, Listing) else None
 
 
-class Row(NamedTuple):
+class PricedRow(NamedTuple):
     row_id: str
     price: float
 
 
 @dataclass(eq=False)
 class Candidate:
+    """A stored car that a row without an id may belong to."""
+
     source_id: str  # The id of its first row, unless that was taken.
     row_id: str  # The id of its latest row.
     price: float
@@ -104,7 +106,7 @@ class Candidate:
 
 
 def match_rows(
-    deliveries: Iterable[tuple[float, Sequence[Row]]], stored: Sequence[Candidate]
+    deliveries: Iterable[tuple[float, Sequence[PricedRow]]], stored: Sequence[Candidate]
 ) -> Iterator[dict[str, str]]:
     """Yields for each delivery, oldest first, the `source_id` of each row's car, by `row_id`.
 
@@ -117,7 +119,7 @@ def match_rows(
         taken = set(found.values())
         left_rows = [row for row in rows if row not in found]
         found |= _match_repriced(left_rows, [car for car in cars if car not in taken])
-        # An older price changes no car, so here a guess is harmless, and a new car would be a double.
+        # An older price changes no car, so here a guess is harmless, and a new car would be a duplicate.
         taken = set(found.values())
         later = [car for car in cars if car not in taken and car.is_own and car.priced_at > observed_at]
         found |= _match_nearest([row for row in rows if row not in found], later)
@@ -131,9 +133,9 @@ def match_rows(
         yield {row.row_id: car.source_id for row, car in found.items()}
 
 
-def _match_equal(rows: Sequence[Row], cars: Sequence[Candidate]) -> dict[Row, Candidate]:
+def _match_equal(rows: Sequence[PricedRow], cars: Sequence[Candidate]) -> dict[PricedRow, Candidate]:
     """Pairs each row with the car whose latest row it equals, or else whose first row."""
-    found: dict[Row, Candidate] = {}
+    found: dict[PricedRow, Candidate] = {}
     for field in ("row_id", "source_id"):
         taken = set(found.values())
         best_last = sorted(
@@ -144,7 +146,7 @@ def _match_equal(rows: Sequence[Row], cars: Sequence[Candidate]) -> dict[Row, Ca
     return found
 
 
-def _match_repriced(rows: Sequence[Row], cars: Sequence[Candidate]) -> dict[Row, Candidate]:
+def _match_repriced(rows: Sequence[PricedRow], cars: Sequence[Candidate]) -> dict[PricedRow, Candidate]:
     """Pairs rows and cars by price, unless cars outnumber rows: a guess could show a false price drop."""
     best = max(((car.is_own, car.is_active) for car in cars), default=None)
     cars = sorted((car for car in cars if (car.is_own, car.is_active) == best), key=lambda car: car.price)
@@ -154,7 +156,7 @@ def _match_repriced(rows: Sequence[Row], cars: Sequence[Candidate]) -> dict[Row,
     return _match_nearest(left, cars)
 
 
-def _match_nearest(rows: Sequence[Row], cars: Sequence[Candidate]) -> dict[Row, Candidate]:
+def _match_nearest(rows: Sequence[PricedRow], cars: Sequence[Candidate]) -> dict[PricedRow, Candidate]:
     """Gives each car, the cheapest first, the row nearest to it in price, while rows last."""
     left, found = sorted(rows, key=lambda row: row.price), {}
     for car in sorted(cars, key=lambda car: car.price)[: len(left)]:
@@ -168,3 +170,6 @@ def _free_id(row_id: str, used_ids: set[str]) -> str:
     """Returns the row's own id, or a derived one if a car that was repriced since holds it."""
     others = (stable_id(row_id, number) for number in count())
     return next(each for each in others if each not in used_ids) if row_id in used_ids else row_id
+
+
+Row = PricedRow  # FORWARD

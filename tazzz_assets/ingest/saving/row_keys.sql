@@ -1,6 +1,6 @@
 -- name: outdated
--- As two ranges, which the index serves where it would not serve <>.
-SELECT car_id, coalesce(file_name, ''), payload_zstd FROM raw_payloads
+-- It reads two ranges, since the index would not serve <>.
+SELECT car_id, coalesce(file_name, '') AS file_name, payload_zstd FROM raw_payloads
 WHERE car_id = ANY(ARRAY(
     (SELECT car_id FROM raw_payloads WHERE platform = %(platform)s AND reader_digest < %(digest)s
      ORDER BY reader_digest LIMIT %(limit)s)

@@ -16,14 +16,14 @@ from tazzz_assets.enrichment.glossary.vocabulary import Glossary
 from tazzz_assets.enrichment.queue import queue_enrichment
 from tazzz_assets.enrichment.sheet_figures import give_sheet_figures
 from tazzz_assets.enrichment.translation.cars import derive_terms
-from tazzz_assets.ingest.saving.claims import Refused, claim_cars
+from tazzz_assets.ingest.saving.matching import Refused, match_cars
 from tazzz_assets.ingest.saving.revision import pack_checksums
 from tazzz_assets.ingest.saving.row_keys import row_keys_of
 from tazzz_assets.ingest.saving.sightings import (
     CarRecords,
     Merged,
     Sighting,
-    fold,
+    combine_records,
     group_by_car,
     key_of,
     merge_sighting,
@@ -49,7 +49,7 @@ QUERIES = load_queries(__file__)
 
 class Saved(NamedTuple):
     counts: Counter[str]
-    car_ids: list[int]  # Of the cars whose adverts the records list.
+    car_ids: list[int]  # The cars whose adverts the records list.
     refused: list[Refused]
 
 
@@ -71,24 +71,24 @@ def save_records(
     _refuse_visitors_listings(records)
     rows = _lock_cars(conn, records)
     now, latest_lists = storage.read_clock(conn), read_latest_lists(conn)
-    claims, refused = claim_cars(conn, records, rows)
-    stored = {claim.car.id: claim.car for claim in claims if claim.car}
-    folded = [(claim, fold(claim.records, now)) for claim in claims]
-    early = [sighting for claim, sighting in folded if sighting.facts is None and claim.car is None]
+    matches, refused = match_cars(conn, records, rows)
+    stored = {match.car.id: match.car for match in matches if match.car}
+    combined = [(match, combine_records(match.records, now)) for match in matches]
+    early = [sighting for match, sighting in combined if sighting.facts is None and match.car is None]
     _keep_waiting(conn, early)
-    present = [(claim, sighting) for claim, sighting in folded if sighting.facts or claim.car]
+    present = [(match, sighting) for match, sighting in combined if sighting.facts or match.car]
     sightings = [sighting for _, sighting in present]
     _add_waiting(conn, sightings)
 
     listed_at = complete_at or {}
     merged = [
-        merge_sighting(claim.car, claim.seen, sighting, latest_lists, listed_at.get(sighting.key[0]))
-        for claim, sighting in present
+        merge_sighting(match.car, match.seen, sighting, latest_lists, listed_at.get(sighting.key[0]))
+        for match, sighting in present
     ]
     seen_anew = {
         each.car.id: each.seen
-        for (claim, _), each in zip(present, merged, strict=True)
-        if claim.car and each.seen != claim.seen
+        for (match, _), each in zip(present, merged, strict=True)
+        if match.car and each.seen != match.seen
     }
     storage.write_seen(conn, seen_anew)
     cars = [each.car for each in merged]
@@ -129,7 +129,7 @@ def write_cars(
 
 
 def derive(car: Car, stored: Car | None, glossary: Glossary, rates: Rates) -> None:
-    """Brings every derived column in line with the facts; what cannot be derived here is forgotten."""
+    """Recomputes the derived columns, and clears the stale ones that only an enricher can fill."""
     if stored is not None:
         forget_outdated_translations(car, stored)
     derive_terms(car, glossary)
@@ -139,7 +139,7 @@ def derive(car: Car, stored: Car | None, glossary: Glossary, rates: Rates) -> No
 
 
 def _refuse_visitors_listings(records: Sequence[CarRecords]) -> None:
-    """Refuses by the id and not by the row, so that an old export cannot bring back a deleted listing."""
+    """Refuses visitors' listings by their id, so that an old export cannot bring back a deleted one."""
     for platform, source_id in (each.key for each in records):
         if platform == TazzzAdapter.code and source_id.startswith(VISITOR_ID_PREFIX):
             raise BadListing("it is a visitor's listing, which only its owner edits")
@@ -178,7 +178,7 @@ def _keep_waiting(conn: Connection, sightings: Sequence[Sighting]) -> None:
 
 def _add_waiting(conn: Connection, sightings: Sequence[Sighting]) -> None:
     by_key = {sighting.key: sighting for sighting in sightings}
-    for (listing_json,) in conn.execute(QUERIES["take_waiting"], storage.key_arrays(list(by_key))):
+    for listing_json in fetch_values(conn, QUERIES["take_waiting"], storage.key_arrays(list(by_key))):
         attachment = msgspec.json.decode(listing_json, type=Listing)
         by_key[key_of(attachment)].records.setdefault(attachment.kind, attachment)
 
@@ -203,7 +203,7 @@ def _keep_raw_payloads(conn: Connection, merged: Sequence[Merged], sightings: Se
         # Synthetic cars are never parsed again.
         "versions": [None if car.is_synthetic else REGISTRY.get(car.platform).version for car, _ in records],
         "file_names": [record.file_name for _, record in records],
-        "marks": [None if car.is_synthetic else pack_checksums(record) for car, record in records],
+        "checksums": [None if car.is_synthetic else pack_checksums(record) for car, record in records],
         "defaults": [
             record.table_defaults and msgspec.json.encode(record.table_defaults).decode()
             for _, record in records

@@ -14,15 +14,15 @@ INSERT INTO raw_payloads AS old (
     car_id, kind, is_copy, payload_zstd, platform, adapter_version, file_name, fact_marks, table_defaults,
     row_id, priceless_id, reader_digest
 )
-SELECT car_id, kind, is_copy, payload, platform, version, file_name, marks, defaults::jsonb,
+SELECT car_id, kind, is_copy, payload, platform, version, file_name, checksums, defaults::jsonb,
        row_id, priceless_id, reader_digest
 FROM unnest(
     %(car_ids)b::bigint[], %(kinds)b::text[], %(copies)b::boolean[], %(payloads)b::bytea[],
-    %(platforms)b::text[], %(versions)b::smallint[], %(file_names)b::text[], %(marks)b::bytea[],
+    %(platforms)b::text[], %(versions)b::smallint[], %(file_names)b::text[], %(checksums)b::bytea[],
     %(defaults)b::text[], %(row_ids)b::text[], %(priceless_ids)b::text[], %(reader_digests)b::bigint[],
     %(outdated)b::boolean[]
 ) AS given (
-    car_id, kind, is_copy, payload, platform, version, file_name, marks, defaults, row_id, priceless_id,
+    car_id, kind, is_copy, payload, platform, version, file_name, checksums, defaults, row_id, priceless_id,
     reader_digest, is_outdated
 )
 WHERE NOT is_outdated

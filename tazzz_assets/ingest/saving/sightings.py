@@ -1,7 +1,7 @@
-"""All that one import says about one car, folded into a single account and merged into the car.
+"""Combining one import's records of a car into a sighting, and merging that into the stored car.
 
-Folding before saving is what makes an import repeatable: two records that disagree cannot take
-turns at the stored row.
+Combining before saving makes an import repeatable: two records that disagree cannot overwrite each other in
+the stored row on every run.
 """
 
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, load_queries
 from tazzz_assets.ingest.saving.merge import ATTACHED, attach, merge_observed, rank_of
 from tazzz_assets.listings.codes import RecordKind, Status
 from tazzz_assets.listings.derived import lift_corrections, lift_sheet_figures, restore_corrections
@@ -26,7 +26,7 @@ QUERIES = load_queries(__file__)
 
 
 class LatestLists(NamedTuple):
-    """When each platform and source last gave a complete list. An older record cannot put a car on sale."""
+    """The time of each platform's and source's last complete list. No older record puts a car on sale."""
 
     observed_at: dict[tuple[str, str | None], datetime]  # By platform and source.
 
@@ -44,11 +44,12 @@ class LatestLists(NamedTuple):
 
 
 def read_latest_lists(conn: Connection) -> LatestLists:
-    return LatestLists({(platform, name): time for platform, name, time in conn.execute(QUERIES["read"])})
+    rows = fetch_rows(conn, QUERIES["latest_lists"])
+    return LatestLists({(row.platform, row.source_name): row.observed_at for row in rows})
 
 
 def note_list(conn: Connection, platform: str, source_name: str | None, observed_at: datetime) -> None:
-    conn.execute(QUERIES["note"], [platform, source_name, observed_at])
+    conn.execute(QUERIES["note_list"], [platform, source_name, observed_at])
 
 
 class CarRecords(NamedTuple):
@@ -61,6 +62,8 @@ class CarRecords(NamedTuple):
 
 @dataclass
 class Sighting:
+    """The combined records of one car from one import."""
+
     key: CarKey
     source_name: str | None
     facts: Listing | None = None  # None where only attachments were seen.
@@ -113,7 +116,7 @@ def group_by_car(listings: Iterable[Listing]) -> list[CarRecords]:
     return [CarRecords(key, source_name, each) for (key, source_name), each in cars.items()]
 
 
-def fold(records: CarRecords, now: datetime) -> Sighting:
+def combine_records(records: CarRecords, now: datetime) -> Sighting:
     """Combines a car's records into one sighting. No record counts as later than `now`, the default."""
 
     def time_of(listing: Listing) -> datetime:

@@ -17,7 +17,7 @@ from resources.files.disk import MB
 from resources.http import HttpClient, HttpFailure, NotPublic, Reply, host_of, parse_url
 from resources.http.client import Guard
 from resources.http.robots import fetch_rules, is_allowed, robots_url
-from resources.limiter.rates import is_resting, rest
+from resources.limiter.rates import is_in_backoff, start_backoff
 from resources.parsing import PastLimit
 from resources.settings import Settings
 from tazzz_assets.news.classifying.posts import Article, Post
@@ -134,13 +134,13 @@ class ArticleFetcher:
             )
         except HttpFailure as failure:
             if seconds := pause_asked_for(failure):
-                rest(self.conn, limit_name(hops[-1]), seconds)
+                start_backoff(self.conn, limit_name(hops[-1]), seconds)
                 raise HostAskedToWait(str(failure)) from None
             if failure.is_unreachable:
-                rest(self.conn, f"unreachable {limit_name(hops[-1])}", DEFAULT_PAUSE_SECONDS)
+                start_backoff(self.conn, f"unreachable {limit_name(hops[-1])}", DEFAULT_PAUSE_SECONDS)
             raise
 
     def _wait_for_host(self, url: httpx.URL) -> None:
-        if is_resting(self.conn, f"unreachable {limit_name(url)}"):
+        if is_in_backoff(self.conn, f"unreachable {limit_name(url)}"):
             raise HttpFailure(f"{host_of(url)} could not be reached a moment ago.")
         wait_for_host(self.conn, url, self.settings.news_articles_per_second)

@@ -25,9 +25,7 @@ def extract_summary(title: str, text: str) -> str:
 
 
 def shortened(text: str) -> str:
-    """Returns the text on one line, cut after a sentence if that keeps a quarter of the room, else after a
-    word.
-    """
+    """Returns one short line, cut after a sentence if that fills a quarter of it, else after a word."""
     line = " ".join(text.split())
     if len(line) <= MAX_SUMMARY_CHARACTERS:
         return line

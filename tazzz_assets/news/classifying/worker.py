@@ -21,7 +21,7 @@ from resources.db.queue import Holder, QueueClaim, hold_claims
 from resources.errors import OperatorError
 from resources.http import HttpClient
 from resources.limiter.once import InputFault
-from resources.limiter.rates import rest
+from resources.limiter.rates import start_backoff
 from resources.llm import LlmClient, LlmOutage, is_llm_configured
 from resources.logs import get_logger
 from resources.settings import Settings
@@ -88,7 +88,7 @@ class PostWorker:
             return self._advance(Post.of(claim))
         except LlmOutage as outage:
             POSTS.release(self.conn, [claim], reason=str(outage))
-            rest(self.conn, MODEL_BACKOFF_NAME, MODEL_BACKOFF_SECONDS)
+            start_backoff(self.conn, MODEL_BACKOFF_NAME, MODEL_BACKOFF_SECONDS)
             report.outage = str(outage)
         except HostAskedToWait as wait:
             POSTS.release(self.conn, [claim], seconds=DEFAULT_PAUSE_SECONDS, reason=str(wait))

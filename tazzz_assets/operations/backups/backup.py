@@ -191,7 +191,7 @@ def _require_room(conn: Connection, settings: Settings, folder: Path) -> None:
     database_bytes = fetch_value(conn, QUERIES["database_bytes"])
     last = last_dump(conn)
     expected_bytes = last.size_bytes * 1.2 if last else database_bytes / 2
-    # The folder may share its disk with the database, which a dump must not fill.
+    # Refuses a dump that would fill its disk, which the database may share.
     require_free_space(private_folder(folder), "a dump needs", expected_bytes, settings.min_free_disk_mb)
 
 

@@ -17,6 +17,7 @@ from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, fetch_values, load_queries
 from resources.files.disk import DECIMAL_GB, MB
 from resources.settings import Settings
+from resources.settings.search import LEGACY_SLOTS
 from tazzz_assets.cards.store.planning import CARD_BYTES, database_volume
 from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.search.fetching.state import searchable_platforms
@@ -25,6 +26,8 @@ from tazzz_assets.search.work import admission
 QUERIES = load_queries(__file__)
 WINDOW_DAYS = 28
 MIN_HISTORY_DAYS = 7
+# A disk or a cache that will be full within this many days is a fault.
+WARNING_DAYS = 30
 # A day that brings or takes more than this share of all cars is a bulk load, which will not recur.
 BULK_SHARE = 0.2
 DISK_POINT = "disk_used_bytes"
@@ -181,7 +184,7 @@ def measure_memory(conn: Connection, settings: Settings, capacity: Capacity) -> 
     suggested_mb = math.ceil(others_mb * RESERVE_MARGIN / RESERVE_STEP_MB) * RESERVE_STEP_MB
     platforms = searchable_platforms(conn) or [each.code for each in REGISTRY if each.protocol]
     has_legacy = any(settings.dispatch_mode(platform) == "legacy" for platform in platforms)
-    caps = (settings.max_concurrent_searches, settings.search_legacy_slots if has_legacy else 0)
+    caps = (settings.max_concurrent_searches, LEGACY_SLOTS if has_legacy else 0)
 
     def fitting(*asked: str) -> int:
         return len(running) + capacity.room_mb(searches_mb) // settings.search_weight_mb(asked)
@@ -225,14 +228,14 @@ def _largest_programs() -> dict[str, int]:
     return {name: size // MB for name, size in sizes.most_common(8)}
 
 
-def disk_fault(storage: StorageUse, settings: Settings) -> str | None:
-    if storage.disk_days_left is None or storage.disk_days_left >= settings.capacity_warning_days:
+def disk_fault(storage: StorageUse, settings: Settings | None = None) -> str | None:
+    if storage.disk_days_left is None or storage.disk_days_left >= WARNING_DAYS:
         return None
     return f"The disk has {storage.disk_free_mb:,} MB free, which lasts {storage.disk_days_left:,} days."
 
 
-def cache_fault(storage: StorageUse, settings: Settings) -> str | None:
-    if storage.cache_days_left is None or storage.cache_days_left >= settings.capacity_warning_days:
+def cache_fault(storage: StorageUse, settings: Settings | None = None) -> str | None:
+    if storage.cache_days_left is None or storage.cache_days_left >= WARNING_DAYS:
         return None
     when = f"in {storage.cache_days_left:,} days" if storage.cache_days_left else "now"
     return (

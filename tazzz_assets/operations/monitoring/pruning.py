@@ -152,7 +152,7 @@ def _rules(conn: Connection, settings: Settings) -> list[PruneRule | EventRetent
         rule("backups", keep_days=KEEP_RECORDS_DAYS),
         rule("admin_alerts", keep_days=settings.keep_metrics_days),
         rule("alert_deliveries", keep_days=KEEP_DELIVERIES_DAYS),
-        EventRetention(settings.keep_search_events_days),
+        EventRetention(),
         rule("search_sessions", keep_days=settings.keep_searches_days),
     ]
     # Dagster's tables exist only once it has run.

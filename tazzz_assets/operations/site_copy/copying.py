@@ -1,6 +1,4 @@
-"""Copying an existing site: the plan, its spec sheets, its cars, and then retiring the cars that it has
-deleted.
-"""
+"""Copying an existing site: its spec sheets, then its cars, then retiring the cars that it has deleted."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress

@@ -45,7 +45,7 @@ class UnreadableCells(Struct):
 
 
 class CopyReport(CopyCounts):
-    """What a copy did.
+    """The outcome of a copy.
 
     `created`, `updated` and `unchanged` count cars; `rejected`, the rows of both tables.
     """

@@ -70,7 +70,7 @@ class Walk(Generic[Item]):
         reading: str,
         import_id: int | None,
     ) -> None:
-        """`reading` is a digest of how rows are read: another map has them all read again."""
+        """Takes as `reading` a digest of how rows are read, so that another map has them all read again."""
         self._runner = runner
         self._table = table
         self._store = store

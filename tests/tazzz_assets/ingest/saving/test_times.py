@@ -11,7 +11,7 @@ from tazzz_assets.cards.verify.health import inspect_car
 from tazzz_assets.ingest.importer import import_paths
 from tazzz_assets.ingest.reparse import reparse_cars
 from tazzz_assets.ingest.saving.save import set_status
-from tazzz_assets.ingest.saving.sightings import LatestLists, fold, group_by_car, merge_sighting
+from tazzz_assets.ingest.saving.sightings import LatestLists, combine_records, group_by_car, merge_sighting
 from tazzz_assets.listings.codes import PriceKind, RecordKind, Status
 from tazzz_assets.listings.times import read_observation
 from tests.fixtures.cars import bare, car, page, queued, save, unthrottled, value
@@ -260,7 +260,7 @@ def test_no_order_of_records_changes_the_kind_of_price(stated):
     for order in permutations(records):
         merged = None, None
         for record in order:
-            sighting = fold(group_by_car([record])[0], on_day(30))
+            sighting = combine_records(group_by_car([record])[0], on_day(30))
             merged = merge_sighting(*merged, sighting, LatestLists({}), None)
         outcomes.add((merged.car.price_kind, merged.car.price_amount))
     assert len(outcomes) == 1

@@ -236,4 +236,4 @@ def test_the_way_to_a_new_server(tazzz, original, tmp_path, monkeypatch):
             assert client.get(f"/photos/{photo.name}").content == jpeg("a")
             assert client.get(f"/photos/{damaged.name}").headers["location"] == "http://127.0.0.1/b"
             reply = client.get("/dev/changes", params={"cursor": cursor}, headers={"X-API-Key": key})
-            assert reply.status_code == 410, "feed.sql's witness must include restore_mark()"
+            assert reply.status_code == 410, "feed.sql's log_state must include restore_mark()"

@@ -54,7 +54,7 @@ def test_status_the_webhook_and_the_metrics_agree(faults, db, database_url, tmp_
     enable_platform(db, settings, "encar")
     suspend_platform(db, "encar", "it answered 403", None)
     with HttpClient() as http:
-        Monitor(settings, http).look()
+        Monitor(settings, http).run_once()
         assert {each.json["name"]: each.json["message"] for each in server.received} == faults()
         assert faults().keys() == {"backup_failed", "old_rates", "import_failed", "suspended_encar"}
         names = ("alert_backup_failed", "alert_import_failed", "alert_low_disk", "suspended_platforms")
@@ -63,7 +63,7 @@ def test_status_the_webhook_and_the_metrics_agree(faults, db, database_url, tmp_
         db.execute("INSERT INTO exchange_rates VALUES ('USD', moscow_today(), 80)")
         db.execute("UPDATE imports SET started_at = now() - interval '25 hours'")
         resume_platform(db, "encar")
-        Monitor(settings, http).look()
+        Monitor(settings, http).run_once()
     assert ([each.json["event"] for each in server.received[4:]], faults()) == (["alert_recovered"] * 4, {})
 
 

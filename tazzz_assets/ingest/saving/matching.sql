@@ -1,7 +1,7 @@
 -- name: others_by_id
-SELECT index, found.*
+SELECT place, found.*
 FROM unnest(%(indexes)s::integer[], %(platforms)s::text[], %(source_ids)s::text[])
-    AS given (index, platform, source_id),
+    AS given (place, platform, source_id),
 LATERAL (
     SELECT id, source_name, vin, make_original, model_original FROM parsed_cars
     WHERE (platform, source_id) = (given.platform, given.source_id) AND source_name IS NOT NULL
