@@ -9,8 +9,8 @@ from msgspec import ValidationError, convert
 
 from infra.demo.platforms.registry import PLATFORM_SITES
 from infra.demo.standins.client import listen, url_of
-from infra.demo.standins.scenario import Behaviour, Fault, Stock
 from infra.demo.standins.server import OTHER_SITES, create_server
+from infra.demo.standins.sites import Behaviour, Fault, Stock
 from infra.demo.standins.state import ServerState
 
 

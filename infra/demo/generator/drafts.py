@@ -1,4 +1,4 @@
-"""The making of one generated car for a platform, first as a search row shows it and then in full."""
+"""Makes one generated car for a platform, first as a search row shows it and then in full."""
 
 from collections.abc import Callable
 from copy import copy

@@ -1,28 +1,41 @@
-"""Generating synthetic cars from a seed, saving them, and taking them out again."""
+"""Generates cars from a seed, saves and removes them, and trains the cards' dictionary on them."""
 
 import secrets
 from collections import Counter
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from functools import partial
 from hashlib import blake2b
 
 from infra.demo.generator.drafts import complete, draft
-from infra.demo.generator.randomness import CarRandom
+from infra.demo.generator.randomness import TODAY, CarRandom
 from infra.demo.platforms.registry import PROFILES
+from resources.compression import train_dictionary
 from resources.db.batches import BatchRunner, chunks, commit_batch
 from resources.db.connections import Connection
 from resources.db.queries import fetch_values
 from resources.workers import default_workers, start_workers
+from tazzz_assets.cards.build.builder import build_card
+from tazzz_assets.enrichment.glossary.vocabulary import shipped_glossary
 from tazzz_assets.ingest import journal
-from tazzz_assets.ingest.saving.save import save_listings
-from tazzz_assets.listings.model import Listing
+from tazzz_assets.ingest.saving.merge import attach, merge_facts
+from tazzz_assets.ingest.saving.save import derive, save_listings
+from tazzz_assets.listings.model import Car, Listing
 from tazzz_assets.listings.storage import refresh_statistics
+from tazzz_assets.money.rates import DEFAULT_COSTS, Rate, Rates
+from tazzz_assets.money.tariffs import load_tariffs
 
 _SLOTS = [profile for profile in PROFILES.values() for _ in range(profile.share_pct)]
 # It is coprime to the 100 slots, so any 100 numbers in a row visit each once, and neighbours differ.
 _STRIDE = 37
 
 MAX_CARS = 5_000_000
+
+DICTIONARY_BYTES = 128 * 1024
+DICTIONARY_CARS = 3000
+# No benchmark or demo uses it, so none of their cards is a sample.
+DICTIONARY_SEED = 2**63
+_RUB_PER_UNIT = {"CNY": "11.027", "EUR": "88.2826", "KRW": "0.0510113", "USD": "75.5273"}
 
 
 def synthetic_listings(seed: int, number: int) -> list[Listing]:
@@ -82,3 +95,24 @@ def remove_generated(runner: BatchRunner) -> int:
     journal.finish_import(conn, import_id, {"removed": removed})
     refresh_statistics(conn, removed)
     return removed
+
+
+def train_card_dictionary(dictionary_id: int, cars_count: int = DICTIONARY_CARS) -> bytes:
+    """Returns a dictionary for full cards, the same while the generator, the builder and zstd are."""
+    exchange = {currency: Rate(Decimal(rub), TODAY) for currency, rub in _RUB_PER_UNIT.items()}
+    rates = Rates(TODAY, exchange, load_tariffs(), DEFAULT_COSTS)
+    cards = (_full_card(number, rates) for number in range(cars_count))
+    content = train_dictionary(cards, DICTIONARY_BYTES, dictionary_id)
+    if content is None:
+        raise ValueError(f"{cars_count} cars are too few to train a dictionary on")
+    return content
+
+
+def _full_card(number: int, rates: Rates) -> bytes:
+    detail, *attachments = synthetic_listings(DICTIONARY_SEED, number)
+    car = Car(id=number + 1, platform=detail.platform, source_id=detail.source_id)
+    merge_facts(car, detail, is_thinner=False)
+    for attachment in attachments:
+        attach(car, attachment)
+    derive(car, None, shipped_glossary(), rates)
+    return build_card(car).full

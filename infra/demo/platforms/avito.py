@@ -8,8 +8,16 @@ from msgspec.json import encode
 
 from infra.demo.generator.drafts import PlatformProfile
 from infra.demo.generator.randomness import CarRandom
-from infra.demo.platforms.boilerplate import switches, widgets
-from infra.demo.platforms.russian import DRIVES, FUELS, MISSING_SHARES, WHEELS, slug, spaced
+from infra.demo.platforms.common import (
+    RUSSIAN_DRIVES,
+    RUSSIAN_FUELS,
+    RUSSIAN_MISSING_SHARES,
+    RUSSIAN_WHEELS,
+    slug,
+    spaced,
+    switches,
+    widgets,
+)
 from infra.demo.standins.catalogue import (
     AdvertCatalogue,
     CarQuery,
@@ -19,7 +27,7 @@ from infra.demo.standins.catalogue import (
     name_of,
     numbered_page,
 )
-from infra.demo.standins.routes import NOT_FOUND, Route, SiteRequest, SiteResponse, StandInSite, html_page
+from infra.demo.standins.sites import NOT_FOUND, Route, SiteRequest, SiteResponse, StandInSite, html_page
 from tazzz_assets.listings.codes import Gearbox, SellerKind
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.platforms.avito.protocol import MAKES
@@ -91,7 +99,7 @@ def _search_card(car: Listing, advert: int) -> str:
     name = "_".join(map(slug, (car.make_original, car.model_original)))
     facts = (
         f"{spaced(car.mileage_km)} км, {_engine(car)} ({car.power_hp} л.с.), "
-        f"{(car.body_type or '').lower()}, {DRIVES[car.drive]}, {FUELS[car.fuel]}"
+        f"{(car.body_type or '').lower()}, {RUSSIAN_DRIVES[car.drive]}, {RUSSIAN_FUELS[car.fuel]}"
     )
     return (
         f'<div data-marker="item" data-item-id="{advert}"><img src="{(car.photos or [""])[0]}" alt="">'
@@ -110,15 +118,15 @@ def _advert_data(rng: CarRandom, car: Listing, advert: int) -> bytes:
         ("year", "Год выпуска", car.year),
         ("mileage", "Пробег", f"{spaced(car.mileage_km)} км"),
         ("vladeltsev_po_pts", "Владельцев по ПТС", car.owners_count),
-        ("engine_type", "Тип двигателя", FUELS[car.fuel].capitalize()),
+        ("engine_type", "Тип двигателя", RUSSIAN_FUELS[car.fuel].capitalize()),
         ("engine", "Объём двигателя", _litres(car)),
         ("capacity", "Мощность", f"{car.power_hp} л.с."),
         ("transmission", "Коробка передач", _GEARBOXES[car.gearbox][1].capitalize()),
-        ("drive", "Привод", DRIVES[car.drive].capitalize()),
+        ("drive", "Привод", RUSSIAN_DRIVES[car.drive].capitalize()),
         ("body_type", "Тип кузова", car.body_type),
         ("kolichestvo_dverey", "Количество дверей", car.doors_count),
         ("color", "Цвет", car.color),
-        ("wheel", "Руль", WHEELS[car.steering_side].capitalize()),
+        ("wheel", "Руль", RUSSIAN_WHEELS[car.steering_side].capitalize()),
     ]
     stated = [(key, title, str(value)) for key, title, value in facts if value]
     record = {
@@ -166,7 +174,7 @@ PROFILE = PlatformProfile(
     photo_url=_photo_url,
     usual_photo_count=20,
     payload=_advert_data,
-    missing_shares=MISSING_SHARES | {"vin": 1},
+    missing_shares=RUSSIAN_MISSING_SHARES | {"vin": 1},
     mileage_step_km=1000,
     states_litres=True,
     placeholder_share=0.003,

@@ -9,17 +9,18 @@ from msgspec.json import encode
 
 from infra.demo.generator.drafts import PlatformProfile
 from infra.demo.generator.randomness import CarRandom
-from infra.demo.platforms.boilerplate import switches, widgets
-from infra.demo.platforms.chinese import (
-    DRIVE_NAMES,
-    FUEL_NAMES,
-    GEARBOX_NAMES,
-    MISSING_SHARES,
-    ON_REQUEST,
-    car_name,
+from infra.demo.platforms.common import (
+    CHINESE_DRIVES,
+    CHINESE_FUELS,
+    CHINESE_GEARBOXES,
+    CHINESE_MISSING_SHARES,
+    CHINESE_ON_REQUEST,
+    chinese_litres,
+    chinese_power,
+    chinese_title,
     dealer_id,
-    litres,
-    power,
+    switches,
+    widgets,
 )
 from infra.demo.standins.catalogue import (
     MAX_PAGE_LENGTH,
@@ -31,7 +32,7 @@ from infra.demo.standins.catalogue import (
     name_of,
     numbered_page,
 )
-from infra.demo.standins.routes import (
+from infra.demo.standins.sites import (
     NOT_FOUND,
     Route,
     SiteRequest,
@@ -99,13 +100,13 @@ def _search_row(car: Listing, advert: int) -> dict[str, Any]:
     )
     return {
         "infoid": advert,
-        "carname": car_name(car),
+        "carname": chinese_title(car),
         "cname": car.city,
         "dealerid": dealer_id(car),
         "mileage": f"{(car.mileage_km or 0) / WAN:g}",
-        "price": f"{float(car.price_amount) / WAN:g}" if car.price_amount else ON_REQUEST,
+        "price": f"{float(car.price_amount) / WAN:g}" if car.price_amount else CHINESE_ON_REQUEST,
         "firstregyear": f"{car.year}年",
-        "displacement": litres(car) or "0.0T",
+        "displacement": chinese_litres(car) or "0.0T",
         "isnewenergy": int(takes_plug),
         "imageurl": (car.photos or [""])[0],
         "cartags": {"p1": [{"title": "增程式"}] if car.hybrid_kind is HybridKind.RANGE_EXTENDER else []},
@@ -116,22 +117,22 @@ def _detail(rng: CarRandom, car: Listing, advert: int) -> bytes:
     price_wan = float(car.price_amount or 0) / WAN
     record = {
         "infoid": advert,
-        "carname": car_name(car),
+        "carname": chinese_title(car),
         "brandname": car.make_original,
         "seriesname": car.model_original,
         "specid": car.config_car_id,
         "cname": car.city,
         "displacement": f"{(car.displacement_cc or 0) / 1000:g}",
-        "engine": f"{litres(car) or '纯电动'} {power(car)}",
+        "engine": f"{chinese_litres(car) or '纯电动'} {chinese_power(car)}",
         "batterypower": car.battery_kwh,
-        "gearbox": GEARBOX_NAMES[car.gearbox],
-        "fuelname": FUEL_NAMES[car.hybrid_kind or car.fuel],
-        "drivingmode": DRIVE_NAMES[car.drive],
+        "gearbox": CHINESE_GEARBOXES[car.gearbox],
+        "fuelname": CHINESE_FUELS[car.hybrid_kind or car.fuel],
+        "drivingmode": CHINESE_DRIVES[car.drive],
         "levelname": car.body_type,
         "colorname": car.color,
         "setcount": car.seats_count,
         "mileage": (car.mileage_km or 0) / WAN,
-        "price": price_wan or ON_REQUEST,
+        "price": price_wan or CHINESE_ON_REQUEST,
         "downpayment": round(price_wan * 0.3, 2),
         "remark": car.description,
         "vincode": car.vin,
@@ -156,7 +157,7 @@ PROFILE = PlatformProfile(
     photo_url=_photo_url,
     usual_photo_count=12,
     payload=_detail,
-    missing_shares=MISSING_SHARES | {"vin": 0.2},
+    missing_shares=CHINESE_MISSING_SHARES | {"vin": 0.2},
     mileage_step_km=100,
     states_litres=True,
     has_spec_sheets=True,

@@ -8,17 +8,18 @@ from msgspec.json import encode
 
 from infra.demo.generator.drafts import PlatformProfile
 from infra.demo.generator.randomness import CarRandom
-from infra.demo.platforms.boilerplate import switches, widgets
-from infra.demo.platforms.chinese import (
-    DRIVE_NAMES,
-    FUEL_NAMES,
-    GEARBOX_NAMES,
-    MISSING_SHARES,
-    ON_REQUEST,
-    car_name,
+from infra.demo.platforms.common import (
+    CHINESE_DRIVES,
+    CHINESE_FUELS,
+    CHINESE_GEARBOXES,
+    CHINESE_MISSING_SHARES,
+    CHINESE_ON_REQUEST,
+    chinese_litres,
+    chinese_power,
+    chinese_title,
     dealer_id,
-    litres,
-    power,
+    switches,
+    widgets,
 )
 from infra.demo.standins.catalogue import (
     AdvertCatalogue,
@@ -29,7 +30,7 @@ from infra.demo.standins.catalogue import (
     name_of,
     numbered_page,
 )
-from infra.demo.standins.routes import (
+from infra.demo.standins.sites import (
     NOT_FOUND,
     Route,
     SiteRequest,
@@ -122,10 +123,10 @@ def _photo_url(rng: CarRandom, advert: int, place: int) -> str:
 
 
 def _search_row(car: Listing, advert: int) -> dict[str, Any]:
-    price = f"{float(car.price_amount) / WAN:.2f}万" if car.price_amount else ON_REQUEST
+    price = f"{float(car.price_amount) / WAN:.2f}万" if car.price_amount else CHINESE_ON_REQUEST
     return {
         "sku_id": advert,
-        "title": car_name(car),
+        "title": chinese_title(car),
         "sub_title": f"{car.year}年 | {(car.mileage_km or 0) / WAN:g}万公里".translate(_IN_SITE_FONT),
         "sh_price": price.translate(_IN_SITE_FONT),
         "image": (car.photos or [""])[0],
@@ -150,16 +151,16 @@ def _detail(rng: CarRandom, car: Listing, advert: int) -> bytes:
         "车身颜色": car.color,
     }
     powertrain = {
-        "capacity": litres(car) or "-",
-        "fuel_form": FUEL_NAMES[car.hybrid_kind or car.fuel],
-        "horsepower": power(car),
-        "gearbox_description": GEARBOX_NAMES[car.gearbox],
+        "capacity": chinese_litres(car) or "-",
+        "fuel_form": CHINESE_FUELS[car.hybrid_kind or car.fuel],
+        "horsepower": chinese_power(car),
+        "gearbox_description": CHINESE_GEARBOXES[car.gearbox],
     }
     is_electric = car.fuel is Fuel.ELECTRIC
     record: dict[str, object] = {
         "sku_id": advert,
-        "title": car_name(car),
-        "source_sh_price": price_fen or ON_REQUEST,
+        "title": chinese_title(car),
+        "source_sh_price": price_fen or CHINESE_ON_REQUEST,
         "important_text": f"{car.year}年上牌 | {(car.mileage_km or 0) / WAN:g}万公里 | {car.city}车源",
         "car_info": {
             "brand_name": car.make_original,
@@ -170,7 +171,7 @@ def _detail(rng: CarRandom, car: Listing, advert: int) -> bytes:
             "body_color": car.color,
         },
         "car_config_overview": {
-            "manipulation": {"driver_form": DRIVE_NAMES[car.drive]},
+            "manipulation": {"driver_form": CHINESE_DRIVES[car.drive]},
             "power": None if is_electric else powertrain,
             "new_energy_power": powertrain if is_electric else dict.fromkeys(powertrain, "-"),
         },
@@ -241,7 +242,7 @@ PROFILE = PlatformProfile(
     photo_url=_photo_url,
     usual_photo_count=8,
     payload=_detail,
-    missing_shares=MISSING_SHARES | {"vin": 1},
+    missing_shares=CHINESE_MISSING_SHARES | {"vin": 1},
     add_history=_add_history,
     mileage_step_km=100,
     states_litres=True,

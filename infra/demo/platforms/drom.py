@@ -5,7 +5,14 @@ from html import escape
 
 from infra.demo.generator.drafts import PlatformProfile
 from infra.demo.generator.randomness import CarRandom
-from infra.demo.platforms.russian import DRIVES, FUELS, MISSING_SHARES, WHEELS, slug, spaced
+from infra.demo.platforms.common import (
+    RUSSIAN_DRIVES,
+    RUSSIAN_FUELS,
+    RUSSIAN_MISSING_SHARES,
+    RUSSIAN_WHEELS,
+    slug,
+    spaced,
+)
 from infra.demo.standins.catalogue import (
     AdvertCatalogue,
     CarQuery,
@@ -14,7 +21,7 @@ from infra.demo.standins.catalogue import (
     name_of,
     numbered_page,
 )
-from infra.demo.standins.routes import NOT_FOUND, Route, SiteRequest, SiteResponse, StandInSite, html_page
+from infra.demo.standins.sites import NOT_FOUND, Route, SiteRequest, SiteResponse, StandInSite, html_page
 from tazzz_assets.listings.codes import Drive, Gearbox, Status
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.platforms.drom.protocol import MAKES
@@ -30,7 +37,7 @@ _GEARBOXES: dict[Gearbox | None, str] = {
     Gearbox.CVT: "вариатор",
     Gearbox.SINGLE_SPEED: "редуктор",
 }
-_DRIVES = DRIVES | {Drive.ALL: "4WD"}
+_DRIVES = RUSSIAN_DRIVES | {Drive.ALL: "4WD"}
 
 
 def stand_in(catalogue: AdvertCatalogue) -> StandInSite:
@@ -74,7 +81,9 @@ def _search_card(car: Listing, advert: int) -> str:
     # The adapter knows an advert by a link to Drom itself, and asks for only its path.
     link = f"https://auto.drom.ru/{slug(car.make_original)}/{slug(car.model_original)}/{advert}.html"
     engine = f"{_litres(car)} ({car.power_hp} л.с.)" if car.displacement_cc else f"{car.power_hp} л.с."
-    facts = [f"{fact}," for fact in (engine, FUELS[car.fuel], _GEARBOXES[car.gearbox], _DRIVES[car.drive])]
+    facts = [
+        f"{fact}," for fact in (engine, RUSSIAN_FUELS[car.fuel], _GEARBOXES[car.gearbox], _DRIVES[car.drive])
+    ]
     return (
         f'<div data-ftid="bulls-list_bull"><img src="{(car.photos or [""])[0]}" alt="">'
         f'<a data-ftid="bull_title" href="{link}">{car.make_original} {car.model_original}, {car.year}</a>'
@@ -87,14 +96,16 @@ def _advert_page(rng: CarRandom, car: Listing, advert: int) -> bytes:
     """Returns the page in UTF-8, as a raw payload is kept. The site sends windows-1251."""
     heading = f"Продажа {car.make_original} {car.model_original}, {car.year} год"
     facts = {
-        "engine": f"{FUELS[car.fuel]}, {_litres(car)}" if car.displacement_cc else FUELS[car.fuel],
+        "engine": f"{RUSSIAN_FUELS[car.fuel]}, {_litres(car)}"
+        if car.displacement_cc
+        else RUSSIAN_FUELS[car.fuel],
         "power": f"{car.power_hp} л.с.",
         "transmission": _GEARBOXES[car.gearbox],
         "drive": _DRIVES[car.drive],
         "color": car.color,
         "mileage": f"{spaced(car.mileage_km)} км",
         "owners": car.owners_count,
-        "wheel": WHEELS[car.steering_side],
+        "wheel": RUSSIAN_WHEELS[car.steering_side],
         "generation": car.generation,
         "complectation": car.trim,
     }
@@ -132,7 +143,7 @@ PROFILE = PlatformProfile(
     photo_url=_photo_url,
     usual_photo_count=16,
     payload=_advert_page,
-    missing_shares=MISSING_SHARES | {"vin": 0.7, "trim": 0.3},
+    missing_shares=RUSSIAN_MISSING_SHARES | {"vin": 0.7, "trim": 0.3},
     mileage_step_km=1000,
     states_litres=True,
 )

@@ -9,9 +9,16 @@ from msgspec.json import encode
 from infra.demo.generator.drafts import PlatformProfile
 from infra.demo.generator.markets import remark
 from infra.demo.generator.randomness import CarRandom
-from infra.demo.platforms.boilerplate import switches, widgets
+from infra.demo.platforms.common import (
+    KOREAN_FUELS,
+    KOREAN_MISSING_SHARES,
+    korean_fuel,
+    korean_gearbox,
+    korean_plate,
+    switches,
+    widgets,
+)
 from infra.demo.platforms.encar_reports import report_records
-from infra.demo.platforms.korean import KOREAN_FUELS, MISSING_SHARES, fuel_name, gearbox_name, plate
 from infra.demo.standins.catalogue import (
     MAX_PAGE_LENGTH,
     AdvertCatalogue,
@@ -20,7 +27,7 @@ from infra.demo.standins.catalogue import (
     joined_bounds,
     name_of,
 )
-from infra.demo.standins.routes import (
+from infra.demo.standins.sites import (
     JSON,
     NOT_FOUND,
     Route,
@@ -114,7 +121,7 @@ def _search_row(car: Listing, advert: int) -> dict[str, Any]:
         "Manufacturer": car.make_original,
         "Model": car.model_original,
         "Badge": car.trim,
-        "FuelType": fuel_name(car),
+        "FuelType": korean_fuel(car),
         "EvType": car.hybrid_kind and _EV_TYPES.get(car.hybrid_kind),
         "Year": float(f"{car.year}{car.month:02}"),
         "FormYear": str(car.model_year),
@@ -172,8 +179,8 @@ def _detail(rng: CarRandom, car: Listing, advert: int) -> bytes:
         "spec": {
             "mileage": car.mileage_km,
             "displacement": car.displacement_cc,
-            "transmissionName": gearbox_name(car),
-            "fuelName": fuel_name(car),
+            "transmissionName": korean_gearbox(car),
+            "fuelName": korean_fuel(car),
             "colorName": car.color,
             "seatCount": car.seats_count,
             "bodyName": car.body_type,
@@ -197,7 +204,7 @@ def _detail(rng: CarRandom, car: Listing, advert: int) -> bytes:
         "view": switches("encar", 50),
         "vehicleId": advert,
         "vin": car.vin,
-        "vehicleNo": plate(rng),
+        "vehicleNo": korean_plate(rng),
     }
     return encode(record)
 
@@ -208,7 +215,7 @@ PROFILE = PlatformProfile(
     photo_url=_photo_url,
     usual_photo_count=24,
     payload=_detail,
-    missing_shares=MISSING_SHARES | {"vin": 0.15, "owners_count": 1, "seller_kind": 0.1},
+    missing_shares=KOREAN_MISSING_SHARES | {"vin": 0.15, "owners_count": 1, "seller_kind": 0.1},
     add_history=report_records,
     lease_share=0.085,
     placeholder_share=0.01,

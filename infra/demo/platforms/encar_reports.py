@@ -7,8 +7,14 @@ from msgspec.json import encode
 
 from infra.demo.generator.markets import remark
 from infra.demo.generator.randomness import CarRandom
-from infra.demo.platforms.boilerplate import switches, widgets
-from infra.demo.platforms.korean import FRAME_DAMAGE_KRW, accident_record, fuel_name, plate
+from infra.demo.platforms.common import (
+    FRAME_DAMAGE_KRW,
+    accident_record,
+    korean_fuel,
+    korean_plate,
+    switches,
+    widgets,
+)
 from tazzz_assets.listings.codes import ClaimKind, Fuel, Gearbox, RecordKind
 from tazzz_assets.listings.model import AccidentRecord, Finding, InspectionReport, Listing
 
@@ -171,11 +177,11 @@ def _accident_payload(rng: CarRandom, car: Listing, record: AccidentRecord) -> b
     reply = {
         "openData": True,
         "regDate": rng.recent_moment(),
-        "carNo": plate(rng),
+        "carNo": korean_plate(rng),
         "maker": car.make_original,
         "model": car.model_original,
         "carShape": car.body_type,
-        "fuel": fuel_name(car),
+        "fuel": korean_fuel(car),
         "displacement": str(car.displacement_cc or ""),
         "firstDate": f"{car.year}-{car.month:02}-01",
         "myAccidentCnt": record.damage_count,
@@ -190,7 +196,7 @@ def _accident_payload(rng: CarRandom, car: Listing, record: AccidentRecord) -> b
         "government": int(bool(record.was_government)),
         "business": int(bool(record.was_commercial)),
         "loan": int(bool(record.was_rental)),
-        "carInfoChanges": [{"date": day, "carNo": plate(rng)} for day in record.owner_change_dates],
+        "carInfoChanges": [{"date": day, "carNo": korean_plate(rng)} for day in record.owner_change_dates],
         **dict.fromkeys(("robberDate", "totalLossDate", "floodDate", "floodPartLossCnt", "carNameCode")),
         **dict.fromkeys(f"notJoinDate{place}" for place in range(2, 6)),
         "notJoinDate1": f"{car.year}{car.month:02}~{car.year}12" if record.has_insurance_gaps else None,

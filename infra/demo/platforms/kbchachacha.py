@@ -8,8 +8,13 @@ from msgspec.json import encode
 from infra.demo.generator.drafts import PlatformProfile, host
 from infra.demo.generator.markets import remark
 from infra.demo.generator.randomness import CarRandom
-from infra.demo.platforms.boilerplate import ui_name
-from infra.demo.platforms.korean import MISSING_SHARES, accident_record, fuel_name, gearbox_name
+from infra.demo.platforms.common import (
+    KOREAN_MISSING_SHARES,
+    accident_record,
+    korean_fuel,
+    korean_gearbox,
+    ui_name,
+)
 from infra.demo.standins.catalogue import (
     AdvertCatalogue,
     CarQuery,
@@ -18,7 +23,7 @@ from infra.demo.standins.catalogue import (
     name_of,
     numbered_page,
 )
-from infra.demo.standins.routes import NOT_FOUND, Route, SiteRequest, SiteResponse, StandInSite, html_page
+from infra.demo.standins.sites import NOT_FOUND, Route, SiteRequest, SiteResponse, StandInSite, html_page
 from tazzz_assets.listings.codes import Fuel, SellerKind, Status
 from tazzz_assets.listings.model import Finding, InspectionReport, Listing
 from tazzz_assets.platforms.kbchachacha.protocol import MAKES, MODELS
@@ -94,8 +99,8 @@ def _detail_page(rng: CarRandom, car: Listing, advert: int) -> bytes:
     facts = {
         "연식": _years(car, "년", "월"),
         "주행거리": f"{car.mileage_km:,}km",
-        "연료": "하이브리드(가솔린)" if car.fuel is Fuel.HYBRID else fuel_name(car),
-        "변속기": gearbox_name(car),
+        "연료": "하이브리드(가솔린)" if car.fuel is Fuel.HYBRID else korean_fuel(car),
+        "변속기": korean_gearbox(car),
         "배기량": f"{car.displacement_cc or 0:,}cc",
         "차종": car.body_type,
         "색상": car.color,
@@ -179,7 +184,7 @@ PROFILE = PlatformProfile(
     photo_url=_photo_url,
     usual_photo_count=20,
     payload=_detail_page,
-    missing_shares=MISSING_SHARES | {"vin": 1, "seats_count": 0.9},
+    missing_shares=KOREAN_MISSING_SHARES | {"vin": 1, "seats_count": 0.9},
     add_history=_add_history,
     lease_share=0.015,
 )

@@ -20,7 +20,7 @@ from infra.demo.standins.catalogue import (
     name_of,
     numbered_page,
 )
-from infra.demo.standins.routes import NOT_FOUND, Route, SiteRequest, SiteResponse, StandInSite, html_page
+from infra.demo.standins.sites import NOT_FOUND, Route, SiteRequest, SiteResponse, StandInSite, html_page
 from tazzz_assets.listings.codes import Drive, Fuel, Gearbox, HybridKind, SellerKind
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.platforms.mobile_de.protocol import MAKES

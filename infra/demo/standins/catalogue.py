@@ -11,8 +11,7 @@ from typing import NamedTuple
 from infra.demo.generator.drafts import Draft, PlatformProfile, complete, draft
 from infra.demo.generator.markets import latin_names
 from infra.demo.generator.randomness import CarRandom
-from infra.demo.standins.routes import SiteRequest
-from infra.demo.standins.scenario import ADVERTS_A_SEED, AdvertState, Stock
+from infra.demo.standins.sites import ADVERTS_A_SEED, AdvertState, SiteRequest, Stock
 from tazzz_assets.listings.codes import Fuel, PriceKind, Status
 from tazzz_assets.listings.identity import STAND_IN_IDS
 from tazzz_assets.listings.model import Listing

@@ -1,17 +1,29 @@
 """The stand-ins' loopback address, and a client that steers them and reads their log from any process."""
 
 import socket
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Any, Self
 
 import httpx
 from msgspec.json import decode, encode
 
-from infra.demo.standins.scenario import AdvertState, LoggedRequest, RequestKind, SiteTraffic
+from infra.demo.generator.markets import market_of
+from infra.demo.standins.sites import AdvertState, LoggedRequest, RequestKind, SiteTraffic
+from tazzz_assets.money.rates import Rate
+from tazzz_assets.platforms.registry import REGISTRY
+from tazzz_assets.search.fetching.terms import PRICE_MARGIN
 
 BACKLOG = 2_048
 _HOST = "127.0.0.1"
 
 _TIMEOUT_SECONDS = 120  # The first look at a large stock generates it.
+
+# A platform is sent wider bounds than the visitor's, which Che168 also rounds outwards to whole wan.
+# The steps between price bands are such that those bounds reach no neighbour.
+_STEP_RUB = 300_000
+_STEP_FACTOR = 1 + 1.2 * float(PRICE_MARGIN)
+_HALF_WIDTH_RUB = 50_000
 
 
 def listen(port: int) -> socket.socket:
@@ -80,3 +92,27 @@ class StandIns:
         if reply.is_error:
             raise ValueError(f"The stand-ins refused {method} {path}: {reply.text}")
         return reply.content
+
+
+def stock_price_bands(
+    stand_ins: StandIns,
+    platforms: Sequence[str],
+    exchange: Mapping[str, Rate],
+    *,
+    search_count: int,
+    cars_each: int,
+    seed: int,
+    first_band: int = 0,
+) -> list[tuple[int, int]]:
+    """Restocks the platforms, and returns disjoint ranges of `price_rub` with `cars_each` cars of each."""
+    ladder_rub = [_STEP_RUB]
+    while len(ladder_rub) < first_band + search_count:
+        ladder_rub.append(round(ladder_rub[-1] * _STEP_FACTOR) + _STEP_RUB)
+    middles_rub = ladder_rub[first_band:]
+    for platform in platforms:
+        adapter = REGISTRY.get(platform)
+        rub_per_unit = Decimal(1) if adapter.currency == "RUB" else exchange[adapter.currency].rub_per_unit
+        step = market_of(adapter.country).price_step
+        amounts = [round(middle / rub_per_unit / step) * step for middle in middles_rub]
+        stand_ins.stock(platform, count=search_count * cars_each, seed=seed, price_amounts=amounts)
+    return [(middle - _HALF_WIDTH_RUB, middle + _HALF_WIDTH_RUB) for middle in middles_rub]

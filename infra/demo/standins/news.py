@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from infra.demo.standins.routes import NOT_FOUND, Route, SiteRequest, SiteResponse, StandInSite, html_page
+from infra.demo.standins.sites import NOT_FOUND, Route, SiteRequest, SiteResponse, StandInSite, html_page
 
 FIRST_STORY_AT = datetime(2024, 1, 1, tzinfo=UTC)
 STORY_INTERVAL = timedelta(minutes=2)

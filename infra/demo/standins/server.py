@@ -17,8 +17,15 @@ from msgspec import MsgspecError
 
 from infra.demo.standins.client import BACKLOG, StandIns, listen
 from infra.demo.standins.news import news_sites
-from infra.demo.standins.routes import NOT_FOUND, SiteRequest, SiteResponse, StandInSite
-from infra.demo.standins.scenario import Fault, LoggedRequest, Stock
+from infra.demo.standins.sites import (
+    NOT_FOUND,
+    Fault,
+    LoggedRequest,
+    SiteRequest,
+    SiteResponse,
+    StandInSite,
+    Stock,
+)
 from infra.demo.standins.state import MountedSite, ServerState, control
 from resources.errors import OperatorError
 
@@ -39,16 +46,16 @@ class StandInApp:
         self._state = state
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
-        prefix, _, rest = scope["path"].removeprefix("/").partition("/")
+        prefix, _, path = scope["path"].removeprefix("/").partition("/")
         body = await _read_body(receive)
         if body is None:
             await _send(send, SiteResponse(b"The request is too large", "text/plain", 413))
         elif prefix == "_control":
-            await _send(send, _guarded(partial(control, self._state, scope["method"], rest, body)))
+            await _send(send, _guarded(partial(control, self._state, scope["method"], path, body)))
         elif scope["path"] == "/robots.txt":
             await _send(send, SiteResponse(self._state.robots_txt.encode(), "text/plain; charset=utf-8"))
         elif prefix in self._state.mounts:
-            await self._serve(prefix, f"/{rest}", scope, body, receive, send)
+            await self._serve(prefix, f"/{path}", scope, body, receive, send)
         else:
             await _send(send, NOT_FOUND)
 

@@ -10,15 +10,18 @@ from msgspec.json import decode
 
 from infra.demo.platforms.registry import PLATFORM_SITES, PROFILES
 from infra.demo.standins.catalogue import AdvertCatalogue
-from infra.demo.standins.routes import NOT_FOUND, SiteResponse, StandInSite, json_response
-from infra.demo.standins.scenario import (
+from infra.demo.standins.sites import (
+    NOT_FOUND,
     AdvertState,
     Behaviour,
     Fault,
     LoggedRequest,
     RequestKind,
+    SiteResponse,
     SiteTraffic,
+    StandInSite,
     Stock,
+    json_response,
 )
 
 LOG_LENGTH = 50_000
@@ -93,23 +96,23 @@ def control(state: ServerState, method: str, path: str, body: bytes) -> SiteResp
         case "PUT", "robots":
             state.robots_txt = decode(body, type=str)
         case "GET", name, "traffic":
-            answer = _named(state.mounts, name).traffic
+            answer = _look_up(state.mounts, name).traffic
         case "PUT", name, "behaviour":
-            _named(state.mounts, name).behave(decode(body, type=Behaviour))
+            _look_up(state.mounts, name).behave(decode(body, type=Behaviour))
         case "PUT", name, "stock":
-            state.restock(_named(state.catalogues, name).platform, decode(body, type=Stock))
+            state.restock(_look_up(state.catalogues, name).platform, decode(body, type=Stock))
         case "GET", name, "adverts":
-            answer = _named(state.catalogues, name).advert_ids()
+            answer = _look_up(state.catalogues, name).advert_ids()
         case "PATCH", name, "adverts":
-            answer = _named(state.catalogues, name).add(decode(body, type=int))
+            answer = _look_up(state.catalogues, name).add(decode(body, type=int))
         case "PUT", name, "adverts", advert:
-            _named(state.catalogues, name).set_state(int(advert), decode(body, type=AdvertState))
+            _look_up(state.catalogues, name).set_state(int(advert), decode(body, type=AdvertState))
         case _:
             return NOT_FOUND
     return json_response(answer)
 
 
-def _named(choices: Mapping[str, Named], name: str) -> Named:
+def _look_up(choices: Mapping[str, Named], name: str) -> Named:
     if name not in choices:
         raise ValueError(f"unknown name {name!r}; use one of {', '.join(choices)}")
     return choices[name]

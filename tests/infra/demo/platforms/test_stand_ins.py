@@ -8,9 +8,9 @@ import pytest
 from infra.demo.generator.markets import latin_names
 from infra.demo.generator.population import synthetic_listings
 from infra.demo.platforms.registry import PLATFORM_SITES, PROFILES
-from infra.demo.standins.bands import stock_price_bands
 from infra.demo.standins.catalogue import AdvertCatalogue
-from infra.demo.standins.scenario import Stock
+from infra.demo.standins.client import stock_price_bands
+from infra.demo.standins.sites import Stock
 from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.ingest.saving.save import save_listings
 from tazzz_assets.listings.codes import Fuel, Gearbox, RecordKind, Status

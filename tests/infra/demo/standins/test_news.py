@@ -5,8 +5,8 @@ import pytest
 
 from infra.demo.home import add_demo_sources, point_at_stand_ins
 from infra.demo.standins.news import FEED_LENGTH, STORY_INTERVAL, news_sites
-from infra.demo.standins.scenario import Stock
 from infra.demo.standins.server import in_thread
+from infra.demo.standins.sites import Stock
 from resources.settings import Settings
 from tests.fixtures.news_sources import Newsroom
 

@@ -6,9 +6,8 @@ import httpx
 import pytest
 
 from infra.demo.standins import state
-from infra.demo.standins.routes import Route, SiteResponse, StandInSite
-from infra.demo.standins.scenario import Stock
 from infra.demo.standins.server import in_process, in_thread
+from infra.demo.standins.sites import Route, SiteResponse, StandInSite, Stock
 from tests.fixtures.processes import eventually
 
 SEARCH = "/search/car/list/general"
