@@ -16,8 +16,6 @@ class OperationsSettings(SettingsPart):
     """The rate limit of backfills and other batch work."""
     batch_max_load_per_core: float = Field(default=1.5, gt=0)
     """Above this load average, batch work pauses for up to 2 s a batch."""
-    diet_threads: int = Field(default=2, ge=1, le=16)
-    """How many threads compress spec sheets during the diet."""
     diet_lock_seconds: float = Field(default=10, gt=0, le=86_400)
     """How long the diet may lock a table to rewrite it, besides 1 s for each 25 MB that stay in it."""
     min_free_disk_mb: int = Field(default=1024, ge=0)
@@ -40,10 +38,6 @@ class OperationsSettings(SettingsPart):
     """How long metric points and recovered alerts are kept."""
     keep_imports_days: int | None = Field(default=None, ge=1, le=36_500)
     """How long imports and their rejected rows are kept. Unset: a year, and rejects until `tazzz prune`."""
-    keep_call_results_days: int = Field(default=90, ge=1, le=36_500)
-    """How long stored translations, photo names and faults are kept once no car uses them."""
-    keep_waiting_attachments_days: int = Field(default=90, ge=1, le=36_500)
-    """How long a report that arrived before its car waits for it."""
 
     backup_schedule: bool = True
     """Whether a backup is taken daily. `false` also stops the alert `backup_overdue`."""

@@ -29,8 +29,6 @@ class OutboundSettings(SettingsPart):
     """Whether to copy the platforms' photos into the home and serve them from there."""
     photo_extra_hosts: Annotated[tuple[str, ...], NoDecode] = ()
     """More hosts that any platform's photos may come from, such as `img.example.com,*.example.org`."""
-    photo_max_mb: int = Field(default=10, ge=1, le=50)
-    """The largest photo that is mirrored."""
     # At a lower rate, waiting for a slot would use up a photo's deadline.
     photo_requests_per_second: float = Field(default=5, ge=0.5)
     """How fast photos are fetched from each host or pattern, across all processes."""
