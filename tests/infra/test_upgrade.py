@@ -141,8 +141,10 @@ def check_home(home, released):
             assert released_part(reply, before) == released_part(before, before), path
     raw = today.run("cars", "show", 1, "--raw")
     assert (raw["raw"], raw["site_url"]) == (released.raw["raw"], released.raw["site_url"])
+    # A card that the upgrade outdated waits in the outbox; no other differs from a fresh build.
     verified = today.run("cards", "verify")
-    assert (verified["mismatched"], verified["missing"]) == (0, 0)
+    assert (verified["mismatched"], verified["missing"]) == (status["stale_cards"], 0)
+    assert verified["queued"] == status["stale_cards"] < CARS / 2
     today.run("configs", "restore", "--yes")
     assert query(home, SHEET_TEXTS) == released.sheet_texts
 
@@ -151,6 +153,8 @@ def check_home(home, released):
 def test_a_home_that_the_release_made_opens_whole_and_its_backup_restores(released):
     check_home(released.folder / "old", released)
 
+    # The release's backup holds no secrets, so the restore asks for the old home's.
+    shutil.copytree(released.folder / "old/secrets", released.folder / "new/secrets")
     Installation(CHECKOUT, released.folder / "new").run("db", "restore", "released.dump", "--yes")
     check_home(released.folder / "new", released)
 
@@ -217,9 +221,9 @@ def test_released_cars_gain_the_facts_of_the_new_filters_as_a_save_gives_them_an
     )
     # A full card shows price_valid_until, so only the cars that gain one may take a new rev.
     untouched = """
-        SELECT sum(rev), (SELECT count(*) FROM unnumbered_changes) FROM parsed_cars
-        WHERE landed_price_rub IS NOT NULL OR id <> ALL(%s)
+        SELECT sum(rev), (SELECT count(*) FROM unnumbered_changes) FROM parsed_cars WHERE id <> ALL(%s)
     """
+    redated = "FROM parsed_cars WHERE landed_price_rub IS NULL AND price_valid_until IS NOT NULL"
     generate_cars(db, 200, seed=5)
     assert value(db, "SELECT count(customs_age) FROM parsed_cars WHERE landed_price_rub IS NULL")
     rows = value(db, "SELECT json_agg(car)::text FROM parsed_cars AS car")
@@ -233,7 +237,7 @@ def test_released_cars_gain_the_facts_of_the_new_filters_as_a_save_gives_them_an
             [rows],
         )
         conn.execute("UPDATE parsed_cars SET price_valid_until = NULL WHERE landed_price_rub IS NULL")
-        dated = [value(db, "SELECT array_agg(id) FROM parsed_cars WHERE price_valid_until IS NOT NULL")]
+        dated = [value(db, f"SELECT array_agg(id) {redated}")]
         before = conn.execute(untouched, dated).fetchall()
 
         migrate_database(conn)
