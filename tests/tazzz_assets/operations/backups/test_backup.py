@@ -9,9 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import dagster as dg
 import pytest
-from sensors.backups import daily_backup
 
 from resources.errors import OperatorError
 from resources.settings import Settings
@@ -264,16 +262,14 @@ def test_the_schedule_runs_once_a_day_and_its_absence_is_noticed(db, database_ur
     switched_off = settings.model_copy(update={"backup_schedule": False})
     assert backup_faults(db, switched_off) == NO_FAULTS
     with temporary_instance() as instance:
-
-        def tick(settings):
-            resources = {"database": db, "settings": dg.ResourceDefinition.hardcoded_resource(settings)}
-            return daily_backup(dg.build_schedule_context(instance, resources=resources))
-
-        assert isinstance(tick(switched_off), dg.SkipReason)
-        assert isinstance(tick(settings), dg.RunRequest)
+        orchestrator = Orchestrator(instance, database_url, settings.home)
+        orchestrator.settings = switched_off
+        assert not orchestrator.scheduled_runs("daily_backup")
+        orchestrator.settings = settings
+        assert orchestrator.scheduled_runs("daily_backup")
         assert Orchestrator(instance, database_url, settings.home).run("back_up_database").success
         db.execute("UPDATE backups SET started_at = now() + interval '5 minutes'")  # The set hour may strike.
-        assert isinstance(tick(settings), dg.SkipReason)
+        assert not orchestrator.scheduled_runs("daily_backup")
     assert Path(last_dump(db).path).parent == settings.home / "backups"
     assert backup_faults(db, settings) == NO_FAULTS
     db.execute("UPDATE backups SET started_at = now() - interval '24 hours'")
