@@ -1,7 +1,7 @@
 """The form of a visitor's listing. Its bounds and its cleaning are those of every other listing."""
 
 from decimal import Decimal
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType, defstruct
@@ -21,12 +21,25 @@ Facts = dict[str, Any]  # Plain JSON, by the names of the form's fields. What is
 
 # The form names a column as cards show it; saving derives that from the seller's own words.
 _SOURCE_COLUMNS = {"make": "make_original", "model": "model_original", "body_class": "body_type"}
-_NO_CONTROLS = r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]*$"
-_CODE_PATTERNS = {"vin": "^[A-Za-z0-9]{17}$", "country": "^[A-Za-z]{2}$", "price_currency": "^[A-Za-z]{3}$"}
 
 
-def _text(name: str, pattern: str = _NO_CONTROLS) -> Any:
-    return Annotated[str, Meta(max_length=max_chars(_SOURCE_COLUMNS.get(name, name)), pattern=pattern)]
+class _Pattern(NamedTuple):
+    regex: str
+    in_words: str  # An error shows this in place of the regex.
+
+
+_NO_CONTROLS = _Pattern(r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]*$", "text without control characters")
+_URL = _Pattern(r"^https?://[^\x00-\x20\x7f/?#][^\x00-\x20\x7f]*$", "an http or https URL without spaces")
+_CODE_PATTERNS = {
+    "vin": _Pattern("^[A-Za-z0-9]{17}$", "17 letters and digits"),
+    "country": _Pattern("^[A-Za-z]{2}$", "a country code of two letters"),
+    "price_currency": _Pattern("^[A-Za-z]{3}$", "a currency code of three letters"),
+}
+
+
+def _text(name: str, pattern: _Pattern = _NO_CONTROLS) -> Any:
+    max_length = max_chars(_SOURCE_COLUMNS.get(name, name))
+    return Annotated[str, Meta(max_length=max_length, pattern=pattern.regex, title=pattern.in_words)]
 
 
 def _number(name: str, kind: type = int) -> Any:
@@ -62,7 +75,7 @@ _FIELDS: dict[str, Any] = {
     "price_amount": _number("price_amount", float),
     "price_rub": _number("price_amount", float),
     "options": _list(_text("options"), MAX_OPTIONS),
-    "photos": _list(_text("photos", r"^https?://[^\x00-\x20\x7f/?#][^\x00-\x20\x7f]*$"), MAX_PHOTOS),
+    "photos": _list(_text("photos", _URL), MAX_PHOTOS),
 }
 _COLUMNS = {name: _SOURCE_COLUMNS.get(name, name) for name in _FIELDS if name != "price_rub"}
 
