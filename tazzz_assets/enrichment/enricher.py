@@ -28,7 +28,7 @@ class Enricher:
     sources: str = "rev"
     # Called once a run, to load what the work needs.
     start: Callable[[Connection, Settings], Enrich]
-    # What its results depend on besides the car. When this text changes, a sweep queues every needy car.
+    # Describes its inputs besides the car. When the text changes, a sweep queues every car that needs it.
     inputs: Callable[[Connection, Settings], str] = lambda conn, settings: ""
     is_enabled: Callable[[Settings], bool] = lambda settings: True
     enabled_by: str = "its setting"  # The setting that turns it on, for messages.

@@ -33,7 +33,7 @@ def queue_where(conn: Connection, car_ids: Sequence[int], conditions: Mapping[st
     # CASE spares an enricher that is off the cost of its condition.
     need = SQL("({}, CASE WHEN {} IN (SELECT name FROM turned_on) THEN {} END)")
     needs = SQL(", ").join(need.format(name, name, condition) for name, condition in conditions.items())
-    conn.execute(QUERIES["queue_needy"].format(needs=needs), {"ids": list(car_ids)}, prepare=False)
+    conn.execute(QUERIES["queue_matching"].format(needs=needs), {"ids": list(car_ids)}, prepare=False)
 
 
 def condition_of(enricher: Enricher) -> SQL:

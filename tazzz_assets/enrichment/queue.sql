@@ -1,4 +1,4 @@
--- name: queue_needy
+-- name: queue_matching
 WITH turned_on AS (SELECT name FROM enrichers FOR KEY SHARE)
 INSERT INTO enrichment_queue (enricher, car_id)
 SELECT need.enricher, id

@@ -51,12 +51,12 @@ def _sweep_if_due(runner: BatchRunner, enricher: Enricher, settings: Settings) -
     inputs = enricher.inputs(conn, settings)
     if queue.swept_inputs(conn, enricher) == inputs:
         return
-    needy = QUERIES["next_needy_ids"].format(condition=queue.condition_of(enricher))
+    statement = QUERIES["next_matching_ids"].format(condition=queue.condition_of(enricher))
     queue.turn_on(conn, enricher)
     commit_batch(conn, lambda: conn.execute(QUERIES["wait_for_writers"]))
 
     def next_ids(after_id: int, limit: int) -> list[int]:
-        return fetch_values(conn, needy, {"after_id": after_id, "limit": limit}, prepare=False)
+        return fetch_values(conn, statement, {"after_id": after_id, "limit": limit}, prepare=False)
 
     for _ in runner.run(next_ids, lambda ids: queue.queue_where(conn, ids, {enricher.name: SQL("true")})):
         pass
@@ -87,8 +87,8 @@ class _EnricherBatch:
         self._postponed: set[int] = set()
 
     def compute(self, car_ids: Sequence[int]) -> None:
-        needy = QUERIES["read_revs"].format(condition=queue.condition_of(self._enricher))
-        rows = fetch_rows(self._conn, needy, {"ids": list(car_ids)})
+        statement = QUERIES["read_revs"].format(condition=queue.condition_of(self._enricher))
+        rows = fetch_rows(self._conn, statement, {"ids": list(car_ids)})
         self._revs = {row.id: row.rev for row in rows}
         self._changed, self._postponed = [], set()
         cars = decode_cars(self._conn, [row.id for row in rows if row.is_needed])

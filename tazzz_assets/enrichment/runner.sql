@@ -2,7 +2,7 @@
 -- A writer that saw the enricher turned off queued nothing, so it must commit before the sweep looks.
 LOCK TABLE enrichers IN EXCLUSIVE MODE
 
--- name: next_needy_ids
+-- name: next_matching_ids
 SELECT id FROM parsed_cars WHERE id > %(after_id)s AND {condition} ORDER BY id LIMIT %(limit)s
 
 -- name: note_sweep

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-# How far, as a share, a car's real power is likely to be from `estimated_power_hp`. It holds 96% of the
+# A car's real power is likely to be within this share of `estimated_power_hp`. It holds 96% of the
 # measured errors. The rest took one engine for another, and twice as much would not help.
 ESTIMATED_POWER_MARGIN = Decimal("0.05")
 

@@ -28,7 +28,7 @@ _NOT_MONEY = frozenset(
     }
 )
 
-_MAX_AMOUNT = 999_999_999_999  # What numeric(14, 2) holds.
+_MAX_AMOUNT = 999_999_999_999  # It fits numeric(14, 2).
 _MAX_BIGINT = 2**63 - 1
 _YEARS = (1886, datetime.now(UTC).year + 2)  # Model years run ahead of the calendar.
 

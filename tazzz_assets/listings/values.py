@@ -18,7 +18,7 @@ ROW_ID_PREFIX = "row-"
 _ABSENT = frozenset({"", "-", "--", "—", "$undefined", "null", "None", "nan", "NaN"})
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][+-]?(?P<exponent>\d+))?")
 _MAX_EXPONENT_DIGITS = 2  # Writing out `1e999999999` would take minutes.
-_MAX_NUMBER_CHARS = 400  # And so would rounding a million digits.
+_MAX_NUMBER_CHARS = 400  # Rounding a million digits would take as long.
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _GROUPING = re.compile(r"(?<=\d)[\s,](?=\d{3}(?!\d))")
 

@@ -20,10 +20,10 @@ from tazzz_assets.listings.codes import Fuel, RecordKind
 from tazzz_assets.listings.errors import BadFile
 from tazzz_assets.listings.model import CarFacts, Listing
 
-# Whose spec sheet a car's `config_car_id` names, unless its platform says otherwise.
+# A car's `config_car_id` names a spec sheet of this site, unless its platform says otherwise.
 USUAL_SHEET_SOURCE = "dongchedi"
 
-# Heading -> trimmed cell text; an empty cell is "".
+# A row maps each heading to its cell's trimmed text; an empty cell is "".
 Row = Mapping[str, str]
 RowParser = Callable[[Row], Listing]
 
@@ -184,7 +184,7 @@ class AdvertUrls(NamedTuple):
     """The pattern of an advert's addresses in every form: old and new, desktop and mobile."""
 
     domain: str  # Its subdomains match too.
-    id_pattern: str  # Searched for in "path?query&", in any case; the group that matches is the advert's id.
+    id_pattern: str  # It is searched for in "path?query&", in any case. The matching group is the id.
 
 
 class PlatformAdapter:
@@ -200,7 +200,7 @@ class PlatformAdapter:
     advert_urls: ClassVar[AdvertUrls | None] = None
     # The only hosts that its photos are mirrored from; * stands for any characters.
     photo_hosts: ClassVar[tuple[str, ...]] = ()
-    sheet_source: ClassVar[str] = USUAL_SHEET_SOURCE  # Whose spec sheets its `config_car_id`s name.
+    sheet_source: ClassVar[str] = USUAL_SHEET_SOURCE  # Its `config_car_id`s name this site's sheets.
     # Raise it when the same record would be read differently: the stored records are then read again.
     version: ClassVar[int] = 1
     # Parsers of the stored JSON records that `read_document` knows only by the reply around them.

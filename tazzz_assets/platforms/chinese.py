@@ -17,7 +17,9 @@ Fields = dict[str, Any]
 WAN = 10_000
 CURRENCY = "CNY"
 
-_NOT_STATED = frozenset({"未知", "暂无", "待查", "未上牌"})  # Unknown, none yet, unchecked, never registered.
+_NOT_STATED = frozenset(
+    {"未知", "暂无", "待查", "未上牌"}
+)  # These mean unknown, none yet, unchecked and never registered.
 _ON_REQUEST = "面议"
 _LONGEST_FIGURE_CHARS = 60
 _ID = re.compile(r"([1-9][0-9]{0,17})(?:[.,]0)?")  # A column with gaps comes back from pandas as floats.

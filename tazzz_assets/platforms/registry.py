@@ -15,7 +15,7 @@ from tazzz_assets.platforms.encar.adapter import EncarAdapter
 from tazzz_assets.platforms.kbchachacha.adapter import KbChachachaAdapter
 from tazzz_assets.platforms.mobile_de.adapter import MobileDeAdapter
 
-# Starts the source id of a listing that a visitor wrote. Only its owner and the moderator write such a car.
+# A visitor's listing has a source id that starts so. Only its owner and the moderator write such a car.
 VISITOR_ID_PREFIX = "visitor-"
 
 

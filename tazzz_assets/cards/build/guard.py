@@ -24,8 +24,8 @@ _VIN_OR_DIGIT_RUN = re.compile(
     rf"|(?P<cue>{_CUE})?"
     rf"(?P<run>(?:\+ ?\(?|\()?(?<!\d)\d(?:{_GAP}{{0,6}}\d){{5,}}[\ufe0f\u20e3]*)"
 )
-# What every match of the two patterns above holds, if it is to be hidden. Most texts have none of it,
-# and looking for it is ten times as quick.
+# Whatever the two patterns above would hide also matches one of these. Most texts match none, and these
+# are ten times as quick to search for.
 _SIGN_OF_LINK = re.compile(rf"[.@:](?:(?<=@)|(?<=www\.)|//|[a-z]{{2}}|{_ZONES})", re.IGNORECASE)
 _SIX_DIGITS, _SEVEN_DIGITS = (re.compile(rf"\d(?:{_GAP}{{0,6}}\d){{{more}}}") for more in (5, 6))
 _SIGN_OF_CUE = re.compile(rf"{_CUE}[+ (]{{0,3}}\d")

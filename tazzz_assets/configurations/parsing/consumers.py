@@ -17,7 +17,7 @@ from tazzz_assets.enrichment.sheet_figures import EngineFigures, is_driven_by_mo
 from tazzz_assets.listings.validation import BOUNDS
 from tazzz_assets.platforms import chinese
 
-# What is read, by DongCheDi's key, with Autohome's labels for the same.
+# The values that are read, by DongCheDi's key, with Autohome's labels for the same.
 LABELS_BY_KEY = {
     "fuel_form": ("能源类型", "燃料形式"),
     "cylinder_volume_ml": ("排量(mL)",),

@@ -25,7 +25,7 @@ MAX_DEPTH, MAX_FIELDS, MAX_KEY_CHARACTERS = 12, 100, 80
 
 _PATH = re.compile(r"(config|properties)(\.[^.\x00]+)+")
 
-# What is kept below a key. None keeps it all.
+# The parts that are kept below a key. None keeps it all.
 _Tree: TypeAlias = "dict[str, _Tree] | None"
 
 QUERIES = load_queries(__file__)

@@ -6,11 +6,11 @@ from fnmatch import fnmatchcase
 
 import httpx
 
+from resources.call_cache import CallCache, InputFault
 from resources.db.connections import Connection
 from resources.files.disk import MB, require_free_space
 from resources.files.home import private_folder
 from resources.http import HttpClient, HttpFailure, host_of, parse_url
-from resources.limiter.once import InputFault, Once
 from resources.limiter.rates import is_in_backoff, start_backoff, wait_for_permit
 from resources.settings import Settings
 from tazzz_assets.enrichment.enricher import Enrich, Enricher
@@ -109,7 +109,7 @@ def _rules(conn: Connection, settings: Settings) -> str:
 
 
 def _start(conn: Connection, settings: Settings) -> Enrich:
-    once = Once(
+    call_cache = CallCache(
         conn,
         CALL_KIND,
         _rules(conn, settings),
@@ -124,7 +124,7 @@ def _start(conn: Connection, settings: Settings) -> Enrich:
         if not hosts_by_url:
             return set()
         with HttpClient() as http:
-            outcomes = once.outcomes(
+            outcomes = call_cache.outcomes(
                 hosts_by_url, lambda url: _PhotoFetcher(conn, http, settings, hosts_by_url[url]).mirror(url)
             )
         for car, urls in wanted:

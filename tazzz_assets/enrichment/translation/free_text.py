@@ -7,9 +7,9 @@ from functools import partial
 
 from anyascii import anyascii
 
+from resources.call_cache import CallCache, CallOutcome, InputFault
 from resources.db.connections import Connection
 from resources.http import HttpClient
-from resources.limiter.once import InputFault, Once, Outcome
 from resources.llm import LlmClient, is_llm_configured
 from resources.settings import Settings
 from tazzz_assets.enrichment.enricher import Enrich, Enricher
@@ -36,7 +36,7 @@ _BRACKETS = str.maketrans("<>", "‹›")
 # The attempts at a request that fails while the model answers others.
 MAX_ATTEMPTS = 3
 # The text is Russian already, has no words, or is too long.
-_NOTHING_TO_ADD = Outcome("")
+_NOTHING_TO_ADD = CallOutcome("")
 
 
 def _needs_model(text: str) -> bool:
@@ -81,13 +81,15 @@ def _model_name(conn: Connection, settings: Settings) -> str:
 
 
 def _start(conn: Connection, settings: Settings) -> Enrich:
-    once = Once(conn, "translation", _model_name(conn, settings), settings.max_concurrent_llm, MAX_ATTEMPTS)
+    call_cache = CallCache(
+        conn, "translation", _model_name(conn, settings), settings.max_concurrent_llm, MAX_ATTEMPTS
+    )
 
     def enrich(cars: Sequence[Car]) -> set[int]:
         wanted = [(car, column, text) for car in cars for column, text in _untranslated(car).items()]
         with HttpClient() as http:
             call = partial(translate, LlmClient(conn, http, settings))
-            outcomes = once.outcomes((text for _, _, text in wanted if _needs_model(text)), call)
+            outcomes = call_cache.outcomes((text for _, _, text in wanted if _needs_model(text)), call)
         postponed = set()
         for car, column, text in wanted:
             # After a fault the column stays null, so that the sweep for another model finds the car.

@@ -16,7 +16,7 @@ from tazzz_assets.enrichment.translation.terms import clean, join_words, split_f
 from tazzz_assets.listings.codes import BodyClass
 from tazzz_assets.listings.scripts import has_foreign, romanise
 
-# What a seller picks from a list that lacks the car.
+# A seller picks one of these from a list that lacks the car.
 _NO_NAME = frozenset(
     map(name_key, ("", "other", "andere", "sonstige", "기타", "기타 제조사", "其他", "другая"))
 )

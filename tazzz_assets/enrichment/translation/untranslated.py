@@ -159,14 +159,14 @@ def missing_terms(conn: Connection, limit: int) -> tuple[int, list[MissingTerm]]
     return (rows[0].total if rows else 0), terms
 
 
-def is_stand_in(glossary: Glossary, domain: Domain, term: str, text: str) -> bool:
+def is_fallback_text(glossary: Glossary, domain: Domain, term: str, text: str) -> bool:
     """Returns whether the text is what cards show for want of a translation."""
     # A model is shown without the make in front of it.
     is_model_name = domain is Domain.MODEL and romanised(term).lower().endswith(text.lower())
-    return is_model_name or text in _stand_ins(glossary, domain, term)
+    return is_model_name or text in _fallback_texts(glossary, domain, term)
 
 
-def _stand_ins(glossary: Glossary, domain: Domain, term: str) -> tuple[str, str]:
+def _fallback_texts(glossary: Glossary, domain: Domain, term: str) -> tuple[str, str]:
     """Returns what is shown for a source's term, with known parts translated, and for a typed one."""
     if domain is Domain.SPEC_VALUE:
         return translate_value(glossary, term).text, romanised(term)
@@ -177,5 +177,8 @@ def _shown(glossary: Glossary, domain: Domain, term: str, car: Car | None) -> st
     shown = shown_terms(car, domain) if car else []
     if shown and domain in (Domain.MAKE, Domain.MODEL):
         return shown[0]
-    from_source, typed = _stand_ins(glossary, domain, term)
+    from_source, typed = _fallback_texts(glossary, domain, term)
     return typed if typed in shown and from_source not in shown else from_source
+
+
+is_stand_in = is_fallback_text  # FORWARD

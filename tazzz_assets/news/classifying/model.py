@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 import msgspec
 
+from resources.call_cache import InputFault
 from resources.db.queries import storable
-from resources.limiter.once import InputFault
 from resources.llm import LlmClient, LlmOutage
 from tazzz_assets.news.classifying.posts import Classification, Post
 from tazzz_assets.news.classifying.rules import OTHER, Rules

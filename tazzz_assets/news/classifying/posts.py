@@ -11,7 +11,7 @@ from psycopg.sql import SQL
 from resources.db.connections import Connection
 from resources.db.queries import fetch_value, load_queries
 from resources.db.queue import EVERY_ITEM, Queue, QueueClaim, State
-from resources.limiter.rates import is_resting
+from resources.limiter.rates import is_in_backoff
 
 QUERIES = load_queries(__file__)
 # A Dagster run has this many workers unless its configuration asks for more. The connection budget uses it.
@@ -115,7 +115,7 @@ def has_due_posts(conn: Connection, *, minds_outage: bool = True) -> bool:
 
     With `minds_outage`, posts that need the model do not count during its backoff.
     """
-    last_step = "article" if minds_outage and is_resting(conn, MODEL_BACKOFF_NAME) else "model"
+    last_step = "article" if minds_outage and is_in_backoff(conn, MODEL_BACKOFF_NAME) else "model"
     return fetch_value(conn, QUERIES["find_due"], {"last_step": last_step}) is not None
 
 

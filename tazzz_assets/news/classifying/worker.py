@@ -16,11 +16,11 @@ from typing import NamedTuple
 import psycopg
 from psycopg.sql import SQL
 
+from resources.call_cache import InputFault
 from resources.db.connections import Connection, connect
 from resources.db.queue import Holder, QueueClaim, hold_claims
 from resources.errors import OperatorError
 from resources.http import HttpClient
-from resources.limiter.once import InputFault
 from resources.limiter.rates import start_backoff
 from resources.llm import LlmClient, LlmOutage, is_llm_configured
 from resources.logs import get_logger

@@ -46,7 +46,7 @@ OPEN_TABLES = (
     "search_sessions",
     "sources",
 )
-# Of these tables only some columns are open: a feed's address may hold a password or a token.
+# Only some columns of these tables are open: a feed's address may hold a password or a token.
 OPEN_COLUMNS = {
     "sources": (
         *("id", "slug", "name", "crawler", "status", "priority", "direction"),

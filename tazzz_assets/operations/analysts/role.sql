@@ -15,7 +15,7 @@ WHERE relnamespace = to_regnamespace(quote_ident(%(schema)s))
     AND starts_with(rolname, %(prefix)s) AND acl.grantee <> relowner
 
 -- name: public_writes
--- What Postgres lets every role do, and by which an analyst could store data or hold up tazzz's own work.
+-- Postgres gives every role these rights, by which an analyst could store data or hold up tazzz's own work.
 SELECT format('TEMPORARY ON DATABASE %I', current_database()) AS privilege, 'create temporary tables' AS ability
 WHERE has_database_privilege('public', current_database(), 'TEMPORARY')
 UNION ALL

@@ -94,7 +94,7 @@ def _inbox_waits(settings: Settings) -> list[tuple[float, Path]]:
 class Findings(NamedTuple):
     # By alert: what is wrong, or None if all is well. An alert that is left out stays as it is.
     faults: dict[str, str | None]
-    # What nobody has set up yet. A new home is like that, so it raises no alert.
+    # These name what nobody has set up yet. A new home is like that, so they raise no alert.
     warnings: dict[str, str]
 
 

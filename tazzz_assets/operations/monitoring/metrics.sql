@@ -1,5 +1,5 @@
 -- name: count_cards
--- Of the callers that find the count too old, one counts and the others go on with the last count.
+-- When several callers find the count too old, one counts and the others go on with the last count.
 UPDATE card_census SET taken_at = now(), (cars, cards, stale_cards, outbox_pending, parked_cars) = (
     {counts}
 )

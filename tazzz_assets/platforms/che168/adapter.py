@@ -153,7 +153,7 @@ class Che168Adapter(PlatformAdapter):
         "che168.com", r"^/(?:dealer/\d+|personal)/(\d+)\.html\?|/detail/(\d+)\?|[?&]infoid=(\d+)&"
     )
     photo_hosts = ("*.autoimg.cn",)
-    sheet_source = "autohome"  # Its parent site, whose numbers for trims it uses.
+    sheet_source = "autohome"  # Che168 uses its parent site's numbers for trims.
     version = 2
     json_parsers: ClassVar = {
         RecordKind.SEARCH: parsing.parse_search_row,

@@ -28,7 +28,7 @@ _MAKE_HEADINGS = ("brand", "make")
 _UNKNOWN = "Неизвестно"
 _NEW_CAR = "новый автомобиль"
 _QUOTED = re.compile(r"'([^']*)'|\"([^\"]*)\"")
-# Column -> what Drom looked up in the traffic police's registers, and the answer that raises no alarm.
+# Each column names a look-up in the traffic police's registers, and the answer that raises no alarm.
 _CHECKS = {
     "DocumentsOK": ("Документы", "Характеристики совпадают с ПТС"),
     "CarIsWanted": ("Розыск", "Не числится в розыске"),
@@ -44,7 +44,7 @@ Mazda, Mercedes-Benz, MINI, Mitsubishi, Moskvich, Nissan, Omoda, Opel, Peugeot, 
 Rolls-Royce, Saab, SEAT, Skoda, Smart, SsangYong, Subaru, Suzuki, Tank, Tesla, Toyota, UAZ, Volkswagen,
 Volvo, Voyah, Zeekr
 """
-# The prepositional ending -> what the name may end in: Одинцове, Казани, Химках, Сочи.
+# Each prepositional ending maps to what the name may end in: Одинцове, Казани, Химках, Сочи.
 _NOMINATIVE_ENDINGS = {"е": ("", "а", "о"), "и": ("ь", "и"), "ах": ("и", "ы"), "о": ("о",)}
 _MAKES = {latin_letters(make): make.strip() for make in _MAKE_NAMES.split(",")} | {
     "mercedes": "Mercedes-Benz",
@@ -139,7 +139,7 @@ def _parse_one_make_row(file_make: str | None, row: Row) -> Listing:
     set_year_made(car, row["production_date"])  # `model_date` is when the generation began.
     set_price(car, row["price"])
     set_engine(car, row["fuel"], row["engine_displacement"])
-    # The make is left out: it may come from the file's name, and renaming a file must not double its cars.
+    # The make is left out: it may come from the file's name, and renaming a file must add no cars.
     car.source_id, car.priceless_id = row_ids(
         (model.casefold(), car.year, car.mileage_km),
         car.price_amount,

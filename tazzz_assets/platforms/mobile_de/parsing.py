@@ -28,7 +28,7 @@ _KILOWATTS = re.compile(r"^(\d{1,4}) kW")
 _METRIC_POWER = re.compile(r"\(([\d.]{1,5}) (?:PS|hp)\)")
 
 PAYLOAD_KEY = "mobileDeListing"
-# The page's tag -> the search result's attribute.
+# Each tag of an advert's page maps to a search result's attribute.
 _ATTRIBUTES = {
     "firstRegistration": "fr",
     "mileage": "ml",

@@ -89,7 +89,7 @@ def test_a_car_that_breaks_the_enricher_is_postponed_and_the_others_go_through(d
     assert run(db)["changed"] == 1
 
 
-def test_an_outage_blames_no_car_and_rests_the_enricher(db):
+def test_an_outage_blames_no_car_and_starts_a_backoff(db):
     save(db, listing())
 
     def down(cars):

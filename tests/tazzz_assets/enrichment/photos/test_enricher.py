@@ -152,14 +152,14 @@ def test_an_overloaded_host_is_left_alone_while_the_others_go_on(db, run, server
     assert other_server.paths == ["/a"]
 
 
-def test_a_host_that_is_down_rests(db, run):
+def test_a_host_that_is_down_gets_a_backoff(db, run):
     with refusing_host() as host:
         save(db, listing(photos=[f"http://{host}/a"]))
         assert run(photo_extra_hosts=host)["postponed"] == 1
     assert value(db, "SELECT name FROM rate_limits WHERE resting_until > now()") == f"photos from {host}"
 
 
-def test_each_request_waits_for_its_hosts_turn(db, run, server, monkeypatch):
+def test_each_request_waits_for_its_hosts_rate_limit(db, run, server, monkeypatch):
     permits = []
     monkeypatch.setattr(
         "resources.limiter.rates.reserve_permit", lambda _, *permit: permits.append(permit) or 0

@@ -5,7 +5,7 @@ import pytest
 
 from infra.dagster.instance import SCHEMA, create_schema, dagster_environment, write_dagster_home
 from infra.dagster.serve_definitions import prepare_storage
-from resources.limiter.once import Once
+from resources.call_cache import CallCache
 from resources.limiter.rates import reserve_turn
 from resources.settings import Settings
 from tazzz_assets.listings.codes import RecordKind
@@ -80,7 +80,7 @@ def test_results_that_no_car_uses_expire_after_90_days(db):
         "diagnosis": InspectionReport(comment=used[3]),
     }
     save(db, listing(1, photos=used[:1]), listing(2, photos=None, description=used[1], **reports))
-    Once(db, "test", "", 1).outcomes([*used, "unused", "recent"], str)
+    CallCache(db, "test", "", 1).outcomes([*used, "unused", "recent"], str)
     db.execute("UPDATE call_results SET used_at = now() - interval '89 days'")
     assert not has_old_history(db, SETTINGS)
     db.execute("UPDATE call_results SET used_at = now() - interval '91 days' WHERE result <> 'recent'")
