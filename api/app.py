@@ -1,7 +1,6 @@
 """The application factory."""
 
 from litestar import Litestar, Router
-from litestar.datastructures import State
 from litestar.types import ControllerRouterHandler
 
 from api.auth import slow_down_guess
@@ -10,7 +9,7 @@ from api.dependencies import dependencies
 from api.errors import handle_exception
 from api.fast_path import with_fast_pages
 from api.middleware import cors_config, middleware, with_cors
-from api.openapi import ExactSchemas, QueryRules, openapi_config, swagger_assets
+from api.openapi import ExactSchemas, openapi_config, swagger_assets
 from api.pages.crawlers import CrawlersController
 from api.pages.entry import index, sign_in
 from api.parameters import clean_query
@@ -57,15 +56,14 @@ def create_app(settings: Settings, database_url: str) -> Litestar:
             sockets.route(),
             swagger_assets(),
         ],
-        dependencies=dependencies(services),
-        state=State({"services": services, "settings": settings}),
+        dependencies=dependencies(),
         request_class=JsonRequest,
-        lifespan=[services.running(), sockets.serving()],
+        lifespan=[sockets.serving()],
         middleware=middleware(services),
         after_exception=[slow_down_guess],
         exception_handlers={Exception: handle_exception},
         openapi_config=openapi_config(),
-        plugins=[ExactSchemas(), QueryRules()],
+        plugins=[services, ExactSchemas()],
         logging_config=None,
     )
     app.asgi_handler = with_fast_pages(app.asgi_handler, services)

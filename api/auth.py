@@ -44,7 +44,7 @@ SECURITY_SCHEMES: dict[str, SecurityScheme | Reference] = {
 }
 OPTIONAL_TOKEN: list[dict[str, list[str]]] = [{}, {"visitor": []}]
 
-_Connection: TypeAlias = ASGIConnection[Any, Any, Any, Any]
+_Connection: TypeAlias = ASGIConnection[Any, str | None, Any, Any]
 
 
 class WrongKey(NotAuthorizedException):
@@ -68,10 +68,10 @@ def visitor_of(token: str | None, settings: Settings) -> str | None:
 
 def visitor_id(connection: _Connection, settings: Settings) -> str | None:
     """Returns the request's visitor, if any, checking the token only once."""
-    known: dict[str, str | None] = connection.scope["state"]
-    if "visitor_id" not in known:
-        known["visitor_id"] = visitor_of(bearer_token(connection.headers.get("authorization", "")), settings)
-    return known["visitor_id"]
+    if "user" not in connection.scope:
+        token = bearer_token(connection.headers.get("authorization", ""))
+        connection.scope["user"] = visitor_of(token, settings)
+    return connection.user
 
 
 def required_visitor_id(connection: _Connection, settings: Settings) -> str:
@@ -84,11 +84,11 @@ def required_visitor_id(connection: _Connection, settings: Settings) -> str:
 
 
 async def requires_visitor(connection: _Connection, _: object) -> None:
-    required_visitor_id(connection, services_of(connection.scope).settings)
+    required_visitor_id(connection, services_of(connection.app).settings)
 
 
 async def requires_key(connection: _Connection, _: object) -> None:
-    services, challenge = services_of(connection.scope), {"WWW-Authenticate": "ApiKey"}
+    services, challenge = services_of(connection.app), {"WWW-Authenticate": "ApiKey"}
     key = connection.headers.get(KEY_HEADER, "").strip()
     if not key:
         raise NotAuthorizedException(f"Send a developer key as `{KEY_HEADER}`.", headers=challenge)
@@ -105,7 +105,7 @@ async def requires_key(connection: _Connection, _: object) -> None:
 
 async def requires_operator(connection: _Connection, _: object) -> None:
     """Admits only the operator, and only from the API's own pages. CORS origins get no exception."""
-    services, headers = services_of(connection.scope), connection.headers
+    services, headers = services_of(connection.app), connection.headers
     settings = services.settings
     try:
         require_own_host(headers, settings, settings.api_host)
@@ -125,7 +125,7 @@ def page_token(settings: Settings) -> str:
 
 async def slow_down_guess(error: Exception, scope: Scope) -> None:
     """Delays the answer to a wrong key or token. It runs after an error, so no good request pays."""
-    guesses, cause = services_of(scope).guesses, error.__cause__
+    guesses, cause = services_of(scope["litestar_app"]).guesses, error.__cause__
     if isinstance(error, WrongKey):
         await guesses.delay(scope, "key")
     # An expired token had the right signature, and its visitor only needs a new one.

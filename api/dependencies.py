@@ -21,9 +21,8 @@ WithVisitor: TypeAlias = NamedDependency[str]
 WithQuery: TypeAlias = NamedDependency[SkipValidation[PageQuery]]
 
 
-def dependencies(services: Services) -> dict[str, Provide]:
+def dependencies() -> dict[str, Provide]:
     return {
-        "services": Provide(lambda: services, sync_to_thread=False),
         "reader": Provide(_provide_reader),
         "visitor": Provide(_provide_visitor),
         "paging": Provide(_provide_paging),
@@ -53,12 +52,20 @@ def _query_provider(*, documented: type[CarFilter]) -> Callable[..., Awaitable[P
     defaults = {field.name: field.default for field in fields}
 
     async def provide(**given: Any) -> PageQuery:
-        return PageQuery.from_mapping({name: each for name, each in given.items() if each != defaults[name]})
+        return PageQuery(**given).checked()
 
     def annotation(field: structs.FieldInfo) -> Any:
-        description = PARAMETER_SCHEMAS[field.name].get("description")
-        is_documented = field.name in documented.__struct_fields__
-        return Annotated[field.type, QueryParameter(description=description, include_in_schema=is_documented)]
+        # Litestar checks only the bounds that its own marker holds, and those of a list's values.
+        schema = PARAMETER_SCHEMAS[field.name]
+        marker = QueryParameter(
+            description=schema.get("description"),
+            ge=schema.get("minimum"),
+            le=schema.get("maximum"),
+            max_length=schema.get("maxLength"),
+            max_items=schema.get("maxItems"),
+            include_in_schema=field.name in documented.__struct_fields__,
+        )
+        return Annotated[field.type, marker]
 
     types = {field.name: annotation(field) for field in fields}
     provide.__annotations__ = types | {"return": PageQuery}

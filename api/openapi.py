@@ -1,15 +1,14 @@
 """The OpenAPI document, which Litestar derives from the handlers, and its page, which needs no internet."""
 
-from dataclasses import dataclass
 from importlib.metadata import distribution, version
+from types import UnionType
 
 from litestar import Router
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import SwaggerRenderPlugin
-from litestar.openapi.spec import Components, Operation, Parameter, Schema
+from litestar.openapi.spec import Components, Schema
 from litestar.params import HeaderParameter, QueryParameter
-from litestar.plugins import OpenAPISchemaPlugin, ReceiveRoutePlugin
-from litestar.routes import BaseRoute, HTTPRoute
+from litestar.plugins import OpenAPISchemaPlugin
 from litestar.static_files import create_static_files_router
 from litestar.typing import FieldDefinition
 
@@ -18,12 +17,19 @@ from api.parameters import field_schema
 from tazzz_assets.catalog.parameters import json_schema
 
 _ASSETS = "/schema-assets"
+_DESCRIPTION = """Used cars from Korea, China, Germany and Russia, as finished Russian cards.
+
+In a query, a blank value counts as absent, and a list may be repeated or separated with commas.
+An unknown parameter is refused, unless its name starts with `_`."""
 
 
 class ExactSchemas(OpenAPISchemaPlugin):
     """Has msgspec describe bodies and parameters. Litestar's own reading loses the bounds inside unions."""
 
     def is_plugin_supported_field(self, field_definition: FieldDefinition) -> bool:
+        # Litestar cannot name a plain `str | None` for a plugin, so it describes that itself.
+        if isinstance(field_definition.annotation, UnionType):
+            return False
         is_parameter = isinstance(field_definition.kwarg_definition, QueryParameter | HeaderParameter)
         return is_parameter or field_definition.name == "data"
 
@@ -32,25 +38,6 @@ class ExactSchemas(OpenAPISchemaPlugin):
         schema = json_schema(field_definition.annotation) if is_body else field_schema(field_definition)
         names = Schema.field_aliases()
         return Schema(**{names.get(key, key): each for key, each in schema.items()})
-
-
-class QueryRules(ReceiveRoutePlugin):
-    """Describes what `clean_query` adds to every route, for which Litestar's parameters have no words."""
-
-    def receive_route(self, route: BaseRoute) -> None:
-        for handler in route.route_handlers if isinstance(route, HTTPRoute) else ():
-            if handler.resolve_before_request():
-                handler.operation_class = _CleanedOperation
-
-
-@dataclass
-class _CleanedOperation(Operation):
-    def __post_init__(self) -> None:
-        for each in self.parameters or ():
-            if isinstance(each, Parameter) and each.param_in == "query":
-                # An optional parameter may be blank, and a required list is shown with commas.
-                each.allow_empty_value = not each.required
-                each.explode = False if each.required and getattr(each.schema, "items", None) else None
 
 
 def openapi_config() -> OpenAPIConfig:
@@ -63,7 +50,7 @@ def openapi_config() -> OpenAPIConfig:
     return OpenAPIConfig(
         title="tazzz",
         version=version("tazzz"),
-        description="Used cars from Korea, China, Germany and Russia, as finished Russian cards.",
+        description=_DESCRIPTION,
         render_plugins=[page],
         components=Components(security_schemes=SECURITY_SCHEMES),
     )

@@ -84,7 +84,9 @@ def declared_parameters(handler: BaseRouteHandler) -> DeclaredParameters:
 
 
 def field_schema(field: FieldDefinition) -> JsonSchema:
-    return parameter_schema(json_schema(field.raw))
+    """Returns the JSON Schema of a parameter's type, with the title that its errors use."""
+    title = getattr(field.kwarg_definition, "title", None)
+    return parameter_schema(json_schema(field.raw)) | ({"title": title} if title else {})
 
 
 def stored_id(given: int, kind: str = "car") -> int:

@@ -4,7 +4,10 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from litestar.types import Scope
+from litestar import Litestar
+from litestar.config.app import AppConfig
+from litestar.di import Provide
+from litestar.plugins import InitPlugin
 
 from api.streams.watcher import SearchWatcher
 from resources.db.pool import ReadPool, WritePool
@@ -23,7 +26,9 @@ from tazzz_assets.catalog.serving import Catalog
 MAX_WAITING_VIEWS = 1000
 
 
-class Services:
+class Services(InitPlugin):
+    """The shared objects, as a plugin: a handler asks for `services`, and a guard calls `services_of`."""
+
     def __init__(self, settings: Settings, database_url: str) -> None:
         self.settings = settings
         self.pool = ReadPool(database_url, settings.api_connections)
@@ -34,8 +39,13 @@ class Services:
         self.watcher = SearchWatcher(settings, self.pool, self.write_pool)
         self.guesses = Guesses(settings.api_workers)
 
+    def on_app_init(self, app_config: AppConfig) -> AppConfig:
+        app_config.dependencies["services"] = Provide(lambda: self, sync_to_thread=False)
+        app_config.lifespan.insert(0, self._running())
+        return app_config
+
     @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
+    async def _running(self) -> AsyncIterator[None]:
         """Opens the pools and runs the background tasks. The tasks end first, so a last flush has a pool."""
         await self.pool.open()
         self.write_pool.open()
@@ -68,10 +78,9 @@ class Services:
             pass
 
 
-def services_of(scope: Scope) -> Services:
+def services_of(app: Litestar) -> Services:
     """Returns the services for a guard or a hook, to which Litestar passes no dependencies."""
-    services: Services = scope["litestar_app"].state.services
-    return services
+    return app.plugins.get(Services)
 
 
 class ViewRecorder:

@@ -128,8 +128,8 @@ def _render_page(overview: Overview, token: str, page: int, *, only_failing: boo
 @cache
 def _page_headers() -> dict[str, str]:
     policy = (
-        f"default-src 'none'; style-src {_hash('crawlers.css')}; script-src {_hash('crawlers.js')}; img-src data:; "
-        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+        f"default-src 'none'; style-src {_hash('crawlers.css')}; script-src {_hash('crawlers.js')}; "
+        "img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     )
     return {
         "Content-Security-Policy": policy,

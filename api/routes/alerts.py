@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from litestar import Response, delete, get, post
 from litestar.exceptions import NotFoundException
+from litestar.params import JSONBody
 from msgspec import Meta, Struct, defstruct
 
 from api.bodies import BODY_TYPES, MAX_FILTER_BODY_BYTES
@@ -67,7 +68,7 @@ class AlertsController(VisitorController):
         self,
         services: WithServices,
         visitor: WithVisitor,
-        data: AlertForm,  # type: ignore[valid-type]
+        data: JSONBody[AlertForm],  # type: ignore[valid-type]
     ) -> Response[Alert]:
         name, wanted = _name_and_filter(data)
         await services.number_backlog()

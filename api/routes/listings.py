@@ -1,6 +1,7 @@
 """A visitor's own listings. Every step but deleting answers with the owner's card."""
 
 from litestar import Response, delete, get, patch, post, put
+from litestar.params import JSONBody
 from litestar.status_codes import HTTP_200_OK, HTTP_201_CREATED
 
 from api.dependencies import WithQuery, WithReader, WithServices, WithVisitor
@@ -50,7 +51,7 @@ class ListingsController(VisitorController):
         services: WithServices,
         visitor: WithVisitor,
         reader: WithReader,
-        data: WholeListing,  # type: ignore[valid-type]
+        data: JSONBody[WholeListing],  # type: ignore[valid-type]
     ) -> Response[bytes]:
         limit = services.settings.max_own_listings
         car_id = await services.write_pool.run(own_listings.create, visitor, changes_in(data), limit)
@@ -76,7 +77,7 @@ class ListingsController(VisitorController):
         visitor: WithVisitor,
         id: Id,
         reader: WithReader,
-        data: WholeListing,  # type: ignore[valid-type]
+        data: JSONBody[WholeListing],  # type: ignore[valid-type]
     ) -> Response[bytes]:
         await services.write_pool.run(own_listings.edit, visitor, stored_id(id), changes_in(data))
         return await _own_card(services, reader, visitor, id)
@@ -93,7 +94,7 @@ class ListingsController(VisitorController):
         visitor: WithVisitor,
         id: Id,
         reader: WithReader,
-        data: ListingChanges,  # type: ignore[valid-type]
+        data: JSONBody[ListingChanges],  # type: ignore[valid-type]
     ) -> Response[bytes]:
         await services.write_pool.run(own_listings.edit, visitor, stored_id(id), changes_in(data))
         return await _own_card(services, reader, visitor, id)

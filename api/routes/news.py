@@ -14,6 +14,7 @@ DEFAULT_POSTS = 20
 
 _DIRECTION = QueryParameter(
     pattern="^[A-Za-z][A-Za-z0-9_-]{0,31}$",
+    title="one direction's name, such as tech",
     description="Such as auto, games, tech or other. Without it, all.",
 )
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import msgspec
 from litestar import Controller, Response, delete, get, post
 from litestar.openapi import ResponseSpec
-from litestar.params import HeaderParameter, PathParameter, QueryParameter
+from litestar.params import HeaderParameter, JSONBody, PathParameter, QueryParameter
 from litestar.status_codes import HTTP_202_ACCEPTED, HTTP_204_NO_CONTENT
 from msgspec import Meta, Struct, defstruct, structs
 
@@ -85,7 +85,7 @@ class SearchesController(Controller):
         self,
         services: WithServices,
         request: JsonRequest,
-        data: SearchForm,  # type: ignore[valid-type]
+        data: JSONBody[SearchForm],  # type: ignore[valid-type]
     ) -> Response[StartedSearch]:
         filters = _filters_in(data)
         query = stored_cars_query(services.settings, filters)

@@ -128,7 +128,7 @@ class StreamLimits(ASGIMiddleware):
             await send(message)
             deadline.reschedule(None)
 
-        with services_of(scope).watcher.stream_slot(), suppress(TimeoutError):
+        with services_of(scope["litestar_app"]).watcher.stream_slot(), suppress(TimeoutError):
             async with deadline:
                 await next_app(scope, receive, send_in_time)
 

@@ -10,6 +10,7 @@ import uvicorn
 from litestar import Litestar
 
 from api.app import create_app
+from api.services import services_of
 from api.streams.sockets import MAX_MESSAGE_BYTES
 from resources.db.connections import database_url
 from resources.settings import load_settings
@@ -27,7 +28,7 @@ async def _end_streams_on_signal(app: Litestar) -> None:
     loop = asyncio.get_running_loop()
 
     def stop(uvicorns_handler: Any, number: int, frame: FrameType | None) -> None:
-        loop.call_soon_threadsafe(app.state.services.watcher.stop)
+        loop.call_soon_threadsafe(services_of(app).watcher.stop)
         uvicorns_handler(number, frame)
 
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -166,11 +166,11 @@ class Range:
         return [(f"{self.name}_{end}", bound | None, None) for end in ("min", "max")]
 
     def asked(self, wanted: object) -> RangeBounds | None:
-        low, high = self._read_bounds(wanted)
+        low, high = self.read_bounds(wanted)
         return None if low is None and high is None else RangeBounds(low, high)
 
     @cached_property
-    def _read_bounds(self) -> Callable[[object], tuple[int | None, int | None]]:
+    def read_bounds(self) -> Callable[[object], tuple[int | None, int | None]]:
         return attrgetter(f"{self.name}_min", f"{self.name}_max")
 
     def condition(self, bounds: RangeBounds, bind: Callable[[object], str]) -> str:
@@ -203,7 +203,7 @@ _TABLE: list[Filter] = [
         "country",
         "Where the car is, as an ISO code: KR, CN, DE, RU.",
         label=russian.COUNTRIES.get,
-        typed=Annotated[str, Meta(pattern="^[A-Za-z]{2}$")],
+        typed=Annotated[str, Meta(pattern="^[A-Za-z]{2}$", title="a country's code of two letters")],
     ),
     Name("city", "nullif(coalesce(city_ru, city), '')"),
     Name("color", "nullif(coalesce(color_ru, color), '')"),

@@ -54,7 +54,9 @@ def parameter_schema(schema: JsonSchema) -> JsonSchema:
     narrowed: JsonSchema = {"type": "string"} | schema | first
     if "items" in narrowed:
         narrowed["items"] = parameter_schema(narrowed["items"])
-    return {key: each for key, each in narrowed.items() if key not in ("anyOf", "title")}
+    # The title of a pattern says it in words. Any other is the name of a class.
+    dropped = ("anyOf",) if "pattern" in narrowed else ("anyOf", "title")
+    return {key: each for key, each in narrowed.items() if key not in dropped}
 
 
 def field_schemas(struct: type[msgspec.Struct]) -> dict[str, JsonSchema]:
@@ -112,17 +114,18 @@ def _cause(message: str, schema: JsonSchema) -> str:
     if bound := _BOUND.fullmatch(message):
         kind, is_length, limit = bound.groups()
         if is_length:
+            limit = limit.replace("<=", "at most").replace(">=", "at least")
             return f"expected {limit} {'characters' if kind == 'str' else 'values'}"
         return f"expected {'an integer' if kind == 'int' else 'a number'} {limit}"
     if message.startswith("Invalid enum value ") and "enum" in item:
         value = message.removeprefix("Invalid enum value ")[: _MAX_QUOTED_CHARS + 2]
         return f"{value} is not one of {', '.join(item['enum'])}"
     if "matching regex" in message and item.get("type", "string") == "string":
-        return f"expected text that matches {message.partition(' regex ')[2]}"
+        return f"expected {item.get('title') or 'text that matches ' + message.partition(' regex ')[2]}"
     if not message.startswith("Expected") or not schema:
         return message[0].lower() + message[1:]
     expected = _TYPE_WORDS[item["type"]]
-    return f"expected {expected}" if item is schema else f"expected a list, each value {expected}"
+    return f"expected {expected}" if item is schema else f"expected a list in which each value is {expected}"
 
 
 def _unknown(name: str, schemas: Mapping[str, JsonSchema]) -> BadParameter:

@@ -25,7 +25,6 @@ MAX_IDS = 100
 MAX_OFFSET = 10**9
 
 _FILTERS_BY_PARAMETER = {name: each for each in FILTERS.values() for name, _, _ in each.parameters()}
-_UPPER_BOUNDS = {f"{name}_min": f"{name}_max" for name in RANGES}
 _schemas_of = cache(field_schemas)
 
 
@@ -50,17 +49,17 @@ class _FilterBase(Struct, kw_only=True, frozen=True):
         schemas = _schemas_of(cls)
         cleaned = clean_parameters(given, schemas)
         try:
-            wanted = msgspec.convert(cleaned, cls, strict=False)
+            return msgspec.convert(cleaned, cls, strict=False).checked()
         except msgspec.ValidationError as error:
             raise explain_error(str(error), schemas) or error from None
-        for name in cleaned:
-            if (upper := _UPPER_BOUNDS.get(name)) in cleaned:
-                low, high = getattr(wanted, name), getattr(wanted, upper)
-                if low > high:
-                    raise BadParameter(name, f"{low} is above {upper}, {high}")
-        if "cursor" in cleaned and getattr(wanted, "offset", 0):
-            raise BadParameter("offset", "cannot be given with a cursor")
-        return wanted
+
+    def checked(self) -> Self:
+        """Returns itself, or raises `BadParameter` if two parameters contradict each other."""
+        for name, each in RANGES.items():
+            low, high = each.read_bounds(self)
+            if low is not None and high is not None and low > high:
+                raise BadParameter(f"{name}_min", f"{low} is above {name}_max, {high}")
+        return self
 
 
 if TYPE_CHECKING:
@@ -89,6 +88,11 @@ class PageQuery(CarFilter, kw_only=True, frozen=True):
     offset: Annotated[
         int, Meta(ge=0, le=MAX_OFFSET, description="How many cars to skip, in place of a cursor.")
     ] = 0
+
+    def checked(self) -> Self:
+        if self.cursor and self.offset:
+            raise BadParameter("offset", "cannot be given with a cursor")
+        return super().checked()
 
 
 # The command line and Dagster's config make their options from these.

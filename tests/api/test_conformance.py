@@ -29,7 +29,7 @@ headers.Authorization = "{operator}"
 
 
 def test_every_reply_is_what_openapi_describes_and_no_input_gives_a_500(api, site, tmp_path, monkeypatch):
-    api.app.state.services.guesses.gap_seconds = 0  # It tries wrong tokens and keys on every route.
+    api.services.guesses.gap_seconds = 0  # It tries wrong tokens and keys on every route.
     (tmp_path / "schemathesis.toml").write_text(CONFIG.format(operator=login_to(api)["Authorization"]))
     headers = [f"--header={name}: {value}" for name, value in (ANNA | site.key).items()]
     document = f"{api.base_url}/schema/openapi.json"

@@ -36,12 +36,12 @@ def ask(api, address, path, headers):
 
 
 def leave_no_turn_after_the_free_ones(api):
-    api.app.state.services.guesses.gap_seconds, api.app.state.services.guesses.max_wait_seconds = 3600, 0
+    api.services.guesses.gap_seconds, api.services.guesses.max_wait_seconds = 3600, 0
 
 
 @pytest.mark.parametrize("kind", WRONG)
 def test_a_wrong_guess_is_logged_and_answered_no_sooner_than_its_turn(api, capsys, kind):
-    api.app.state.services.guesses.gap_seconds = gap_seconds = 0.05
+    api.services.guesses.gap_seconds = gap_seconds = 0.05
     path, headers = WRONG[kind]
     count, start = FREE_GUESSES + 6, time.monotonic()
     with ThreadPoolExecutor(count) as threads:
@@ -75,7 +75,7 @@ def test_guesses_in_parallel_learn_nothing_and_lock_nobody_else_out(database_url
         assert len(failures(capsys)) == FREE_GUESSES
         assert ask(api, "127.0.0.2", "/crawlers", basic()) == 429
         assert ask(api, "127.0.0.1", "/crawlers", basic()) == 200
-        link_key = operator_login(api.app.state.services.settings).link_key
+        link_key = operator_login(api.services.settings).link_key
         assert ask(api, "127.0.0.2", "/crawlers", basic(link_key)) == 200
 
 

@@ -79,7 +79,7 @@ def test_another_sites_request_is_refused_even_if_cors_allows_that_site(database
             *({"Host": each} for each in ("localhost:1", "[::1]:8000", "пульт.рф".encode("idna"))),
             behind_a_proxy | {"Sec-Fetch-Site": "same-origin"},
             behind_a_proxy | {"Host": "admin.example:8080"},
-            behind_a_proxy | {"X-Page-Token": page_token(api.app.state.services.settings)},
+            behind_a_proxy | {"X-Page-Token": page_token(api.services.settings)},
         ]:
             assert api.post("/crawlers/reset", headers=basic() | headers).status_code == 200, headers
         link = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}

@@ -14,7 +14,7 @@ def test_requests_past_the_queue_get_503_and_those_in_it_are_served(
     save(db, listing())
     with serving(database_url, api_connections=2) as api, ThreadPoolExecutor() as threads:
         assert api.get("/cars").status_code == 200
-        pool = api.app.state.services.pool
+        pool = api.services.pool
         blocked = "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'parsed_cars'::regclass"
         with db.transaction():
             db.execute("LOCK parsed_cars")

@@ -40,7 +40,7 @@ def metric(api, name):
 
 def assert_exact(api, conn):
     assert_page_is_exact(api, conn, {}, "mileage_asc", limit=5)
-    eventually(lambda: api.app.state.services.catalog.follower.loaded)
+    eventually(lambda: api.services.catalog.follower.loaded)
     assert_counts_are_exact(api, conn, {})
     assert_page_is_exact(api, conn, {}, "mileage_asc", limit=5)
 

@@ -4,15 +4,15 @@ import socket
 import subprocess
 import sys
 from contextlib import ExitStack
-from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import httpx
 import pytest
-from api.searches.server_events import StreamLimits
-from api.searches.watcher import Watcher
 
+from api.app import create_app
+from api.services import services_of
 from api.streams import messages, sockets
+from api.streams.messages import StreamLimits
 from resources.db.connections import connect
 from resources.db.pool import ReadPool
 from resources.settings import Settings
@@ -119,7 +119,7 @@ def test_many_streams_share_one_poll_up_to_a_limit_and_outlive_the_database(
             admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
         make_overdue(db)
         assert {outline(read())[-1] for read in streams} == {"done failed"}
-        eventually(lambda: not api.app.state.services.watcher.open_streams)
+        eventually(lambda: not api.services.watcher.open_streams)
 
 
 def test_a_client_that_leaves_gives_its_slot_back(api, db):
@@ -128,14 +128,14 @@ def test_a_client_that_leaves_gives_its_slot_back(api, db):
         read(1)
         for _ in range(2):
             client.call("subscribe", {"id": key})
-        assert api.app.state.services.watcher.open_streams == 2
-    eventually(lambda: not api.app.state.services.watcher.open_streams)
+        assert api.services.watcher.open_streams == 2
+    eventually(lambda: not api.services.watcher.open_streams)
 
 
 def test_a_client_that_stalls_loses_its_slot(monkeypatch):
     monkeypatch.setattr(messages, "STALL_SECONDS", 0.01)
-    watcher = Watcher(Settings(_env_file=None), None, None)
-    scope = {"litestar_app": SimpleNamespace(state=SimpleNamespace(watcher=watcher))}
+    app = create_app(Settings(_env_file=None), "")
+    watcher, scope = services_of(app).watcher, {"litestar_app": app}
 
     async def reply(scope, receive, send):
         assert watcher.open_streams == 1
@@ -205,7 +205,7 @@ def test_a_socket_io_client_that_stops_reading_is_dropped_and_not_queued_for(api
     url += "&sid=" + api.get(url).text.split('"')[3]
     for packet in ("40", f'42["subscribe",{{"id":"{key}"}}]'):
         api.post(url, content=packet)
-    eventually(lambda: not api.app.state.services.watcher.open_streams)
+    eventually(lambda: not api.services.watcher.open_streams)
     assert api.get(url).status_code == 400
 
 
