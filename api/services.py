@@ -23,6 +23,7 @@ from tazzz_assets.cards.read.reading import CardRead, Cards, DamagedCard, Form
 from tazzz_assets.cards.read.selection import Selection
 from tazzz_assets.catalog.serving import Catalog
 
+MAX_VIEWED_CARS = 200  # A visitor's history keeps so many.
 MAX_WAITING_VIEWS = 1000
 
 
@@ -34,7 +35,7 @@ class Services(InitPlugin):
         self.pool = ReadPool(database_url, settings.api_connections)
         self.write_pool = WritePool(database_url)
         self.read_recorder = ReadRecorder(self.pool)
-        self.view_recorder = ViewRecorder(self.write_pool, settings.max_viewed_cars)
+        self.view_recorder = ViewRecorder(self.write_pool)
         self.catalog = Catalog(settings, database_url, self.pool, self.read_recorder)
         self.watcher = SearchWatcher(settings, self.pool, self.write_pool)
         self.guesses = Guesses(settings.api_workers)
@@ -89,9 +90,8 @@ class ViewRecorder:
     It writes one batch at a time, so that slow writes take one connection and bounded memory.
     """
 
-    def __init__(self, pool: WritePool, max_viewed_cars: int) -> None:
+    def __init__(self, pool: WritePool) -> None:
         self._pool = pool
-        self._max_viewed_cars = max_viewed_cars
         self._waiting: list[CarView] = []
         self._lock = asyncio.Lock()
         self._writes: dict[str, asyncio.Task[None]] = {}  # Each holds a visitor's latest view.
@@ -115,7 +115,7 @@ class ViewRecorder:
             views, this_write = self._waiting, self._next_write
             self._waiting, self._next_write = [], None
             try:
-                await self._pool.run(record_views, views, self._max_viewed_cars)
+                await self._pool.run(record_views, views, MAX_VIEWED_CARS)
             except Exception as error:  # Whatever the cause, nobody is there to answer to.
                 get_logger().warning(
                     "views_not_recorded", views=len(views), error=str(error.__cause__ or error)

@@ -23,6 +23,7 @@ from tazzz_assets.audience.changes.selections import cards_by_id, select_active
 from tazzz_assets.catalog.parameters import BadParameter
 from tazzz_assets.catalog.query import CarFilter, PageQuery
 
+MAX_ALERTS = 20
 MAX_NAME_CHARS = 100
 
 _MISSING = VISITOR_FAULTS | documented(NOT_FOUND="The visitor has no such alert.")
@@ -72,8 +73,7 @@ class AlertsController(VisitorController):
     ) -> Response[Alert]:
         name, wanted = _name_and_filter(data)
         await services.number_backlog()
-        limit = services.settings.max_alerts
-        alert = await services.write_pool.run(alerts.create_alert, visitor, name, wanted, limit)
+        alert = await services.write_pool.run(alerts.create_alert, visitor, name, wanted, MAX_ALERTS)
         return Response(alert, headers={"Location": f"/me/alerts/{alert.id}"})
 
     @get(

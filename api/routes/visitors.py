@@ -23,6 +23,8 @@ from tazzz_assets.cards.read.overlays import Reader
 from tazzz_assets.cards.read.selection import Selection
 from tazzz_assets.catalog.sorts import Position, Sort
 
+MAX_FAVORITES = 1000
+
 TOKEN_FAULTS = documented(UNAUTHORIZED="The token is missing, wrong or expired.") | OUTAGE
 VISITOR_FAULTS = documented(BAD_REQUEST="A parameter or a field is wrong.") | TOKEN_FAULTS
 PAGE_RESPONSES = described(CarPage, "Feed cards.") | VISITOR_FAULTS
@@ -56,8 +58,7 @@ class FavoritesController(VisitorController):
         | documented(NOT_FOUND="There is no such car.", CONFLICT="The limit is reached."),
     )
     async def add_favorite(self, services: WithServices, visitor: WithVisitor, car_id: Id) -> None:
-        limit = services.settings.max_favorites
-        await services.write_pool.run(favorites.add_favorite, visitor, stored_id(car_id), limit)
+        await services.write_pool.run(favorites.add_favorite, visitor, stored_id(car_id), MAX_FAVORITES)
 
     @delete(
         "/{car_id:str}",

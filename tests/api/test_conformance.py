@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.fixtures.operator import login_to
 from tests.fixtures.visitors import ANNA
 
@@ -28,6 +30,7 @@ headers.Authorization = "{operator}"
 """
 
 
+@pytest.mark.slow
 def test_every_reply_is_what_openapi_describes_and_no_input_gives_a_500(api, site, tmp_path, monkeypatch):
     api.services.guesses.gap_seconds = 0  # It tries wrong tokens and keys on every route.
     (tmp_path / "schemathesis.toml").write_text(CONFIG.format(operator=login_to(api)["Authorization"]))

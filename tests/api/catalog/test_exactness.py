@@ -28,7 +28,7 @@ from tests.fixtures.processes import PLAIN_HTTP, eventually, free_ports
 
 # With limits so low, a few hundred cars are scanned, ranked, caught up and folded as half a million are.
 SERVE = """
-from infra import serve_api
+from infra.processes import serve_api
 from tazzz_assets.catalog import follower, picking
 follower.FOLD_FROM_ROWS, follower.FOLD_PAUSE_SECONDS = {fold_from_rows}, 0.01
 follower.MAX_REQUEST_CHANGES, picking.FIRST_SCAN_ROWS, picking.MAX_SCAN_ROWS = 40, 8, 32

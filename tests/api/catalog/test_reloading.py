@@ -105,6 +105,7 @@ def test_a_copy_that_takes_the_databases_name_is_served(postgres_url, database_u
         assert api.get("/cars?offset=5").json()["total"] == 0
 
 
+@pytest.mark.slow
 def test_a_crash_and_a_failover_to_an_older_copy_reload_the_index():
     def execute(*statements):
         def attempt():
@@ -235,6 +236,9 @@ def test_a_log_restored_from_another_server_is_ignored_and_pruned(db, database_u
         " FROM CAST('4000000001:4000000001:' AS pg_snapshot) AS ahead"
     )
     with serving(database_url) as api:
+        eventually(
+            lambda: api.services.catalog.follower._caught_up_to
+        )  # A load ends with a check of its own.
         add_car(db)
         assert api.get("/filters").json()["total"] == 1
         assert metric(api, "backlog") == 1

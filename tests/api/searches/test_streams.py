@@ -209,6 +209,7 @@ def test_a_socket_io_client_that_stops_reading_is_dropped_and_not_queued_for(api
     assert api.get(url).status_code == 400
 
 
+@pytest.mark.slow
 def test_the_real_server_ignores_a_forged_address_and_stops_with_streams_open(database_url, db, tmp_path):
     (port,) = free_ports(1)
     given = {"HOME": tmp_path, "DATABASE_URL": database_url, "API_PORT": port, "SEARCHES_PER_CLIENT": 1}

@@ -1,7 +1,10 @@
 import re
+from concurrent.futures import ThreadPoolExecutor
 
+from api.middleware import IsalGzip
 from tests.fixtures.api import serving
 from tests.fixtures.cars import listing, save, save_many
+from tests.fixtures.processes import eventually
 from tests.fixtures.visitors import bearer
 
 
@@ -44,6 +47,13 @@ def test_a_page_is_compressed_for_whoever_asks(db, api):
     assert packed.num_bytes_downloaded < plain.num_bytes_downloaded / 3
 
 
+def test_replies_are_compressed_by_isal_and_not_by_litestars_fallback(db, api, monkeypatch):
+    save(db, listing())
+    write, written = IsalGzip.write, []
+    monkeypatch.setattr(IsalGzip, "write", lambda self, body: (written.append(body), write(self, body)))
+    assert [api.get("/cars/1").content] == written
+
+
 def test_cors_admits_only_the_origins_that_are_set(database_url, api):
     def allowed(client, origin):
         asking = {
@@ -76,3 +86,29 @@ def test_cors_adds_to_vary_whoever_asks(db, database_url):
             headers = api.get("/cars", headers={"Origin": origin} if origin else {}).headers
             assert set(re.split(", ?", headers["vary"])) == {"Authorization", "Accept-Encoding", "Origin"}
             assert headers.get("access-control-allow-origin") == (origin if is_allowed else None)
+
+
+def test_requests_past_the_queue_get_503_and_those_in_it_are_served(
+    db, database_url, no_polling, monkeypatch
+):
+    monkeypatch.setattr("api.middleware.MAX_WAITING_REQUESTS", 1)
+    save(db, listing())
+    with serving(database_url, api_connections=2) as api, ThreadPoolExecutor() as threads:
+        assert api.get("/cars").status_code == 200
+        pool = api.services.pool
+        blocked = "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = 'parsed_cars'::regclass"
+        with db.transaction():
+            db.execute("LOCK parsed_cars")
+            admitted = []
+            for count in (1, 2):
+                admitted.append(threads.submit(api.get, "/cars"))
+                eventually(lambda count=count: db.execute(blocked).fetchone()[0] >= count)
+            admitted.append(threads.submit(api.get, "/cars"))
+            eventually(lambda: pool.waiting_count)
+            refused, health = api.get("/cars/1"), api.get("/health")
+        assert (refused.status_code, refused.headers["retry-after"]) == (503, "2")
+        assert refused.headers["content-type"] == "application/problem+json"
+        assert "overloaded" in refused.json()["detail"]
+        assert health.status_code == 200
+        assert [each.result().status_code for each in admitted] == [200, 200, 200]
+        assert api.get("/cars/1").status_code == 200

@@ -13,7 +13,6 @@ from tazzz_assets.catalog.filters import FILTERS, RANGES
 from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.catalog.words import WORDS_SQL
 from tazzz_assets.listings.codes import SellerKind, SteeringSide
-from tests.fixtures.api import serving
 from tests.fixtures.cars import REPORT, listing, save, save_many, unthrottled, value
 from tests.fixtures.visitors import bearer
 
@@ -179,8 +178,9 @@ def test_a_visitor_can_neither_read_nor_change_anothers_alert(api, db):
     assert {each["status"] for each in refusals} == {404}
 
 
-def test_parallel_requests_cannot_pass_the_limit(database_url):
-    with serving(database_url, max_alerts=2) as api, ThreadPoolExecutor(5) as pool:
+def test_parallel_requests_cannot_pass_the_limit(api, monkeypatch):
+    monkeypatch.setattr("api.routes.alerts.MAX_ALERTS", 2)
+    with ThreadPoolExecutor(5) as pool:
         statuses = pool.map(lambda _: api.post("/me/alerts", json={}, headers=ANNA).status_code, range(5))
         assert sorted(statuses) == [201, 201, 409, 409, 409]
         assert api.post("/me/alerts", json={}, headers=BORIS).status_code == 201
