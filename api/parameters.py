@@ -84,9 +84,10 @@ def declared_parameters(handler: BaseRouteHandler) -> DeclaredParameters:
 
 
 def field_schema(field: FieldDefinition) -> JsonSchema:
-    """Returns the JSON Schema of a parameter's type, with the title that its errors use."""
-    title = getattr(field.kwarg_definition, "title", None)
-    return parameter_schema(json_schema(field.raw)) | ({"title": title} if title else {})
+    """Returns the JSON Schema of a parameter's type, with what the checks need from its marker."""
+    names = {"title": "title", "maxItems": "max_items"}
+    marked = {key: getattr(field.kwarg_definition, name, None) for key, name in names.items()}
+    return parameter_schema(json_schema(field.raw)) | {key: each for key, each in marked.items() if each}
 
 
 def stored_id(given: int, kind: str = "car") -> int:

@@ -77,7 +77,8 @@ def clean_parameters(given: Mapping[str, object], schemas: Mapping[str, JsonSche
                 if part is not None and part != "":
                     _check_value(name, part, schema.get("items", schema))
                     distinct.append(part)
-        if len(distinct) > 1:
+        # A list that is too long stays so, to be refused as OpenAPI says.
+        if 1 < len(distinct) <= schema.get("maxItems", len(distinct)):
             distinct = list(dict.fromkeys(distinct))
             if len(distinct) > 1 and not takes_several:
                 raise BadParameter(name, "is given more than once")

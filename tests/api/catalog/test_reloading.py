@@ -236,9 +236,7 @@ def test_a_log_restored_from_another_server_is_ignored_and_pruned(db, database_u
         " FROM CAST('4000000001:4000000001:' AS pg_snapshot) AS ahead"
     )
     with serving(database_url) as api:
-        eventually(
-            lambda: api.services.catalog.follower._caught_up_to
-        )  # A load ends with a check of its own.
+        eventually(lambda: api.services.catalog.follower._caught_up_to)  # A load ends with a check.
         add_car(db)
         assert api.get("/filters").json()["total"] == 1
         assert metric(api, "backlog") == 1

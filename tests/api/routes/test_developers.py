@@ -234,8 +234,7 @@ def test_lookup_finds_a_car_by_any_of_its_adverts(dev, db):
 
 def test_a_wrong_parameter_is_named(dev):
     for path, name in [
-        *((f"cars?ids={ids}", "ids") for ids in ("", "x", "1%00", "9" * 19, "٣")),
-        ("cars?ids=" + ",".join(map(str, range(101))), "ids"),
+        *((f"cars?ids={ids}", "ids") for ids in ("", "x", "1%00", "9" * 19, "1," * 101, "٣")),
         *((f"changes?cursor={cursor}", "cursor") for cursor in ("x", "W10", "%FF", "A" * 999, "a&cursor=b")),
         *((f"changes?limit={limit}", "limit") for limit in (0, 1001, "x", "9" * 5000)),
         *(
