@@ -7,12 +7,14 @@ import signal
 import subprocess
 import sys
 from collections import Counter
+from contextlib import contextmanager
 
 import dagster as dg
 import psutil
 import pytest
 from dagster._daemon.run_coordinator.queued_run_coordinator_daemon import QueuedRunCoordinatorDaemon
 
+from infra.benchmarks.memory import pss_mb
 from infra.dagster.instance import CODE_LOCATION_TAG, LOCATION_NAME, dagster_environment, max_queued_runs
 from infra.database import prepare_database
 from infra.processes.connection_budget import search_connections
@@ -30,6 +32,11 @@ from tests.fixtures.standins import enable_standins, running_standins, standins 
 pytestmark = pytest.mark.slow
 Status = dg.DagsterRunStatus
 CARS = 22  # Two of Che168's pages.
+CONNECTIONS = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'worker'"
+# A run that had to load the code would take three times as much.
+MAX_FIRST_CARD_CPU_SECONDS = 1
+# The rest of the product and Postgres take the other gigabyte of the three.
+MAX_WORKER_MEMORY_MB = 2048
 
 
 class Worker(Searches):
@@ -112,6 +119,17 @@ def instance(worker, monkeypatch):
         yield instance
 
 
+@contextmanager
+def suspended(*processes):
+    for process in processes:
+        process.suspend()
+    try:
+        yield
+    finally:
+        for process in processes:
+            process.resume()
+
+
 def in_mid_search(worker, instance, platform="che168"):
     """Some details are saved, and the requests for the rest hang."""
     worker.standins.behave(platform, fault="hang", fault_on="detail", fault_after=2)
@@ -151,13 +169,61 @@ def test_a_search_is_a_run_with_an_op_for_each_platform_in_either_mode(worker, i
     } == {"search_platform[che168]": CARS, "search_platform[avito]": 4}
 
 
+def test_a_run_pages_and_saves_with_no_other_process_and_leaves_the_details_to_the_pool(worker, instance):
+    worker.standins.behave("che168", fault="hang", fault_on="search")
+    session_id = worker.open("che168")
+    eventually(lambda: worker.standins.traffic("che168").in_flight)
+    with suspended(worker.process, psutil.Process(worker.detail_workers()[-1])):
+        worker.standins.behave("che168")
+        eventually(lambda: len(worker.results(session_id, "basic")) == CARS)
+        assert value(worker.conn, "SELECT count(*) FROM search_detail_tasks") == CARS
+        assert worker.standins.requests("che168", "detail") == []
+    assert_whole(worker, session_id)
+    assert value(worker.conn, "SELECT to_regclass('search_page_tasks')") is None
+
+
+def test_a_run_starts_warm(worker):
+    """CPU time stands for the wait, which depends on the machine's load. `tazzz bench search` has that."""
+    worker.standins.behave("che168", fault="hang", fault_on="detail")
+    session_id = worker.open("che168", max_results=1)
+    eventually(lambda: worker.results(session_id, "basic"))
+    (run,) = worker.runs()
+    seconds = sum(run.cpu_times()[:2])
+    worker.standins.behave("che168")
+    print("CPU", seconds)
+    assert seconds < MAX_FIRST_CARD_CPU_SECONDS
+
+
+@pytest.mark.parametrize("count", [12, 50])
+def test_a_burst_never_queues_and_loses_nothing_within_its_connections_and_memory(worker, count):
+    worker.standins.behave("che168", fault="hang", fault_on="detail")
+    connections = []
+
+    def have_all(stage):
+        connections.append(value(worker.conn, CONNECTIONS))
+        found = "SELECT count(*) FROM search_results WHERE stage = %s AND session_id >= %s"
+        return value(worker.conn, found, stage, session_ids[0]) == count * CARS
+
+    session_ids = [worker.open("che168") for _ in range(count)]
+    eventually(lambda: have_all("basic"), 170)  # None has ended yet, so none has waited for another.
+    assert len(worker.runs()) == count
+    memory_mb = pss_mb([worker.process, *worker.process.children(recursive=True)])
+    worker.standins.behave("che168")
+    eventually(lambda: have_all("full") and not worker.runs(), 170)
+    for session_id in session_ids:
+        assert_whole(worker, session_id)
+    # A backend that is ending is still listed for a moment.
+    assert max(connections) <= 2 * search_connections(Settings(_env_file=None, detail_workers=1))
+    print("MEM", memory_mb, max(connections))
+    assert memory_mb <= MAX_WORKER_MEMORY_MB
+
+
 def test_waiting_runs_hold_no_connection_stay_alive_and_leave_the_queue_its_places(worker, instance):
     worker.standins.behave("che168", fault="hang", fault_on="search")
     session_ids = [worker.open("che168", max_results=1) for _ in range(6)]
     runs = [worker.run_of(each, instance, Status.STARTED) for each in session_ids]
-    connections = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'worker'"
     eventually(lambda: worker.standins.traffic("che168").in_flight == 6)
-    eventually(lambda: value(worker.conn, connections) <= 4, 30)
+    eventually(lambda: value(worker.conn, CONNECTIONS) <= 4, 30)
     assert search_connections(Settings(_env_file=None, detail_workers=1)) == 8
 
     worker.conn.execute("UPDATE work_leases SET expires_at = now() + interval '9 s' WHERE expires_at > now()")

@@ -15,12 +15,18 @@ from tazzz_assets.search.work.paging import page_through
 from tazzz_assets.search.work.runs import SearchRun
 from tests.fixtures.cars import value
 from tests.fixtures.processes import eventually
-from tests.fixtures.searches import running
+from tests.fixtures.searches import answer, queue, running
 from tests.fixtures.standins import enable_standins
 
 pytestmark = pytest.mark.slow
 SETTINGS = Settings(_env_file=None)
 RESULTS = "SELECT array_agg(source_id ORDER BY position) FROM search_results JOIN parsed_cars ON id = car_id"
+# The last release wrote this for a search without filters whose next page is the second.
+RELEASED_CURSOR = (
+    '[[{"make":null,"model":null,"make_spellings":[],"model_spellings":[],"fuel":null,"year_min":null,'
+    '"year_max":null,"mileage_min_km":null,"mileage_max_km":null,"power_min_hp":null,"power_max_hp":null,'
+    '"price_min":null,"price_max":null},2]]'
+)
 
 
 @pytest.fixture
@@ -40,6 +46,12 @@ def page_until_the_second_hangs(run, standins, thread):
     return result
 
 
+def stored_searches(db):
+    rows = "SELECT jsonb_agg(to_jsonb(each) - 'page_cursor' ORDER BY each::text) FROM search_{} AS each"
+    names = ("sessions", "keys", "platforms", "results", "events", "detail_tasks")
+    return {f"search_{name}": value(db, rows.format(name)) for name in names}
+
+
 def test_a_run_that_was_replaced_doubles_and_skips_nothing(new_run, standins, db):
     with ThreadPoolExecutor(2) as threads:
         first = page_until_the_second_hangs(new_run(), standins, threads)
@@ -50,24 +62,29 @@ def test_a_run_that_was_replaced_doubles_and_skips_nothing(new_run, standins, db
     assert value(db, RESULTS) == standins.advert_ids("che168")
 
 
-def test_a_search_that_was_open_at_the_upgrade_goes_on_from_its_page_task(new_run, standins, db):
+def test_the_searches_of_the_release_stay_whole_and_an_open_one_goes_on(new_run, standins, db):
     with ThreadPoolExecutor(1) as thread:
         page_until_the_second_hangs(run := new_run(), standins, thread)
         run.ended.set()
-    earlier = Path(MIGRATIONS, "0019_search_work.sql").read_text()
-    db.execute(earlier[earlier.index("CREATE TABLE search_page_tasks") :].partition(";")[0])
+    answer(db, running(db, "encar"), [])
+    queue(db, "avito")
+    db.execute("ALTER TABLE search_platforms DROP COLUMN page_cursor; DROP TABLE proxy_slots")
+    released = Path(MIGRATIONS, "0019_search_work.sql").read_text()
+    db.execute(released[released.index("CREATE TABLE search_page_tasks") :].partition(";")[0])
     db.execute(
         "INSERT INTO search_page_tasks (session_id, platform, priority, pages_done, line)"
-        " SELECT session_id, platform, 0, 1, page_cursor FROM search_platforms"
+        " VALUES (%s, 'che168', 0, 1, %s)",
+        [run.session.id, RELEASED_CURSOR],
     )
-    db.execute("ALTER TABLE search_platforms DROP COLUMN page_cursor; DROP TABLE proxy_slots")
+    before = stored_searches(db)
     db.execute(Path(MIGRATIONS, "0040_paging_in_runs.sql").read_text())
+    assert stored_searches(db) == before
+    assert {row["status"] for row in before["search_sessions"]} == {"running", "done", "queued"}
+
     standins.behave("che168")
     assert page_through(new_run(), "che168")["created"] == 25
-    assert (value(db, RESULTS), len(standins.requests("che168", "search"))) == (
-        standins.advert_ids("che168"),
-        4,
-    )
+    assert value(db, RESULTS) == standins.advert_ids("che168")
+    assert len(standins.requests("che168", "search")) == 4  # Only the page that hung was asked for twice.
 
 
 def test_a_page_that_cannot_be_saved_fails_its_platform(new_run, db, monkeypatch):
