@@ -21,7 +21,7 @@ from tazzz_assets.configurations.diet import lz4, training
 from tazzz_assets.configurations.parsing.wording import russian_copy
 from tazzz_assets.configurations.storage.forms import COLUMNS
 from tazzz_assets.configurations.storage.rows import read_row
-from tazzz_assets.enrichment.glossary import Glossary, shipped_glossary
+from tazzz_assets.enrichment.glossary.vocabulary import Glossary, shipped_glossary
 
 REQUIRED_MB, LIVE_GOAL_MB, WITH_ARCHIVE_GOAL_MB, MEMORY_GOAL_MB, SHEET_GOAL_MS = 900, 100, 900, 500, 5.0
 SAMPLE_ROWS, SERVED_ROWS, WARM_UP_ROWS = 100, 500, 100

@@ -30,7 +30,7 @@ from infra.demo.standins.catalogue import (
 from infra.demo.standins.sites import NOT_FOUND, Route, SiteRequest, SiteResponse, StandInSite, html_page
 from tazzz_assets.listings.codes import Gearbox, SellerKind
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.platforms.avito.protocol import MAKES
+from tazzz_assets.platforms.avito.adapter import MAKES
 
 _PAGE_LENGTH = 50
 _TITLE = "Автомобили — Авито"

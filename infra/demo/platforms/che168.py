@@ -43,7 +43,7 @@ from infra.demo.standins.sites import (
 )
 from tazzz_assets.listings.codes import Fuel, HybridKind
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.platforms.che168.protocol import MAKES
+from tazzz_assets.platforms.che168.adapter import MAKES
 from tazzz_assets.platforms.chinese import WAN
 
 

@@ -42,7 +42,7 @@ from infra.demo.standins.sites import (
 from tazzz_assets.listings.codes import Fuel
 from tazzz_assets.listings.model import Finding, InspectionReport, Listing
 from tazzz_assets.platforms.chinese import WAN
-from tazzz_assets.platforms.dongchedi.protocol import MAKES
+from tazzz_assets.platforms.dongchedi.adapter import MAKES
 
 _FUELS = {"1": Fuel.PETROL, "2": Fuel.DIESEL, "4": Fuel.ELECTRIC}
 

@@ -24,7 +24,7 @@ from infra.demo.standins.catalogue import (
 from infra.demo.standins.sites import NOT_FOUND, Route, SiteRequest, SiteResponse, StandInSite, html_page
 from tazzz_assets.listings.codes import Drive, Gearbox, Status
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.platforms.drom.protocol import MAKES
+from tazzz_assets.platforms.drom.adapter import MAKES
 
 _PAGE_LENGTH = 20
 _ENCODING = "windows-1251"

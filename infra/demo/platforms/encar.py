@@ -39,8 +39,8 @@ from infra.demo.standins.sites import (
 )
 from tazzz_assets.listings.codes import HybridKind, PriceKind, RecordKind, SellerKind, Status
 from tazzz_assets.listings.model import Listing
+from tazzz_assets.platforms.encar.adapter import MAKES
 from tazzz_assets.platforms.encar.parsing import OPTION_NAMES
-from tazzz_assets.platforms.encar.protocol import MAKES
 from tazzz_assets.platforms.korean import WON_PER_MAN
 
 _REPORTS = {

@@ -26,7 +26,7 @@ from infra.demo.standins.catalogue import (
 from infra.demo.standins.sites import NOT_FOUND, Route, SiteRequest, SiteResponse, StandInSite, html_page
 from tazzz_assets.listings.codes import Fuel, SellerKind, Status
 from tazzz_assets.listings.model import Finding, InspectionReport, Listing
-from tazzz_assets.platforms.kbchachacha.protocol import MAKES, MODELS
+from tazzz_assets.platforms.kbchachacha.adapter import MAKES, MODELS
 from tazzz_assets.platforms.korean import WON_PER_MAN
 
 _PAGE_LENGTH = 40

@@ -23,7 +23,7 @@ from infra.demo.standins.catalogue import (
 from infra.demo.standins.sites import NOT_FOUND, Route, SiteRequest, SiteResponse, StandInSite, html_page
 from tazzz_assets.listings.codes import Drive, Fuel, Gearbox, HybridKind, SellerKind
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.platforms.mobile_de.protocol import MAKES
+from tazzz_assets.platforms.mobile_de.adapter import MAKES
 
 _PAGE_LENGTH = 20
 _CHUNK_CHARS = 2_048
