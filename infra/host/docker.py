@@ -1,7 +1,7 @@
 """The Docker CLI, as far as the host tools need it. Nothing here can remove a volume."""
 
 import subprocess
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,8 @@ from resources.errors import OperatorError
 
 COMPOSE_LABEL = "com.docker.compose."
 QUERY_SECONDS = 120
+# Docker's own 10 s would kill a database in the middle of its last checkpoint.
+DOWN_GRACE_SECONDS = 120
 
 
 class DockerFailure(OperatorError):
@@ -38,15 +40,15 @@ class Volume(Struct, frozen=True, rename="pascal"):
 
     @property
     def folder(self) -> Path | None:
-        """Where its files are while no container runs; None for a network or plugin volume."""
+        """The folder with its files while no container runs, or None for a network or plugin volume."""
         options = self.options or {}
         if self.driver == "local" and "bind" in options.get("o", "").split(",") and "device" in options:
             return Path(options["device"])
         return Path(self.mountpoint) if self.driver == "local" and not options else None
 
 
-class Project(Struct, frozen=True):
-    """What `docker compose` must be told. Keep it: `down` takes the labels that it is read from."""
+class ComposeProject(Struct, frozen=True):
+    """What `docker compose` must be told. It is read from containers, so it is unknown after `down`."""
 
     name: str
     folder: str
@@ -62,9 +64,9 @@ class Container(Struct, frozen=True):
     state: str  # created, running, paused, restarting, exited…
     health: str | None  # starting, healthy or unhealthy; None without a health check
     labels: dict[str, str]
-    environment: dict[str, str]  # Holds secrets: never print or store it.
+    environment: dict[str, str]  # This holds secrets: never print or store it.
     mounts: list[Mount]
-    ports: list[str]  # Published ones, such as 0.0.0.0:8080->80/tcp.
+    ports: list[str]  # These are the published ones, such as 0.0.0.0:8080->80/tcp.
     networks: list[str]
 
     def __repr__(self) -> str:
@@ -79,7 +81,7 @@ class Container(Struct, frozen=True):
         return self.labels.get(COMPOSE_LABEL + "service", "")
 
     @property
-    def project(self) -> Project | None:
+    def project(self) -> ComposeProject | None:
         def label(name: str) -> str:
             return self.labels.get(f"{COMPOSE_LABEL}project{name}", "")
 
@@ -88,7 +90,9 @@ class Container(Struct, frozen=True):
 
         if not label(""):
             return None
-        return Project(label(""), label(".working_dir"), paths(".config_files"), paths(".environment_file"))
+        return ComposeProject(
+            label(""), label(".working_dir"), paths(".config_files"), paths(".environment_file")
+        )
 
 
 def docker(*arguments: str | Path, timeout_seconds: float | None = QUERY_SECONDS) -> str:
@@ -108,15 +112,11 @@ def docker(*arguments: str | Path, timeout_seconds: float | None = QUERY_SECONDS
 
 
 def list_containers(project_name: str | None = None) -> list[Container]:
-    """Stopped ones too. From `inspect`, since the shape of `compose ps` changes between versions."""
+    """Returns the containers, stopped ones too. It uses `inspect`, as `compose ps` varies by version."""
     only = ("--filter", f"label={COMPOSE_LABEL}project={project_name}") if project_name else ()
     ids = docker("ps", "--all", "--quiet", "--no-trunc", *only).split()
     inspected = msgspec.json.decode(docker("container", "inspect", *ids)) if ids else []
     return sorted(map(_read_container, inspected), key=lambda container: container.name)
-
-
-def find_project(name: str) -> Project | None:
-    return next((each.project for each in list_containers(name)), None)
 
 
 def list_volumes() -> list[Volume]:
@@ -125,35 +125,27 @@ def list_volumes() -> list[Volume]:
 
 
 def create_volume(name: str, labels: Mapping[str, str], options: Mapping[str, str] | None = None) -> Volume:
-    """One that exists is returned as it is."""
+    """Creates a volume, or returns the one of that name as it is."""
     flags = [f"--label={key}={value}" for key, value in labels.items()]
     flags += [f"--opt={key}={value}" for key, value in (options or {}).items()]
     docker("volume", "create", *flags, "--", name)
     return msgspec.json.decode(docker("volume", "inspect", "--", name), type=list[Volume])[0]
 
 
-def compose(project: Project, *arguments: str, timeout_seconds: float | None = None) -> str:
+def compose(project: ComposeProject, *arguments: str) -> str:
     flags = ["--project-name", project.name, "--project-directory", project.folder]
-    flags += _repeat("--file", project.config_files) + _repeat("--env-file", project.env_files)
-    return docker("compose", *flags, *arguments, timeout_seconds=timeout_seconds)
+    flags += [part for file in project.config_files for part in ("--file", file)]
+    flags += [part for file in project.env_files for part in ("--env-file", file)]
+    return docker("compose", *flags, *arguments, timeout_seconds=None)
 
 
-def compose_stop(project: Project, services: Sequence[str] = (), *, grace_seconds: int = 120) -> None:
-    """Docker's own 10 s would kill a database in the middle of its last checkpoint."""
-    compose(project, "stop", "--timeout", str(grace_seconds), *services)
-
-
-def compose_down(project: Project, *, grace_seconds: int = 120) -> None:
+def compose_down(project: ComposeProject) -> None:
     """Removes the containers of every profile, and the networks. Volumes stay."""
-    compose(project, "--profile=*", "down", "--remove-orphans", "--timeout", str(grace_seconds))
+    compose(project, "--profile=*", "down", "--remove-orphans", "--timeout", str(DOWN_GRACE_SECONDS))
 
 
-def compose_up(project: Project, services: Sequence[str] = ()) -> None:
+def compose_up(project: ComposeProject, services: Sequence[str] = ()) -> None:
     compose(project, "up", "--detach", *services)
-
-
-def _repeat(flag: str, values: Iterable[str]) -> list[str]:
-    return [part for value in values for part in (flag, value)]
 
 
 def _read_container(inspected: dict[str, Any]) -> Container:
@@ -176,3 +168,6 @@ def _read_container(inspected: dict[str, Any]) -> Container:
         ),
         networks=sorted(inspected["NetworkSettings"].get("Networks") or {}),
     )
+
+
+Project = ComposeProject  # FORWARD

@@ -1,1 +1,1 @@
-"""`tazzz host move`: a live system goes to another disk. `steps.py` gives the order."""
+"""`tazzz host move`: takes a running system to another disk. `steps.py` gives the order of the steps."""

@@ -1,4 +1,4 @@
-"""A compose project: its application folder and the volumes that its containers mount."""
+"""A compose project as a system to move: its application folder and the volumes that it mounts."""
 
 import re
 import time
@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from infra.host.docker import Container, DockerFailure, docker, list_containers, list_volumes
-from infra.host.move.site import keep_home_files
-from infra.host.move.trees import Tree
+from infra.host.move.systems import keep_home_files
+from infra.host.move.trees import MovedTree
 from resources.errors import OperatorError, UsageError
 from tazzz_assets.operations.backups.dumps import Dump, PgTools, Show, write_dump
 
@@ -20,8 +20,8 @@ GRACE_SECONDS = 10
 START_SECONDS = 180
 
 
-class ComposeSite:
-    """Containers are stopped and started by id: compose would start what they depend on, writers too."""
+class ComposeSystem:
+    """Stops and starts containers by id, since compose would start what they depend on, writers too."""
 
     def __init__(self, project_name: str, application: Path | None = None) -> None:
         self._name = project_name
@@ -45,12 +45,12 @@ class ComposeSite:
         self.root = (application or Path(project.folder)).absolute()
         self.data_folder = _data_folder(self._database)
 
-    def trees(self, target: Path) -> list[Tree]:
+    def trees(self, target: Path) -> list[MovedTree]:
         if not self.root.is_dir():
             raise UsageError(f"There is no application folder {self.root}; name it with --application.")
         if not self._database.is_running:
             raise OperatorError(f"{self._database.name} is not running; start the project first.")
-        trees = [Tree(self.root.resolve(), target / "application")]
+        trees = [MovedTree(self.root.resolve(), target / "application")]
         mounted = {mount.name for each in self._containers for mount in each.mounts if mount.type == "volume"}
         for volume in list_volumes():
             if volume.name in mounted:
@@ -59,7 +59,7 @@ class ComposeSite:
                         f"The volume {volume.name} is no folder that this user can read here."
                     )
                 if not _is_within(volume.folder, trees):
-                    trees.append(Tree(volume.folder.resolve(), target / f"volume-{volume.name}"))
+                    trees.append(MovedTree(volume.folder.resolve(), target / f"volume-{volume.name}"))
         if not (_is_within(self.data_folder, trees) and (self.data_folder / "PG_VERSION").exists()):
             raise OperatorError(
                 f"{self.data_folder} is no database in a volume or in the application folder."
@@ -91,7 +91,7 @@ class ComposeSite:
         return dump
 
     def running(self) -> list[str]:
-        """Asked again, since a rehearsal may take hours, and a deployment replaces containers."""
+        # A rehearsal may take hours, and a deployment meanwhile replaces the containers.
         containers = list_containers(self._name)
         if {each.id for each in containers} != {each.id for each in self._containers}:
             raise OperatorError(f"The containers of {self._name} changed meanwhile; run the move again.")
@@ -105,7 +105,7 @@ class ComposeSite:
 
     @contextmanager
     def held_down(self) -> Iterator[None]:
-        """A running container keeps the folder that it mounted. A stopped one stays so while Docker runs."""
+        """Stops every container, since a running one keeps the folder that it mounted."""
         _stop([each.id for each in self._containers if each.id != self._database.id])
         self.stop_database()
         yield
@@ -153,6 +153,7 @@ def _data_folder(database: Container) -> Path:
 
 
 def _on_host(container: Container, inside: Path) -> Path | None:
+    """Returns the host's path for a path in the container, or None if no mount holds it."""
     mounts = [each for each in container.mounts if each.source and inside.is_relative_to(each.destination)]
     if not mounts:
         return None
@@ -161,5 +162,5 @@ def _on_host(container: Container, inside: Path) -> Path | None:
     return (folder or Path(mount.source)) / inside.relative_to(mount.destination)
 
 
-def _is_within(path: Path, trees: Sequence[Tree]) -> bool:
+def _is_within(path: Path, trees: Sequence[MovedTree]) -> bool:
     return any(path.resolve().is_relative_to(tree.source) for tree in trees)

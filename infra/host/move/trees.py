@@ -1,4 +1,4 @@
-"""A folder that moves. Its path stays in use: the switch puts a link to the copy in its place."""
+"""Switches a directory tree to its copy and back. Its path stays in use, as a link to the copy."""
 
 import ctypes
 import os
@@ -8,21 +8,22 @@ from pathlib import Path
 import psutil
 from msgspec import Struct
 
+from infra.host.files import copy_owner, flush
 from resources.errors import OperatorError
-from resources.files.home import opened_folder, private_folder
+from resources.files.home import private_folder
 
 _AT_FDCWD = -100
 _RENAME_EXCHANGE = 2
-_MOST_LINKS = 40
+_MAX_LINKS = 40
 
 
-class Tree(Struct, frozen=True):
+class MovedTree(Struct, frozen=True):
     source: Path
     copy: Path
 
     @property
     def old_files(self) -> Path:
-        """Where the source's files are after the switch."""
+        """The place of the source's files after the switch."""
         return side_folder(self.source) / self.source.name
 
     @property
@@ -37,7 +38,7 @@ class Tree(Struct, frozen=True):
             )
         if self.old_files.exists() and not self.old_files.is_symlink():
             raise OperatorError(f"{self.old_files} holds what an earlier move left; move it away.")
-        # It would stay among the old files, to be deleted with them, and cover the copy at the next boot.
+        # A mount inside would be deleted with the old files, and cover the copy at the next boot.
         for mount in psutil.disk_partitions(all=True):
             if self.source in Path(mount.mountpoint).parents:
                 raise OperatorError(
@@ -58,7 +59,7 @@ class Tree(Struct, frozen=True):
             )
 
     def try_switching(self) -> None:
-        """Finds out beforehand whether the file system can swap two names."""
+        """Raises OperatorError if the file system cannot swap two names, which `switch` needs."""
         folder = make_side_folder(self.source)
         link, other = folder / ".link", folder / ".other"
         for each in (link, other):
@@ -71,7 +72,7 @@ class Tree(Struct, frozen=True):
             other.unlink()
 
     def switch(self) -> None:
-        """In one step: for an instant without a home, a command would create an empty one."""
+        """Puts the link in place atomically: a command that found no home would create an empty one."""
         self.old_files.unlink(missing_ok=True)
         self.old_files.symlink_to(self.copy)
         _exchange(self.source, self.old_files)
@@ -83,25 +84,19 @@ class Tree(Struct, frozen=True):
 
 
 def side_folder(source: Path) -> Path:
+    """Returns the folder beside `source` that holds the journal and, after the switch, the old files."""
     return source.with_name(f"{source.name}.before-move")
 
 
 def make_side_folder(source: Path) -> Path:
     folder = private_folder(side_folder(source))
-    give_like(folder, source)
+    copy_owner(folder, source)
     return folder
 
 
-def give_like(path: Path, model: Path) -> None:
-    """What root makes for another user's system must be that user's."""
-    if os.geteuid() == 0:
-        owner = model.stat()
-        os.chown(path, owner.st_uid, owner.st_gid)
-
-
 def link_chain(path: Path) -> Iterator[Path]:
-    """The path, then each one that it leads to. It works also when the last is on a disk that has gone."""
-    for _ in range(_MOST_LINKS):
+    """Yields the path and each one that it links to, even if the last is on a disk that has gone."""
+    for _ in range(_MAX_LINKS):
         path = path.parent.resolve() / path.name
         yield path
         try:
@@ -110,16 +105,11 @@ def link_chain(path: Path) -> Iterator[Path]:
             return
 
 
-def flush_folder(folder: Path) -> None:
-    with opened_folder(folder) as descriptor:
-        os.fsync(descriptor)
-
-
 def _exchange(one: Path, other: Path) -> None:
     rename = getattr(ctypes.CDLL(None, use_errno=True), "renameat2", None)
     if rename is None:
         raise OperatorError("A move needs Linux's renameat2, which this system lacks.")
     if rename(_AT_FDCWD, bytes(one), _AT_FDCWD, bytes(other), _RENAME_EXCHANGE):
         raise OperatorError(f"Cannot swap {one} with {other}: {os.strerror(ctypes.get_errno())}.")
-    flush_folder(one.parent)
-    flush_folder(other.parent)
+    flush(one.parent)
+    flush(other.parent)

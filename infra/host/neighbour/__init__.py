@@ -1,1 +1,1 @@
-"""Other tenants of the server: finding them, and moving a compose project to another host."""
+"""Finds the server's other tenants, and moves a compose project to another host."""

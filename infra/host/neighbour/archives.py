@@ -1,4 +1,7 @@
-"""One file or folder in a tar archive, by GNU tar: owners by number, modes, links, holes and attributes."""
+"""An eviction's archive folder: its manifest, and one tar file for each volume, folder or file.
+
+GNU tar keeps owners by number, modes, links, holes and extended attributes.
+"""
 
 import os
 import shutil
@@ -6,13 +9,85 @@ import subprocess
 import tarfile
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Annotated
 
-from resources.errors import OperatorError
+import msgspec
+from msgspec import Meta, Struct
 
-_EXACT = ("--numeric-owner", "--acls", "--xattrs", "--xattrs-include=*")
+from infra.host.docker import ComposeProject, Volume
+from infra.host.files import exclusive_folder
+from resources.errors import OperatorError, UsageError
+from resources.files.home import write_private
+
+_EXACT_COPY_OPTIONS = ("--numeric-owner", "--acls", "--xattrs", "--xattrs-include=*")
+MANIFEST = "manifest.json"
+CRON_FILE = "cron.txt"
+
+
+class ArchivePart(Struct, kw_only=True):
+    file: Annotated[str, Meta(pattern=r"^\w[\w.-]*\.tar$")]
+    path: Annotated[str, Meta(pattern=r"^(/(?!\.\.(/|$))[^/\x00]+)*$")]  # It is empty for the images.
+    volume: str | None = None  # A volume is restored wherever the other host keeps it.
+    is_folder: bool = True
+    size_bytes: int
+    sha256: str | None = None
+    fingerprint: str = ""  # This is the source's fingerprint when it was archived.
+
+    @property
+    def title(self) -> str:
+        return f"volume {self.volume}" if self.volume else self.path or "the images"
+
+
+class EvictionManifest(Struct, kw_only=True):
+    """What the folder holds. It is written before the project goes down, and records the progress."""
+
+    id: Annotated[str, Meta(pattern=r"^\w+$")]
+    project: ComposeProject
+    marks: dict[str, bool | None]  # These are the project's answers in the checklist.
+    container_ids: list[str]
+    running_services: list[str]
+    images: list[str]
+    volumes: list[Volume]
+    anonymous_volumes: dict[str, dict[str, str]]  # The keys are service and destination.
+    parts: list[ArchivePart]
+    host_names: list[str]
+    cron_entries: list[str]
+    left_behind: list[str]
+    is_complete: bool = False
+
+
+def read_manifest(folder: Path) -> EvictionManifest:
+    try:
+        return msgspec.json.decode((folder / MANIFEST).read_bytes(), type=EvictionManifest)
+    except OSError as error:
+        raise UsageError(f"Cannot read {folder / MANIFEST}: {error.strerror}.") from None
+    except ValueError as error:
+        raise OperatorError(f"{folder / MANIFEST} is damaged: {error}.") from None
+
+
+def write_manifest(folder: Path, manifest: EvictionManifest) -> None:
+    write_private(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)).decode())
+
+
+def eviction_lock(folder: Path) -> AbstractContextManager[int]:
+    return exclusive_folder(folder, f"Another `host evict` is working on {folder}.")
+
+
+def manual_steps(manifest: EvictionManifest) -> list[str]:
+    """Returns the steps that the operator must take by hand."""
+    return [
+        *(
+            f"DNS: point {name} at the new host, with its proxy entry and certificate."
+            for name in manifest.host_names
+        ),
+        *(
+            f"Cron: add on the new host and remove from the old: {entry} (in full in {CRON_FILE})."
+            for entry in manifest.cron_entries
+        ),
+        *(f"Left behind, so provide it on the new host: {each}." for each in manifest.left_behind),
+    ]
 
 
 def require_gnu_tar() -> None:
@@ -21,7 +96,7 @@ def require_gnu_tar() -> None:
 
 
 def pack(source: Path, archive: Path) -> None:
-    """Then reads the archive back and compares it with the source."""
+    """Writes the archive, then reads it back and compares it with the source."""
     real = source.resolve()
     folder, member = (real, ".") if real.is_dir() else (real.parent, f"./{real.name}")
     # A file behind a link is restored under the link's name.
@@ -35,7 +110,7 @@ def pack(source: Path, archive: Path) -> None:
 
 
 def unpack(archive: Path, target: Path, *, is_folder: bool) -> None:
-    """Then compares what was written with the archive. Call `check_members` first."""
+    """Extracts the archive, then compares the result with it. Call `check_members` first."""
     folder = target if is_folder else target.parent
     folder.mkdir(parents=True, exist_ok=True)
     _feed(archive, folder, ["--extract", "--same-owner", "--same-permissions"])
@@ -43,7 +118,7 @@ def unpack(archive: Path, target: Path, *, is_folder: bool) -> None:
 
 
 def check_members(archive: Path, target: Path, *, is_folder: bool) -> None:
-    """Nothing may be written outside the target: not by its name, nor through a link of the archive."""
+    """Refuses an archive that could write outside the target, by a member's name or through a link."""
     folders, others = {PurePosixPath()}, set[PurePosixPath]()
     try:
         with tarfile.open(archive, "r:") as members:
@@ -74,11 +149,11 @@ def _feed(archive: Path, folder: Path, arguments: list[str]) -> None:
 
 
 def _tar(folder: Path, arguments: list[str], copy: Callable[[IO[bytes], IO[bytes]], None]) -> None:
-    """The archive passes through a pipe of ours, so tar cannot go on once this process is killed."""
+    """Runs tar on a pipe, which `copy` serves, so that tar cannot go on once this process is killed."""
     environment = {name: value for name, value in os.environ.items() if name != "TAR_OPTIONS"}
     with tempfile.TemporaryFile() as log:
         output = subprocess.PIPE if "--create" in arguments else log
-        command = ["tar", "--file=-", *_EXACT, *arguments]
+        command = ["tar", "--file=-", *_EXACT_COPY_OPTIONS, *arguments]
         with subprocess.Popen(
             command, bufsize=0, cwd=folder, env=environment, stdin=subprocess.PIPE, stdout=output, stderr=log
         ) as tar:

@@ -1,17 +1,17 @@
 """Restores an archive folder on another host and starts the project, or starts it again where it was."""
 
 import json
-import subprocess
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from infra.host.docker import Container, compose_up, create_volume, docker, list_containers, list_volumes
+from infra.host.files import flush_file_system, is_vacant
 from infra.host.neighbour import archives
-from infra.host.neighbour.manifest import Manifest, Part
-from infra.host.neighbour.trees import is_vacant
+from infra.host.neighbour.archives import ArchivePart, EvictionManifest
 from resources.errors import OperatorError
 from resources.files.disk import require_free_space
 from resources.files.home import nearest_existing, private_folder, sha256_of, write_private
@@ -22,20 +22,20 @@ DEFAULT_FILES = ("compose.yaml", "compose.yml", "docker-compose.yml", "docker-co
 DEFAULT_OVERRIDES = tuple(name.replace(".", ".override.") for name in DEFAULT_FILES)
 
 
-class Journal:
-    """Which parts this host has begun or finished. Only those begun here may be written over."""
+class RestoreJournal:
+    """The parts that this host has begun or finished. Only those begun here may be written over."""
 
-    def __init__(self, home: Path, manifest: Manifest) -> None:
+    def __init__(self, home: Path, manifest: EvictionManifest) -> None:
         self._file = home / "evictions" / f"{manifest.id}.json"
         self.states: dict[str, str] = json.loads(self._file.read_text()) if self._file.exists() else {}
 
-    def note(self, part: Part, state: str) -> None:
+    def record(self, part: ArchivePart, state: Literal["begun", "done"]) -> None:
         self.states[part.file] = state
         private_folder(self._file.parent)
         write_private(self._file, json.dumps(self.states))
 
 
-def verify(manifest: Manifest, folder: Path, show: Callable[[str], None]) -> None:
+def verify(manifest: EvictionManifest, folder: Path, show: Callable[[str], None]) -> None:
     archives.require_gnu_tar()
     if not manifest.is_complete:
         raise OperatorError(f"The eviction into {folder} was not finished. Run it again on the old host.")
@@ -49,8 +49,8 @@ def verify(manifest: Manifest, folder: Path, show: Callable[[str], None]) -> Non
             archives.check_members(folder / part.file, Path(part.path), is_folder=part.is_folder)
 
 
-def parts_to_restore(manifest: Manifest, journal: Journal) -> list[Part]:
-    """Refuses to write over anything, or under a container."""
+def parts_to_restore(manifest: EvictionManifest, journal: RestoreJournal) -> list[ArchivePart]:
+    """Returns the parts still to restore. It refuses to write over any data, or under a container."""
     volumes = {volume.name: volume for volume in list_volumes()}
     pending = []
     for part in manifest.parts:
@@ -72,10 +72,10 @@ def parts_to_restore(manifest: Manifest, journal: Journal) -> list[Part]:
 
 
 def restore(
-    manifest: Manifest,
-    parts: list[Part],
+    manifest: EvictionManifest,
+    parts: list[ArchivePart],
     folder: Path,
-    journal: Journal,
+    journal: RestoreJournal,
     reserve_mb: int,
     show: Callable[[str], None],
 ) -> None:
@@ -87,29 +87,29 @@ def restore(
     _require_room([(targets[part.file], part.size_bytes) for part in parts if part.path], reserve_mb)
     for part in parts:
         show(f"Restoring {part.title}")
-        journal.note(part, "begun")
+        journal.record(part, "begun")
         if part.path:
             archives.unpack(folder / part.file, targets[part.file], is_folder=part.is_folder)
-            _flush(targets[part.file])
+            flush_file_system(targets[part.file])
         else:
             docker("image", "load", "--input", folder / part.file, timeout_seconds=None)
-        journal.note(part, "done")
+        journal.record(part, "done")
 
 
-def require_sources(manifest: Manifest) -> None:
-    """Compose would make a missing volume anew, and a database would start empty."""
+def require_sources(manifest: EvictionManifest) -> None:
+    """Refuses to start without the data: Compose would make a missing volume anew, and empty."""
     names = {volume.name for volume in list_volumes()}
     for part in (each for each in manifest.parts if each.path):
         if not (part.volume in names if part.volume else Path(part.path).exists()):
             raise OperatorError(f"{part.title} is not on this host. Use --restore.")
 
 
-def start(manifest: Manifest) -> list[Container]:
-    """The services that ran before, and those that they depend on."""
+def start(manifest: EvictionManifest) -> list[Container]:
+    """Starts the services that ran before, with their dependencies, and returns the containers."""
     project = manifest.project
     if manifest.anonymous_volumes:
         override = private_folder(Path(project.folder)) / override_name(manifest)
-        write_private(override, _attach_anonymous_volumes(manifest))
+        write_private(override, _anonymous_volumes_override(manifest))
         override.chmod(0o644)  # It holds no secret, and the project's owner need not be root.
         files = tuple(dict.fromkeys([*project.config_files, str(override)]))
         project = msgspec.structs.replace(project, config_files=files)
@@ -118,12 +118,12 @@ def start(manifest: Manifest) -> list[Container]:
     return list_containers(project.name)
 
 
-def override_name(manifest: Manifest) -> str:
+def override_name(manifest: EvictionManifest) -> str:
     """Names the file of kept volumes so that Compose loads it by itself, or else returns `OVERRIDE_FILE`."""
     folder = Path(manifest.project.folder)
     first, *others = map(Path, manifest.project.config_files)
     name = first.name.replace(".", ".override.")
-    text, variables = _attach_anonymous_volumes(manifest).encode(), folder / ".env"
+    text, variables = _anonymous_volumes_override(manifest).encode(), folder / ".env"
     is_told_its_files = (
         first not in (folder / each for each in DEFAULT_FILES)
         or any(each != folder / name for each in others)
@@ -136,8 +136,8 @@ def override_name(manifest: Manifest) -> str:
     return OVERRIDE_FILE if is_told_its_files or has_own_override else name
 
 
-def _attach_anonymous_volumes(manifest: Manifest) -> str:
-    """After `down`, Compose would give each service a new, empty one."""
+def _anonymous_volumes_override(manifest: EvictionManifest) -> str:
+    """Returns a Compose override that attaches the kept volumes, in place of new, empty ones."""
     names = [name for by_target in manifest.anonymous_volumes.values() for name in by_target.values()]
     services = {
         service: {
@@ -163,8 +163,3 @@ def _require_room(needs: list[tuple[Path, int]], reserve_mb: int) -> None:
         require_free_space(
             place, "the restored files need", needed_by_device[place.stat().st_dev], reserve_mb
         )
-
-
-def _flush(target: Path) -> None:
-    """Before the journal says that it is done."""
-    subprocess.run(["sync", "--file-system", target], check=True)

@@ -14,7 +14,7 @@ def test_a_project_is_read_from_its_containers_and_outlives_down_in_its_volumes(
     docker.compose_down(project)
 
     assert (container.project, container.service, container.ports) == (project, "db", ["*:5432->5432/tcp"])
-    assert docker.find_project("shop") is None
+    assert docker.list_containers("shop") == []
     assert [(each.name, each.project) for each in docker.list_volumes()] == [("shop_data", "shop")]
 
 

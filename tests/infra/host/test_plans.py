@@ -4,9 +4,8 @@ from decimal import Decimal
 import psycopg
 import pytest
 
-from infra.host.plans import comparing, measuring
-from infra.host.plans.measuring import Measurement, Save
-from infra.host.plans.queries import choose_values, hottest_statements
+from infra.host import plans
+from infra.host.plans import PlanSnapshot, QueryMeasurement, choose_values, hottest_statements
 from resources.settings import Settings
 from tazzz_assets.cards.read.selection import Statement
 from tests.fixtures.cars import listing, save, save_many, value
@@ -50,24 +49,24 @@ def test_measuring_cannot_write_and_keeps_its_cost_to_itself(db):
     own_cost = value(db, "SHOW random_page_cost")
     probe = Statement("SELECT FROM generate_series(1, current_setting('random_page_cost')::int)", {})
 
-    by_cost = measuring.measure(db, {"probe": probe}, [3, 9], 7, str)
+    by_cost = plans.measure(db, {"probe": probe}, [3, 9], 7, str)
 
     assert [each["probe"].plan["Plan"]["Actual Rows"] for each in by_cost.values()] == [3, 9]
     assert value(db, "SHOW random_page_cost") == own_cost
     with pytest.raises(psycopg.errors.ReadOnlySqlTransaction):
-        measuring.measure(db, {"write": Statement("DELETE FROM parsed_cars", {})}, [1], 7, str)
+        plans.measure(db, {"write": Statement("DELETE FROM parsed_cars", {})}, [1], 7, str)
 
 
 def test_a_statement_that_times_out_is_not_run_again(db, monkeypatch):
-    monkeypatch.setattr(measuring, "TIMEOUT_SECONDS", 0.2)
+    monkeypatch.setattr(plans, "TIMEOUT_SECONDS", 0.2)
 
-    (slow,) = measuring.measure(db, {"slow": Statement("SELECT pg_sleep(60)", {})}, [1], 7, str)[1].values()
+    (slow,) = plans.measure(db, {"slow": Statement("SELECT pg_sleep(60)", {})}, [1], 7, str)[1].values()
 
     assert (slow.steps, len(slow.runs_ms)) == ([], 1)
 
 
 def timed(plan, *runs_ms):
-    return Measurement([plan], list(runs_ms), 0, 0, {})
+    return QueryMeasurement([plan], list(runs_ms), 0, 0, {})
 
 
 @pytest.mark.parametrize(
@@ -84,7 +83,7 @@ def test_advice_needs_a_new_plan_that_wins_beyond_noise_and_none_that_loses(coun
     queries = {"count": timed("scan", 48, 50, 52), "page": timed("index", 1, 1, 1)}
 
     assert (
-        comparing.best_cost(Save(None, 0, {}, None, queries, {1.1: {"count": count, "page": page}}))
+        plans.best_cost(PlanSnapshot(None, 0, {}, None, queries, {1.1: {"count": count, "page": page}}))
         == advised
     )
 

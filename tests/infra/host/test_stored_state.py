@@ -6,11 +6,11 @@ from pathlib import Path
 import msgspec
 
 from infra.host.move import standby
-from infra.host.move.journal import open_move, read_journal
-from infra.host.move.target import read_mark
-from infra.host.neighbour.manifest import read_manifest
-from infra.host.neighbour.restoring import Journal
-from infra.host.neighbour.tenants import Item, Tenant
+from infra.host.move.copying import read_copy_state
+from infra.host.move.journal import find_unfinished_move, read_journal
+from infra.host.neighbour.archives import read_manifest
+from infra.host.neighbour.restoring import RestoreJournal
+from infra.host.neighbour.tenants import InventoryItem, Tenant
 from tests.fixtures.cars import value
 
 MANIFEST = {
@@ -56,11 +56,11 @@ def test_an_unfinished_move_is_found_and_read(tmp_path):
     write_json(tmp_path / "home.before-move/journal.json", stored)
     write_json(target / ".tazzz-move.json", {"sources": [str(home)], "is_flushed": False})
 
-    journal = read_journal(open_move(home))
+    journal = read_journal(find_unfinished_move(home))
 
     assert msgspec.to_builtins(journal, enc_hook=str) == stored
     assert journal.trees[0].old_files == Path(tmp_path, "home.before-move/home")
-    assert read_mark(target).is_flushed is False
+    assert read_copy_state(target).is_flushed is False
 
 
 def test_an_eviction_and_a_restore_that_was_begun_are_read(tmp_path):
@@ -70,9 +70,9 @@ def test_an_eviction_and_a_restore_that_was_begun_are_read(tmp_path):
     manifest = read_manifest(tmp_path)
 
     assert json.loads(msgspec.json.encode(manifest)) == MANIFEST
-    assert Journal(tmp_path, manifest).states == {"01-data.tar": "begun"}
+    assert RestoreJournal(tmp_path, manifest).states == {"01-data.tar": "begun"}
 
 
 def test_the_keys_of_a_checklist_stay_the_same():
-    item = Item("volume", "data", path="/data")
+    item = InventoryItem("volume", "data", path="/data")
     assert Tenant("shop", None, None, False, [item]).item_key(item) == "8d90017ee5db"

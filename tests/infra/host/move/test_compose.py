@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from infra.host.docker import list_containers
-from infra.host.move.compose import ComposeSite
+from infra.host.move.compose import ComposeSystem
 from resources.embedded.binaries import ServerAccount, find_binaries
 from resources.errors import OperatorError
 from tazzz_assets.operations.backups.dumps import check_checksum
@@ -84,7 +84,7 @@ def test_a_dump_without_the_secrets_is_reported(docker_host, server, tmp_path, m
     (secrets / "jwt_key").write_text("secret")
     write_as_on_fat(monkeypatch)
     with pytest.raises(OperatorError, match="without the secrets"):
-        ComposeSite("tazzz").dump(tmp_path / "site.dump", print)
+        ComposeSystem("tazzz").dump(tmp_path / "site.dump", print)
 
 
 def test_a_project_whose_folder_another_container_mounts_is_refused(tazzz, docker_host, server, tmp_path):

@@ -9,10 +9,9 @@ import psutil
 import pytest
 
 from infra.host.move import steps
-from infra.host.move.embedded import EmbeddedSite
-from infra.host.move.journal import open_move
-from infra.host.move.plan import make_plan
-from infra.host.move.rehearsal import prepared_copier
+from infra.host.move.journal import find_unfinished_move
+from infra.host.move.planning import make_plan, prepared_copier
+from infra.host.move.systems import EmbeddedSystem
 from resources.db.connections import connect
 from resources.embedded.server import EmbeddedPostgres
 from resources.errors import OperatorError
@@ -48,15 +47,17 @@ def server(tazzz, stopped_home, tmp_path, monkeypatch):
 @pytest.fixture
 def move_with(server, rsync, tmp_path, monkeypatch):
     """Moves, calling `action` as `step` begins."""
-    site = EmbeddedSite(Settings(_env_file=None, home=tmp_path / "home"))
-    monkeypatch.setattr(site, "dump", lambda path, show: Dump(str(path), 0, ""))
+    system = EmbeddedSystem(Settings(_env_file=None, home=tmp_path / "home"))
+    monkeypatch.setattr(system, "dump", lambda path, show: Dump(str(path), 0, ""))
 
     def move(step, action):
-        plan = make_plan(site, tmp_path / "ssd", tmp_path, rsync=rsync, allow_same_device=True, spare_mb=0)
+        plan = make_plan(
+            system, tmp_path / "ssd", tmp_path, rsync=rsync, allow_same_device=True, reserve_mb=0
+        )
         with prepared_copier(plan) as copier:
-            steps.move(site, copier, tmp_path, lambda text: action() if text == step else None)
+            steps.move(system, copier, tmp_path, lambda text: action() if text == step else None)
 
-    move.settle = lambda: steps.settle_open_move(site, 0)
+    move.recover = lambda: steps.recover_unfinished_move(system, 0)
     return move
 
 
@@ -121,8 +122,8 @@ def test_a_kill_at_any_step_ends_on_the_old_disk_until_the_new_one_may_take_writ
         server.start()  # As any command would.
         assert ledger.write() == (step == "Stopping the writers"), step
         side, home = ("old", "home") if step in STEPS else ("new", "ssd/home")
-        assert f"on the {side} disk" in move_with.settle()
-        assert (runs_in(server), open_move(tmp_path / "home")) == (tmp_path / home, None)
+        assert f"on the {side} disk" in move_with.recover()
+        assert (runs_in(server), find_unfinished_move(tmp_path / "home")) == (tmp_path / home, None)
         ledger.assert_whole_and_writable()
 
 
@@ -163,7 +164,7 @@ def test_a_new_server_that_was_promoted_by_hand_is_kept(tazzz, server, move_with
     with monkeypatch.context() as patch:  # As `up` under systemd, which cannot write to /var/lib.
         patch.setattr(os, "access", lambda path, mode: path != tmp_path)
         with pytest.raises(OperatorError, match="run the same move again as root"):
-            move_with.settle()
+            move_with.recover()
     assert runs_in(server) == tmp_path / "ssd" / "home", "it goes on serving reads"
     with connect(server.url) as conn:
         conn.execute("SELECT pg_promote()")
@@ -208,7 +209,9 @@ def test_what_is_refused_before_anything_is_copied(tazzz, tmp_path, monkeypatch)
     assert "cannot go inside" in refusal("ssd", "--dump-to", "home", "--allow-same-device")
     (tmp_path / "usb").mkdir()
     with monkeypatch.context() as patch:
-        patch.setattr("infra.host.move.plan.disks_of", lambda path: {"sda" if path.name == "home" else "sdb"})
+        patch.setattr(
+            "infra.host.move.planning.disks_of", lambda path: {"sda" if path.name == "home" else "sdb"}
+        )
         assert "on the target's device" in refusal("ssd", "--dump-to", "usb")
     with monkeypatch.context() as patch:
         mounts = [SimpleNamespace(mountpoint=str(tmp_path / name)) for name in ("", "home2", "home/backups")]

@@ -7,7 +7,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from infra.host.move.journal import open_move
+from infra.host.move.journal import find_unfinished_move
 from infra.processes.children import tagged_processes
 from infra.processes.programs import API
 from resources.files.home import opened_folder, try_lock
@@ -17,9 +17,9 @@ from tests.fixtures.product import Product
 # The command, which stops itself as a step begins, for the test to look around.
 PAUSING = """
 import contextlib, os, signal, sys
-from infra.cli import host_move, main
+from infra.cli import host_moving, main
 pause = lambda text: text == sys.argv[1] and os.kill(os.getpid(), signal.SIGSTOP)
-host_move.progress_line = lambda: contextlib.nullcontext(pause)
+host_moving.progress_line = lambda: contextlib.nullcontext(pause)
 sys.exit(main.run(["host", "move", "ssd", "--dump-to", ".", "--allow-same-device", "--yes"]))
 """
 
@@ -55,7 +55,7 @@ def test_up_keeps_reading_undoes_a_killed_move_and_follows_a_whole_one(stopped_h
                 assert move.wait() == 0
         ledger.assert_whole_and_writable()
         new = tmp_path / "ssd" / "home"
-        assert (product.home.resolve(), open_move(product.home)) == (new, None)
+        assert (product.home.resolve(), find_unfinished_move(product.home)) == (new, None)
         product.until(lambda: product.status_of("/cars") == 200 and product.child("dagster-code"))
         assert Path(f"/proc/{product.child(API).pid}/fd/1").readlink() == new / "logs" / "api.log"
         with opened_folder(new / "run") as descriptor:

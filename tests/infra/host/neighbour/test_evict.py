@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import pytest
 from msgspec.structs import replace
 
-from infra.host.docker import Project, compose_stop, compose_up, docker, list_containers
+from infra.host.docker import ComposeProject, compose, compose_up, docker, list_containers
 from infra.host.neighbour import archives, restoring
-from infra.host.neighbour.manifest import read_manifest, write_manifest
+from infra.host.neighbour.archives import read_manifest, write_manifest
 from resources.errors import OperatorError
 from tests.fixtures.neighbour import SECRET, snapshot, write
 
@@ -129,7 +129,7 @@ def test_the_neighbour_arrives_whole_through_a_kill_on_each_host(server):
 )
 def test_kept_volumes_neither_replace_nor_hide_a_file_of_the_project(tmp_path, files, beside, expected):
     write(tmp_path / beside, "COMPOSE_FILE=compose.yaml")
-    project = Project("shop", str(tmp_path), tuple(str(tmp_path / name) for name in files))
+    project = ComposeProject("shop", str(tmp_path), tuple(str(tmp_path / name) for name in files))
     manifest = SimpleNamespace(project=project, anonymous_volumes={"redis": {"/data": "a" * 64}})
     assert restoring.override_name(manifest) == expected
 
@@ -173,7 +173,7 @@ def test_only_a_confirmed_current_checklist_and_a_yes_take_a_project_down(server
 
 
 def test_a_shared_folder_must_stay_and_the_way_back_starts_what_ran(server):
-    compose_stop(small_shop(server, f"{server.uploads}:/uploads"), ["idle"])
+    compose(small_shop(server, f"{server.uploads}:/uploads"), "stop", "--timeout", "120", "idle")
     server.docker.up(
         "tazzz", server.root / "srv/cars", {"api": {"volumes": [f"{server.uploads}/cars:/photos"]}}
     )

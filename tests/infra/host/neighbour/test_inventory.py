@@ -2,8 +2,7 @@ import pytest
 
 from infra.host.docker import docker
 from infra.host.neighbour.checklist import read_marks
-from infra.host.neighbour.cron import read_cron
-from infra.host.neighbour.host_names import find_sites
+from infra.host.neighbour.host_config import find_sites, read_cron
 from resources.errors import UsageError
 from tests.fixtures.neighbour import SECRET, write
 

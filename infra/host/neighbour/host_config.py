@@ -1,4 +1,7 @@
-"""The public names that lead to a project, from labels, a few variables, and nginx, Traefik and Caddy."""
+"""Finds the host's cron entries and public names: in labels, variables, and nginx, Traefik and Caddy.
+
+A cron command or a proxy's configuration may hold a password, so only programs and names are ever shown.
+"""
 
 import os
 import re
@@ -9,6 +12,16 @@ from urllib.parse import urlsplit
 
 from infra.host.docker import Container
 
+# Each place maps to whether its entries name a user before the command.
+_CRON_TABLES = {
+    "etc/crontab": True,
+    "etc/cron.d": True,
+    "var/spool/cron/crontabs": False,
+    "var/spool/cron": False,
+}
+_CRON_PERIODS = ("hourly", "daily", "weekly", "monthly")
+_CRON_ENTRY = re.compile(r"\s*(@\w+|[\d*]\S*(?:\s+\S+){4})\s+(.*)")
+_ASSIGNMENTS = re.compile(r"""(?:\w+=(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s"'\\])*\s+)*""")
 MAX_CONFIG_BYTES = 2**20
 MAX_CONFIG_DEPTH = 3
 _DOMAIN = re.compile(r"(?:\*\.)?(?:[\w-]{1,63}\.)+(?:[^\W\d_]{2,24}|xn--[\w-]+)")
@@ -21,14 +34,53 @@ _TRAEFIK_RULE = re.compile(r"Host(?:SNI)?(?:\(([^)]*)\)|:([^;]*))")
 _CONFIG_NAME = re.compile(r"Caddyfile.*|.*\.(?:conf|template|caddy|ya?ml|toml)")
 
 
-class Site(NamedTuple):
+class CronEntry(NamedTuple):
+    file: str
+    schedule: str
+    program: str
+    text: str  # This is the whole line or script, and is never shown.
+
+
+def read_cron(root: Path) -> tuple[list[CronEntry], list[str]]:
+    """Returns the entries, and the places that this user may not read."""
+    entries: list[CronEntry] = []
+    unreadable: list[str] = []
+
+    def texts(place: str) -> Iterator[tuple[Path, str]]:
+        path = root / place
+        try:
+            for file in sorted(path.iterdir()) if path.is_dir() else [path]:
+                if file.is_file() and not file.name.startswith("."):
+                    yield file, file.read_text(errors="replace")
+        except OSError:
+            unreadable.append(str(path))
+
+    for place, names_user in _CRON_TABLES.items():
+        for file, text in texts(place):
+            for found in filter(None, map(_CRON_ENTRY.fullmatch, text.splitlines())):
+                command = found[2].split(None, 1)[-1] if names_user and found[2] else found[2]
+                entries.append(CronEntry(str(file), " ".join(found[1].split()), _program(command), found[0]))
+    for period in _CRON_PERIODS:
+        entries += [
+            CronEntry(str(file), f"@{period}", file.name, text) for file, text in texts(f"etc/cron.{period}")
+        ]
+    return entries, unreadable
+
+
+def _program(command: str) -> str:
+    assignments = _ASSIGNMENTS.match(command)
+    program = re.match(r"[\w./~-]+(?=[\s;&|>]|$)", command[assignments.end() if assignments else 0 :])
+    return program[0] if program else "a command"
+
+
+class ProxySite(NamedTuple):
     names: list[str]
     file: Path
-    text: str  # Says where requests go. Never shown: it may hold a secret.
+    text: str  # This says where requests go, and is never shown.
 
 
 def container_names(container: Container) -> Iterator[tuple[str, str]]:
-    """Each name, with where it was found."""
+    """Yields each public name in the container's labels and variables, with where it was found."""
     for label, value in container.labels.items():
         if label.startswith("traefik.") and label.endswith(".rule"):
             yield from ((name, "Traefik label") for name in _traefik_names(value))
@@ -39,7 +91,7 @@ def container_names(container: Container) -> Iterator[tuple[str, str]]:
             yield from ((name, variable) for name in _domains(value))
 
 
-def find_sites(places: Iterable[Path]) -> Iterator[Site]:
+def find_sites(places: Iterable[Path]) -> Iterator[ProxySite]:
     for file in sorted({file.resolve() for place in places for file in _config_files(place)}):
         try:
             is_small = file.is_file() and file.stat().st_size <= MAX_CONFIG_BYTES
@@ -48,15 +100,12 @@ def find_sites(places: Iterable[Path]) -> Iterator[Site]:
             continue
         if file.name.startswith("Caddyfile") or file.suffix == ".caddy":
             blocks = [(_domains(block.strip().partition("\n")[0]), block) for block in _caddy_blocks(text)]
-        elif file.suffix in (
-            ".yml",
-            ".yaml",
-            ".toml",
-        ):  # A compose file's labels are read from its containers.
+        elif file.suffix in (".yml", ".yaml", ".toml"):
+            # A compose file's labels are read from its containers.
             blocks = [] if "compose" in file.name else [(_traefik_names(text), text)]
         else:
             blocks = list(_nginx_servers(text))
-        yield from (Site(names, file, block) for names, block in blocks if names)
+        yield from (ProxySite(names, file, block) for names, block in blocks if names)
 
 
 def _config_files(place: Path) -> Iterator[Path]:
@@ -79,7 +128,7 @@ def _nginx_servers(text: str) -> Iterator[tuple[list[str], str]]:
 
 
 def _caddy_blocks(text: str) -> list[str]:
-    """A site starts at the margin; a file with one site may have no braces."""
+    """Splits a Caddyfile into sites. Each starts at the margin; a file with one may have no braces."""
     return re.split(r"(?m)^(?=[^\s}].*\{[ \t]*$)", text)
 
 
@@ -88,7 +137,7 @@ def _traefik_names(text: str) -> list[str]:
 
 
 def _domains(text: str) -> list[str]:
-    """Of a URL, only its host."""
+    """Returns the domain names in the text, taking only the host from a URL."""
     names = []
     for word in re.split(r"""[\s,;`"'\[\]]+""", text):
         try:
