@@ -97,6 +97,7 @@ def test_a_batch_has_timeouts_and_is_retried_after_losing_a_lock(db, other_db, s
 
 
 @pytest.mark.parametrize("statement", ["", "SELECT repeat('x', 100000) FROM generate_series(1, 1000)"])
+@pytest.mark.slow
 def test_a_frozen_batch_loses_its_locks_before_a_writer_gives_up(db, database_url, statement):
     if statement and sys.platform != "linux":
         pytest.skip("only Linux has a timeout for unread data")

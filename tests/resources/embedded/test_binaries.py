@@ -8,6 +8,8 @@ from resources.embedded.server import EmbeddedPostgres
 from resources.errors import OperatorError
 from tests.fixtures.programs import write_channel
 
+pytestmark = pytest.mark.slow
+
 PROGRAMS = ("postgres", "initdb", "pg_ctl")
 
 

@@ -19,6 +19,8 @@ from resources.files.home import opened_folder
 from resources.system import is_alive
 from tests.fixtures.processes import eventually
 
+pytestmark = pytest.mark.slow
+
 
 def ask(url, query):
     with connect(url) as conn:

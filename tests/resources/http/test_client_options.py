@@ -102,6 +102,7 @@ def test_two_hundred_requests_are_under_way_at_once(http, server):
         assert {int(reply.body) for reply in replies} == set(range(200))
 
 
+@pytest.mark.slow
 def test_a_client_works_on_both_sides_of_a_fork(http, server):
     http.request("GET", f"{server.url}/before")
     child = multiprocessing.get_context("fork").Process(
@@ -174,6 +175,7 @@ def test_the_connection_goes_to_the_address_that_was_checked_and_each_hop_is_che
 
 @pytest.mark.skipif(not which("openssl"), reason="openssl is not installed")
 @pytest.mark.usefixtures("loopback_is_public")
+@pytest.mark.slow
 def test_the_certificate_is_checked_against_the_name_and_not_the_address(server, tmp_path, monkeypatch):
     pem = tmp_path / "server.pem"
     options = [

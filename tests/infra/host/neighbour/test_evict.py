@@ -68,6 +68,7 @@ def refuses(server, cause, outcome=None):
     assert not server.archive.exists()
 
 
+@pytest.mark.slow
 def test_the_neighbour_arrives_whole_through_a_kill_on_each_host(server):
     server.add_neighbour()
     old_folders = volume_folders()
@@ -134,6 +135,7 @@ def test_kept_volumes_neither_replace_nor_hide_a_file_of_the_project(tmp_path, f
     assert restoring.override_name(manifest) == expected
 
 
+@pytest.mark.slow
 def test_a_project_that_would_not_come_back_as_it_runs_stays_up(server):
     small_shop(server)
     server.confirm()
@@ -147,6 +149,7 @@ def test_a_project_that_would_not_come_back_as_it_runs_stays_up(server):
     refuses(server, "shop-db-1 runs another image")
 
 
+@pytest.mark.slow
 def test_only_a_confirmed_current_checklist_and_a_yes_take_a_project_down(server, monkeypatch):
     small_shop(server)
     server.host("inventory", "--out", server.checklist)
@@ -172,6 +175,7 @@ def test_only_a_confirmed_current_checklist_and_a_yes_take_a_project_down(server
     refuses(server, "outdated")
 
 
+@pytest.mark.slow
 def test_a_shared_folder_must_stay_and_the_way_back_starts_what_ran(server):
     compose(small_shop(server, f"{server.uploads}:/uploads"), "stop", "--timeout", "120", "idle")
     server.docker.up(
@@ -190,6 +194,7 @@ def test_a_shared_folder_must_stay_and_the_way_back_starts_what_ran(server):
     assert "started again" in server.evict().err
 
 
+@pytest.mark.slow
 def test_a_changed_source_is_archived_anew_and_a_restore_overwrites_nothing(server):
     small_shop(server, "./linked:/linked")
     (server.shop / "linked").rmdir()

@@ -14,6 +14,7 @@ server { server_name _ blog.example; root /var/www; }
 """
 
 
+@pytest.mark.slow
 def test_the_inventory_names_what_each_tenant_has_and_no_secret(server):
     server.add_neighbour()
     server.docker.up("cars", server.root / "srv/cars", {"api": {"environment": {"TAZZZ_HOME": "/data"}}})
@@ -93,3 +94,9 @@ def test_a_checklist_is_read_as_people_mark_and_save_it(tmp_path, encoding):
 def test_an_unclear_checklist_is_refused(tmp_path, text, cause):
     with pytest.raises(UsageError, match=cause):
         read_marks(write(tmp_path / "list.md", text))
+
+
+def test_a_file_that_is_not_text_is_not_taken_for_a_checklist(tmp_path):
+    (tmp_path / "list.md").write_bytes(bytes(range(256)) * 8)
+    with pytest.raises(UsageError, match="as text"):
+        read_marks(tmp_path / "list.md")
