@@ -15,10 +15,9 @@ from tazzz_assets.cards.assets import (
     reprice_cars,
     verify_cards,
 )
-from tazzz_assets.cards.store.disk import disk_shortage
 from tazzz_assets.cards.store.outbox import lag_seconds
+from tazzz_assets.cards.store.planning import disk_shortage, occupied_ranges
 from tazzz_assets.cards.store.projections import is_builder_active
-from tazzz_assets.cards.store.ranges import occupied_ranges
 from tazzz_assets.cards.store.repricing import needs_repricing
 from tazzz_assets.cards.verify.health import bulk_change_stamp, coverage_by_range
 from tazzz_assets.enrichment.assets import ENRICHERS_BY_JOB, enrichment_jobs, turn_off_enrichers

@@ -5,7 +5,7 @@ import dagster as dg
 from sensors.factory import Decision, LaunchPolicy, Tick, run_if, work_schedule, work_sensor
 from tazzz_assets.audience.assets import collect_alert_matches, prune_change_log, refresh_market
 from tazzz_assets.audience.changes.alerts import has_unread_changes
-from tazzz_assets.audience.changes.log import has_old_changes, needs_numbering
+from tazzz_assets.audience.changes.feed import has_old_changes, needs_numbering
 from tazzz_assets.audience.market.refresh import due_assets
 from tazzz_assets.catalog.changes import has_changes
 from tazzz_assets.enrichment.photos.usage import has_mirrored_photos

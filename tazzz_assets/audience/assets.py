@@ -19,11 +19,11 @@ from resources.dagster import (
 )
 from resources.db.batches import commit_batch
 from tazzz_assets.audience.changes.alerts import collect_all
+from tazzz_assets.audience.changes.feed import prune_changes
 from tazzz_assets.audience.changes.keys import revoke_key
-from tazzz_assets.audience.changes.log import prune_changes
 from tazzz_assets.audience.market.rankings import Feed, preview_snapshot
 from tazzz_assets.audience.market.refresh import MARKET_PRICES, preview_market_prices, refresh_asset
-from tazzz_assets.audience.visitors import moderation
+from tazzz_assets.audience.visitors import own_listings
 
 PREVIEW_ROWS = 15
 
@@ -137,7 +137,7 @@ class RejectionConfig(dg.Config):
 @one_op_job(Pool.EDIT)
 def show_pending_listings(context: dg.OpExecutionContext, database: Database) -> None:
     """Shows the listings that wait for moderation, as `tazzz listings pending` does."""
-    queue = commit_batch(database, lambda: moderation.show_queue(database))
+    queue = commit_batch(database, lambda: own_listings.show_queue(database))
     listings = dg.MetadataValue.json(msgspec.to_builtins(queue.items))
     context.add_output_metadata({"pending": queue.pending, "listings": listings})
 
@@ -145,12 +145,12 @@ def show_pending_listings(context: dg.OpExecutionContext, database: Database) ->
 @one_op_job(Pool.EDIT, op_name="write_approval")
 def approve_listing(context: dg.OpExecutionContext, config: Approval, database: Database) -> None:
     """Publishes a visitor's listing, as `tazzz listings approve` does."""
-    commit_batch(database, lambda: moderation.approve(database, config.car_id, config.version))
+    commit_batch(database, lambda: own_listings.approve(database, config.car_id, config.version))
     report_saved_cars(context, {"approved": config.car_id})
 
 
 @one_op_job(Pool.EDIT, op_name="write_rejection")
 def reject_listing(context: dg.OpExecutionContext, config: RejectionConfig, database: Database) -> None:
     """Sends a visitor's listing back, as `tazzz listings reject` does."""
-    commit_batch(database, lambda: moderation.reject(database, config.car_id, config.reason))
+    commit_batch(database, lambda: own_listings.reject(database, config.car_id, config.reason))
     report_saved_cars(context, {"sent_back": config.car_id})

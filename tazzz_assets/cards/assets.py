@@ -20,11 +20,10 @@ from resources.db.connections import Connection
 from resources.db.queries import fetch_values
 from resources.settings import Settings
 from tazzz_assets.cards.build.builder import BUILDER_VERSION
-from tazzz_assets.cards.store.disk import require_free_disk
-from tazzz_assets.cards.store.drain import drain_outbox
-from tazzz_assets.cards.store.ranges import IdRange
+from tazzz_assets.cards.store.outbox import drain_outbox
+from tazzz_assets.cards.store.planning import IdRange, require_free_disk
 from tazzz_assets.cards.store.repricing import reprice_with
-from tazzz_assets.cards.verify import checks, reconcile
+from tazzz_assets.cards.verify import health, reconcile
 from tazzz_assets.enrichment.registry import ENRICHERS
 
 CAR_ID_RANGES = "car_id_ranges"
@@ -74,40 +73,40 @@ def card_projections(
 @dg.asset_check(asset=card_projections, pool=Pool.ID_RANGES)
 def coverage(runner: Runner, settings: ProductSettings) -> dg.AssetCheckResult:
     """Every car has a stored card, or waits in the outbox for one."""
-    return _run_check(runner.conn, settings, "coverage", checks.check_coverage)
+    return _run_check(runner.conn, settings, "coverage", health.check_coverage)
 
 
 @dg.asset_check(asset=card_projections, pool=Pool.ID_RANGES)
 def freshness(runner: Runner, settings: ProductSettings) -> dg.AssetCheckResult:
     """Every stale card waits in the outbox, and none for longer than the alert allows."""
     max_lag = settings.alert_lag_seconds
-    return _run_check(runner.conn, settings, "freshness", lambda conn: checks.check_freshness(conn, max_lag))
+    return _run_check(runner.conn, settings, "freshness", lambda conn: health.check_freshness(conn, max_lag))
 
 
 @dg.asset_check(asset=card_projections, pool=Pool.ID_RANGES)
 def parity(runner: Runner, settings: ProductSettings) -> dg.AssetCheckResult:
     """In a sample, each current card equals a fresh build, byte for byte."""
-    return _run_check(runner.conn, settings, "parity", checks.check_parity)
+    return _run_check(runner.conn, settings, "parity", health.check_parity)
 
 
 @dg.asset_check(asset=card_projections, pool=Pool.ID_RANGES)
 def foreign_script(runner: Runner, settings: ProductSettings) -> dg.AssetCheckResult:
     """In a sample, no stored card holds a Chinese, Korean, Japanese or private-use character."""
-    return _run_check(runner.conn, settings, "foreign_script", checks.check_foreign_script)
+    return _run_check(runner.conn, settings, "foreign_script", health.check_foreign_script)
 
 
 def are_checks_current(conn: Connection, settings: Settings) -> bool:
     """Returns whether every check has run since the last change that could alter its result."""
-    state = checks.checked_state(conn, settings.alert_lag_seconds)
+    state = health.checked_state(conn, settings.alert_lag_seconds)
     current = fetch_values(conn, "SELECT name FROM card_checks WHERE checked_state = %s", [state])
     return {each.check_key.name for each in (coverage, freshness, parity, foreign_script)} <= set(current)
 
 
 def _run_check(
-    conn: Connection, settings: Settings, name: str, check: Callable[[Connection], checks.CheckResult]
+    conn: Connection, settings: Settings, name: str, check: Callable[[Connection], health.CheckResult]
 ) -> dg.AssetCheckResult:
     # The state is read first, so that a change made during the check makes it due again.
-    state = checks.checked_state(conn, settings.alert_lag_seconds)
+    state = health.checked_state(conn, settings.alert_lag_seconds)
     result = check(conn)
     conn.execute(NOTE_CHECK, [name, state])
     return dg.AssetCheckResult(passed=result.has_passed, metadata=msgspec.to_builtins(result))

@@ -16,7 +16,7 @@ from resources.dagster import (
     report_table,
     table_metadata,
 )
-from tazzz_assets.cards.store.ranges import IdRange
+from tazzz_assets.cards.store.planning import IdRange
 from tazzz_assets.configurations.diet import archive, lz4
 from tazzz_assets.configurations.diet.context import DietContext
 from tazzz_assets.configurations.diet.report import read_report, take_inventory

@@ -19,7 +19,7 @@ from resources.dagster import (
 from tazzz_assets.news.classifying.posts import RUN_WORKERS, retry_posts
 from tazzz_assets.news.collecting.requests import give_up_request, waiting_request
 from tazzz_assets.news.collecting.sources import list_sources, reset_sources
-from tazzz_assets.news.overview import count_queue
+from tazzz_assets.news.reading import count_queue
 
 # The steps are imported where they run: their parsers would slow the start of every other run.
 

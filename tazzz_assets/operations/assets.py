@@ -79,8 +79,8 @@ def host(database: Database, settings: ProductSettings) -> Iterator[dg.ObserveRe
     sizes = msgspec.to_builtins(storage)
     disk = {name: sizes.pop(name) for name in list(sizes) if name.startswith(("disk_", "volume"))}
     budget = msgspec.to_builtins(memory) | {"advice": advise_on_reserve(memory)}
-    yield _observed(DISK, disk, "disk_lasts", disk_fault(storage, settings))
-    yield _observed(DATABASE, sizes, "fits_in_cache", cache_fault(storage, settings))
+    yield _observed(DISK, disk, "disk_lasts", disk_fault(storage))
+    yield _observed(DATABASE, sizes, "fits_in_cache", cache_fault(storage))
     yield _observed(CAPACITY, budget, "searches_fit", searches_fault(memory, settings))
 
 

@@ -11,7 +11,7 @@ from sensors import cards, factory
 from tazzz_assets.cards.assets import CAR_ID_RANGES, card_projections
 from tazzz_assets.cards.store.outbox import DRAIN_KIND, list_parked, park
 from tazzz_assets.cards.store.projections import activate_builder
-from tazzz_assets.cards.verify import checks
+from tazzz_assets.cards.verify import health
 from tazzz_assets.cards.verify.health import read_health
 from tests.fixtures.cars import listing, save, save_many, stored_card, value
 from tests.fixtures.dagster import materialised
@@ -191,8 +191,8 @@ def test_a_partition_materialised_from_the_assets_page_is_checked_too(dagster, d
 def test_the_sample_is_bounded_and_holds_the_last_changed_cars(db, monkeypatch):
     save_many(db, 30)
     db.execute("UPDATE card_projections SET card_feed = '{}' WHERE rev = (SELECT max(rev) FROM parsed_cars)")
-    monkeypatch.setattr(checks, "SAMPLE_CARDS", 1)
-    verdict = checks.check_parity(db)
+    monkeypatch.setattr(health, "SAMPLE_CARDS", 1)
+    verdict = health.check_parity(db)
     assert (verdict.checked <= 2, verdict.faulty) == (True, 1)
 
 

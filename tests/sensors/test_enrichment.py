@@ -2,7 +2,7 @@ import dagster as dg
 import pytest
 from dagster import DagsterRunStatus
 
-from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.enrichment.assets import enricher_assets
 from tests.fixtures.cars import car, listing, save, stored_card, value
 from tests.fixtures.servers import Answer, completion, jpeg

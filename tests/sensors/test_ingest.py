@@ -9,7 +9,7 @@ from tazzz_assets.configurations.assets import SHEET_ID_RANGES
 from tazzz_assets.enrichment.glossary.store import store_entries
 from tazzz_assets.enrichment.glossary.vocabulary import Domain, GlossaryEntry
 from tazzz_assets.ingest.importer import import_paths
-from tazzz_assets.platforms.tazzz import TazzzAdapter
+from tazzz_assets.platforms.registry import TazzzAdapter
 from tests.fixtures.cars import car, listing, queued, save, save_many, stored_card, value
 from tests.fixtures.dagster import materialised
 from tests.fixtures.sheets import advert, dongchedi_reply

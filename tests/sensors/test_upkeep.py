@@ -1,12 +1,12 @@
 import dagster as dg
 import pytest
-
 from infra.cli.upkeep import refresh
+
 from infra.dagster.definitions import defs
 from resources.compression import compress, decompress
 from tazzz_assets.audience.changes.alerts import create_alert
+from tazzz_assets.audience.changes.feed import number_backlog
 from tazzz_assets.audience.changes.keys import create_key, read_keys
-from tazzz_assets.audience.changes.log import number_backlog
 from tazzz_assets.catalog.query import CarFilter
 from tests.fixtures.cars import listing, save, save_many, value
 from tests.fixtures.dagster import materialised
