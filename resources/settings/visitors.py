@@ -18,14 +18,8 @@ class VisitorSettings(SettingsPart):
     """The `aud` that a visitor's token must have. Unset: a token that has one is refused."""
     jwt_user_claim: str = "sub"
     """The claim of a token that names the visitor."""
-    max_favorites: int = Field(default=1000, ge=1)
-    """The most favorites of one visitor; one more gets a 409."""
-    max_viewed_cars: int = Field(default=200, ge=1)
-    """The most cars in one visitor's history; older views are dropped."""
     max_own_listings: int = Field(default=50, ge=1)
     """The most listings of one visitor, in any state; one more gets a 409."""
-    max_alerts: int = Field(default=20, ge=1, le=1000)
-    """The most alerts of one visitor; one more gets a 409."""
     developer_requests_per_minute: int = Field(default=6000, ge=1, le=MAX_REQUESTS_PER_MINUTE)
     """The rate limit of each developer key that has none of its own."""
     keep_changes_days: int = Field(default=14, ge=1, le=36_500)
