@@ -7,7 +7,6 @@ os.environ["TAZZZ_RATES_URL"] = "off"
 
 pytest_plugins = [
     "tests.fixtures.scheduling",
-    "tests.fixtures.postgres",
     "tests.fixtures.database",
     "tests.fixtures.api",
     "tests.fixtures.commands",

@@ -19,9 +19,8 @@ from tazzz_assets.cards.build.builder import BUILDER_VERSION, build_card
 from tazzz_assets.cards.verify.health import inspect_car
 from tazzz_assets.listings.payloads import MIN_SAMPLES
 from tazzz_assets.listings.storage import decode_car
-from tests.fixtures.cars import page, value
-from tests.fixtures.payloads import record, stored_frames, stored_records
-from tests.fixtures.postgres import fastest_folder
+from tests.fixtures.cars import page, record, stored_frames, stored_records, value
+from tests.fixtures.database import fastest_folder
 from tests.fixtures.release import CHECKOUT, Installation, extract_release
 from tests.fixtures.sheets import cell, dongchedi_reply
 from tests.fixtures.visitors import VESTA

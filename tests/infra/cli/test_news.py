@@ -12,8 +12,7 @@ from resources.errors import OperatorError, UsageError
 from resources.settings import Settings
 from tazzz_assets.news.classifying.work import work_on_posts
 from tazzz_assets.news.collecting.adding import locate, read_opml, slugs_for
-from tests.fixtures.news_posts import add_post, add_source, model_says, news_settings, read_posts
-from tests.fixtures.news_sources import channel, rss
+from tests.fixtures.news import add_post, add_source, channel, model_says, news_settings, read_posts, rss
 from tests.fixtures.servers import Answer
 
 OPML = """

@@ -12,7 +12,7 @@ from tazzz_assets.cards.verify.reconcile import verify_cards
 from tests.fixtures.cars import listing, save, save_many, unthrottled, value
 from tests.fixtures.deployment import SERVICES, TAZZZ, installed, running_stack
 from tests.fixtures.processes import free_ports
-from tests.fixtures.stored_sheets import served, store_legacy
+from tests.fixtures.sheets import served, store_legacy
 from tests.fixtures.ui_checks import check_another_page_runs_nothing
 
 PASSWORD = "brokers-secret"

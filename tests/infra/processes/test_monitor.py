@@ -13,8 +13,7 @@ from resources.settings import Settings
 from tazzz_assets.cards.store import outbox
 from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.operations.monitoring.alerts import open_alerts
-from tests.fixtures.cars import save_many, value
-from tests.fixtures.faults import fall_behind
+from tests.fixtures.cars import fall_behind, save_many, value
 from tests.fixtures.servers import Answer
 
 
