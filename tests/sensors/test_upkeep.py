@@ -1,6 +1,5 @@
 import dagster as dg
 import pytest
-from infra.cli.upkeep import refresh
 
 from infra.dagster.definitions import defs
 from resources.compression import compress, decompress
@@ -126,12 +125,10 @@ def test_a_change_starts_one_run_that_shows_its_tables_and_an_idle_system_none(d
     assert not dagster.scheduled_runs("minutely_market_refresh")
 
 
-def test_the_command_does_the_jobs_work(dagster, db, tazzz, capsys):
+def test_the_command_does_the_jobs_work(dagster, db, tazzz):
     assert dagster.run("refresh_market").success
     add_car(db)
-    capsys.readouterr()
-    refresh(json=True)
-    assert '"market_prices": 1' in capsys.readouterr().out
+    assert tazzz("market", "refresh", "--json").json["market_prices"] == 1
     assert not dagster.scheduled_runs("minutely_market_refresh")
 
 
