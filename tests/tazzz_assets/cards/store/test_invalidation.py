@@ -179,7 +179,7 @@ WRITERS = {
         is_in_same_transaction=True,
     ),
     "save": Writer(
-        "tazzz_assets/ingest/save",
+        "tazzz_assets/ingest/saving/save",
         lambda stage: save(stage.db, listing(1, year=2020)),
         is_in_same_transaction=True,
     ),
@@ -189,7 +189,7 @@ WRITERS = {
         is_in_same_transaction=True,
     ),
     "status": Writer(
-        "tazzz_assets/ingest/status",
+        "tazzz_assets/ingest/saving/save",
         lambda stage: set_status(stage.db, [1], Status.SOLD),
         is_in_same_transaction=True,
     ),
@@ -208,7 +208,7 @@ WRITERS = {
         is_in_same_transaction=True,
     ),
     "own listing": Writer(
-        "tazzz_assets/audience/visitors/listing_store",
+        "tazzz_assets/audience/visitors/own_listings",
         lambda stage: own_listings.create(stage.db, "ann", {"make": "Kia", "model": "Rio", "year": 2020}, 5),
         is_in_same_transaction=True,
     ),
@@ -219,7 +219,7 @@ WRITERS = {
         is_in_same_transaction=True,
     ),
     "pruning": Writer(
-        "tazzz_assets/operations/monitoring/gone_cars",
+        "tazzz_assets/operations/monitoring/old_data",
         lambda stage: prune_gone_cars(
             unthrottled(stage.db), Settings(_env_file=None, home=stage.folder), cutoff_of(0)
         ),
@@ -227,7 +227,7 @@ WRITERS = {
         is_in_same_transaction=True,
     ),
     "correction": Writer(
-        "tazzz_assets/ingest/corrections", lambda stage: correct_car(stage.db, 1, {"year": "2020"})
+        "tazzz_assets/ingest/saving/corrections", lambda stage: correct_car(stage.db, 1, {"year": "2020"})
     ),
     "glossary": Writer(
         "tazzz_assets/enrichment/translation/retranslation",

@@ -23,7 +23,14 @@ CLOSED_TABLES = {
     *("complete_imports", "payload_dictionaries"),
     # The state of background work, some of which names drafts.
     *("batch_checkpoints", "car_change_facts", "card_builder", "card_census", "card_dead_letters"),
-    *("card_differences", "enrichers", "enrichment_queue", "glossary_releases", "glossary_state"),
+    *(
+        "card_checks",
+        "card_differences",
+        "enrichers",
+        "enrichment_queue",
+        "glossary_releases",
+        "glossary_state",
+    ),
     *("tazzz_migrations", "unnumbered_changes", "work_leases"),
     *("backups", "news_crawls", "pruned_posts", "site_copy_cars", "site_copy_sheets"),
     *("configuration_archive", "configuration_dictionaries", "configuration_keys", "configuration_sizes"),

@@ -37,7 +37,7 @@ def file_away(settings, folder, batch):
     inbox = Inbox(settings)
     (inbox.path / "cars.csv").write_text("make\nKia\n")
     os.utime(inbox.path / "cars.csv", LONG_AGO)
-    return inbox.file_away(
+    return inbox.shelve(
         Claim(inbox.path, (inbox.path / "cars.csv").relative_to(inbox.path)), folder, batch, ""
     )
 
@@ -151,6 +151,6 @@ def test_a_large_folder_is_measured_by_a_sample(tmp_path, monkeypatch):
     for number in range(200):
         (tmp_path / str(number % 20)).mkdir(exist_ok=True)
         (tmp_path / str(number % 20) / str(number)).write_bytes(bytes(10))
-    assert old_data.folder_size(tmp_path) == old_data.Size(200, 2000)
+    assert old_data.folder_size(tmp_path) == old_data.StoredSize(200, 2000)
     monkeypatch.setattr(old_data, "SAMPLED_ENTRIES", 25)
-    assert old_data.folder_size(tmp_path) == old_data.Size(200, 2000, is_estimate=True)
+    assert old_data.folder_size(tmp_path) == old_data.StoredSize(200, 2000, is_estimate=True)

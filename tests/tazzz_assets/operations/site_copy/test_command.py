@@ -55,8 +55,8 @@ def test_a_database_is_not_copied_onto_itself(tazzz, database_url):
 def test_the_source_is_only_read_and_no_transaction_stays_open(site):
     with open_source(site.url) as source:
         with pytest.raises(OperatorError, match="read-only transaction"):
-            source.ask(SQL("DELETE FROM parsed_cars RETURNING id"))
-        source.ask(SQL("SELECT 1"))
+            source.fetch(SQL("DELETE FROM parsed_cars RETURNING id"))
+        source.fetch(SQL("SELECT 1"))
         states = "SELECT array_agg(DISTINCT state) FROM pg_stat_activity WHERE application_name ~ 'site-copy'"
         assert value(site.conn, states) == ["idle"]
 
