@@ -78,6 +78,17 @@ class BodyClass(StrEnum):
     TRUCK = "truck"
 
 
+class SizeClass(StrEnum):
+    """The European segments by length, from a city car to a limousine. They apply to every body."""
+
+    A = "A"
+    B = "B"
+    C = "C"
+    D = "D"
+    E = "E"
+    F = "F"
+
+
 class CustomsAge(StrEnum):
     """The age bands of the duty, in years. The anniversary itself is in the younger one."""
 

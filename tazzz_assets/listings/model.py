@@ -17,6 +17,7 @@ from tazzz_assets.listings.codes import (
     PriceKind,
     RecordKind,
     SellerKind,
+    SizeClass,
     Status,
     SteeringSide,
     YearBasis,
@@ -76,6 +77,19 @@ class InspectionReport(Struct, kw_only=True, omit_defaults=True):
     comment: str | None = None
 
 
+class Engine(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """An engine from the table of vehicles. Powers are metric, and None where the table is not sure."""
+
+    fuel: Fuel  # A hybrid's is what it burns.
+    hybrid_kind: HybridKind | None = None
+    displacement_cc: int | None = None
+    is_displacement_nominal: bool = False
+    power_hp: int | None = None  # Of the combustion engine alone.
+    motor_hp: int | None = None  # The peak of all traction motors together.
+    power_30min_hp: float | None = None  # Of the motors, as documented.
+    system_hp: int | None = None  # What the maker advertises for a hybrid as a whole.
+
+
 class CarFacts(Struct, kw_only=True, omit_defaults=True):
     """The facts that a platform states about a car. Text stays in the platform's own language."""
 
@@ -101,6 +115,7 @@ class CarFacts(Struct, kw_only=True, omit_defaults=True):
     price_kind: PriceKind | None = None
     price_amount: Decimal | None = None  # Whole currency units with tax; a sale price or nothing.
     price_currency: str | None = None
+    net_price_amount: Decimal | None = None  # Without VAT, where the seller states it.
     lease_monthly_amount: Decimal | None = None
     lease_months_left: int | None = None
 
@@ -112,6 +127,8 @@ class CarFacts(Struct, kw_only=True, omit_defaults=True):
     is_turbo: bool | None = None
     power_hp: int | None = None  # Metric.
     power_kw: float | None = None  # The fees' bounds are in kW, and 118 kW would round to 160 hp.
+    power_30min_hp: float | None = None  # Of the motors, as the car's papers state it.
+    engine_code: str | None = None
     battery_kwh: float | None = None
     gearbox: Gearbox | None = None
     drive: Drive | None = None
@@ -211,12 +228,21 @@ class Car(CarFacts, kw_only=True, omit_defaults=True):
     diagnosis_ru: InspectionReport | None = None
     diagnosis_comment_ru: str | None = None
     body_class: BodyClass | None = None
+    model_family: str | None = None  # An Avante has `Hyundai Elantra`.
+    generation_code: str | None = None  # From the table of vehicles; `generation` is the platform's text.
+    size_class: SizeClass | None = None
+    engines: list[Engine] | None = None  # Those of the table that fit, the commonest first.
+    derived_facts: dict[str, Correction] | None = None  # By column: what the model or the trim implies.
     untranslated_terms: list[str] | None = None  # Each is "domain:term".
     estimated_power_hp: int | None = None
     estimated_displacement_cc: int | None = None  # Litres x 1000.
     images_local_json: dict[str, str] | None = None  # A photo's URL -> its path on the API.
     corrections: dict[str, Correction] | None = None  # By column.
     taken_from_sheet: TakenFromSheet | None = None
+
+    # A trigger keeps these two, from the price history. The amount is in `price_currency`.
+    previous_price_amount: Decimal | None = None
+    price_changed_at: datetime | None = None
 
     price_rub: int | None = None
     rate_rub: Decimal | None = None  # Rubles for one unit of `price_currency`.
@@ -225,5 +251,6 @@ class Car(CarFacts, kw_only=True, omit_defaults=True):
     landing: Landing | None = None
     customs_age: CustomsAge | None = None
     has_low_recycling_fee: bool | None = None
+    is_export_restricted: bool | None = None
     price_valid_until: date | None = None
     price_basis: str | None = None

@@ -24,6 +24,7 @@ _EAST_ASIAN = (
 
 PRIVATE_USE = re.compile(f"[{_PRIVATE_USE}]")
 FOREIGN = re.compile(f"[{_EAST_ASIAN}{_PRIVATE_USE}]+")
+FOREIGN_CHAR = FOREIGN.pattern.removesuffix("+")
 # Russian adverts name engines and options in Latin letters, at length.
 MIN_CYRILLIC_SHARE = 0.2
 _CYRILLIC = re.compile("[а-яё]+", re.IGNORECASE)

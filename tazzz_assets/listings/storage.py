@@ -16,7 +16,8 @@ from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.times import Seen, StatedPrice
 
 QUERIES = load_queries(__file__)
-SAVED_COLUMNS = tuple(name for name in Car.__struct_fields__ if name not in ("id", "rev", "first_seen_at"))
+_KEPT_APART = ("id", "rev", "first_seen_at", "previous_price_amount", "price_changed_at")
+SAVED_COLUMNS = tuple(name for name in Car.__struct_fields__ if name not in _KEPT_APART)
 
 CarKey = tuple[str, str]  # The platform and the source id.
 
@@ -83,7 +84,7 @@ def insert_cars(conn: Connection, cars: Sequence[Car], seen: Sequence[Seen] = ()
 
 
 def update_cars(conn: Connection, cars: Sequence[Car], columns: Sequence[str] = SAVED_COLUMNS) -> list[Car]:
-    """Writes the cars whose `rev` still stands and returns them, with their new `rev`.
+    """Writes the cars whose `rev` still stands and returns them, with their new `rev` and previous price.
 
     Writing all the columns counts as a save, so the derived values must then fit the facts.
     """
@@ -97,10 +98,10 @@ def update_cars(conn: Connection, cars: Sequence[Car], columns: Sequence[str] = 
     )
     parameters = {"cars": _encode(given), "ids": [car.id for car in cars], "is_save": is_save}
     rows = conn.execute(statement, parameters)
-    revs: dict[int, int] = dict(rows.fetchall())
-    written = [car for car in cars if car.id in revs]
+    by_triggers = {car_id: values for car_id, *values in rows}
+    written = [car for car in cars if car.id in by_triggers]
     for car in written:
-        car.rev = revs[car.id]
+        car.rev, car.previous_price_amount, car.price_changed_at = by_triggers[car.id]
     return written
 
 

@@ -71,7 +71,7 @@ SET (saved_at, first_seen_at, {columns}) = (
 )
 FROM jsonb_populate_recordset(NULL::parsed_cars, %(cars)s) AS given
 WHERE car.id = ANY(ARRAY(SELECT id FROM locked)) AND car.id = given.id AND car.rev = given.rev
-RETURNING car.id, car.rev
+RETURNING car.id, car.rev, car.previous_price_amount, car.price_changed_at
 
 -- name: mark_seen
 UPDATE parsed_cars SET last_seen_at = now() WHERE id = ANY(%(ids)s::bigint[]) AND last_seen_at < now()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from infra.demo.generator.randomness import CarRandom
-from tazzz_assets.enrichment.glossary.catalogue import read_rows
+from tazzz_assets.enrichment.glossary.vocabulary import read_rows
 from tazzz_assets.listings.codes import BodyClass, Drive, Fuel, Gearbox, HybridKind, SellerKind
 from tazzz_assets.listings.model import Listing
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tazzz_assets.enrichment.glossary import Domain, Entry, Glossary
-from tazzz_assets.enrichment.glossary.catalogue import BODY_CODES
 from tazzz_assets.enrichment.glossary.vocabulary import MAX_TEXT_CHARS, SAYS_NOTHING, term_key
 from tazzz_assets.enrichment.translation.missing import is_stand_in
 from tazzz_assets.enrichment.translation.terms import clean
 from tazzz_assets.listings.errors import BadFile
 from tazzz_assets.listings.scripts import FOREIGN
+from tazzz_assets.vehicles.model import BODY_CODES
 
 MAX_ROWS = 50_000
 

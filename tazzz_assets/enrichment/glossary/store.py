@@ -17,14 +17,21 @@ import msgspec
 from resources.compression import compress, decompress
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, fetch_value, load_queries
-from tazzz_assets.enrichment.glossary.catalogue import BadGlossary, ModelCatalogue, shipped_catalogue
 from tazzz_assets.enrichment.glossary.vocabulary import (
+    BadGlossary,
     Domain,
     Glossary,
     GlossaryEntry,
     read_terms,
     shipped_glossary,
     term_key,
+)
+from tazzz_assets.vehicles.table import (
+    BadVehicleTable,
+    VehicleFile,
+    VehicleTable,
+    shipped_files,
+    shipped_table,
 )
 
 QUERIES = load_queries(__file__)
@@ -37,29 +44,31 @@ class GlossaryRelease(NamedTuple):
     files_zstd: bytes
 
 
-def pack_release(folder: Path) -> GlossaryRelease:
-    """Packs the TSV files one level below `folder`. The digest covers their relative paths and texts."""
+def pack_release(folder: Path, vehicle_files: Iterable[VehicleFile]) -> GlossaryRelease:
+    """Packs the TSV files one level below `folder`, and the vehicles. The digest covers names and texts."""
     paths = sorted(folder.glob("*/*.tsv"))
     files = {path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8") for path in paths}
-    packed = msgspec.json.encode(files)
+    packed = msgspec.json.encode(files | {f"vehicles/{name}": text for name, text in vehicle_files})
     return GlossaryRelease(sha256(packed).hexdigest(), compress(packed))
 
 
 @cache
 def shipped_release() -> GlossaryRelease:
-    return pack_release(Path(__file__).parent)
+    return pack_release(Path(__file__).parent, shipped_files())
 
 
 def unpack_release(files_zstd: bytes) -> Glossary:
+    files = msgspec.json.decode(decompress(files_zstd), type=dict[str, str])
     with TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        for name, text in msgspec.json.decode(decompress(files_zstd), type=dict[str, str]).items():
+        for name, text in files.items():
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text(text, encoding="utf-8")
         try:
-            return Glossary(ModelCatalogue(folder / "names"), read_terms(folder / "terms"))
-        except BadGlossary:  # Another release's format: every term then counts as changed.
-            return Glossary(shipped_catalogue())
+            vehicles = (VehicleFile(*each) for each in files.items() if each[0].startswith("vehicles/"))
+            return Glossary(VehicleTable(vehicles), read_terms(folder / "terms"))
+        except (BadGlossary, BadVehicleTable):  # Another release's format: every term then counts as changed.
+            return Glossary(shipped_table())
 
 
 def current_glossary(conn: Connection) -> Glossary:

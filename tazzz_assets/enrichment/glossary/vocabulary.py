@@ -1,22 +1,17 @@
 """The glossary's terms by domain, the loader of the shipped ones, and the cache of translations."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import StrEnum
 from functools import cache, wraps
 from pathlib import Path
 from typing import NamedTuple, TypeVar, TypeVarTuple
 
-from tazzz_assets.enrichment.glossary.catalogue import (
-    BadGlossary,
-    ModelCatalogue,
-    read_rows,
-    shipped_catalogue,
-)
-from tazzz_assets.listings.scripts import FOREIGN
+from resources.errors import OperatorError
+from tazzz_assets.listings.scripts import FOREIGN_CHAR as FOREIGN_CHAR  # FORWARD
+from tazzz_assets.vehicles.table import VehicleTable, shipped_table
 
 SAYS_NOTHING = "-"
-FOREIGN_CHAR = FOREIGN.pattern.removesuffix("+")
 
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
@@ -45,6 +40,24 @@ class GlossaryEntry(NamedTuple):
     value: str
 
 
+class BadGlossary(OperatorError):
+    """A glossary file is malformed or contradicts itself."""
+
+
+def read_rows(path: Path, required: int, optional: int = 0) -> Iterator[tuple[str, list[str]]]:
+    """Yields each row of a shipped TSV file with its place ("file:line"). Omitted cells come as ""."""
+    width = required + optional
+    for number, line in enumerate(path.read_text(encoding="utf-8-sig").split("\n"), start=1):
+        if not line.strip() or line.startswith("#"):
+            continue
+        place = f"{path.name}:{number}"
+        cells = [cell.strip() for cell in line.rstrip().split("\t")]
+        if not required <= len(cells) <= width or not all(cells[:required]):
+            expected = f"{required} to {width}" if optional else required
+            raise BadGlossary(f"{place}: expected {expected} tab-separated columns, found {line!r}")
+        yield place, cells + [""] * (width - len(cells))
+
+
 def term_key(text: str) -> str:
     """Returns a term without its case, width and white space, and with е for ё."""
     return "".join(unicodedata.normalize("NFKC", text).casefold().replace("ё", "е").split())
@@ -53,7 +66,7 @@ def term_key(text: str) -> str:
 class Glossary:
     """The terms and the catalogue. It is immutable, so translations are cached under its identity."""
 
-    def __init__(self, catalogue: ModelCatalogue, entries: Iterable[GlossaryEntry] = ()) -> None:
+    def __init__(self, catalogue: VehicleTable, entries: Iterable[GlossaryEntry] = ()) -> None:
         self.catalogue = catalogue
         self._entries = tuple(entries)
         self._tables: dict[Domain, dict[str, str]] = {domain: {} for domain in Domain}
@@ -93,7 +106,7 @@ def read_terms(folder: Path) -> list[GlossaryEntry]:
 def shipped_glossary() -> Glossary:
     folder = Path(__file__).parent
     # The sheets' terms lie deeper than a release looks, since a change to them concerns no stored car.
-    return Glossary(shipped_catalogue(), read_terms(folder / "terms") + read_terms(folder / "terms/sheets"))
+    return Glossary(shipped_table(), read_terms(folder / "terms") + read_terms(folder / "terms/sheets"))
 
 
 def bounded_cache(function: Callable[[*Arguments], Result]) -> Callable[[*Arguments], Result]:

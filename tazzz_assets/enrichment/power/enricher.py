@@ -18,15 +18,14 @@ from resources.db.queries import fetch_rows, fetch_value, load_queries
 from resources.settings import Settings
 from tazzz_assets.enrichment.enricher import Enrich, Enricher
 from tazzz_assets.enrichment.glossary.vocabulary import MAX_CACHE_ENTRIES
-from tazzz_assets.enrichment.power.engines import EngineFacts, engine_of
 from tazzz_assets.enrichment.power.estimator import (
     METHOD_VERSION,
     Evidence,
     estimate_displacement_cc,
     estimate_power,
 )
-from tazzz_assets.enrichment.power.ratings import ratings_digest, ratings_of
-from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.model import Car, Engine
+from tazzz_assets.vehicles.engine_facts import EngineFacts, engine_of
 
 _NAME = "power_estimates"
 QUERIES = load_queries(__file__)
@@ -107,9 +106,7 @@ def evidence_inputs(conn: Connection, enricher_name: str) -> str:
         and (now.finished_seconds or 0) > latest.epoch_seconds
     )
     if latest is None or is_refuted or not is_recent(latest):
-        latest = EvidenceReading(
-            f"{METHOD_VERSION}/{ratings_digest()}/{evidence_digest(conn)}", now.epoch_seconds, now.rev
-        )
+        latest = EvidenceReading(f"{METHOD_VERSION}/{evidence_digest(conn)}", now.epoch_seconds, now.rev)
         _latest.clear()
         _latest[key] = latest
     if swept and swept.digest == latest.digest:
@@ -129,16 +126,17 @@ def _start(conn: Connection, settings: Settings) -> Enrich:
 
     @lru_cache(MAX_CACHE_ENTRIES)
     def estimate(
-        model: ModelKey, engine: EngineFacts, stated_hp: int | None
+        model: ModelKey, engine: EngineFacts, stated_hp: int | None, rated: tuple[Engine, ...]
     ) -> tuple[int | None, int | None]:
-        _, make_name, model_name = model
-        cars, ratings = evidence.get(model, Counter()), ratings_of(make_name, model_name)
-        power_hp = stated_hp or estimate_power(engine, cars, ratings)
-        return power_hp, estimate_displacement_cc(engine, power_hp, cars, ratings)
+        cars = evidence.get(model, Counter())
+        power_hp = stated_hp or estimate_power(engine, cars, rated)
+        return power_hp, estimate_displacement_cc(engine, power_hp, cars, rated)
 
     def enrich(cars: Sequence[Car]) -> None:
         for car in cars:
-            power_hp, displacement_cc = estimate(model_key(car), engine_of(car), car.power_hp)
+            power_hp, displacement_cc = estimate(
+                model_key(car), engine_of(car), car.power_hp, tuple(car.engines or ())
+            )
             car.estimated_power_hp = None if car.power_hp else power_hp
             car.estimated_displacement_cc = None if car.displacement_cc else displacement_cc
 
@@ -147,7 +145,7 @@ def _start(conn: Connection, settings: Settings) -> Enrich:
 
 POWER_ESTIMATES = Enricher(
     name=_NAME,
-    description="Power and displacement where none is stated, from the trim, like cars or a Korean rating.",
+    description="Power and displacement where none is stated, from like cars or the table of vehicles.",
     columns=("estimated_power_hp", "estimated_displacement_cc"),
     needed_where=(
         "status = 'active' AND (power_hp IS NULL AND estimated_power_hp IS NULL"

@@ -1,16 +1,16 @@
-"""The rules that turn a model's cars and ratings into the power and the size of one engine, or into none."""
+"""The rules that turn a model's cars and rated engines into one power and size, or into none."""
 
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from tazzz_assets.enrichment.power.engines import EngineFacts
-from tazzz_assets.enrichment.power.ratings import Rating, fitting_ratings
-from tazzz_assets.listings.codes import Fuel
+from tazzz_assets.listings.codes import Fuel, HybridKind
 from tazzz_assets.listings.landed import ESTIMATED_POWER_MARGIN
+from tazzz_assets.listings.model import Engine
+from tazzz_assets.vehicles.engine_facts import EngineFacts
 
 # Raise it when the rules change: every estimate is then made again.
-METHOD_VERSION = 3
+METHOD_VERSION = 4
 # Above this the recycling fee of an imported car grows more than a hundredfold.
 CLIFF_HP = 160
 # A size says less than a badge, so it must hold one power for longer.
@@ -36,17 +36,17 @@ _DERATED = {("RU", 249), ("RU", 250)}
 Evidence = Counter[tuple[EngineFacts, int]]
 
 
-def estimate_power(engine: EngineFacts, evidence: Evidence, ratings: Iterable[Rating] = ()) -> int | None:
-    """Returns the power on which the model's cars or ratings agree for this engine, or None."""
+def estimate_power(engine: EngineFacts, evidence: Evidence, rated: Iterable[Engine] = ()) -> int | None:
+    """Returns the power on which the model's cars or the fitting `rated` engines agree, or None."""
     if engine.year is None or engine.fuel in _ELECTRIFIED:
         return None
     alike = _same_engine(engine, engine.year, evidence)
     if any(other.fuel in _ELECTRIFIED for other, _ in alike):
         return None
     at_home = _only(alike, lambda other, _: other.market == engine.market)
-    rated = {rating.power_hp for rating in fitting_ratings(engine, ratings)}
-    if at_home or rated:
-        return _agreed_power(engine, engine.year, at_home) or _undisputed_rating(rated, at_home)
+    rated_hp = {None if _is_electrified(each) else each.power_hp for each in rated}
+    if at_home or rated_hp:
+        return _agreed_power(engine, engine.year, at_home) or _undisputed_rating(rated_hp, at_home)
     if not engine.badge and (engine.decilitres or 0) < MIN_DECILITRES_FROM_ABROAD:
         return None
     abroad = _only(alike, lambda other, power_hp: (other.market, power_hp) not in _DERATED)
@@ -55,14 +55,14 @@ def estimate_power(engine: EngineFacts, evidence: Evidence, ratings: Iterable[Ra
 
 
 def estimate_displacement_cc(
-    engine: EngineFacts, power_hp: int | None, evidence: Evidence, ratings: Iterable[Rating] = ()
+    engine: EngineFacts, power_hp: int | None, evidence: Evidence, rated: Iterable[Engine] = ()
 ) -> int | None:
     """Returns the size that the trim names, or else the one size in which this engine has `power_hp`."""
     if engine.fuel in (Fuel.ELECTRIC, Fuel.HYDROGEN):
         return None
     decilitres = engine.decilitres
     if not decilitres and power_hp and engine.year and engine.fuel not in _ELECTRIFIED:
-        known = [(rating.decilitres, rating.power_hp) for rating in fitting_ratings(engine, ratings)]
+        known = [(((each.displacement_cc or 0) + 50) // 100 or None, each.power_hp) for each in rated]
         known += [(other.decilitres, hp) for other, hp in _same_engine(engine, engine.year, evidence)]
         sizes = {size for size, hp in known if size and hp and _agree(hp, power_hp)}
         decilitres = sizes.pop() if len(sizes) == 1 else None
@@ -73,6 +73,10 @@ def likely_range_hp(estimate: int) -> tuple[int, int]:
     """Returns the least and the most power that the car probably has."""
     margin_hp = math.ceil(estimate * ESTIMATED_POWER_MARGIN)
     return estimate - margin_hp, estimate + margin_hp
+
+
+def _is_electrified(engine: Engine) -> bool:
+    return engine.fuel in _ELECTRIFIED or engine.hybrid_kind not in (None, HybridKind.MILD)
 
 
 def _only(evidence: Evidence, is_kept: Callable[[EngineFacts, int], bool]) -> Evidence:

@@ -5,7 +5,6 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from tazzz_assets.enrichment.glossary.catalogue import BODY_CODES
 from tazzz_assets.enrichment.glossary.vocabulary import Domain, Glossary, bounded_cache
 from tazzz_assets.enrichment.translation.terms import canonical_trim, translate_term
 from tazzz_assets.enrichment.translation.title import car_title
@@ -13,6 +12,7 @@ from tazzz_assets.listings.codes import BodyClass
 from tazzz_assets.listings.derived import lift_corrections, restore_corrections
 from tazzz_assets.listings.model import Car, Finding, InspectionReport
 from tazzz_assets.listings.scripts import FOREIGN, has_foreign
+from tazzz_assets.vehicles.model import BODY_CODES
 
 _PASSENGER_BODIES = {BodyClass.SEDAN, BodyClass.HATCHBACK, BodyClass.LIFTBACK, BodyClass.COUPE}
 # Words by which a generation or trim departs from the model's usual body. The first match decides.

@@ -11,7 +11,7 @@ from resources.db.connections import Connection
 from resources.settings import Settings
 from tazzz_assets.enrichment.enricher import Enrich, Enricher
 from tazzz_assets.enrichment.glossary.store import current_glossary
-from tazzz_assets.enrichment.glossary.vocabulary import FOREIGN_CHAR, Glossary
+from tazzz_assets.enrichment.glossary.vocabulary import Glossary
 from tazzz_assets.enrichment.translation.cars import classify_body, translate_car
 from tazzz_assets.enrichment.translation.terms import canonical_trim
 from tazzz_assets.enrichment.translation.title import car_title
@@ -25,6 +25,7 @@ from tazzz_assets.enrichment.translation.untranslated import (
     write_back,
 )
 from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.scripts import FOREIGN_CHAR
 
 _SOURCES = {
     "make": "make_original",

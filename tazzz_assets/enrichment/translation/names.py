@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
-from tazzz_assets.enrichment.glossary.catalogue import Make, ModelCatalogue, name_key
-from tazzz_assets.enrichment.glossary.matching import (
+from tazzz_assets.enrichment.glossary.vocabulary import Domain, Glossary, bounded_cache
+from tazzz_assets.enrichment.translation.terms import clean, join_words, split_fragments
+from tazzz_assets.listings.codes import BodyClass
+from tazzz_assets.listings.scripts import has_foreign, romanise
+from tazzz_assets.vehicles.matching import (
     ModelMatch,
     find_make,
     find_model,
@@ -11,10 +14,8 @@ from tazzz_assets.enrichment.glossary.matching import (
     leading_makes,
     spans,
 )
-from tazzz_assets.enrichment.glossary.vocabulary import Domain, Glossary, bounded_cache
-from tazzz_assets.enrichment.translation.terms import clean, join_words, split_fragments
-from tazzz_assets.listings.codes import BodyClass
-from tazzz_assets.listings.scripts import has_foreign, romanise
+from tazzz_assets.vehicles.model import Make, name_key
+from tazzz_assets.vehicles.table import VehicleTable
 
 # A seller picks one of these from a list that lacks the car.
 _NO_NAME = frozenset(
@@ -71,7 +72,7 @@ def _with_model_entries(glossary: Glossary, make_text: str, model_original: str 
     return names
 
 
-def _look_up(catalogue: ModelCatalogue, make_text: str, model_text: str) -> ResolvedNames:
+def _look_up(catalogue: VehicleTable, make_text: str, model_text: str) -> ResolvedNames:
     make = find_make(catalogue, make_text)
     # A Chinese manufacturer's name often says less than the brand in front of the model.
     is_make_open = make is None and (not make_text or has_foreign(make_text))
@@ -85,7 +86,8 @@ def _look_up(catalogue: ModelCatalogue, make_text: str, model_text: str) -> Reso
     if match is None and not make_text and not any(rest for _, rest in named):
         match = find_model_of_any_make(catalogue, model_text)
     if match:
-        return ResolvedNames(*match.model, match.generation, match.designation)
+        found = match.model
+        return ResolvedNames(found.make, found.name, found.usual_body, match.generation, match.designation)
 
     make, model = named[0] if named else (make, model_text)
     missing = []
@@ -111,7 +113,7 @@ def _with_parts_respelled(glossary: Glossary, domain: Domain, text: str) -> str:
 
 
 def _best_match(
-    catalogue: ModelCatalogue, make: Make | None, named: list[tuple[Make, str]], text: str
+    catalogue: VehicleTable, make: Make | None, named: list[tuple[Make, str]], text: str
 ) -> ModelMatch | None:
     """Returns the match that explains most of the text. Sibling makes are tried only if there is none."""
     matches = [

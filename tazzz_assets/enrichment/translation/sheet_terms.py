@@ -7,10 +7,10 @@ import re
 import unicodedata
 from decimal import Decimal
 
-from tazzz_assets.enrichment.glossary.matching import find_make
 from tazzz_assets.enrichment.glossary.vocabulary import Domain, Glossary
 from tazzz_assets.enrichment.translation.terms import Translation, join_words, split_fragments
 from tazzz_assets.listings.scripts import FOREIGN, PRIVATE_USE, has_foreign, romanise
+from tazzz_assets.vehicles.matching import find_make
 
 MAX_VALUE_CHARS = 2_000  # A package's contents run to a few hundred.
 

@@ -4,14 +4,14 @@ import re
 from itertools import groupby
 from typing import NamedTuple
 
-from tazzz_assets.enrichment.glossary.catalogue import name_key
-from tazzz_assets.enrichment.glossary.matching import after, find_designation, leading_makes, leading_spans
 from tazzz_assets.enrichment.glossary.vocabulary import Domain, Glossary, bounded_cache
 from tazzz_assets.enrichment.translation.names import ResolvedNames, resolve_names
 from tazzz_assets.enrichment.translation.terms import clean, join_words, translate_term
 from tazzz_assets.listings.codes import BodyClass
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.scripts import has_foreign
+from tazzz_assets.vehicles.matching import after, find_designation, leading_makes, leading_spans
+from tazzz_assets.vehicles.model import name_key
 
 _NAMES = ("make", "model")
 _MODEL_YEAR = re.compile(r"(?<!\d)(?:19|20)?\d\d ?(?:款|년형|년식)")

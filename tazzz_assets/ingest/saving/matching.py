@@ -11,8 +11,6 @@ from anyascii import anyascii
 
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, load_queries
-from tazzz_assets.enrichment.glossary.catalogue import name_key
-from tazzz_assets.enrichment.glossary.matching import find_make
 from tazzz_assets.enrichment.glossary.store import current_glossary
 from tazzz_assets.enrichment.glossary.vocabulary import Glossary
 from tazzz_assets.enrichment.translation.names import ResolvedNames, resolve_names
@@ -22,6 +20,8 @@ from tazzz_assets.listings.derived import lift_corrections
 from tazzz_assets.listings.identity import is_platform_id, is_row_id
 from tazzz_assets.listings.model import Car, CarFacts, Listing
 from tazzz_assets.listings.times import NEVER, Seen
+from tazzz_assets.vehicles.matching import find_make
+from tazzz_assets.vehicles.model import name_key
 
 QUERIES = load_queries(__file__)
 

@@ -1,9 +1,9 @@
 import pytest
 
-from tazzz_assets.enrichment.glossary.catalogue import shipped_catalogue
 from tazzz_assets.enrichment.glossary.vocabulary import Domain, Glossary, GlossaryEntry
 from tazzz_assets.enrichment.translation.cars import translate_car
 from tazzz_assets.listings.model import Car
+from tazzz_assets.vehicles.table import shipped_table
 
 TERMS = {
     Domain.TRIM: {
@@ -41,7 +41,7 @@ TERMS = {
 def glossary():
     """The shipped catalogue with a few terms, so that these tests hold whatever the term files say."""
     entries = [GlossaryEntry(domain, *pair) for domain, pairs in TERMS.items() for pair in pairs.items()]
-    return Glossary(shipped_catalogue(), entries)
+    return Glossary(shipped_table(), entries)
 
 
 @pytest.fixture(scope="session")

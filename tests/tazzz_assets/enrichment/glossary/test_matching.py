@@ -1,6 +1,6 @@
 import pytest
 
-from tazzz_assets.enrichment.glossary.matching import canonical_make, canonical_model, latin_spellings
+from tazzz_assets.vehicles.matching import canonical_make, canonical_model, latin_spellings
 
 
 @pytest.mark.parametrize(

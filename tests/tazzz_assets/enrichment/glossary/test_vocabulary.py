@@ -1,9 +1,9 @@
 import pytest
 
-from tazzz_assets.enrichment.glossary.catalogue import BadGlossary, ModelCatalogue, shipped_catalogue
 from tazzz_assets.enrichment.glossary.vocabulary import (
     MAX_CACHE_ENTRIES,
     MAX_TEXT_CHARS,
+    BadGlossary,
     Domain,
     Glossary,
     GlossaryEntry,
@@ -14,6 +14,7 @@ from tazzz_assets.enrichment.glossary.vocabulary import (
 from tazzz_assets.enrichment.translation.names import resolve_names
 from tazzz_assets.listings.codes import BodyClass
 from tazzz_assets.listings.scripts import has_foreign
+from tazzz_assets.vehicles.table import VehicleTable, shipped_table
 
 
 def write(folder, files):
@@ -23,7 +24,7 @@ def write(folder, files):
 
 
 def shipped_models():
-    return {spelling.model for spellings in shipped_catalogue().models.values() for spelling in spellings}
+    return {spelling.model for spellings in shipped_table().models.values() for spelling in spellings}
 
 
 def test_files_of_a_domain_merge_however_they_were_saved(tmp_path):
@@ -31,7 +32,7 @@ def test_files_of_a_domain_merge_however_they_were_saved(tmp_path):
         "color.en.tsv": "\ufeff# Note\r\n\r\nJet Black\tЧёрный\r\n",
         "color.ru.tsv": "жёлтый\tЖёлтый\nиной\t-",
     }
-    glossary = Glossary(shipped_catalogue(), read_terms(write(tmp_path, files)))
+    glossary = Glossary(shipped_table(), read_terms(write(tmp_path, files)))
     values = [glossary.get(Domain.COLOR, term) for term in ("ＪＥＴblack", "ЖЕЛТЫЙ", "иной", "red")]
     assert values == ["Чёрный", "Жёлтый", "", None]
     assert glossary.get(Domain.TRIM, "Jet Black") is None
@@ -61,7 +62,7 @@ def test_a_bad_term_file_is_named_with_its_line(tmp_path, files, message):
 )
 def test_a_bad_catalogue_is_named_with_its_line(tmp_path, makes, models, message):
     with pytest.raises(BadGlossary, match=message):
-        ModelCatalogue(write(tmp_path, {"makes.tsv": makes, "models.test.tsv": models}))
+        VehicleTable(write(tmp_path, {"makes.tsv": makes, "models.test.tsv": models}))
 
 
 def test_later_entries_win_and_the_first_glossary_stays(glossary):

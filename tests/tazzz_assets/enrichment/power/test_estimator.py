@@ -2,9 +2,9 @@ from collections import Counter
 
 import pytest
 
-from tazzz_assets.enrichment.power.engines import engine_of
 from tazzz_assets.enrichment.power.estimator import estimate_displacement_cc, estimate_power, likely_range_hp
 from tazzz_assets.listings.model import Car
+from tazzz_assets.vehicles.engine_facts import engine_of
 
 
 def engine(trim=None, **facts):

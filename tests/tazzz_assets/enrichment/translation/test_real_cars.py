@@ -5,12 +5,12 @@ from collections import defaultdict
 import msgspec
 import pytest
 
-from tazzz_assets.enrichment.glossary.catalogue import name_key
 from tazzz_assets.enrichment.glossary.vocabulary import shipped_glossary
 from tazzz_assets.enrichment.translation.cars import classify_body, translate_car
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.model import Car, CarFacts
 from tazzz_assets.listings.scripts import has_foreign
+from tazzz_assets.vehicles.model import name_key
 
 PLATFORMS = ["encar", "kbchachacha", "che168", "dongchedi", "mobile_de", "avito", "drom"]
 ADVERTS = {RecordKind.SEARCH, RecordKind.EXPORT, RecordKind.DETAIL}

@@ -1,0 +1,246 @@
+"""Finding a car in the table: its model, its generation and the engines that fit what it states."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple, TypeVar
+
+from tazzz_assets.listings.codes import Fuel, HybridKind
+from tazzz_assets.listings.model import Car, Engine
+from tazzz_assets.listings.scripts import has_foreign
+from tazzz_assets.vehicles.engine_facts import MAX_NAME_CHARS, EngineFacts, engine_of
+from tazzz_assets.vehicles.matching import spans
+from tazzz_assets.vehicles.model import ANY_MARKET, EngineRow, Generation, Model, name_key
+from tazzz_assets.vehicles.table import VehicleTable
+
+Row = TypeVar("Row")
+
+POWER_TOLERANCE = 0.04
+EXACT_TOLERANCE_CC = 30
+NOMINAL_TOLERANCE_CC = 80  # A "3.0" may have 2,925 cc.
+BATTERY_TOLERANCE_KWH = 3
+# A car may be registered well after its generation has ended.
+NAMED_SLACK_YEARS = 2
+_CACHED_CARS = 20_000
+
+
+class Vehicle(NamedTuple):
+    """What the table knows of one car."""
+
+    model: Model | None = None
+    generation: Generation | None = None
+    rows: tuple[EngineRow, ...] = ()  # In the table's order, which has the commonest first.
+
+    @property
+    def engines(self) -> list[Engine]:
+        return list(dict.fromkeys(row.engine for row in self.rows))
+
+
+class _Clues(NamedTuple):
+    facts: EngineFacts
+    month: int | None  # It is set only where it is a month of `facts.year`.
+    versions: tuple[str, ...]  # The texts that say which model it is.
+    trims: tuple[str, ...]
+    hybrid_kind: HybridKind | None
+    hybrid_fuel: Fuel | None
+    exact_cc: int | None
+    power_hp: int | None
+    battery_kwh: float | None
+
+
+def identify(table: VehicleTable, car: Car) -> Vehicle:
+    """Looks up a car that the glossary has named. Every value of the car is taken as stated."""
+    if (model := table.model_named(car.make, car.model)) is None:
+        return Vehicle()
+    facts = engine_of(car)
+    clues = _Clues(
+        facts,
+        car.month if car.year == facts.year else None,
+        _texts(car.model_original, car.generation, car.generation_ru),
+        _texts(car.trim, car.trim_ru, car.engine_code),
+        car.hybrid_kind,
+        car.hybrid_fuel,
+        None if car.is_displacement_nominal else car.displacement_cc,
+        car.power_hp,
+        car.battery_kwh,
+    )
+    return _identify(table, model, clues)
+
+
+def family_of(table: VehicleTable, make: str | None, model: str | None) -> str | None:
+    """Returns the family's name. A model that the table lacks is a family of its own."""
+    known = table.model_named(make, model)
+    return known.family if known else model and " ".join(filter(None, (make, model)))
+
+
+def is_same_power(stated_hp: int, engine: Engine) -> bool:
+    """Tells whether an advert may state this power: of the engine, the motors or both."""
+    own = engine.power_hp if engine.hybrid_kind is not HybridKind.RANGE_EXTENDER else None
+    if own is None and engine.motor_hp is None:
+        return True
+    both = engine.power_hp and engine.motor_hp and engine.power_hp + engine.motor_hp
+    motor = None if engine.hybrid_kind is HybridKind.MILD else engine.motor_hp
+    powers = (engine.power_hp, engine.system_hp, motor, both)
+    return any(abs(stated_hp / power - 1) <= POWER_TOLERANCE for power in powers if power)
+
+
+def _texts(*texts: str | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(text[:MAX_NAME_CHARS] for text in texts if text))
+
+
+@lru_cache(_CACHED_CARS)
+def _identify(table: VehicleTable, model: Model, clues: _Clues) -> Vehicle:
+    listed = table.generations_of(model)
+    named = _named_generations(listed, clues)
+    generations = _by_date(named, clues) or named or _by_date(listed, clues)
+    rows = _fitting_rows(table, model, clues, generations, is_named=bool(named))
+    if len(generations) > 1 and all(row.generation for row in rows):
+        codes = {row.generation.code for row in rows if row.generation}
+        generations = _preferred(generations, lambda each: each.code in codes)
+    return Vehicle(model, generations[0] if len(generations) == 1 else None, tuple(rows))
+
+
+def _named_generations(generations: Sequence[Generation], clues: _Clues) -> list[Generation]:
+    if not generations:
+        return []
+    year, market = clues.facts.year, clues.facts.market
+    # In a trim, a number or a few letters mean something else.
+    in_trims = {key for text in clues.trims for key in _places(text) if _is_code(key)}
+    whole = {name_key(text) for text in clues.versions[1:]}
+    in_versions = {key for text in clues.versions for key in _places(text) if not key.isdigit() or key[2:]}
+    found = in_trims | whole | in_versions
+
+    def named_chars(generation: Generation) -> int:
+        periods = [period] if (period := generation.period_in(market)) else generation.periods.values()
+        is_possible = year is None or any(each.has_year(year, NAMED_SLACK_YEARS) for each in periods)
+        return max(map(len, generation.keys & found), default=0) if is_possible else 0
+
+    longest = max(map(named_chars, generations))
+    return [each for each in generations if longest and named_chars(each) == longest]
+
+
+def _is_code(key: str) -> bool:
+    return len(key) > 2 and (has_foreign(key) or (key[0].isalpha() and key[-1].isdigit()))
+
+
+def _by_date(generations: Sequence[Generation], clues: _Clues) -> list[Generation]:
+    year = clues.facts.year
+    periods = {each: period for each in generations if (period := each.period_in(clues.facts.market))}
+    if year is None:
+        return []
+    sold = [each for each, period in periods.items() if period.has_year(year)]
+    if month := clues.month:
+        sold = _preferred(sold, lambda each: periods[each].first <= (year, month) <= periods[each].last)
+    return sold or [each for each, period in periods.items() if period.last[0] == year - 1]
+
+
+def _fitting_rows(
+    table: VehicleTable, model: Model, clues: _Clues, generations: Sequence[Generation], *, is_named: bool
+) -> list[EngineRow]:
+    """Returns the rows of the car's market. Other markets serve only a car that states its power."""
+    facts = clues.facts
+    kin = [row for member in table.families[model.family] for row in member.engines]
+    codes = {each.code for each in generations}
+
+    def is_sold(row: EngineRow, slack_years: int) -> bool:
+        if row.generation and row.generation.code not in codes and (is_named or not row.period):
+            return False
+        return not row.period or facts.year is None or row.period.has_year(facts.year, slack_years)
+
+    def at_home(rows: Sequence[EngineRow]) -> list[EngineRow]:
+        own = [row for row in rows if facts.market in row.markets or ANY_MARKET in row.markets]
+        return own if facts.market else list(rows)
+
+    abroad = (model.engines or kin) if clues.power_hp else []
+    for rows in (at_home(model.engines) or at_home(kin), abroad):
+        for slack_years in (0, 1):
+            if fitting := _narrowed([row for row in rows if is_sold(row, slack_years)], model, clues):
+                return fitting
+    return []
+
+
+def _narrowed(rows: Sequence[EngineRow], model: Model, clues: _Clues) -> list[EngineRow]:
+    """Drops the rows that the car contradicts, then those that its words speak against."""
+    facts = clues.facts
+    rows = [row for row in _of_fuel(rows, model, clues) if not _is_contradicted(row, clues)]
+    named = {row: _named_places(row, clues) for row in rows}
+    rows = [
+        row
+        for row in rows
+        if not row.is_only_if_named or named[row] or clues.power_hp or _has_only_badge(row, facts)
+    ]
+    rows = _preferred(rows, lambda row: facts.badge in row.badges)
+    rows = _preferred(rows, lambda row: not facts.drive or row.drive in (None, facts.drive))
+    # `Turbo S` names one engine, though `Turbo` and `S` name others.
+    rows = [row for row in rows if not any(named[row] < named[other] for other in rows)]
+    rows = _preferred(rows, lambda row: not row.is_only_if_named or bool(named[row]))
+    rows = _preferred(rows, lambda row: clues.hybrid_kind in (None, row.engine.hybrid_kind))
+    if clues.exact_cc:
+        rows = _preferred(
+            rows, lambda row: row.engine.displacement_cc == clues.exact_cc or not _has_exact_size(row.engine)
+        )
+    if kwh := clues.battery_kwh:
+        rows = _preferred(rows, lambda row: abs((row.battery_kwh or kwh) - kwh) <= BATTERY_TOLERANCE_KWH)
+    if clues.power_hp:
+        rows = _preferred(rows, lambda row: clues.power_hp in (row.engine.power_hp, row.engine.system_hp))
+    return rows
+
+
+def _of_fuel(rows: Sequence[EngineRow], model: Model, clues: _Clues) -> list[EngineRow]:
+    fuel = clues.facts.fuel
+    if fuel is None or model.only_fuel:
+        return list(rows)
+    mild = HybridKind.MILD
+    if fuel is Fuel.HYBRID:
+        kinds = (mild,) if clues.hybrid_kind is mild else tuple(HybridKind)
+        hybrids = [
+            row
+            for row in rows
+            if row.engine.hybrid_kind in kinds and clues.hybrid_fuel in (None, row.engine.fuel)
+        ]
+        if clues.hybrid_kind not in (None, mild):
+            return [row for row in hybrids if row.engine.hybrid_kind is not mild]
+        return hybrids
+    # An engine converted to gas keeps its rating.
+    burnt = (fuel, Fuel.PETROL, Fuel.LPG) if fuel is Fuel.PETROL_LPG else (fuel,)
+    return [row for row in rows if row.engine.fuel in burnt and row.engine.hybrid_kind in (None, mild)]
+
+
+def _is_contradicted(row: EngineRow, clues: _Clues) -> bool:
+    facts, engine = clues.facts, row.engine
+    cc = clues.exact_cc or (facts.decilitres or 0) * 100
+    is_exact = clues.exact_cc and _has_exact_size(engine)
+    tolerance_cc = EXACT_TOLERANCE_CC if is_exact else NOMINAL_TOLERANCE_CC
+    return bool(
+        (cc and engine.displacement_cc and abs(cc - engine.displacement_cc) > tolerance_cc)
+        or (None not in (facts.is_turbo, row.is_turbo) and facts.is_turbo != row.is_turbo)
+        or (facts.badge and row.badges and facts.badge not in row.badges)
+        or (clues.power_hp and not is_same_power(clues.power_hp, engine))
+    )
+
+
+def _has_exact_size(engine: Engine) -> bool:
+    return engine.displacement_cc is not None and not engine.is_displacement_nominal
+
+
+def _has_only_badge(row: EngineRow, facts: EngineFacts) -> bool:
+    return not row.keys and facts.badge in row.badges
+
+
+def _named_places(row: EngineRow, clues: _Clues) -> frozenset[tuple[str, int]]:
+    """Returns the characters of the car's texts that the row's names cover."""
+    return frozenset(
+        (text, place)
+        for text in (*clues.versions, *clues.trims)
+        for key in row.keys
+        for place in _places(text).get(key, ())
+    )
+
+
+@lru_cache(1000)
+def _places(text: str) -> dict[str, range]:
+    return {span.key: range(span.start, span.end) for span in spans(text)}
+
+
+def _preferred(rows: Sequence[Row], is_better: Callable[[Row], bool]) -> list[Row]:
+    """Returns the better rows, or all of them if none is."""
+    return list(filter(is_better, rows)) or list(rows)
