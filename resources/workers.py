@@ -1,19 +1,27 @@
-"""Spreading the batches of one command over processes, each with a connection of its own."""
+"""Spreading the batches of one command over processes, each with a connection of its own.
 
+The pool is pebble's. `ProcessPoolExecutor` and loky wait for good on a worker that dies while it answers.
+"""
+
+import gc
+import multiprocessing
 import os
+import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from functools import cache, partial
-from typing import TypeVar
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import contextmanager, suppress
+from functools import cache
+from multiprocessing import resource_tracker
+from typing import Any, TypeVar
 
+from pebble import ProcessExpired, ProcessPool
 from psycopg.conninfo import make_conninfo
 
 from resources.db.connections import Connection, connect
 from resources.db.queries import load_queries
-from resources.process_pool import ProcessPool
+from resources.errors import OperatorError
 
 QUERIES = load_queries(__file__)
 # Each holds up to 500 advisory locks, and Postgres's lock table has room for 6,400 by default.
@@ -22,13 +30,15 @@ MAX_WORKERS = 8
 MAX_WORKERS_BESIDE_OTHERS = 3
 # Less work than this is done before the processes would have started.
 MIN_ROWS_TO_SPREAD = 5_000
+# A batch makes objects by the hundred thousand and no cycles, so the default of 700 only wastes time.
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 
 def default_workers(conn: Connection, rows: int) -> int:
-    """One for little work. Else one a core, less a core for the API if anything else uses the database."""
+    """Returns 1 for little work, else one a core, less a core for the API if others use the database."""
     if rows < MIN_ROWS_TO_SPREAD:
         return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -37,39 +47,100 @@ def default_workers(conn: Connection, rows: int) -> int:
     return min(cores, MAX_WORKERS)
 
 
-@dataclass(frozen=True)
+class WorkerKilled(OperatorError):
+    def __init__(self) -> None:
+        super().__init__("A worker was killed, perhaps for lack of memory. What was saved is kept.")
+
+
 class Workers:
-    conn: Connection
-    count: int = 1
-    pool: ProcessPool | None = None
+    def __init__(self, conn: Connection, count: int = 1, pool: ProcessPool | None = None) -> None:
+        self._conn, self._count, self._pool = conn, count, pool
+        self._running: set[Future[Any]] = set()
 
     def map(self, work: Callable[[Connection, Task], Outcome], tasks: Iterable[Task]) -> Iterator[Outcome]:
-        """The outcomes in the order of the tasks, which are drawn only a little ahead.
+        """Yields the outcomes in the order of the tasks, which are drawn only a little ahead.
 
         `work` is a module's function, or a partial of one. It gets an autocommit connection.
         """
-        if self.pool is None:
-            yield from (work(self.conn, task) for task in tasks)
+        if self._pool is None:
+            yield from (work(self._conn, task) for task in tasks)
             return
-        info = self.conn.info
+        info = self._conn.info
         url = make_conninfo(info.dsn, password=info.password or None)  # It travels by a pipe.
         pending: deque[Future[Outcome]] = deque()
         for task in tasks:
-            pending.append(self.pool.submit(partial(_work, url, work, task)))
-            while pending and (len(pending) >= 2 * self.count or pending[0].done()):
-                yield pending.popleft().result()
+            try:
+                with _interrupts_deferred():
+                    pending.append(self._pool.schedule(_work, (url, work, task)))
+                    self._running.add(pending[-1])
+            except RuntimeError:  # The pool is broken, as when an idle worker has died.
+                raise WorkerKilled from None
+            while pending and (len(pending) >= 2 * self._count or pending[0].done()):
+                yield self._result(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield self._result(pending.popleft())
+
+    def finish_running(self) -> None:
+        """Waits for the tasks that were handed out, unless a worker dies."""
+        with suppress(WorkerKilled):
+            while self._running:
+                self._wait_for_any()
+
+    def _result(self, future: Future[Outcome]) -> Outcome:
+        while future in self._running:
+            self._wait_for_any()
+        return future.result()
+
+    def _wait_for_any(self) -> None:
+        """Watches every task, since a worker that dies while it answers blocks the others' answers too."""
+        done, _ = wait(self._running, return_when=FIRST_COMPLETED)
+        if any(isinstance(future.exception(), ProcessExpired | BrokenExecutor) for future in done):
+            self._running.clear()
+            raise WorkerKilled
+        self._running -= done
 
 
 @contextmanager
 def start_workers(conn: Connection, count: int) -> Iterator[Workers]:
-    """One worker is this process itself. However the block ends, no other process outlasts it."""
+    """Yields the workers; a single one is this process itself. No other process outlasts the block."""
     if count == 1:
         yield Workers(conn)
         return
-    with closing(ProcessPool(count)) as pool:
-        yield Workers(conn, count, pool)
+    resource_tracker.ensure_running()  # Its start unblocks SIGINT, so it must not come with a worker's.
+    # A fork would copy this process's connection, and the locks of its threads.
+    context: Any = multiprocessing.get_context("spawn")
+    pool = ProcessPool(count, initializer=_prepare_worker, context=context)
+    workers = Workers(conn, count, pool)
+    try:
+        yield workers
+    finally:
+        try:
+            workers.finish_running()
+        finally:
+            pool.stop()  # type: ignore[no-untyped-call]
+            pool.join()
+
+
+@contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """Blocks SIGINT. A process or thread that starts meanwhile keeps the mask, so Ctrl-C spares it."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _prepare_worker() -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
 
 
 _connect_once = cache(connect)

@@ -13,6 +13,7 @@ from infra.cli.common import (
     NeedlessYes,
     batch_runner,
     open_database,
+    print_aside,
     print_json,
     print_line,
     print_result,
@@ -26,7 +27,7 @@ from tazzz_assets.cards.store.drain import drain_outbox
 from tazzz_assets.configurations.missing_terms import missing_sheet_terms
 from tazzz_assets.enrichment.translation.missing import missing_terms
 from tazzz_assets.enrichment.translation.retranslation import GLOSSARY_KIND
-from tazzz_assets.ingest.glossary_import import import_glossary
+from tazzz_assets.ingest.glossary.importer import import_glossary
 
 Sheets = Annotated[
     int,
@@ -36,15 +37,25 @@ Sheets = Annotated[
 ]
 
 
-def import_entries(path: Path, /, *, yes: NeedlessYes = False, json: JsonFlag = False) -> int:
-    """Add translations from a table, JSON or the output of `glossary missing`, and update the cards."""
+def import_entries(
+    path: Path, /, *, encoding: str | None = None, yes: NeedlessYes = False, json: JsonFlag = False
+) -> int:
+    """Add translations from a table, JSON or the output of `glossary missing`, and update the cards.
+
+    Parameters
+    ----------
+    path
+        The file of translations.
+    encoding
+        The encoding of text files, such as cp1251 or gb18030, where it cannot be told. A BOM overrules it.
+    """
     url = prepare_database(load_settings())
     # The lease keeps the sensor from starting the same work beside this command.
     with hold_lease(url, str(uuid4()), GLOSSARY_KIND), connect(url) as conn, batch_runner(conn) as runner:
-        report = import_glossary(runner, path)
+        report = import_glossary(runner, path, encoding)
         drain_outbox(conn, max_seconds=math.inf)
     for note in report.first_rejects:
-        print_line(f"Rejected{f' line {note.line}' if note.line else ''}: {note.cause}", is_aside=True)
+        print_aside(f"Rejected{f' line {note.line}' if note.line else ''}: {note.cause}")
     print_result(report, json=json)
     return int(report.rejected > 0)
 
@@ -62,4 +73,4 @@ def missing(*, limit: Limit = 200, sheets: Sheets = 300, json: JsonFlag = False)
         return
     for term in terms:
         print_line(f"{term.cars:>7,}  {term.domain:<10}  {term.term}  ->  {term.shown_as}")
-    print_line(f"{len(terms):,} of {total:,} shown.", is_aside=True)
+    print_aside(f"{len(terms):,} of {total:,} shown.")

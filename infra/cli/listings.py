@@ -1,10 +1,11 @@
-"""`tazzz import`, `tazzz cars reparse`, `tazzz generate` and `tazzz rates import`."""
+"""`tazzz import` and `tazzz generate`."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter, validators
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from infra.cli.common import (
     JsonFlag,
@@ -12,23 +13,26 @@ from infra.cli.common import (
     YesFlag,
     batch_runner,
     confirm,
+    describe_progress,
     open_database,
+    print_aside,
     print_line,
     print_result,
     progress_line,
 )
-from infra.cli.site_copy import import_site
 from infra.database import build_runner
 from infra.demo.generator.population import MAX_CARS, generate_cars, remove_generated
+from resources.db.batches import Progress
 from resources.errors import UsageError
 from resources.settings import load_settings
-from tazzz_assets.ingest.import_options import check_platform
-from tazzz_assets.ingest.importer import ImportReport, import_paths
-from tazzz_assets.ingest.rate_import import RatesReport, import_rates
-from tazzz_assets.ingest.reparse import ReparseReport, reparse_cars
-from tazzz_assets.ingest.retirement import Complete
+from tazzz_assets.ingest.importing.importer import import_paths
+from tazzz_assets.ingest.importing.options import check_platform
+from tazzz_assets.ingest.importing.retirement import Complete
+from tazzz_assets.operations.site_copy.copying import copy_site
+from tazzz_assets.operations.site_copy.report import CopyPlan, CopyReport, fault_lines, plan_lines
+from tazzz_assets.operations.site_copy.site_map import read_map
 
-Paths = Annotated[Path, Parameter(name="PATH")]
+Paths = Annotated[Path, Parameter(name="PATH", help="Files or folders of listings.")]
 
 
 def import_listings(
@@ -40,6 +44,7 @@ def import_listings(
     source: str | None = None,
     currency: str | None = None,
     country: str | None = None,
+    encoding: str | None = None,
     complete: Annotated[bool, Parameter(negative=())] = False,
     max_retired_share: float | None = None,
     workers: WorkersFlag = None,
@@ -64,6 +69,8 @@ def import_listings(
         The currency of plain-table prices that name none, as in EUR.
     country
         Where the cars of plain-table rows that name no country are, as in DE.
+    encoding
+        The encoding of text files, such as cp1251 or gb18030, where it cannot be told. A BOM overrules it.
     complete
         The files hold all cars of --source, or else of their platforms: retire the absent ones.
     max_retired_share
@@ -71,12 +78,13 @@ def import_listings(
     """
     if from_db is None and (map_file or dry_run):
         raise UsageError("--map and --dry-run go with --from-db.")
-    if from_db is None:
-        _require(paths)
-    elif paths or complete:
+    if from_db is None and not paths:
+        raise UsageError("Give at least one file or folder.")
+    if from_db is not None and (paths or complete):
         raise UsageError("--from-db goes with neither files nor --complete.")
-    elif workers or source or currency or country:
-        raise UsageError("--workers, --source, --currency and --country go with files, not with --from-db.")
+    if from_db is not None and (workers or source or currency or country or encoding):
+        flags = "--workers, --source, --currency, --country and --encoding"
+        raise UsageError(f"{flags} go with files, not with --from-db.")
     settings = load_settings()
     share = settings.max_retired_share if max_retired_share is None else max_retired_share
     if max_retired_share is not None and not ((complete or from_db) and 0 <= share <= 1):
@@ -84,7 +92,7 @@ def import_listings(
             "--max-retired-share goes with --complete or --from-db, and takes a share from 0 to 1."
         )
     if from_db is not None:
-        return import_site(from_db, map_file, platform, share, dry_run=dry_run, yes=yes, json=json)
+        return _import_site(from_db, map_file, platform, share, dry_run=dry_run, yes=yes, json=json)
     if share > settings.max_retired_share:
         confirm(f"Retire up to {share:.0%} of the active cars?", yes=yes)
     with open_database() as conn, progress_line() as show:
@@ -97,51 +105,30 @@ def import_listings(
             source=source,
             currency=currency,
             country=country,
+            encoding=encoding,
             complete=Complete(runner, share) if complete else None,
             workers=workers,
         )
-    _print_report(report, json=json)
+    for verb, notes in (
+        ("Skipped", report.skipped),
+        ("Assumed in", report.assumed),
+        ("Rejected", report.first_rejects),
+    ):
+        for note in notes:
+            print_aside(f"{verb} {note}")
+    counts = {name: each for name, each in asdict(report).items() if name != "not_complete"}
+    print_result(report if json else counts, json=json)
     if report.rejected:
-        print_line("`tazzz cars rejects` lists what was rejected.", is_aside=True)
+        print_aside("`tazzz cars rejects` lists what was rejected.")
     if report.not_complete:
-        print_line(f"Loaded, but nothing was retired: {report.not_complete}.", is_aside=True)
+        print_aside(f"Loaded, but nothing was retired: {report.not_complete}.")
     return int(bool(report.rejected or report.not_complete))
-
-
-def reparse(
-    *car_ids: Annotated[int, Parameter(name="ID")],
-    platform: str | None = None,
-    yes: YesFlag = False,
-    json: JsonFlag = False,
-) -> int:
-    """Read the stored source records of some cars, or of all, with today's adapters.
-
-    Parameters
-    ----------
-    platform
-        Only this platform's cars.
-    """
-    check_platform(platform)
-    if not car_ids:
-        confirm(f"Read the records of every car{f' of {platform}' if platform else ''} again?", yes=yes)
-    with open_database() as conn, batch_runner(conn) as runner:
-        report = reparse_cars(runner, car_ids, platform)
-    _print_report(report, json=json)
-    return int(report.rejected > 0)
-
-
-def import_rate_files(*paths: Paths, json: JsonFlag = False) -> int:
-    """Load Bank of Russia daily files, and reprice the cars that are over 1% off the rates in force."""
-    _require(paths)
-    with open_database() as conn, batch_runner(conn) as runner:
-        report = import_rates(runner, paths)
-    _print_report(report, json=json)
-    return int(report.rejected > 0 or report.days == 0)
 
 
 def generate(
     count: Annotated[
-        int | None, Parameter(name="N", validator=validators.Number(gte=0, lte=MAX_CARS))
+        int | None,
+        Parameter(name="N", help="How many cars to add.", validator=validators.Number(gte=0, lte=MAX_CARS)),
     ] = None,
     /,
     *,
@@ -172,17 +159,46 @@ def generate(
     print_result(result, json=json)
 
 
-def _require(paths: tuple[Path, ...]) -> None:
-    if not paths:
-        raise UsageError("Give at least one file or folder.")
+def _import_site(
+    url: str,
+    map_file: Path | None,
+    platform: str | None,
+    share: float,
+    *,
+    dry_run: bool,
+    yes: bool,
+    json: bool,
+) -> int:
+    check_platform(platform)
+    site_map = read_map(map_file)
+    site_map = replace(site_map, platform=platform or site_map.platform)
+    with open_database() as conn, ExitStack() as stack:
+        shows = []
+
+        def agree(plan: CopyPlan) -> None:
+            for line in plan_lines(plan):
+                print_line(line, is_aside=json)
+            confirm("Copy them?", yes=yes or dry_run)
+            shows.append(stack.enter_context(progress_line()))  # Any earlier, it would hide the question.
+
+        def show(progress: Progress) -> None:
+            shows[0](describe_progress(progress, "rows of the table"))
+
+        runner = build_runner(conn, load_settings(), show)
+        report = copy_site(runner, url, site_map, max_retired_share=share, is_dry_run=dry_run, on_plan=agree)
+    _print_copy_report(report, json=json)
+    return int(bool(report.rejected or report.not_retired))
 
 
-def _print_report(report: ImportReport | RatesReport | ReparseReport, *, json: bool) -> None:
-    skipped = [] if isinstance(report, ReparseReport) else report.skipped
-    assumed = report.assumed if isinstance(report, ImportReport) else []
-    for verb, notes in (("Skipped", skipped), ("Assumed in", assumed), ("Rejected", report.first_rejects)):
-        for note in notes:
-            line = f", line {note.line}" if note.line else ""
-            print_line(f"{verb} {note.file}{line}: {note.cause}", is_aside=True)
-    counts = {name: each for name, each in asdict(report).items() if name != "not_complete"}
+def _print_copy_report(report: CopyReport, *, json: bool) -> None:
+    for line in fault_lines(report):
+        print_aside(line)
+    counts = {
+        name: getattr(report, name) for name in ("created", "updated", "unchanged", "retired", "rejected")
+    }
+    counts |= {f"sheets_{name}": count for name, count in asdict(report.configurations).items()}
     print_result(report if json else counts, json=json)
+    if report.is_dry_run:
+        print_aside("A dry run: nothing was written.")
+    elif report.rejected:
+        print_aside("`tazzz cars rejects` lists what was rejected.")

@@ -99,7 +99,7 @@ COMMANDS = {
     "platforms disable": "infra.cli.platforms:disable",
     "platforms resume": "infra.cli.platforms:resume",
     "prune": "infra.cli.db:prune",
-    "rates import": "infra.cli.listings:import_rate_files",
+    "rates import": "infra.cli.money:import_rate_files",
     "rates reprice": "infra.cli.money:reprice",
     "search preflight": "infra.cli.search:preflight",
     "search report": "infra.cli.search:report",

@@ -1,4 +1,4 @@
-"""`tazzz rates reprice` and `tazzz delivery import`."""
+"""`tazzz rates import`, `tazzz rates reprice` and `tazzz delivery import`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -11,13 +11,14 @@ from infra.cli.common import (
     WorkersFlag,
     batch_runner,
     open_database,
-    print_line,
+    print_aside,
     print_result,
 )
 from resources.errors import UsageError
 from resources.settings import load_settings
 from tazzz_assets.cards.store.repricing import reprice_with
-from tazzz_assets.ingest.delivery_import import import_delivery_prices
+from tazzz_assets.ingest.delivery import import_delivery_prices
+from tazzz_assets.ingest.rates import import_rates
 
 
 def reprice(*, workers: WorkersFlag = None, yes: NeedlessYes = False, json: JsonFlag = False) -> None:
@@ -27,16 +28,43 @@ def reprice(*, workers: WorkersFlag = None, yes: NeedlessYes = False, json: Json
     print_result({"repriced": repriced}, json=json)
 
 
-def import_delivery(
-    *paths: Annotated[Path, Parameter(name="PATH")], yes: NeedlessYes = False, json: JsonFlag = False
+def import_rate_files(
+    *paths: Annotated[Path, Parameter(name="PATH", help="Files or folders of XML_daily files.")],
+    json: JsonFlag = False,
 ) -> int:
-    """Load carriers' prices from CSV or a workbook with a city, a price in rubles and perhaps a carrier."""
-    if not paths:
-        raise UsageError("Give at least one file or folder.")
+    """Load Bank of Russia daily files, and reprice the cars that are over 1% off the rates in force."""
+    _require(paths)
+    with open_database() as conn, batch_runner(conn) as runner:
+        report = import_rates(runner, paths)
+    for verb, notes in (("Skipped", report.skipped), ("Rejected", report.first_rejects)):
+        for note in notes:
+            print_aside(f"{verb} {note}")
+    print_result(report, json=json)
+    return int(report.rejected > 0 or report.days == 0)
+
+
+def import_delivery(
+    *paths: Annotated[Path, Parameter(name="PATH", help="Files or folders of price lists.")],
+    encoding: str | None = None,
+    yes: NeedlessYes = False,
+    json: JsonFlag = False,
+) -> int:
+    """Load carriers' prices from a table with a city, a price in rubles and perhaps a carrier.
+
+    Parameters
+    ----------
+    encoding
+        The encoding of text files, such as cp1251 or gb18030, where it cannot be told. A BOM overrules it.
+    """
+    _require(paths)
     with open_database() as conn:
-        report = import_delivery_prices(conn, paths)
+        report = import_delivery_prices(conn, paths, encoding)
     for note in report.first_rejects:
-        line = f", line {note.line}" if note.line else ""
-        print_line(f"Rejected {note.file}{line}: {note.cause}", is_aside=True)
+        print_aside(f"Rejected {note}")
     print_result(report, json=json)
     return int(report.rejected > 0)
+
+
+def _require(paths: tuple[Path, ...]) -> None:
+    if not paths:
+        raise UsageError("Give at least one file or folder.")

@@ -1,7 +1,7 @@
 """Turning bytes into text: a whole file, a web page, or a long file line by line.
 
-charset-normalizer chooses among the encodings that fit the caller. A few words are too little to choose by,
-so every command that reads a file also takes `--encoding`.
+Text that is not UTF-8 and states no encoding goes to charset-normalizer, with the candidates that fit the
+caller. Where that cannot tell, the file is refused, and the operator names the encoding with `--encoding`.
 """
 
 import codecs
@@ -17,19 +17,22 @@ from charset_normalizer.utils import any_specified_encoding, identify_sig_or_bom
 from resources.errors import UsageError
 from resources.parsing import PastLimit
 
-# Candidates. Unicode is always one. The library mistakes KOI8-R for windows-1251, so it must be named.
-RUSSIAN = ("cp1251",)
-ANY_LANGUAGE = ("cp1251", "cp1252", "cp949", "gb18030")
+# These are the callers' candidates. Unicode is always one.
+RUSSIAN = ("cp1251", "koi8_r", "cp866")  # Mac Cyrillic must be named: the library takes cp1251 for it.
+ANY_LANGUAGE = (*RUSSIAN, "cp1252", "cp949", "gb18030")
 
 MAX_LINE_CHARS = 1_000_000
 MAX_BLANK_LINES = 1_100_000  # A spreadsheet may save all of its 1,048,576 rows.
 
 _HEAD_BYTES = 4096
 _CHUNK_BYTES = 64 * 1024
-_SAMPLE_BYTES = 8 * 1024
-_MIN_SAMPLE_BYTES = 512
+_MEASURED_BYTES = 512  # The library's measures stay at zero on a shorter text, so that one is repeated.
+_MIN_TELLING_BYTES = 48  # On fewer bytes beyond ASCII, the library often confuses the candidates.
 _MAX_MESS = 0.5  # The library's default of 0.2 refuses cells that mix scripts, as a glossary's do.
 _BETWEEN_CELLS = re.compile(rb'[\x00-\x1f",;<>]+')  # No candidate has these bytes inside a character.
+_RUSSIAN_WORDS = re.compile(
+    r"(?:\b(?:[А-ЯЁ]?[а-яё]{2,}|[А-ЯЁ]{2}[А-я]|[А-Я]{5,}|[А-я])\b|[№—–]\B|№\d|[ -~\xa0])*+"
+)
 _BLANK = re.compile(r'[\s\x1a\ufeff,;|"]*+')
 # Browsers read these labels as their supersets, so pages rely on it.
 _SUPERSETS = {"latin_1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "euc_kr": "cp949"}
@@ -39,8 +42,17 @@ class UnreadableFile(ValueError):
     """A file cannot be turned into text or rows. The message says why."""
 
 
-class NotText(UnreadableFile):
-    """The file is binary."""
+class OtherKindOfFile(UnreadableFile):
+    """The file is sound, but is not what the caller reads: an image, an archive, another table."""
+
+
+class UnknownEncoding(UnreadableFile):
+    """No candidate fits the text, or several do. `fitting` has them, the likeliest first."""
+
+    def __init__(self, fitting: Sequence[str]) -> None:
+        choices = f" ({' or '.join(fitting)}?)" if fitting else ""
+        super().__init__(f"its encoding cannot be told{choices}; save it as UTF-8, or give --encoding")
+        self.fitting = fitting
 
 
 class Line(NamedTuple):
@@ -61,7 +73,7 @@ def check_encoding(name: str | None) -> str | None:
     return codecs.lookup(name).name
 
 
-def decode_text(data: bytes, candidates: Sequence[str], encoding: str | None = None) -> str:
+def decode_text(data: bytes, candidates: Sequence[str] = ANY_LANGUAGE, encoding: str | None = None) -> str:
     """Returns a file's text, without a BOM and with U+FFFD for a damaged byte. Raises `UnreadableFile`."""
     encoding = detect_encoding(io.BytesIO(data), candidates, encoding)
     return data.decode(encoding, errors="replace").lstrip("\ufeff")
@@ -70,12 +82,14 @@ def decode_text(data: bytes, candidates: Sequence[str], encoding: str | None = N
 def decode_page(data: bytes, content_type: str = "", candidates: Sequence[str] = ANY_LANGUAGE) -> str:
     """Returns the text of a page, feed or reply from the web.
 
-    Nobody can name its encoding, so one that fits no candidate is read as the first, or else as UTF-8.
+    Nobody can name its encoding, so in doubt it is read in the likeliest candidate.
     """
     try:
         encoding = detect_encoding(io.BytesIO(data), candidates, content_type=content_type)
-    except UnreadableFile:
-        encoding = next(iter(candidates), "utf-8")
+    except UnknownEncoding as doubt:
+        encoding = (doubt.fitting or candidates)[0]
+    except OtherKindOfFile:
+        encoding = "utf-8"
     return data.decode(encoding, errors="replace").lstrip("\ufeff")
 
 
@@ -94,21 +108,28 @@ def detect_encoding(
     if encoding:  # Python's stream reader refuses these two without a BOM.
         return f"{encoding}-le" if encoding in ("utf-16", "utf-32") else encoding
     if head.count(0) > len(head) / 20:
-        sample, candidates = head[: len(head) // 2 * 2], ("utf_16_le", "utf_16_be")
-    elif _is_utf8(sample := _non_ascii_cells(stream)):
+        return _choose(head[: len(head) // 2 * 2], ("utf_16_le", "utf_16_be"), is_binary=True)
+    sample = _non_ascii_cells(stream)
+    if _is_utf8(sample):
         return "utf-8"
-    elif label := _label(head, content_type):
-        return label
-    # The library's measures stay at zero on a short text, so it gets that text several times over.
-    sample *= 1 + _MIN_SAMPLE_BYTES // max(len(sample), 1)
-    match = from_bytes(
-        sample, cp_isolation=["utf_8", *candidates], threshold=_MAX_MESS, enable_fallback=False
-    ).best()
-    if match is not None:
-        return match.encoding
-    if b"\0" in head:
-        raise NotText("it is not text")
-    raise UnreadableFile("its encoding cannot be told; save it as UTF-8, or name it with --encoding")
+    return _label(head, content_type) or _choose(sample, candidates, is_binary=b"\0" in head)
+
+
+def _choose(sample: bytes, candidates: Sequence[str], *, is_binary: bool) -> str:
+    repeated = sample * (1 + _MEASURED_BYTES // len(sample))
+    matches = from_bytes(
+        repeated, cp_isolation=["utf_8", *candidates], threshold=_MAX_MESS, enable_fallback=False
+    )
+    best = matches.best()
+    is_enough = is_binary or len(matches) == 1 or sum(byte > 127 for byte in sample) >= _MIN_TELLING_BYTES
+    if best is not None and (is_enough or best.encoding == "cp1252"):  # Latin letters surround its accents.
+        return best.encoding
+    # A few words fit several code pages, so only plain Russian from Windows is taken without asking.
+    if "cp1251" in candidates and _RUSSIAN_WORDS.fullmatch(sample.decode("cp1251", errors="replace")):
+        return "cp1251"
+    if is_binary:
+        raise OtherKindOfFile("it is not text")
+    raise UnknownEncoding([match.encoding for match in matches])
 
 
 def read_lines(stream: BinaryIO, encoding: str) -> Iterator[Line]:
@@ -148,27 +169,28 @@ def read_lines(stream: BinaryIO, encoding: str) -> Iterator[Line]:
 
 
 def _non_ascii_cells(stream: BinaryIO) -> bytes:
-    """Returns the first cells that can tell encodings apart, however late in the file they come."""
+    """Returns the first distinct cells that can tell encodings apart, however late in the file they come."""
     stream.seek(0)
-    sample, unfinished = bytearray(), b""
-    while len(sample) < _SAMPLE_BYTES:
+    found: dict[bytes, None] = {}
+    found_bytes, unfinished, chunk = 0, b"", b" "
+    while chunk and found_bytes < _CHUNK_BYTES:
         chunk = stream.read(_CHUNK_BYTES)
         text = unfinished[-_CHUNK_BYTES:] + (chunk or b"\n")
         *cells, unfinished = [b""] if text.isascii() else _BETWEEN_CELLS.split(text)
-        sample += b"".join(cell + b" " for cell in cells if not cell.isascii())
-        if not chunk:
-            break
-    return bytes(sample)
+        cells = [cell + b" " for cell in cells if not cell.isascii()]
+        found |= dict.fromkeys(cells)
+        found_bytes += sum(map(len, cells))
+    return b"".join(found)
 
 
 def _is_utf8(sample: bytes) -> bool:
-    """Tells whether the sample is UTF-8, but for a few damaged bytes.
+    """Tells whether at least half of the sample is in words of valid UTF-8.
 
-    The library drops UTF-8 at the first such byte, and would misread every line of a file that was cut off.
+    The library drops UTF-8 at the first damaged byte, and would misread all of a file that was cut off.
     """
-    readable = sample.decode(errors="ignore")
-    damaged_count = len(sample) - len(readable.encode())
-    return damaged_count < max(1, len(readable) - len(readable.encode("ascii", errors="ignore")))
+    words = [word for word in sample.split() if not word.isascii()]
+    valid = [word for word in words if word.decode(errors="ignore").encode() == word]
+    return 2 * sum(map(len, valid)) >= sum(map(len, words))
 
 
 def _label(head: bytes, content_type: str) -> str | None:

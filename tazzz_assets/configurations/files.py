@@ -9,12 +9,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+from resources.files.disk import MB
+from resources.files.text import UnreadableFile, detect_encoding
 from resources.parsing import PastLimit
 from resources.parsing.html_tree import select
 from resources.parsing.json_text import JsonText, count_values
 from tazzz_assets.configurations.parsing.schema import Source, mapping, objects
-from tazzz_assets.ingest.files.encoding import detect_encoding
-from tazzz_assets.ingest.files.limits import MAX_DOCUMENT_BYTES, MB
+from tazzz_assets.ingest.files.documents import MAX_DOCUMENT_BYTES
 from tazzz_assets.listings.errors import BadFile
 from tazzz_assets.platforms.adapter import Document
 from tazzz_assets.platforms.chinese import optional_id
@@ -28,6 +29,7 @@ MAX_SHEET_CHARS = 2_000_000  # The largest recorded one has 390,000.
 MAX_REPEATED_CHARS = 50_000_000
 
 _SMALLEST_SHEET_CHARS = 5_000  # Storing even an empty sheet takes as long.
+_ENCODINGS = ("gb18030",)
 _HEAD_BYTES = 64 * 1024
 _TOO_LARGE = (
     f"a document of spec sheets may have {MAX_DOCUMENT_BYTES // MB} MB,"
@@ -47,7 +49,7 @@ class FoundSheet(NamedTuple):
 
 
 class _SheetTally:
-    """How much the replies of one document repeat of their lines."""
+    """Counts how much the replies of one document repeat of their lines."""
 
     def __init__(self) -> None:
         self._repeated_chars = 0
@@ -60,28 +62,28 @@ class _SheetTally:
             raise BadFile(f"the document's sheets would have more than {MAX_REPEATED_CHARS:,} characters")
 
 
-def read_sheets(path: Path) -> Iterator[FoundSheet | str]:
-    """Each sheet, or why one is rejected; nothing for another kind of file. Raises `BadFile`."""
+def read_sheets(path: Path, encoding: str | None = None) -> Iterator[FoundSheet | str]:
+    """Yields each sheet, or why one is rejected, and nothing for another kind of file. Raises `BadFile`."""
     try:
         with path.open("rb") as stream:
-            for value in _file_values(stream):
+            for value in _file_values(stream, encoding):
                 tally = _SheetTally()
                 for holder in _holders(value):
                     yield from (_autohome if "paramtypeitems" in holder else _dongchedi)(holder, tally)
     except OSError as error:
         raise BadFile(f"the file cannot be read: {error.strerror or error}") from error
-    except PastLimit as error:
+    except (PastLimit, UnreadableFile) as error:
         raise BadFile(str(error)) from error
 
 
-def _file_values(stream: BinaryIO) -> Iterator[Any]:
+def _file_values(stream: BinaryIO, encoding: str | None) -> Iterator[Any]:
     size_bytes = os.fstat(stream.fileno()).st_size
     start = stream.read(_HEAD_BYTES if size_bytes > MAX_LINES_FILE_BYTES else MAX_DOCUMENT_BYTES)
     if not any(sign in start.replace(b"\0", b"") for sign in (b"car_info", b"paramtypeitems", b"sub_list")):
         return
     if size_bytes > MAX_LINES_FILE_BYTES:
         raise BadFile(_TOO_LARGE)
-    encoding = detect_encoding(stream)
+    encoding = detect_encoding(stream, _ENCODINGS, encoding)
     text = start.decode(encoding, errors="replace").lstrip("\ufeff").strip()
     if not _SIGN.search(text):
         return
@@ -126,7 +128,7 @@ def _document_values(text: str) -> Iterator[Any]:
 
 
 def _holders(value: Any) -> Iterator[dict[str, Any]]:
-    """The objects that hold sheets, inside whatever envelope."""
+    """Yields the objects that hold sheets, inside whatever envelope."""
     if isinstance(value, dict):
         cars = value.get("car_info")
         is_spec = isinstance(cars, list) and (

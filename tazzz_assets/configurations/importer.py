@@ -10,6 +10,8 @@ from typing import Any
 from msgspec import Struct
 
 from resources.db.batches import BatchRunner, commit_batch
+from resources.files.discovery import find_files
+from resources.files.text import check_encoding
 from resources.settings import Settings
 from tazzz_assets.configurations.diet import training
 from tazzz_assets.configurations.figure_store import BATCH_SHEETS, give_figures_to_cars
@@ -19,16 +21,11 @@ from tazzz_assets.configurations.storage.forms import NewSheet
 from tazzz_assets.configurations.storage.writing import store_sheets
 from tazzz_assets.enrichment.glossary.store import current_glossary
 from tazzz_assets.enrichment.glossary.vocabulary import Glossary
-from tazzz_assets.ingest.files import find_files
+from tazzz_assets.ingest.journal import FileNote, file_note
 from tazzz_assets.listings.errors import BadFile, NoListings
 
 NAMED_NOTES = 100
 BATCH_CHARS = 6_000_000  # Parsed, they may take forty times as many bytes.
-
-
-class FileNote(Struct):
-    file: str
-    cause: str
 
 
 class SheetImport(Struct):
@@ -54,14 +51,16 @@ def import_sheet_files(
     paths: Iterable[Path],
     *,
     legacy: bool = False,
+    encoding: str | None = None,
     show: Callable[[str], None] = lambda text: None,
 ) -> SheetImport:
     conn, files, report = runner.conn, find_files(paths), SheetImport()
+    encoding = check_encoding(encoding)
     glossary = current_glossary(conn) if legacy else None
     may_train = not legacy
     for number, path in enumerate(files, 1):
         show(f"File {number:,} of {len(files):,}")
-        sheets = _sheets_of(path, glossary, report)
+        sheets = _sheets_of(path, encoding, glossary, report)
         while batch := _next_batch(sheets):
             if may_train and training.has_full_sample(conn):
                 training.store_trained(conn, training.train_where_needed(conn))
@@ -91,10 +90,12 @@ def _next_batch(sheets: Iterator[NewSheet]) -> list[NewSheet]:
     return batch
 
 
-def _sheets_of(path: Path, glossary: Glossary | None, report: SheetImport) -> Iterator[NewSheet]:
+def _sheets_of(
+    path: Path, encoding: str | None, glossary: Glossary | None, report: SheetImport
+) -> Iterator[NewSheet]:
     is_empty = True
     try:
-        for found in read_sheets(path):
+        for found in read_sheets(path, encoding):
             is_empty = False
             if isinstance(found, str):
                 report.reject(path, found)
@@ -129,5 +130,4 @@ def _dumped(value: Any) -> str:
 
 def _note(notes: list[FileNote], path: Path, cause: str) -> None:
     if len(notes) < NAMED_NOTES:
-        file, cause = (each.encode(errors="backslashreplace").decode() for each in (str(path), cause))
-        notes.append(FileNote(file, cause))
+        notes.append(file_note(path, cause))

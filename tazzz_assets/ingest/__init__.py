@@ -1,1 +1,1 @@
-"""The one save function, and the import of files."""
+"""The one save function, and the imports of listings, rates, delivery prices and translations."""

@@ -1,49 +1,9 @@
-"""What an operator says about the files of an import."""
-
-from typing import NamedTuple
-
-from resources.errors import UsageError
-from tazzz_assets.ingest.plain_table.cells import country_of, currency_of
-from tazzz_assets.listings.identity import clean_source_name
-from tazzz_assets.listings.model import TableDefaults
-from tazzz_assets.listings.validation import parse_typed
-from tazzz_assets.platforms.registry import REGISTRY, UnknownPlatform
-
-
-class ImportOptions(NamedTuple):
-    platform: str | None
-    source_name: str | None
-    defaults: TableDefaults
-
-
-def checked_options(
-    platform: str | None, source: str | None, currency: str | None, country: str | None
-) -> ImportOptions:
-    """Raises UsageError. A currency and a country may be spelt as in a table's cell."""
-    check_platform(platform)
-    try:
-        source_name = None if source is None else clean_source_name(source)
-    except ValueError as error:
-        raise UsageError(f"--source: {source!r:.120} {error}.") from None
-    defaults = TableDefaults(
-        None
-        if currency is None
-        else _code("--currency", "price_currency", currency_of(currency) or currency),
-        None if country is None else _code("--country", "country", country_of(country) or country),
-    )
-    return ImportOptions(platform, source_name, defaults)
-
-
-def check_platform(platform: str | None) -> None:
-    if platform is not None:
-        try:
-            REGISTRY.get(platform)
-        except UnknownPlatform as error:
-            raise UsageError(f"--platform: {error}") from error
-
-
-def _code(flag: str, field: str, text: str) -> str:
-    try:
-        return str(parse_typed(field, str, text))
-    except ValueError as error:
-        raise UsageError(f"{flag}: {error}.") from None
+# FORWARD tazzz_assets.ingest.importing.options
+# ruff: noqa
+# fmt: off
+from tazzz_assets.ingest.importing.options import *
+import importlib, sys
+if __name__ == '__main__':
+    import runpy; runpy.run_module('tazzz_assets.ingest.importing.options', run_name='__main__')
+else:
+    sys.modules[__name__] = importlib.import_module('tazzz_assets.ingest.importing.options')

@@ -7,31 +7,32 @@ from pathlib import Path
 from typing import NamedTuple
 
 from resources.db.connections import Connection
+from resources.db.queries import storable
 from resources.errors import UsageError
 from tazzz_assets.ingest import journal
-from tazzz_assets.ingest.importer import FileNote, ImportReport, import_paths
-from tazzz_assets.ingest.inbox_folder import Claim, Inbox, Shelf, is_open_for_writing
-from tazzz_assets.ingest.journal import Reject, storable
+from tazzz_assets.ingest.importing.importer import ImportReport, import_paths
+from tazzz_assets.ingest.inbox_folder import Claim, Inbox, OutcomeFolder, is_open_for_writing
+from tazzz_assets.ingest.journal import FileNote, Reject
 
 MAX_ATTEMPTS = 3
 
 
 class FileOutcome(NamedTuple):
-    name: str  # From the inbox down.
-    shelf: Shelf | None  # None: it met an error, and will be tried again.
+    name: str  # It is relative to the inbox.
+    folder: OutcomeFolder | None  # It is None if the file met an error, and will be tried again.
     note: str
     report: ImportReport | None = None
 
 
 def import_inbox(conn: Connection, inbox: Inbox) -> Iterator[FileOutcome]:
-    """Stays while files keep coming, but not after an error. `conn` is in autocommit mode."""
+    """Imports files while they keep coming, but not after an error. `conn` is in autocommit mode."""
     with inbox.locked():
         while True:
-            shelves = set()
+            folders = set()
             for outcome in _Round(conn, inbox).run():
-                shelves.add(outcome.shelf)
+                folders.add(outcome.folder)
                 yield outcome
-            if not shelves or None in shelves:
+            if not folders or None in folders:
                 return
             time.sleep(inbox.quiet_seconds)
 
@@ -43,7 +44,7 @@ class _Round:
         self._batch = datetime.now(UTC).strftime("%Y-%m-%dT%H-%M-%SZ")
 
     def run(self) -> Iterator[FileOutcome]:
-        """An interrupted file keeps its place before newer ones. After a second crash it goes last."""
+        """Imports the due files. An interrupted one goes before newer ones, and after a second crash last."""
         interrupted = self._inbox.due_claims()
         suspects = [claim for claim in interrupted if claim.attempts > 1]
         for claim in interrupted:
@@ -64,7 +65,7 @@ class _Round:
         if claim.attempts >= MAX_ATTEMPTS:
             yield self._give_up(claim, "the run was interrupted")
             return
-        claim.set_attempts(claim.attempts + 1)  # Beforehand: a killed process counts nothing.
+        claim.set_attempts(claim.attempts + 1)  # It comes first, as a killed process counts nothing.
         before = _size_and_time(claim.path)
         try:
             report = import_paths(
@@ -83,7 +84,7 @@ class _Round:
                 yield self._give_up(claim, cause)
             return
         if _size_and_time(claim.path) == before and not is_open_for_writing(claim.path):
-            yield self._shelve(claim, report)
+            yield self._put_away(claim, report)
         else:  # Its writer had only paused. It is due again once it is finished.
             claim.set_attempts(claim.attempts - 1)
 
@@ -97,10 +98,16 @@ class _Round:
             import_id = journal.start_import(self._conn, name)
             journal.keep_rejects(self._conn, import_id, [Reject(name, None, cause)])
             journal.finish_import(self._conn, import_id, report)
-        return self._shelve(claim, report)
+        return self._put_away(claim, report)
 
-    def _shelve(self, claim: Claim, report: ImportReport) -> FileOutcome:
-        shelf = Shelf.FAILED if report.rejected else Shelf.SKIPPED if report.skipped else Shelf.DONE
+    def _put_away(self, claim: Claim, report: ImportReport) -> FileOutcome:
+        folder = (
+            OutcomeFolder.FAILED
+            if report.rejected
+            else OutcomeFolder.SKIPPED
+            if report.skipped
+            else OutcomeFolder.DONE
+        )
         counts = ", ".join(f"{count:,} {name}" for name, count in report.counts.items() if count)
         causes = [
             f"line {each.line}: {each.cause}" if each.line else each.cause
@@ -108,8 +115,8 @@ class _Round:
         ]
         assumed = [f"assumed {each.cause}" for each in report.assumed]
         note = "\n    ".join(filter(None, [counts, *causes, *assumed]))
-        self._inbox.shelve(claim, shelf, self._batch, note)
-        return FileOutcome(storable(str(claim.name)), shelf, note, report)
+        self._inbox.put_away(claim, folder, self._batch, note)
+        return FileOutcome(storable(str(claim.name)), folder, note, report)
 
 
 def _size_and_time(path: Path) -> tuple[int, int]:

@@ -24,7 +24,7 @@ from resources.settings import Settings
 
 WORK = ".work"
 SOURCES = "sources"
-_UNFINISHED_PREFIXES = (".", "~$")  # rsync's and most uploaders' drafts, and Office's lock files.
+_UNFINISHED_PREFIXES = (".", "~$")  # Uploaders name their drafts so, and Office its lock files.
 _UNFINISHED_SUFFIXES = (
     ".part",
     ".partial",
@@ -38,7 +38,7 @@ _UNFINISHED_SUFFIXES = (
 )
 
 
-class Shelf(StrEnum):
+class OutcomeFolder(StrEnum):
     DONE = "done"
     SKIPPED = "skipped"
     FAILED = "failed"
@@ -49,7 +49,7 @@ class Claim:
     """A file that was taken from the inbox and has no outcome yet."""
 
     folder: Path
-    name: Path  # As it was dropped, from the inbox down.
+    name: Path  # It is the path at which the file was dropped, relative to the inbox.
 
     @property
     def path(self) -> Path:
@@ -57,7 +57,7 @@ class Claim:
 
     @property
     def source(self) -> str | None:
-        """The NAME of a file under `sources/NAME/`."""
+        """Returns the NAME of a file under `sources/NAME/`."""
         folders = self.name.parent.parts
         return folders[1] if len(folders) > 1 and folders[0].lower() == SOURCES else None
 
@@ -73,10 +73,10 @@ class Inbox:
     def __init__(self, settings: Settings) -> None:
         self.path = private_folder(settings.home / "inbox")
         self.quiet_seconds = settings.inbox_quiet_seconds
-        self.passed_over: dict[Path, str] = {}  # What the scans so far could not take, and why.
+        self.passed_over: dict[Path, str] = {}  # It says why the scans so far left each path.
         self._work = private_folder(self.path / WORK)
-        for shelf in Shelf:
-            private_folder(self.path / shelf)
+        for outcome in OutcomeFolder:
+            private_folder(self.path / outcome)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -89,7 +89,7 @@ class Inbox:
         return bool(self.due_claims()) or next(self._finished_files(), None) is not None
 
     def finished_files(self) -> list[Path]:
-        """Oldest first, so that a car's prices reach its history in their order."""
+        """Returns the files oldest first, so that a car's prices reach its history in their order."""
         return [path for _, path in sorted(self._finished_files())]
 
     def due_claims(self) -> list[Claim]:
@@ -101,7 +101,7 @@ class Inbox:
         ]
 
     def claim(self, path: Path) -> Claim | None:
-        """None if the file is gone, or no longer finished. Raises `OSError` if it cannot be moved."""
+        """Takes the file, or returns None if it is gone or no longer finished. Raises `OSError`."""
         name = path.relative_to(self.path)
         if not self._finished_at(path) or path.resolve() != self.path.resolve() / name:
             return None
@@ -114,14 +114,14 @@ class Inbox:
             raise
         return claim
 
-    def shelve(self, claim: Claim, shelf: Shelf, batch: str, note: str) -> Path:
-        """Moves the file to `<shelf>/<batch>/` and adds `note` to `<shelf>/<batch>.txt`."""
+    def put_away(self, claim: Claim, outcome: OutcomeFolder, batch: str, note: str) -> Path:
+        """Moves the file to `<outcome>/<batch>/` and adds `note` to `<outcome>/<batch>.txt`."""
         for folder_name in chain([batch], (f"{batch}-{number}" for number in count(2))):
-            target = self.path / shelf / folder_name / claim.name
+            target = self.path / outcome / folder_name / claim.name
             if not os.path.lexists(target):
                 break
         target.parent.mkdir(parents=True, exist_ok=True)
-        with (self.path / shelf / f"{folder_name}.txt").open("a", errors="backslashreplace") as notes:
+        with (self.path / outcome / f"{folder_name}.txt").open("a", errors="backslashreplace") as notes:
             notes.write(f"{claim.name}: {note}\n")
         claim.path.rename(target)
         for parent in claim.name.parents:
@@ -153,7 +153,7 @@ class Inbox:
         drafts = {entry.name for entry in entries if entry.name.lower().endswith(_UNFINISHED_SUFFIXES)}
         # A browser keeps an empty cars.csv beside cars.csv.part, and aria2 a growing one.
         placeholders = {name.rpartition(".")[0] for name in drafts if name.endswith((".part", ".aria2"))}
-        left_out = drafts | placeholders | (set(Shelf) if folder == self.path else set())
+        left_out = drafts | placeholders | (set(OutcomeFolder) if folder == self.path else set())
         return [
             each
             for each in entries
@@ -161,7 +161,7 @@ class Inbox:
         ]
 
     def _finished_at(self, path: Path) -> int | None:
-        """The modification time of a regular file that nobody is writing."""
+        """Returns the modification time of a regular file that nobody is writing."""
         try:
             status = path.lstat()
         except OSError:
@@ -173,7 +173,7 @@ class Inbox:
 
 
 def is_open_for_writing(path: Path) -> bool:
-    """Linux refuses a read lease on such a file. It tells only the file's owner, and root."""
+    """Tells whether a writer has the file open. Only Linux says so, and only to root or the owner."""
     if sys.platform == "linux":
         with (
             suppress(OSError),
@@ -186,3 +186,6 @@ def is_open_for_writing(path: Path) -> bool:
             except BlockingIOError:
                 return True
     return False
+
+
+Shelf = OutcomeFolder  # FORWARD

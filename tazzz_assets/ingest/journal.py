@@ -6,12 +6,35 @@ from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
+import psycopg
 from msgspec import Struct
 
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_rows, fetch_value, load_queries
+from resources.db.queries import storable as storable  # FORWARD
+from tazzz_assets.listings.errors import BadListing
 
 QUERIES = load_queries(__file__)
+SHOWN_REJECTS = 20
+# These reject one car, and leave the rest of its batch to be saved.
+FAULTS_OF_ONE_CAR = (
+    BadListing,
+    psycopg.DataError,
+    psycopg.IntegrityError,
+    psycopg.errors.ProgramLimitExceeded,
+    msgspec.DecodeError,
+)
+
+
+class FileNote(Struct):
+    """What a report says about a file, or about one of its lines."""
+
+    file: str
+    cause: str
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.file}{f', line {self.line}' if self.line else ''}: {self.cause}"
 
 
 class Reject(NamedTuple):
@@ -30,9 +53,13 @@ class KeptReject(Struct):
     rejected_at: datetime
 
 
+def file_note(file: object, cause: object, line: int | None = None) -> FileNote:
+    """Returns a note that can be stored and printed, whatever the file's name or its cells hold."""
+    return FileNote(storable(str(file)), storable(str(cause)), line)
+
+
 def start_import(conn: Connection, source: str) -> int:
-    ((import_id,),) = conn.execute(QUERIES["start"], {"source": storable(source)}).fetchall()
-    return int(import_id)
+    return int(fetch_value(conn, QUERIES["start"], {"source": storable(source)}))
 
 
 def finish_import(conn: Connection, import_id: int, outcome: object) -> None:
@@ -40,8 +67,8 @@ def finish_import(conn: Connection, import_id: int, outcome: object) -> None:
 
 
 def last_finish(conn: Connection) -> datetime | None:
-    row = conn.execute(QUERIES["last_finish"]).fetchone()
-    return row[0] if row else None
+    finished_at: datetime | None = fetch_value(conn, QUERIES["last_finish"])
+    return finished_at
 
 
 def keep_rejects(conn: Connection, import_id: int, rejects: Sequence[Reject]) -> None:
@@ -51,15 +78,17 @@ def keep_rejects(conn: Connection, import_id: int, rejects: Sequence[Reject]) ->
 
 
 def list_rejects(conn: Connection, limit: int) -> tuple[int, list[KeptReject]]:
-    """How many there are, and those of the latest imports."""
-    rows = conn.execute(QUERIES["list_rejects"], {"limit": limit}).fetchall()
+    """Returns how many rejects there are, and those of the latest imports."""
+    rows = fetch_rows(conn, QUERIES["list_rejects"], {"limit": limit})
     rejects = [
-        KeptReject(file, line, cause, raw.decode(errors="backslashreplace"), import_id, rejected_at)
-        for _, file, line, cause, raw, import_id, rejected_at in rows
+        KeptReject(
+            row.file,
+            row.line,
+            row.cause,
+            row.raw.decode(errors="backslashreplace"),
+            row.import_id,
+            row.started_at,
+        )
+        for row in rows
     ]
-    return (rows[0][0] if rows else 0), rejects
-
-
-def storable(text: str) -> str:
-    """File names and quoted cells may hold what a text column cannot."""
-    return text.encode(errors="backslashreplace").decode().replace("\0", "\\0")
+    return (rows[0].total if rows else 0), rejects

@@ -12,7 +12,7 @@ INSERT INTO import_rejects (fingerprint, import_id, file, line, cause, raw) VALU
 ON CONFLICT (fingerprint) DO UPDATE SET import_id = excluded.import_id
 
 -- name: list_rejects
-SELECT (SELECT count(*) FROM import_rejects), file, line, cause, raw, import_id, started_at
+SELECT (SELECT count(*) FROM import_rejects) AS total, file, line, cause, raw, import_id, started_at
 FROM import_rejects JOIN imports ON imports.id = import_id
 ORDER BY import_id DESC, file, line, import_rejects.id
 LIMIT %(limit)s

@@ -1,42 +1,9 @@
-"""Importing Bank of Russia files, and repricing the cars that they move."""
-
-from collections.abc import Sequence
-from datetime import date
-from pathlib import Path
-
-from msgspec import Struct
-
-from resources.db.batches import BatchRunner
-from tazzz_assets.cards.store.repricing import reprice_all
-from tazzz_assets.ingest.files import find_files
-from tazzz_assets.ingest.importer import FileNote
-from tazzz_assets.ingest.journal import storable
-from tazzz_assets.money.rate_files import BadRatesFile, NoRates, read_rates_file
-from tazzz_assets.money.rates import rates_date, store_rates
-
-
-class RatesReport(Struct):
-    days: int = 0
-    stored: int = 0  # Rates that were new or different.
-    rejected: int = 0
-    skipped_files: int = 0
-    in_force_from: date | None = None
-    repriced: int = 0
-    skipped: list[FileNote] = []
-    first_rejects: list[FileNote] = []
-
-
-def import_rates(runner: BatchRunner, paths: Sequence[Path]) -> RatesReport:
-    report = RatesReport()
-    for path in find_files(paths):
-        try:
-            report.stored += store_rates(runner.conn, read_rates_file(path))
-            report.days += 1
-        except NoRates as reason:
-            report.skipped.append(FileNote(storable(str(path)), str(reason)))
-        except BadRatesFile as error:
-            report.first_rejects.append(FileNote(storable(str(path)), str(error)))
-    report.skipped_files, report.rejected = len(report.skipped), len(report.first_rejects)
-    report.in_force_from = rates_date(runner.conn)
-    report.repriced = reprice_all(runner)
-    return report
+# FORWARD tazzz_assets.ingest.rates
+# ruff: noqa
+# fmt: off
+from tazzz_assets.ingest.rates import *
+import importlib, sys
+if __name__ == '__main__':
+    import runpy; runpy.run_module('tazzz_assets.ingest.rates', run_name='__main__')
+else:
+    sys.modules[__name__] = importlib.import_module('tazzz_assets.ingest.rates')

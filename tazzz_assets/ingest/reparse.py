@@ -12,15 +12,14 @@ from msgspec import Struct
 from resources.compression import DamagedFrame
 from resources.db.batches import BatchRunner
 from resources.db.connections import Connection
-from resources.db.queries import load_queries
+from resources.db.queries import fetch_values, load_queries, storable
 from resources.errors import OperatorError
+from resources.files.rows import RejectedRow
 from tazzz_assets.ingest import journal
-from tazzz_assets.ingest.files import RejectedRow
 from tazzz_assets.ingest.files.payloads import read_payload
-from tazzz_assets.ingest.import_options import check_platform
-from tazzz_assets.ingest.importer import FAULTS_OF_ONE_CAR, SHOWN_REJECTS, FileNote
-from tazzz_assets.ingest.journal import Reject, storable
-from tazzz_assets.ingest.plain_table.defaults import apply_defaults
+from tazzz_assets.ingest.importing.options import check_platform
+from tazzz_assets.ingest.journal import FAULTS_OF_ONE_CAR, SHOWN_REJECTS, FileNote, Reject
+from tazzz_assets.ingest.plain_table.rows import apply_defaults
 from tazzz_assets.ingest.saving.revision import Reading, pack_checksums, revise, unpack_checksums
 from tazzz_assets.ingest.saving.save import write_cars
 from tazzz_assets.listings import storage
@@ -37,7 +36,7 @@ QUERIES = load_queries(__file__)
 class ReparseReport(Struct):
     updated: int = 0
     unchanged: int = 0
-    rejected: int = 0  # Payloads that could not be read, and cars that could not be saved.
+    rejected: int = 0  # It counts unreadable payloads, and cars that could not be saved.
     first_rejects: list[FileNote] = []
 
 
@@ -48,7 +47,7 @@ class _Payload(NamedTuple):
     kind: str
     file_name: str
     frame: bytes
-    marks: bytes
+    checksums: bytes
     defaults_json: str
 
 
@@ -60,9 +59,9 @@ class _Saved(NamedTuple):
 def reparse_cars(
     runner: BatchRunner, car_ids: Sequence[int] = (), platform: str | None = None
 ) -> ReparseReport:
-    """The given cars, or without any, all. Synthetic cars are passed over."""
+    """Parses the given cars again or, without any, all. Synthetic cars are passed over."""
     check_platform(platform)
-    found = {car_id for (car_id,) in runner.conn.execute(QUERIES["existing_ids"], {"ids": _bigints(car_ids)})}
+    found = set(fetch_values(runner.conn, QUERIES["existing_ids"], {"ids": _bigints(car_ids)}))
     if missing := sorted(set(car_ids) - found):
         raise OperatorError(f"There is no car {missing[0]}.")
     chosen = {"ids": list(car_ids) or None, "platforms": [platform] if platform else REGISTRY.codes}
@@ -70,7 +69,7 @@ def reparse_cars(
 
 
 def reparse_outdated(runner: BatchRunner) -> ReparseReport:
-    """The cars with a payload that an older version of its adapter read. Each is tried once."""
+    """Parses the cars with a payload that an older version of its adapter read. Each is tried once."""
     return _reparse(
         runner, "cars reparse, outdated", _id_reader(runner.conn, "next_outdated_ids", _versions())
     )
@@ -101,7 +100,7 @@ class _Batch:
         self._read: dict[_Payload, Listing | Reject] = {}
 
     def read(self, car_ids: Sequence[int]) -> None:
-        """Parsing is slow, so it comes before the locks. `save` parses only what was replaced since."""
+        """Parses the payloads before the locks, as that is slow. `save` parses what changed since."""
         self._read = {payload: _read(self._conn, payload) for payload in self._payloads(car_ids)}
 
     def save(self, car_ids: Sequence[int]) -> _Saved:
@@ -126,27 +125,27 @@ class _Batch:
     def _save(self, car_ids: Sequence[int]) -> _Saved:
         rows = storage.read_rows(self._conn, car_ids)
         stored, cars, rejects = {}, [], []
-        marks: dict[str, list[Any]] = {"ids": [], "kinds": [], "marks": []}
+        checksums: dict[str, list[Any]] = {"ids": [], "kinds": [], "checksums": []}
         for car_id, payloads in groupby(self._payloads(car_ids), lambda payload: payload.car_id):
-            readings, unreadable_marks = [], frozenset[bytes]()
+            readings, unreadable_checksums = [], frozenset[bytes]()
             for payload in payloads:
                 outcome = self._read.get(payload) or _read(self._conn, payload)
                 if isinstance(outcome, Reject):
                     rejects.append(outcome)
-                    unreadable_marks |= unpack_checksums(payload.marks)
+                    unreadable_checksums |= unpack_checksums(payload.checksums)
                     continue
-                readings.append(Reading(outcome, unpack_checksums(payload.marks)))
-                marks["ids"].append(car_id)
-                marks["kinds"].append(payload.kind)
-                marks["marks"].append(pack_checksums(outcome))
+                readings.append(Reading(outcome, unpack_checksums(payload.checksums)))
+                checksums["ids"].append(car_id)
+                checksums["kinds"].append(payload.kind)
+                checksums["checksums"].append(pack_checksums(outcome))
             car = storage.decode_car(rows[car_id])
             stored[car.id] = copy(car)
             lift_corrections(car)
             lift_sheet_figures(car)
-            revise(car, readings, unreadable_marks)
+            revise(car, readings, unreadable_checksums)
             restore_corrections(car)
             cars.append(car)
-        self._conn.execute(QUERIES["keep_marks"], marks)
+        self._conn.execute(QUERIES["keep_checksums"], checksums)
         return _Saved(write_cars(self._conn, cars, stored), rejects)
 
     def _payloads(self, car_ids: Sequence[int]) -> list[_Payload]:
@@ -177,7 +176,7 @@ def _read(conn: Connection, payload: _Payload) -> Listing | Reject:
 def _id_reader(conn: Connection, query: str, chosen: dict[str, Any]) -> Callable[[int, int], list[int]]:
     def next_ids(after_id: int, limit: int) -> list[int]:
         parameters = chosen | {"after_id": after_id, "limit": limit}
-        return [car_id for (car_id,) in conn.execute(QUERIES[query], parameters, prepare=False)]
+        return fetch_values(conn, QUERIES[query], parameters, prepare=False)
 
     return next_ids
 

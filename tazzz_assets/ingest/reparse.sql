@@ -27,11 +27,11 @@ FROM raw_payloads JOIN parsed_cars AS car ON car.id = car_id
 WHERE car_id = ANY(%(ids)s::bigint[]) AND NOT is_synthetic AND kind <> 'site_copy'
 ORDER BY car_id, kind
 
--- name: keep_marks
-UPDATE raw_payloads AS old SET fact_marks = given.marks
-FROM unnest(%(ids)b::bigint[], %(kinds)b::text[], %(marks)b::bytea[]) AS given (car_id, kind, marks)
+-- name: keep_checksums
+UPDATE raw_payloads AS old SET fact_marks = given.checksums
+FROM unnest(%(ids)b::bigint[], %(kinds)b::text[], %(checksums)b::bytea[]) AS given (car_id, kind, checksums)
 WHERE old.car_id = ANY(%(ids)b::bigint[]) AND (old.car_id, old.kind) = (given.car_id, given.kind)
-    AND old.fact_marks IS DISTINCT FROM given.marks
+    AND old.fact_marks IS DISTINCT FROM given.checksums
 
 -- name: note_versions
 UPDATE raw_payloads AS old SET adapter_version = today.version

@@ -1,6 +1,5 @@
-"""The Bank of Russia's daily file, XML_daily."""
+"""The Bank of Russia's daily file, XML_daily: reading one, and fetching the day's."""
 
-import codecs
 import re
 from datetime import date
 from decimal import Decimal
@@ -8,11 +7,20 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.parsers.expat import ExpatError
 
+import httpx
+from msgspec import Struct
+
+from resources.db.connections import Connection
+from resources.errors import OperatorError, UsageError
+from resources.files.text import RUSSIAN, decode_page
+from resources.http import HttpClient, HttpFailure
 from resources.parsing import PastLimit
 from resources.parsing.xml_tree import parse_xml
-from tazzz_assets.money.rates import DailyRates
+from resources.settings.money import MoneySettings
+from tazzz_assets.money.rates import DailyRates, moscow_today, rates_date, store_rates
 
 MAX_FILE_BYTES = 1_000_000  # A real one has 10,000.
+FETCHING_IS_OFF = "No rates are fetched: TAZZZ_RATES_URL is off."
 _DECLARATION = re.compile(r"^\s*<\?xml[^>]*>")
 _AMOUNT = re.compile(r"[0-9]{1,7}(?:\.[0-9]{1,12})?")
 
@@ -35,9 +43,8 @@ def read_rates_file(path: Path) -> DailyRates:
 
 
 def parse_rates(data: bytes) -> DailyRates:
-    # Every field that matters is ASCII, so a file re-saved in another encoding reads the same.
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = _DECLARATION.sub("", data.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")).strip()
+    # Every field that matters is ASCII, so a file that was saved again in any code page reads the same.
+    text = _DECLARATION.sub("", decode_page(data, candidates=RUSSIAN)).strip()
     if not text.startswith("<") or "<ValCurs" not in text:
         raise NoRates("not a Bank of Russia daily file: it has no ValCurs element")
     if len(data) > MAX_FILE_BYTES:
@@ -77,3 +84,23 @@ def _amount(valute: ElementTree.Element, name: str, currency: str) -> Decimal:
     if not _AMOUNT.fullmatch(text) or not Decimal(text):
         raise BadRatesFile(f"{name} of {currency} is {text[:20]!r}, not a positive number")
     return Decimal(text)
+
+
+class FetchedRates(Struct):
+    effective_on: date
+    stored: int  # It counts the rates that were new or different.
+
+
+def fetch_rates(conn: Connection, settings: MoneySettings) -> FetchedRates:
+    """Stores the whole reply or none of it. Repricing follows from the stored rates."""
+    if settings.rates_url is None:
+        raise UsageError(FETCHING_IS_OFF)
+    # Without a date the bank gives its newest set, which may be tomorrow's.
+    url = httpx.URL(str(settings.rates_url)).copy_set_param("date_req", f"{moscow_today(conn):%d/%m/%Y}")
+    try:
+        with HttpClient() as client:
+            daily = parse_rates(client.request("GET", str(url), max_bytes=MAX_FILE_BYTES).body)
+    except (HttpFailure, BadRatesFile, NoRates) as error:
+        cause = str(error).rstrip(".")
+        raise OperatorError(f"No rates came: {cause}. Those of {rates_date(conn)} stay in force.") from error
+    return FetchedRates(daily.effective_on, store_rates(conn, daily))

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from itertools import count
 
 import psutil
@@ -14,7 +15,9 @@ from resources.errors import OperatorError
 from resources.system import is_alive
 from resources.workers import MIN_ROWS_TO_SPREAD, default_workers, start_workers
 from tests.fixtures.processes import eventually
-from tests.fixtures.work import die_while_answering, insert_ids, kill_self
+from tests.fixtures.work import die_before_a_slow_answer, die_while_answering, insert_ids, kill_self
+
+pytestmark = pytest.mark.slow
 
 ENDLESS_COMMAND = """
 import itertools, os
@@ -67,6 +70,13 @@ def test_a_killed_worker_is_an_error_and_tasks_are_drawn_only_a_little_ahead(db)
 def test_a_worker_killed_halfway_through_its_answer_is_an_error_too(db):
     with pytest.raises(OperatorError, match="worker was killed"), start_workers(db, 2) as pool:
         list(pool.map(die_while_answering, ["answer"]))
+
+
+def test_half_an_answer_does_not_hold_up_an_earlier_task(db):
+    started = time.monotonic()
+    with pytest.raises(OperatorError, match="worker was killed"), start_workers(db, 2) as pool:
+        list(pool.map(die_before_a_slow_answer, [True, False]))
+    assert time.monotonic() - started < 30, "pebble waits a minute for the dead worker's lock"
 
 
 @pytest.mark.parametrize("is_ctrl_c", [True, False], ids=["Ctrl-C", "SIGKILL"])

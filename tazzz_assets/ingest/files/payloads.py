@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from tazzz_assets.ingest.files.documents import table_records
-from tazzz_assets.ingest.files.records import Outcome, Source, parse_record
+from tazzz_assets.ingest.files.records import FileContext, Outcome, parse_record
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.errors import BadFile, BadListing, NoListings
 from tazzz_assets.listings.model import Listing
@@ -17,7 +17,7 @@ from tazzz_assets.platforms.encar import parsing as encar_adverts
 from tazzz_assets.platforms.mobile_de import parsing as mobile_de_search
 from tazzz_assets.platforms.registry import REGISTRY
 
-# JSON records that an adapter knows only by the reply or page around them, which is not kept.
+# An adapter knows these JSON records only by the reply or page around them, which is not kept.
 _UNWRAPPED: dict[tuple[str, RecordKind], Callable[[Any], Listing]] = {
     ("avito", RecordKind.DETAIL): avito_advert.parse_advert,
     ("che168", RecordKind.SEARCH): che168_api.parse_search_row,
@@ -30,12 +30,12 @@ _UNWRAPPED: dict[tuple[str, RecordKind], Callable[[Any], Listing]] = {
 
 
 def read_payload(raw: bytes, platform: str, kind: RecordKind, file_name: str) -> Outcome:
-    parse = partial(_parse, Source(file_name, platform), kind)
+    parse = partial(_parse, FileContext(file_name, platform), kind)
     return parse_record(parse, raw.decode(errors="replace"), 1)
 
 
-def _parse(source: Source, kind: RecordKind, text: str) -> Listing:
-    # As a list of one, since that is the form in which an adapter knows the rows of its JSON export.
+def _parse(source: FileContext, kind: RecordKind, text: str) -> Listing:
+    # A row goes in a list of one, the form in which an adapter knows the rows of its JSON export.
     document = Document(source.file_name, f"[{text}]" if kind is RecordKind.EXPORT else text)
     try:
         parse = _UNWRAPPED.get((source.default_platform, kind))

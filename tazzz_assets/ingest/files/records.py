@@ -1,31 +1,50 @@
-"""One record's way to a clean listing, or to a rejection that keeps it."""
+"""Parsing one record into a clean listing, or into a rejection that keeps it."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
 
+from resources.db.queries import storable
+from resources.files.disk import MB
+from resources.files.rows import RejectedRow as RejectedRow  # FORWARD
+from resources.files.rows import rejected
 from resources.parsing import PastLimit
-from tazzz_assets.ingest.files.limits import MAX_RECORD_BYTES, MAX_REJECTED_RAW_BYTES, MB
+from tazzz_assets.ingest.plain_table.rows import recognise
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.platforms.registry import clean_listing
+from tazzz_assets.platforms.adapter import RowParser
+from tazzz_assets.platforms.registry import REGISTRY, clean_listing
 
-
-class RejectedRow(NamedTuple):
-    line: int | None  # From 1: a physical line, a sheet's row, or a record's place in its document.
-    cause: str
-    raw: bytes
-
+MAX_RECORD_BYTES = 5 * MB  # A record is kept as the car's raw payload, whatever it came in.
 
 Outcome = Listing | RejectedRow
 
 
-class Source(NamedTuple):
+class FileContext(NamedTuple):
     file_name: str
-    default_platform: str  # Of the plain table's rows that name none.
-    on_note: Callable[[list[str]], None] = lambda cells: None  # Gets a table's title and closing rows.
+    default_platform: str  # It goes to the plain table's rows that name none.
+
+
+class Columns(NamedTuple):
+    headings: list[str]  # They are unique, and spelt as `parse` expects.
+    parse: RowParser
+
+
+def find_columns(cells: Sequence[str], context: FileContext) -> Columns | None:
+    """Returns the parser of the rows under these headings, or None if they are not those of a listing table.
+
+    A platform's own export is recognised before the plain table, whose headings it may share.
+    """
+    headings = _unique(cells)
+    # With `km_age` retyped as `Km Age`, an export would pass for a plain table and change its platform.
+    for spelling in (headings, ["_".join(heading.lower().split()) for heading in headings]):
+        for adapter in REGISTRY:
+            if parse := adapter.row_parser(spelling, context.file_name):
+                return Columns(spelling, parse)
+    table = recognise(headings, context.default_platform)
+    return Columns(headings, table) if table else None
 
 
 def parse_record(parse: Callable[[Any], Listing], record: Any, line: int) -> Outcome:
@@ -36,19 +55,21 @@ def parse_record(parse: Callable[[Any], Listing], record: Any, line: int) -> Out
         parsed = parse(record)
         listing = clean_listing(parsed)
     except (BadListing, PastLimit) as error:
-        return rejected(line, str(error), raw)
+        return rejected(line, storable(str(error)), raw)
     except Exception as error:  # A shape that no adapter foresaw must not cost the rest of the file.
-        return rejected(line, f"the record has an unexpected shape: {error!r:.200}", raw)
+        return rejected(line, storable(f"the record has an unexpected shape: {error!r:.200}"), raw)
     listing.raw, listing.line = raw, line
     listing.is_country_assumed = str(parsed.country).strip().upper() != listing.country
     return listing
 
 
-def rejected(line: int | None, cause: str, raw: str | bytes) -> RejectedRow:
-    if isinstance(raw, str):
-        raw = raw.encode(errors="surrogateescape")  # Gives back the bytes that could not be decoded.
-    storable_cause = cause.encode(errors="backslashreplace").decode().replace("\0", "\\0")
-    return RejectedRow(line, storable_cause, raw[:MAX_REJECTED_RAW_BYTES])
+def _unique(cells: Sequence[str]) -> list[str]:
+    counts: dict[str, int] = {}
+    headings = []
+    for cell in cells:
+        counts[cell] = counts.get(cell, 0) + 1
+        headings.append(cell if counts[cell] == 1 else f"{cell} ({counts[cell]})")
+    return headings
 
 
 def _payload(record: Any) -> bytes:
@@ -56,5 +77,5 @@ def _payload(record: Any) -> bytes:
         return record.encode(errors="replace")
     try:
         return msgspec.json.encode(record)
-    except UnicodeEncodeError:  # Half of a surrogate pair, which JSON can spell and UTF-8 cannot.
+    except UnicodeEncodeError:  # JSON can spell half of a surrogate pair, and UTF-8 cannot.
         return json.dumps(record).encode()

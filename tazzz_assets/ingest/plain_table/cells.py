@@ -10,8 +10,8 @@ from typing import Any
 
 import msgspec
 
-from tazzz_assets.ingest.plain_table.labels import BOOLEANS, COUNTRIES, TWO_WORD_MAKES
-from tazzz_assets.ingest.plain_table.units import CURRENCIES, words_of
+from tazzz_assets.ingest.plain_table.units import CURRENCIES, lookup, words_of
+from tazzz_assets.listings.codes import PriceKind, SellerKind, Status
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.identity import clean_source_name
 from tazzz_assets.listings.validation import MAX_LIST_ITEMS, full_vin, is_url, max_chars
@@ -40,7 +40,7 @@ def read_description(cell: str) -> Facts:
 
 
 def read_name(field: str, cell: str) -> Facts:
-    """A spreadsheet takes the model `2107` for a number and may give back `2107.0`."""
+    """Reads a name such as the model `2107`, which a spreadsheet may give back as `2107.0`."""
     whole = _WHOLE_AS_FLOAT.fullmatch(cell)
     return read_text(field, whole[1] if whole else cell)
 
@@ -74,7 +74,7 @@ def read_source_name(cell: str) -> Facts:
 
 
 def read_vin(cell: str) -> Facts:
-    """A masked VIN or a Japanese frame number is no mistake, and no VIN either."""
+    """Reads a full VIN. A masked one or a Japanese frame number is no mistake, and no VIN either."""
     return {"vin": full_vin("".join(cell.upper().translate(_CYRILLIC_TWINS).split()))}
 
 
@@ -140,7 +140,7 @@ def _read_list(field: str, separator: re.Pattern[str], read_item: Callable[[str]
 
 
 def _bracketed_items(cell: str) -> list[str] | None:
-    """The items of a list as JSON or pandas writes it."""
+    """Returns the items of a list as JSON or pandas writes it."""
     if cell.startswith("["):
         is_flat = _FLAT_LIST.fullmatch(cell)
         for parse in (msgspec.json.decode, ast.literal_eval) if is_flat else (msgspec.json.decode,):
@@ -163,3 +163,62 @@ def _fitting(field: str, text: str) -> str:
 
 def _latin_code(cell: str, length: int) -> str | None:
     return cell.upper() if len(cell) == length and cell.isascii() and cell.isalpha() else None
+
+
+# These are compared with a whole cell in lower case.
+ABSENT = frozenset(
+    {
+        *("-", "--", "---", "–", "—", "?", "null", "none", "nan", "nat", "n/a", "na", "<na>", "\\n", "#n/a"),
+        *("unknown", "#н/д", "н/д", "нет данных", "неизвестно", "не указан", "не указана", "не указано"),
+    }
+)
+
+# The rest are compared with a cell's words, in lower case and without punctuation.
+BOOLEANS = lookup({"yes": "true|t|yes|y|1|1 0|да|есть|истина", "no": "false|f|no|n|0|0 0|нет|ложь"})
+STATUSES = lookup(
+    {
+        Status.ACTIVE: "active|available|for sale|in stock|активно|активен|активный|активна|в продаже"
+        "|продается|в наличии",
+        Status.SOLD: "sold|продан|продана|продано",
+        Status.REMOVED: "removed|inactive|archived|deleted|снят|снята|снято|снят с продажи|снято с продажи"
+        "|удален|удалено|архив|в архиве",
+    }
+)
+PRICE_KINDS = lookup(
+    {
+        PriceKind.SALE: "sale|продажа",
+        PriceKind.LEASE: "lease|leasing|rent|лизинг|аренда",
+        PriceKind.PLACEHOLDER: "placeholder",
+        PriceKind.ON_REQUEST: "on request|price on request|negotiable|poa|по запросу|цена по запросу"
+        "|договорная|цена договорная|по договоренности",
+    }
+)
+SELLER_KINDS = lookup(
+    {
+        SellerKind.DEALER: "dealer|company|дилер|официальный дилер|автодилер|автосалон|салон|компания",
+        SellerKind.PRIVATE: "private|owner|individual|частное лицо|частник|частный|собственник|физлицо",
+    }
+)
+COUNTRIES = lookup(
+    {
+        "RU": "россия|рф|российская федерация|russia|rus",
+        "KR": "корея|южная корея|korea|south korea|kor",
+        "CN": "китай|кнр|china|chn",
+        "DE": "германия|germany|deu",
+        "JP": "япония|japan|jpn",
+        "US": "сша|usa|united states",
+        "AE": "оаэ|uae",
+        "BY": "беларусь|белоруссия|belarus",
+        "KZ": "казахстан|kazakhstan",
+        "KG": "киргизия|кыргызстан|kyrgyzstan",
+        "AM": "армения|armenia",
+        "GE": "грузия|georgia",
+    }
+)
+NEW_CAR = frozenset({"новый", "новая", "новый автомобиль", "без пробега", "new"})
+TWO_WORD_MAKES = frozenset(
+    {
+        *("land rover", "alfa romeo", "aston martin", "great wall", "rolls royce", "mercedes benz"),
+        *("li auto", "ssang yong", "ленд ровер", "альфа ромео", "мерседес бенц"),
+    }
+)

@@ -94,18 +94,18 @@ _UNITS: dict[str, tuple[str | None, frozenset[str]]] = {
     ),
 }
 _MAX_HEADING_CHARS = 80
-_CAMEL_HUMP = re.compile(r"(?<=[a-zа-я]{2})(?=[A-ZА-Я])")  # `priceRub`, but not `kW`.
+_CAMEL_HUMP = re.compile(r"(?<=[a-zа-я]{2})(?=[A-ZА-Я])")  # It splits `priceRub`, but not `kW`.
 _LATIN_TWINS = str.maketrans("aceopxykmtbh", "асеорхукмтвн")
 
 
 class Heading(NamedTuple):
     field: str
     rank: int  # Lower is read first.
-    unit: Unit | None  # None: words follow the field's name that are no unit of it.
+    unit: Unit | None  # It is None if words follow the field's name that are no unit of it.
 
 
 def _key(words: list[str]) -> str:
-    """A Latin letter typed for its Cyrillic twin makes no difference."""
+    """Returns a key in which a Latin letter and its Cyrillic twin are the same."""
     return "".join(words).translate(_LATIN_TWINS)
 
 
@@ -131,7 +131,7 @@ def read_heading(heading: str) -> Heading | None:
         return None
     words = words_of(_CAMEL_HUMP.sub(" ", heading))
     if len(words) > 1 and words[-1].isdigit() and len(words[-1]) <= 2 and words[-2] not in ("см", "cm"):
-        del words[-1]  # `Фото 2`, or the second of two equal headings.
+        del words[-1]  # This is `Фото 2`, or the second of two equal headings.
     for length in range(len(words), 0, -1):
         if known := _INDEX.get(_key(words[:length])):
             if length == len(words):
@@ -143,7 +143,7 @@ def read_heading(heading: str) -> Heading | None:
 
 
 def is_unit_of(heading: str, text: str) -> bool:
-    """Whether `text` is a unit that was parted from its heading, by a comma or by a row of its own."""
+    """Tells whether `text` is a unit that was parted from its heading, by a comma or by a row of its own."""
     if not heading.strip() or len(text) > _MAX_HEADING_CHARS or unit_of(text) in (None, Unit()):
         return False
     joined = read_heading(f"{heading}, {text}")

@@ -7,17 +7,21 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from tazzz_assets.ingest.plain_table.cells import Facts
+from msgspec.structs import replace
+
+from tazzz_assets.ingest.plain_table.cells import ABSENT, Facts
 from tazzz_assets.ingest.plain_table.headings import Heading, read_heading
-from tazzz_assets.ingest.plain_table.labels import ABSENT
 from tazzz_assets.ingest.plain_table.readers import CellReader, reader_for
 from tazzz_assets.ingest.plain_table.units import Unit
 from tazzz_assets.listings.codes import PriceKind, RecordKind
 from tazzz_assets.listings.errors import BadFile, BadListing
 from tazzz_assets.listings.identity import row_ids
-from tazzz_assets.listings.model import Listing
+from tazzz_assets.listings.landed import Obstacle
+from tazzz_assets.listings.model import Listing, TableDefaults
+from tazzz_assets.listings.validation import ONLY_HOME_OF
 from tazzz_assets.listings.values import stable_id
 from tazzz_assets.platforms.adapter import Row
+from tazzz_assets.platforms.tazzz import TazzzAdapter
 
 _MAKE_COLUMNS = frozenset({"make_original", "make_and_model"})
 # Without one of these, a table of makes and models is a catalogue.
@@ -27,7 +31,7 @@ _CAR_COLUMNS = frozenset(
 _CAR_FACTS = ("year", "mileage_km", "price_amount", "price_kind", "vin", "status")
 _FILLS = {"registration_year": "year", "manufacture_year": "year"}
 _LIST_FIELDS = frozenset({"photos", "options"})
-# What tells cars apart in a table without ids, beside the price.
+# These tell cars apart in a table without ids, beside the price.
 _BEFORE_PRICE = ("make_original", "model_original", "generation", "trim", "year", "mileage_km")
 _AFTER_PRICE = (
     "fuel",
@@ -118,7 +122,7 @@ class PlainTable:
 
 
 def recognise(headings: Sequence[str], default_platform: str) -> PlainTable | None:
-    """None unless the headings name a make, and a year, a mileage, a price or a VIN."""
+    """Returns the table if the headings name a make, and a year, a mileage, a price or a VIN."""
     meanings = {heading: meaning for heading in headings if (meaning := read_heading(heading))}
     fields = {meaning.field for meaning in meanings.values() if meaning.unit is not None}
     if fields.isdisjoint(_MAKE_COLUMNS) or fields.isdisjoint(_CAR_COLUMNS):
@@ -133,7 +137,7 @@ def recognise(headings: Sequence[str], default_platform: str) -> PlainTable | No
 
 @lru_cache(maxsize=256)
 def _shared_reader(field: str, unit: Unit) -> CellReader:
-    """One object for each field and unit, so that tables share the cache of cells."""
+    """Returns one object for each field and unit, so that tables share the cache of cells."""
     return reader_for(field, unit)
 
 
@@ -184,3 +188,39 @@ def _canonical(value: object) -> object:
 
 def _shortened(cell: str) -> str:
     return cell if len(cell) <= 60 else cell[:60] + "…"
+
+
+# A row of `tazzz export` has it under `landing`, whatever the language of the other rows.
+_EXPORTED_WITHOUT_COUNTRY = Obstacle.NO_COUNTRY.value.encode()
+
+
+def apply_defaults(listing: Listing, defaults: TableDefaults) -> None:
+    """Gives a plain row its file's currency and country, in place. What the row states itself stays."""
+    if not listing.is_plain_row:
+        return
+    if defaults.currency or defaults.country:
+        listing.table_defaults = defaults
+    if defaults.currency and listing.is_currency_assumed and listing.price_currency:
+        listing.price_currency, listing.is_currency_assumed = defaults.currency, False
+        if listing.is_country_assumed:
+            listing.country = ONLY_HOME_OF.get(defaults.currency, listing.country)
+    if defaults.country and listing.is_country_assumed:
+        listing.country, listing.is_country_assumed = defaults.country, False
+    if defaults.is_country_unknown or _EXPORTED_WITHOUT_COUNTRY in listing.raw:
+        leave_country_unknown(listing)
+
+
+def is_russia_doubtful(listing: Listing) -> bool:
+    """Tells whether a record is in Russia only because it names no platform and no country."""
+    return (
+        listing.is_country_assumed
+        and (listing.platform, listing.country) == (TazzzAdapter.code, TazzzAdapter.country)
+        and listing.price_currency != TazzzAdapter.currency
+    )
+
+
+def leave_country_unknown(listing: Listing) -> None:
+    """Takes a doubtful Russia from a row, and notes that for re-parsing, which sees no whole file."""
+    if listing.is_plain_row and is_russia_doubtful(listing):
+        listing.country = None
+        listing.table_defaults = replace(listing.table_defaults or TableDefaults(), is_country_unknown=True)

@@ -6,7 +6,7 @@ from resources.errors import UsageError
 from resources.files.text import (
     ANY_LANGUAGE,
     RUSSIAN,
-    NotText,
+    OtherKindOfFile,
     UnreadableFile,
     check_encoding,
     decode_page,
@@ -32,7 +32,7 @@ def test_a_few_russian_words_are_enough(text, encoding):
         ("Kia;1\u00a0250\u00a0000 р.", "cp1251"),
         ("Citroën,Mégane,Köln,12 000 €", "cp1252"),
         ("动力类型,厂商,名称,所在地\n汽油,北京奔驰,中型轿车,上海", "gb18030"),
-        ("제조사,모델,연료\n현대,그랜저,가솔린\n기아,쏘렌토,디젤", "cp949"),
+        ("제조사,모델,연료\n현대,그랜저,가솔린\n기아,쏘렌토,디젤\n쌍용,티볼리,경유", "cp949"),
         ('<meta charset="gb2312"><p>奔驰', "gb18030"),
         ('<meta charset="gb2312"><p>奔驰', "utf-8"),
         ('<?xml version="1.0" encoding="koi8-r"?><p>Лада', "koi8_r"),
@@ -49,6 +49,23 @@ def test_other_encodings(text, encoding):
 def test_any_other_encoding_can_be_named(encoding):
     text = "Марка;Модель\nЛада;Веста"
     assert decode_text(text.encode(encoding), RUSSIAN, check_encoding(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [("宝马", "gb18030"), ("汽油", "gb18030"), ("현대", "cp949"), ("Лада", "koi8_r"), ("Лада", "cp866")],
+)
+def test_too_few_words_are_refused_and_not_misread(word, encoding):
+    data = f"Kia,{word}\n".encode(encoding) * 100
+    with pytest.raises(UnreadableFile, match="give --encoding"):
+        decode_text(data, ANY_LANGUAGE)
+    assert decode_text(data, ANY_LANGUAGE, encoding).startswith(f"Kia,{word}")
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "koi8_r", "cp866"])
+def test_a_russian_table_is_read_in_any_of_its_code_pages(encoding):
+    text = "Марка;Модель;Год выпуска;Пробег, км;Цена;Город\nЛада;Веста;2021;41000;1 250 000 руб.;Казань\n"
+    assert decode_text(text.encode(encoding), ANY_LANGUAGE) == text
 
 
 def test_a_bom_outranks_a_named_encoding_so_that_a_folder_may_be_mixed():
@@ -78,13 +95,13 @@ def test_the_sample_does_not_end_inside_a_character(padding):
 
 
 def test_one_damaged_byte_does_not_change_the_encoding():
-    assert decode_text("Лада".encode() + b"\xff", ANY_LANGUAGE) == "Лада\ufffd"
+    assert decode_text("Новая Лада".encode() + b"\xff", ANY_LANGUAGE) == "Новая Лада\ufffd"
 
 
 def test_a_file_that_fits_no_candidate_names_the_flag():
     with pytest.raises(UnreadableFile, match="--encoding"):
-        decode_text(b"make\n\x98\x81\xff\x98\n", ANY_LANGUAGE)
-    with pytest.raises(NotText):
+        decode_text(b"make\n\x98\x81\xff\x98\n", ["cp1251", "gb18030"])
+    with pytest.raises(OtherKindOfFile):
         decode_text(b"\0\0\xd8\xd8\0\0\xd8\xd8", ANY_LANGUAGE)
 
 

@@ -10,7 +10,7 @@ from resources.errors import OperatorError
 from resources.settings import Settings
 from tazzz_assets.ingest import inbox as importing
 from tazzz_assets.ingest import inbox_folder
-from tazzz_assets.ingest.importer import import_paths
+from tazzz_assets.ingest.importing.importer import import_paths
 from tazzz_assets.ingest.inbox import MAX_ATTEMPTS, import_inbox
 from tazzz_assets.ingest.inbox_folder import Inbox
 from tazzz_assets.ingest.journal import list_rejects
@@ -37,7 +37,7 @@ def drop(inbox, name, text=HEADER + "1,Kia,2020,100\n"):
 
 
 def outcomes(db, inbox):
-    return {outcome.name: outcome.shelf for outcome in import_inbox(db, inbox)}
+    return {outcome.name: outcome.folder for outcome in import_inbox(db, inbox)}
 
 
 def break_on(monkeypatch, file_name, error):
@@ -49,7 +49,7 @@ def break_on(monkeypatch, file_name, error):
     monkeypatch.setattr(importing, "import_paths", import_or_break)
 
 
-def test_each_file_is_imported_once_and_shelved_with_its_outcome(db, inbox):
+def test_each_file_is_imported_once_and_put_away_with_its_outcome(db, inbox):
     odd_name = b"\xe0\xe2.csv".decode(errors="surrogateescape")
     drop(inbox, f"dealer/may/{odd_name}")
     drop(inbox, "bad.csv", HEADER + "2,Kia,2020,1\n3,Kia,вчера,1\n")

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from infra.demo.generator.population import generate_cars
 from resources.compression import compress
 from tazzz_assets.ingest import reparse
-from tazzz_assets.ingest.importer import import_paths
+from tazzz_assets.ingest.importing.importer import import_paths
 from tazzz_assets.ingest.journal import list_rejects
 from tazzz_assets.ingest.reparse import outdated_platforms, reparse_cars, reparse_outdated
 from tazzz_assets.ingest.saving.corrections import correct_car

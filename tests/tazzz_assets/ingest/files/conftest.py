@@ -1,7 +1,8 @@
 import pytest
 from msgspec.structs import replace
 
-from tazzz_assets.ingest.files import RejectedRow, read_file
+from resources.files.rows import RejectedRow
+from tazzz_assets.ingest.files.reader import read_file
 
 
 @pytest.fixture

@@ -3,7 +3,8 @@ import io
 
 import pytest
 
-from tazzz_assets.ingest.files.limits import MAX_COLUMNS, MAX_ROW_CHARS
+from resources.files.tables import MAX_COLUMNS
+from resources.files.text import MAX_LINE_CHARS
 from tazzz_assets.listings.errors import BadFile
 
 HEADER = "id,make,year,price,description\n"
@@ -66,7 +67,7 @@ def test_a_stated_separator(read, table, clean):
     assert read("sep=~\r\n" + saved(table, delimiter="~")) == clean
 
 
-def test_two_files_joined_with_their_marks(read, table, clean):
+def test_two_files_joined_with_their_boms(read, table, clean):
     assert read(b"".join(saved([table[0], row]).encode("utf-8-sig") for row in table[1:])) == clean
 
 
@@ -123,7 +124,7 @@ def test_a_car_is_not_taken_for_a_total(read):
         (b"2,Kia,2019,5000,one, two", "6 cells under 5 headings"),
         (b"what is this", "names no make"),
         ("2,Лада,2019,5000,".encode("cp1251"), "not in utf-8"),
-        (b"2,Kia,2019,5000," + b"x" * 3 * MAX_ROW_CHARS, "longer than 1,000,000 characters"),
+        (b"2,Kia,2019,5000," + b"x" * 3 * MAX_LINE_CHARS, "longer than 1,000,000 characters"),
     ],
     ids=["extra cell", "not a row", "other encoding", "long"],
 )

@@ -8,12 +8,17 @@ import httpx
 import pytest
 
 from resources.errors import OperatorError
+from resources.files import rows
+from resources.files import text as text_module
+from resources.files.rows import RejectedRow
+from resources.files.text import UnreadableFile
 from resources.parsing import PastLimit
 from tazzz_assets.configurations.files import read_sheets
-from tazzz_assets.enrichment.glossary import shipped_glossary
-from tazzz_assets.ingest.delivery_files import read_price_list
-from tazzz_assets.ingest.files import RejectedRow, encoding, read_file, reader, tally
-from tazzz_assets.ingest.glossary_import import read_glossary_file
+from tazzz_assets.enrichment.glossary.vocabulary import shipped_glossary
+from tazzz_assets.ingest.delivery import read_price_list
+from tazzz_assets.ingest.files import documents
+from tazzz_assets.ingest.files.reader import read_file
+from tazzz_assets.ingest.glossary.importer import read_glossary_file
 from tazzz_assets.listings.errors import BadFile, NoListings
 from tazzz_assets.listings.values import whole as whole_number
 from tazzz_assets.money.rate_files import BadRatesFile, NoRates, read_rates_file
@@ -50,7 +55,7 @@ def test_a_json_list_past_the_limit_of_a_document_is_streamed(read, monkeypatch,
         [{"id": number, "Марка": "Лада", "Год": 2019} for number in range(250)], ensure_ascii=False
     )
     whole = read(text)
-    monkeypatch.setattr(reader, "MAX_DOCUMENT_BYTES", 50)
+    monkeypatch.setattr(documents, "MAX_DOCUMENT_BYTES", 50)
 
     assert (len(whole[0]), read(text.encode(codec))) == (250, whole)
     with pytest.raises(BadFile, match="broken JSON at line 2"):
@@ -74,7 +79,7 @@ def test_a_list_of_millions_of_empty_lists_is_not_read_to_its_end(read):
     ],
 )
 def test_a_file_of_hardly_any_cars_is_given_up(read, monkeypatch, start, row, end):
-    monkeypatch.setattr(tally, "MAX_ROWS_WITHOUT_CAR", 20)
+    monkeypatch.setattr(rows, "MAX_USELESS_ROWS", 20)
 
     read(start + row * 15 + end)
     with pytest.raises(BadFile, match="are not cars"):
@@ -82,7 +87,7 @@ def test_a_file_of_hardly_any_cars_is_given_up(read, monkeypatch, start, row, en
 
 
 def test_cars_make_room_for_rejects_and_a_large_row_takes_more(read, monkeypatch):
-    monkeypatch.setattr(tally, "MAX_ROWS_WITHOUT_CAR", 60)
+    monkeypatch.setattr(rows, "MAX_USELESS_ROWS", 60)
 
     assert len(read("make,year\n" + ("Kia,2019\n" + "a,b\n" * 9) * 20)[1]) == 180
     for row in ("a," * 1_600, "a," + "b" * 160_000):
@@ -91,7 +96,7 @@ def test_cars_make_room_for_rejects_and_a_large_row_takes_more(read, monkeypatch
 
 
 def test_a_file_of_blank_lines_is_given_up(read, monkeypatch):
-    monkeypatch.setattr(encoding, "MAX_BLANK_LINES", 100)
+    monkeypatch.setattr(text_module, "MAX_BLANK_LINES", 100)
 
     assert len(read("make,year\n" + "Kia,2019\n\n,\n" * 100)[0]) == 100
     with pytest.raises(BadFile, match="are blank"):
@@ -129,8 +134,8 @@ def test_a_fetched_page_lists_a_bounded_number_of_adverts():
         (read_all_sheets, lambda: '{"sub_list": [' + "[]," * 500_000 + "1]}", "1,000,000 values"),
         (read_all_sheets, lambda: ('{"sub_list": ["' + "," * 900_000 + '"]}\n') * 6, "5,000,000 values"),
         (read_glossary, lambda: "[" + "[]," * 500_000 + "[]]", "1,000,000 values"),
-        (read_glossary, lambda: "term,translation" + ",x" * 99, "100 columns"),
-        (read_glossary, lambda: "\n" * 2_500_001, "2,500,000 cells"),
+        (read_glossary, lambda: "term,translation" + ",x" * 999, "1,000 columns"),
+        (read_glossary, lambda: "\n" * 2_500_001, "are blank"),
         (read_opml, lambda: "<opml>" + "&" * 500_001, "500,000 ampersands"),
         (read_rates_file, lambda: "<ValCurs>" + "<a/>" * 100_000, "100,000 tags"),
     ],
@@ -207,5 +212,5 @@ def test_damage_ends_in_a_result_or_a_refusal(path, read_path, sample):
     read_path(path)
     for seed in range(100):
         path.write_bytes(mutated(Random(seed), sample.encode()))
-        with suppress(BadFile, NoListings, BadRatesFile, NoRates, OperatorError):
+        with suppress(BadFile, UnreadableFile, NoListings, BadRatesFile, NoRates, OperatorError):
             read_path(path)

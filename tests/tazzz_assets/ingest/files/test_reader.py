@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from resources.errors import UsageError
-from tazzz_assets.ingest.files import RejectedRow, read_file, reader, tables
-from tazzz_assets.ingest.files import documents as documents_module
+from resources.files.rows import RejectedRow
+from tazzz_assets.ingest.files import documents, records
+from tazzz_assets.ingest.files.reader import read_file
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.errors import BadFile, NoListings
 from tazzz_assets.listings.model import Listing
@@ -33,7 +34,7 @@ class Lots(PlatformAdapter):
 
 @pytest.fixture
 def lots(monkeypatch):
-    for module in (tables, documents_module):
+    for module in (records, documents):
         monkeypatch.setattr(module, "REGISTRY", [Lots()])
 
 
@@ -152,7 +153,7 @@ def test_a_damaged_or_overdeep_document_is_refused(read, text, cause):
 
 
 def test_the_size_limit_is_for_documents_and_not_for_lines(read, monkeypatch):
-    monkeypatch.setattr(reader, "MAX_DOCUMENT_BYTES", 50)
+    monkeypatch.setattr(documents, "MAX_DOCUMENT_BYTES", 50)
 
     assert len(read(f"{CAR}\n" * 3)[0]) == 3
     with pytest.raises(BadFile, match="document may have"):

@@ -3,8 +3,8 @@ from decimal import Decimal
 import msgspec
 import pytest
 
-from tazzz_assets.ingest.plain_table import recognise
 from tazzz_assets.ingest.plain_table.headings import read_heading
+from tazzz_assets.ingest.plain_table.rows import recognise
 from tazzz_assets.listings.errors import BadFile, BadListing
 from tazzz_assets.listings.model import AccidentRecord, CarFacts
 

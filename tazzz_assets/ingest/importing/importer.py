@@ -1,0 +1,219 @@
+"""Importing files and folders: read everything, then save car by car in short transactions."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing, nullcontext
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from resources.db.batches import chunks
+from resources.db.connections import Connection
+from resources.db.queries import storable
+from resources.errors import UsageError
+from resources.files.discovery import find_files
+from resources.workers import Workers, default_workers, start_workers
+from tazzz_assets.ingest import journal
+from tazzz_assets.ingest.importing import staging
+from tazzz_assets.ingest.importing.options import ImportOptions, checked_options
+from tazzz_assets.ingest.importing.reading import (
+    FileSurvey,
+    ReadChunk,
+    file_bytes,
+    read_chunks,
+    read_small_file,
+)
+from tazzz_assets.ingest.importing.retirement import Complete, NotComplete, Retirement, start_retirement
+from tazzz_assets.ingest.journal import FAULTS_OF_ONE_CAR as FAULTS_OF_ONE_CAR  # FORWARD
+from tazzz_assets.ingest.journal import SHOWN_REJECTS as SHOWN_REJECTS  # FORWARD
+from tazzz_assets.ingest.journal import FileNote as FileNote  # FORWARD
+from tazzz_assets.ingest.journal import Reject, file_note
+from tazzz_assets.ingest.saving.row_keys import renew_row_keys
+from tazzz_assets.listings.storage import read_clock, refresh_statistics
+
+USUAL_BYTES_PER_CAR = 500
+
+
+class ImportReport(Struct):
+    """What an import did. The first five fields count cars, each of which many records may describe."""
+
+    created: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    waiting: int = 0  # Only an inspection or an insurance record of these is known so far.
+    retired: int = 0
+    rejected: int = 0
+    skipped_files: int = 0
+    files: int = 0
+    records: int = 0
+    skipped: list[FileNote] = []
+    first_rejects: list[FileNote] = []
+    assumed: list[FileNote] = []  # These are currencies, countries and times that nobody stated.
+    not_complete: str | None = None  # It says why a complete import retired nothing.
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {
+            name: getattr(self, name) for name in ("created", "updated", "unchanged", "waiting", "rejected")
+        }
+
+
+def import_paths(
+    conn: Connection,
+    paths: Sequence[Path],
+    platform: str | None = None,
+    on_progress: Callable[[str], None] = lambda text: None,
+    *,
+    source: str | None = None,
+    currency: str | None = None,
+    country: str | None = None,
+    encoding: str | None = None,
+    complete: Complete | None = None,
+    name_of: Callable[[Path], Path] = Path.absolute,
+    workers: int | None = 1,
+) -> ImportReport:
+    """Loads the files. `conn` is in autocommit mode: each batch of cars commits with its cards.
+
+    `name_of` gives the name by which the journal and the report know a path. If `workers` is None,
+    their number is chosen to suit the files.
+    """
+    options = checked_options(platform, source, currency, country, encoding)
+    files = find_files(paths)
+    import_id = journal.start_import(conn, ", ".join(str(name_of(path)) for path in paths))
+    run = _Import(conn, import_id, files, options, name_of, on_progress)
+    workers = workers or default_workers(conn, sum(map(file_bytes, files)) // USUAL_BYTES_PER_CAR)
+    with start_retirement(complete, options.source_name) if complete else nullcontext() as retirement:
+        with staging.staging_table(conn), start_workers(conn, workers) as pool:
+            run.read(pool)
+            if retirement:
+                run.require_source()
+            run.save(pool, retirement)
+        if retirement:
+            run.retire(retirement)
+    report = run.finish()
+    refresh_statistics(conn, report.created + report.updated + report.retired)
+    return report
+
+
+class _Import:
+    def __init__(
+        self,
+        conn: Connection,
+        import_id: int,
+        files: Sequence[Path],
+        options: ImportOptions,
+        name_of: Callable[[Path], Path],
+        on_progress: Callable[[str], None],
+    ) -> None:
+        self._conn = conn
+        self._import_id = import_id
+        self._files = files
+        self._options = options
+        self._name_of = name_of
+        self._on_progress = on_progress
+        self._report = ImportReport(files=len(files))
+        self._cars = Counter[str]()
+        self._surveys: dict[int, FileSurvey] = {}  # The files that are loaded have one, by their number.
+        self._list_times: dict[str, datetime] = {}  # A complete import's newest file dates each platform.
+        self._unread: str | None = None  # It names the first file whose cars are unknown, and says why.
+
+    def read(self, pool: Workers) -> None:
+        """Stages every file. Workers read the small ones ahead, and a large one streams through here."""
+        read_ahead = pool.map(partial(read_small_file, self._options), self._files)
+        for number, held in enumerate(read_ahead):
+            for chunk in held or read_chunks(self._files[number], self._options):
+                self._stage(number, chunk)
+        staging.unstage_files(self._conn, sorted(set(range(len(self._files))) - self._surveys.keys()))
+
+    def require_source(self) -> None:
+        """Refuses a plain table without a source, since it says nothing of the cars of other tables."""
+        plain = next((number for number, survey in self._surveys.items() if survey.has_plain_rows), None)
+        if plain is not None and self._options.source_name is None:
+            journal.finish_import(self._conn, self._import_id, self._report)
+            raise UsageError(
+                f"{self._name(plain)} is a plain table, so --complete needs --source NAME to know whose cars "
+                "to retire. Nothing was loaded."
+            )
+
+    def save(self, pool: Workers, retirement: Retirement | None) -> None:
+        """Saves the staged cars. No two batches share one, so their order changes only new cars' ids."""
+        now = read_clock(self._conn)
+        file_times = {number: survey.times(now) for number, survey in self._surveys.items()}
+        newest: dict[str, datetime] = {}
+        for number, times in sorted(file_times.items(), key=lambda pair: pair[1].observed_at):
+            newest |= dict.fromkeys(self._surveys[number].platforms, times.observed_at)
+        if retirement:
+            self._list_times = retirement.list_times(newest, self._options.platform)
+        self._on_progress("Finding the cars of rows without ids")
+        renew_row_keys(self._conn, newest)
+        staging.match_staged_rows(self._conn, file_times)
+        countryless_files = {number for number, survey in self._surveys.items() if survey.is_country_unknown}
+        with closing(staging.staged_cars(self._conn, file_times, countryless_files)) as cars:
+            batches = chunks(cars, lambda car: sum(map(len, car.records)))
+            for counts, unsaved, car_ids in pool.map(partial(staging.save_batch, self._list_times), batches):
+                self._cars += counts
+                if retirement:
+                    retirement.note_listed(car_ids)
+                self._reject([Reject(self._name(each.file_number), *each[1:]) for each in unsaved])
+                self._on_progress(
+                    f"Saving: {self._cars.total():,} cars from {self._report.records:,} records"
+                )
+
+    def retire(self, retirement: Retirement) -> None:
+        platform = self._options.platform
+        if self._unread:
+            self._report.not_complete = self._unread
+        elif not self._list_times:
+            self._report.not_complete = f"the files hold no cars{f' of {platform}' if platform else ''}"
+        else:
+            self._on_progress("Retiring the absent cars")
+            try:
+                self._report.retired = retirement.retire_absent(self._list_times, self._report.rejected)
+            except NotComplete as reason:
+                self._report.not_complete = str(reason)
+
+    def finish(self) -> ImportReport:
+        report = msgspec.structs.replace(self._report, **self._cars)
+        journal.finish_import(self._conn, self._import_id, report)
+        return report
+
+    def _stage(self, file_number: int, chunk: ReadChunk) -> None:
+        if chunk.listings:
+            staging.stage_encoded(self._conn, chunk.listings, file_number)
+        self._report.records += len(chunk.listings)
+        name = self._name(file_number)
+        self._reject([Reject(name, line, storable(cause), raw) for line, cause, raw in chunk.rejects])
+        if chunk.survey:
+            self._conclude_file(file_number, chunk.survey)
+        self._on_progress(
+            f"Reading file {file_number + 1} of {len(self._files)}: {self._report.records:,} records"
+        )
+
+    def _conclude_file(self, file_number: int, survey: FileSurvey) -> None:
+        name = self._name(file_number)
+        if survey.skip_reason is not None:
+            self._report.skipped_files += 1
+            self._report.skipped.append(file_note(name, survey.skip_reason))
+        if survey.is_refusal:
+            self._unread = self._unread or f"{name} is a refusal page, which may stand for any cars"
+        for fault in (survey.fault, survey.currency_fault):
+            if fault is not None:
+                self._unread = self._unread or f"{name} was rejected, and may hold any cars"
+                self._reject([Reject(name, None, storable(fault))])
+        if survey.currency_fault:
+            self._report.records -= survey.records
+        else:
+            self._surveys[file_number] = survey
+            self._report.assumed += [FileNote(name, each) for each in survey.assumptions]
+
+    def _reject(self, rejects: Sequence[Reject]) -> None:
+        journal.keep_rejects(self._conn, self._import_id, rejects)
+        self._report.rejected += len(rejects)
+        room = SHOWN_REJECTS - len(self._report.first_rejects)
+        self._report.first_rejects += [FileNote(file, cause, line) for file, line, cause, _ in rejects[:room]]
+
+    def _name(self, file_number: int) -> str:
+        return storable(str(self._name_of(self._files[file_number])))

@@ -1,0 +1,51 @@
+"""What an operator says about the files of an import."""
+
+from typing import NamedTuple
+
+from resources.errors import UsageError
+from resources.files.text import check_encoding
+from tazzz_assets.ingest.plain_table.cells import country_of, currency_of
+from tazzz_assets.listings.identity import clean_source_name
+from tazzz_assets.listings.model import TableDefaults
+from tazzz_assets.listings.validation import parse_typed
+from tazzz_assets.platforms.registry import REGISTRY, UnknownPlatform
+
+
+class ImportOptions(NamedTuple):
+    platform: str | None
+    source_name: str | None
+    defaults: TableDefaults
+    encoding: str | None
+
+
+def checked_options(
+    platform: str | None, source: str | None, currency: str | None, country: str | None, encoding: str | None
+) -> ImportOptions:
+    """Returns the options, or raises `UsageError`. A currency and a country may be spelt as in a cell."""
+    check_platform(platform)
+    try:
+        source_name = None if source is None else clean_source_name(source)
+    except ValueError as error:
+        raise UsageError(f"--source: {source!r:.120} {error}.") from None
+    defaults = TableDefaults(
+        None
+        if currency is None
+        else _code("--currency", "price_currency", currency_of(currency) or currency),
+        None if country is None else _code("--country", "country", country_of(country) or country),
+    )
+    return ImportOptions(platform, source_name, defaults, check_encoding(encoding))
+
+
+def check_platform(platform: str | None) -> None:
+    if platform is not None:
+        try:
+            REGISTRY.get(platform)
+        except UnknownPlatform as error:
+            raise UsageError(f"--platform: {error}") from error
+
+
+def _code(flag: str, field: str, text: str) -> str:
+    try:
+        return str(parse_typed(field, str, text))
+    except ValueError as error:
+        raise UsageError(f"{flag}: {error}.") from None

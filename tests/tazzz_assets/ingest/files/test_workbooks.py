@@ -1,0 +1,227 @@
+import io
+import zipfile
+from datetime import date
+from decimal import Decimal
+
+import polars as pl
+import psutil
+import pytest
+import xlsxwriter
+
+from resources.files import unpacking
+from resources.files.text import UnreadableFile
+from tazzz_assets.ingest.files.reader import read_file
+from tazzz_assets.listings.errors import BadFile, NoListings
+from tazzz_assets.listings.model import Finding, InspectionReport
+
+pytestmark = pytest.mark.slow
+
+
+def parquet(columns):
+    content = io.BytesIO()
+    pl.DataFrame(columns, strict=False).write_parquet(content)
+    return content.getvalue()
+
+
+def workbook(sheets, corner=(0, 0), hidden=()):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"default_date_format": "dd.mm.yyyy"}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for index, row in enumerate(rows):
+                sheet.write_row(corner[0] + index, corner[1], row)
+            if name in hidden:
+                sheet.hide()
+    return content.getvalue()
+
+
+def zipped(members):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
+
+def test_parquet_gives_the_clean_result(read, table, clean):
+    assert read(parquet({heading: list(cells) for heading, *cells in zip(*table, strict=True)})) == clean
+
+
+def test_parquet_types_and_row_numbers(read):
+    columns = {
+        "id": [41234567.0, 2.0],
+        "make": ["Kia", None],
+        "first_registration": [date(2020, 3, 5), None],
+        "price": [Decimal("950.125"), None],
+        "mileage_km": [float("nan"), None],
+        "options": [["люк, панорама"], None],
+        "inspection": [{"findings": [{"section": None, "item": "door", "result": "dent"}]}, None],
+        "raw": [b"\xff", None],
+    }
+    [car], [row] = read(parquet(columns))
+
+    assert (car.source_id, car.year, car.month, car.mileage_km) == ("41234567", 2020, 3, None)
+    assert (car.price_amount, car.options) == (Decimal("950.12"), ["люк, панорама"])
+    assert car.inspection == InspectionReport(findings=[Finding(None, "door", "dent")])
+    assert (row.line, row.cause) == (2, "the row names no make")
+
+
+def test_every_visible_sheet_with_a_table_is_read(read, table, clean):
+    sheets = {
+        "Пусто": [],
+        "Заметки": [["Звонить", "утром"]],
+        "А": [["Склад"], [], *table[:2]],
+        "Б": table[::2],
+    }
+
+    assert read(workbook(sheets | {"Старое": table}, corner=(2, 1), hidden=["Старое"])) == clean
+
+
+def test_a_rejected_row_names_its_sheet_and_row(read):
+    rows = [
+        ["id", "Марка", "Дата регистрации"],
+        [123456789012, "Kia", date(2020, 3, 5)],
+        [],
+        [2, "Kia", "давно"],
+    ]
+    [car], [row] = read(workbook({"Склад": rows}, corner=(3, 2)))
+
+    assert (car.source_id, car.year, car.month) == ("123456789012", 2020, 3)
+    assert (row.line, row.cause) == (7, "sheet 'Склад': column 'Дата регистрации': 'давно' is not a number")
+
+
+def test_an_error_cell_gives_what_it_gives_in_csv(read):
+    rows = [
+        ["make", "year", "price_rub", "color", "margin"],
+        ["Kia", "2019", "#DIV/0!", "", ""],
+        ["Kia", "2020", "900000", "#NULL!", ""],
+        ["Kia", "2021", "#N/A", "", "#REF!"],
+    ]
+    sheet = "".join(row_of(*row) for row in rows).replace('t="str"><x:v>#', 't="e"><x:v>#')
+    cars, rejected = read(sheet_of(f"<s>{sheet}</s>"))
+    csv_cars, csv_rejected = read("".join(",".join(row) + "\n" for row in rows))
+
+    assert (cars, [car.year for car in cars]) == (csv_cars, [2021])
+    assert [row.cause for row in rejected] == [f"sheet '': {row.cause}" for row in csv_rejected]
+    assert [row.line for row in rejected if "spreadsheet's error" in row.cause] == [2, 3]
+
+
+def test_an_open_document_spreadsheet(read):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = [
+        f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>"
+        for row in [("make", "year"), ("Kia", 2019)]
+    ]
+    members = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest/>",
+        "content.xml": f'<document><table:table table:name="A">{"".join(rows)}</table:table></document>',
+    }
+    [car], _ = read(zipped(members))
+
+    assert (car.make_original, car.year) == ("Kia", 2019)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [zipped({"word/document.xml": ""}), workbook({"A": [["a", "b"]]}), b"\xd0\xcf\x11\xe0" + bytes(600)],
+    ids=["docx", "another workbook", "doc"],
+)
+def test_other_office_files_hold_no_listings(read, content):
+    with pytest.raises(NoListings):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (parquet({"make": ["Kia"], "year": [2019]})[:-20], "Parquet file is damaged"),
+        (workbook({"A": []})[:-200], "workbook file is damaged"),
+        (zipped({"xl/workbook.xml": "<"}), "workbook file is damaged"),
+        (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "password"),
+    ],
+    ids=["cut parquet", "cut workbook", "broken workbook", "password"],
+)
+def test_a_file_that_cannot_be_unpacked(read, content, cause):
+    with pytest.raises(BadFile, match=cause):
+        read(content)
+
+
+def sheet_of(*contents):
+    sheets = "".join(f'<sheet id="{place}"/>' for place in range(len(contents)))
+    members = {
+        "xl/workbook.xml": f"<book>{sheets}</book>",
+        "xl/_rels/workbook.xml.rels": '<r><a Id="0" Target="0.xml"/><a Id="1" Target="/xl/1.xml"/></r>',
+    }
+    return zipped(members | {f"xl/{place}.xml": content for place, content in enumerate(contents)})
+
+
+def row_of(*cells):
+    return "<x:row>" + "".join(f'<x:c t="str"><x:v>{cell}</x:v></x:c>' for cell in cells) + "</x:row>"
+
+
+def test_a_stray_cell_far_away_costs_only_its_row(read, table, clean):
+    cars, [row] = read(workbook({"A": [*table, *[[]] * 10_000, [None] * 16_000 + ["x"]]}))
+
+    assert (cars, row.line) == (clean[0], 10_004)
+
+
+def test_a_sheet_without_a_table_is_not_read_to_its_end(read):
+    notes = "<s>" + row_of("a" * 1_000, "b") * 3_000 + "<broken"
+    [car], _ = read(sheet_of(notes, f"<s>{row_of('make', 'year')}{row_of('Kia', 2019)}</s>"))
+
+    assert car.year == 2019
+
+
+@pytest.mark.parametrize(
+    ("sheet", "cause"),
+    [
+        ('<!DOCTYPE s [<!ENTITY a "b">]><s/>', "declares XML entities"),
+        (f"<s>{row_of('a' * 5 * 2**20)}</s>", "row 1 has more than 4 MB"),
+        ('<s><row><c t="s"><v>0</v></c></row></s>', "the string 0, which the workbook lacks"),
+        ('<s><row><c r="ZZZ1"><v>0</v></c></row></s>', "16,384 columns"),
+    ],
+    ids=["entity", "long row", "no such string", "no such column"],
+)
+def test_a_sheet_past_a_limit(read, sheet, cause):
+    with pytest.raises(BadFile, match=cause):
+        read(sheet_of(sheet))
+
+
+def test_a_sheet_that_is_held_whole_cannot_exhaust_memory(read):
+    cell = '<table:table-cell table:number-columns-repeated="90" office:value-type="float" office:value="1"/>'
+    row = f'<table:table-row table:number-rows-repeated="1000000">{cell}</table:table-row>'
+    members = {
+        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "META-INF/manifest.xml": "<manifest/>",
+        "content.xml": f'<document><table:table table:name="A">{row}</table:table></document>',
+    }
+    with pytest.raises(BadFile, match="within 350 MB of memory"):
+        read(zipped(members))
+
+
+def test_a_caller_that_keeps_the_rows_bounds_them(tmp_path):
+    (tmp_path / "book").write_bytes(sheet_of(f"<s>{row_of('a' * 2**20)}</s>"))
+
+    with pytest.raises(UnreadableFile, match="more than 1 MB of text"):
+        list(unpacking.unpack(tmp_path / "book", 2**20))
+
+
+def test_parquet_rows_keep_their_numbers_across_slices(read):
+    cars, [row] = read(
+        parquet({"make": [None] * 9_000 + ["Kia", None], "year": [None] * 9_000 + [2019, 2020]})
+    )
+
+    assert (len(cars), row.line) == (1, 9_002)
+
+
+def test_a_reader_that_stops_early_leaves_no_process(tmp_path):
+    path = tmp_path / "cars"
+    path.write_bytes(parquet({"make": ["Kia"] * 50_000, "mileage_km": range(50_000)}))
+    before = set(psutil.Process().children())
+    outcomes = read_file(path)
+    next(outcomes)
+    [unpacker] = set(psutil.Process().children()) - before
+    outcomes.close()
+
+    assert not unpacker.is_running()
