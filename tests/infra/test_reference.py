@@ -23,7 +23,9 @@ Every [command](#commands) and [setting](#settings). This page is generated from
 """
 ABOUT_COMMANDS = """## Commands
 
-`tazzz COMMAND --help` says more. Every command takes `--json`, and then prints one JSON document on stdout. \
+`tazzz COMMAND --help` explains each option; defaults are shown here. `[FILTERS]` are those of `GET /cars`, \
+as in `--make=Kia --year-min=2020`. A command with `--yes` otherwise asks first. \
+Every command takes `--json`, and then prints one JSON document on stdout. \
 The exit status is 0 when done, 1 if something was rejected or found at fault, and 2 for wrong usage.
 """
 ABOUT_SETTINGS = """## Settings
@@ -32,9 +34,6 @@ Settings come from the environment, or else from `.env` in the working directory
 unset. An unknown `TAZZZ_` name gets a warning. \
 `<PLATFORM>` is a platform's code, as in `ENCAR` or `MOBILE_DE`.
 """
-FILTERS = "[FILTERS]"
-# An option that this many commands describe in the same words is described once.
-SHARED_BY = 3
 
 
 def table(headings, rows):
@@ -107,34 +106,18 @@ def label_of(argument):
     return f"{argument.name}={default if has_default else '|'.join(argument.get_choices() or '…')}"
 
 
-def command_row(words, help_text, arguments, shared):
-    usage, described = [words], []
-    for argument in arguments:
-        label, text = label_of(argument), argument.parameter.help
-        if is_filter(argument):
-            usage.append(FILTERS)
-        elif argument.name != "--json":
-            is_described = text and (label, text) not in shared
-            if is_described:
-                described.append(f"`{label}` {first_sentence(text)}")
-            if argument.required or not (is_described and label.startswith("--")):
-                usage.append(label if argument.required else f"[{label}]")
-    return [f"`{' '.join(dict.fromkeys(usage))}`", "<br>".join([first_sentence(help_text), *described])]
+def usage_of(words, arguments):
+    labels = [
+        "[FILTERS]" if is_filter(each) else label_of(each) if each.required else f"[{label_of(each)}]"
+        for each in arguments
+        if each.name != "--json"
+    ]
+    return f"`{' '.join([words, *dict.fromkeys(labels)])}`"
 
 
 def commands_section():
-    found = commands()
-    arguments = [argument for _, each in found.values() for argument in each if argument.name != "--json"]
-    options = [(label_of(each), each.parameter.help) for each in arguments if not is_filter(each)]
-    shared = [each for each in dict.fromkeys(options) if each[1] and options.count(each) >= SHARED_BY]
-    shared_rows = [[f"`{label}`", text] for label, text in shared]
-    shared_rows.append([f"`{FILTERS}`", "Each filter of `GET /cars`, as in `--make=Kia --year-min=2020`."])
-    rows = [command_row(words, *each, shared) for words, each in found.items()]
-    tables = (
-        table(["Command", "Does, and its options"], rows),
-        table(["Shared option", "Meaning"], shared_rows),
-    )
-    return "\n".join([ABOUT_COMMANDS, *tables])
+    rows = [[usage_of(words, each), first_sentence(text)] for words, (text, each) in commands().items()]
+    return "\n".join([ABOUT_COMMANDS, table(["Command", "What it does"], rows)])
 
 
 def test_the_reference_page_is_current():
