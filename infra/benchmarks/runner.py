@@ -62,7 +62,7 @@ STANDALONE: dict[str, Benchmark] = {
     "faults": faults.faults,
     "power": power.power_estimates,
     "configs": sheets.sheet_diet,
-    "search": lambda scratch: search.live_search(scratch, scratch.workload),
+    "search": search.live_search,
     "news": news.news_queue,
     "news-accuracy": lambda scratch: news.news_accuracy(scratch.workload.feeds),
     MOVE: faults.load_and_move,

@@ -5,23 +5,23 @@ Each search asks one of three stand-ins for cars that no other search wants and 
 
 import os
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import count
 from urllib.parse import unquote_plus
 
 import psutil
 
-from infra.benchmarks.memory import pss_mb
+from infra.benchmarks.memory import process_tree, pss_mb
 from infra.benchmarks.scratch import Scratch, wait_until
 from infra.benchmarks.search_clients import Followed, reading_pages, search_at_once
 from infra.benchmarks.traffic import repeating
-from infra.benchmarks.workload import Figures, Workload, percentile
+from infra.benchmarks.workload import Figures, percentile
 from infra.demo.standins.bands import stock_price_bands
 from infra.demo.standins.client import StandIns
 from infra.demo.standins.server import in_process
 from resources.capacity import measure_capacity
-from resources.db.connections import Connection, connect
+from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, fetch_value, load_queries
 from resources.errors import OperatorError
 from resources.settings import Settings
@@ -52,26 +52,25 @@ GOAL_OF_ALL = {"first_stored_card_p95_ms": 100, "first_live_card_after_answer_p9
 GOAL_MEMORY_MB, GOAL_CONNECTIONS, GOAL_PAGE_MS = 3072, 80, 5
 
 
-def live_search(scratch: Scratch, workload: Workload) -> Figures:
+def live_search(scratch: Scratch) -> Figures:
     """Returns the figures and the verdicts. `legacy` goes first, so it has fewer stored cars to send."""
-    workload.load(scratch)
-    bursts: dict[tuple[str, int | str], Figures] = {}
+    scratch.load_cars()
+    sizes = scratch.workload.search_counts
+    bursts: dict[tuple[str, object], Figures] = {}
     with in_process(LATENCY_SECONDS) as stand_ins:
         bench = _Bench(scratch, stand_ins)
         for mode in ("legacy", "fanout"):
             settings = {"DETAIL_DISPATCH_MODE": mode, "TAZZZ_SEARCHES_PER_CLIENT": "0"}
-            with scratch.running("infra", "up", settings=settings) as up_pid:
-                wait_until(lambda: scratch.get("/ready"), "/ready")
-                with connect(scratch.database.url) as conn:
-                    bench.warm_up(conn)
-                    bursts[mode, "alone"] = bench.alone(conn)
-                    for size in workload.search_counts:
-                        bursts[mode, size] = bench.burst(conn, up_pid, size)
+            with scratch.up(settings) as up_pid, scratch.connect() as conn:
+                bench.warm_up(conn)
+                bursts[mode, "alone"] = bench.alone(conn)
+                for size in sizes:
+                    bursts[mode, size] = bench.burst(conn, up_pid, size)
     figures: Figures = {"cores": os.cpu_count() or 0, "cars_a_search": CARS_A_SEARCH}
-    for case in ("alone", *workload.search_counts):
+    for case in ("alone", *sizes):
         for mode in ("legacy", "fanout"):
             figures |= {f"{mode}_{case}_{name}": value for name, value in bursts[mode, case].items()}
-    fewest, most = min(workload.search_counts), max(workload.search_counts)
+    fewest, most = min(sizes), max(sizes)
     return figures | {
         "meets_required_alone": _is_within(
             bursts["fanout", "alone"], {"first_live_card_p95_ms": FIRST_CARD_ALONE_MS}
@@ -114,7 +113,7 @@ def _is_carried(burst: Figures) -> bool:
     )
 
 
-def _is_within(figures: Figures, limits: Figures) -> bool:
+def _is_within(figures: Figures, limits: Mapping[str, float | str]) -> bool:
     return all(name in figures and float(figures[name]) <= float(limit) for name, limit in limits.items())
 
 
@@ -135,7 +134,8 @@ class _Bench:
 
     def alone(self, conn: Connection) -> Figures:
         """Runs searches one after another."""
-        searches = self._new_searches(conn, ALONE_SEARCHES)
+        size = len(PLATFORMS) if self._scratch.workload.is_brief else ALONE_SEARCHES
+        searches = self._new_searches(conn, size)
         seen = [search_at_once(self._scratch.api_port, [filters])[0] for filters in searches]
         return _card_figures(seen, self._first_answers(conn, searches))
 
@@ -144,7 +144,7 @@ class _Bench:
         with reading_pages(self._scratch.api_port) as pages:
             _settle(conn)
             idle_from = time.time()
-            time.sleep(IDLE_SECONDS)
+            time.sleep(self._scratch.seconds(IDLE_SECONDS))
             busy_from = time.time()
             is_settled = _settle(conn)
             load = _BurstLoad(self._scratch, up_pid, conn, self._settings)
@@ -197,10 +197,7 @@ class _BurstLoad:
     """The memory and connections that the product holds. Make it while the product is idle."""
 
     def __init__(self, scratch: Scratch, up_pid: int, conn: Connection, settings: Settings) -> None:
-        self._up = psutil.Process(up_pid)
-        self._postgres = psutil.Process(
-            int((scratch.database.data / "postmaster.pid").read_text().split()[0])
-        )
+        self._up_pid, self._postgres_pid = up_pid, scratch.database.pid
         self._conn, self._settings = conn, settings
         self._guard = measure_capacity(settings)
         self._samples_mb: list[tuple[int, int, int]] = []  # The product, Postgres, and what is available.
@@ -235,8 +232,8 @@ class _BurstLoad:
         }
 
     def _sample_memory(self) -> None:
-        postgres = {self._postgres, *self._postgres.children()}
-        product = {self._up, *self._up.children(recursive=True)} - postgres
+        postgres = process_tree(self._postgres_pid)
+        product = process_tree(self._up_pid) - postgres
         available_mb = measure_capacity(self._settings).available_mb
         self._samples_mb.append((pss_mb(product), pss_mb(postgres), available_mb))
 

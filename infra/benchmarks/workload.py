@@ -54,9 +54,6 @@ class Workload:
     workers: int = 1
     release: str = RELEASE_COMMIT
 
-    def load(self, scratch: Any) -> None:  # TEMPORARY
-        scratch.load_cars()
-
 
 class RequestSample(NamedTuple):
     pages: list[str]

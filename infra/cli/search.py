@@ -26,7 +26,7 @@ from resources.errors import UsageError
 from resources.settings import load_settings
 from tazzz_assets.operations.analysts.options import parse_filters
 from tazzz_assets.search.sessions.history import ReportRow, SearchReport, report_searches
-from tazzz_assets.search.sessions.model import Origin, PlatformState, Status
+from tazzz_assets.search.sessions.model import Origin, PlatformState, SearchStatus
 from tazzz_assets.search.upkeep import saved
 
 UNIT_MINUTES = {"d": 24 * 60, "h": 60, "m": 1}
@@ -112,7 +112,7 @@ def run(name: SavedName, /, *, yes: NeedlessYes = False, json: JsonFlag = False)
     troubled = [each for each in platforms if each.state not in (PlatformState.DONE, PlatformState.OFF)]
     for each in troubled:
         print_line(f"{each.platform}: {each.state}. {each.reason or ''}", is_aside=True)
-    return int(session.status is not Status.DONE or bool(troubled))
+    return int(session.status is not SearchStatus.DONE or bool(troubled))
 
 
 def _minutes(text: str) -> int:

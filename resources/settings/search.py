@@ -15,8 +15,6 @@ class SearchSettings(SettingsPart):
     """Whether a search may use more of the detail workers than its own share."""
     max_concurrent_searches: int = Field(default=0, ge=0, alias="MAX_CONCURRENT_SEARCHES")
     """How many searches run at once; with 0, only memory limits them."""
-    search_legacy_slots: int = Field(default=5, ge=1, le=50)
-    """How many searches run at once in `legacy` mode."""
     detail_workers: int = Field(default=2, ge=1, le=16)
     """How many processes fetch details in each search worker; each can use one core."""
     detail_threads: int = Field(default=20, ge=1, le=100)
@@ -37,8 +35,6 @@ class SearchSettings(SettingsPart):
     """How many visitors' searches may wait before the API answers 503."""
     search_max_streams: int = Field(default=500, ge=1, le=100_000)
     """How many event streams and Socket.IO subscriptions one API worker serves."""
-    keep_search_events_days: int = Field(default=1, ge=1, le=36_500)
-    """How long a search's events and results are kept after its end."""
     keep_searches_days: int = Field(default=90, ge=1, le=36_500)
     """How long a search's row and timings are kept."""
     recheck_after_hours: float = Field(default=72, ge=1, le=87_600)
@@ -55,8 +51,6 @@ class SearchSettings(SettingsPart):
     """No search is admitted that would leave less memory available."""
     wanted_searches: int = Field(default=12, ge=0)
     """The capacity check warns when fewer searches fit in memory."""
-    capacity_warning_days: int = Field(default=30, ge=1, le=3650)
-    """The capacity checks warn when the disk or the cache will last fewer days."""
     own_compose_projects: str = "tazzz"
     """The Compose projects, separated by commas, that `host evict` never moves away."""
     trusted_proxies: str = ""

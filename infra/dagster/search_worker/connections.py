@@ -13,7 +13,7 @@ from sqlalchemy import URL, CreateEnginePlugin, Engine, event
 
 POLL_SECONDS = 0.01
 # A run's events come in bursts, and a connection for each would cost more than the event.
-LINGER_SECONDS = 0.1
+LINGER_SECONDS = 0.05
 
 
 class FileSlot:

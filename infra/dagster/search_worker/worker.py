@@ -19,7 +19,7 @@ from resources.logs import get_logger
 from resources.settings import Settings
 from tazzz_assets.search.work.admission import admit_searches
 from tazzz_assets.search.work.pool import tidy_up
-from tazzz_assets.search.work.runs import LEASE_KIND, assign_runs, read_open_by_run
+from tazzz_assets.search.work.runs import LEASE_KIND, AssignedRun, assign_runs, read_open_by_run
 from tazzz_assets.search.work.saving import OUTAGE
 from tazzz_assets.search.work.tasks import is_woken, listen_for_work
 
@@ -51,6 +51,7 @@ class SearchWorker:
         self._forks.set_forkserver_preload([f"{__package__}.preload"])
         self._detail_workers: list[BaseProcess] = []
         self._runs: dict[str, _RunProcess] = {}
+        self._unstarted: dict[str, AssignedRun] = {}
         self._ended_run_ids: set[str] = set()
         self._is_stopping = False
         self._tick_at = self._renew_at = 0.0
@@ -82,8 +83,10 @@ class SearchWorker:
                 tidy_up(conn, self._settings)
                 self._tick_at = time.monotonic() + (BUSY_TICK_SECONDS if self._runs else IDLE_TICK_SECONDS)
             has_admitted = self._admit(conn)
+            self._start_next_run()
             self._end_runs(conn)
-            seconds = 0 if is_woken(conn) or has_admitted else self._tick_at - time.monotonic()
+            has_work = is_woken(conn) or has_admitted or self._unstarted
+            seconds = 0 if has_work else self._tick_at - time.monotonic()
             wait([conn.fileno(), *(child.sentinel for child in self._children())], max(seconds, 0))
             is_woken(conn)
             self._reap_children()
@@ -92,16 +95,20 @@ class SearchWorker:
         if self._ended_run_ids:
             renew_leases(conn, self._ended_run_ids, LEASE_KIND, RESTART_SECONDS)
             self._ended_run_ids.clear()
-        if self._runs and time.monotonic() >= self._renew_at:
-            renew_leases(conn, self._runs, LEASE_KIND)
+        if (run_ids := [*self._runs, *self._unstarted]) and time.monotonic() >= self._renew_at:
+            renew_leases(conn, run_ids, LEASE_KIND)
             self._renew_at = time.monotonic() + LEASE_SECONDS / RENEWALS_PER_LEASE
 
     def _admit(self, conn: Connection) -> bool:
-        """Starts a run for each search that is admitted or has lost its run. Returns whether it admitted."""
+        """Assigns a run to each search that is admitted or has lost its own. Returns whether it admitted."""
         admitted, runs = commit_batch(conn, lambda: (admit_searches(conn, self._settings), assign_runs(conn)))
-        for run in runs:
-            self._runs[run.run_id] = _RunProcess(self._start("carry_search", run))
+        self._unstarted |= {run.run_id: run for run in runs}
         return bool(admitted)
+
+    def _start_next_run(self) -> None:
+        """Starts only one run, so that in a burst no search stays queued while the others are forked."""
+        if run_id := next(iter(self._unstarted), None):
+            self._runs[run_id] = _RunProcess(self._start("carry_search", self._unstarted.pop(run_id)))
 
     def _end_runs(self, conn: Connection) -> None:
         is_open = read_open_by_run(conn, self._runs) if self._runs else {}
@@ -150,7 +157,7 @@ class SearchWorker:
             child.join(max(deadline - time.monotonic(), 0))
             _reap(child)
         with suppress(*OUTAGE), connect(self._url) as conn:
-            renew_leases(conn, self._runs, LEASE_KIND, 0)
+            renew_leases(conn, [*self._runs, *self._unstarted], LEASE_KIND, 0)
 
 
 def _call_by_name(function: str, *arguments: object) -> None:

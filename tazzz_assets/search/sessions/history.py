@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from msgspec import Struct
 
@@ -41,21 +42,15 @@ class SearchReport(Struct):
 
 def report_searches(conn: Connection, hours: int, origins: Iterable[Origin]) -> SearchReport:
     rows = fetch_rows(conn, QUERIES["report"], {"hours": hours, "origins": [each.value for each in origins]})
-    groups = [
-        ReportRow(
-            **{
-                name: _spread(value) if name.endswith("_ms") else value
-                for name, value in row._asdict().items()
-            }
-        )
-        for row in rows
-    ]
+    groups = [_report_row(row._asdict()) for row in rows]
     modes = [each for each in groups if each.platform == "all"]
     return SearchReport(hours, sum(each.searches for each in modes), modes, groups[len(modes) :])
 
 
-def _spread(percentiles: list[float] | None) -> Spread | None:
-    return Spread(*map(round, percentiles)) if percentiles else None
+def _report_row(row: dict[str, Any]) -> ReportRow:
+    for name in [name for name, value in row.items() if name.endswith("_ms") and value]:
+        row[name] = Spread(*map(round, row[name]))
+    return ReportRow(**row)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from tazzz_assets.catalog.query import CarFilter
 
 
-class Status(StrEnum):
+class SearchStatus(StrEnum):
     QUEUED = "queued"
     RUNNING = "running"
     DONE = "done"
@@ -78,7 +78,7 @@ class PlatformEvent(Struct):
 
 class DoneEvent(Struct):
     kind: ClassVar[str] = "done"
-    status: Status
+    status: SearchStatus
     reason: str | None
 
 
@@ -113,7 +113,7 @@ class PlatformProgress(PlatformEvent):
 
 class Session(Struct):
     id: int
-    status: Status
+    status: SearchStatus
     reason: str | None
     origin: Origin
     filters: CarFilter
@@ -132,8 +132,11 @@ class Session(Struct):
 
     @property
     def is_open(self) -> bool:
-        return self.status in (Status.QUEUED, Status.RUNNING)
+        return self.status in (SearchStatus.QUEUED, SearchStatus.RUNNING)
 
     @property
     def needs_legacy_slot(self) -> bool:
         return any(each.dispatch_mode == "legacy" for each in self.progress.values())
+
+
+Status = SearchStatus  # FORWARD

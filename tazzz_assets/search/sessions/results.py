@@ -150,12 +150,8 @@ def _settle(change: SessionChange, car_ids: Sequence[int], outcome: DetailOutcom
         faults |= dict.fromkeys(undecided, Withdrawal.MISMATCH)
     cards, news, has_new_order = [], [], False
     for row in awaited:
-        car_id, position, stage, progress = (
-            row.car_id,
-            row.position,
-            row.stage,
-            session.progress[row.platform],
-        )
+        car_id, position, stage = row.car_id, row.position, row.stage
+        progress = session.progress[row.platform]
         if car_id in faults:
             card = CardEvent(car_id, position, Stage.WITHDRAWN, faults[car_id])
             progress.withdrawn_count += 1

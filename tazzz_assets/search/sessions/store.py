@@ -13,8 +13,8 @@ from tazzz_assets.search.sessions.model import (
     ManifestEvent,
     PlatformProgress,
     PlatformState,
+    SearchStatus,
     Session,
-    Status,
 )
 
 QUERIES = load_queries(__file__)
@@ -54,7 +54,7 @@ class SessionChange:
     def manifest(self) -> ManifestEvent:
         return ManifestEvent(fetch_values(self.conn, QUERIES["manifest"], {"id": self.session.id}))
 
-    def end(self, status: Status, reason: str | None, unfinished: PlatformState) -> None:
+    def end(self, status: SearchStatus, reason: str | None, unfinished: PlatformState) -> None:
         self.session.status, self.session.reason = status, stored_reason(reason)
         for progress in self.session.progress.values():
             if progress.is_working:
@@ -90,11 +90,11 @@ class SessionChange:
     def _conclude(self) -> None:
         session = self.session
         if _has_answer(session):
-            session.status, session.all_details_ms = Status.DONE, session.age_ms
+            session.status, session.all_details_ms = SearchStatus.DONE, session.age_ms
         elif session.last_event:
-            session.status, session.reason = Status.FAILED, "No platform answered."
+            session.status, session.reason = SearchStatus.FAILED, "No platform answered."
         else:  # It is only being created.
-            session.status, session.reason = Status.DONE, "No platform could be searched live."
+            session.status, session.reason = SearchStatus.DONE, "No platform could be searched live."
 
 
 def lock_open(conn: Connection, session_ids: Iterable[int]) -> list[SessionChange]:
@@ -125,9 +125,9 @@ def _has_work(progress: PlatformProgress) -> bool:
 def start_session(conn: Connection, session_id: int) -> bool:
     """Starts a queued search, and returns whether this call did. Its time limit runs from now."""
     for change in lock_open(conn, [session_id]):
-        if change.session.status is Status.QUEUED and not change.session.is_overdue:
+        if change.session.status is SearchStatus.QUEUED and not change.session.is_overdue:
             conn.execute(QUERIES["start"], {"id": session_id})
-            change.session.status = Status.RUNNING
+            change.session.status = SearchStatus.RUNNING
             for progress in change.session.progress.values():
                 if progress.state is PlatformState.WAITING:
                     progress.state = PlatformState.PAGING
@@ -137,27 +137,31 @@ def start_session(conn: Connection, session_id: int) -> bool:
 
 
 def cancel_session(conn: Connection, session_id: int, reason: str = "Cancelled.") -> bool:
-    return _end(conn, session_id, Status.CANCELLED, reason, PlatformState.CANCELLED)
+    return _end(conn, session_id, SearchStatus.CANCELLED, reason, PlatformState.CANCELLED)
 
 
 def fail_session(conn: Connection, session_id: int, reason: str) -> bool:
-    return _end(conn, session_id, Status.FAILED, reason, PlatformState.FAILED)
+    return _end(conn, session_id, SearchStatus.FAILED, reason, PlatformState.FAILED)
 
 
 def expire_sessions(conn: Connection, session_ids: list[int] | None = None) -> list[int]:
     """Ends the searches past their deadline, and returns their ids. It waits for no lock."""
     changes = lock_open(conn, fetch_values(conn, QUERIES["overdue"], {"ids": session_ids}))
     for change in changes:
-        if change.session.status is Status.QUEUED:
-            change.end(Status.FAILED, "The search waited too long for its turn.", PlatformState.TIMED_OUT)
+        if change.session.status is SearchStatus.QUEUED:
+            change.end(
+                SearchStatus.FAILED, "The search waited too long in the queue.", PlatformState.TIMED_OUT
+            )
         else:
-            status = Status.DONE if _has_answer(change.session) else Status.FAILED
+            status = SearchStatus.DONE if _has_answer(change.session) else SearchStatus.FAILED
             change.end(status, "The search reached its time limit.", PlatformState.TIMED_OUT)
         change.save()
     return [change.session.id for change in changes]
 
 
-def _end(conn: Connection, session_id: int, status: Status, reason: str, unfinished: PlatformState) -> bool:
+def _end(
+    conn: Connection, session_id: int, status: SearchStatus, reason: str, unfinished: PlatformState
+) -> bool:
     for change in lock_open(conn, [session_id]):
         change.end(status, reason, unfinished)
         change.save()

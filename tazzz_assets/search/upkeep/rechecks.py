@@ -68,9 +68,8 @@ def next_cars(conn: Connection, settings: Settings, state: PlatformAvailability,
     after_place = 0
     while len(car_ids) < limit:
         parameters = {**_terms(state, settings), "after_place": after_place, "limit": max(limit, 100)}
-        if not (
-            rows := conn.cursor(row_factory=dict_row).execute(HEAD, parameters, prepare=False).fetchall()
-        ):
+        rows = conn.cursor(row_factory=dict_row).execute(HEAD, parameters, prepare=False).fetchall()
+        if not rows:
             break
         if settled := [row["place"] for row in rows if not row["is_due"]]:
             conn.execute(QUERIES["drop"], {"platform": state.platform, "places": settled})
@@ -153,9 +152,8 @@ class _Pass:
     def _recheck_unseen(self) -> Generator[bool, None, None]:
         left_count = self._settings.recheck_cars_per_run
         while left_count > 0 and time.monotonic() - self._started_at < RUN_SECONDS:
-            if not (
-                car_ids := next_cars(self._conn, self._settings, self.state, min(left_count, ROUND_CARS))
-            ):
+            car_ids = next_cars(self._conn, self._settings, self.state, min(left_count, ROUND_CARS))
+            if not car_ids:
                 return
             left_count -= len(car_ids)
             outcomes = yield from self._round(car_ids)

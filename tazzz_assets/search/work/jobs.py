@@ -9,7 +9,7 @@ import msgspec
 from resources.dagster import report_saved_cars
 from tazzz_assets.catalog.parameters import BadParameter
 from tazzz_assets.catalog.query import FILTER_SCHEMAS, CarFilter, given_filters
-from tazzz_assets.search.sessions.model import PlatformState, Status
+from tazzz_assets.search.sessions.model import PlatformState, SearchStatus
 from tazzz_assets.search.work.paging import page_through
 from tazzz_assets.search.work.pool import fetch_own_details
 from tazzz_assets.search.work.runs import SearchRun
@@ -67,7 +67,11 @@ def search_platform(context: dg.OpExecutionContext, search: Search, platform: st
         context.add_output_metadata(metadata)
         return
     # Only the run itself says that it is being cancelled, so that this cannot follow its success.
-    run = context.instance.get_run_by_id(context.run.run_id) if session.status is Status.CANCELLED else None
+    run = (
+        context.instance.get_run_by_id(context.run.run_id)
+        if session.status is SearchStatus.CANCELLED
+        else None
+    )
     if run and run.status is dg.DagsterRunStatus.STARTED:
         context.instance.report_run_canceling(run, session.reason)
     raise dg.Failure(f"{progress.state}: {progress.reason}", metadata)

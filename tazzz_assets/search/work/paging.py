@@ -107,7 +107,8 @@ def _save(
         if with_preview:
             first, rest = rest[:PREVIEW_CARS], rest[PREVIEW_CARS:]
             counts += run.commit(lambda conn: _save_preview(conn, run.settings, cursor, first))
-        saved, following = run.commit(lambda conn: _save_page(conn, run.settings, cursor, page, rest))
+        with run.page_slot:
+            saved, following = run.commit(lambda conn: _save_page(conn, run.settings, cursor, page, rest))
     except Cancelled:
         raise
     except Exception:

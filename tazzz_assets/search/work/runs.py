@@ -4,7 +4,7 @@ A run keeps no state of its own, so another can take its search over.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from threading import Event, Thread
 from typing import Any, NamedTuple, Self, TypeVar
 from uuid import uuid4
@@ -17,7 +17,7 @@ from resources.settings import Settings
 from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.search.fetching.gateway import PageGateway
 from tazzz_assets.search.sessions.creation import open_search
-from tazzz_assets.search.sessions.model import Origin, Session, Status
+from tazzz_assets.search.sessions.model import Origin, SearchStatus, Session
 from tazzz_assets.search.sessions.store import cancel_session, expire_sessions, fail_session, read_session
 from tazzz_assets.search.work.admission import lock_admission
 from tazzz_assets.search.work.saving import commit_patiently
@@ -43,10 +43,15 @@ class SearchRun:
     """
 
     def __init__(
-        self, url: str, settings: Settings, slot: AbstractContextManager[Any], session: Session | None = None
+        self,
+        url: str,
+        settings: Settings,
+        slot: AbstractContextManager[Any],
+        session: Session | None = None,
+        page_slot: AbstractContextManager[Any] | None = None,
     ) -> None:
-        """`slot` is held for as long as a connection is."""
-        self.url, self.settings = url, settings
+        """`slot` is held for as long as a connection is. Saving a whole page takes `page_slot` first."""
+        self.url, self.settings, self.page_slot = url, settings, page_slot or nullcontext()
         self.ended = Event()  # It is set when the search has ended, or the run must.
         self.gateway = PageGateway(url, settings, self.borrow)
         self._slot, self._session = slot, session
@@ -74,7 +79,7 @@ class SearchRun:
             session_id = open_search(conn, self.settings, filters, origin=Origin.OPERATOR).id
             _assign_run(conn, session_id, run_id)
             self._session = read_session(conn, session_id)
-        while self._session.status is Status.QUEUED:
+        while self._session.status is SearchStatus.QUEUED:
             pause(POLL_SECONDS, self.ended)
             self._session = self.read()
         Thread(target=self._watch_for_end, name="watcher", daemon=True).start()

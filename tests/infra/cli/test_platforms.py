@@ -143,8 +143,10 @@ def test_dagster_switches_a_platform_and_checks_the_proxies(database_url, db, tm
 @pytest.fixture
 def short_of(tazzz, monkeypatch):
     """Which checks fail on a machine with room for 1,000 MB, at 100 MB a search."""
-    monkeypatch.setattr("infra.preflight.checks.measure_capacity", lambda _: Capacity(3000, 1100, 500, 100))
-    monkeypatch.setattr("infra.preflight.checks.connection_budget", lambda _: {"all": 10})
+    monkeypatch.setattr(
+        "infra.processes.preflight.measure_capacity", lambda _: Capacity(3000, 1100, 500, 100)
+    )
+    monkeypatch.setattr("infra.processes.preflight.connection_budget", lambda _: {"all": 10})
     monkeypatch.setenv("TAZZZ_SEARCH_WEIGHT_ENCAR_MB", "100")
     tazzz("platforms", "enable", "encar")
 
@@ -159,7 +161,7 @@ def short_of(tazzz, monkeypatch):
 
 def test_preflight_judges_memory_and_connections(short_of, tazzz, monkeypatch):
     assert (short_of(10), short_of(11)) == ([], ["memory"])
-    monkeypatch.setattr("infra.preflight.checks.connection_budget", lambda _: {"all": 100_000})
+    monkeypatch.setattr("infra.processes.preflight.connection_budget", lambda _: {"all": 100_000})
     assert short_of(1) == ["connections"]
     assert tazzz("search", "preflight", 0).status == 2
 

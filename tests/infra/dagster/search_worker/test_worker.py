@@ -17,13 +17,14 @@ from dagster._daemon.run_coordinator.queued_run_coordinator_daemon import Queued
 from infra.benchmarks.memory import pss_mb
 from infra.dagster.instance import CODE_LOCATION_TAG, LOCATION_NAME, dagster_environment, max_queued_runs
 from infra.database import prepare_database
-from infra.processes.connection_budget import search_connections
+from infra.processes.connection_budget import SAVING_SLOTS, search_connections
 from resources.db.connections import connect
 from resources.embedded import EmbeddedPostgres
 from resources.settings import Settings
 from resources.system import is_alive
 from sensors.runs import fail_dead_runs
 from tazzz_assets.search.sessions.store import cancel_session
+from tazzz_assets.search.work.paging import PREVIEW_CARS
 from tests.fixtures.cars import value
 from tests.fixtures.processes import eventually
 from tests.fixtures.search_work import Searches
@@ -190,8 +191,16 @@ def test_a_run_starts_warm(worker):
     (run,) = worker.runs()
     seconds = sum(run.cpu_times()[:2])
     worker.standins.behave("che168")
-    print("CPU", seconds)
     assert seconds < MAX_FIRST_CARD_CPU_SECONDS
+
+
+def test_the_first_cards_do_not_wait_for_whole_pages(worker):
+    with (worker.home / "dagster" / "page.slots").open("ab") as slots:
+        fcntl.lockf(slots, fcntl.LOCK_EX)
+        session_ids = [worker.open("che168") for _ in range(SAVING_SLOTS + 1)]
+        eventually(lambda: all(len(worker.results(each)) == PREVIEW_CARS for each in session_ids))
+    for session_id in session_ids:
+        assert_whole(worker, session_id)
 
 
 @pytest.mark.parametrize("count", [12, 50])
@@ -214,7 +223,6 @@ def test_a_burst_never_queues_and_loses_nothing_within_its_connections_and_memor
         assert_whole(worker, session_id)
     # A backend that is ending is still listed for a moment.
     assert max(connections) <= 2 * search_connections(Settings(_env_file=None, detail_workers=1))
-    print("MEM", memory_mb, max(connections))
     assert memory_mb <= MAX_WORKER_MEMORY_MB
 
 

@@ -75,7 +75,7 @@ def queued(db, platform="encar"):
     return next_cars(db, SETTINGS, platform_state(db, platform), 10)
 
 
-def test_the_schedule_retires_sold_cars_past_one_that_fails_and_then_rests(
+def test_the_schedule_retires_sold_cars_past_one_that_fails_and_then_skips(
     engine, stored, standins, db, dagster
 ):
     adverts = stored()

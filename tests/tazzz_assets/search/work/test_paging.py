@@ -66,8 +66,8 @@ def test_the_searches_of_the_release_stay_whole_and_an_open_one_goes_on(new_run,
     with ThreadPoolExecutor(1) as thread:
         page_until_the_second_hangs(run := new_run(), standins, thread)
         run.ended.set()
-    answer(db, running(db, "encar"), [])
-    queue(db, "avito")
+    answer(db, running(db, "encar", stored_ids=[]), [])
+    queue(db, "avito", stored_ids=[])
     db.execute("ALTER TABLE search_platforms DROP COLUMN page_cursor; DROP TABLE proxy_slots")
     released = Path(MIGRATIONS, "0019_search_work.sql").read_text()
     db.execute(released[released.index("CREATE TABLE search_page_tasks") :].partition(";")[0])
