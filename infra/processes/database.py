@@ -9,10 +9,16 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from infra.host.move.embedded import EmbeddedSite
-from infra.host.move.handshake import Request, Want, answer, read_request
-from infra.host.move.journal import is_attended, open_move
-from infra.host.move.steps import FAULTS, settle_open_move
+from infra.host.move.journal import (
+    MoveRequest,
+    RunLevel,
+    acknowledge,
+    find_unfinished_move,
+    is_move_running,
+    read_request,
+)
+from infra.host.move.steps import FAULTS, recover_unfinished_move
+from infra.host.move.systems import EmbeddedSystem
 from infra.processes.children import Backoff, Children, print_notice
 from infra.processes.programs import API
 from resources.embedded import EmbeddedPostgres
@@ -78,7 +84,7 @@ class EmbeddedDatabase:
 
 
 def require_no_move(home: Path) -> None:
-    if (folder := open_move(home)) and is_attended(folder):
+    if (folder := find_unfinished_move(home)) and is_move_running(folder):
         raise OperatorError(f"`tazzz host move` is moving {home}; start `up` when it has ended.")
 
 
@@ -92,45 +98,47 @@ class MoveFollower:
         self._cleanup = cleanup
         self._run_folder = settings.home / "run"
         self._locked_folders = [self._run_folder.stat()]
-        self._last_request: Request | None = None
+        self._last_request: MoveRequest | None = None
         self._backoff = Backoff()
 
     def follow(self, poll_api: Callable[[], None]) -> bool:
         """Does what a move under way asks for, and returns whether there is one."""
-        folder = open_move(self._settings.home)
+        folder = find_unfinished_move(self._settings.home)
         if folder is None:
             return False
-        if not is_attended(folder):
-            self._settle_if_due()
+        if not is_move_running(folder):
+            self._recover_if_due()
         elif request := read_request(folder):
             if request != self._last_request:
                 self._last_request = request
                 self._apply(request.want)
-            if request.want is not Want.NOTHING:
+            if request.want is not RunLevel.NOTHING:
                 # A new disk that fails is the move's to notice and undo, and must not end `up`.
                 with suppress(*FAULTS):
                     poll_api()
-            if request.want is not Want.SERVING or self.children.are_ready(API):
+            if request.want is not RunLevel.SERVING or self.children.are_ready(API):
                 with suppress(OSError):
-                    answer(folder, request)
+                    acknowledge(folder, request)
         return True
 
-    def settle(self) -> None:
-        if outcome := settle_open_move(EmbeddedSite(self._settings, self._apply), patience_seconds=1):
+    def recover(self) -> None:
+        if outcome := recover_unfinished_move(
+            EmbeddedSystem(self._settings, self._apply), patience_seconds=1
+        ):
             print_notice(f"A `host move` was interrupted. {outcome}")
         self._lock_run_folder()
 
-    def _settle_if_due(self) -> None:
+    def _recover_if_due(self) -> None:
         if self._backoff.is_due(time.monotonic()):
             self._backoff.note_start(time.monotonic())
             try:
-                self.settle()
+                self.recover()
             except FAULTS as error:
                 print_notice(f"{error} Trying again in {self._backoff.note_death(time.monotonic()):g} s.")
 
-    def _apply(self, want: Want) -> None:
-        self.children.stop(spared=None if want is Want.NOTHING else API)
-        if want is not Want.NOTHING:
+    def _apply(self, level: RunLevel) -> None:
+        self.children.stop(spared=None if level is RunLevel.NOTHING else API)
+        if level is not RunLevel.NOTHING:
             with suppress(*FAULTS):  # The move then tries for itself, and reports why.
                 self._lock_run_folder()
                 self._database.start()

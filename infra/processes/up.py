@@ -82,7 +82,7 @@ def supervise(
         moves = MoveFollower(settings, database, cleanup) if isinstance(database, EmbeddedDatabase) else None
         try:
             if moves:
-                moves.settle()
+                moves.recover()
             database.start()
         except OperatorError:
             # Ctrl-C reaches initdb too, and its failure then needs no report.

@@ -24,7 +24,7 @@ Every [command](#commands) and [setting](#settings). This page is generated from
 ABOUT_COMMANDS = """## Commands
 
 `tazzz COMMAND --help` explains each option; defaults are shown here. `[FILTERS]` are those of `GET /cars`, \
-as in `--make=Kia --year-min=2020`. A command with `--yes` otherwise asks first. \
+as in `--make=Kia --year-min=2020`. `--yes` answers a command's question. \
 Every command takes `--json`, and then prints one JSON document on stdout. \
 The exit status is 0 when done, 1 if something was rejected or found at fault, and 2 for wrong usage.
 """
