@@ -5,7 +5,7 @@ import random
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from queue import SimpleQueue
 
@@ -37,10 +37,12 @@ class ChangeStream:
         self._scratch, self._per_second = scratch, per_second
         self.watched = SimpleQueue[CommittedChange]()
         self._started = time.monotonic()
-        threads = ThreadPoolExecutor(writers)
+        self._threads = ThreadPoolExecutor(writers)
         shares = (range(first, len(self._car_ids), writers) for first in range(writers))
-        self._writers = [threads.submit(self._write, numbers) for numbers in shares]
-        threads.shutdown(wait=False)
+        self._writers = [self._threads.submit(self._write, numbers) for numbers in shares]
+
+    def close(self) -> None:
+        self._threads.shutdown()
 
     @property
     def has_ended(self) -> bool:
@@ -71,13 +73,14 @@ def changes(scratch: Scratch) -> Figures:
         pending: dict[CommittedChange, None] = {}
         delays: list[float] = []
         last_heard = time.monotonic()
-        while not stream.has_ended or (pending and time.monotonic() - last_heard < GIVE_UP_SECONDS):
-            time.sleep(POLL_SECONDS)
-            while not stream.watched.empty():
-                pending[stream.watched.get()], last_heard = None, time.monotonic()
-            for change in _stored(conn, list(islice(pending, WATCHED_AT_ONCE))):
-                delays.append(time.monotonic() - change.committed_at)
-                del pending[change]
+        with closing(stream):
+            while not stream.has_ended or (pending and time.monotonic() - last_heard < GIVE_UP_SECONDS):
+                time.sleep(POLL_SECONDS)
+                while not stream.watched.empty():
+                    pending[stream.watched.get()], last_heard = None, time.monotonic()
+                for change in _stored(conn, list(islice(pending, WATCHED_AT_ONCE))):
+                    delays.append(time.monotonic() - change.committed_at)
+                    del pending[change]
     delays += [math.inf] * len(pending)
     return {
         "was_idle": was_idle,
@@ -98,8 +101,9 @@ def changing_pages(scratch: Scratch) -> Figures:
     with scratch.up():
         was_idle = scratch.wait_until_idle()
         stream = ChangeStream(scratch, per_second=300, seconds=lead_seconds + seconds, writers=4)
-        run_closed(port, paths[::-1], lead_seconds)
-        replies = run_closed(port, paths, seconds)
+        with closing(stream):
+            run_closed(port, paths[::-1], lead_seconds)
+            replies = run_closed(port, paths, seconds)
         return _page_figures(scratch, port, replies, stream.achieved_per_second()) | {"was_idle": was_idle}
 
 
