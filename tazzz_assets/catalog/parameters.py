@@ -50,7 +50,7 @@ def json_schema(annotation: Any) -> JsonSchema:
 
 def parameter_schema(schema: JsonSchema) -> JsonSchema:
     """Narrows a union's schema to its first type, since a parameter is absent and never null."""
-    first = next((each for each in schema.get("anyOf", ()) if each.get("type") != "null"), {})
+    first: JsonSchema = next((each for each in schema.get("anyOf", ()) if each.get("type") != "null"), {})
     narrowed: JsonSchema = {"type": "string"} | schema | first
     if "items" in narrowed:
         narrowed["items"] = parameter_schema(narrowed["items"])

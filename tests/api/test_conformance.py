@@ -35,8 +35,13 @@ def test_every_reply_is_what_openapi_describes_and_no_input_gives_a_500(api, sit
     api.services.guesses.gap_seconds = 0  # It tries wrong tokens and keys on every route.
     (tmp_path / "schemathesis.toml").write_text(CONFIG.format(operator=login_to(api)["Authorization"]))
     headers = [f"--header={name}: {value}" for name, value in (ANNA | site.key).items()]
-    document = f"{api.base_url}/schema/openapi.json"
-    command = [sys.executable, "-c", SCHEMATHESIS, "run", document, "--checks=all", "--no-color", *headers]
+    # Litestar has no way to say of a parameter that a blank value counts as absent.
+    document = api.get("/schema/openapi.json").text.replace(
+        '"allowEmptyValue":false', '"allowEmptyValue":true'
+    )
+    (tmp_path / "openapi.json").write_text(document)
+    options = [f"--url={api.base_url}", "--checks=all", "--no-color", *headers]
+    command = [sys.executable, "-c", SCHEMATHESIS, "run", "openapi.json", *options]
     # Hypothesis keeps its tables of Unicode there, which take seconds to work out.
     monkeypatch.setenv("HYPOTHESIS_STORAGE_DIRECTORY", str(Path(".hypothesis").absolute()))
     outcome = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)

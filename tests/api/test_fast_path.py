@@ -24,7 +24,9 @@ def test_the_fast_path_and_the_handler_give_the_same_replies(db, database_url, m
 
         def replies():
             sent = (api.get(f"/cars?{query}", headers=each) for query, each in product(QUERIES, headers))
-            return [(each.status_code, dict(each.headers) | {"date": ""}, each.content) for each in sent]
+            # The packed length may differ for the same bytes.
+            varying = {"date": "", "content-length": ""}
+            return [(each.status_code, dict(each.headers) | varying, each.content) for each in sent]
 
         fast = replies()
         monkeypatch.setattr("api.fast_path._read_request", lambda *_: None)

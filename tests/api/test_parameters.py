@@ -49,9 +49,5 @@ def test_an_error_names_its_field_in_a_users_words(api):
         "make: is required": api.post("/me/listings", json={}, headers=ANNA),
     }
     for detail, reply in sent.items():
-        problem = reply.json()
-        assert (problem["status"], problem["detail"], problem["parameter"]) == (
-            400,
-            detail,
-            detail.split(":")[0],
-        )
+        problem, name = reply.json(), detail.partition(":")[0]
+        assert (problem["status"], problem["detail"], problem["parameter"]) == (400, detail, name)
