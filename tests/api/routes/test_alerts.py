@@ -206,3 +206,14 @@ def test_wrong_input_is_refused_with_its_cause(api, db):
     alert = create(api)
     paths = ["/me/alerts/x", f"/me/alerts/{10**30}", f"{alert}/matches?cursor=x", f"{alert}/matches?limit=0"]
     assert [api.get(path, headers=ANNA).status_code for path in paths] == [400, 404, 400, 400]
+
+
+def test_the_log_of_changes_keeps_each_fact_under_its_own_name(db):
+    """This covers the columns that no filter reads yet."""
+    generate_cars(db, 40, seed=1)
+    differing = db.execute(
+        "SELECT DISTINCT key FROM unnumbered_changes JOIN parsed_cars AS car ON car.id = car_id,"
+        " jsonb_each(jsonb_strip_nulls(to_jsonb(facts_after))) WHERE value <> to_jsonb(car) -> key"
+    )
+    assert differing.fetchall() == []
+    assert db.execute("SELECT FROM unnumbered_changes WHERE (facts_after).doors_count > 0").fetchall()
