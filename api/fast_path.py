@@ -1,4 +1,4 @@
-"""Answers GET /cars before Litestar routes it, since the framework would add over half to its CPU time.
+"""Answers GET /cars before Litestar routes it, which saves over a quarter of the CPU time of a page.
 
 The handler in api/routes/cars.py gives the same reply, and a test holds the two alike. It takes whatever
 is left here: a request with a wrong token or parameter, and any that comes during an overload.

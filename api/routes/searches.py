@@ -23,7 +23,7 @@ from tazzz_assets.catalog.parameters import BadParameter
 from tazzz_assets.catalog.query import FILTER_SCHEMAS, CarFilter
 from tazzz_assets.search.sessions import store
 from tazzz_assets.search.sessions.creation import open_search, stored_cars_query
-from tazzz_assets.search.sessions.model import PlatformEvent, Status
+from tazzz_assets.search.sessions.model import PlatformEvent, SearchStatus
 from tazzz_assets.search.sessions.watching import select_results
 
 _MISSING = documented(
@@ -55,7 +55,7 @@ class StartedSearch(Struct):
 
 class SearchState(Struct):
     id: str
-    status: Status
+    status: SearchStatus
     reason: Annotated[str | None, Meta(description="Why it ended early, or without a live answer.")]
     queue_place: Annotated[int | None, Meta(description="From 1. Null unless it is queued.")]
     created_at: datetime
