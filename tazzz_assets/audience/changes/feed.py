@@ -170,6 +170,3 @@ def _delete_below(conn: Connection, query_name: str, position: int) -> int:
 
 
 Kind = ChangeKind  # FORWARD
-
-
-Change = CarChange  # FORWARD

@@ -1,6 +1,7 @@
 """The one card builder: a pure function of a car's row. It reads no clock, glossary or rate.
 
-To add a field, declare it in `schema.py`, set it in `full_card`, and raise `BUILDER_VERSION`.
+To add a field, declare it in `schema.py`, set it in `full_card`, and raise `BUILDER_VERSION`. Two tests then
+ask for the new output's digest in `test_builder.py`, and for the field's name in `docs/api.md`.
 """
 
 from operator import attrgetter

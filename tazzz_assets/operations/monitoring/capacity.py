@@ -228,13 +228,13 @@ def _largest_programs() -> dict[str, int]:
     return {name: size // MB for name, size in sizes.most_common(8)}
 
 
-def disk_fault(storage: StorageUse, settings: Settings | None = None) -> str | None:
+def disk_fault(storage: StorageUse) -> str | None:
     if storage.disk_days_left is None or storage.disk_days_left >= WARNING_DAYS:
         return None
     return f"The disk has {storage.disk_free_mb:,} MB free, which lasts {storage.disk_days_left:,} days."
 
 
-def cache_fault(storage: StorageUse, settings: Settings | None = None) -> str | None:
+def cache_fault(storage: StorageUse) -> str | None:
     if storage.cache_days_left is None or storage.cache_days_left >= WARNING_DAYS:
         return None
     when = f"in {storage.cache_days_left:,} days" if storage.cache_days_left else "now"

@@ -23,7 +23,7 @@ from resources.errors import OperatorError, UsageError
 from resources.settings import Settings
 from tazzz_assets.enrichment.photos.files import mirror_folder, mirror_lock, names_in, photo_path
 from tazzz_assets.enrichment.photos.usage import UsedPhoto, names_in_use, used_photos
-from tazzz_assets.ingest.inbox_folder import Shelf
+from tazzz_assets.ingest.inbox_folder import OutcomeFolder
 from tazzz_assets.listings.storage import refresh_statistics
 from tazzz_assets.news.collecting.store import count_old_posts, prune_posts
 from tazzz_assets.operations.monitoring.pruning import PruneRule, delete_by_rule
@@ -148,11 +148,11 @@ def prune_old_data(
     return counts
 
 
-def _inbox_folders(kinds: Collection[OldDataKind]) -> list[Shelf]:
-    return [folder for folder in Shelf if OldDataKind.INBOX in kinds or OldDataKind(folder) in kinds]
+def _inbox_folders(kinds: Collection[OldDataKind]) -> list[OutcomeFolder]:
+    return [folder for folder in OutcomeFolder if OldDataKind.INBOX in kinds or OldDataKind(folder) in kinds]
 
 
-def _old_entries(settings: Settings, folder: Shelf, before: datetime) -> list[Path]:
+def _old_entries(settings: Settings, folder: OutcomeFolder, before: datetime) -> list[Path]:
     """Returns a folder's old entries.
 
     An import's own folder bears its time, while the files in it keep theirs.
@@ -233,7 +233,7 @@ def stored_sizes(conn: Connection, settings: Settings, cars_count: int) -> dict[
     return {
         "posts": StoredSize(row.posts, row.posts_bytes),
         "rejected_rows": StoredSize(row.rejects, row.rejects_bytes),
-        **{f"inbox_{folder}": folder_size(settings.home / "inbox" / folder) for folder in Shelf},
+        **{f"inbox_{folder}": folder_size(settings.home / "inbox" / folder) for folder in OutcomeFolder},
         "gone_cars": StoredSize(row.gone, gone_bytes, is_estimate=row.gone > 0),
         "photos": folder_size(mirror_folder(settings)),
     }

@@ -5,7 +5,7 @@ import pytest
 
 from resources.settings import Settings
 from tazzz_assets.audience.changes.feed import decode_feed_cursor, read_feed
-from tazzz_assets.ingest.inbox_folder import Claim, Inbox, Shelf
+from tazzz_assets.ingest.inbox_folder import Claim, Inbox, OutcomeFolder
 from tazzz_assets.operations.monitoring import old_data
 from tazzz_assets.operations.monitoring.old_data import cutoff_of, prune_gone_cars
 from tazzz_assets.operations.monitoring.pruning import prune_history
@@ -32,12 +32,12 @@ def retire_long_ago(db, *car_ids):
     db.execute("UPDATE gone_cars SET gone_at = '2020-01-01' WHERE car_id = ANY(%s)", [list(car_ids)])
 
 
-def file_away(settings, folder, batch):
+def put_away(settings, folder, batch):
     """Moves a file out of the inbox. Its own time is old, as that of one that was copied in."""
     inbox = Inbox(settings)
     (inbox.path / "cars.csv").write_text("make\nKia\n")
     os.utime(inbox.path / "cars.csv", LONG_AGO)
-    return inbox.shelve(
+    return inbox.put_away(
         Claim(inbox.path, (inbox.path / "cars.csv").relative_to(inbox.path)), folder, batch, ""
     )
 
@@ -54,9 +54,9 @@ def test_status_shows_each_size_and_only_the_command_prunes_by_age(tazzz, db, se
         INSERT INTO import_rejects (fingerprint, import_id, file, cause, raw)
         SELECT source::bytea, id, source, '', '' FROM imports
     """)
-    recent = [file_away(settings, folder, "new") for folder in Shelf]
-    for folder in Shelf:
-        file_away(settings, folder, "old")
+    recent = [put_away(settings, folder, "new") for folder in OutcomeFolder]
+    for folder in OutcomeFolder:
+        put_away(settings, folder, "old")
     outside = tmp_path / "outside" / "mine.csv"
     outside.parent.mkdir()
     outside.touch()
