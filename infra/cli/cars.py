@@ -109,6 +109,6 @@ def reparse(
     with open_database() as conn, batch_runner(conn) as runner:
         report = reparse_cars(runner, car_ids, platform)
     for note in report.first_rejects:
-        print_aside(f"Rejected {note.file}: {note.cause}")
+        print_aside(f"Rejected {note}")
     print_result(report, json=json)
     return int(report.rejected > 0)

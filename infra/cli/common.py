@@ -22,6 +22,13 @@ JsonFlag = Annotated[bool, Parameter(name="--json", negative=(), help="Print one
 YesFlag = Annotated[bool, Parameter(name=["--yes", "-y"], negative=(), help="Go ahead without asking.")]
 # A command that loses nothing asks nothing, but a script may still pass --yes.
 NeedlessYes = Annotated[bool, Parameter(name="--yes", negative=(), show=False)]
+EncodingFlag = Annotated[
+    str | None,
+    Parameter(
+        name="--encoding",
+        help="The encoding of text files, such as cp1251, where it cannot be told. A BOM overrules it.",
+    ),
+]
 WorkersFlag = Annotated[
     int | None,
     Parameter(

@@ -9,6 +9,7 @@ from cyclopts import Parameter, validators
 from msgspec.structs import asdict
 
 from infra.cli.common import (
+    EncodingFlag,
     JsonFlag,
     NeedlessYes,
     Switch,
@@ -51,6 +52,7 @@ SHOWN_FAULTS = 20
 def import_sheets(
     *paths: Annotated[Path, Parameter(name="PATH", help="Files or folders of spec sheets.")],
     legacy: Legacy = False,
+    encoding: EncodingFlag = None,
     yes: NeedlessYes = False,
     json: JsonFlag = False,
 ) -> int:
@@ -60,11 +62,11 @@ def import_sheets(
     settings, files = load_settings(), find_files(paths)
     with open_database() as conn, progress_line() as show:
         runner = build_runner(conn, settings, lambda progress: None)
-        report = import_sheet_files(runner, settings, files, legacy=legacy, show=show)
+        report = import_sheet_files(runner, settings, files, legacy=legacy, encoding=encoding, show=show)
         advice = packing_advice(conn)
     for heading, notes in (("Rejected", report.first_rejects), ("Stored as text", report.first_left_as_text)):
         for note in notes:
-            print_aside(f"{heading}: {note.file}: {note.cause}")
+            print_aside(f"{heading}: {note}")
     if report.new_keys:
         print_aside(f"Keys never seen before: {', '.join(report.new_keys)}")
     if advice:

@@ -1,7 +1,10 @@
+import json
+
 import pytest
 
 from infra.cli.main import COMMANDS, run
 from tests.fixtures.cars import listing, queued, save, save_many, stored_card, value
+from tests.fixtures.sheets import dongchedi_reply
 
 TABLE = "Марка;Модель;Год;Цена\nТойота;Camry;2020;2 500 000 руб.\n"
 
@@ -26,6 +29,13 @@ def test_import_reports_its_counts_and_a_skipped_file_is_no_fault(tazzz, tmp_pat
     assert "notes.txt" in outcome.err
     shown = tazzz("cars", "show", 1, "--json").json
     assert (shown["platform"], shown["card"]["title"]) == ("drom", "Toyota Camry, 2020")
+
+
+def test_configs_import_reads_a_file_in_the_given_encoding(tazzz, db, tmp_path):
+    (tmp_path / "7.json").write_text(json.dumps(dongchedi_reply(7), ensure_ascii=False), encoding="gb18030")
+    assert tazzz("configs", "import", "7.json", "--encoding", "klingon").status == 2
+    assert tazzz("configs", "import", "7.json", "--encoding", "gb18030", "--legacy").status == 0
+    assert "汽油" in value(db, "SELECT config_json || properties_json FROM car_configurations")
 
 
 def test_a_rejected_row_gives_status_1_and_can_be_found(tazzz, tmp_path):
