@@ -26,6 +26,7 @@ from tests.fixtures.sheets import cell, dongchedi_reply
 from tests.fixtures.visitors import VESTA
 
 MIGRATIONS_BEFORE_DICTIONARIES, RELEASED_MIGRATIONS = 27, 30
+RELEASED_BUILDER_VERSION = 2
 CAR_IDS = range(1, MIN_SAMPLES + 1)
 # As long as saving allows, in four-byte characters that do not compress: an index holds two.
 LONGEST_NAME = "".join(chr(0x20000 + place * 7919 % 40_000) for place in range(200))
@@ -140,6 +141,10 @@ def check_home(home, released):
             assert released_part(reply, before) == released_part(before, before), path
     raw = today.run("cars", "show", 1, "--raw")
     assert (raw["raw"], raw["site_url"]) == (released.raw["raw"], released.raw["site_url"])
+    if BUILDER_VERSION != RELEASED_BUILDER_VERSION:  # A new builder outdates every card.
+        today.run("db", "migrate")
+        today.run("cards", "rebuild")
+        status = today.run("status")
     # A card that the upgrade outdated waits in the outbox; no other differs from a fresh build.
     verified = today.run("cards", "verify")
     assert (verified["mismatched"], verified["missing"]) == (status["stale_cards"], 0)
