@@ -11,6 +11,8 @@ from pathlib import Path
 
 from hatchling.builders.wheel import WheelBuilder
 
+from tests.fixtures.scheduling import LONG_FILES, SLOW_PATHS
+
 CHECKOUT = Path(__file__).parents[1]
 PRODUCT = "import json, os, sys, uv; print(json.dumps([os.getpid(), os.getcwd(), sys.argv[1:], uv.VERSION]))"
 BUILD_SYSTEM = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
@@ -105,3 +107,8 @@ def test_a_missing_program_skips_its_test_and_fails_it_under_ci(tmp_path):
         assert (
             summary in subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True).stdout
         )
+
+
+def test_the_lists_of_slow_and_long_tests_name_paths_that_exist():
+    paths = [*SLOW_PATHS, *(path for files in LONG_FILES for path in files)]
+    assert [path for path in paths if not (CHECKOUT / path).exists()] == []
