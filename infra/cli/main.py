@@ -25,6 +25,7 @@ SUMMARIES = {
     "export": "Write cars to a Parquet or CSV file.",
     "generate": "Add synthetic cars, or take them out.",
     "glossary": "Import translations, or list missing ones.",
+    "vehicles": "Extend the table of makes, models, generations and engines.",
     "host": "Measure the server, or move its data.",
     "import": "Load files or folders of listings.",
     "keys": "Create, list and revoke developer keys.",
@@ -111,6 +112,7 @@ COMMANDS = {
     "status": "infra.cli.cards:status",
     "token": "infra.cli.audience:token",
     "up": "infra.cli.up:up",
+    "vehicles import": "infra.cli.vehicles:import_file",
 }
 
 

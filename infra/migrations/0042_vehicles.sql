@@ -1,5 +1,16 @@
 -- What the table of vehicles says of a car, more inputs of its landed price, and its previous price.
 
+CREATE TABLE vehicle_files (
+    id bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
+    version integer NOT NULL,
+    stamp uuid NOT NULL,
+    name text NOT NULL,
+    content text NOT NULL
+);
+
+COMMENT ON TABLE vehicle_files IS 'The operator''s additions to the table of vehicles. The latest file of a name wins.';
+COMMENT ON COLUMN vehicle_files.version IS 'The version of the glossary that the import made; stamp is its stamp.';
+
 -- The columns are nullable and their checks unvalidated, so that no row is rewritten or read.
 ALTER TABLE parsed_cars
     ADD COLUMN model_family text,
@@ -71,17 +82,21 @@ BEGIN
         NEW.make, NEW.model, NEW.model_original, NEW.generation, NEW.generation_ru, NEW.trim, NEW.trim_ru,
         NEW.engine_code, NEW.country, NEW.year, NEW.month, NEW.model_year, NEW.fuel, NEW.hybrid_kind,
         NEW.hybrid_fuel, NEW.displacement_cc, NEW.is_displacement_nominal, NEW.is_turbo, NEW.power_hp,
-        NEW.power_30min_hp, NEW.battery_kwh, NEW.drive
+        NEW.power_30min_hp, NEW.battery_kwh, NEW.drive, NEW.body_type, NEW.body_class
     ) IS DISTINCT FROM (
         OLD.make, OLD.model, OLD.model_original, OLD.generation, OLD.generation_ru, OLD.trim, OLD.trim_ru,
         OLD.engine_code, OLD.country, OLD.year, OLD.month, OLD.model_year, OLD.fuel, OLD.hybrid_kind,
         OLD.hybrid_fuel, OLD.displacement_cc, OLD.is_displacement_nominal, OLD.is_turbo, OLD.power_hp,
-        OLD.power_30min_hp, OLD.battery_kwh, OLD.drive
+        OLD.power_30min_hp, OLD.battery_kwh, OLD.drive, OLD.body_type, OLD.body_class
     ) THEN
         NEW.model_family := NULL;
         NEW.generation_code := nullif(NEW.generation_code, OLD.generation_code);
         NEW.size_class := nullif(NEW.size_class, OLD.size_class);
         NEW.engines := nullif(NEW.engines, OLD.engines);
+    END IF;
+    IF NEW.engines IS DISTINCT FROM OLD.engines THEN
+        NEW.estimated_power_hp := nullif(NEW.estimated_power_hp, OLD.estimated_power_hp);
+        NEW.estimated_displacement_cc := nullif(NEW.estimated_displacement_cc, OLD.estimated_displacement_cc);
     END IF;
     IF (NEW.price_amount, NEW.price_currency) IS DISTINCT FROM (OLD.price_amount, OLD.price_currency) THEN
         NEW.net_price_amount := nullif(NEW.net_price_amount, OLD.net_price_amount);

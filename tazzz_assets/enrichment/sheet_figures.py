@@ -12,8 +12,15 @@ import msgspec
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, fetch_value, load_queries
 from tazzz_assets.enrichment.enricher import Enricher
+from tazzz_assets.enrichment.glossary.store import current_glossary
+from tazzz_assets.enrichment.vehicle_facts import VEHICLE_COLUMNS, derive_vehicle_facts
 from tazzz_assets.listings.codes import Fuel, HybridKind
-from tazzz_assets.listings.derived import lift_corrections, lift_sheet_figures, restore_corrections
+from tazzz_assets.listings.derived import (
+    lift_corrections,
+    lift_derived_facts,
+    lift_sheet_figures,
+    restore_corrections,
+)
 from tazzz_assets.listings.model import Car, Correction, TakenFromSheet
 from tazzz_assets.platforms.adapter import USUAL_SHEET_SOURCE
 from tazzz_assets.platforms.registry import REGISTRY
@@ -38,7 +45,8 @@ _HAS_GAPS = (
     " OR sheet.power_kw IS NOT NULL AND parsed_cars.power_kw IS NULL"
     " AND parsed_cars.power_hp = sheet.power_hp"
     " OR sheet.displacement_cc IS NOT NULL"
-    " AND (parsed_cars.displacement_cc IS NULL OR is_displacement_nominal)))"
+    " AND (parsed_cars.displacement_cc IS NULL OR is_displacement_nominal"
+    " OR derived_facts ? 'displacement_cc')))"
 )
 
 
@@ -54,7 +62,7 @@ class EngineFigures(NamedTuple):
 _COLUMNS = (*EngineFigures._fields, "is_displacement_nominal")
 # A correction may make the sheet one of another engine, and undoing one may leave no fuel.
 _MAY_BE_OUTDATED = (
-    "taken_from_sheet IS NOT NULL AND (fuel IS NULL"
+    "taken_from_sheet IS NOT NULL AND (fuel IS NULL OR derived_facts -> 'fuel' -> 'was' = 'null'"
     " OR corrections ?| ARRAY['fuel', 'hybrid_kind', 'displacement_cc']"
     f" OR NOT EXISTS ({_SHEET_OF_CAR}"
     f" AND jsonb_build_array({', '.join(EngineFigures._fields)}) = taken_from_sheet -> 'sheet'))"
@@ -66,8 +74,12 @@ def is_driven_by_motor(fuel: Fuel | None, hybrid_kind: HybridKind | None) -> boo
 
 
 def give_sheet_figures(conn: Connection, cars: Sequence[Car]) -> None:
-    """Gives the cars their sheets' figures in place, after removing what an earlier sheet gave them."""
+    """Gives the cars their sheets' figures in place, after removing what an earlier sheet gave them.
+
+    A sheet is believed over the table of vehicles, so the implied facts are removed too.
+    """
     for car in cars:
+        lift_derived_facts(car)
         if car.taken_from_sheet:
             lift_corrections(car, _COLUMNS)
             lift_sheet_figures(car)
@@ -127,12 +139,19 @@ def apply_figures(car: Car, sheet: EngineFigures) -> None:
         car.power_hp, car.power_kw = sheet.power_hp, car.power_kw or sheet.power_kw
 
 
+def _enrich(conn: Connection, cars: Sequence[Car]) -> None:
+    give_sheet_figures(conn, cars)
+    glossary = current_glossary(conn)
+    for car in cars:
+        derive_vehicle_facts(car, glossary)
+
+
 SHEET_FIGURES = Enricher(
     name="sheet_figures",
     description="The exact power and displacement of a car's spec sheet, where its listing has neither.",
-    columns=(*_COLUMNS, "taken_from_sheet", "corrections"),
+    columns=tuple(dict.fromkeys((*_COLUMNS, "taken_from_sheet", "corrections", *VEHICLE_COLUMNS))),
     needed_where=f"{_HAS_GAPS} OR {_MAY_BE_OUTDATED}",
-    start=lambda conn, settings: lambda cars: give_sheet_figures(conn, cars),
+    start=lambda conn, settings: lambda cars: _enrich(conn, cars),
     inputs=lambda conn, settings: fetch_value(conn, QUERIES["digest"]),
     upstream_assets=("configuration_figures",),
 )

@@ -22,7 +22,7 @@ from resources.dagster import (
     table_spec,
 )
 from resources.db.batches import chunks, commit_batch
-from tazzz_assets.ingest import glossary_import, inbox, rate_import, reparse
+from tazzz_assets.ingest import glossary_import, inbox, rate_import, reparse, vehicle_import
 from tazzz_assets.ingest.delivery_import import import_delivery_prices
 from tazzz_assets.ingest.importer import ImportReport, import_paths
 from tazzz_assets.ingest.inbox_folder import Inbox
@@ -46,6 +46,7 @@ platforms = {
 }
 platform_specs = list(platforms.values())
 glossary_entries = table_spec("glossary_entries", "The translations that the operator has imported.", "cars")
+vehicle_files = table_spec("vehicle_files", "The operator's additions to the table of vehicles.", "cars")
 delivery_prices = table_spec("delivery_prices", "Carriers' prices by city.", "money")
 
 
@@ -90,7 +91,7 @@ def exchange_rates(
 
 
 @dg.asset(
-    deps=[*platform_specs, exchange_rates, glossary_entries],
+    deps=[*platform_specs, exchange_rates, glossary_entries, vehicle_files],
     group_name="cars",
     kinds={"postgres"},
     pool=Pool.IMPORT,
@@ -240,6 +241,24 @@ def import_glossary(context: dg.OpExecutionContext, config: GlossaryFile, runner
         report_table(context, runner.conn, "glossary_entries", {"stored": report.stored})
     if report.updated_cars:
         report_table(context, runner.conn, "parsed_cars", {"updated_cars": report.updated_cars})
+
+
+class VehicleFile(dg.Config):
+    path: str
+
+
+@one_op_job(Pool.GLOSSARY, op_name="load_vehicle_file")
+def import_vehicles(
+    context: dg.OpExecutionContext, config: VehicleFile, runner: Runner, settings: ProductSettings
+) -> None:
+    """Adds a file to the table of vehicles and updates the cars, as `tazzz vehicles import` does."""
+    report = vehicle_import.import_vehicles(runner, Path(config.path), settings)
+    counts = msgspec.to_builtins(report)
+    context.add_output_metadata(counts)
+    if report.is_stored:
+        report_table(context, runner.conn, "vehicle_files", {"stored": 1})
+    if report.renamed_cars or report.updated_cars:
+        report_table(context, runner.conn, "parsed_cars", counts)
 
 
 class CorrectionConfig(dg.Config):

@@ -24,7 +24,12 @@ from tazzz_assets.ingest.saving.revision import Reading, pack_checksums, revise,
 from tazzz_assets.ingest.saving.save import write_cars
 from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import RecordKind
-from tazzz_assets.listings.derived import lift_corrections, lift_sheet_figures, restore_corrections
+from tazzz_assets.listings.derived import (
+    lift_corrections,
+    lift_derived_facts,
+    lift_sheet_figures,
+    restore_corrections,
+)
 from tazzz_assets.listings.identity import is_row_id
 from tazzz_assets.listings.model import Listing, TableDefaults
 from tazzz_assets.listings.payloads import unpack_payload
@@ -140,6 +145,7 @@ class _Batch:
                 checksums["checksums"].append(pack_checksums(outcome))
             car = storage.decode_car(rows[car_id])
             stored[car.id] = copy(car)
+            lift_derived_facts(car)
             lift_corrections(car)
             lift_sheet_figures(car)
             revise(car, readings, unreadable_checksums)

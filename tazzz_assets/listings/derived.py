@@ -6,6 +6,7 @@ change that is not a save, such as SQL typed by hand, and a test holds them to t
 
 import operator
 from collections.abc import Collection
+from copy import copy
 
 import msgspec
 
@@ -13,7 +14,21 @@ from tazzz_assets.listings.model import Car, Correction
 
 COLUMN_TYPES = {field.name: field.type for field in msgspec.structs.fields(Car)}
 
-_ENGINE_SOURCES = ("make", "model", "trim", "year", "model_year", "fuel", "displacement_cc", "power_hp")
+# The stated facts that the table of vehicles may fill in or overrule.
+IMPLIED_COLUMNS = (
+    *("fuel", "hybrid_kind", "hybrid_fuel", "displacement_cc", "is_displacement_nominal", "power_30min_hp"),
+)
+_ENGINE_SOURCES = (
+    "make",
+    "model",
+    "trim",
+    "year",
+    "model_year",
+    "fuel",
+    "displacement_cc",
+    "power_hp",
+    "engines",
+)
 # Enrichers fill these columns later, so a save can only clear them. Each is listed with its sources.
 ENRICHED_SOURCES = {
     "description_ru": ("description",),
@@ -80,6 +95,24 @@ def lift_corrections(car: Car, columns: Collection[str] = COLUMN_TYPES) -> None:
     for column, correction in (car.corrections or {}).items():
         if column in columns:
             setattr(car, column, msgspec.convert(correction.was, COLUMN_TYPES[column]))
+
+
+def lift_derived_facts(car: Car) -> None:
+    """Puts the stated values in place of the implied ones. One that was changed since counts as stated."""
+    for column, mark in (car.derived_facts or {}).items():
+        if column in IMPLIED_COLUMNS and getattr(car, column) == mark.value:
+            setattr(car, column, msgspec.convert(mark.was, COLUMN_TYPES[column]))
+    car.derived_facts = None
+
+
+def restore_derived_facts(car: Car, stored: Car) -> None:
+    """Undoes `lift_derived_facts` unless a stated value has changed, so that no car seems changed by it."""
+    if car.derived_facts is None and stored.derived_facts:
+        lifted = copy(stored)
+        lift_derived_facts(lifted)
+        if all(getattr(car, column) == getattr(lifted, column) for column in IMPLIED_COLUMNS):
+            for column in (*IMPLIED_COLUMNS, "derived_facts"):
+                setattr(car, column, getattr(stored, column))
 
 
 def lift_sheet_figures(car: Car) -> None:

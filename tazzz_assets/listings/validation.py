@@ -14,7 +14,7 @@ import pycountry
 from msgspec import Struct, ValidationError, convert
 from msgspec.structs import astuple, fields, replace
 
-from tazzz_assets.listings.codes import Fuel, Gearbox, PriceKind
+from tazzz_assets.listings.codes import Fuel, Gearbox, HybridKind, PriceKind
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import CarFacts, Finding, Listing
 
@@ -40,11 +40,13 @@ BOUNDS = {
     "model_year": _YEARS,
     "mileage_km": (0, 5_000_000),
     "price_amount": (1, _MAX_AMOUNT),
+    "net_price_amount": (1, _MAX_AMOUNT),
     "lease_monthly_amount": (1, _MAX_AMOUNT),
     "lease_months_left": (1, 240),
     "displacement_cc": (50, 20_000),
     "power_hp": (1, 3_500),
     "power_kw": (0.5, 2_600),
+    "power_30min_hp": (0.1, 3_500),
     "battery_kwh": (0.1, 1_000),
     "seats_count": (1, 99),
     "doors_count": (1, 9),
@@ -155,6 +157,8 @@ def _settle_price(listing: Listing) -> None:
         listing.price_kind = None if listing.price_amount is None else PriceKind.SALE
     else:
         listing.price_amount = None
+    if (listing.net_price_amount or 0) > (listing.price_amount or 0):
+        listing.net_price_amount = None
     if listing.price_amount is None and listing.lease_monthly_amount is None:
         listing.price_currency = None
 
@@ -262,10 +266,15 @@ def _contradictions(car: CarFacts) -> Iterator[tuple[tuple[str, ...], str]]:
             yield ("displacement_cc", "fuel"), f"{car.fuel} cars have no displacement; {advice}"
         if car.is_turbo:
             yield ("is_turbo", "fuel"), f"{car.fuel} cars have no turbocharger; {advice}"
-    if car.hybrid_kind and car.fuel not in (None, Fuel.HYBRID):
+    if (car.net_price_amount or 0) > (car.price_amount or 0):
+        yield ("net_price_amount",), "the price without VAT cannot be above the price"
+    is_mild = car.hybrid_kind is HybridKind.MILD and car.fuel in _ENGINE_ONLY
+    if car.hybrid_kind and car.fuel not in (None, Fuel.HYBRID) and not is_mild:
         yield ("hybrid_kind", "fuel"), "only a hybrid has a kind; clear it, or set the fuel to hybrid"
     if car.fuel in _ENGINE_ONLY:
-        if car.battery_kwh:
+        if car.power_30min_hp:
+            yield ("power_30min_hp", "fuel"), f"{car.fuel} cars have no traction motor"
+        if car.battery_kwh and not is_mild:
             yield ("battery_kwh", "fuel"), f"{car.fuel} cars have no traction battery"
         if car.gearbox is Gearbox.SINGLE_SPEED:
             yield ("gearbox", "fuel"), f"{car.fuel} cars have more than one speed"

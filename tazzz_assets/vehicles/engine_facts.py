@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import NamedTuple
 
 from tazzz_assets.listings.codes import Drive, Fuel, HybridKind
@@ -9,6 +10,7 @@ from tazzz_assets.listings.model import Car
 
 KOREA = "KR"
 MAX_NAME_CHARS = 300
+PLAUSIBLE_DECILITRES = range(6, 85)
 
 _LITRES = re.compile(r"(?<![\d.,])(\d)[.,](\d)(?![\d.,]| ?(?:톤|吨|тонн|kwh|米|м\b))")
 # Hyundai and Kia once wrote the size into the grade: `HG240` has 2.4 l.
@@ -18,12 +20,19 @@ _FUEL_WORDS = {
     Fuel.HYBRID: r"(?<!mild )hybrid|(?<!мягкий )гибрид|하이브리드|混动|双擎|插电|增程"
     r"|(?<![a-z])(?:p?hev|dm)(?![a-z])|\d\d ?l?[eh](?![a-zа-я-])|tfsi ?e\b",
     Fuel.ELECTRIC: r"electric|электро|纯电|(?<![a-z])b?ev(?![a-z])",
-    Fuel.LPG: r"lp[gi]|\blpe\b",
-    Fuel.DIESEL: r"diesel|дизель|디젤|柴油|[tch]di(?![a-z])|crdi|bluetec|\d ?l?d(?![a-z])"
+    Fuel.LPG: r"(?<![a-z])lp[gi]|\blpe\b",
+    Fuel.DIESEL: r"diesel|дизель|디젤|柴油|(?<!g)[tch]di(?![a-z])|crdi|bluetec|\d ?l?d(?![a-z\d])"
     r"|\bvgt\b|\bd\d\.\d",
-    Fuel.PETROL: r"бензин|가솔린|汽油|tf?si|gdi|\d\dl?i(?![a-z])|\bg\d\.\d|\b(?:gde|tce)\b",
+    Fuel.PETROL: r"бензин|가솔린|汽油|tf?si|gt?di|\d\dl?i(?![a-z])|\bg\d\.\d|\b(?:gde|tce)\b",
 }
 _FUELS = {fuel: re.compile(words) for fuel, words in _FUEL_WORDS.items()}
+_HYBRID_KINDS = {
+    HybridKind.RANGE_EXTENDER: re.compile(r"增程|\b(?:erev|reev)\b"),
+    HybridKind.PLUG_IN: re.compile(
+        r"插电|插混|플러그인|plug.?in|phev|\d\d ?[ld]?e ?l?(?![a-zа-я-])|tfsi ?e\b"
+    ),
+    HybridKind.MILD: re.compile(r"轻混|마일드|mhev|mild.?hybrid|\b48 ?v\b"),
+}
 # The groups of a pattern, joined, name one engine within a model: `530Li` and `530i xDrive` are both `30`.
 _BADGES_BY_MAKE = {
     "BMW": re.compile(r"(?<![a-z\d])(?:[xs]drive ?)?(m?)\d?(\d\d)l?[ide](?![a-z])"),
@@ -62,56 +71,76 @@ class EngineFacts(NamedTuple):
     badge: str | None
     tune: frozenset[str] | None
     drive: Drive | None
+    hybrid_kind: HybridKind | None = None
+    named_fuel: Fuel | None = None  # What the trim says that the engine burns.
 
 
 def market_of(country: str | None) -> str | None:
     return "EU" if country in _EUROPEAN_UNION else country
 
 
+class _TrimFacts(NamedTuple):
+    fuels: tuple[Fuel, ...]
+    hybrid_kind: HybridKind | None
+    decilitres: int | None
+    is_turbo: bool | None
+    badge: str | None
+    tune: frozenset[str] | None
+    drive: Drive | None
+
+
 def engine_of(car: Car) -> EngineFacts:
     # The translation adds what the platform wrote into the model's name.
     names = " ; ".join(name[:MAX_NAME_CHARS] for name in (car.trim, car.trim_ru) if name)
-    words = unicodedata.normalize("NFKC", names).lower()
+    trim = _read_trim(names, car.make, car.country)
+    hybrid_kind = car.hybrid_kind or trim.hybrid_kind
+    named_fuel = next((fuel for fuel in trim.fuels if fuel not in (Fuel.HYBRID, Fuel.ELECTRIC)), None)
+    if hybrid_kind == HybridKind.MILD:
+        fuel: Fuel | None = car.hybrid_fuel or car.fuel or named_fuel or Fuel.HYBRID
+    elif Fuel.HYBRID in trim.fuels and car.fuel != Fuel.ELECTRIC:
+        fuel = Fuel.HYBRID  # Sellers file hybrids under what they burn.
+    else:
+        fuel = car.fuel or next(iter(trim.fuels), None)
     return EngineFacts(
         market=market_of(car.country),
         year=car.model_year or car.year,
-        fuel=_fuel(car, words),
-        decilitres=_decilitres(car, words),
-        is_turbo=_is_turbo(car, words),
-        badge=_badge(car.make, words),
-        tune=_tune(car.make, words) if words else None,
-        drive=car.drive or _drive(words),
+        fuel=fuel,
+        decilitres=(car.displacement_cc + 50) // 100 if car.displacement_cc else trim.decilitres,
+        is_turbo=trim.is_turbo if car.is_turbo is None else car.is_turbo,
+        badge=trim.badge,
+        tune=trim.tune,
+        drive=car.drive or trim.drive,
+        hybrid_kind=hybrid_kind,
+        named_fuel=named_fuel,
     )
 
 
-def _fuel(car: Car, words: str) -> Fuel | None:
-    named = next((fuel for fuel, pattern in _FUELS.items() if pattern.search(words)), None)
-    if car.hybrid_kind == HybridKind.MILD:
-        return car.hybrid_fuel or Fuel.HYBRID
-    # Sellers file hybrids under what they burn.
-    return named if named == Fuel.HYBRID and car.fuel != Fuel.ELECTRIC else car.fuel or named
+@lru_cache(20_000)
+def _read_trim(names: str, make: str | None, country: str | None) -> _TrimFacts:
+    words = unicodedata.normalize("NFKC", names).lower()
+    return _TrimFacts(
+        fuels=tuple(fuel for fuel, pattern in _FUELS.items() if pattern.search(words)),
+        hybrid_kind=next((kind for kind, pattern in _HYBRID_KINDS.items() if pattern.search(words)), None),
+        decilitres=_decilitres(make, words),
+        is_turbo=_is_turbo(country, words),
+        badge=_badge(make, words),
+        tune=_tune(make, words) if words else None,
+        drive=Drive.ALL if _ALL_WHEEL.search(words) else None,
+    )
 
 
-def _decilitres(car: Car, words: str) -> int | None:
-    if car.displacement_cc:
-        return (car.displacement_cc + 50) // 100
+def _decilitres(make: str | None, words: str) -> int | None:
     found = _LITRES.search(words)
-    if not found and car.make in ("Hyundai", "Kia"):
+    if not found and make in ("Hyundai", "Kia"):
         found = _LITRES_IN_GRADE.search(words)
     return int(found[1] + found[2]) if found else None
 
 
-def _is_turbo(car: Car, words: str) -> bool | None:
-    if car.is_turbo is not None:
-        return car.is_turbo
+def _is_turbo(country: str | None, words: str) -> bool | None:
     if _TURBO.search(words):
         return True
-    aspirated = _ASPIRATED_BY_COUNTRY.get(car.country or "")
+    aspirated = _ASPIRATED_BY_COUNTRY.get(country or "")
     return False if aspirated and aspirated.search(words) else None
-
-
-def _drive(words: str) -> Drive | None:
-    return Drive.ALL if _ALL_WHEEL.search(words) else None
 
 
 def _badge(make: str | None, words: str) -> str | None:

@@ -40,24 +40,22 @@ class _Clues(NamedTuple):
     month: int | None  # It is set only where it is a month of `facts.year`.
     versions: tuple[str, ...]  # The texts that say which model it is.
     trims: tuple[str, ...]
-    hybrid_kind: HybridKind | None
     hybrid_fuel: Fuel | None
     exact_cc: int | None
     power_hp: int | None
     battery_kwh: float | None
 
 
-def identify(table: VehicleTable, car: Car) -> Vehicle:
-    """Looks up a car that the glossary has named. Every value of the car is taken as stated."""
+def identify(table: VehicleTable, car: Car, facts: EngineFacts | None = None) -> Vehicle:
+    """Looks up a car that the glossary has named. Every value counts as stated, so lift the derived ones."""
     if (model := table.model_named(car.make, car.model)) is None:
         return Vehicle()
-    facts = engine_of(car)
+    facts = facts or engine_of(car)
     clues = _Clues(
         facts,
         car.month if car.year == facts.year else None,
         _texts(car.model_original, car.generation, car.generation_ru),
         _texts(car.trim, car.trim_ru, car.engine_code),
-        car.hybrid_kind,
         car.hybrid_fuel,
         None if car.is_displacement_nominal else car.displacement_cc,
         car.power_hp,
@@ -173,7 +171,7 @@ def _narrowed(rows: Sequence[EngineRow], model: Model, clues: _Clues) -> list[En
     # `Turbo S` names one engine, though `Turbo` and `S` name others.
     rows = [row for row in rows if not any(named[row] < named[other] for other in rows)]
     rows = _preferred(rows, lambda row: not row.is_only_if_named or bool(named[row]))
-    rows = _preferred(rows, lambda row: clues.hybrid_kind in (None, row.engine.hybrid_kind))
+    rows = _preferred(rows, lambda row: clues.facts.hybrid_kind in (None, row.engine.hybrid_kind))
     if clues.exact_cc:
         rows = _preferred(
             rows, lambda row: row.engine.displacement_cc == clues.exact_cc or not _has_exact_size(row.engine)
@@ -191,13 +189,13 @@ def _of_fuel(rows: Sequence[EngineRow], model: Model, clues: _Clues) -> list[Eng
         return list(rows)
     mild = HybridKind.MILD
     if fuel is Fuel.HYBRID:
-        kinds = (mild,) if clues.hybrid_kind is mild else tuple(HybridKind)
+        kinds = (mild,) if clues.facts.hybrid_kind is mild else tuple(HybridKind)
         hybrids = [
             row
             for row in rows
             if row.engine.hybrid_kind in kinds and clues.hybrid_fuel in (None, row.engine.fuel)
         ]
-        if clues.hybrid_kind not in (None, mild):
+        if clues.facts.hybrid_kind not in (None, mild):
             return [row for row in hybrids if row.engine.hybrid_kind is not mild]
         return hybrids
     # An engine converted to gas keeps its rating.

@@ -81,6 +81,7 @@ class ModelSpelling(NamedTuple):
 class Make:
     name: str
     group: str  # Makes of one group are filed under each other: Haval under Great Wall.
+    origin: str  # The name of the file that first lists it, such as `korea`.
     is_premium: bool = False
     only_fuel: Fuel | None = None
     models: dict[str, Model] = field(default_factory=dict)  # By name.

@@ -53,6 +53,10 @@ class VehicleTable:
         spelling = known.spellings.get(name_key(model or "")) if known else None
         return spelling.model if spelling else None
 
+    def only_fuel_of(self, make: str | None) -> Fuel | None:
+        known = self.makes.get(name_key(make or ""))
+        return known.only_fuel if known else None
+
     def generations_of(self, model: Model) -> list[Generation]:
         """Returns the model's generations, or those of its family's head if it lists none."""
         return model.generations or self.families[model.family][0].generations
@@ -63,7 +67,7 @@ class _Loader:
 
     def __init__(self, table: VehicleTable) -> None:
         self._table = table
-        self._place = ""
+        self._place = self._origin = ""
         self._make: Make | None = None
         self._model: Model | None = None
         self._generation: Generation | None = None
@@ -73,6 +77,7 @@ class _Loader:
         try:
             for file in self._table.files:
                 self._make = self._model = self._generation = None
+                self._origin = Path(file.name).stem
                 for number, line in enumerate(file.text.split("\n"), start=1):
                     if (line := line.strip()) and not line.startswith("#"):
                         self._place = f"{file.name}:{number}"
@@ -108,7 +113,7 @@ class _Loader:
             self._add_generation(self._model, read_generation(name, second, third))
 
     def _read_make(self, name: str, facts: str, spellings: str) -> None:
-        make = self._table.makes.get(name_key(name)) or Make(name, name)
+        make = self._table.makes.get(name_key(name)) or Make(name, name, self._origin)
         if make.name != name:
             raise ValueError(f"{name!r} already stands for {make.name}")
         words, _, group = facts.partition("group=")
@@ -209,6 +214,19 @@ def shipped_table() -> VehicleTable:
     return VehicleTable(shipped_files())
 
 
+# The operator's last import that this process has read, by its stamp. `store` keeps it current.
+_in_force: dict[str, VehicleTable] = {}
+
+
 def table_in_force() -> VehicleTable:
     """Returns the shipped table with the operator's files, as this process last read them."""
-    return shipped_table()
+    return next(iter(_in_force.values()), None) or shipped_table()
+
+
+def stamp_in_force() -> str:
+    return next(iter(_in_force), "")
+
+
+def put_in_force(stamp: str, table: VehicleTable) -> None:
+    global _in_force
+    _in_force = {stamp: table}

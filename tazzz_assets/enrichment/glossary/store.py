@@ -26,6 +26,7 @@ from tazzz_assets.enrichment.glossary.vocabulary import (
     shipped_glossary,
     term_key,
 )
+from tazzz_assets.vehicles.store import extended_table, read_files
 from tazzz_assets.vehicles.table import (
     BadVehicleTable,
     VehicleFile,
@@ -81,10 +82,16 @@ def current_glossary(conn: Connection) -> Glossary:
         return shipped_glossary()
     glossary = _latest.get(stamp)
     if glossary is None:
-        glossary = shipped_glossary().with_entries(read_entries(conn, version))
+        glossary = with_imports(conn, shipped_glossary(), version)
         _latest.clear()
         _latest[stamp] = glossary
     return glossary
+
+
+def with_imports(conn: Connection, release: Glossary, version: int) -> Glossary:
+    """Returns a release's glossary with the operator's entries and vehicles, as of a version."""
+    catalogue = extended_table(release.catalogue, read_files(conn, version))
+    return release.with_catalogue(catalogue).with_entries(read_entries(conn, version))
 
 
 def claim_version(conn: Connection) -> tuple[int, UUID]:

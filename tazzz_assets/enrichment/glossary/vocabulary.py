@@ -77,6 +77,9 @@ class Glossary:
         """Returns a new glossary in which these entries win over this one's."""
         return Glossary(self.catalogue, (*self._entries, *entries))
 
+    def with_catalogue(self, catalogue: VehicleTable) -> "Glossary":
+        return self if catalogue is self.catalogue else Glossary(catalogue, self._entries)
+
     def table(self, domain: Domain) -> Mapping[str, str]:
         """Returns a domain's values by `term_key`; "" is the value of a term that says nothing."""
         return self._tables[domain]

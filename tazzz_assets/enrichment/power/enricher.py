@@ -24,6 +24,7 @@ from tazzz_assets.enrichment.power.estimator import (
     estimate_displacement_cc,
     estimate_power,
 )
+from tazzz_assets.listings.derived import COLUMN_TYPES, lift_derived_facts
 from tazzz_assets.listings.model import Car, Engine
 from tazzz_assets.vehicles.engine_facts import EngineFacts, engine_of
 
@@ -36,6 +37,7 @@ _FACTS = SQL(", ").join(
     for column in (
         *("is_synthetic", "make", "model", "trim", "trim_ru", "year", "model_year", "country", "fuel"),
         *("hybrid_kind", "hybrid_fuel", "displacement_cc", "is_turbo", "gearbox", "drive", "power_hp"),
+        "derived_facts",
     )
 )
 
@@ -54,11 +56,14 @@ def model_key(car: Car) -> ModelKey:
 
 
 def read_kinds(conn: Connection) -> Iterator[tuple[Car, int]]:
-    """Yields a car that stands for each kind, and the number of such cars."""
+    """Yields a car that stands for each kind, with only its stated facts, and the number of such cars."""
     cursor = conn.cursor(row_factory=dict_row)
     for facts in cursor.execute(QUERIES["evidence"].format(facts=_FACTS), {"limit": MAX_KINDS}):
         cars = facts.pop("cars")
-        yield Car(platform="", source_id="", **facts), cars
+        marks = msgspec.convert(facts.pop("derived_facts"), COLUMN_TYPES["derived_facts"])
+        car = Car(platform="", source_id="", derived_facts=marks, **facts)
+        lift_derived_facts(car)
+        yield car, cars
 
 
 def load_evidence(conn: Connection) -> dict[ModelKey, Evidence]:
@@ -154,5 +159,6 @@ POWER_ESTIMATES = Enricher(
     ),
     revisited_where="estimated_power_hp IS NOT NULL OR estimated_displacement_cc IS NOT NULL",
     start=_start,
+    upstream_assets=("vehicle_facts",),
     inputs=lambda conn, settings: evidence_inputs(conn, _NAME),
 )

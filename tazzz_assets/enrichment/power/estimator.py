@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from tazzz_assets.listings.codes import Fuel, HybridKind
 from tazzz_assets.listings.landed import ESTIMATED_POWER_MARGIN
 from tazzz_assets.listings.model import Engine
-from tazzz_assets.vehicles.engine_facts import EngineFacts
+from tazzz_assets.vehicles.engine_facts import PLAUSIBLE_DECILITRES, EngineFacts
 
 # Raise it when the rules change: every estimate is then made again.
 METHOD_VERSION = 4
@@ -28,7 +28,6 @@ MIN_DECILITRES_FROM_ABROAD = 29
 # For these, platforms state the engine's, the motors' or the combined power, and the fees use yet another.
 _ELECTRIFIED = (Fuel.HYBRID, Fuel.ELECTRIC, Fuel.HYDROGEN)
 _PLAUSIBLE_HP_PER_LITRE = (20, 260)
-_PLAUSIBLE_DECILITRES = range(6, 85)
 # Stronger engines are sold in Russia with these figures, which keep them in a lower band of road tax.
 _DERATED = {("RU", 249), ("RU", 250)}
 
@@ -57,16 +56,14 @@ def estimate_power(engine: EngineFacts, evidence: Evidence, rated: Iterable[Engi
 def estimate_displacement_cc(
     engine: EngineFacts, power_hp: int | None, evidence: Evidence, rated: Iterable[Engine] = ()
 ) -> int | None:
-    """Returns the size that the trim names, or else the one size in which this engine has `power_hp`."""
-    if engine.fuel in (Fuel.ELECTRIC, Fuel.HYDROGEN):
+    """Returns the one size in which an engine of unknown size has `power_hp`."""
+    if engine.decilitres or not power_hp or not engine.year or engine.fuel in _ELECTRIFIED:
         return None
-    decilitres = engine.decilitres
-    if not decilitres and power_hp and engine.year and engine.fuel not in _ELECTRIFIED:
-        known = [(((each.displacement_cc or 0) + 50) // 100 or None, each.power_hp) for each in rated]
-        known += [(other.decilitres, hp) for other, hp in _same_engine(engine, engine.year, evidence)]
-        sizes = {size for size, hp in known if size and hp and _agree(hp, power_hp)}
-        decilitres = sizes.pop() if len(sizes) == 1 else None
-    return decilitres * 100 if decilitres and decilitres in _PLAUSIBLE_DECILITRES else None
+    known = [(((each.displacement_cc or 0) + 50) // 100 or None, each.power_hp) for each in rated]
+    known += [(other.decilitres, hp) for other, hp in _same_engine(engine, engine.year, evidence)]
+    sizes = {size for size, hp in known if size and hp and _agree(hp, power_hp)}
+    decilitres = sizes.pop() if len(sizes) == 1 else 0
+    return decilitres * 100 if decilitres in PLAUSIBLE_DECILITRES else None
 
 
 def likely_range_hp(estimate: int) -> tuple[int, int]:

@@ -95,12 +95,19 @@ class _Translator:
 
 def classify_body(car: Car, glossary: Glossary) -> BodyClass | None:
     """Returns the body class that the platform states, or else the one that the model and trim imply."""
-    if car.body_type and (stated := _stated_body(glossary, car.body_type)):
-        return stated
+    return stated_body(car, glossary) or implied_body(car, glossary)
+
+
+def stated_body(car: Car, glossary: Glossary) -> BodyClass | None:
+    return _stated_body(glossary, car.body_type) if car.body_type else None
+
+
+def implied_body(car: Car, glossary: Glossary, of_generation: BodyClass | None = None) -> BodyClass | None:
     title = car_title(car, glossary)
-    if title.usual_body and title.usual_body not in _PASSENGER_BODIES:
-        return title.usual_body
-    return _version_body(title.usual_body, f"{title.generation or ''} {title.trim or ''}")
+    usual_body = of_generation or title.usual_body
+    if usual_body and usual_body not in _PASSENGER_BODIES:
+        return usual_body
+    return _version_body(usual_body, f"{title.generation or ''} {title.trim or ''}")
 
 
 @bounded_cache

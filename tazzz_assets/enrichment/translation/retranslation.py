@@ -13,9 +13,9 @@ from resources.db.queries import fetch_rows, fetch_value, load_queries
 from resources.logs import get_logger
 from tazzz_assets.enrichment.glossary.store import (
     claim_version,
-    read_entries,
     shipped_release,
     unpack_release,
+    with_imports,
 )
 from tazzz_assets.enrichment.glossary.vocabulary import Glossary, shipped_glossary
 from tazzz_assets.enrichment.translation.cars import derive_terms
@@ -127,8 +127,8 @@ def _begin(conn: Connection) -> _GlossaryChange:
 def _glossaries(conn: Connection, change: _GlossaryChange) -> list[Glossary]:
     """Returns each glossary that a stored car may come from. The last is the one in force."""
     releases = [*map(unpack_release, set(change.releases.values())), shipped_glossary()]
-    layers = [read_entries(conn, version) for version in range(change.applied_version, change.version + 1)]
-    return [release.with_entries(entries) for release in releases for entries in layers]
+    versions = range(change.applied_version, change.version + 1)
+    return [with_imports(conn, release, version) for release in releases for version in versions]
 
 
 class _RetranslationBatch:

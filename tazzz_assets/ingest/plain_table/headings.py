@@ -35,6 +35,7 @@ _HEADINGS = {
     "price_currency": "currency|валюта|валюта цены",
     "price_amount": "price|цена|стоимость|цена продажи|цена автомобиля|цена авто|sale price|selling price"
     "|asking price|cost",
+    "net_price_amount": "net price|цена без ндс|цена нетто",
     "lease_monthly_amount": "monthly payment|ежемесячный платеж",
     "lease_months_left": "",
     "hybrid_kind": "hybrid type|тип гибрида",
@@ -45,6 +46,8 @@ _HEADINGS = {
     "|объем двигателя|объем|рабочий объем|объем двс|volume",
     "is_turbo": "turbo|турбо",
     "power_hp": "power|horsepower|horse power|engine power|hp|мощность|мощность двигателя|л с|лс",
+    "power_30min_hp": "power 30min|30 minute power|30 минутная мощность|тридцатиминутная мощность",
+    "engine_code": "код двигателя|модель двигателя",
     "engine": "двигатель|мотор",
     "battery_kwh": "battery|battery capacity|батарея|емкость батареи",
     "gearbox": "transmission|gearbox type|transmission type|кпп|коробка|коробка передач|трансмиссия|тип кпп",
@@ -69,6 +72,7 @@ _HEADINGS = {
     "diagnosis": "",
     "site_url": "url|link|ссылка|ссылка на объявление",
     "dealer_url": "",
+    "derived_facts": "",
     "source_name": "",
     "last_seen_at": "",
     # A bare `date` is left out: it is as often the day on which the advert was published.
@@ -82,10 +86,10 @@ _MONEY = frozenset(CURRENCIES.values())
 _UNITS: dict[str, tuple[str | None, frozenset[str]]] = {
     "mileage_km": ("km", frozenset({"km", "mi"})),
     "displacement_cc": ("cc", frozenset({"cc", "l"})),
-    "power_hp": ("hp", frozenset({"hp", "kw"})),
+    **dict.fromkeys(("power_hp", "power_30min_hp"), ("hp", frozenset({"hp", "kw"}))),
     "battery_kwh": ("kwh", frozenset({"kwh"})),
     "engine": (None, frozenset({"cc", "l"})),
-    **dict.fromkeys(("price_amount", "lease_monthly_amount"), (None, _MONEY)),
+    **dict.fromkeys(("price_amount", "net_price_amount", "lease_monthly_amount"), (None, _MONEY)),
     **dict.fromkeys(
         ("year", "registration_year", "manufacture_year", "model_year"), (None, frozenset({"year"}))
     ),

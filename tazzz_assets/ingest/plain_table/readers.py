@@ -14,7 +14,7 @@ from tazzz_assets.ingest.plain_table.units import FACTORS, Unit, read_quantity, 
 from tazzz_assets.listings import codes, values
 from tazzz_assets.listings.codes import PriceKind, YearBasis
 from tazzz_assets.listings.errors import BadListing
-from tazzz_assets.listings.model import AccidentRecord, InspectionReport
+from tazzz_assets.listings.model import AccidentRecord, Correction, InspectionReport
 from tazzz_assets.listings.observations import read_last_sighting, read_time
 from tazzz_assets.listings.times import MONTHS, MOSCOW
 from tazzz_assets.listings.validation import BOUNDS, max_chars
@@ -65,9 +65,9 @@ def read_owners(unit: Unit, cell: str) -> Facts:
     return {} if cell.endswith(("+", "более", "больше")) else read_whole("owners_count", unit, cell)
 
 
-def read_battery(unit: Unit, cell: str) -> Facts:
-    number = _stored_quantity("battery_kwh", unit, cell)
-    return {"battery_kwh": float(within_bounds("battery_kwh", number))} if number else {}
+def read_fraction(field: str, unit: Unit, cell: str) -> Facts:
+    number = _stored_quantity(field, unit, cell)
+    return {field: round(float(within_bounds(field, number)), 2)} if number else {}
 
 
 def read_amount(field: str, unit: Unit, cell: str) -> Facts:
@@ -167,6 +167,7 @@ _READERS: dict[str, CellReader] = {
     "vin": cells.read_vin,
     "photos": cells.read_photos,
     "description": cells.read_description,
+    "derived_facts": partial(cells.read_json, "derived_facts", dict[str, Correction]),
     "accident_record": partial(cells.read_json, "accident_record", AccidentRecord),
     **{field: partial(cells.read_json, field, InspectionReport) for field in ("inspection", "diagnosis")},
     **{field: partial(cells.read_labels, field) for field in ("options", "advert_ids")},
@@ -178,13 +179,16 @@ _READERS: dict[str, CellReader] = {
 }
 _READERS_WITH_UNIT: dict[str, Callable[[Unit, str], Facts]] = {
     **{field: partial(read_whole, field) for field in BOUNDS},
-    **{field: partial(read_amount, field) for field in ("price_amount", "lease_monthly_amount")},
+    **{
+        field: partial(read_amount, field)
+        for field in ("price_amount", "net_price_amount", "lease_monthly_amount")
+    },
     **{field: partial(read_year, field) for field in ("year", "registration_year", "manufacture_year")},
     "mileage_km": read_mileage,
     "power_hp": read_power,
     "owners_count": read_owners,
     "displacement_cc": read_displacement,
-    "battery_kwh": read_battery,
+    **{field: partial(read_fraction, field) for field in ("battery_kwh", "power_30min_hp")},
     "engine": read_engine,
 }
 

@@ -14,6 +14,7 @@ from tazzz_assets.ingest.plain_table.headings import Heading, read_heading
 from tazzz_assets.ingest.plain_table.readers import CellReader, reader_for
 from tazzz_assets.ingest.plain_table.units import Unit
 from tazzz_assets.listings.codes import PriceKind, RecordKind
+from tazzz_assets.listings.derived import IMPLIED_COLUMNS
 from tazzz_assets.listings.errors import BadFile, BadListing
 from tazzz_assets.listings.identity import row_ids
 from tazzz_assets.listings.landed import Obstacle
@@ -80,6 +81,7 @@ class PlainTable:
 
     def __call__(self, row: Row) -> Listing:
         facts = self._read_facts(row)
+        _drop_derived(facts)
         if not facts.get("make_original"):
             raise BadListing("the row names no make")
         if all(facts.get(field) is None for field in _CAR_FACTS):
@@ -156,6 +158,14 @@ def _read(read: CellReader, cell: str) -> Facts:
 
 
 _read_cached = lru_cache(maxsize=_MAX_CACHED_CELLS)(_read)
+
+
+def _drop_derived(facts: Facts) -> None:
+    """Takes out of an exported row the values that its model implied, unless they were edited since."""
+    for column, mark in facts.pop("derived_facts", {}).items():
+        field = "body_type" if column == "body_class" else column
+        if (column in IMPLIED_COLUMNS or column == "body_class") and facts.get(field) == mark.value:
+            facts[field] = mark.was
 
 
 def _add_to_known(facts: Facts, stated: Facts, column_field: str, is_twin: bool) -> None:

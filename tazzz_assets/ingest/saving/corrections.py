@@ -11,8 +11,9 @@ from tazzz_assets.enrichment.glossary.store import current_glossary
 from tazzz_assets.enrichment.glossary.vocabulary import Glossary
 from tazzz_assets.enrichment.translation.cars import CORRECTABLE_TERMS, derive_terms
 from tazzz_assets.enrichment.translation.names import resolve_names
+from tazzz_assets.enrichment.vehicle_facts import VEHICLE_COLUMNS, derive_vehicle_facts
 from tazzz_assets.listings.codes import Fuel, PriceKind, Status
-from tazzz_assets.listings.derived import COLUMN_TYPES, apply_corrections
+from tazzz_assets.listings.derived import COLUMN_TYPES, apply_corrections, lift_derived_facts
 from tazzz_assets.listings.model import Car, Correction
 from tazzz_assets.listings.storage import decode_cars, lock_revs, update_cars
 from tazzz_assets.listings.validation import find_contradiction, parse_typed
@@ -23,6 +24,7 @@ CORRECTABLE = (
     *("price_amount", "price_currency", "price_kind", "fuel", "hybrid_kind", "displacement_cc", "power_hp"),
     *("battery_kwh", "gearbox", "drive", "body_class", "color", "seats_count", "doors_count"),
     *("steering_side", "country", "city", "vin", "owners_count", "description"),
+    *("power_30min_hp", "engine_code", "net_price_amount"),
 )
 # These are corrected along with a column, or the next import would change its meaning.
 COMPANIONS = {
@@ -49,6 +51,7 @@ def correct_car(
     (car,) = cars
     if car.status is Status.DRAFT and "status" in (*values, *reset):
         raise OperatorError(f"Car {car_id} is an unpublished listing; only moderation changes its status.")
+    lift_derived_facts(car)
     # A car that is a hybrid again must not keep the nulls that another fuel pinned.
     is_hybrid_again = values.get("fuel") is Fuel.HYBRID and car.fuel is not Fuel.HYBRID
     touched = _undo(car, (*reset, "fuel") if is_hybrid_again else reset)
@@ -65,6 +68,8 @@ def correct_car(
     if _TITLE_SOURCES & {*touched, *values}:
         derive_terms(car, glossary)
         touched.update(_FROM_TITLE)
+    derive_vehicle_facts(car, glossary)
+    touched.update(VEHICLE_COLUMNS)
     update_cars(conn, [car], ["corrections", *(touched | corrections.keys())])
     return car.corrections or {}
 

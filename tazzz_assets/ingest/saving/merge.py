@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
+from decimal import Decimal
 
 from msgspec.structs import replace
 
@@ -54,6 +55,7 @@ def merge_observed(
         if incoming.is_country_assumed and incoming.country is None and known.country == TazzzAdapter.country:
             known.country = None  # Russia was assumed along with the rubles.
     prices += stated_prices(incoming, incoming_seen, rank)
+    earlier = _net_by_price(known)
     merge_facts(known, incoming, is_thinner=is_thinner, taken=taken)
 
     def time_of(name: str, was: datetime, given: datetime) -> datetime:
@@ -68,7 +70,16 @@ def merge_observed(
     )
     if known.status is Status.REMOVED and merged.last > merged.stated_status:
         known.status = Status.ACTIVE
-    return settle_price(known, merged, prices, max(known_rank, rank))
+    merged = settle_price(known, merged, prices, max(known_rank, rank))
+    # A net price belongs to the price that it was stated with.
+    net_prices = _net_by_price(incoming) | earlier if is_thinner else earlier | _net_by_price(incoming)
+    known.net_price_amount = net_prices.get((known.price_amount, known.price_currency))
+    return merged
+
+
+def _net_by_price(facts: CarFacts) -> dict[tuple[Decimal | None, str | None], Decimal]:
+    net = facts.net_price_amount
+    return {} if net is None else {(facts.price_amount, facts.price_currency): net}
 
 
 def merge_facts(

@@ -16,6 +16,7 @@ from tazzz_assets.enrichment.glossary.vocabulary import Glossary
 from tazzz_assets.enrichment.queue import queue_enrichment
 from tazzz_assets.enrichment.sheet_figures import give_sheet_figures
 from tazzz_assets.enrichment.translation.cars import derive_terms
+from tazzz_assets.enrichment.vehicle_facts import derive_vehicle_facts
 from tazzz_assets.ingest.saving.matching import Refused, match_cars
 from tazzz_assets.ingest.saving.revision import pack_checksums
 from tazzz_assets.ingest.saving.row_keys import row_keys_of
@@ -34,6 +35,7 @@ from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.derived import (
     forget_outdated_enrichments,
     forget_outdated_translations,
+    restore_derived_facts,
 )
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import Car, Listing
@@ -110,6 +112,9 @@ def write_cars(
     """
     glossary, rates = current_glossary(conn), rates_in_force(conn)
     give_sheet_figures(conn, cars)
+    for car in cars:
+        if car.id:
+            restore_derived_facts(car, stored[car.id])
     created = [car for car in cars if not car.id]
     changed = [car for car in cars if car.id and car != stored[car.id]]
     only_redated = {
@@ -133,6 +138,7 @@ def derive(car: Car, stored: Car | None, glossary: Glossary, rates: Rates) -> No
     if stored is not None:
         forget_outdated_translations(car, stored)
     derive_terms(car, glossary)
+    derive_vehicle_facts(car, glossary)
     if stored is not None:
         forget_outdated_enrichments(car, stored)
     price_car(car, rates)

@@ -16,7 +16,12 @@ from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, load_queries
 from tazzz_assets.ingest.saving.merge import ATTACHED, attach, merge_observed, rank_of
 from tazzz_assets.listings.codes import RecordKind, Status
-from tazzz_assets.listings.derived import lift_corrections, lift_sheet_figures, restore_corrections
+from tazzz_assets.listings.derived import (
+    lift_corrections,
+    lift_derived_facts,
+    lift_sheet_figures,
+    restore_corrections,
+)
 from tazzz_assets.listings.identity import is_platform_id
 from tazzz_assets.listings.model import Car, Listing
 from tazzz_assets.listings.storage import CarKey
@@ -139,6 +144,7 @@ def merge_sighting(
     platform, source_id = sighting.key
     car = copy(stored) or Car(platform=platform, source_id=source_id, status=Status.ACTIVE)
     seen = seen or UNSEEN
+    lift_derived_facts(car)
     lift_corrections(car)
     lift_sheet_figures(car)
     if (facts := sighting.facts) is not None:

@@ -25,6 +25,7 @@ FRAME_ROWS = 2000
 BOOKKEEPING = frozenset(
     {
         "corrections",
+        "engines",
         "facts_seen_at",
         "images_local_json",
         "mileage_seen_at",

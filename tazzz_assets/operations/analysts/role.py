@@ -45,6 +45,7 @@ OPEN_TABLES = (
     "search_platforms",
     "search_sessions",
     "sources",
+    "vehicle_files",
 )
 # Only some columns of these tables are open: a feed's address may hold a password or a token.
 OPEN_COLUMNS = {

@@ -32,7 +32,9 @@ from tazzz_assets.listings.derived import (
     TERM_SOURCES,
     keep_translation,
     lift_corrections,
+    lift_derived_facts,
     restore_corrections,
+    restore_derived_facts,
     says_the_same,
 )
 from tazzz_assets.listings.errors import BadListing
@@ -125,6 +127,8 @@ class CarStore:
                 stored = storage.decode_car(row_json) if row_json else None
                 car, new_seen = _with_changed_facts(stored, seen, row.item, checksums, now)
                 _set_translations(car, row.item, checksums)
+                if stored:
+                    restore_derived_facts(car, stored)
                 if basis and car != stored:
                     derive(car, stored, *basis)
                     # Deriving forgets the translation of a changed fact, even one that came with it.
@@ -206,6 +210,7 @@ def _with_changed_facts(
         source_id=listing.source_id,
         is_synthetic=listing.is_synthetic,
     )
+    lift_derived_facts(car)
     lift_corrections(car)
     for fact in _FACTS:
         stated = _fact_checksum(listing, fact)
