@@ -21,7 +21,7 @@ from infra.cli.common import (
 )
 from infra.cli.export import Filters
 from infra.dagster.search_worker.waiting import wait_for_search
-from infra.preflight.checks import MAX_SEARCHES, check_this_machine
+from infra.processes.preflight import MAX_SEARCHES, check_this_machine
 from resources.errors import UsageError
 from resources.settings import load_settings
 from tazzz_assets.operations.analysts.options import parse_filters

@@ -21,7 +21,7 @@ from infra.dagster.instance import (
     write_instance,
 )
 from infra.dagster.internals import create_run, execute_run
-from infra.dagster.search_worker.connections import STORAGE_CONNECTION, FileSlot, StoragePlugin
+from infra.dagster.search_worker.connections import STORAGE_CONNECTION, FileSlot, PageSlot, StoragePlugin
 from infra.dagster.search_worker.jobs import live_search
 from infra.dagster.search_worker.worker import SEARCH_ENDED, STOP_SIGNALS
 from infra.dagster.serve_definitions import prepare_storage
@@ -54,10 +54,10 @@ def carry_search(settings: Settings, url: str, assigned: AssignedRun) -> None:
     STORAGE_CONNECTION.use_slots(FileSlot(folder / "storage.slots", STORAGE_SLOTS))
     slot = FileSlot(folder / "saving.slots", SAVING_SLOTS)
     # Whole pages leave one slot free, so no search's first cards wait behind them.
-    search = SearchRun(
-        url, settings, slot, assigned.session, FileSlot(folder / "page.slots", SAVING_SLOTS - 1)
-    )
+    page_slot = PageSlot(folder / "page.slots", SAVING_SLOTS - 1)
+    search = SearchRun(url, settings, slot, assigned.session, page_slot)
     _carried.append(search)
+    _after(search.paging.wait, page_slot.end_start)
     _after(lambda: signal.sigwait({SEARCH_ENDED}), search.ended.set)
     config = search_config(assigned.session.filters) | QUIET_CONFIG
     tags = {SESSION_TAG: str(assigned.session.id), "tazzz/origin": assigned.session.origin.value}

@@ -14,6 +14,9 @@ from sqlalchemy import URL, CreateEnginePlugin, Engine, event
 POLL_SECONDS = 0.01
 # A run's events come in bursts, and a connection for each would cost more than the event.
 LINGER_SECONDS = 0.05
+# A page waits no longer for other runs to start, so neither a stream of searches nor a frozen run stops it.
+MAX_YIELD_SECONDS = 5
+YIELD_POLL_SECONDS = 0.1
 
 
 class FileSlot:
@@ -46,6 +49,34 @@ class FileSlot:
             fcntl.lockf(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, offset)
             return True
         return False
+
+
+class PageSlot(FileSlot):
+    """A slot for saving a whole page. It waits while any run is starting, since first cards come first.
+
+    A starting run holds a shared lock on a second file, from its fork until it calls `end_start`.
+    """
+
+    def __init__(self, path: Path, count: int) -> None:
+        super().__init__(path, count)
+        self._starts = path.with_suffix(".starts")
+        self._own_start = self._starts.open("ab")
+        fcntl.flock(self._own_start, fcntl.LOCK_SH)
+
+    def end_start(self) -> None:
+        self._own_start.close()
+
+    def take(self) -> None:
+        deadline = time.monotonic() + MAX_YIELD_SECONDS
+        while self._is_any_starting() and time.monotonic() < deadline:
+            time.sleep(YIELD_POLL_SECONDS)
+        super().take()
+
+    def _is_any_starting(self) -> bool:
+        with self._starts.open("ab") as starts, suppress(BlockingIOError):
+            fcntl.flock(starts, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return False
+        return True
 
 
 class StorageConnection:

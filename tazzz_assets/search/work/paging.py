@@ -63,6 +63,7 @@ class _KnownCar(NamedTuple):
 def page_through(run: SearchRun, platform: str) -> Counter[str]:
     """Fetches and saves pages until the platform or the search ends. Returns the counts of cars saved."""
     counts: Counter[str] = Counter()
+    run.paging.set()
     try:
         with suppress(Cancelled):
             _page(run, platform, counts)

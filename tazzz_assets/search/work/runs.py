@@ -52,6 +52,7 @@ class SearchRun:
     ) -> None:
         """`slot` is held for as long as a connection is. Saving a whole page takes `page_slot` first."""
         self.url, self.settings, self.page_slot = url, settings, page_slot or nullcontext()
+        self.paging = Event()  # It is set when the first op begins to page.
         self.ended = Event()  # It is set when the search has ended, or the run must.
         self.gateway = PageGateway(url, settings, self.borrow)
         self._slot, self._session = slot, session

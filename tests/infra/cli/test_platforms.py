@@ -87,7 +87,7 @@ def test_the_pages_and_adverts_of_every_platform_are_checked(tazzz, real_site, m
     barred = {each["platform"]: each["barred_paths"] for each in outcome.json["robots"]}
     assert barred.pop("drom") == ["/moscow/bmw/x5/12345678.html"]
     assert all("12345678" in paths[-1] and "12345678" not in paths[0] for paths in barred.values())
-    assert (set(real_site.paths), len(barred)) == ({"/robots.txt"}, 6)
+    assert (set(real_site.paths), len(barred)) == ({"/robots.txt"}, len(live_platforms()) - 1)
     assert "s3cr3t" not in outcome.out + outcome.err
 
 
