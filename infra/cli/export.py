@@ -18,6 +18,7 @@ from infra.cli.common import (
 from tazzz_assets.catalog.query import FILTER_SCHEMAS
 from tazzz_assets.operations.analysts.export import export_cars, would_replace
 from tazzz_assets.operations.analysts.options import FILTER_NAMES, Locale, parse_filters
+from tazzz_assets.vehicles.store import follow_table
 
 
 def _flag(name: str) -> tuple[str, Any, Any]:
@@ -58,14 +59,16 @@ def export(
         The Excel locale of a CSV: en (the default) has commas and 1.5, ru has semicolons and 1,5.
     """
     given = asdict(filters) if filters else {}
-    wanted = parse_filters((name, text) for name, texts in given.items() for text in texts or ())
+    typed = [(name, text) for name, texts in given.items() for text in texts or ()]
+    parse_filters(typed)  # Wrong usage is told before a database is started.
     if is_taken := would_replace(path):
         confirm(f"Replace {path}?", yes=yes)
     with open_database() as conn, progress_line() as show:
+        follow_table(conn)
         written = export_cars(
             conn,
             path,
-            wanted,
+            parse_filters(typed),
             locale=locale or Locale.EN,
             replace=is_taken or yes,
             on_rows=lambda rows: show(f"{rows:,} cars"),

@@ -147,3 +147,59 @@ FROM (
       AND has_public_price(priced.status, priced.price_kind, priced.price_amount, priced.price_currency)
 ) AS earlier
 WHERE car.id = earlier.id;
+
+-- The cars that are stored now will gain facts and prices, in several steps. That is no news for an alert,
+-- so until a day after the first pass such a change is logged without the facts that alerts judge.
+CREATE TABLE catching_up (
+    last_car_id bigint PRIMARY KEY,
+    ends_at timestamptz
+);
+INSERT INTO catching_up SELECT max(id) FROM parsed_cars HAVING count(*) > 0;
+
+COMMENT ON TABLE catching_up IS 'Until ends_at, only a change of price, status or mileage shows the cars up to this id to alerts.';
+
+CREATE FUNCTION end_catching_up() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE catching_up SET ends_at = now() + interval '1 day' WHERE ends_at IS NULL;
+    RETURN NULL;
+END
+$$;
+
+CREATE TRIGGER end_catching_up AFTER UPDATE OF finished_at ON enrichers
+FOR EACH ROW WHEN (NEW.name = 'vehicle_facts') EXECUTE FUNCTION end_catching_up();
+
+CREATE FUNCTION is_catching_up(car_id bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM catching_up WHERE car_id <= last_car_id AND coalesce(now() < ends_at, true));
+END
+$$;
+
+CREATE FUNCTION note_change_without_facts() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO unnumbered_changes (car_id, kind) VALUES (NEW.id, 'changed');
+    RETURN NULL;
+END
+$$;
+
+-- SQL that changes a price clears its rubles, and alerts see that change only when they come back.
+DO $$
+DECLARE
+    is_logged constant text := $sql$NEW.rev <> OLD.rev AND 'active' IN (OLD.status, NEW.status)$sql$;
+    is_no_news constant text := $sql$
+        (NEW.id, NEW.status, NEW.price_kind, NEW.price_amount, NEW.price_currency, NEW.mileage_km, NEW.price_rub IS NULL)
+        IS NOT DISTINCT FROM
+        (OLD.id, OLD.status, OLD.price_kind, OLD.price_amount, OLD.price_currency, OLD.mileage_km, OLD.price_rub IS NULL)
+        AND is_catching_up(NEW.id)
+    $sql$;
+    definition constant text := 'TRIGGER %I AFTER UPDATE ON parsed_cars FOR EACH ROW WHEN (%s) EXECUTE FUNCTION %I()';
+BEGIN
+    EXECUTE format(
+        'CREATE OR REPLACE ' || definition,
+        'note_changed_car', format('%s AND NOT (%s)', is_logged, is_no_news), 'note_change'
+    );
+    EXECUTE format(
+        'CREATE ' || definition,
+        'note_car_that_catches_up', format('%s AND %s', is_logged, is_no_news), 'note_change_without_facts'
+    );
+END
+$$;

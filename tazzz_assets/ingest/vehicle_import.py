@@ -9,7 +9,7 @@ from resources.db.batches import BatchRunner, commit_batch
 from resources.errors import OperatorError, UsageError
 from resources.files.discovery import find_files
 from resources.files.disk import MB
-from resources.files.text import detect_encoding
+from resources.files.text import UnreadableFile, detect_encoding
 from resources.settings import Settings
 from tazzz_assets.enrichment.runner import run_enricher
 from tazzz_assets.enrichment.translation.retranslation import retranslate_cars
@@ -21,6 +21,7 @@ from tazzz_assets.vehicles.table import BadVehicleTable, VehicleFile
 
 # Every process holds the table in memory.
 MAX_FILE_BYTES = 2 * MB
+_ENCODINGS = ("cp1251", "cp949", "gb18030")
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x19\x1b-\x1f]")
 
 
@@ -35,7 +36,7 @@ def import_vehicles(runner: BatchRunner, path: Path, settings: Settings) -> Vehi
     try:
         file = read_vehicle_file(path)
         is_stored = commit_batch(runner.conn, lambda: store_file(runner.conn, file))
-    except (BadFile, BadVehicleTable) as error:
+    except (BadFile, UnreadableFile, BadVehicleTable) as error:
         raise OperatorError(f"Nothing was imported from {path}: {error}.") from error
     renamed_cars = retranslate_cars(runner)
     return VehicleReport(is_stored, renamed_cars, run_enricher(runner, VEHICLE_FACTS, settings)["changed"])
@@ -49,7 +50,7 @@ def read_vehicle_file(path: Path) -> VehicleFile:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise BadFile(f"a file of vehicles may have {MAX_FILE_BYTES // MB} MB")
         with path.open("rb") as stream:
-            encoding = detect_encoding(stream)
+            encoding = detect_encoding(stream, _ENCODINGS)
         text = path.read_text(encoding).replace("\ufeff", "").rstrip("\x1a")
     except OSError as error:
         raise OperatorError(f"Cannot read {path}: {error.strerror}.") from error

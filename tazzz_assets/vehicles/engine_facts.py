@@ -48,7 +48,7 @@ _TUNE = re.compile(
     r"(?<![a-z-])(gts|gti|gtd|gt[34]|jcw|rs|svr|cs|competition|trofeo|高功率?"
     r"|[nrs](?![\d-]| ?(?:line|tronic)))(?![a-z])"
 )
-_EUROPEAN_UNION = frozenset(
+EUROPEAN_UNION = frozenset(
     re.findall(r"\w+", "AT BE BG CY CZ DE DK EE ES FI FR GR HR HU IE IT LT LU LV MT NL PL PT RO SE SI SK")
 )
 # In a Chinese trim, `1.5L` is the opposite of `1.5T`, and in a Korean one `GDI` is that of `T-GDI`.
@@ -76,7 +76,7 @@ class EngineFacts(NamedTuple):
 
 
 def market_of(country: str | None) -> str | None:
-    return "EU" if country in _EUROPEAN_UNION else country
+    return "EU" if country in EUROPEAN_UNION else country
 
 
 class _TrimFacts(NamedTuple):

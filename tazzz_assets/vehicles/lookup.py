@@ -20,6 +20,7 @@ NOMINAL_TOLERANCE_CC = 80  # A "3.0" may have 2,925 cc.
 BATTERY_TOLERANCE_KWH = 3
 # A car may be registered well after its generation has ended.
 NAMED_SLACK_YEARS = 2
+MAX_FAMILY_CHARS = 200  # It shares an index row with the make and the model.
 _CACHED_CARS = 20_000
 
 
@@ -67,7 +68,7 @@ def identify(table: VehicleTable, car: Car, facts: EngineFacts | None = None) ->
 def family_of(table: VehicleTable, make: str | None, model: str | None) -> str | None:
     """Returns the family's name. A model that the table lacks is a family of its own."""
     known = table.model_named(make, model)
-    return known.family if known else model and " ".join(filter(None, (make, model)))
+    return known.family if known else model and " ".join(filter(None, (make, model)))[:MAX_FAMILY_CHARS]
 
 
 def is_same_power(stated_hp: int, engine: Engine) -> bool:
@@ -88,24 +89,44 @@ def _texts(*texts: str | None) -> tuple[str, ...]:
 @lru_cache(_CACHED_CARS)
 def _identify(table: VehicleTable, model: Model, clues: _Clues) -> Vehicle:
     listed = table.generations_of(model)
-    named = _named_generations(listed, clues)
+    named = _named_generations(model, listed, clues)
     generations = _by_date(named, clues) or named or _by_date(listed, clues)
     rows = _fitting_rows(table, model, clues, generations, is_named=bool(named))
-    if len(generations) > 1 and all(row.generation for row in rows):
-        codes = {row.generation.code for row in rows if row.generation}
-        generations = _preferred(generations, lambda each: each.code in codes)
+    if len(generations) > 1 and rows and all(row.generation for row in rows):
+        # A generation whose engines are not listed here may have this one too.
+        listed_here = _at_home(table, model, clues.facts.market)
+        ruled_out = _codes(listed_here) - _codes(rows)
+        generations = _preferred(generations, lambda each: each.code not in ruled_out)
     return Vehicle(model, generations[0] if len(generations) == 1 else None, tuple(rows))
 
 
-def _named_generations(generations: Sequence[Generation], clues: _Clues) -> list[Generation]:
+def _codes(rows: Sequence[EngineRow]) -> set[str]:
+    return {row.generation.code for row in rows if row.generation}
+
+
+def _of_family(table: VehicleTable, model: Model) -> list[EngineRow]:
+    return [row for member in table.families[model.family] for row in member.engines]
+
+
+@lru_cache(1000)
+def _at_home(table: VehicleTable, model: Model, market: str | None) -> list[EngineRow]:
+    """Returns the model's rows for a market, or else those of its family."""
+
+    def of_market(rows: Sequence[EngineRow]) -> list[EngineRow]:
+        return [row for row in rows if market is None or row.markets & {market, ANY_MARKET}]
+
+    return of_market(model.engines) or of_market(_of_family(table, model))
+
+
+def _named_generations(model: Model, generations: Sequence[Generation], clues: _Clues) -> list[Generation]:
     if not generations:
         return []
     year, market = clues.facts.year, clues.facts.market
     # In a trim, a number or a few letters mean something else.
     in_trims = {key for text in clues.trims for key in _places(text) if _is_code(key)}
-    whole = {name_key(text) for text in clues.versions[1:]}
+    whole = {name_key(text) for text in clues.versions}
     in_versions = {key for text in clues.versions for key in _places(text) if not key.isdigit() or key[2:]}
-    found = in_trims | whole | in_versions
+    found = (in_trims | whole | in_versions) - _places(model.name).keys()
 
     def named_chars(generation: Generation) -> int:
         periods = [period] if (period := generation.period_in(market)) else generation.periods.values()
@@ -136,7 +157,6 @@ def _fitting_rows(
 ) -> list[EngineRow]:
     """Returns the rows of the car's market. Other markets serve only a car that states its power."""
     facts = clues.facts
-    kin = [row for member in table.families[model.family] for row in member.engines]
     codes = {each.code for each in generations}
 
     def is_sold(row: EngineRow, slack_years: int) -> bool:
@@ -144,12 +164,8 @@ def _fitting_rows(
             return False
         return not row.period or facts.year is None or row.period.has_year(facts.year, slack_years)
 
-    def at_home(rows: Sequence[EngineRow]) -> list[EngineRow]:
-        own = [row for row in rows if facts.market in row.markets or ANY_MARKET in row.markets]
-        return own if facts.market else list(rows)
-
-    abroad = (model.engines or kin) if clues.power_hp else []
-    for rows in (at_home(model.engines) or at_home(kin), abroad):
+    abroad = _of_family(table, model) if clues.power_hp else []
+    for rows in (_at_home(table, model, facts.market), abroad):
         for slack_years in (0, 1):
             if fitting := _narrowed([row for row in rows if is_sold(row, slack_years)], model, clues):
                 return fitting

@@ -168,3 +168,11 @@ def test_an_import_by_command_is_observed_once_and_nothing_is_called_materialise
     assert materialised(dagster.run("observe_tables")) == []
     (latest,) = dagster.instance.fetch_observations(dg.AssetKey("parsed_cars"), limit=1).records
     assert latest.asset_observation.metadata["dagster/row_count"].value == 10
+
+
+def test_the_job_adds_vehicles_and_updates_their_cars(dagster, db, tmp_path):
+    save(db, listing(model_original="Comet"))
+    (tmp_path / "more.txt").write_text("make Hyundai\nmodel Comet\ngen C2 | 2020-\n")
+    result = dagster.run("import_vehicles", load_vehicle_file={"path": str(tmp_path / "more.txt")})
+    assert materialised(result) == ["vehicle_files", "parsed_cars"]
+    assert (car(db).generation_code, queued(db)) == ("C2", [1])

@@ -11,7 +11,7 @@ from tazzz_assets.listings.derived import (
     forget_outdated_translations,
     keep_translation,
 )
-from tazzz_assets.listings.model import Car, InspectionReport
+from tazzz_assets.listings.model import Car, Engine, InspectionReport
 from tazzz_assets.listings.storage import decode_cars, insert_cars, update_cars
 
 REPORTS = InspectionReport(comment="one"), InspectionReport(comment="two")
@@ -22,6 +22,7 @@ CHANGES = {
     **dict.fromkeys(("options", "photos"), (["one"], ["two"])),
     **dict.fromkeys(("inspection", "diagnosis"), REPORTS),
     "fuel": (Fuel.PETROL, Fuel.DIESEL),
+    "engines": (None, [Engine(fuel=Fuel.DIESEL)]),
 }
 DERIVED = (*ENRICHED_SOURCES, *TERM_SOURCES, "corrections")
 

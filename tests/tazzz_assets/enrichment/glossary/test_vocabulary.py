@@ -14,7 +14,7 @@ from tazzz_assets.enrichment.glossary.vocabulary import (
 from tazzz_assets.enrichment.translation.names import resolve_names
 from tazzz_assets.listings.codes import BodyClass
 from tazzz_assets.listings.scripts import has_foreign
-from tazzz_assets.vehicles.table import VehicleTable, shipped_table
+from tazzz_assets.vehicles.table import shipped_table
 
 
 def write(folder, files):
@@ -51,20 +51,6 @@ def test_a_bad_term_file_is_named_with_its_line(tmp_path, files, message):
         read_terms(write(tmp_path, files))
 
 
-@pytest.mark.parametrize(
-    ("makes", "models", "message"),
-    [
-        ("Kia\tкиа\nKiya\tКИА", "", "makes.tsv:2: 'КИА' already stands for Kia"),
-        ("Kia\tкиа", "KIA\tRio", "models.test.tsv:1: 'KIA' is not a name in makes.tsv"),
-        ("Kia", "Kia\tRio\nKia\tPride\t\trio", "models.test.tsv:2: 'rio' already stands for Rio"),
-        ("Kia", "Kia\tRio\tsaloon", "models.test.tsv:1: 'saloon' is not a body class"),
-    ],
-)
-def test_a_bad_catalogue_is_named_with_its_line(tmp_path, makes, models, message):
-    with pytest.raises(BadGlossary, match=message):
-        VehicleTable(write(tmp_path, {"makes.tsv": makes, "models.test.tsv": models}))
-
-
 def test_later_entries_win_and_the_first_glossary_stays(glossary):
     layered = glossary.with_entries([GlossaryEntry(Domain.COLOR, "BLACK", "Вороной")])
     assert [layered.get(Domain.COLOR, term) for term in ("black", "흰색")] == ["Вороной", "Белый"]
@@ -84,7 +70,8 @@ def test_shipped_names_are_latin():
 
 
 def test_canonical_names_lead_back_to_themselves(glossary):
-    assert [model for model in shipped_models() if resolve_names(glossary, *model[:2])[:3] != model] == []
+    names = {(model.make, model.name) for model in shipped_models()}
+    assert [each for each in names if resolve_names(glossary, *each)[:2] != each] == []
 
 
 def test_short_texts_are_remembered_up_to_a_bound_and_long_ones_never():

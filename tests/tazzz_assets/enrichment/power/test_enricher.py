@@ -19,8 +19,8 @@ def no_pause(monkeypatch):
 
 
 def listing(number, **facts):
-    """A model that the shipped ratings leave out."""
-    return rated_listing(number, **{"model_original": "아슬란"} | facts)
+    """A model that the table of vehicles leaves out."""
+    return rated_listing(number, **{"model_original": "Comet"} | facts)
 
 
 def stated(numbers, power_hp=198, **facts):
@@ -103,36 +103,22 @@ def test_the_evidence_is_bounded_and_keeps_the_commonest_real_cars(db, monkeypat
     assert [(kind.power_hp, cars) for kind, cars in enricher.read_kinds(db)] == [(200, 2)]
 
 
-def test_a_rating_needs_no_evidence_and_a_new_table_is_a_reason_to_look_again(db, monkeypatch):
+def test_an_engine_of_the_table_needs_no_evidence(db):
     save(db, rated_listing(1))
     assert run(db) == (1, 1)
     assert (stored_card(db)["power_hp"], stored_card(db)["is_power_estimated"]) == (198, True)
-    run(db)
-    assert not is_due(db)
-    monkeypatch.setattr(enricher, "ratings_digest", lambda: "edited")
-    assert is_due(db)
-
-
-@pytest.mark.parametrize("power_hp", [None, 198])
-def test_an_estimated_displacement_brings_a_landed_price_and_is_never_taken_for_stated(db, power_hp):
-    save(db, rated_listing(1, displacement_cc=None, trim="2.5 캘리그래피", power_hp=power_hp))
-    assert car(db).landed_price_rub is None
-    assert run(db) == (1, 1)
-    found = car(db)
-    assert (found.displacement_cc, found.estimated_displacement_cc) == (None, 2500)
-    assert found.estimated_power_hp == (None if power_hp else 198)
-    assumptions = " ".join(stored_card(db)["landed_price"]["assumptions"]).replace("\u00a0", " ")
-    assert "объём 2 500 см³" in assumptions
-    assert "Объём не указан и оценён" in assumptions
 
 
 @pytest.mark.parametrize("is_saved", [True, False])
-def test_an_estimated_displacement_dies_with_its_source(db, is_saved):
-    save(db, rated_listing(1, displacement_cc=None, trim="2.5", power_hp=198))
+def test_an_estimated_displacement_brings_a_landed_price_and_dies_with_its_source(db, is_saved):
+    unsized = {"displacement_cc": None, "power_hp": 198}
+    save(db, listing(1, trim="380TSI", **unsized), *stated([2, 3], trim="380TSI"))
+    assert car(db).landed_price_rub is None
     run(db)
+    assert (car(db).displacement_cc, car(db).estimated_displacement_cc) == (None, 2500)
     assert car(db).landed_price_rub
     if is_saved:
-        save(db, rated_listing(1, displacement_cc=None, trim="3.5", power_hp=198))
+        save(db, listing(1, trim="530TSI", **unsized))
     else:
-        db.execute("UPDATE parsed_cars SET trim = '3.5'")
+        db.execute("UPDATE parsed_cars SET trim = '530TSI' WHERE id = 1")
     assert (car(db).estimated_displacement_cc, car(db).landed_price_rub) == (None, None)

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from tazzz_assets.enrichment.power.estimator import estimate_displacement_cc, estimate_power, likely_range_hp
-from tazzz_assets.listings.model import Car
+from tazzz_assets.listings.model import Car, Engine
 from tazzz_assets.vehicles.engine_facts import engine_of
 
 
@@ -28,7 +28,7 @@ def seen(power_hp, trim=None, cars=2, **facts):
         ("BMW", "改款 530Li 尊享型", ("petrol", None, None, "30")),
         ("BMW", "xDrive40i", ("petrol", None, None, "40")),
         ("BMW", "xDrive M40i", ("petrol", None, None, "m40")),
-        ("BMW", "530Le", ("hybrid", None, None, None)),
+        ("BMW", "530Le", ("hybrid", None, None, "30")),
         ("Audi", "45 TFSI quattro", ("petrol", None, True, "45")),
         ("Audi", "2.0 TFSI", ("petrol", 20, True, None)),
         ("Mercedes-Benz", "E220d 4MATIC", ("diesel", None, None, "220")),
@@ -104,17 +104,18 @@ def test_a_mild_hybrid_counts_as_what_it_burns():
 
 
 @pytest.mark.parametrize(
-    ("trim", "fuel", "expected_cc"),
+    ("rated_hp", "evidence", "expected_hp"),
     [
-        ("2.2 디젤", None, 2200),
-        ("1.6 하이브리드", "hybrid", 1600),
-        ("380TSI 2.0T", None, 2000),
-        *((trim, "petrol", None) for trim in ("45 TFSI", "28T", "530Li", "2.5톤", "1.5吨", "0.1", "9.9")),
-        ("Pro 2.0", "electric", None),
+        ([190], Counter(), 190),
+        ([190, 245], Counter(), None),
+        ([190, None], Counter(), None),
+        ([190], seen(150, "2.0", cars=1), None),
+        ([190], seen(150, "2.0"), 150),
     ],
 )
-def test_only_litres_in_a_trim_are_a_displacement(trim, fuel, expected_cc):
-    assert estimate_displacement_cc(engine(trim, fuel=fuel), None, Counter()) == expected_cc
+def test_the_one_fitting_engine_gives_the_power_unless_cars_refute_it(rated_hp, evidence, expected_hp):
+    rated = [Engine(fuel="petrol", power_hp=each) for each in rated_hp]
+    assert estimate_power(engine("2.0"), evidence, rated) == expected_hp
 
 
 def test_a_badge_has_the_one_size_in_which_it_has_that_power():

@@ -1,0 +1,141 @@
+"""Implied facts in the database: they follow their sources, and never pass for stated ones."""
+
+from decimal import Decimal
+
+import pytest
+
+from resources.db.connections import connect
+from resources.settings import Settings
+from tazzz_assets.cards.store.outbox import drain_outbox
+from tazzz_assets.enrichment import vehicle_facts
+from tazzz_assets.enrichment.power.enricher import read_kinds
+from tazzz_assets.enrichment.queue import has_work
+from tazzz_assets.enrichment.runner import run_enricher
+from tazzz_assets.enrichment.vehicle_facts import VEHICLE_FACTS
+from tazzz_assets.ingest.saving.corrections import correct_car
+from tazzz_assets.listings.codes import Fuel, HybridKind, RecordKind
+from tazzz_assets.vehicles.store import store_file
+from tazzz_assets.vehicles.table import VehicleFile
+from tests.fixtures.cars import car, listing, save, unthrottled
+
+SETTINGS = Settings(_env_file=None)
+VEHICLES = """
+make Acme
+model Comet | sedan C
+  gen C1 | 2010-2019 wagon
+    KR diesel 1995cc 150hp
+  gen C2 | 2020-
+    KR petrol 1598cc 123hp
+"""
+UNSAID = {"trim": None, "fuel": None, "displacement_cc": None}
+MILD = {"fuel": Fuel.HYBRID, "hybrid_kind": HybridKind.MILD, "hybrid_fuel": Fuel.PETROL}
+
+
+@pytest.fixture(autouse=True)
+def acme(db):
+    store_file(db, VehicleFile("acme.txt", VEHICLES))
+
+
+def comet(**facts):
+    return listing(**{"make_original": "Acme", "model_original": "Comet"} | UNSAID | facts)
+
+
+def settle(db):
+    drain_outbox(db)
+    counts = run_enricher(unthrottled(db), VEHICLE_FACTS, SETTINGS)
+    drain_outbox(db)
+    return counts["changed"]
+
+
+def shown(db):
+    found = car(db)
+    return found.generation_code, found.fuel, found.displacement_cc, found.body_class
+
+
+def test_a_save_derives_all_and_the_same_record_changes_nothing(db):
+    save(db, comet())
+    saved = car(db)
+    assert shown(db) == ("C2", "petrol", 1598, "sedan")
+    assert saved.derived_facts.keys() >= {"fuel", "displacement_cc", "body_class"}
+    db.execute("UPDATE exchange_rates SET rub_per_unit = rub_per_unit * 1.001")
+    assert save(db, comet()) == {"unchanged": 1}
+    assert (settle(db), car(db)) == (0, saved)
+
+
+def test_even_a_thinner_record_is_believed_over_an_implied_fact(db):
+    save(db, comet())
+    save(db, comet(kind=RecordKind.SEARCH, fuel=Fuel.LPG, displacement_cc=1591, body_type="Kombi"))
+    assert (shown(db), car(db).derived_facts) == (("C2", "lpg", 1591, "wagon"), None)
+
+
+def test_sql_that_changes_a_source_is_followed_and_a_typed_value_stays(db):
+    save(db, comet())
+    settle(db)
+    db.execute("UPDATE parsed_cars SET year = 2015")
+    assert (car(db).engines, car(db).generation_code) == (None, None)
+    assert (settle(db), shown(db)) == (1, ("C1", "diesel", 1995, "wagon"))
+    db.execute("UPDATE parsed_cars SET displacement_cc = 2200, body_class = 'van'")
+    assert (settle(db), shown(db)) == (1, ("C1", None, 2200, "van"))
+    settle(db)
+    assert not has_work(db, VEHICLE_FACTS, SETTINGS)
+
+
+def test_a_correction_wins_and_its_reset_brings_back_what_is_implied(db):
+    save(db, comet(**MILD))
+    correct_car(db, 1, {"fuel": "lpg"})
+    assert (car(db).fuel, car(db).corrections["fuel"].was) == ("lpg", "hybrid")
+    correct_car(db, 1, {}, ["fuel"])
+    assert (car(db).fuel, car(db).derived_facts["fuel"].was) == ("petrol", "hybrid")
+
+
+def test_an_implied_fact_is_no_evidence(db):
+    save(db, comet(power_hp=123))
+    assert shown(db)[1:3] == ("petrol", 1598)
+    assert [(kind.fuel, kind.displacement_cc) for kind, _ in read_kinds(db)] == [(None, None)]
+
+
+@pytest.mark.parametrize("name", ["cars.csv", "cars.parquet"])
+def test_an_export_does_not_come_back_with_implied_facts_as_stated(
+    tazzz, db, tmp_path, clone_database, monkeypatch, name
+):
+    save(db, comet())
+    tazzz("export", str(tmp_path / name))
+    monkeypatch.setenv("TAZZZ_DATABASE_URL", url := clone_database())
+    assert tazzz("import", str(tmp_path / name), "--json").json["created"] == 1
+    with connect(url) as without_acme:
+        assert shown(without_acme) == (None, None, None, None)
+
+
+def test_new_rules_reach_the_stored_cars(db, monkeypatch):
+    save(db, comet())
+    settle(db)
+    db.execute("UPDATE parsed_cars SET generation_code = 'older'")
+    settle(db)
+    assert not has_work(db, VEHICLE_FACTS, SETTINGS)
+    monkeypatch.setattr(vehicle_facts, "RULES_VERSION", 0)
+    assert (settle(db), car(db).generation_code) == (1, "C2")
+
+
+def test_a_net_price_lasts_as_long_as_its_price(db):
+    save(db, comet(net_price_amount=Decimal(25_000_000)))
+    save(db, comet(kind=RecordKind.SEARCH))
+    assert car(db).net_price_amount == 25_000_000
+    save(db, comet(kind=RecordKind.SEARCH, price_amount=Decimal(28_000_000)))
+    assert car(db).net_price_amount is None
+    save(db, comet(net_price_amount=Decimal(25_000_000)))
+    db.execute("UPDATE parsed_cars SET price_amount = 27000000")
+    assert car(db).net_price_amount is None
+
+
+def test_the_row_keeps_the_previous_price_of_the_same_currency(db):
+    save(db, comet())
+    assert (car(db).previous_price_amount, car(db).price_changed_at) == (None, None)
+    save(db, comet(price_amount=Decimal(28_000_000)))
+    dropped = car(db)
+    assert (dropped.previous_price_amount, bool(dropped.price_changed_at)) == (30_000_000, True)
+    save(db, comet(price_amount=Decimal(28_000_000), mileage_km=60_000))
+    assert (car(db).previous_price_amount, car(db).price_changed_at) == (30_000_000, dropped.price_changed_at)
+    db.execute("UPDATE parsed_cars SET price_amount = 29000000")
+    assert car(db).previous_price_amount == 28_000_000
+    db.execute("UPDATE parsed_cars SET price_amount = 20000, price_currency = 'USD'")
+    assert (car(db).previous_price_amount, car(db).price_changed_at) == (None, None)
