@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
+import msgspec
 import pytest
 import zstandard
 
@@ -15,11 +16,16 @@ from resources.compression import dictionary_id
 from resources.db.connections import connect
 from resources.db.migrations import migrate
 from resources.embedded import EmbeddedPostgres
+from tazzz_assets.audience.changes.alerts import collect_all, create_alert
 from tazzz_assets.cards.build.builder import BUILDER_VERSION, build_card
+from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.cards.verify.health import inspect_car
+from tazzz_assets.catalog.query import CarFilter
+from tazzz_assets.enrichment.translation.retranslation import retranslate_cars
+from tazzz_assets.ingest.reparse import reparse_outdated
 from tazzz_assets.listings.payloads import MIN_SAMPLES
 from tazzz_assets.listings.storage import decode_car
-from tests.fixtures.cars import page, record, stored_frames, stored_records, value
+from tests.fixtures.cars import page, record, stored_frames, stored_records, unthrottled, value
 from tests.fixtures.database import fastest_folder
 from tests.fixtures.release import CHECKOUT, Installation, extract_release
 from tests.fixtures.sheets import cell, dongchedi_reply
@@ -32,8 +38,12 @@ CAR_IDS = range(1, MIN_SAMPLES + 1)
 LONGEST_NAME = "".join(chr(0x20000 + place * 7919 % 40_000) for place in range(200))
 # These are enough for the release to train its dictionaries of source records and of sheets.
 GENERATED_CARS, SHEET_IDS = 400, range(1, 61)
-CARS = GENERATED_CARS + 2  # One more is imported, and one is a visitor's listing.
-TABLE = "Марка;Модель;Год;Цена\nТойота;Camry;2020;2 500 000 руб.\n"
+CARS = GENERATED_CARS + 3  # Two more are imported, and one is a visitor's listing.
+TABLE = (
+    "id;Марка;Модель;Комплектация;Год;Цена;Валюта;Страна\n"
+    "1;Тойота;Camry;;2020;{};RUB;RU\n"
+    "2;Hyundai;Avante;1.6 하이브리드;2022;20 000 000;KRW;KR\n"
+)
 SHEET_TEXTS = """
 SELECT config_car_id, config_json, properties_json, config_json_ru, properties_json_ru
 FROM car_configurations ORDER BY config_car_id
@@ -79,13 +89,14 @@ def query(home, statement):
 
 def fill_home(release, folder):
     """Has the release store cars, sheets and a visitor's data, and back them up. Returns what it showed."""
-    (folder / "cars.csv").write_text(TABLE)
     (folder / "sheets").mkdir()
     for sheet_id in SHEET_IDS:
         reply = dongchedi_reply(sheet_id, period=cell(f"{sheet_id}年或10万公里"))
         (folder / "sheets" / f"{sheet_id}.json").write_text(json.dumps(reply))
     release.run("generate", GENERATED_CARS, "--seed", 1)
-    release.run("import", "cars.csv")
+    for price in ("2 600 000", "2 500 000"):
+        (folder / "cars.csv").write_text(TABLE.format(price))
+        release.run("import", "cars.csv")
     release.run("configs", "import", "sheets", "--legacy")
     sheet_texts = query(folder / "old", SHEET_TEXTS)
     release.run("configs", "diet", "--yes")
@@ -153,9 +164,50 @@ def check_home(home, released):
     assert query(home, SHEET_TEXTS) == released.sheet_texts
 
 
+def check_catching_up(home):
+    """Does what the sensors start after an upgrade, while alerts wait for what the cars will gain."""
+    imported = """
+        SELECT model_family, generation_code, fuel, landed_price_rub IS NOT NULL, previous_price_amount
+        FROM parsed_cars WHERE NOT is_synthetic AND source_id IN ('1', '2') ORDER BY source_id
+    """
+    prices = """
+        SELECT (SELECT count(*) FROM price_history), count(previous_price_amount), max(price_changed_at)
+        FROM parsed_cars
+    """
+    today = Installation(CHECKOUT, home)
+    with connect(EmbeddedPostgres(home).url) as conn:
+        assert conn.execute(imported).fetchall()[1] == (None, None, None, False, None)
+        for filters in ({"fuel": ["hybrid"]}, {"fuel": ["petrol"]}, {"landed_price_rub_max": 10**8}):
+            with conn.transaction():
+                create_alert(conn, "boris", None, msgspec.convert(filters, CarFilter), max_alerts=3)
+        before = conn.execute(prices).fetchall()
+
+        retranslate_cars(unthrottled(conn))
+        reparse_outdated(unthrottled(conn))
+        today.run("enrich")
+        today.run("rates", "reprice")
+
+        camry, avante = conn.execute(imported).fetchall()
+        assert (camry[:2], camry[-1]) == (("Toyota Camry", "XV70"), 2_600_000)
+        assert avante == ("Hyundai Elantra", "CN7", "hybrid", True, None)
+        assert value(conn, "SELECT count(model_family) FROM parsed_cars") == CARS
+        assert (collect_all(unthrottled(conn)), conn.execute(prices).fetchall()) == (0, before)
+        assert today.run("cards", "verify")["mismatched"] == 0
+
+        # A seller's own change is still news, also to an alert on the landed price.
+        conn.execute("UPDATE parsed_cars SET price_amount = 19e6 WHERE source_id = '2' AND NOT is_synthetic")
+        drain_outbox(conn)
+        assert collect_all(unthrottled(conn)) == 2
+        assert query(home, "SELECT DISTINCT reason FROM visitor_alert_matches WHERE reason <> 'left'") == [
+            ("price_drop",)
+        ]
+        assert value(conn, "SELECT ends_at > now() FROM catching_up")
+
+
 @pytest.mark.slow
 def test_a_home_that_the_release_made_opens_whole_and_its_backup_restores(released):
     check_home(released.folder / "old", released)
+    check_catching_up(released.folder / "old")
 
     # The release's backup holds no secrets, so the restore asks for the old home's.
     shutil.copytree(released.folder / "old/secrets", released.folder / "new/secrets")

@@ -20,6 +20,7 @@ from tazzz_assets.enrichment.translation.enrichers import FOREIGN_WRITE_BACK
 from tazzz_assets.enrichment.translation.retranslation import is_retranslation_due, retranslate_cars
 from tazzz_assets.ingest.saving.corrections import correct_car
 from tazzz_assets.ingest.saving.save import save_listings
+from tazzz_assets.vehicles.table import VehicleFile, shipped_files
 from tests.fixtures.cars import car, listing, queued, save, save_many, stored_card, unthrottled, value
 
 
@@ -153,8 +154,8 @@ def test_a_new_release_and_the_way_back_update_the_cars_that_they_affect(db, tmp
     folder = shutil.copytree(Path(glossary.__file__).parent, tmp_path / "glossary")
     terms = folder / "terms/color.ko.tsv"
     terms.write_text(terms.read_text().replace("\tБелый\n", "\tСнежный\n"))
-    (folder / "names/models.new.tsv").write_text("Hyundai\tCarpet\tvan\t魔毯\n")
-    release = pack_release(folder)
+    carpet = VehicleFile("new.txt", "make Hyundai\nmodel Carpet | van | 魔毯\n")
+    release = pack_release(folder, [*shipped_files(), carpet])
     with monkeypatch.context() as upgraded:
         for module in (glossary_store, retranslation):
             upgraded.setattr(module, "shipped_release", lambda: release)
