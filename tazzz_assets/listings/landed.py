@@ -48,15 +48,20 @@ class Obstacle(StrEnum):
 class Assumption(StrEnum):
     AGE_FROM_REGISTRATION = "age_from_registration"
     AGE_FROM_MODEL_YEAR = "age_from_model_year"
+    NEW_CAR = "new_car"
     MONTH_UNKNOWN = "month_unknown"
     POWER_ESTIMATED = "power_estimated"
+    POWER_FROM_TABLE = "power_from_table"
+    POWER_DOCUMENTED = "power_documented"
     POWER_FROM_PEAK = "power_from_peak"
     POWER_OF_HYBRID = "power_of_hybrid"
     SMALL_ENGINE = "small_engine"
     DISPLACEMENT_NOMINAL = "displacement_nominal"
     DISPLACEMENT_ESTIMATED = "displacement_estimated"
+    DISPLACEMENT_FROM_TABLE = "displacement_from_table"
     FUEL_UNKNOWN = "fuel_unknown"
     PASSENGER_CAR = "passenger_car"
+    NET_PRICE = "net_price"
 
 
 class Doubt(StrEnum):
@@ -64,6 +69,7 @@ class Doubt(StrEnum):
 
     AGE = "age"
     POWER = "power"
+    ENGINE = "engine"  # Engines of several sizes or kinds fit the car.
 
 
 class ChangeCause(StrEnum):
@@ -77,6 +83,24 @@ class PriceChange(Struct):
     total_rub: int | None  # At today's exchange rates; None where that day's tariffs are not known.
 
 
+class RestrictionCause(StrEnum):
+    DISPLACEMENT = "displacement"
+    ELECTRIFIED = "electrified"
+    PRICE = "price"
+    RECENT_REGISTRATION = "recent_registration"
+    UNREGISTERED = "unregistered"
+
+
+class Restriction(Struct, omit_defaults=True):
+    """A rule of the car's country against its export to Russia."""
+
+    cause: RestrictionCause
+    limit: int | None = None  # In cc, in `currency` or in days, by the cause.
+    currency: str | None = None
+    last_day: date | None = None
+    is_certain: bool = True  # False where the advert leaves it open.
+
+
 class Landing(Struct, kw_only=True, omit_defaults=True):
     """A car's landed price: either `obstacles`, or `charges_rub` with what they were computed from."""
 
@@ -87,8 +111,11 @@ class Landing(Struct, kw_only=True, omit_defaults=True):
     assumptions: list[Assumption] = []
     age_band: AgeBand | None = None
     taxed_hp: Decimal | None = None
+    motor_hp: Decimal | None = None  # The part of `taxed_hp` that a parallel hybrid's motors add.
+    taxed_cc: int | None = None
     eur_rub: Decimal | None = None
     rate_date: date | None = None  # The date of the oldest rate used.
     tariffs_from: date | None = None
     tariffs_ended_on: date | None = None  # It is set only past the last known table.
     next_change: PriceChange | None = None
+    restrictions: list[Restriction] = []  # A car without a landed price has them too.

@@ -1,4 +1,4 @@
-"""The age, power and engine size that customs would be told, estimated from an advert.
+"""The price, age and engines that customs would be told, estimated from an advert.
 
 The trigger forget_prices lists the columns that are read here and in `pricing`.
 """
@@ -7,126 +7,121 @@ from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
-from tazzz_assets.listings.codes import BodyClass, Fuel, HybridKind, YearBasis
-from tazzz_assets.listings.landed import ESTIMATED_POWER_MARGIN, Assumption, Obstacle
+from tazzz_assets.listings.codes import BodyClass, YearBasis
+from tazzz_assets.listings.landed import AgeBand, Assumption, Obstacle
 from tazzz_assets.listings.model import Car
+from tazzz_assets.money.drivetrains import Drivetrain, drivetrains_of
+from tazzz_assets.money.tariffs import DeclaredCar, age_band
+from tazzz_assets.platforms.mobile_de.adapter import MobileDeAdapter
 
-KW_PER_HP = Decimal("0.73549875")
 MAX_MONTHS_TO_REGISTRATION = 6
-# Adverts do not give the 30-minute power of a motor.
-MOTOR_MARGIN = Decimal("0.1")
-# Customs takes this share of the peak for the 30-minute power where no document states it.
-THIRTY_MINUTE_SHARE = Decimal("0.45")
-# An advert may state a hybrid's engine alone, to which customs adds the motors.
-MAX_MOTOR_SHARE = Decimal("0.5")
-# No series engine this small is known to pass the first power boundary.
-SMALL_ENGINE_CC = 1000
-SMALL_ENGINE_MAX_HP = 160
+MAX_DELIVERY_MILEAGE_KM = 300
+# The highest VAT in Europe is 27%, so a lower net price is a mistake.
+MIN_NET_SHARE = Decimal("0.75")
 # A row typed by hand may hold any number.
 _YEARS = range(1885, 2200)
 
 
 class CustomsInputs(NamedTuple):
-    """A car's inputs to customs. Each list has the likely value first, then the plausible extremes."""
+    """A car's inputs to customs. Each list has the likely value first, then the other plausible ones."""
 
-    made_on: list[date]
-    hp: list[Decimal]
-    engine_cc: list[int | None]  # None for a car that a motor drives.
+    made_on: list[date]  # A new car has none.
+    drivetrains: list[Drivetrain]
     assumptions: list[Assumption]
 
     @property
     def obstacles(self) -> list[Obstacle]:
-        needed = {
-            Obstacle.NO_AGE: self.made_on,
-            Obstacle.NO_DISPLACEMENT: self.engine_cc,
-            Obstacle.NO_POWER: self.hp,
+        is_known = {
+            Obstacle.NO_AGE: self.has_age,
+            Obstacle.NO_DISPLACEMENT: all(
+                each.is_driven_by_motor or each.engine_cc for each in self.drivetrains
+            ),
+            Obstacle.NO_POWER: all(each.hp for each in self.drivetrains),
         }
-        return [obstacle for obstacle, values in needed.items() if not values]
+        return [obstacle for obstacle in is_known if not is_known[obstacle]]
+
+    @property
+    def has_age(self) -> bool:
+        return bool(self.made_on) or Assumption.NEW_CAR in self.assumptions
+
+    def age_bands(self, day: date) -> list[AgeBand]:
+        return list(dict.fromkeys(age_band(each, day) for each in self.made_on)) or [AgeBand.UP_TO_3_YEARS]
+
+    def declarations(self, age: AgeBand) -> list[DeclaredCar]:
+        """Returns each engine at each end of its power."""
+        cars = (DeclaredCar(age, hp, each.engine_cc) for each in self.drivetrains for hp in each.hp or ())
+        return list(dict.fromkeys(cars))
 
 
 def customs_inputs(car: Car) -> CustomsInputs:
     assumed: list[Assumption] = []
     if car.body_class in (BodyClass.PICKUP, BodyClass.VAN):
         assumed.append(Assumption.PASSENGER_CAR)
-    return CustomsInputs(_made_on(car, assumed), _hp(car, assumed), _engine_cc(car, assumed), assumed)
+    if net_amount(car):
+        assumed.append(Assumption.NET_PRICE)
+    made_on, drivetrains = _made_on(car, assumed), drivetrains_of(car)
+    return CustomsInputs(made_on, drivetrains, assumed + drivetrains[0].assumptions)
 
 
-def _is_driven_by_motor(car: Car) -> bool:
-    is_series_hybrid = car.fuel is Fuel.HYBRID and car.hybrid_kind is HybridKind.RANGE_EXTENDER
-    return is_series_hybrid or car.fuel in (Fuel.ELECTRIC, Fuel.HYDROGEN)
+def net_amount(car: Car) -> Decimal | None:
+    """Returns the price without VAT, which is what an exporter pays, if it goes with the price shown."""
+    net, gross = car.net_price_amount, car.sale_amount
+    if net is None or gross is None or "price_amount" in (car.corrections or ()):
+        return None
+    return net if gross * MIN_NET_SHARE <= net < gross else None
 
 
-def _displacement_cc(car: Car) -> int:
-    return car.displacement_cc or car.estimated_displacement_cc or 0
+def is_unregistered(car: Car) -> bool:
+    """Tells a new car from one whose year is just not known. mobile.de demands both facts of a used car."""
+    if car.year is not None:
+        return False
+    if car.mileage_km is None:
+        return car.platform == MobileDeAdapter.code
+    return 0 <= car.mileage_km <= MAX_DELIVERY_MILEAGE_KM
+
+
+def registered_between(car: Car) -> tuple[date, date] | None:
+    """Returns the earliest and the latest plausible day of the first registration."""
+    if days := _days_of_year(car):
+        _, earliest, latest = days
+        is_made_then = car.year_basis is YearBasis.MANUFACTURE
+        return earliest, _months_later(latest, MAX_MONTHS_TO_REGISTRATION) if is_made_then else latest
+    days = _days_of_model_year(car)
+    return (days[1], days[2]) if days else None
 
 
 def _made_on(car: Car, assumed: list[Assumption]) -> list[date]:
-    if car.year is None or car.year not in _YEARS:
-        if car.model_year is None or car.model_year not in _YEARS:
-            return []
-        # A model year starts in the summer before, and in China stays on sale through the year after.
+    if days := _days_of_year(car):
+        if not car.month:
+            assumed.append(Assumption.MONTH_UNKNOWN)
+        if car.year_basis is not YearBasis.MANUFACTURE:
+            assumed.append(Assumption.AGE_FROM_REGISTRATION)
+            days[1] = _months_later(days[1], -MAX_MONTHS_TO_REGISTRATION)
+    # Customs counts from manufacture, so unsold stock of an old model year is not new.
+    elif days := _days_of_model_year(car):
         assumed.append(Assumption.AGE_FROM_MODEL_YEAR)
-        return [date(car.model_year, 7, 1), date(car.model_year - 1, 7, 1), date(car.model_year + 1, 12, 15)]
-    if car.month:
-        likely = earliest = latest = date(car.year, car.month, 15)
-    else:
-        assumed.append(Assumption.MONTH_UNKNOWN)
-        likely, earliest, latest = date(car.year, 7, 1), date(car.year, 1, 15), date(car.year, 12, 15)
-    if car.year_basis is not YearBasis.MANUFACTURE:
-        assumed.append(Assumption.AGE_FROM_REGISTRATION)
-        year, month_index = divmod(earliest.year * 12 + earliest.month - 1 - MAX_MONTHS_TO_REGISTRATION, 12)
-        earliest = earliest.replace(year, month_index + 1)
-    return [likely, earliest, latest]
+    elif is_unregistered(car):
+        assumed.append(Assumption.NEW_CAR)
+    return days
 
 
-def _stated_kw(car: Car) -> Decimal | None:
-    """Returns the stated kilowatts, unless a later or corrected horsepower contradicts them."""
-    kw = Decimal(str(car.power_kw or 0))
-    is_corrected = "power_hp" in (car.corrections or ())
-    return (
-        kw
-        if kw > 0 and car.power_hp and not is_corrected and abs(kw / KW_PER_HP - car.power_hp) < 1
-        else None
-    )
-
-
-def _hp(car: Car, assumed: list[Assumption]) -> list[Decimal]:
-    likely = Decimal(car.power_hp or car.estimated_power_hp or 0)
-    is_parallel_hybrid = car.fuel is Fuel.HYBRID and car.hybrid_kind is not HybridKind.MILD
-    if likely <= 0:
-        is_small = 0 < _displacement_cc(car) <= SMALL_ENGINE_CC
-        if not is_small or is_parallel_hybrid or _is_driven_by_motor(car):
-            return []
-        assumed.append(Assumption.SMALL_ENGINE)
-        return [Decimal(SMALL_ENGINE_MAX_HP)]
-    below = above = Decimal(0)
-    if stated_kw := _stated_kw(car):
-        likely = (stated_kw / KW_PER_HP).quantize(Decimal("0.1"))
-        if stated_kw == int(stated_kw):  # An advert's 118 may be the papers' 117.6.
-            below = above = Decimal("0.5") / stated_kw
-    if not car.power_hp:
-        assumed.append(Assumption.POWER_ESTIMATED)
-        below = above = ESTIMATED_POWER_MARGIN
-    if _is_driven_by_motor(car):
-        assumed.append(Assumption.POWER_FROM_PEAK)
-        likely, below, above = likely * THIRTY_MINUTE_SHARE, below + MOTOR_MARGIN, above + MOTOR_MARGIN
-    elif is_parallel_hybrid:
-        assumed.append(Assumption.POWER_OF_HYBRID)
-        below, above = below + MOTOR_MARGIN, above + MAX_MOTOR_SHARE
-    return [likely, likely * (1 - below), likely * (1 + above)]
-
-
-def _engine_cc(car: Car, assumed: list[Assumption]) -> list[int | None]:
-    if _is_driven_by_motor(car):
-        return [None]
-    cc = _displacement_cc(car)
-    if cc <= 0:
+def _days_of_year(car: Car) -> list[date]:
+    """Returns the likely, the earliest and the latest day that the car's year and month stand for."""
+    if car.year is None or car.year not in _YEARS:
         return []
-    if car.fuel is None:
-        assumed.append(Assumption.FUEL_UNKNOWN)
-    if not car.displacement_cc:
-        assumed.append(Assumption.DISPLACEMENT_ESTIMATED)
-    elif car.is_displacement_nominal:
-        assumed.append(Assumption.DISPLACEMENT_NOMINAL)
-    # Engines are built to stay within the round figure: a "2.0" has 1,998 cc, so it needs no range.
-    return [cc]
+    if car.month:
+        return [date(car.year, car.month, 15)] * 3
+    return [date(car.year, 7, 1), date(car.year, 1, 15), date(car.year, 12, 15)]
+
+
+def _days_of_model_year(car: Car) -> list[date]:
+    """A model year starts in the summer before, and in China stays on sale through the year after."""
+    year = car.model_year
+    if year is None or year not in _YEARS:
+        return []
+    return [date(year, 7, 1), date(year - 1, 7, 1), date(year + 1, 12, 15)]
+
+
+def _months_later(day: date, months: int) -> date:
+    year, month_index = divmod(day.year * 12 + day.month - 1 + months, 12)
+    return day.replace(year, month_index + 1)

@@ -1,21 +1,21 @@
 """A car's money columns: its price in rubles, and its landed price with its charges, range and expiry."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from itertools import product
 
 from tazzz_assets.listings.codes import BodyClass, CustomsAge
 from tazzz_assets.listings.landed import AgeBand, ChangeCause, Charge, Doubt, Landing, Obstacle, PriceChange
 from tazzz_assets.listings.model import Car
-from tazzz_assets.money.estimates import CustomsInputs, customs_inputs
+from tazzz_assets.money.estimates import CustomsInputs, customs_inputs, net_amount
+from tazzz_assets.money.export_rules import check_export
 from tazzz_assets.money.rates import Rates, basis_of
 from tazzz_assets.money.tariffs import (
     DAY,
     DeclaredCar,
     Tariffs,
-    age_band,
     last_days_of_bands,
     state_charges,
     tariffs_on,
@@ -30,6 +30,7 @@ MONEY_COLUMNS = (
         "landing",
         "customs_age",
         "has_low_recycling_fee",
+        "is_export_restricted",
         "price_valid_until",
         "price_basis",
     ),
@@ -53,10 +54,10 @@ class Shipment:
         today = self.rates.today
         likely = self._declared(today)
         charges = self._charges(likely, tariffs)
-        _, hp, engine_cc, _ = self.particulars
         totals = {
             car: sum((charges if car == likely else self._charges(car, tariffs)).values())
-            for car in map(DeclaredCar._make, product(self._bands(), set(hp), engine_cc))
+            for age in self.particulars.age_bands(today)
+            for car in self.particulars.declarations(age)
         }
         low, high = min(totals.values()), max(totals.values())
         return Landing(
@@ -66,6 +67,8 @@ class Shipment:
             assumptions=self.particulars.assumptions,
             age_band=likely.age,
             taxed_hp=likely.hp,
+            motor_hp=self.particulars.drivetrains[0].motor_hp,
+            taxed_cc=likely.engine_cc,
             eur_rub=self.eur_rub,
             rate_date=rate_date,
             tariffs_from=tariffs.first_day,
@@ -78,11 +81,7 @@ class Shipment:
         return min(self._last_days(self.particulars.made_on), default=None)
 
     def _declared(self, day: date) -> DeclaredCar:
-        made_on, hp, engine_cc, _ = self.particulars
-        return DeclaredCar(age_band(made_on[0], day), hp[0], engine_cc[0])
-
-    def _bands(self) -> set[AgeBand]:
-        return {age_band(made_on, self.rates.today) for made_on in self.particulars.made_on}
+        return self.particulars.declarations(self.particulars.age_bands(day)[0])[0]
 
     def _charges(self, car: DeclaredCar, tariffs: Tariffs) -> dict[Charge, int]:
         costs = self.rates.market_costs
@@ -117,16 +116,20 @@ class Shipment:
 
 
 def _doubts(totals: dict[DeclaredCar, int]) -> list[Doubt]:
-    """Returns the inputs that move the total while the other stays fixed."""
-    fields = {Doubt.AGE: "age", Doubt.POWER: "hp"}
-    first = next(iter(totals))
-    return [
-        doubt
-        for doubt, field in fields.items()
-        if any(
-            total != totals[car._replace(**{field: getattr(first, field)})] for car, total in totals.items()
-        )
-    ]
+    """Returns the inputs that move the total."""
+
+    def varies_within(group_of: Callable[[DeclaredCar], Hashable]) -> bool:
+        groups = defaultdict(set)
+        for car, total in totals.items():
+            groups[group_of(car)].add(total)
+        return any(len(group) > 1 for group in groups.values())
+
+    is_doubted = {
+        Doubt.AGE: varies_within(lambda car: (car.hp, car.engine_cc)),
+        Doubt.POWER: varies_within(lambda car: (car.age, car.engine_cc)),
+        Doubt.ENGINE: len({car.engine_cc for car in totals}) > 1 and varies_within(lambda car: car.age),
+    }
+    return [doubt for doubt in is_doubted if is_doubted[doubt]]
 
 
 def price_car(car: Car, rates: Rates) -> None:
@@ -135,16 +138,16 @@ def price_car(car: Car, rates: Rates) -> None:
     car.customs_age = car.has_low_recycling_fee = None
     currencies = _convert_price(car, rates)
     country = car.country or _usual_country(car)
-    is_imported = False
-    if obstacles := _obstacles(car, country):
-        car.landing = Landing(obstacles=obstacles)
+    car.is_export_restricted = False if country == "RU" else None
+    is_imported = country not in (None, "RU", *CUSTOMS_UNION)
+    if country and is_imported:
+        currencies |= _price_import(car, country, rates)
+    elif car.price_rub is None:
+        car.landing = _without_price(car)
     elif country == "RU":
-        car.landing = Landing(charges_rub={Charge.CAR: car.price_rub or 0}, rate_date=car.rate_date)
+        car.landing = Landing(charges_rub={Charge.CAR: car.price_rub}, rate_date=car.rate_date)
     else:
-        is_imported = True
-        currencies |= _land(car, country or "", rates)
-    if country not in (None, "RU", *CUSTOMS_UNION):
-        _set_customs_age(car, rates.today)
+        car.landing = Landing(obstacles=[Obstacle.CUSTOMS_UNION if country else Obstacle.NO_COUNTRY])
     charges = car.landing.charges_rub if car.landing else None
     car.landed_price_rub = sum(charges.values()) if charges else None
     car.price_basis = basis_of(rates, currencies, is_imported=is_imported)
@@ -174,43 +177,52 @@ def _convert_price(car: Car, rates: Rates) -> set[str]:
     return {currency}
 
 
-def _obstacles(car: Car, country: str | None) -> list[Obstacle]:
+def _without_price(car: Car) -> Landing:
+    return Landing(obstacles=[Obstacle.NO_RATE if car.sale_amount else Obstacle.NO_PRICE])
+
+
+def _price_import(car: Car, country: str, rates: Rates) -> set[str]:
+    """Sets the columns of a car that must clear customs. Returns the currencies that it used or lacked."""
+    inputs = customs_inputs(car)
+    verdict = check_export(
+        car, country, inputs.drivetrains, rates.export_rules, rates.today, rates.rub_per_unit
+    )
+    currencies, last_days = verdict.currencies, [verdict.valid_until]
     if car.price_rub is None:
-        return [Obstacle.NO_RATE if car.sale_amount else Obstacle.NO_PRICE]
-    if country == "RU":
-        return []
-    if country is None:
-        return [Obstacle.NO_COUNTRY]
-    if country in CUSTOMS_UNION:
-        return [Obstacle.CUSTOMS_UNION]
-    return [Obstacle.TRUCK] if car.body_class is BodyClass.TRUCK else customs_inputs(car).obstacles
-
-
-def _set_customs_age(car: Car, today: date) -> None:
-    """Sets the age band and its expiry, also for a car that has no landed price."""
-    for made_on in customs_inputs(car).made_on[:1]:
-        band = age_band(made_on, today)
+        landing = _without_price(car)
+    elif obstacles := [Obstacle.TRUCK] if car.body_class is BodyClass.TRUCK else inputs.obstacles:
+        landing = Landing(obstacles=obstacles)
+    else:
+        currencies |= {"EUR", rates.market_costs.abroad(country)[1]}
+        landing, last_day = _land(car, country, inputs, rates)
+        last_days.append(last_day)
+    # A car without a landed price has an age band and restrictions too, and they expire.
+    if inputs.has_age:
+        band = inputs.age_bands(rates.today)[0]
         car.customs_age = _CUSTOMS_AGES[band]
-        last_days = (car.price_valid_until, last_days_of_bands(made_on).get(band))
-        car.price_valid_until = min(filter(None, last_days), default=None)
+        last_days += [last_days_of_bands(made_on).get(band) for made_on in inputs.made_on[:1]]
+    landing.restrictions = verdict.restrictions
+    car.landing, car.is_export_restricted = landing, verdict.is_restricted
+    car.price_valid_until = min(filter(None, last_days), default=None)
+    return currencies
 
 
-def _land(car: Car, country: str, rates: Rates) -> set[str]:
-    """Sets `landing` and its last day. Returns the currencies whose rates it used or lacked."""
+def _land(car: Car, country: str, inputs: CustomsInputs, rates: Rates) -> tuple[Landing, date | None]:
+    """Returns the landed price with its last day, and sets `has_low_recycling_fee`."""
     costs, currency = rates.market_costs.abroad(country)
     eur, costs_rate = rates.exchange.get("EUR"), rates.exchange.get(currency)
     tariffs = tariffs_on(rates.tariffs, rates.today)
     if eur is None or costs_rate is None:
-        car.landing = Landing(obstacles=[Obstacle.NO_RATE])
-    elif tariffs is None:
-        car.landing = Landing(obstacles=[Obstacle.NO_TARIFFS])
-        car.price_valid_until = rates.tariffs[0].first_day - DAY
-    else:
-        costs_rub = whole_rubles(costs * costs_rate.rub_per_unit)
-        shipment = Shipment(customs_inputs(car), car.price_rub or 0, costs_rub, eur.rub_per_unit, rates)
-        rate_date = min(eur.effective_on, costs_rate.effective_on, car.rate_date or rates.today)
-        car.landing = shipment.landing(tariffs, rate_date)
-        car.price_valid_until = shipment.valid_until()
-        # Only the reduced coefficients are below 1.
-        car.has_low_recycling_fee = car.landing.charges_rub[Charge.RECYCLING] < tariffs.recycling.base_rub
-    return {"EUR", currency}
+        return Landing(obstacles=[Obstacle.NO_RATE]), None
+    if tariffs is None:
+        return Landing(obstacles=[Obstacle.NO_TARIFFS]), rates.tariffs[0].first_day - DAY
+    net = net_amount(car)
+    car_rub = whole_rubles(net * (car.rate_rub or 1)) if net else car.price_rub or 0
+    shipment = Shipment(
+        inputs, car_rub, whole_rubles(costs * costs_rate.rub_per_unit), eur.rub_per_unit, rates
+    )
+    rate_date = min(eur.effective_on, costs_rate.effective_on, car.rate_date or rates.today)
+    landing = shipment.landing(tariffs, rate_date)
+    # Only the reduced coefficients are below 1.
+    car.has_low_recycling_fee = landing.charges_rub[Charge.RECYCLING] < tariffs.recycling.base_rub
+    return landing, shipment.valid_until()

@@ -5,7 +5,7 @@ alike share it, so the few distinct texts tell whether any car is outdated.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from functools import cached_property
@@ -19,12 +19,13 @@ from psycopg.rows import class_row
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, fetch_value, load_queries
 from resources.settings.money import MoneySettings
+from tazzz_assets.money.export_rules import ExportRule, load_export_rules
 from tazzz_assets.money.tariffs import Tariffs, load_tariffs
 
 QUERIES = load_queries(__file__)
 
 # Raise it when the same car and rates would give another result: every car is then repriced.
-CALCULATION_VERSION = 1
+CALCULATION_VERSION = 2
 # A smaller move of a rate is not worth rewriting every card for.
 MAX_RATE_DRIFT = Decimal("0.01")
 
@@ -92,11 +93,17 @@ class Rates:
     exchange: Mapping[str, Rate]
     tariffs: Sequence[Tariffs]
     market_costs: MarketCosts
+    export_rules: Sequence[ExportRule] = field(default_factory=load_export_rules)
 
     @cached_property
     def import_terms(self) -> str:
-        """Returns a digest of every figure of the tariffs and the market costs."""
-        return sha256(msgspec.json.encode((self.tariffs, self.market_costs))).hexdigest()[:10]
+        """Returns a digest of every figure of the tariffs, the market costs and the export rules."""
+        terms = (self.tariffs, self.market_costs, self.export_rules)
+        return sha256(msgspec.json.encode(terms)).hexdigest()[:10]
+
+    def rub_per_unit(self, currency: str) -> Decimal | None:
+        rate = self.exchange.get(currency)
+        return rate.rub_per_unit if rate else Decimal(1) if currency == "RUB" else None
 
 
 def moscow_today(conn: Connection) -> date:
@@ -126,12 +133,12 @@ def store_rates(conn: Connection, daily: DailyRates) -> int:
 
 class _Basis(Struct, array_like=True):
     version: int
-    import_terms: str | None  # None where neither tariffs nor market costs were used.
+    import_terms: str | None  # None for a car that need not clear customs.
     rub_per_unit: dict[str, Decimal | None]  # None for a rate that was lacking.
 
 
 def basis_of(rates: Rates, currencies: Iterable[str], *, is_imported: bool) -> str:
-    used = {currency: _rub_per_unit(rates, currency) for currency in sorted(currencies)}
+    used = {currency: rates.rub_per_unit(currency) for currency in sorted(currencies)}
     basis = _Basis(CALCULATION_VERSION, rates.import_terms if is_imported else None, used)
     return msgspec.json.encode(basis).decode()
 
@@ -144,13 +151,8 @@ def is_basis_outdated(text: str | None, rates: Rates) -> bool:
     return (
         basis.version != CALCULATION_VERSION
         or basis.import_terms not in (None, rates.import_terms)
-        or any(_has_drifted(used, _rub_per_unit(rates, code)) for code, used in basis.rub_per_unit.items())
+        or any(_has_drifted(used, rates.rub_per_unit(code)) for code, used in basis.rub_per_unit.items())
     )
-
-
-def _rub_per_unit(rates: Rates, currency: str) -> Decimal | None:
-    rate = rates.exchange.get(currency)
-    return rate.rub_per_unit if rate else None
 
 
 def _has_drifted(used: Decimal | None, current: Decimal | None) -> bool:

@@ -6,7 +6,14 @@ A lease fee or a placeholder never appears as a price.
 from decimal import Decimal
 
 from tazzz_assets.cards.build import guard, russian
-from tazzz_assets.cards.build.schema import ChargeLine, LandedSection, Lease, Money, NextChange
+from tazzz_assets.cards.build.schema import (
+    ChargeLine,
+    ExportRestriction,
+    LandedSection,
+    Lease,
+    Money,
+    NextChange,
+)
 from tazzz_assets.listings.codes import PriceKind
 from tazzz_assets.listings.landed import (
     AgeBand,
@@ -17,6 +24,8 @@ from tazzz_assets.listings.landed import (
     Landing,
     Obstacle,
     PriceChange,
+    Restriction,
+    RestrictionCause,
 )
 from tazzz_assets.listings.model import Car
 
@@ -54,12 +63,18 @@ ASSUMPTIONS = {
         "Возраст взят по первой регистрации; таможня считает его от выпуска, а он бывает на месяцы раньше"
     ),
     Assumption.AGE_FROM_MODEL_YEAR: "Дата выпуска неизвестна, возраст оценён по модельному году",
+    Assumption.NEW_CAR: "Автомобиль без регистрации и пробега принят за новый",
     Assumption.MONTH_UNKNOWN: "Месяц неизвестен, принято 1 июля",
     Assumption.POWER_ESTIMATED: "Мощность не указана и оценена по похожим автомобилям",
-    Assumption.POWER_FROM_PEAK: "Платежи зависят от 30-минутной мощности; она оценена по пиковой",
+    Assumption.POWER_FROM_TABLE: "Мощность двигателя взята из справочника моделей",
+    Assumption.POWER_DOCUMENTED: "30-минутная мощность электромоторов взята из документов на такую же модель",
+    Assumption.POWER_FROM_PEAK: (
+        "Платежи зависят от 30-минутной мощности электромоторов; она принята за 45% пиковой, "
+        "а по документам бывает от 25 до 54%"
+    ),
     Assumption.POWER_OF_HYBRID: (
         "У гибрида к мощности двигателя прибавляют 30-минутную мощность электромоторов; "
-        "если объявление её не учитывает, утильсбор может быть выше"
+        "она неизвестна и принята типовой"
     ),
     Assumption.SMALL_ENGINE: "Мощность не указана; у двигателя до 1 л она принята в пределах льготной",
     Assumption.DISPLACEMENT_NOMINAL: "Объём известен до 0,1 л, поэтому пошлина может немного отличаться",
@@ -67,17 +82,32 @@ ASSUMPTIONS = {
         "Объём не указан и оценён до 0,1 л по названию версии или по такому же двигателю; "
         "пошлина может отличаться"
     ),
+    Assumption.DISPLACEMENT_FROM_TABLE: "Точный объём взят из справочника моделей",
     Assumption.FUEL_UNKNOWN: "Тип двигателя не указан, принят двигатель внутреннего сгорания",
     Assumption.PASSENGER_CAR: "Автомобиль принят за легковой; если он оформлен как грузовой, тарифы другие",
+    Assumption.NET_PRICE: (
+        "Взята цена продавца без НДС: её платят при вывозе; продавец может удержать НДС как залог"
+    ),
 }
-DOUBTS = {Doubt.AGE: "возраст", Doubt.POWER: "мощность"}
+DOUBTS = {Doubt.AGE: "возраст", Doubt.POWER: "мощность", Doubt.ENGINE: "тип и объём двигателя"}
+RESTRICTIONS = {
+    RestrictionCause.DISPLACEMENT: "запрещает вывоз в Россию автомобилей с двигателем больше {limit} см³",
+    RestrictionCause.ELECTRIFIED: "запрещает вывоз в Россию электромобилей и гибридов",
+    RestrictionCause.PRICE: "запрещает вывоз в Россию автомобилей дороже {price}",
+    RestrictionCause.RECENT_REGISTRATION: (
+        "разрешает вывоз в первые {limit} дн. после регистрации только с письмом производителя"
+    ),
+    RestrictionCause.UNREGISTERED: (
+        "разрешает вывоз до регистрации и в первые {limit} дн. после неё только с письмом производителя"
+    ),
+}
 CAUSES = {
     ChangeCause.AGE: "автомобиль перейдёт в следующую возрастную группу",
     ChangeCause.TARIFFS: "вступят в силу новые тарифы",
 }
 FOR_EVERY_IMPORT = (
     "Ввоз физическим лицом для себя: один автомобиль за 12 месяцев, без продажи в течение 12 месяцев",
-    "Расходы за рубежом и в России типовые; доставка по России и ограничения на вывоз не учтены",
+    "Расходы за рубежом и в России типовые; доставка по России не учтена",
 )
 
 
@@ -143,7 +173,9 @@ def landed_section(car: Car) -> LandedSection | None:
     charges = landing.charges_rub
     return LandedSection(
         missing=landing.obstacles,
-        lines=[ChargeLine(each, CHARGES[each], charges[each]) for each in Charge if each in charges],
+        lines=[
+            ChargeLine(each, _label(each, car, landing), charges[each]) for each in Charge if each in charges
+        ],
         range_note=_range_note(landing),
         rate_date=landing.rate_date,
         assumptions=_assumptions(car, landing),
@@ -153,16 +185,39 @@ def landed_section(car: Car) -> LandedSection | None:
     )
 
 
+def export_restrictions(car: Car) -> list[ExportRestriction]:
+    found = car.landing.restrictions if car.landing else []
+    return [ExportRestriction(each.cause, each.is_certain, _restriction_text(each)) for each in found]
+
+
+def _restriction_text(restriction: Restriction) -> str:
+    limit = restriction.limit or 0
+    price = russian.amount(limit, guard.term(restriction.currency) or "")
+    rule = RESTRICTIONS[restriction.cause].format(limit=russian.number(limit), price=price)
+    if not restriction.is_certain:
+        return f"Страна продавца {rule}; касается ли это автомобиля, по объявлению не установить"
+    end = f"; срок истечёт примерно {russian.day(restriction.last_day)}" if restriction.last_day else ""
+    return f"Страна продавца {rule}{end}"
+
+
+def _label(charge: Charge, car: Car, landing: Landing) -> str:
+    is_net = charge is Charge.CAR and Assumption.NET_PRICE in landing.assumptions
+    net = money(car.net_price_amount, car.price_currency) if is_net else None
+    return f"{CHARGES[charge]}, цена без НДС ({in_words(net)})" if net else CHARGES[charge]
+
+
 def _assumptions(car: Car, landing: Landing) -> list[str]:
     if landing.age_band is None:
         is_in_russia = bool(landing.charges_rub)
         return ["Автомобиль уже в России: таможенных платежей нет"] if is_in_russia else []
     inputs = [f"возраст {AGE_BANDS[landing.age_band]}"]
     if Charge.EXCISE not in landing.charges_rub:
-        cc = car.displacement_cc or car.estimated_displacement_cc
+        cc = landing.taxed_cc or car.displacement_cc or car.estimated_displacement_cc
         inputs.append(f"объём {russian.quantity(cc, 'см³')}")
     if Assumption.SMALL_ENGINE not in landing.assumptions:
-        inputs.append(f"мощность {russian.quantity(landing.taxed_hp, 'л.с.')}")
+        power = f"мощность {russian.quantity(landing.taxed_hp, 'л.с.')}"
+        motors = russian.quantity(landing.motor_hp, "л.с.")
+        inputs.append(f"{power}, из них электромоторы — {motors}" if motors else power)
     lines = [f"В расчёте: {', '.join(inputs)}", *(ASSUMPTIONS[each] for each in landing.assumptions)]
     if landing.rate_date and landing.eur_rub:
         euro = russian.amount(landing.eur_rub, "RUB")

@@ -17,7 +17,7 @@ from tazzz_assets.listings.codes import (
     SteeringSide,
     YearBasis,
 )
-from tazzz_assets.listings.landed import Charge, Obstacle
+from tazzz_assets.listings.landed import Charge, Obstacle, RestrictionCause
 
 
 class Money(Struct):
@@ -56,6 +56,10 @@ class FeedCard(Struct, kw_only=True):
         tuple[int, int] | None, Meta(description="Its ends, where an estimated input is near a fee boundary.")
     ]
     landed_price_text: Annotated[str, Meta(description="The landed price in words, or why there is none.")]
+    is_export_restricted: Annotated[
+        bool | None,
+        Meta(description="True where its country restricts its export to Russia; null if unknown."),
+    ]
     country: Annotated[str | None, Meta(description="ISO 3166-1 alpha-2.")]
     city: str | None
     photo: str | None
@@ -95,9 +99,17 @@ class LandedSection(Struct, kw_only=True):
     range_note: str | None
     rate_date: Annotated[date | None, Meta(description="The day of the oldest rate used.")]
     assumptions: list[str]
-    valid_until: Annotated[date | None, Meta(description="The last day before an age or tariff boundary.")]
+    valid_until: Annotated[
+        date | None, Meta(description="The last day before an age, tariff or rule changes.")
+    ]
     is_past_known_tariffs: bool
     next_change: NextChange | None
+
+
+class ExportRestriction(Struct):
+    code: RestrictionCause
+    is_certain: Annotated[bool, Meta(description="False where the advert leaves it open.")]
+    text: str
 
 
 class ClaimLine(Struct, kw_only=True):
@@ -156,6 +168,7 @@ class FullCard(FeedCard, kw_only=True):
     rate_rub: Annotated[float | None, Meta(description="Rubles for one unit of the price's currency.")]
     price_note: str | None
     landed_price: Annotated[LandedSection | None, Meta(description="Null while it is being recomputed.")]
+    export_restrictions: Annotated[list[ExportRestriction], Meta(description="Why its export is restricted.")]
     lease: Lease | None
     is_displacement_nominal: Annotated[bool | None, Meta(description="True where it is only litres x 1000.")]
     hybrid_kind: HybridKind | None

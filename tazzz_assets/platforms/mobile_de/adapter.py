@@ -106,6 +106,7 @@ class MobileDeAdapter(PlatformAdapter):
     title = "mobile.de"
     country = "DE"
     currency = "EUR"
+    version = 2
     advert_urls = AdvertUrls("mobile.de", r"/(\d+)\.html\?|/details\.html\?(?:[^&]*&){0,50}id=(\d+)&")
     photo_hosts = ("img.classistatic.de",)
     json_parsers: ClassVar = {RecordKind.SEARCH: parse_search_result}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
@@ -122,6 +123,7 @@ def parse_search_result(result: Any) -> Listing:
     )
     gross = dig(result, "price", "grs")
     _set_price(listing, dig(gross, "amount"), text(dig(gross, "currency")) or "EUR")
+    _set_net_price(listing, dig(result, "price", "nt", "amount"))
     _set_first_registration(listing, attribute("fr"))
     _set_engine(listing, attribute("ft"), attribute("cc"))
     _set_place(listing, attribute("cn"), attribute("loc"))
@@ -186,6 +188,7 @@ def parse_feed_row(row: Row) -> Listing:
 
     listing = _new_listing(RecordKind.EXPORT, row["inner_id"], row["mark"], row["model"], row["title"])
     _set_price(listing, row["price_eur"], "EUR")
+    _set_net_price(listing, row.get("price_eur_nt"))
     _set_first_registration(listing, row["first_registration"], row["year"])
     _set_engine(listing, cell("full_fuel_type") or cell("engine_type"), row["displacement_orig"])
     _set_place(listing, cell("seller_country"), _POSTCODE.sub("", cell("seller_address2") or ""))
@@ -263,6 +266,13 @@ def _set_price(listing: Listing, gross_amount: object, currency: str) -> None:
         listing.price_kind = PriceKind.SALE
         listing.price_amount = Decimal(amount)
         listing.price_currency = currency
+
+
+def _set_net_price(listing: Listing, amount: object) -> None:
+    """Sets the price without VAT in whole units, as the site shows it. An unreadable one rejects no car."""
+    with suppress(BadListing):
+        whole = _figure(f"{amount:.0f}" if isinstance(amount, float | Decimal) else amount, "net price")
+        listing.net_price_amount = Decimal(whole) if whole and listing.price_amount else None
 
 
 def _set_first_registration(listing: Listing, month_and_year: object, year: object = None) -> None:
