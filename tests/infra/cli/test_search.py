@@ -3,7 +3,7 @@ import pytest
 from resources.settings import Settings
 from tazzz_assets.search.fetching.state import enable_platform
 from tazzz_assets.search.sessions.store import cancel_session, fail_session
-from tazzz_assets.search.upkeep.saved import start_due
+from tazzz_assets.search.upkeep.saved import list_saved, start_due
 from tests.fixtures.cars import value
 from tests.fixtures.standins import enable_standins, running_standins, standins  # noqa: F401
 from tests.sensors.conftest import dagster  # noqa: F401
@@ -48,7 +48,9 @@ def test_due_searches_start_two_at_a_time_behind_visitors_and_only_once(tazzz, d
         tazzz("search", "save", name, "--platform", platform)
     assert started() == []
     enable_platform(db, SETTINGS, "encar")
-    assert dagster.tick("saved_searches_are_due").skip_message == "Started b, c."
+    assert dagster.tick("saved_searches_are_due").run_requests
+    assert dagster.run("start_due_searches").success
+    assert [each.name for each in list_saved(db) if each.is_open] == ["b", "c"]
     assert value(db, "SELECT array_agg(DISTINCT origin) FROM search_sessions") == ["background"]
     assert dagster.run("start_saved_search", open_saved_search={"name": "b"}).success
     assert (started(), value(db, "SELECT count(*) FROM search_sessions")) == ([], 2)
