@@ -11,7 +11,7 @@ from infra.benchmarks.workload import SEED, Figures, counts_path, page_path, per
 from infra.benchmarks.wrk import TimedReply, run_closed
 from resources.db.connections import Connection
 from resources.db.queries import fetch_value, fetch_values, load_queries
-from tazzz_assets.catalog.filters import LISTS, RANGES, Code
+from tazzz_assets.catalog.filters import LISTS, RANGES, Code, Flag
 from tazzz_assets.catalog.query import MAX_IDS
 from tazzz_assets.catalog.sorts import Sort
 
@@ -48,7 +48,7 @@ def filter_cases(conn: Connection) -> Iterator[Mapping[str, object]]:
         for name, each in LISTS.items()
     }
     for name, each in LISTS.items():
-        offered = each.labels if isinstance(each, Code) else [] if name.startswith("has_") else [_ABSENT]
+        offered = each.labels if isinstance(each, Code) else [] if isinstance(each, Flag) else [_ABSENT]
         absent = [value for value in offered if value not in ranked[name]]
         yield from (
             {name: value} for value in dict.fromkeys([*ranked[name][:1], *ranked[name][-1:], *absent[:1]])
