@@ -73,7 +73,7 @@ def check_encoding(name: str | None) -> str | None:
     return codecs.lookup(name).name
 
 
-def decode_text(data: bytes, candidates: Sequence[str] = ANY_LANGUAGE, encoding: str | None = None) -> str:
+def decode_text(data: bytes, candidates: Sequence[str], encoding: str | None = None) -> str:
     """Returns a file's text, without a BOM and with U+FFFD for a damaged byte. Raises `UnreadableFile`."""
     encoding = detect_encoding(io.BytesIO(data), candidates, encoding)
     return data.decode(encoding, errors="replace").lstrip("\ufeff")

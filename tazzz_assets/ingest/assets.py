@@ -22,19 +22,23 @@ from resources.dagster import (
     table_spec,
 )
 from resources.db.batches import chunks, commit_batch
-from tazzz_assets.ingest import glossary_import, inbox, rate_import, reparse
-from tazzz_assets.ingest.delivery_import import import_delivery_prices
-from tazzz_assets.ingest.importer import ImportReport, import_paths
+from tazzz_assets.ingest import inbox, rates, reparse
+from tazzz_assets.ingest.delivery import import_delivery_prices
+from tazzz_assets.ingest.glossary import importer as glossary_importer
+from tazzz_assets.ingest.importing.importer import ImportReport, import_paths
+from tazzz_assets.ingest.importing.retirement import Complete
 from tazzz_assets.ingest.inbox_folder import Inbox
-from tazzz_assets.ingest.rate_import import RatesReport
+from tazzz_assets.ingest.rates import RatesReport
 from tazzz_assets.ingest.reparse import ReparseReport
-from tazzz_assets.ingest.retirement import Complete
 from tazzz_assets.ingest.saving import corrections
 from tazzz_assets.ingest.saving.save import set_status
 from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.storage import count_by_platform
-from tazzz_assets.money import rate_fetch
+from tazzz_assets.money import rate_files
 from tazzz_assets.platforms.registry import REGISTRY
+
+LOGGED_FILES = 100  # A line for each of thousands would swell the event log.
+_ENCODING = "The encoding of text files, such as cp1251, where it cannot be told."
 
 platforms = {
     adapter.code: dg.AssetSpec(
@@ -56,7 +60,11 @@ class Files(dg.Config):
         return [Path(path).expanduser() for path in self.paths]
 
 
-class ListingFiles(Files):
+class TextFiles(Files):
+    encoding: str | None = Field(default=None, description=_ENCODING)
+
+
+class ListingFiles(TextFiles):
     platform: str | None = Field(default=None, description="The platform of plain-table rows that name none.")
     source: str | None = Field(default=None, description="The dealer or feed whose cars and ids these are.")
     currency: str | None = Field(
@@ -83,7 +91,7 @@ def exchange_rates(
     context: dg.AssetExecutionContext, config: Files, runner: Runner
 ) -> dg.MaterializeResult[None]:
     """Bank of Russia daily rates. Materialise it to import XML_daily files and reprice the cars."""
-    report = rate_import.import_rates(runner, config.resolve())
+    report = rates.import_rates(runner, config.resolve())
     if report.repriced:
         report_saved_cars(context, {"repriced": report.repriced})
     return _result(context, report, table_metadata(runner.conn, "exchange_rates"))
@@ -108,10 +116,11 @@ def parsed_cars(
         source=config.source,
         currency=config.currency,
         country=config.country,
+        encoding=config.encoding,
         complete=complete,
     )
     for note in report.assumed:
-        context.log.info(f"Assumed in {note.file}: {note.cause}")
+        context.log.info(f"Assumed in {note}")
     result = _result(context, report, table_metadata(runner.conn, "parsed_cars"))
     saved = {"created": report.created, "updated": report.updated, "retired": report.retired}
     if any(saved.values()):
@@ -127,7 +136,7 @@ def parsed_cars(
 
 def _log_rejects(log: logging.Logger, report: ImportReport | RatesReport | ReparseReport) -> None:
     for note in report.first_rejects:
-        log.warning(f"Rejected {note.file}{f', line {note.line}' if note.line else ''}: {note.cause}")
+        log.warning(f"Rejected {note}")
 
 
 def _result(
@@ -136,8 +145,6 @@ def _result(
     _log_rejects(context.log, report)
     return dg.MaterializeResult(metadata=table | msgspec.to_builtins(report))
 
-
-LOGGED_FILES = 100  # A line for each of thousands would swell the event log.
 
 import_listings = dg.define_asset_job(
     "import_listings",
@@ -206,9 +213,9 @@ def set_car_status(context: dg.OpExecutionContext, config: StatusChange, databas
 
 
 @one_op_job(Pool.IMPORT, op_name="load_price_lists")
-def import_delivery(context: dg.OpExecutionContext, config: Files, database: Database) -> None:
+def import_delivery(context: dg.OpExecutionContext, config: TextFiles, database: Database) -> None:
     """Loads carriers' prices by city, as `tazzz delivery import` does."""
-    report = import_delivery_prices(database, config.resolve())
+    report = import_delivery_prices(database, config.resolve(), config.encoding)
     metadata = msgspec.to_builtins(report)
     if report.created or report.updated:
         report_table(context, database, "delivery_prices", metadata)
@@ -227,12 +234,13 @@ def _report_reparse(context: dg.OpExecutionContext, report: ReparseReport) -> No
 
 class GlossaryFile(dg.Config):
     path: str
+    encoding: str | None = Field(default=None, description=_ENCODING)
 
 
 @one_op_job(Pool.GLOSSARY, op_name="load_glossary_file")
 def import_glossary(context: dg.OpExecutionContext, config: GlossaryFile, runner: Runner) -> None:
     """Stores a file's translations and updates the cars that use them, as `tazzz glossary import` does."""
-    report = glossary_import.import_glossary(runner, Path(config.path))
+    report = glossary_importer.import_glossary(runner, Path(config.path), config.encoding)
     for note in report.first_rejects:
         context.log.warning(f"Rejected{f' line {note.line}' if note.line else ''}: {note.cause}")
     context.add_output_metadata(msgspec.to_builtins(report))
@@ -262,7 +270,7 @@ def correct_car(context: dg.OpExecutionContext, config: CorrectionConfig, databa
 @one_op_job(Pool.RATES)
 def fetch_rates(context: dg.OpExecutionContext, database: Database, settings: ProductSettings) -> None:
     """Fetches today's Bank of Russia rates from TAZZZ_RATES_URL. A failure leaves the last ones in force."""
-    metadata = msgspec.to_builtins(rate_fetch.fetch_rates(database, settings))
+    metadata = msgspec.to_builtins(rate_files.fetch_rates(database, settings))
     report_table(context, database, "exchange_rates", metadata)
 
 

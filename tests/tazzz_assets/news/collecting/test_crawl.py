@@ -6,7 +6,8 @@ import pytest
 from resources.db.batches import UNTHROTTLED, BatchRunner
 from resources.limiter.rates import reserve_turn
 from resources.limiter.slots import try_slot
-from tazzz_assets.news.collecting import crawl, crawlers, fetching, parsing, store
+from tazzz_assets.news.collecting import crawl, fetching, parsing, store
+from tazzz_assets.news.collecting import crawl as crawlers
 from tazzz_assets.news.collecting.sources import remove_source, reset_sources
 from tazzz_assets.news.collecting.store import prune_posts
 from tests.fixtures.news_sources import Newsroom, channel, rss
