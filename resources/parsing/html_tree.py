@@ -1,4 +1,4 @@
-"""HTML within limits.
+"""Parsing HTML within limits.
 
 The HTML5 algorithm takes the square of the size on deep nesting and on a tag's attributes, and it copies
 a formatting tag that is left open into each later paragraph. The parser cannot be interrupted, so a page's
@@ -18,7 +18,7 @@ MAX_CHARS = 5_000_000
 MAX_TAGS = 40_000
 MAX_ATTRIBUTES = 100_000
 MAX_ATTRIBUTES_OF_TAG = 5_000
-MAX_NAMES = 20_000  # Distinct ones, of tags and attributes. The parser's table of them never grows.
+MAX_NAMES = 20_000  # It counts distinct names of tags and attributes, whose hash table never grows.
 MAX_DEPTH = 128
 MAX_COPIED_CHARS = 40_000_000
 MAX_MATCHES = 5_000
@@ -29,14 +29,14 @@ _SPACE = r"\t\n\f\r "
 _NAME = rf"[^{_SPACE}/>][^{_SPACE}/>=]*+"
 _VALUE = rf"""(?:[{_SPACE}]*+=[{_SPACE}]*+(?:"[^"]*+"?|'[^']*+'?|[^{_SPACE}>]*+))?"""
 _ATTRIBUTE = re.compile(rf"[{_SPACE}/]*+({_NAME}){_VALUE}")
-# A lookahead, since what looks like a tag may lie in a comment and hide a real one in its quotes.
+# It is a lookahead, since what looks like a tag may lie in a comment and hide a real one in its quotes.
 _MARKUP = re.compile(
     rf"<(?=(/?[a-zA-Z][^{_SPACE}/>]*+)"
     rf"((?:[{_SPACE}/]*+{_NAME}{_VALUE}){{0,{MAX_ATTRIBUTES_OF_TAG + 1}}})"
     r"|(?!!--[^<>]*+(?<=--)>)[!?/])"
 )
 _FORMATTING = frozenset("a b big code em font i nobr s small strike strong tt u".split())  # noqa: SIM905
-# Tags that cannot keep a formatting tag around them from being closed, unless there are eight blocks.
+# These cannot keep a formatting tag around them from being closed, unless there are eight blocks.
 _INLINE = _FORMATTING | {"span", "br", "img", "sub", "sup", "svg", "g", "path", "use", "time", "tg-emoji"}
 _BLOCKS = frozenset({"div", "p", "h1", "h2", "h3", "h4", "h5", "h6", "picture", "source", "video"})
 _HARMLESS = _INLINE | _BLOCKS
@@ -47,14 +47,14 @@ Markup = LexborHTMLParser | LexborNode
 
 
 class _Formatting(NamedTuple):
-    place: int  # Among the page's tags.
+    place: int  # It is the index among the page's tags.
     name: str
     attributes: str
     copy_chars: int
 
 
 def parse_html(text: str) -> LexborHTMLParser:
-    """The tree of a page or a fragment. Raises `PastLimit`."""
+    """Returns the tree of a page or a fragment. Raises `PastLimit`."""
     if len(text) > MAX_CHARS:
         raise PastLimit(f"the page has more than {MAX_CHARS:,} characters")
     if text.count("<") > MAX_TAGS:
@@ -70,7 +70,7 @@ def parse_html(text: str) -> LexborHTMLParser:
 
 
 def select(markup: Markup, selector: str) -> list[LexborNode]:
-    """The matches, for a caller that reads inside each: nested ones repeat their content.
+    """Returns the matches, for a caller that reads inside each: nested ones repeat their content.
 
     Raises `PastLimit` if together they are larger than a page may be.
     """
@@ -88,7 +88,7 @@ def select(markup: Markup, selector: str) -> list[LexborNode]:
 
 
 def _scan_tags(text: str) -> tuple[list[str], list[_Formatting]]:
-    """The tags' names in order, "" where the next tag is not certain; and the formatting tags."""
+    """Returns the tags' names in order, with "" before an uncertain one, and the formatting tags."""
     names: list[str] = []
     formatting: list[_Formatting] = []
     distinct_names: set[str] = set()
@@ -122,7 +122,7 @@ def _scan_tags(text: str) -> tuple[list[str], list[_Formatting]]:
 
 
 def _copied_chars(names: list[str], formatting: list[_Formatting]) -> int:
-    """The most that the parser could copy: each formatting tag once for each tag that it stays open over."""
+    """Returns the most that could be copied: a formatting tag once for each tag that it stays open over."""
     copied_chars = largest_link_chars = 0
     left_open = Counter[tuple[str, str]]()
     for place, name, attributes, copy_chars in formatting:
@@ -138,7 +138,7 @@ def _copied_chars(names: list[str], formatting: list[_Formatting]) -> int:
 
 
 def _tags_inside(names: list[str], place: int) -> int | None:
-    """None unless the tag is certain to be closed soon."""
+    """Returns how many tags this one holds, or None unless it is certain to be closed soon."""
     name, block_count = names[place], 0
     for count, later in enumerate(names[place + 1 : place + 1 + _MAX_INNER_TAGS]):
         if later == f"/{name}":

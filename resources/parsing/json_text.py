@@ -1,4 +1,4 @@
-"""JSON within limits: a whole document, values inside other text, and a long list item by item."""
+"""Parsing JSON within limits: a whole document, values inside other text, and a long list item by item."""
 
 import json
 import re
@@ -29,12 +29,12 @@ class JsonText:
         self._text, self._decoder = text, decoder
 
     def value_at(self, start: int) -> tuple[Any, int]:
-        """The next value from `start`, and where it ends."""
+        """Returns the next value from `start`, and where it ends."""
         return _value_at(self._decoder, self._text, _after_space(self._text, start))
 
 
 def parse_json(text: str, decoder: json.JSONDecoder = _DECODER) -> Any:
-    """The value of a whole document. Raises as `JsonText` does."""
+    """Returns the value of a whole document. Raises as `JsonText` does."""
     value, end = JsonText(text, decoder).value_at(0)
     if (end := _after_space(text, end)) < len(text):
         raise json.JSONDecodeError("Extra data", text, end)
@@ -51,7 +51,7 @@ def count_values(text: str) -> int:
 
 
 def stream_list(stream: TextIO) -> Iterator[tuple[Any, str]]:
-    """Each item of a JSON list of any length, with its text. Raises as `JsonText` does."""
+    """Yields each item of a JSON list of any length, with its text. Raises as `JsonText` does."""
     window = _Window(stream)
     window.expect("[")
     if window.next_character() != "]":
@@ -75,7 +75,7 @@ class _Window:
         self._has_ended = False
 
     def next_character(self) -> str:
-        """Passes over white space. Empty at the stream's end."""
+        """Returns the next character after white space, or an empty text at the stream's end."""
         while True:
             self._place = _after_space(self._text, self._place)
             if self._has_ended or len(self._text) - self._place > MAX_ITEM_CHARS:

@@ -18,7 +18,7 @@ from zipfile import ZipFile
 from resources.parsing.xml_tree import local_name, xml_parser
 
 WORKBOOK = "xl/workbook.xml"
-MAX_COLUMNS = 16_384  # Excel's own.
+MAX_COLUMNS = 16_384  # This is Excel's own limit.
 
 _PIECE_BYTES = 2**14
 _BUILT_IN_DATE_FORMATS = {str(number) for number in (*range(14, 23), 45, 46, 47)}
@@ -31,11 +31,11 @@ _EMPTY_ROW = re.compile(rb'<row r="[0-9]+"[^<>]*+(?:(?<=/)>|></row>)')
 _DAY_MS = 86_400_000
 
 Attributes = dict[str, str]
-Row = tuple[int, list[str]]  # Its number from 1, and its cells from column A.
+_Row = tuple[int, list[str]]  # A row is its number from 1, and its cells from column A.
 
 
-def read_sheets(archive: ZipFile) -> Iterator[tuple[str, Iterator[Row]]]:
-    """Each visible sheet's name and filled rows. A date is ISO text, and an error is its code, as in CSV."""
+def read_sheets(archive: ZipFile) -> Iterator[tuple[str, Iterator[_Row]]]:
+    """Yields each visible sheet's name and filled rows. As in CSV, a date is text and an error its code."""
     parts = {name.lower().replace("\\", "/"): name for name in archive.namelist()}
 
     def elements(part: str) -> Iterator[tuple[str, Attributes]]:
@@ -89,7 +89,7 @@ def _elements(archive: ZipFile, part: str) -> Iterator[tuple[str, Attributes]]:
 
 
 def _date_styles(elements: Iterator[tuple[str, Attributes]]) -> set[str]:
-    """The numbers of the cell styles that show a number as a date or a time."""
+    """Returns the numbers of the cell styles that show a number as a date or a time."""
     formats: dict[str, bool] = dict.fromkeys(_BUILT_IN_DATE_FORMATS, True)
     are_dates: list[bool] = []
     section = ""
@@ -130,7 +130,7 @@ class _TextReader:
 
 
 class _SharedStrings(_TextReader):
-    """Read as far as the cells ask, and kept in a file."""
+    """The workbook's strings, which are read as far as the cells ask and kept in a file."""
 
     def __init__(self, archive: ZipFile, part: str | None, spool: IO[bytes]) -> None:
         super().__init__()
@@ -164,12 +164,12 @@ class _SheetReader(_TextReader):
     def __init__(self, shared_string: Callable[[int], str], date_styles: set[str], is_1904: bool) -> None:
         super().__init__()
         self._shared_string, self._date_styles, self._is_1904 = shared_string, date_styles, is_1904
-        self._finished: list[Row] = []
+        self._finished: list[_Row] = []
         self._row_number = self._column = 0
         self._cells: list[str] = []
         self._cell: Attributes = {}
 
-    def rows(self, archive: ZipFile, part: str) -> Iterator[Row]:
+    def rows(self, archive: ZipFile, part: str) -> Iterator[_Row]:
         for _ in _parse_in_pieces(archive, part, self._start, self._end, self.characters):
             yield from self._finished
             self._finished.clear()
@@ -214,7 +214,7 @@ class _SheetReader(_TextReader):
 
 @lru_cache(maxsize=MAX_COLUMNS)
 def _column_number(letters: str) -> int:
-    """From 1; 0 for a cell that does not state its column."""
+    """Returns the number from 1, or 0 for a cell that does not state its column."""
     if not re.fullmatch("[A-Za-z]{0,3}", letters):
         raise ValueError(f"{letters[:20]!r} is not a column")
     return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(letters.upper()[::-1]))

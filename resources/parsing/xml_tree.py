@@ -1,4 +1,4 @@
-"""XML within limits. A name keeps its prefix: expanded, a long namespace would be copied into each name."""
+"""Parsing XML within limits. A name keeps its prefix, or a long namespace would be copied into each."""
 
 from typing import NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
@@ -10,7 +10,7 @@ MAX_TAGS = 100_000
 
 
 def xml_parser() -> expat.XMLParserType:
-    """A parser without handlers. It raises `PastLimit` for a DOCTYPE that could make the text grow."""
+    """Returns a parser without handlers. It raises `PastLimit` for a DOCTYPE that could make the text grow."""
     parser = expat.ParserCreate()
     parser.buffer_text = True
     parser.EntityDeclHandler = parser.AttlistDeclHandler = _refuse_declaration
@@ -18,7 +18,7 @@ def xml_parser() -> expat.XMLParserType:
 
 
 def parse_xml(text: str) -> Element:
-    """The root of a small document. Raises `PastLimit`, or `ExpatError` where the XML is broken."""
+    """Returns the root of a small document. Raises `PastLimit`, or `ExpatError` where the XML is broken."""
     if text.count("<") > MAX_TAGS:
         raise PastLimit(f"the XML has more than {MAX_TAGS:,} tags")
     tree, parser = TreeBuilder(), xml_parser()
