@@ -8,6 +8,7 @@ from uuid import uuid4
 from cyclopts import Parameter, validators
 
 from infra.cli.common import (
+    EncodingFlag,
     JsonFlag,
     Limit,
     NeedlessYes,
@@ -38,7 +39,7 @@ Sheets = Annotated[
 
 
 def import_entries(
-    path: Path, /, *, encoding: str | None = None, yes: NeedlessYes = False, json: JsonFlag = False
+    path: Path, /, *, encoding: EncodingFlag = None, yes: NeedlessYes = False, json: JsonFlag = False
 ) -> int:
     """Add translations from a table, JSON or the output of `glossary missing`, and update the cards.
 
@@ -46,8 +47,6 @@ def import_entries(
     ----------
     path
         The file of translations.
-    encoding
-        The encoding of text files, such as cp1251 or gb18030, where it cannot be told. A BOM overrules it.
     """
     url = prepare_database(load_settings())
     # The lease keeps the sensor from starting the same work beside this command.

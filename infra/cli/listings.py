@@ -8,6 +8,7 @@ from cyclopts import Parameter, validators
 from msgspec.structs import asdict, replace
 
 from infra.cli.common import (
+    EncodingFlag,
     JsonFlag,
     WorkersFlag,
     YesFlag,
@@ -44,7 +45,7 @@ def import_listings(
     source: str | None = None,
     currency: str | None = None,
     country: str | None = None,
-    encoding: str | None = None,
+    encoding: EncodingFlag = None,
     complete: Annotated[bool, Parameter(negative=())] = False,
     max_retired_share: float | None = None,
     workers: WorkersFlag = None,
@@ -69,8 +70,6 @@ def import_listings(
         The currency of plain-table prices that name none, as in EUR.
     country
         Where the cars of plain-table rows that name no country are, as in DE.
-    encoding
-        The encoding of text files, such as cp1251 or gb18030, where it cannot be told. A BOM overrules it.
     complete
         The files hold all cars of --source, or else of their platforms: retire the absent ones.
     max_retired_share

@@ -6,6 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from infra.cli.common import (
+    EncodingFlag,
     JsonFlag,
     NeedlessYes,
     WorkersFlag,
@@ -45,17 +46,11 @@ def import_rate_files(
 
 def import_delivery(
     *paths: Annotated[Path, Parameter(name="PATH", help="Files or folders of price lists.")],
-    encoding: str | None = None,
+    encoding: EncodingFlag = None,
     yes: NeedlessYes = False,
     json: JsonFlag = False,
 ) -> int:
-    """Load carriers' prices from a table with a city, a price in rubles and perhaps a carrier.
-
-    Parameters
-    ----------
-    encoding
-        The encoding of text files, such as cp1251 or gb18030, where it cannot be told. A BOM overrules it.
-    """
+    """Load carriers' prices from a table with a city, a price in rubles and perhaps a carrier."""
     _require(paths)
     with open_database() as conn:
         report = import_delivery_prices(conn, paths, encoding)

@@ -33,7 +33,7 @@ _BETWEEN_CELLS = re.compile(rb'[\x00-\x1f",;<>]+')  # No candidate has these byt
 _RUSSIAN_WORDS = re.compile(
     r"(?:\b(?:[А-ЯЁ]?[а-яё]{2,}|[А-ЯЁ]{2}[А-я]|[А-Я]{5,}|[А-я])\b|[№—–]\B|№\d|[ -~\xa0])*+"
 )
-_BLANK = re.compile(r'[\s\x1a\ufeff,;|"]*+')
+_BLANK = re.compile(r'[\s\x1a\ufeff,;|="]*+')
 # Browsers read these labels as their supersets, so pages rely on it.
 _SUPERSETS = {"latin_1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "euc_kr": "cp949"}
 

@@ -10,7 +10,7 @@ MAX_TAGS = 100_000
 
 
 def xml_parser() -> expat.XMLParserType:
-    """Returns a parser without handlers. It raises `PastLimit` for a DOCTYPE that could make the text grow."""
+    """Returns a bare parser. It raises `PastLimit` for a DOCTYPE that could make the text grow."""
     parser = expat.ParserCreate()
     parser.buffer_text = True
     parser.EntityDeclHandler = parser.AttlistDeclHandler = _refuse_declaration

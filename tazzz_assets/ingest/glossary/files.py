@@ -136,6 +136,8 @@ def _read_without_headings(margin: int, row: TableRow) -> _Outcome | None:
 def _read_missing(file: TextFile) -> Iterator[_Outcome]:
     """Reads lines where the translation replaces what is shown, or follows it after a tab or an arrow."""
     for line, text, fault in chain(file.head, file.rest):
+        if line > 2 * MAX_ROWS:  # Comments give no rows, so only this bounds them.
+            raise UnreadableFile(TOO_MANY_ROWS)
         text = text.strip()
         if not text or _is_comment([text]) or _MISSING_END.fullmatch(text):
             continue

@@ -136,6 +136,7 @@ def test_a_fetched_page_lists_a_bounded_number_of_adverts():
         (read_glossary, lambda: "[" + "[]," * 500_000 + "[]]", "1,000,000 values"),
         (read_glossary, lambda: "term,translation" + ",x" * 999, "1,000 columns"),
         (read_glossary, lambda: "\n" * 2_500_001, "are blank"),
+        (read_glossary, lambda: "1 color a -> b\n" + "#\n" * 100_000, "50,000 rows"),
         (read_opml, lambda: "<opml>" + "&" * 500_001, "500,000 ampersands"),
         (read_rates_file, lambda: "<ValCurs>" + "<a/>" * 100_000, "100,000 tags"),
     ],

@@ -7,7 +7,7 @@ from resources.db.batches import UNTHROTTLED, BatchRunner
 from resources.limiter.rates import reserve_turn
 from resources.limiter.slots import try_slot
 from tazzz_assets.news.collecting import crawl, fetching, parsing, store
-from tazzz_assets.news.collecting import crawl as crawlers
+from tazzz_assets.news.collecting import crawl as crawl_module
 from tazzz_assets.news.collecting.sources import remove_source, reset_sources
 from tazzz_assets.news.collecting.store import prune_posts
 from tests.fixtures.news_sources import Newsroom, channel, rss
@@ -323,7 +323,7 @@ def test_a_channel_is_read_back_to_the_last_post_seen(room, server):
 
 
 def test_neither_the_bound_nor_a_failure_leaves_a_gap_for_good(room, server, monkeypatch):
-    monkeypatch.setattr(crawlers, "MAX_CHANNEL_PAGES", 2)
+    monkeypatch.setattr(crawl_module, "MAX_CHANNEL_PAGES", 2)
     ids = []
     server.answer = well = channel(ids)
     room.add(f"{server.url}/s/name")
