@@ -33,7 +33,7 @@ _BETWEEN_CELLS = re.compile(rb'[\x00-\x1f",;<>]+')  # No candidate has these byt
 _RUSSIAN_WORDS = re.compile(
     r"(?:\b(?:[А-ЯЁ]?[а-яё]{2,}|[А-ЯЁ]{2}[А-я]|[А-Я]{5,}|[А-я])\b|[№—–]\B|№\d|[ -~\xa0])*+"
 )
-_BLANK = re.compile(r'[\s\x1a\ufeff,;|"]*+')
+_BLANK = re.compile(r'[\s\x1a\ufeff,;|="]*+')
 # Browsers read these labels as their supersets, so pages rely on it.
 _SUPERSETS = {"latin_1": "cp1252", "gb2312": "gb18030", "gbk": "gb18030", "euc_kr": "cp949"}
 
@@ -73,7 +73,7 @@ def check_encoding(name: str | None) -> str | None:
     return codecs.lookup(name).name
 
 
-def decode_text(data: bytes, candidates: Sequence[str] = ANY_LANGUAGE, encoding: str | None = None) -> str:
+def decode_text(data: bytes, candidates: Sequence[str], encoding: str | None = None) -> str:
     """Returns a file's text, without a BOM and with U+FFFD for a damaged byte. Raises `UnreadableFile`."""
     encoding = detect_encoding(io.BytesIO(data), candidates, encoding)
     return data.decode(encoding, errors="replace").lstrip("\ufeff")
