@@ -9,13 +9,12 @@ from infra.benchmarks.scratch import Scratch
 from infra.benchmarks.workload import Figures, percentile
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows
-from tazzz_assets.enrichment.power.engines import KOREA, EngineFacts, engine_of
 from tazzz_assets.enrichment.power.enricher import POWER_ESTIMATES
 from tazzz_assets.enrichment.power.estimator import CLIFF_HP, Evidence, estimate_power, likely_range_hp
 from tazzz_assets.enrichment.power.evidence import ModelKey, model_key, read_kinds
-from tazzz_assets.enrichment.power.ratings import ratings_of
 from tazzz_assets.listings.codes import Gearbox
 from tazzz_assets.listings.model import Car
+from tazzz_assets.vehicles.engine_facts import EngineFacts, engine_of
 
 _WORD = re.compile(r"\d+|[^\W\d]+")
 # A facelift, an emission standard or a platform's word for the gearbox does not make another trim.
@@ -54,13 +53,12 @@ def power_estimates(scratch: Scratch) -> Figures:
 def measure(conn: Connection) -> Figures:
     """Estimates each car from other trims.
 
-    The `abroad_` figures also hold out the car's own market. Only the `table_` ones use the ratings.
+    The `abroad_` figures also hold out the car's own market. None of them uses the table of vehicles.
     """
     models = kinds_by_model(read_kinds(conn))
     trials_by_prefix = {
         "": trials(models.values(), is_abroad=False),
         "abroad_": trials(models.values(), is_abroad=True),
-        "table_": table_trials(models),
     }
     figures = {
         prefix + name: value
@@ -97,14 +95,6 @@ def trials(models: Iterable[list[CarGroup]], *, is_abroad: bool) -> Iterator[Pow
                 ):
                     evidence[other.engine, other.power_hp] += other.cars
             yield from (PowerTrial(kind, estimate_power(kind.engine, evidence)) for kind in held_out)
-
-
-def table_trials(models: dict[ModelKey, list[CarGroup]]) -> Iterator[PowerTrial]:
-    """Estimates each car as if it were in Korea, so a market's own tuning counts as the table's error."""
-    for (_, make, model), kinds in models.items():
-        for kind in kinds:
-            engine = kind.engine._replace(market=KOREA)
-            yield PowerTrial(kind, estimate_power(engine, Counter(), ratings_of(make, model)))
 
 
 def _may_be_same_trim(one: CarGroup, other: CarGroup) -> bool:
