@@ -8,10 +8,13 @@ from msgspec import Meta, Struct, defstruct, structs
 
 from tazzz_assets.cards.build.schema import FeedCard, FullCard
 from tazzz_assets.cards.read.full_overlays import FullOverlays
+from tazzz_assets.cards.read.market_overlays import MarketOverlays
 from tazzz_assets.cards.read.overlays import Overlays
 
 # A struct can inherit fields from only one base.
-_OVERLAYS = [(field.name, field.type) for field in structs.fields(Overlays)]
+_OVERLAYS = [
+    (field.name, field.type) for each in (MarketOverlays, Overlays) for field in structs.fields(each)
+]
 _FULL_OVERLAYS = _OVERLAYS + [(field.name, field.type) for field in structs.fields(FullOverlays)]
 CarInList = defstruct("CarInList", _OVERLAYS, bases=(FeedCard,), kw_only=True, module=__name__)
 CarInFull = defstruct("CarInFull", _FULL_OVERLAYS, bases=(FullCard,), kw_only=True, module=__name__)

@@ -65,7 +65,7 @@ class DiscoveryController(Controller):
     @get(
         "/cars/{id:str}/similar",
         operation_id="listSimilarCars",
-        summary="The same model, nearest in year and mileage first",
+        summary="The same family of models, nearest in year and mileage first",
         responses=_SHORT_LIST | _NO_CAR,
     )
     async def similar(
@@ -80,7 +80,7 @@ class DiscoveryController(Controller):
     @get(
         "/cars/{id:str}/analogs",
         operation_id="listAnalogs",
-        summary="Other makes of the same body class and budget",
+        summary="Other makes of the same body, size class and budget",
         responses=_SHORT_LIST | _NO_CAR,
     )
     async def analogs(
@@ -94,7 +94,7 @@ class DiscoveryController(Controller):
     @get(
         "/feeds/showcase",
         operation_id="listShowcase",
-        summary="Attractive cars of many makes",
+        summary="Attractive cars of many countries and makes",
         responses=_SHORT_LIST,
     )
     async def showcase(

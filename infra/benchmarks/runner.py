@@ -13,7 +13,19 @@ from typing import TypeAlias
 
 import msgspec
 
-from infra.benchmarks import changes, faults, filters, loading, news, pages, power, search, serving, sheets
+from infra.benchmarks import (
+    changes,
+    faults,
+    filters,
+    loading,
+    market,
+    news,
+    pages,
+    power,
+    search,
+    serving,
+    sheets,
+)
 from infra.benchmarks.memory import PRODUCTION_MEMORY_MB, held_to_production
 from infra.benchmarks.report import Results
 from infra.benchmarks.scratch import Scratch, scratch_home
@@ -61,6 +73,7 @@ STANDALONE: dict[str, Benchmark] = {
     "freshness": faults.freshness,
     "faults": faults.faults,
     "power": power.power_estimates,
+    "market": market.market_prices,
     "configs": sheets.sheet_diet,
     "search": search.live_search,
     "news": news.news_queue,

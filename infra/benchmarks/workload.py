@@ -27,7 +27,9 @@ RELEASE_COMMIT = "2fff607"
 BRIEF_SHARE = 0.04
 SAMPLED_CARS = 12_000
 # The release has these sorts too.
-MIXED_SORTS = [sort for sort in Sort if sort not in (Sort.LANDED_PRICE_DESC, Sort.YEAR_ASC)]
+MIXED_SORTS = [
+    sort for sort in Sort if sort not in (Sort.LANDED_PRICE_DESC, Sort.YEAR_ASC, Sort.DEAL, Sort.PRICE_DROP)
+]
 _LISTING_COLUMNS = (
     *("platform", "source_id", "trim", "year", "mileage_km", "price_amount", "price_currency", "fuel"),
     *("displacement_cc", "power_hp", "gearbox", "drive", "color", "city", "photos", "options", "description"),

@@ -70,7 +70,7 @@ def bench(
         The table's parts, on one database: size, pages, filters, index, overload, guests, backfill-pages,
         changing-pages, repricing-pages, changes, start, backfill, repricing, import-more. Only by name:
         growth; table, which prints what --keep holds; and, each on a home of its own, first-card, import,
-        page, freshness, faults, power, configs, search, news, news-accuracy, move.
+        page, freshness, faults, power, market, configs, search, news, news-accuracy, move.
     cars
         How many cars to generate: 480,000 for the table and growth, 20,000 for the others.
     listings

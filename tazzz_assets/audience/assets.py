@@ -56,7 +56,7 @@ visitor_alert_matches = table_spec(
 def market_prices(database: Database) -> dg.MaterializeResult[None]:
     """Count, median and quartiles of asking prices by make, model, year and platform.
 
-    A full card compares its price with these.
+    It also fits market_estimates, with which cards compare their prices. Suspicious cars count in neither.
     """
     refresh_asset(database, MARKET_PRICES)
     return dg.MaterializeResult(
@@ -66,9 +66,9 @@ def market_prices(database: Database) -> dg.MaterializeResult[None]:
     )
 
 
-@dg.asset(deps=["parsed_cars"], group_name="market", kinds={"postgres"}, pool=Pool.MARKET)
+@dg.asset(deps=["parsed_cars", market_prices], group_name="market", kinds={"postgres"}, pool=Pool.MARKET)
 def showcase(database: Database) -> dg.MaterializeResult[None]:
-    """The ids behind GET /feeds/showcase: recent, complete, undamaged cars of many makes."""
+    """The ids behind GET /feeds/showcase: recent, complete, undamaged cars of many countries and makes."""
     return _refresh_feed(database, Feed.SHOWCASE)
 
 

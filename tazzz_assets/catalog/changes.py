@@ -15,7 +15,8 @@ from resources.db.batches import commit_batch
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from tazzz_assets.cards.read.selection import Statement
-from tazzz_assets.catalog.filters import LISTS
+from tazzz_assets.catalog.filters import IS_SUSPICIOUS, LISTS
+from tazzz_assets.catalog.market import Estimate, Market
 from tazzz_assets.catalog.sorts import NUMBERS
 from tazzz_assets.catalog.words import WORDS_SQL
 
@@ -24,13 +25,14 @@ QUERIES = load_queries(__file__)
 FACTS = {
     "id": "id",
     **NUMBERS,
-    **{name: each.sql for name, each in LISTS.items()},
+    **{name: each.sql for name, each in LISTS.items() if name != IS_SUSPICIOUS},
     "words": f"array_to_string(tsvector_to_array({WORDS_SQL}), ' ')",
 }
 # A running API is less than a second behind, and a load takes seconds.
 KEPT = timedelta(minutes=10)
 PRUNED_ROWS = 10_000
 
+ESTIMATES_SQL = QUERIES["estimates"].as_string()
 FACTS_SQL = ", ".join(FACTS.values())
 
 Facts: TypeAlias = Sequence[Any]
@@ -51,15 +53,19 @@ class ChangeCheck(msgspec.Struct, array_like=True):
     epoch: str | None
     snapshot: str
     pruned_through: str | None
-    car_ids: list[int]  # Holds one id a change, and one more than was allowed if there are too many.
+    # Holds one id a change, and one more than was allowed if there are too many. None is a new version of the
+    # market prices.
+    car_ids: list[int | None]
     cars: list[list[Any]] | None  # Holds the facts of the changed cars that are active.
+    estimates: list[Estimate] | None = None  # Holds that version, if the check asked for it.
 
     @property
     def version(self) -> IndexVersion:
         return IndexVersion(self.epoch, self.snapshot)
 
     def changed(self) -> Changed:
-        return dict.fromkeys(self.car_ids) | {car[0]: car for car in self.cars or ()}
+        car_ids = (car_id for car_id in self.car_ids if car_id is not None)
+        return dict.fromkeys(car_ids) | {car[0]: car for car in self.cars or ()}
 
 
 read_check = msgspec.json.Decoder(ChangeCheck).decode
@@ -72,6 +78,11 @@ def facts_statement(conditions: Statement) -> Statement:
 
 def read_version(conn: Connection) -> IndexVersion:
     return conn.cursor(row_factory=class_row(IndexVersion)).execute(QUERIES["version"]).fetchall()[0]
+
+
+def market_of(estimates: Sequence[Sequence[Any]]) -> Market:
+    """Returns the market prices, given the value of `ESTIMATES_SQL`."""
+    return Market(msgspec.convert(estimates, list[Estimate]))
 
 
 def is_older(snapshot: str, other: str) -> bool:

@@ -21,6 +21,10 @@ SELECT catalog_epoch() AS epoch, pg_current_snapshot()::text AS snapshot
 -- name: facts
 SELECT {facts} FROM parsed_cars WHERE {conditions}
 
+-- name: estimates
+SELECT coalesce(json_agg(json_build_array(market_key, price_rub, mileage_km, power_hp, mileage_slope, power_slope)), '[]')
+FROM market_estimates
+
 -- name: has_changes
 SELECT FROM catalog_changes LIMIT 1
 

@@ -10,14 +10,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tazzz_assets.catalog.filters import Key, Option, RangeBounds
+from tazzz_assets.catalog.filters import Option, RangeBounds
 from tazzz_assets.catalog.words import Pattern, Word
 
 Integers: TypeAlias = NDArray[np.signedinteger[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 
 _WIDTHS = (np.int8, np.int16, np.int32, np.int64)
-_WIDE_NULL = np.iinfo(np.int64).min
+WIDE_NULL = np.iinfo(np.int64).min
 _GROWTH = 1.1
 
 
@@ -33,9 +33,12 @@ class Numbers:
         return self._buffer.nbytes
 
     def append(self, given: Iterable[int | None]) -> None:
-        wide = np.array([_WIDE_NULL if each is None else each for each in given], np.int64)
+        self.extend(np.array([WIDE_NULL if each is None else each for each in given], np.int64))
+
+    def extend(self, wide: Integers) -> None:
+        """Appends 64-bit integers, among which `WIDE_NULL` stands for null."""
         # Null has no positive twin, so it stays the least.
-        if (magnitude := int(np.abs(wide).max())) >= -self.null - 1:
+        if (magnitude := int(np.abs(wide).max(initial=0))) >= -self.null - 1:
             self._widen(magnitude)
         start, end = len(self.values), len(self.values) + len(wide)
         if end > len(self._buffer):
@@ -89,7 +92,7 @@ class ValueCodes(dict[Hashable, int]):
         self.options_by_code.append(self._option(stored))
         return code
 
-    def any_of(self, codes: Integers, keys: Sequence[Key]) -> Mask:
+    def any_of(self, codes: Integers, keys: Sequence[Hashable]) -> Mask:
         first, *others = [code for key in keys for code in self.codes_by_key.get(key, ())] or [-1]
         mask: Mask = codes == first
         for code in others:

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Meta, Struct, defstruct
 
 from tazzz_assets.catalog.columns import Integers, Mask
-from tazzz_assets.catalog.filters import LISTS, RANGES, Key
+from tazzz_assets.catalog.filters import LISTS, RANGES, Key, relatives_of
 from tazzz_assets.catalog.index import MODEL_OF_MAKE, Bitmap, ColumnIndex, to_bitmap
 from tazzz_assets.catalog.query import CarFilter
 
@@ -74,13 +74,28 @@ def count_filters(index: ColumnIndex, wanted: CarFilter) -> Struct:
     for name in RANGES:
         found[name], missing[name] = under_others(name).histogram(name)
     models: defaultdict[Hashable, list[ValueCount]] = defaultdict(list)
-    for (make_key, _), model in under_others("make", "model").values(MODEL_OF_MAKE)[0].items():
+    pairs = under_others("make", "model").values(MODEL_OF_MAKE)[0]
+    for (make_key, _), model in _with_relatives(pairs, pairs).items():
         models[make_key].append(model)
+    if "make" in masks:
+        pairs = under_others("model").values(MODEL_OF_MAKE)[0]
+    found["model"] = _with_relatives(found["model"], pairs)
     found["make"] = {
         key: MakeCount(each.value, each.count, each.label, models[key]) for key, each in found["make"].items()
     }
     found |= {name: list(found[name].values()) for name in LISTS}
     return FilterCounts(total=under_others().total, missing=missing, **found)
+
+
+def _with_relatives(models: dict[Any, ValueCount], pairs: dict[Any, ValueCount]) -> dict[Any, ValueCount]:
+    """Adds to each model's count the rest of its family: of any make, or of its own if its key names one."""
+    found = {}
+    for key, each in models.items():
+        make_key, model_key = key if isinstance(key, tuple) else (None, key)
+        relatives = [pair for pair in relatives_of([model_key]) if make_key in (None, pair[0])]
+        count = each.count + sum(pairs[pair].count for pair in relatives if pair in pairs)
+        found[key] = ValueCount(each.value, count, each.label)
+    return dict(sorted(found.items(), key=lambda item: (-item[1].count, item[1].value)))
 
 
 class _PassingRows:

@@ -1,7 +1,8 @@
 """The table of filters. An entry gives a filter's parameters, SQL, column in the index and counts.
 
 Each `sql` is an expression over `parsed_cars`. It reads no large value, since the index loads it for every
-car, and only columns of the type `filtered_facts`, since alerts judge it there.
+car, and only columns of the type `filtered_facts`, since alerts judge it there. The index computes
+`is_suspicious` itself, from the market prices.
 """
 
 import string
@@ -15,12 +16,15 @@ from typing import Annotated, Any, NamedTuple, TypeAlias
 from msgspec import Meta
 
 from tazzz_assets.cards.build import guard, russian
-from tazzz_assets.enrichment.glossary.matching import canonical_make, canonical_model
+from tazzz_assets.cards.read.market_overlays import IS_SUSPICIOUS_SQL, POWER_SQL, YEAR_SQL
 from tazzz_assets.listings.codes import BodyClass, CustomsAge, Drive, Fuel, Gearbox, SellerKind, SteeringSide
 from tazzz_assets.platforms.registry import REGISTRY
+from tazzz_assets.vehicles.matching import canonical_make, canonical_model
+from tazzz_assets.vehicles.table import VehicleTable, table_in_force
 
 MAX_TEXT_CHARS = 200
 MAX_NAMES = 20
+IS_SUSPICIOUS = "is_suspicious"
 SEVERAL = "Repeat it, or separate values with commas, for any of several."
 
 Text = Annotated[str, Meta(max_length=MAX_TEXT_CHARS)]
@@ -39,6 +43,28 @@ _KEY_FOLDING = str.maketrans(
 def filter_key(name: str) -> str:
     """Folds a name for comparison, as the SQL function filter_key_v1 does."""
     return name.translate(_KEY_FOLDING)
+
+
+def relatives_of(model_keys: Sequence[Key]) -> list[tuple[str, str]]:
+    """Returns the keys of make and model under which these models are also sold."""
+    families = _families_by_model(table_in_force())
+    return sorted({pair for key in model_keys for pair in families.get(key, ()) if pair[1] not in model_keys})
+
+
+@lru_cache(1)
+def _families_by_model(table: VehicleTable) -> dict[Key, set[tuple[str, str]]]:
+    found: dict[Key, set[tuple[str, str]]] = {}
+    for family in table.families.values():
+        pairs = {(filter_key(model.make), filter_key(model.name)) for model in family}
+        for _, model_key in pairs:
+            found.setdefault(model_key, set()).update(pairs)
+    return found
+
+
+def _cached(canonical: Callable[[str], str | None]) -> Callable[[str], str | None]:
+    """Returns `canonical` with a cache that holds for one table of vehicles."""
+    by_table = lru_cache(1)(lambda _: lru_cache(4096)(canonical))
+    return lambda name: by_table(table_in_force())(name)
 
 
 class RangeBounds(NamedTuple):
@@ -123,6 +149,19 @@ class Name:
         return Option(value, self.label(stored) or stored, tuple(self._keys([value])))
 
 
+class ModelName(Name):
+    """Also matches the other models of a family, each under its own make."""
+
+    def condition(self, keys: list[Key], bind: Callable[[object], str]) -> str:
+        own = super().condition(keys, bind)
+        if not (pairs := relatives_of(keys)):
+            return own
+        # The first test alone can use an index. No key holds a comma.
+        any_name = super().condition([*keys, *(model for _, model in pairs)], bind)
+        pair = f"concat(filter_key_v1(make), ',', filter_key_v1({self.sql}))"
+        return f"{any_name} AND ({own} OR {pair} = ANY({bind([*map(','.join, pairs)])}))"
+
+
 @dataclass(frozen=True)
 class Flag:
     """Matches `true` or `false`. A car where it is unknown matches neither."""
@@ -190,9 +229,9 @@ _ANY_SCRIPT = "In any case or script."
 
 _TABLE: list[Filter] = [
     Code("platform", "platform", {each.code: each.title for each in REGISTRY}),
-    Name("make", "make", _ANY_SCRIPT, lru_cache(4096)(canonical_make)),
-    Name("model", "model", _ANY_SCRIPT, lru_cache(4096)(canonical_model)),
-    Name("generation", "nullif(coalesce(generation_ru, generation), '')"),
+    Name("make", "make", _ANY_SCRIPT, _cached(canonical_make)),
+    ModelName("model", "model", f"{_ANY_SCRIPT} Elantra also finds an Avante.", _cached(canonical_model)),
+    Name("generation", "generation_code", "Its code, such as XV70, as /filters lists it, in any case."),
     Code("fuel", "fuel", russian.FUELS, Fuel),
     Code("body_class", "body_class", russian.BODIES, BodyClass),
     Code("gearbox", "gearbox", russian.GEARBOXES, Gearbox),
@@ -217,7 +256,7 @@ _TABLE: list[Filter] = [
     ),
     Range(
         "year",
-        "coalesce(year, model_year)",
+        YEAR_SQL,
         (1990, 2000, 2005, *range(2010, 2031)),
         "The year in the title: the model year where there is no other.",
     ),
@@ -227,7 +266,7 @@ _TABLE: list[Filter] = [
     # The bars of power and displacement end where the bands of the recycling fee and the duty do.
     Range(
         "power_hp",
-        "coalesce(power_hp, estimated_power_hp)",
+        POWER_SQL,
         (81, 101, *range(131, 312, 30), 401, 501),
         "An estimated power counts.",
     ),
@@ -250,6 +289,27 @@ _TABLE: list[Filter] = [
         "A car without that line matches neither value.",
         "льготный утильсбор",
         "полный утильсбор",
+    ),
+    Flag(
+        "is_export_restricted",
+        "is_export_restricted",
+        "Whether the car's country restricts its export to Russia. Where that is unknown, neither matches.",
+        "экспорт в Россию ограничен",
+        "без ограничений на экспорт",
+    ),
+    Flag(
+        "has_price_drop",
+        "coalesce(price_amount < previous_price_amount, false)",
+        "Whether the seller's last change lowered the price. Exchange rates do not count.",
+        "цена снижена",
+        "цена не снижалась",
+    ),
+    Flag(
+        IS_SUSPICIOUS,
+        IS_SUSPICIOUS_SQL,
+        "Whether the price is under half or over three times its market's, or the mileage is implausible.",
+        "сомнительная цена или пробег",
+        "без сомнений в цене и пробеге",
     ),
 ]
 FILTERS = {each.name: each for each in _TABLE}

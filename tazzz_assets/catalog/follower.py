@@ -19,22 +19,25 @@ from psycopg.sql import Identifier
 
 from resources.db.connections import Connection, connect
 from resources.db.pool import DatabaseUnavailable, ReadPool
-from resources.db.queries import fetch_values
+from resources.db.queries import fetch_value, fetch_values
 from resources.errors import OperatorError
 from resources.logs import get_logger
 from resources.system import release_free_memory
 from tazzz_assets.cards.read.selection import Statement
 from tazzz_assets.catalog.changes import (
+    ESTIMATES_SQL,
     QUERIES,
     ChangeCheck,
     Changed,
     IndexVersion,
     facts_statement,
     is_older,
+    market_of,
     read_check,
     read_version,
 )
 from tazzz_assets.catalog.index import ColumnIndex
+from tazzz_assets.catalog.market import Market
 from tazzz_assets.catalog.pages import check_statement
 from tazzz_assets.catalog.query import CarFilter, filter_conditions
 
@@ -69,8 +72,8 @@ def request_check(seen: IndexVersion) -> Statement:
 
 
 def is_whole(check: ChangeCheck) -> bool:
-    """Returns whether the answer to `request_check` names every change."""
-    return len(check.car_ids) <= MAX_REQUEST_CHANGES
+    """Returns whether the answer to `request_check` brings every change. It brings no market prices."""
+    return len(check.car_ids) <= MAX_REQUEST_CHANGES and None not in check.car_ids
 
 
 class IndexFollower:
@@ -141,7 +144,7 @@ class IndexFollower:
             seen = self.loaded.version
             max_changes = max(MAX_BACKLOG, self.loaded.index.cars_count // 10)
             try:
-                check = await self._check(check_statement(seen, max_changes))
+                check = await self._check(check_statement(seen, max_changes, with_market=True))
             except DatabaseUnavailable as error:
                 # On a cold disk one pass over the table is quicker than a lookup for each change.
                 if isinstance(error.__cause__, QueryCanceled):
@@ -176,6 +179,8 @@ class IndexFollower:
                 index.replace(changed := check.changed())
                 if self._applied_during_fold is not None:
                     self._applied_during_fold |= changed
+            if check.estimates is not None:
+                index.adopt_market(Market(check.estimates))
             self.loaded = LoadedIndex(index, check.version)
         return self.loaded
 
@@ -252,6 +257,7 @@ class IndexFollower:
             self._applied_during_fold = None
         if self.loaded and self.loaded.index is index:
             folded.replace(applied)
+            folded.adopt_market(index.market)
             self.loaded = LoadedIndex(folded, self.loaded.version)
         return True
 
@@ -261,7 +267,6 @@ def load_index(
 ) -> tuple[ColumnIndex, IndexVersion]:
     """Builds a column index from one snapshot of the active cars."""
     _restore_triggers(conn)
-    index = ColumnIndex()
     with conn.transaction():
         conn.execute(QUERIES["begin_load"])
         version = read_version(conn)
@@ -270,6 +275,7 @@ def load_index(
                 "Changes to cars cannot be followed: a trigger of parsed_cars is off, "
                 "or the database is a standby that is still replaying."
             )
+        index = ColumnIndex(market_of(fetch_value(conn, ESTIMATES_SQL)))
         # The rows are streamed, so that Postgres reads on while a batch is appended.
         size = LOAD_BATCH_ROWS if capabilities.has_stream_chunked() else 1
         statement = facts_statement(filter_conditions(CarFilter()))

@@ -4,7 +4,7 @@ The first `sorted_size` rows are in the order of ids, and are covered by `orders
 car's row is marked dead, and its new one joins the unsorted tail. Folding makes a copy without either.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -12,14 +12,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tazzz_assets.catalog.changes import FACTS, Changed, Facts
-from tazzz_assets.catalog.columns import Integers, Mask, Numbers, ValueCodes, Words
-from tazzz_assets.catalog.filters import LISTS, RANGES, Option, Range
+from tazzz_assets.catalog.columns import WIDE_NULL, Integers, Mask, Numbers, ValueCodes, Words
+from tazzz_assets.catalog.filters import IS_SUSPICIOUS, LISTS, RANGES, ModelName, Option, Range, relatives_of
+from tazzz_assets.catalog.market import Market
 from tazzz_assets.catalog.query import CarFilter, active_filters
-from tazzz_assets.catalog.sorts import NUMBERS, ORDERS, Sort
+from tazzz_assets.catalog.sorts import DIFFERENCE, NUMBERS, ORDERS, PLAUSIBLE_DROP, PRICE_DROP, Sort
 from tazzz_assets.catalog.words import read_words
 
 # This extra column serves to count the models within each make.
 MODEL_OF_MAKE = "model_of_make"
+DOUBTS = "doubts"
+# These columns come from the others and the market prices.
+_JUDGED = (DIFFERENCE, PLAUSIBLE_DROP, DOUBTS, IS_SUSPICIOUS)
 # Up to here, counting with a bitmap for each value beats a pass over the rows.
 MAX_BITMAPS = 32
 
@@ -27,9 +31,10 @@ Bitmap: TypeAlias = NDArray[np.uint64]
 
 
 class ColumnIndex:
-    def __init__(self, dictionaries: dict[str, ValueCodes] | None = None) -> None:
+    def __init__(self, market: Market, dictionaries: dict[str, ValueCodes] | None = None) -> None:
+        self.market = market
         self.dictionaries = dictionaries or _new_dictionaries()
-        self.columns = {name: Numbers() for name in ("id", *NUMBERS, *self.dictionaries)}
+        self.columns = {name: Numbers() for name in ("id", *NUMBERS, *self.dictionaries, *_JUDGED)}
         self.words = Words()
         self.is_live: Mask = np.empty(0, np.bool_)
         self.sorted_size = 0
@@ -65,9 +70,10 @@ class ColumnIndex:
             return
         facts: dict[str, Any] = dict(zip(FACTS, zip(*cars, strict=True), strict=True))
         facts[MODEL_OF_MAKE] = zip(facts["make"], facts["model"], strict=True)
-        for name, column in self.columns.items():
-            dictionary = self.dictionaries.get(name)
+        for name in self.columns.keys() - _JUDGED:
+            column, dictionary = self.columns[name], self.dictionaries.get(name)
             column.append(facts[name] if dictionary is None else map(dictionary.__getitem__, facts[name]))
+        self._judge(slice(self.size, None))
         self.words.append(self.size, facts["words"])
         self.is_live = np.concatenate([self.is_live, np.ones(len(cars), np.bool_)])
 
@@ -84,6 +90,21 @@ class ColumnIndex:
         tail.update((car[0], row) for row, car in enumerate(cars, self.size))
         self.append(cars)
 
+    def adopt_market(self, market: Market) -> None:
+        """Judges every car by another version of the market prices."""
+        if market is not self.market:
+            self.market = market
+            # A fold may be reading the old arrays.
+            self.columns |= {name: Numbers() for name in _JUDGED}
+            self._judge(slice(None))
+            self._sort(_JUDGED)
+
+    def verdicts(self, rows: Integers) -> list[tuple[int | None, int]]:
+        """Returns each row's difference from its market in permille, and its doubts."""
+        differences, null = self.columns[DIFFERENCE].values.take(rows).tolist(), self.columns[DIFFERENCE].null
+        doubts = self.columns[DOUBTS].values.take(rows).tolist()
+        return [(None if each == null else each, own) for each, own in zip(differences, doubts, strict=True)]
+
     def masks(self, wanted: CarFilter) -> dict[str, Mask]:
         """Returns the rows that pass each filter that is set, by its name. Dead rows may be among them."""
         masks = {}
@@ -94,6 +115,9 @@ class ColumnIndex:
                     masks[each.name] = column.within(bounds)
             elif keys := each.asked(wanted):
                 masks[each.name] = self.dictionaries[each.name].any_of(column.values, keys)
+                if isinstance(each, ModelName) and (pairs := relatives_of(keys)):
+                    codes = self.columns[MODEL_OF_MAKE].values
+                    masks[each.name] |= self.dictionaries[MODEL_OF_MAKE].any_of(codes, pairs)
         if wanted.q:
             found = self.words.matching(read_words(wanted.q), self.size)
             masks["q"] = np.zeros(self.size, np.bool_) if found is None else found
@@ -112,7 +136,7 @@ class ColumnIndex:
 
     def prepare_fold(self) -> Callable[[], "ColumnIndex"]:
         """Returns a function that folds the index as it is now. That may run in a thread beside `replace`."""
-        is_live = self.is_live.copy()
+        is_live, market = self.is_live.copy(), self.market
         values = {name: column.values for name, column in self.columns.items()}
 
         def fold() -> ColumnIndex:
@@ -120,11 +144,12 @@ class ColumnIndex:
             rows = rows[values["id"].take(rows).argsort(kind="stable")]
             new_rows = np.full(len(is_live), -1, np.int32)
             new_rows[rows] = np.arange(len(rows))
-            folded = ColumnIndex(self.dictionaries)
+            folded = ColumnIndex(market, self.dictionaries)
             folded.columns = {name: Numbers(each.take(rows)) for name, each in values.items()}
             folded.words = self.words.renumbered(new_rows)
             folded.is_live = np.ones(len(rows), np.bool_)
-            folded._sort()
+            folded.sorted_size = folded.size
+            folded._sort(folded.columns)
             return folded
 
         return fold
@@ -133,14 +158,27 @@ class ColumnIndex:
         self._dead_count += int(np.count_nonzero(self.is_live[rows]))
         self.is_live[rows] = False
 
-    def _sort(self) -> None:
-        """Builds the orders and bitmaps. Rows are in id order, so a stable sort breaks ties by id."""
-        self.sorted_size = self.size
+    def _judge(self, rows: slice) -> None:
+        """Appends the judged values of the last rows."""
+        differences, doubts = self.market.judge(self.columns, rows)
+        drops, codes = (
+            self.columns[PRICE_DROP].values[rows].astype(np.int64),
+            self.dictionaries[IS_SUSPICIOUS],
+        )
+        drops[(drops <= 0) | (doubts > 0)] = WIDE_NULL
+        flags = np.where(doubts > 0, codes[True], codes[False])
+        for name, values in zip(_JUDGED, (differences, drops, doubts, flags), strict=True):
+            self.columns[name].extend(values)
+
+    def _sort(self, names: Collection[str]) -> None:
+        """Builds these columns' orders and bitmaps. Rows are in id order, so ties go by id."""
+        rows = slice(self.sorted_size)
         for sort, (number, is_descending) in ORDERS.items():
-            keys = self.columns[number].sort_keys(slice(None), is_descending=is_descending)
-            self.orders[sort] = keys.argsort(kind="stable").astype(np.int32)
-        for name in (*RANGES, *self.dictionaries):
-            bins, count = self.bins(name, slice(None)), self.bins_count(name)
+            if number in names:
+                keys = self.columns[number].sort_keys(rows, is_descending=is_descending)
+                self.orders[sort] = keys.argsort(kind="stable").astype(np.int32)
+        for name in (RANGES.keys() | self.dictionaries.keys()) & set(names):
+            bins, count = self.bins(name, rows), self.bins_count(name)
             self.bin_sizes[name] = np.bincount(bins, minlength=count)
             if name in RANGES or count <= MAX_BITMAPS:
                 narrow = bins.astype(np.int8)
@@ -154,8 +192,8 @@ def to_bitmap(mask: Mask) -> Bitmap:
     return bitmap
 
 
-def index_of(cars: Sequence[Facts]) -> ColumnIndex:
-    index = ColumnIndex()
+def index_of(cars: Sequence[Facts], market: Market) -> ColumnIndex:
+    index = ColumnIndex(market)
     index.append(cars)
     return index.prepare_fold()()
 

@@ -13,28 +13,35 @@ from resources.settings.rollout import ProjectionMode
 from tazzz_assets.cards.read.overlays import without_comments
 from tazzz_assets.cards.read.reading import CardRead, CardRow
 from tazzz_assets.cards.read.selection import CAR_COLUMNS, Selection, Statement
-from tazzz_assets.catalog.changes import FACTS_SQL, IndexVersion
+from tazzz_assets.catalog.changes import ESTIMATES_SQL, FACTS_SQL, IndexVersion
 from tazzz_assets.catalog.query import PageQuery, filter_conditions
-from tazzz_assets.catalog.sorts import NUMBERS, ORDERS, decode_position
+from tazzz_assets.catalog.sorts import JUDGED_NUMBERS, NUMBERS, ORDERS, decode_position
 
 # psycopg parses a statement of over 4,096 bytes again on every call, so the comments are left out.
 QUERIES = {name: without_comments(query) for name, query in load_queries(__file__).items()}
 _COLUMNS = ", ".join(CAR_COLUMNS)
 _BY_IDS = QUERIES["by_ids"].format(columns=_COLUMNS)
-_CHECK = QUERIES["check"].format(facts=FACTS_SQL)
+_CHECK = QUERIES["check"].format(facts=FACTS_SQL, estimates="")
+_CHECK_WITH_MARKET = QUERIES["check"].format(
+    facts=FACTS_SQL, estimates=QUERIES["new_estimates"].format(estimates=ESTIMATES_SQL)
+)
 _TOTAL = Statement("SELECT count(*)::text FROM matches", {})
 
 
 def page_statement(read: CardRead, check: Statement) -> Statement:
-    """Returns the statement of GET /cars: the feed cards of a `select_by_ids`, and the index's check."""
+    """Returns the statement of GET /cars: the feed cards of a `select_by_ids`, and the index's check.
+
+    Its rows may lack the market's verdicts, which the index has.
+    """
     if read.mode is ProjectionMode.OFF:
         return with_extra(read, check)
-    return Statement(_page_sql(read.overlay_inputs, check.sql), read.parameters() | check.parameters)
+    return Statement(_page_sql(read.reader.inputs, check.sql), read.parameters() | check.parameters)
 
 
-def check_statement(seen: IndexVersion, max_changes: int) -> Statement:
+def check_statement(seen: IndexVersion, max_changes: int, *, with_market: bool = False) -> Statement:
     """Returns a statement that gives one text, for `read_check`."""
-    return Statement(_CHECK, {"seen": seen.snapshot, "max_changes": max_changes})
+    sql = _CHECK_WITH_MARKET if with_market else _CHECK
+    return Statement(sql, {"seen": seen.snapshot, "max_changes": max_changes})
 
 
 def select_by_ids(car_ids: Iterable[int]) -> Selection:
@@ -104,5 +111,6 @@ def _nulls(columns: Sequence[str]) -> str:
 
 def _with_matches(query: PageQuery, statement: Statement) -> Statement:
     conditions = filter_conditions(query)
-    matches = QUERIES["matches"].format(number=NUMBERS[ORDERS[query.sort].number], conditions=conditions.sql)
+    number = (NUMBERS | JUDGED_NUMBERS)[ORDERS[query.sort].number]
+    matches = QUERIES["matches"].format(number=number, conditions=conditions.sql)
     return Statement(f"{matches}\n{statement.sql}", conditions.parameters | statement.parameters)

@@ -30,10 +30,14 @@ SELECT json_build_array(
         SELECT json_agg(json_build_array({facts}))
         FROM (SELECT DISTINCT unnest(car_ids) AS car_id) AS changed,
         LATERAL (SELECT * FROM parsed_cars WHERE id = car_id AND status = 'active' LIMIT 1) AS car
-    ) END
+    ) END{estimates}
 )::text
 FROM catalog_epoch() AS now (epoch),
      catalog_changes_since(%(seen)s::text::pg_snapshot, %(max_changes)s::integer + 1) AS car_ids
+
+-- name: new_estimates
+-- A check that catches up also brings the market prices, if they have a new version.
+, CASE WHEN array_position(car_ids, NULL) IS NOT NULL THEN ({estimates}) END
 
 -- name: by_ids
 -- The statements from here on serve CARD_PROJECTION=off, `ids`, and pages while the index loads.

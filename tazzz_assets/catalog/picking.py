@@ -2,17 +2,20 @@
 
 import bisect
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from tazzz_assets.cards.read.reading import Verdicts
 from tazzz_assets.cards.read.selection import Statement
 from tazzz_assets.catalog.changes import FACTS, Facts, facts_statement
 from tazzz_assets.catalog.columns import Integers, Mask
-from tazzz_assets.catalog.filters import LISTS, RangeBounds
-from tazzz_assets.catalog.index import ColumnIndex
+from tazzz_assets.catalog.filters import LISTS, RangeBounds, filter_key
+from tazzz_assets.catalog.index import DOUBTS, ColumnIndex
 from tazzz_assets.catalog.query import PageQuery
 from tazzz_assets.catalog.sorts import ORDERS, Position, decode_position
+from tazzz_assets.vehicles.table import VehicleTable, table_in_force
 
 # Passing over a row of a sort's order costs about this much less than ranking a match by its key.
 SCANNED_ROWS_PER_MATCH = 4
@@ -26,6 +29,12 @@ class Pick(NamedTuple):
     car_ids: list[int]
     total: int
     continues_after: Position | None  # This is the page's last car, if more follow.
+    verdicts: Verdicts
+
+    @classmethod
+    def of_rows(cls, index: ColumnIndex, rows: Integers, total: int, last: Position | None = None) -> "Pick":
+        car_ids = index.columns["id"].values.take(rows).tolist()
+        return cls(car_ids, total, last, dict(zip(car_ids, index.verdicts(rows), strict=True)))
 
 
 def pick_page(index: ColumnIndex, query: PageQuery) -> Pick:
@@ -37,11 +46,11 @@ def pick_page(index: ColumnIndex, query: PageQuery) -> Pick:
     ranking = _Ranking(index, query)
     # One row beyond the page says whether more follow.
     rows = ranking.window(matches, total, query.offset, query.limit + 1)
-    car_ids = index.columns["id"].values.take(rows[: query.limit]).tolist()
     if len(rows) <= query.limit:
-        return Pick(car_ids, total, None)
-    last_number = ranking.column.value(rows[query.limit - 1])
-    return Pick(car_ids, total, Position.from_number(query.sort, last_number, car_ids[-1]))
+        return Pick.of_rows(index, rows, total)
+    row = rows[query.limit - 1]
+    last = Position.from_number(query.sort, ranking.column.value(row), index.columns["id"].values.item(row))
+    return Pick.of_rows(index, rows[: query.limit], total, last)
 
 
 class _Ranking:
@@ -128,9 +137,10 @@ def anchor_statement(car_id: int) -> Statement:
 
 
 def pick_analogs(index: ColumnIndex, anchor: Facts, limit: int) -> Pick:
-    """Picks cars of other makes, of the same body class and budget.
+    """Picks cars of other makes, of the same body, size class and budget, that are not suspicious.
 
-    Each make's nearest car in price comes before any make's second.
+    Makes of the car's own rank, premium or not, come first, and alone if its size class is unknown. Then each
+    make's nearest car in price comes before any make's second.
     """
     car: dict[str, Any] = dict(zip(FACTS, anchor, strict=True))
 
@@ -141,6 +151,15 @@ def pick_analogs(index: ColumnIndex, anchor: Facts, limit: int) -> Pick:
     makes, landed = index.columns["make"].values, index.columns["landed_price_rub"]
     others = index.is_live & same("body_class") & ~same("make") & (makes != 0)
     others &= index.columns["is_synthetic"].values == car["is_synthetic"]
+    others &= index.columns[DOUBTS].values == 0
+    make_keys = index.dictionaries["make"].keys_by_code
+    premium = _premium_makes(table_in_force())
+    is_premium = filter_key(car["make"] or "") in premium
+    is_other_rank = np.array([(key in premium) != is_premium for key in make_keys])
+    if car["size_class"] is None:
+        others &= ~is_other_rank.take(makes)
+    else:
+        others &= index.columns["size_class"].values == car["size_class"]
     # Where either car lacks a landed price, sellers' prices compare, and only within one country.
     by_seller = others & same("country")
     if car["landed_price_rub"] is not None:
@@ -155,11 +174,15 @@ def pick_analogs(index: ColumnIndex, anchor: Facts, limit: int) -> Pick:
     if len(rows) > MAX_COMPARED:
         nearest = np.flatnonzero(gaps <= np.partition(gaps, MAX_COMPARED - 1)[MAX_COMPARED - 1])
         rows, gaps = rows.take(nearest), gaps.take(nearest)
-    ids = index.columns["id"].values.take(rows)
-    order = np.lexsort((ids, gaps))
-    ranks = _ranks_within_make(index.dictionaries["make"].keys_by_code, makes.take(rows.take(order)).tolist())
-    car_ids = ids.take(order.take(np.argsort(ranks, kind="stable")[:limit])).tolist()
-    return Pick(car_ids, len(car_ids), None)
+    rows = rows.take(np.lexsort((index.columns["id"].values.take(rows), gaps)))
+    codes = makes.take(rows)
+    order = np.lexsort((np.array(_ranks_within_make(make_keys, codes.tolist())), is_other_rank.take(codes)))
+    return Pick.of_rows(index, rows.take(order[:limit]), min(len(rows), limit))
+
+
+@lru_cache(1)
+def _premium_makes(table: VehicleTable) -> set[str]:
+    return {filter_key(make.name) for make in table.makes.values() if make.is_premium}
 
 
 def _ranks_within_make(keys_by_code: list[Any], codes: list[int]) -> list[int]:

@@ -123,7 +123,8 @@ class Catalog:
         if not wanted.ids:
             return count_filters(await self.follower.current(), wanted)
         named = filter_conditions(CarFilter(ids=wanted.ids))
-        return count_filters(index_of(await self._pool.fetch(*facts_statement(named))), wanted)
+        cars = await self._pool.fetch(*facts_statement(named))
+        return count_filters(index_of(cars, (await self.follower.current()).market), wanted)
 
     def metrics(self) -> dict[str, float | None]:
         loaded = self.follower.loaded
@@ -164,6 +165,8 @@ class Catalog:
                     return self._picked_page(pick, rows, reader, surface)
                 again = pick_from(now.index)
                 if again.car_ids == pick.car_ids and (are_untouched or now.version == check.version):
+                    # The index may be past the check by now, and a verdict must fit the card beside it.
+                    again = again._replace(verdicts=pick.verdicts) if are_untouched else again
                     return self._picked_page(again, rows, reader, surface)
             is_caught_up = True
         raise IndexUnavailable("The cars change too fast for a page to be picked; try again.")
@@ -190,6 +193,6 @@ class Catalog:
         return CarsPage(cards, int(total), last)
 
     def _picked_page(self, pick: Pick, rows: list[CardRow], reader: Reader, surface: Surface) -> CarsPage:
-        cards = CardRead(_NO_CARS, Form.FEED, self._modes[surface], reader).finish(rows)
+        cards = CardRead(_NO_CARS, Form.FEED, self._modes[surface], reader).finish(rows, pick.verdicts)
         self._recorder.add(surface, cards.tally)
         return CarsPage(cards, pick.total, pick.continues_after)

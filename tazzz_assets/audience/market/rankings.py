@@ -11,10 +11,12 @@ from psycopg.rows import dict_row
 
 from resources.db.connections import Connection
 from resources.db.queries import fetch_value, load_queries
+from tazzz_assets.cards.read.market_overlays import FAMILY_KEY_SQL, IS_SUSPICIOUS_SQL, ODD_MILEAGE_SQL
 from tazzz_assets.cards.read.overlays import STALE_FROM_DAYS
 from tazzz_assets.cards.read.selection import IS_VISIBLE, Selection, select_cars
 from tazzz_assets.catalog.query import MAX_LIMIT
 from tazzz_assets.platforms.registry import REGISTRY
+from tazzz_assets.vehicles.engine_facts import EUROPEAN_UNION
 
 QUERIES = {name: query.as_string() for name, query in load_queries(__file__).items()}
 
@@ -28,7 +30,11 @@ MAX_YEARS_APART = 3
 KM_PER_YEAR = 20_000
 UNKNOWN_MILEAGE_KM = 50_000
 
-_SIMILAR = QUERIES["similar"].format(is_visible=IS_VISIBLE, same_model=QUERIES["same_model"])
+_SIMILAR = QUERIES["similar"].format(
+    is_visible=IS_VISIBLE,
+    family_key=FAMILY_KEY_SQL,
+    same_family=QUERIES["same_family"].format(family_key=FAMILY_KEY_SQL),
+)
 _CONSTANTS = {
     "max_years": MAX_YEARS_APART,
     "km_per_year": KM_PER_YEAR,
@@ -36,10 +42,12 @@ _CONSTANTS = {
 }
 
 
-def _select_ranked(ranking: str, parameters: dict[str, Any], limit: int) -> Selection:
+def _select_ranked(
+    ranking: str, parameters: dict[str, Any], limit: int, condition: str = "true"
+) -> Selection:
     """Selects the active cars of `ranking`, a query that gives `id` and `sort_key` in that key's order."""
     sql = f"""{select_cars("ranked.sort_key")} JOIN ({ranking}) AS ranked ON ranked.id = car.id
-    WHERE car.status = 'active' ORDER BY ranked.sort_key, ranked.id LIMIT %(limit)s"""
+    WHERE car.status = 'active' AND {condition} ORDER BY ranked.sort_key, ranked.id LIMIT %(limit)s"""
     return Selection(sql, parameters | {"limit": limit})
 
 
@@ -57,11 +65,16 @@ class _ScanLimits(NamedTuple):
 
 _IN_A_REFRESH = _ScanLimits(cars_per_platform=5000, latest_actions=200_000)
 _IN_A_REQUEST = _ScanLimits(cars_per_platform=MAX_LIMIT, latest_actions=1000)
-_RANKINGS = {feed: QUERIES[feed].format(candidates=QUERIES["candidates"]) for feed in Feed}
+_CANDIDATES = QUERIES["candidates"].format(family_key=FAMILY_KEY_SQL, has_odd_mileage=ODD_MILEAGE_SQL)
+_RANKINGS = {
+    feed: QUERIES[feed].format(candidates=_CANDIDATES, is_suspicious=IS_SUSPICIOUS_SQL) for feed in Feed
+}
 
 
 def select_snapshot(feed: Feed, limit: int) -> Selection:
-    return _select_ranked(QUERIES["stored"], {"feed": feed.value}, limit)
+    # A car may have become suspicious since the snapshot.
+    condition = f"NOT {IS_SUSPICIOUS_SQL}" if feed is Feed.SHOWCASE else "true"
+    return _select_ranked(QUERIES["stored"], {"feed": feed.value}, limit, condition)
 
 
 def select_ranked_live(feed: Feed, limit: int) -> Selection:
@@ -88,6 +101,7 @@ def activity_state(conn: Connection) -> str:
 def _parameters(limits: _ScanLimits) -> dict[str, Any]:
     return limits._asdict() | {
         "platforms": REGISTRY.codes,
+        "european_union": sorted(EUROPEAN_UNION),
         "stale_from": timedelta(days=STALE_FROM_DAYS),
         "recent": RECENT,
         "favorite_points": FAVORITE_POINTS,

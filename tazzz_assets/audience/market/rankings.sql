@@ -7,7 +7,9 @@ FROM (
     SELECT car.*, rank() OVER (ORDER BY has_price AND has_photo DESC, has_price DESC) AS tier
     FROM unnest(%(platforms)s::text[]) AS listed (code)
     CROSS JOIN LATERAL (
-        SELECT id, is_synthetic, lower(make) AS make_key, lower(model) AS model_key,
+        SELECT id, is_synthetic, lower(make) AS make_key, {family_key} AS model_key,
+               CASE WHEN country = ANY(%(european_union)s::text[]) THEN 'EU' ELSE country END AS origin,
+               is_export_restricted IS TRUE AS is_restricted,
                coalesce(price_rub > 0, false) AS has_price,
                coalesce(pg_column_size(photos) > pg_column_size(ARRAY[]::text[]), false) AS has_photo,
                -- Up to about 10 points each for completeness, age and mileage, and 5 for photos.
@@ -16,7 +18,8 @@ FROM (
                + 10 - least(greatest(date_part('year', now()) - coalesce(year, 0), 0), 10)
                + 10 - least(mileage_km / 20000.0, 10)
                + least(coalesce(pg_column_size(photos), 0) / 100.0, 5)
-               - CASE WHEN is_reserved OR last_seen_at < now() - %(stale_from)s THEN 20 ELSE 0 END AS score
+               - CASE WHEN is_reserved OR last_seen_at < now() - %(stale_from)s OR {has_odd_mileage}
+                      THEN 20 ELSE 0 END AS score
         FROM parsed_cars
         WHERE status = 'active' AND platform = listed.code
         ORDER BY first_seen_at DESC NULLS LAST, ~id DESC
@@ -27,21 +30,30 @@ WHERE tier = 1
 WINDOW same_model AS (PARTITION BY is_synthetic, make_key, model_key)
 
 -- name: showcase
--- The makes alternate, and within a make its models. Damage is looked up last, for as few cars as it takes.
+-- Countries alternate, within a country its makes, and within a make its models. The Union counts as one
+-- country, or its many members would fill the list. A country's cars that may be exported come first.
+-- Damage and the market's verdict are looked up last, for as few cars as it takes.
 SELECT id, sort_key
 FROM (
-    SELECT id, row_number() OVER (ORDER BY is_synthetic, rank_in_make, score DESC, id) AS sort_key
+    SELECT id, row_number() OVER (ORDER BY is_synthetic, rank_in_origin, score DESC, id) AS sort_key
     FROM (
-        SELECT id, is_synthetic, score,
-               row_number() OVER (PARTITION BY is_synthetic, make_key ORDER BY rank_in_model, score DESC, id) AS rank_in_make
-        FROM ({candidates}) AS candidates
-    ) AS interleaved
+        SELECT *, row_number() OVER (
+            PARTITION BY is_synthetic, origin ORDER BY is_restricted, rank_in_make, score DESC, id
+        ) AS rank_in_origin
+        FROM (
+            SELECT id, is_synthetic, origin, is_restricted, score, row_number() OVER (
+                PARTITION BY is_synthetic, origin, make_key ORDER BY is_restricted, rank_in_model, score DESC, id
+            ) AS rank_in_make
+            FROM ({candidates}) AS candidates
+        ) AS by_make
+    ) AS by_origin
     ORDER BY sort_key
 ) AS ordered
 WHERE (
     SELECT accident_record @? '$ ? (@.total_loss_count > 0 || @.flood_count > 0)'
         OR inspection @? '$ ? (@.has_accident == true || @.has_flood_damage == true)'
         OR diagnosis @? '$ ? (@.has_accident == true || @.has_flood_damage == true)'
+        OR {is_suspicious}
     FROM parsed_cars WHERE id = ordered.id
 ) IS NOT TRUE
 ORDER BY sort_key
@@ -106,11 +118,11 @@ WHERE feed = %(feed)s ORDER BY position LIMIT %(limit)s
 SELECT near.id, abs(near.year - anchor.year) * %(km_per_year)s::bigint
                 + coalesce(abs(near.mileage_km - anchor.mileage_km), %(unknown_mileage_km)s) AS sort_key
 FROM (
-    SELECT id, model_key_v1(make, model) AS model_key, is_synthetic,
+    SELECT id, {family_key} AS family_key, is_synthetic,
            coalesce(mileage_km, 0)::bigint AS mileage_km,
            coalesce(year, model_year, (
                SELECT max(coalesce(year, model_year)) FROM parsed_cars
-               WHERE status = 'active' AND model_key_v1(make, model) = model_key_v1(car.make, car.model)
+               WHERE status = 'active' AND {family_key} = family_key_v1(car.model_family, car.make, car.model)
                  AND is_synthetic = car.is_synthetic
            ))::integer AS year
     FROM parsed_cars AS car WHERE id = %(car_id)s AND {is_visible} LIMIT 1
@@ -119,16 +131,16 @@ CROSS JOIN LATERAL (
     SELECT anchor.year + years AS year FROM generate_series(-%(max_years)s::integer, %(max_years)s) AS years
 ) AS probed
 CROSS JOIN LATERAL (
-    (SELECT {same_model} AND mileage_km >= anchor.mileage_km ORDER BY mileage_km, id LIMIT %(limit)s)
+    (SELECT {same_family} AND mileage_km >= anchor.mileage_km ORDER BY mileage_km, id LIMIT %(limit)s)
     UNION ALL
-    (SELECT {same_model} AND mileage_km < anchor.mileage_km ORDER BY mileage_km DESC, id DESC LIMIT %(limit)s)
+    (SELECT {same_family} AND mileage_km < anchor.mileage_km ORDER BY mileage_km DESC, id DESC LIMIT %(limit)s)
     UNION ALL
-    (SELECT {same_model} AND mileage_km IS NULL ORDER BY mileage_km, id LIMIT %(limit)s)
+    (SELECT {same_family} AND mileage_km IS NULL ORDER BY mileage_km, id LIMIT %(limit)s)
 ) AS near
 ORDER BY sort_key, near.id
 LIMIT %(limit)s
 
--- name: same_model
+-- name: same_family
 id, coalesce(year, model_year) AS year, mileage_km FROM parsed_cars
-WHERE status = 'active' AND model_key_v1(make, model) = anchor.model_key
+WHERE status = 'active' AND {family_key} = anchor.family_key
   AND is_synthetic = anchor.is_synthetic AND coalesce(year, model_year) = probed.year AND id <> anchor.id

@@ -1,14 +1,20 @@
 """Refreshing the feeds' snapshots and the table of market prices, and knowing when each is due."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 from psycopg.rows import dict_row
+from psycopg.sql import SQL
 
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, fetch_value, load_queries
+from tazzz_assets.audience.market.fitting import Offers, fit_market
 from tazzz_assets.audience.market.rankings import Feed, activity_state, store_snapshot
+from tazzz_assets.cards.read.full_overlays import MIN_COMPARABLE_CARS
+from tazzz_assets.cards.read.market_overlays import FAMILY_KEY_SQL, IS_SUSPICIOUS_SQL, ODD_MILEAGE_SQL
 
 QUERIES = load_queries(__file__)
 
@@ -18,9 +24,44 @@ CARS_PER_PAUSE_SECOND = 800
 ACTIVITY_PAUSE_SECONDS = 300
 
 
+class MarketCars(NamedTuple):
+    """The active cars of one family in one country, except those with an implausible mileage."""
+
+    model_family: str
+    country: str | None
+    is_synthetic: bool
+    platforms: Counter[str]
+    offers: Offers
+
+
+def read_markets(conn: Connection) -> Iterator[MarketCars]:
+    statement = QUERIES["markets"].format(
+        family_key=SQL(FAMILY_KEY_SQL), has_odd_mileage=SQL(ODD_MILEAGE_SQL)
+    )
+    for family, country, is_synthetic, platforms, *figures in conn.execute(statement, binary=True):
+        yield MarketCars(family, country, is_synthetic, Counter(platforms), Offers(*np.array(figures, float)))
+
+
 def store_market_prices(conn: Connection) -> int:
+    """Stores a new version of `market_estimates`, and then `market_prices`, whose rows it counts."""
+    estimates = [
+        (market.model_family, market.country, market.is_synthetic, _main_platforms(market.platforms), *price)
+        for market in read_markets(conn)
+        for price in fit_market(market.offers)
+    ]
     conn.execute(QUERIES["clear_prices"])
-    return conn.execute(QUERIES["store_prices"]).rowcount
+    with conn.cursor().copy(QUERIES["store_estimates"]) as copy:
+        for estimate in estimates:
+            copy.write_row(estimate)
+    statement = QUERIES["store_prices"].format(
+        family_key=SQL(FAMILY_KEY_SQL), is_suspicious=SQL(IS_SUSPICIOUS_SQL)
+    )
+    return conn.execute(statement, prepare=False).rowcount
+
+
+def _main_platforms(counts: Counter[str]) -> list[str]:
+    largest, *others = sorted(counts, key=lambda platform: (-counts[platform], platform))
+    return [largest, *(platform for platform in others if counts[platform] >= MIN_COMPARABLE_CARS)]
 
 
 def preview_market_prices(conn: Connection, limit: int) -> list[dict[str, Any]]:
@@ -29,8 +70,8 @@ def preview_market_prices(conn: Connection, limit: int) -> list[dict[str, Any]]:
 
 
 _STORES: dict[str, Callable[[Connection], int]] = {
+    MARKET_PRICES: store_market_prices,  # It comes first, since the showcase reads it.
     **{feed.value: partial(store_snapshot, feed=feed) for feed in Feed},
-    MARKET_PRICES: store_market_prices,
 }
 
 

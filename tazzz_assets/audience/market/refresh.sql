@@ -1,6 +1,24 @@
 -- name: clear_prices
 -- TRUNCATE would make readers wait.
-DELETE FROM market_prices
+DELETE FROM market_prices;
+DELETE FROM market_estimates
+
+-- name: markets
+-- The bounds keep figures typed by hand from overflowing the fit.
+SELECT min(coalesce(model_family, make || ' ' || model) COLLATE "C") AS model_family, country, is_synthetic,
+       array_agg(platform) AS platforms, array_agg(coalesce(year, model_year)) AS years,
+       array_agg(mileage_km) AS mileages_km, array_agg(coalesce(power_hp, estimated_power_hp)) AS powers_hp,
+       array_agg(price_rub) AS prices_rub
+FROM (SELECT *, {family_key} AS family_key FROM parsed_cars) AS car
+WHERE status = 'active' AND family_key IS NOT NULL AND price_rub BETWEEN 1 AND 1000000000000000
+  AND coalesce(year, model_year) BETWEEN 1900 AND 2100 AND NOT {has_odd_mileage} AND country IS DISTINCT FROM ''
+GROUP BY family_key, is_synthetic, country
+
+-- name: store_estimates
+COPY market_estimates (
+    model_family, country, is_synthetic, platforms, year, cars_count, price_rub, mileage_km, power_hp,
+    mileage_slope, power_slope, quartile_factor
+) FROM STDIN
 
 -- name: store_prices
 INSERT INTO market_prices (
@@ -18,6 +36,7 @@ FROM (
     -- The upper bound keeps a figure typed by hand from overflowing the median.
     WHERE status = 'active' AND price_rub BETWEEN 1 AND 1000000000000000
       AND make IS NOT NULL AND model IS NOT NULL AND year IS NOT NULL
+      AND {family_key} IS NOT NULL AND NOT {is_suspicious}
     GROUP BY model_key_v1(car.make, car.model), is_synthetic, year, platform, country
 ) AS groups
 

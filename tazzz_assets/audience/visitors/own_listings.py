@@ -24,7 +24,7 @@ from tazzz_assets.cards.store.projections import project_cars
 from tazzz_assets.ingest.saving.save import write_cars
 from tazzz_assets.listings import storage
 from tazzz_assets.listings.codes import Status
-from tazzz_assets.listings.derived import lift_corrections, restore_corrections
+from tazzz_assets.listings.derived import lift_corrections, lift_derived_facts, restore_corrections
 from tazzz_assets.listings.model import Car
 from tazzz_assets.platforms.registry import VISITOR_ID_PREFIX, TazzzAdapter
 
@@ -125,6 +125,7 @@ def lock_listing(conn: Connection, car_id: int, owner_id: str | None) -> OwnList
 def write_listing(conn: Connection, listing: OwnListing) -> None:
     stored = listing.car
     uncorrected = copy(stored)
+    lift_derived_facts(uncorrected)
     lift_corrections(uncorrected)
     car = msgspec.structs.replace(uncorrected, **columns_of(listing.facts))
     car.status = Status.ACTIVE if listing.state is ListingState.PUBLISHED else Status.DRAFT

@@ -6,20 +6,22 @@ FROM (
     (SELECT * FROM price_history WHERE car_id = picked.id ORDER BY id DESC LIMIT {max_prices} - 1)
 ) AS first_and_latest
 
--- name: market_price
--- Another platform stands in only within the car's country, where a seller's price buys the same thing.
+-- name: comparison
+-- The difference is rounded as market_verdict_v1 rounds it.
 SELECT to_json(found)::text FROM (
-    SELECT market.platform, cars_count, lower_quartile_rub, median_rub, upper_quartile_rub, median_mileage_km,
-           round(100.0 * car.price_rub / median_rub - 100, 1) AS difference_pct
-    FROM parsed_cars AS car
-    JOIN market_prices AS market
-      ON model_key_v1(market.make, market.model) = model_key_v1(car.make, car.model)
-     AND market.year = car.year AND market.is_synthetic = car.is_synthetic
-     AND market.country IS NOT DISTINCT FROM car.country
-     AND (market.platform = car.platform OR car.country IS NOT NULL)
-    WHERE car.id = picked.id AND car.price_rub > 0 AND cars_count >= {min_comparable_cars}
-    ORDER BY market.platform = car.platform DESC, cars_count DESC, market.platform
-    LIMIT 1
+    SELECT CASE WHEN car.platform = ANY(platforms) THEN car.platform ELSE platforms[1] END AS platform, cars_count,
+           round(median / quartile_factor)::numeric AS lower_quartile_rub, median::numeric AS median_rub,
+           round(median * quartile_factor)::numeric AS upper_quartile_rub, estimate.mileage_km AS median_mileage_km,
+           (round(1000 * (car.price / median)) - 1000) / 10 AS difference_pct,
+           car.price - median::numeric AS difference_rub
+    FROM (
+        SELECT market_key_v1({family_key}, {country}, is_synthetic, {year}) AS key,
+               {price} AS price, platform, mileage_km, {power} AS power_hp
+        FROM parsed_cars WHERE id = picked.id
+    ) AS car
+    JOIN market_estimates AS estimate ON market_key = key
+    CROSS JOIN market_price_v1(estimate, car.mileage_km, car.power_hp) AS median
+    WHERE car.price > 0
 ) AS found
 
 -- name: same_vin

@@ -4,7 +4,7 @@ A stale or missing card is built live from the row that the same statement read,
 and never truth.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeAlias
@@ -16,6 +16,7 @@ from resources.db.queries import load_queries
 from resources.logs import get_logger
 from resources.settings.rollout import ProjectionMode
 from tazzz_assets.cards.read import full_overlays, overlays
+from tazzz_assets.cards.read.market_overlays import VERDICT_INPUT, with_verdict
 from tazzz_assets.cards.read.overlays import Reader
 from tazzz_assets.cards.read.read_statistics import Tally
 from tazzz_assets.cards.read.selection import Selection, Statement
@@ -27,6 +28,10 @@ QUERIES = {name: query.as_string() for name, query in load_queries(__file__).ite
 # It is read by position, since every card of every page passes through here.
 CardRow: TypeAlias = tuple[Any, ...]
 _STORED_CARD = itemgetter(2)
+# The market's verdict follows the reader's inputs, and the full card's inputs follow it.
+_VERDICT = 4 + len(Reader().inputs)
+# Maps a car's id to the arguments of `with_verdict`.
+Verdicts: TypeAlias = Mapping[int, Sequence[Any]]
 
 
 class Form(StrEnum):
@@ -69,7 +74,7 @@ class CardRead(NamedTuple):
 
     @property
     def overlay_inputs(self) -> tuple[str, ...]:
-        return self.reader.inputs + (full_overlays.INPUTS if self.form is Form.FULL else ())
+        return (*self.reader.inputs, VERDICT_INPUT, *(full_overlays.INPUTS if self.form is Form.FULL else ()))
 
     def statement(self, *, with_every_row: bool = False) -> Statement:
         # A statement locks every table that it names, so "off" has one without card_projections.
@@ -86,8 +91,11 @@ class CardRead(NamedTuple):
         own = {"builder_version": BUILDER_VERSION, "wants_every_row": wants_every_row}
         return self.selection.parameters | self.reader.parameters | own
 
-    def finish(self, rows: Sequence[CardRow]) -> Cards:
+    def finish(self, rows: Sequence[CardRow], verdicts: Verdicts | None = None) -> Cards:
+        """Returns the rows as cards. With `verdicts`, a feed card's row may end before its own."""
         shown = rows[: self.selection.limit]
+        if verdicts is None:
+            verdicts = {row[0]: row[_VERDICT] for row in shown}
         cards = Cards([], [], (shown[-1][1], shown[-1][0]) if len(rows) > len(shown) else None, Tally())
         if (
             self.mode is ProjectionMode.ON
@@ -97,25 +105,29 @@ class CardRead(NamedTuple):
         ):
             # The usual page takes this path, which is far cheaper than the loop.
             ending = overlays.ending if self.reader.visitor_id else overlays.shared_ending
-            cards.items.extend([row[2][:-1] + ending(*row[4:]) for row in shown])
+            cards.items.extend(
+                [with_verdict(row[2], *verdicts[row[0]]) + ending(*row[4:_VERDICT]) for row in shown]
+            )
             cards.tally.counts["served"] = len(shown)
             return cards
-        common = len(self.reader.inputs)
-        for car_id, _, stored, row_json, *inputs in shown:
+        for row in shown:
+            car_id, _, stored, row_json = row[:4]
             if stored is not None and self.form is Form.FULL:
                 stored = _unpack(car_id, stored, can_rebuild=row_json is not None)
             card = stored if stored and self.mode is ProjectionMode.ON else self._build(car_id, row_json)
             if card is None:
                 cards.unbuildable_ids.append(car_id)
             else:
-                cards.items.append(self._with_overlays(card, inputs[:common], inputs[common:]))
+                cards.items.append(self._with_overlays(card, row, verdicts[car_id]))
             if self.mode is not ProjectionMode.OFF:
                 self._count(cards.tally, car_id, stored, card)
         return cards
 
-    def _with_overlays(self, card: bytes, inputs: list[Any], full_inputs: list[Any]) -> bytes:
-        card = card[:-1] + overlays.ending(*inputs)
-        return full_overlays.with_full_overlays(card, *full_inputs) if self.form is Form.FULL else card
+    def _with_overlays(self, card: bytes, row: CardRow, verdict: Sequence[Any]) -> bytes:
+        card = with_verdict(card, *verdict) + overlays.ending(*row[4:_VERDICT])
+        if self.form is Form.FEED:
+            return card
+        return full_overlays.with_full_overlays(card, *row[_VERDICT + 1 :])
 
     def _build(self, car_id: int, row_json: str) -> bytes | None:
         builds = build_cards({car_id: row_json})

@@ -20,6 +20,7 @@ from tests.fixtures.catalog import (
     assert_counts_are_exact,
     assert_page_is_exact,
     change,
+    change_market,
     insert,
     random_car,
     random_filters,
@@ -87,6 +88,7 @@ def test_two_processes_agree_with_plain_sql_whatever_is_written(two_apis, db, ot
         lambda: change(db, dice, some(dice.choice([2, 8]))),
         lambda: db.execute(f"DELETE FROM parsed_cars WHERE {some(60)}"),
         lambda: db.execute(f"UPDATE parsed_cars SET id = id + {2 * dice.randrange(2**40)} WHERE {some(100)}"),
+        lambda: change_market(db, dice),
         write_late,
     ]
     for step in range(150):

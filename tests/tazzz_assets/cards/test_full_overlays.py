@@ -54,30 +54,30 @@ def test_a_long_history_keeps_its_first_and_latest_prices(db):
 
 
 def test_a_price_is_compared_only_with_enough_cars_like_it(db):
-    car_id, *_ = [add_car(db, price_rub) for price_rub in (900, 950, 1000, 1100)]
+    car_id, _ = add_car(db, 900), add_car(db, 1000)
     for unlike in (
         {"is_synthetic": True},
         {"country": "KR"},
         {"country": "KR", "platform": "encar"},
-        {"year": 2021},
         {"model": "Ceed"},
     ):
         for _ in range(5):
             add_car(db, 10, **unlike)
     refresh_market(db)
     assert full_card(db, car_id)["market_price"] is None
-    add_car(db, 1200, make="KIA")
+    add_car(db, 1111, make="KIA")
     unpriced = add_car(db, None)
     refresh_market(db)
     assert full_card(db, unpriced)["market_price"] is None
     assert full_card(db, car_id)["market_price"] == {
         "platform": "avito",
-        "cars_count": 5,
-        "lower_quartile_rub": 950,
+        "cars_count": 3,
+        "lower_quartile_rub": 907,
         "median_rub": 1000,
-        "upper_quartile_rub": 1100,
+        "upper_quartile_rub": 1102,
         "median_mileage_km": 50_000,
         "difference_pct": -10,
+        "difference_rub": -100,
     }
 
 
@@ -112,7 +112,9 @@ def test_a_partial_or_masked_vin_matches_nothing(db):
 
 
 def test_no_foreign_script_enters_through_an_overlay(db):
-    car_id = add_car(db, vin=VIN, price_currency="원")
+    car_id = add_car(db, vin=VIN, price_currency="원", country="KR")
+    for _ in range(3):
+        add_car(db, platform="엔카", country="KR")
     for _ in range(5):
         add_car(db, vin=VIN, platform="엔카", price_currency="元")
     refresh_market(db)

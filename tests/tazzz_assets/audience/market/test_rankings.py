@@ -32,7 +32,7 @@ def ranked(request, db):
 def test_the_showcase_has_sound_cars_with_photos_and_prices_and_makes_alternate(db, ranked):
     best, second_rio = add_car(db, mileage_km=1000), add_car(db, mileage_km=2000)
     ceed, lada = add_car(db, model="Ceed"), add_car(db, make="Lada", mileage_km=150_000)
-    synthetic = add_car(db, make="Audi", mileage_km=0, is_synthetic=True)
+    synthetic = add_car(db, make="Audi", mileage_km=1000, is_synthetic=True)
     for flaw in (
         {"photos": None},
         {"photos": []},
@@ -44,6 +44,14 @@ def test_the_showcase_has_sound_cars_with_photos_and_prices_and_makes_alternate(
     ):
         add_car(db, make="BMW", **flaw)
     assert ranked(Feed.SHOWCASE) == [best, lada, ceed, second_rio, synthetic]
+
+
+def test_countries_alternate_in_the_showcase_and_restricted_cars_come_last_in_each(db, ranked):
+    german = {"platform": "mobile_de", "year": 2025, "mileage_km": 5000}
+    restricted = add_car(db, make="Porsche", country="DE", is_export_restricted=True, **german)
+    bmw, fiat = (add_car(db, make=make, country=at, **german) for make, at in (("BMW", "DE"), ("Fiat", "IT")))
+    korean, russian = add_car(db, platform="encar", country="KR"), add_car(db, make="Lada", mileage_km=90_000)
+    assert ranked(Feed.SHOWCASE) == [bmw, korean, russian, fiat, restricted]
 
 
 def test_where_no_car_has_a_photo_those_with_a_price_are_shown(db, ranked):
@@ -117,6 +125,18 @@ def test_analogs_share_the_class_and_the_budget_and_their_makes_alternate(db, mo
     assert analogs(db, car_id, 9) == [first, imported, second]
 
 
+def test_an_analog_has_the_size_class_and_a_make_of_another_rank_comes_last(db):
+    k5, unknown = add_car(db, model="K5", size_class="D"), add_car(db, model="Unknown")
+    add_car(db, make="Maserati", model="Ghibli", size_class="E")
+    add_car(db, make="Mazda", size_class="D", mileage_km=999_999)
+    bmw, camry = (
+        add_car(db, make="BMW", size_class="D"),
+        add_car(db, 1_100_000, make="Toyota", size_class="D"),
+    )
+    assert analogs(db, k5, 9) == [camry, bmw]
+    assert analogs(db, unknown, 9) == [camry]
+
+
 def test_without_a_landed_price_analogs_come_from_the_same_country(db):
     car_id = add_car(db, country="KR", landed_price_rub=None)
     landed = add_car(db, make="Hyundai", country="KR", landed_price_rub=2_000_000)
@@ -128,6 +148,7 @@ def test_without_a_landed_price_analogs_come_from_the_same_country(db):
 def test_extreme_values_typed_by_hand_break_no_list(db):
     for price_rub, year, km in ((2**63 - 1, 32_767, 2**31 - 1), (0, 32_767, -(2**31)), (None, -32_768, 0)):
         car_id = add_car(db, price_rub, price_amount=None, year=year, mileage_km=km)
+        refresh_market(db)
         assert analogs(db, car_id, 9) == []
     assert selected_ids(db, select_similar(1, 9)) == [2]
 
@@ -187,5 +208,5 @@ def test_a_list_reads_a_bounded_number_of_rows_and_no_toast(large, name):
 
 def test_the_overlays_of_a_full_card_read_a_few_rows_by_index(large):
     found = scans(large, CardRead(select_car(CAR_ID), Form.FULL, ProjectionMode.ON).statement())
-    assert {"price_history_pkey", "market_prices_by_model", "cars_by_vin"} <= {name for _, name, _ in found}
+    assert {"price_history_pkey", "market_estimates_pkey", "cars_by_vin"} <= {name for _, name, _ in found}
     assert max(rows for _, _, rows in found) <= 2, found

@@ -2,7 +2,7 @@ from tazzz_assets.audience.market.refresh import due_assets, refresh_market
 from tests.fixtures.cars import listing, save
 from tests.fixtures.market import add_car, add_marks, full_card
 
-ALL = ["showcase", "popular", "market_prices"]
+ALL = ["market_prices", "showcase", "popular"]
 
 
 def let_pass(conn, seconds):
@@ -64,13 +64,13 @@ def test_a_refresh_blocks_no_reader_and_no_writer(db, other_db):
 
 
 def test_market_prices_summarise_the_active_cars_with_a_price(db):
-    for price_rub in (100, 200, 300, 400, 9000):
+    for price_rub in (200, 250, 300, 350, 400, 9000):
         add_car(db, price_rub)
-    add_car(db, 700, platform="drom")
+    add_car(db, 310, platform="drom")
     for unfit in ({"status": "sold"}, {"status": "draft"}, {"price_rub": None}, {"year": None}):
         add_car(db, **unfit)
     refresh_market(db)
     assert db.execute("SELECT * FROM market_prices ORDER BY platform").fetchall() == [
-        ("Kia", "Rio", 2020, "avito", "RU", False, 5, 200, 300, 400, 50_000),
-        ("Kia", "Rio", 2020, "drom", "RU", False, 1, 700, 700, 700, 50_000),
+        ("Kia", "Rio", 2020, "avito", "RU", False, 5, 250, 300, 350, 50_000),
+        ("Kia", "Rio", 2020, "drom", "RU", False, 1, 310, 310, 310, 50_000),
     ]
