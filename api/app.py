@@ -17,6 +17,7 @@ from api.routes.alerts import AlertsController
 from api.routes.cars import CarsController, DiscoveryController, get_filters
 from api.routes.configurations import ConfigurationsController
 from api.routes.developers import DeveloperController
+from api.routes.landed import get_landed_price
 from api.routes.listings import ListingsController
 from api.routes.news import list_news
 from api.routes.photos import get_photo
@@ -32,6 +33,7 @@ ROUTES: list[ControllerRouterHandler] = [
     SearchesController,
     DiscoveryController,
     get_filters,
+    get_landed_price,
     FavoritesController,
     HistoryController,
     ListingsController,

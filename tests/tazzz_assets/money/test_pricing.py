@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 from resources.errors import OperatorError
 from tazzz_assets.listings.codes import BodyClass, Fuel, HybridKind, PriceKind, RecordKind, YearBasis
 from tazzz_assets.listings.landed import AgeBand, Charge
-from tazzz_assets.listings.model import Car, Listing
-from tazzz_assets.money.pricing import price_car
-from tazzz_assets.money.rates import DEFAULT_COSTS, Rate, Rates
+from tazzz_assets.listings.model import Correction, Listing
+from tazzz_assets.money.rates import DEFAULT_COSTS
 from tazzz_assets.money.tariffs import (
     TABLES,
     DeclaredCar,
@@ -23,10 +22,8 @@ from tazzz_assets.money.tariffs import (
     whole_rubles,
 )
 from tazzz_assets.platforms.registry import clean_listing
+from tests.tazzz_assets.money.priced import COSTS, R1, R2, R3, priced
 
-R1 = {"EUR": "88.5259", "KRW": "0.0514926"}
-R2 = {"EUR": "94.0355", "KRW": "0.062717", "CNY": "12.536", "JPY": "0.530774"}
-R3 = {"EUR": "88.2826", "KRW": "0.0510113", "CNY": "11.027"}
 YOUNG, MIDDLE, OLD = AgeBand
 PRIUS_DAY = date(2026, 10, 13)
 
@@ -56,25 +53,6 @@ def test_the_reference_calculations_match_to_the_ruble(cc, hp, age, price, rates
     assert (list(found.values()), sum(found.values())) == (charges, total)
 
 
-def priced(today="2026-07-15", rates=R3, costs=DEFAULT_COSTS, **facts):
-    usual = {
-        "platform": "che168",
-        "country": "CN",
-        "price_amount": Decimal(48_000),
-        "price_currency": "CNY",
-        "year": 2025,
-        "month": 3,
-        "year_basis": YearBasis.MANUFACTURE,
-        "fuel": Fuel.PETROL,
-        "displacement_cc": 1998,
-        "power_hp": 160,
-    }
-    car = Car(source_id="1", **(usual | facts))
-    exchange = {code: Rate(Decimal(rate), date(2026, 4, 25)) for code, rate in rates.items()}
-    price_car(car, Rates(date.fromisoformat(today), exchange, load_tariffs(), costs))
-    return car
-
-
 def test_the_landed_price_adds_the_market_costs_to_the_state_charges():
     car = priced()
     assert car.landed_price_rub == 661_620 + 449_296 + 75_000
@@ -83,7 +61,7 @@ def test_the_landed_price_adds_the_market_costs_to_the_state_charges():
     car = priced(rates=R1, displacement_cc=1984, power_hp=265, **audi)
     assert car.landed_price_rub == 2_425_301 + 2_326_157 + 75_000
     assert car.landing.next_change.total_rub == 2_425_301 + 2_509_957 + 75_000
-    with_commission = priced(costs=msgspec.structs.replace(DEFAULT_COSTS, commission_rub=9))
+    with_commission = priced(costs=msgspec.structs.replace(COSTS, commission_rub=9))
     assert with_commission.landed_price_rub == priced().landed_price_rub + 9
     assert priced(country="DE").landing.charges_rub[Charge.COSTS_ABROAD] == 220_707
 
@@ -98,6 +76,55 @@ def test_a_car_driven_by_its_motor_pays_excise_on_its_thirty_minute_power(facts)
         1_848_000,
     )
     assert landing.doubts == ["power"]
+
+
+def test_the_default_costs_lie_inside_what_importers_ask():
+    costs = DEFAULT_COSTS
+    assert 2_000_000 < costs.costs_korea_krw < 2_750_000
+    assert 12_000 < costs.costs_china_cny < 22_000
+    assert 83_000 < costs.local_services_rub < 116_000
+    assert 50_000 < costs.commission_rub < 200_000
+
+
+GERMAN = {"platform": "mobile_de", "country": "DE", "price_amount": Decimal(23_800), "price_currency": "EUR"}
+
+
+def test_a_net_price_is_what_is_paid_and_declared():
+    net = priced(**GERMAN, net_price_amount=Decimal(20_000))
+    assert net.landing.charges_rub == priced(**GERMAN | {"price_amount": Decimal(20_000)}).landing.charges_rub
+    assert (net.price_rub, net.landing.assumptions) == (priced(**GERMAN).price_rub, ["net_price"])
+
+
+@pytest.mark.parametrize(
+    "facts",
+    [
+        {"net_price_amount": Decimal(2_000)},
+        {"net_price_amount": Decimal(24_000)},
+        {"net_price_amount": Decimal(20_000), "corrections": {"price_amount": Correction(23_800, 25_000)}},
+        {"net_price_amount": Decimal(20_000), "country": "RU"},
+    ],
+)
+def test_a_net_price_that_does_not_apply_is_passed_over(facts):
+    car = priced(**GERMAN | facts)
+    assert car.landing.charges_rub[Charge.CAR] == car.price_rub
+
+
+@pytest.mark.parametrize(
+    ("facts", "customs_age"),
+    [
+        ({"mileage_km": 0}, "under_3"),
+        ({"mileage_km": 51, "platform": "tazzz"}, "under_3"),
+        ({}, "under_3"),
+        ({"platform": "tazzz"}, None),
+        ({"mileage_km": 5_000}, None),
+        ({"mileage_km": 10, "model_year": 2019}, "over_5"),
+    ],
+)
+def test_an_unregistered_car_without_mileage_is_new(facts, customs_age):
+    car = priced(**GERMAN | {"year": None, "month": None} | facts)
+    assert (car.customs_age, bool(car.landed_price_rub)) == (customs_age, bool(customs_age))
+    if customs_age == "under_3":
+        assert (car.landed_price_rub, car.landing.range_rub) == (priced(**GERMAN).landed_price_rub, None)
 
 
 def test_the_anniversary_is_still_in_the_younger_band():
@@ -123,7 +150,7 @@ def test_tariffs_that_leave_the_total_alone_are_no_change_but_their_end_is():
         ({"power_hp": None, "estimated_power_hp": 153}, ["power"]),
         ({"power_hp": None, "estimated_power_hp": 168}, ["power"]),
         ({"power_hp": None, "estimated_power_hp": 152}, []),
-        ({"fuel": Fuel.HYBRID, "power_hp": 146}, ["power"]),
+        ({"fuel": Fuel.HYBRID, "power_hp": 120}, ["power"]),
         ({"fuel": Fuel.HYBRID, "power_hp": 98}, []),
         ({"fuel": Fuel.HYBRID, "hybrid_kind": HybridKind.MILD}, []),
         ({"year": 2023, "month": 9}, []),

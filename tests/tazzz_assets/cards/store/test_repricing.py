@@ -1,24 +1,31 @@
 import json
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
+import infra
 from tazzz_assets.cards.store import repricing
 from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.cards.store.repricing import needs_repricing, reprice_all
 from tazzz_assets.cards.verify.reconcile import verify_cards
 from tazzz_assets.money import rates
 from tazzz_assets.money.tariffs import load_tariffs
-from tests.fixtures.cars import car, listing, page, queued, save, stored_card, unthrottled
-from tests.fixtures.money import set_rate, set_today
+from tests.fixtures import cars
+from tests.fixtures.cars import car, page, queued, save, set_rate, set_today, stored_card, unthrottled
 
 RUSSIAN = {"country": "RU", "price_currency": "RUB", "price_amount": Decimal(900_000)}
-LANDED_RUB = 1_530_339 + 66_315 + 661_325 + 13_541 + 3_501_600 + 75_000
+LANDED_RUB = 1_530_339 + 127_528 + 661_325 + 13_541 + 3_501_600 + 100_000 + 100_000
 
 
 @pytest.fixture(autouse=True)
 def _summer_of_2026(db):
     set_today(db, "2026-07-15")
+
+
+def listing(*source_id, **facts):
+    """Returns a car of a model that the table of vehicles lacks, so that only its own facts count."""
+    return cars.listing(*source_id, model_original="Unlisted", **facts)
 
 
 def shown(db, car_id=1):
@@ -38,7 +45,7 @@ def test_the_full_card_shows_each_line_the_rates_date_and_the_next_change(db):
     card = shown(db)
     section = card["landed_price"]
     assert card["landed_price_rub"] == sum(line["amount_rub"] for line in section["lines"]) == LANDED_RUB
-    assert card["landed_price_text"] == "5 848 120 ₽ под ключ"
+    assert card["landed_price_text"] == "6 034 333 ₽ под ключ"
     assert section["lines"][4] == {
         "code": "recycling",
         "label": "Утилизационный сбор",
@@ -47,7 +54,7 @@ def test_the_full_card_shows_each_line_the_rates_date_and_the_next_change(db):
     assert section["assumptions"][0] == "В расчёте: возраст от 3 до 5 лет, объём 2 497 см³, мощность 198 л.с."
     assert (section["rate_date"], section["valid_until"]) == ("2026-04-25", "2026-12-31")
     assert section["next_change"]["text"] == (
-        "С 01.01.2027 цена составит 6 198 320 ₽ по тому же курсу: вступят в силу новые тарифы"
+        "С 01.01.2027 цена составит 6 384 533 ₽ по тому же курсу: вступят в силу новые тарифы"
     )
     assert not verify_cards(unthrottled(db)).has_faults, "the row gives the card that saving built"
 
@@ -65,7 +72,7 @@ def test_lists_filter_and_sort_by_it_across_platforms(db):
     def prices(**parameters):
         return [card["landed_price_rub"] for card in page(db, sort="landed_price_asc", **parameters)["items"]]
 
-    assert prices() == [2_351_720, 3_000_000, LANDED_RUB, None]
+    assert prices() == [2_537_933, 3_000_000, LANDED_RUB, None]
     assert prices(landed_price_rub_min=3_000_000, landed_price_rub_max=LANDED_RUB - 1) == [3_000_000]
 
 
@@ -76,7 +83,8 @@ def test_lists_filter_and_sort_by_it_across_platforms(db):
         "displacement_cc = 1999", "fuel = 'electric'", "hybrid_kind = 'mild'", "country = 'CN'",
         "estimated_power_hp = 100", "year_basis = NULL", "model_year = 2020", "body_class = 'van'",
         "is_displacement_nominal = true", "landed_price_rub = 1", "price_rub = NULL", "landing = NULL",
-        "estimated_displacement_cc = 2000",
+        "estimated_displacement_cc = 2000", "power_30min_hp = 20", "net_price_amount = 28e6",
+        """engines = '[{"fuel": "petrol"}]'""",
     ],
 )  # fmt: skip
 def test_an_input_changed_by_sql_hides_the_figure_until_the_drain(db, change):
@@ -95,10 +103,10 @@ def test_an_estimate_of_power_brings_a_range_and_takes_it_away_when_it_dies(db):
     assert shown(db)["landed_price_text"] == "Цена под ключ не рассчитана: неизвестна мощность"
     db.execute("UPDATE parsed_cars SET estimated_power_hp = 155")
     drain_outbox(db)
-    assert shown(db)["landed_price_text"] == "≈2 351 720 ₽ под ключ (от 2 351 720 до 5 802 520 ₽)"
-    assert page(db)["items"][0]["landed_price_range_rub"] == [2_351_720, 5_802_520]
+    assert shown(db)["landed_price_text"] == "≈2 537 933 ₽ под ключ (от 2 537 933 до 5 988 733 ₽)"
+    assert page(db)["items"][0]["landed_price_range_rub"] == [2_537_933, 5_988_733]
     db.execute("UPDATE parsed_cars SET mileage_km = 1")
-    assert car(db).landed_price_rub == 2_351_720
+    assert car(db).landed_price_rub == 2_537_933
     db.execute("UPDATE parsed_cars SET trim = 'GT'")
     assert car(db).landed_price_rub is None
 
@@ -114,7 +122,7 @@ def test_the_next_age_band_and_the_next_table_take_over_by_the_date(db):
     assert reprice(db) == 0
     set_today(db, "2027-01-01")
     assert reprice(db) == 2
-    assert shown(db)["landed_price_rub"] == 6_198_320
+    assert shown(db)["landed_price_rub"] == 6_384_533
 
 
 def test_past_the_last_table_both_cards_say_so(db):
@@ -146,15 +154,53 @@ def test_other_tariffs_reprice_the_imported_cars(db, monkeypatch):
 
 
 def test_only_repricing_adopts_other_market_costs(db, tazzz, monkeypatch):
-    monkeypatch.setenv("TAZZZ_COMMISSION_RUB", "10")
+    monkeypatch.setenv("TAZZZ_COMMISSION_RUB", "100010")
     tazzz("db", "url")
     save(db, listing(1, power_hp=198), listing(2, **RUSSIAN))
     assert car(db).landed_price_rub == LANDED_RUB + 10, "the first process names the costs"
-    monkeypatch.setenv("TAZZZ_COMMISSION_RUB", "20")
+    monkeypatch.setenv("TAZZZ_COMMISSION_RUB", "100020")
     tazzz("db", "url")
     assert not needs_repricing(db)
     assert tazzz("rates", "reprice", "--json").json == {"repriced": 1}
     assert shown(db)["landed_price_rub"] == LANDED_RUB + 20
+
+
+@pytest.mark.parametrize(("own_commission_rub", "commission_rub"), [(0, 100_000), (7, 7)])
+def test_the_upgrade_replaces_the_earlier_default_costs_and_no_others(db, own_commission_rub, commission_rub):
+    db.execute(
+        "INSERT INTO market_costs VALUES (true, 1300000, 12000, 2500, 75000, %s)", [own_commission_rub]
+    )
+    save(db, listing(power_hp=198))
+    (migration,) = (Path(infra.__file__).parent / "migrations").glob("*_typical_costs.sql")
+    db.execute(migration.read_text())
+    assert reprice(db) == (own_commission_rub != commission_rub)
+    assert car(db).landing.charges_rub["commission"] == commission_rub
+
+
+def test_chinas_restriction_shows_on_both_cards_until_it_expires(db):
+    chinese = {"country": "CN", "price_currency": "CNY", "price_amount": Decimal(90_000)}
+    save(db, listing(year=2026, month=3, **chinese))
+    assert page(db)["items"][0]["is_export_restricted"] is True
+    assert shown(db)["export_restrictions"] == [
+        {
+            "code": "recent_registration",
+            "is_certain": True,
+            "text": "Страна продавца разрешает вывоз в первые 180 дн. после регистрации "
+            "только с письмом производителя; срок истечёт примерно 10.09.2026",
+        }
+    ]
+    set_today(db, "2026-09-10")
+    assert reprice(db) == 0
+    set_today(db, "2026-09-11")
+    assert reprice(db) == 1
+    assert (shown(db)["is_export_restricted"], shown(db)["export_restrictions"]) == (False, [])
+
+
+def test_the_dollar_can_take_a_korean_car_over_the_limit(db):
+    save(db, listing(displacement_cc=1999))
+    assert car(db).is_export_restricted is False
+    set_rate(db, "USD", "30")
+    assert (reprice(db), car(db).is_export_restricted) == (1, True)
 
 
 def test_a_car_that_was_never_priced_is_found_and_a_parked_one_is_left(db):

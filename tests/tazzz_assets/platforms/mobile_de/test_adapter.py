@@ -82,6 +82,15 @@ def test_results_are_joined_from_many_scripts():
     assert [finding.result for finding in car.inspection.findings] == ["damaged"]
 
 
+@pytest.mark.parametrize(("stated", "net"), [(10000, 10_000), (9999.996, 10_000), (None, None), ("?", None)])
+def test_a_net_price_is_read_where_it_is_stated(stated, net):
+    records = read(page([RESULT | {"price": RESULT["price"] | {"nt": {"amount": stated}}}]))
+    assert records.parse(records.items[0]).net_price_amount == net
+    assert parse_row(price_eur_nt=f"{stated or ''}".partition(".")[0]).net_price_amount == (
+        net and int(stated)
+    )
+
+
 @pytest.mark.parametrize(
     ("html", "outcome"),
     [
