@@ -9,9 +9,8 @@ from infra.benchmarks.scratch import Scratch
 from infra.benchmarks.workload import Figures, percentile
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows
-from tazzz_assets.enrichment.power.enricher import POWER_ESTIMATES
+from tazzz_assets.enrichment.power.enricher import POWER_ESTIMATES, ModelKey, model_key, read_kinds
 from tazzz_assets.enrichment.power.estimator import CLIFF_HP, Evidence, estimate_power, likely_range_hp
-from tazzz_assets.enrichment.power.evidence import ModelKey, model_key, read_kinds
 from tazzz_assets.listings.codes import Gearbox
 from tazzz_assets.listings.model import Car
 from tazzz_assets.vehicles.engine_facts import EngineFacts, engine_of

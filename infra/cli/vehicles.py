@@ -9,7 +9,7 @@ from infra.database import prepare_database
 from resources.db.connections import connect
 from resources.db.leases import hold_lease
 from resources.settings import load_settings
-from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.enrichment.translation.retranslation import GLOSSARY_KIND
 from tazzz_assets.ingest.vehicle_import import import_vehicles
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple, TypeAlias
 
-from tazzz_assets.enrichment.glossary.catalogue import shipped_catalogue
-from tazzz_assets.enrichment.glossary.matching import canonical_make, canonical_model, latin_spellings
+from tazzz_assets.enrichment.glossary.catalogue import shipped_table
+from tazzz_assets.vehicles.matching import canonical_make, canonical_model, latin_spellings
 
 # These are a car's words. The stored ones lack the year of a car whose title shows its model year.
 WORDS_SQL = """CASE WHEN year IS NULL AND model_year IS NOT NULL
@@ -102,7 +102,7 @@ def _sound(text: str) -> str:
 
 @cache
 def _names_by_sound() -> dict[str, str]:
-    russian = (pair for pair in shipped_catalogue().aliases if re.fullmatch("[а-яё -]+", pair[0].lower()))
+    russian = (pair for pair in shipped_table().aliases if re.fullmatch("[а-яё -]+", pair[0].lower()))
     return {_sound(alias.lower()): name for alias, name in russian if len(alias) >= MIN_MISSPELT_CHARS}
 
 

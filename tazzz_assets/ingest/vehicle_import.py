@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from resources.db.batches import BatchRunner, commit_batch
+from resources.db.queries import storable
 from resources.errors import OperatorError, UsageError
 from resources.files.discovery import find_files
 from resources.files.disk import MB
@@ -14,7 +15,6 @@ from resources.settings import Settings
 from tazzz_assets.enrichment.runner import run_enricher
 from tazzz_assets.enrichment.translation.retranslation import retranslate_cars
 from tazzz_assets.enrichment.vehicle_facts import VEHICLE_FACTS
-from tazzz_assets.ingest.journal import storable
 from tazzz_assets.listings.errors import BadFile
 from tazzz_assets.vehicles.store import store_file
 from tazzz_assets.vehicles.table import BadVehicleTable, VehicleFile

@@ -15,7 +15,7 @@ from infra.demo.generator.population import generate_cars
 from resources.compression import dictionary_id
 from resources.db.connections import connect
 from resources.db.migrations import migrate
-from resources.embedded import EmbeddedPostgres
+from resources.embedded.server import EmbeddedPostgres
 from tazzz_assets.audience.changes.alerts import collect_all, create_alert
 from tazzz_assets.cards.build.builder import BUILDER_VERSION, build_card
 from tazzz_assets.cards.store.outbox import drain_outbox

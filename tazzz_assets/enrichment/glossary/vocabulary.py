@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar, TypeVarTuple
 
 from resources.errors import OperatorError
-from tazzz_assets.listings.scripts import FOREIGN_CHAR as FOREIGN_CHAR  # FORWARD
 from tazzz_assets.vehicles.table import VehicleTable, shipped_table
 
 SAYS_NOTHING = "-"

@@ -7,14 +7,13 @@ from itertools import groupby
 from typing import NamedTuple
 
 from tazzz_assets.enrichment.glossary.vocabulary import (
-    FOREIGN_CHAR,
     MAX_TEXT_CHARS,
     Domain,
     Glossary,
     bounded_cache,
     term_key,
 )
-from tazzz_assets.listings.scripts import FOREIGN, PRIVATE_USE, has_foreign, romanise
+from tazzz_assets.listings.scripts import FOREIGN, FOREIGN_CHAR, PRIVATE_USE, has_foreign, romanise
 
 _MAX_FRAGMENT_TOKENS = 24
 _PUNCTUATION = r"()\[\],/;:"

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from resources.db.connections import Connection
 from tazzz_assets.catalog.query import CarFilter
-from tazzz_assets.enrichment.glossary.catalogue import name_key, shipped_catalogue
-from tazzz_assets.enrichment.glossary.matching import canonical_make, canonical_model
+from tazzz_assets.enrichment.glossary.catalogue import shipped_table
 from tazzz_assets.listings.codes import Fuel
 from tazzz_assets.money.rates import MAX_RATE_DRIFT, rates_in_force
 from tazzz_assets.platforms.adapter import SearchTerms
 from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.search.fetching.state import protocol_of
+from tazzz_assets.vehicles.matching import canonical_make, canonical_model
+from tazzz_assets.vehicles.model import name_key
 
 # Each set costs a page. Past this, the fuel, then the model, then the make is left to the local filter.
 MAX_TERM_SETS = 6
@@ -86,9 +87,7 @@ def _names(wanted: CarFilter) -> list[_Name]:
 def _models_named(text: str, makes: list[str | None]) -> list[_Name]:
     """Returns every make's model of that name, as typed or canonical, as the local filter reads it."""
     meant = {text.lower(), (canonical_model(text) or text).lower()}
-    models = [
-        each.model for name in sorted(meant) for each in shipped_catalogue().models.get(name_key(name), ())
-    ]
+    models = [each.model for name in sorted(meant) for each in shipped_table().models.get(name_key(name), ())]
     named = [_Name(model.make, model.name) for model in models if model.name.lower() in meant]
     return [name for name in named if not makes or name.make in makes]
 
@@ -97,7 +96,7 @@ def _model_spellings(make: str | None, model: str | None) -> tuple[str, ...]:
     """Returns a model's other spellings, without those of another make's model of the same name."""
     if not make or not model:
         return ()
-    own = shipped_catalogue().makes[name_key(make)].spellings
+    own = shipped_table().makes[name_key(make)].spellings
     spelt = ((text, own.get(name_key(text))) for text in _other_spellings().get(model, ()))
     return tuple(text for text, known in spelt if known and known.model.name == model)
 
@@ -105,7 +104,7 @@ def _model_spellings(make: str | None, model: str | None) -> tuple[str, ...]:
 @cache
 def _other_spellings() -> dict[str, tuple[str, ...]]:
     by_name: dict[str, tuple[str, ...]] = {}
-    for spelling, name in dict.fromkeys(shipped_catalogue().aliases):
+    for spelling, name in dict.fromkeys(shipped_table().aliases):
         if spelling != name:
             by_name[name] = (*by_name.get(name, ()), spelling)
     return by_name

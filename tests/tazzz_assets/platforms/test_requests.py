@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from tazzz_assets.enrichment.glossary.catalogue import shipped_catalogue
+from tazzz_assets.enrichment.glossary.catalogue import shipped_table
 from tazzz_assets.listings.codes import Fuel
 from tazzz_assets.platforms.adapter import Advert, SearchTerms
 from tazzz_assets.platforms.registry import REGISTRY
@@ -117,7 +117,7 @@ def test_rounded_bounds_keep_every_matching_value():
 
 
 def test_the_tables_use_the_catalogues_names_of_makes():
-    known = {make.name for make in shipped_catalogue().makes.values()}
+    known = {make.name for make in shipped_table().makes.values()}
     modules = [vars(inspect.getmodule(protocol(code))) for code in PLATFORMS]
     tables = [
         module[name] for module in modules for name in ("MAKES", "MODELS", "RUSSIAN_MODELS") if name in module

@@ -6,7 +6,7 @@ from datetime import date
 
 import pytest
 
-from tazzz_assets.enrichment.glossary.catalogue import shipped_catalogue
+from tazzz_assets.enrichment.glossary.catalogue import shipped_table
 from tazzz_assets.enrichment.glossary.vocabulary import Domain, shipped_glossary
 from tazzz_assets.enrichment.translation.names import resolve_names
 from tazzz_assets.enrichment.translation.terms import translate_term
@@ -469,7 +469,7 @@ def test_no_recorded_encar_row_is_lost_to_the_filters_that_it_matches(folder):
     for row, page in rows.values():
         car = page.records.parse(row)
         names = resolve_names(shipped_glossary(), car.make_original, car.model_original)
-        spellings = tuple(text for text, name in shipped_catalogue().aliases if name == names.model)
+        spellings = tuple(text for text, name in shipped_table().aliases if name == names.model)
         terms = SearchTerms(make=names.make, model=names.model, model_spellings=spellings)
         group = model_code(MODELS, terms)
         assert make_code(MAKES, terms) in (None, row["Manufacturer"])
