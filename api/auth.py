@@ -21,7 +21,7 @@ from resources.logins import (
 )
 from resources.settings import Settings
 from tazzz_assets.audience.changes.keys import admission
-from tazzz_assets.audience.visitors.tokens import BadToken, user_of
+from tazzz_assets.audience.visitors.access import BadToken, user_of
 
 KEY_HEADER = "X-API-Key"
 PAGE_TOKEN_HEADER = "X-Page-Token"

@@ -16,7 +16,7 @@ from resources.db.pool import DatabaseUnavailable
 from resources.logs import get_logger
 from tazzz_assets.audience.changes.alerts import TooManyAlerts
 from tazzz_assets.audience.changes.feed import OutdatedCursor
-from tazzz_assets.audience.visitors.errors import Missing, NotAllowed
+from tazzz_assets.audience.visitors.access import Missing, NotAllowed
 from tazzz_assets.catalog.follower import IndexUnavailable
 from tazzz_assets.catalog.parameters import BadParameter, explain_error
 from tazzz_assets.listings.errors import BadListing

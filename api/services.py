@@ -15,7 +15,7 @@ from resources.guesses import Guesses
 from resources.logs import get_logger
 from resources.settings import Settings
 from resources.settings.rollout import Surface
-from tazzz_assets.audience.changes.log import number_changes
+from tazzz_assets.audience.changes.feed import number_changes
 from tazzz_assets.audience.visitors.favorites import CarView, record_views
 from tazzz_assets.cards.read.overlays import Reader
 from tazzz_assets.cards.read.read_statistics import ReadRecorder

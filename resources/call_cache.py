@@ -20,11 +20,11 @@ Call = Callable[[str], str]
 
 
 class InputFault(Exception):
-    """The call failed because of its input. With `is_passing`, a later attempt may succeed."""
+    """The call failed because of its input. With `is_transient`, a later attempt may succeed."""
 
-    def __init__(self, cause: str, *, is_passing: bool = False) -> None:
+    def __init__(self, cause: str, *, is_transient: bool = False) -> None:
         super().__init__(cause)
-        self.is_passing = is_passing
+        self.is_transient = is_transient
 
 
 class CallOutcome(NamedTuple):
@@ -78,14 +78,10 @@ class CallCache:
                 outcome, cause = CallOutcome(call(given)), None
             except InputFault as fault:
                 failed_attempts += 1
-                outcome = CallOutcome(None, fault.is_passing and failed_attempts < self.max_attempts)
+                outcome = CallOutcome(None, fault.is_transient and failed_attempts < self.max_attempts)
                 cause = str(fault)
                 if not outcome.is_postponed:
                     get_logger().warning("call_given_up", kind=self.kind, cause=cause)
             record = outcome._asdict() | {"fault": cause, "failed_attempts": failed_attempts}
             self.conn.execute(QUERIES["write"], key | record)
             return outcome
-
-
-Once = CallCache  # FORWARD
-Outcome = CallOutcome  # FORWARD

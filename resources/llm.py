@@ -74,7 +74,7 @@ class LlmClient:
                 choice = self._ask_in_format(instructions, text, max_tokens, schema)
             except HttpFailure as failure:
                 self._raise_if_outage(failure)
-                raise InputFault(str(failure), is_passing=True) from None
+                raise InputFault(str(failure), is_transient=True) from None
         if choice.finish_reason in ("length", "content_filter"):
             raise InputFault(f"The answer was cut off ({choice.finish_reason}).")
         if answer := _THOUGHTS.sub("", choice.message.content or "").strip():

@@ -3,6 +3,7 @@
 import dagster as dg
 
 from resources.db.leases import is_kind_alive
+from resources.db.queries import storable
 from sensors.factory import Decision, LaunchPolicy, Tick, partition_sensor, run_if, work_schedule, work_sensor
 from sensors.runs import CODE_LOADED_AT
 from tazzz_assets.configurations.assets import SHEET_ID_RANGES, read_sheet_figures
@@ -12,9 +13,9 @@ from tazzz_assets.enrichment.assets import apply_glossary
 from tazzz_assets.enrichment.translation.retranslation import GLOSSARY_KIND, is_retranslation_due
 from tazzz_assets.ingest.assets import fetch_rates, import_inbox, observe_tables, reparse_outdated_cars
 from tazzz_assets.ingest.inbox_folder import Inbox
-from tazzz_assets.ingest.journal import last_finish, storable
+from tazzz_assets.ingest.journal import last_finish
 from tazzz_assets.ingest.reparse import outdated_platforms
-from tazzz_assets.money.rate_fetch import FETCHING_IS_OFF
+from tazzz_assets.money.rate_files import FETCHING_IS_OFF
 
 NAMED_FILES = 5
 HALF_HOUR_BACKOFF = LaunchPolicy(max_backoff_seconds=1800, pauses_after_cancel=True)

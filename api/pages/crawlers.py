@@ -26,7 +26,7 @@ from api.dependencies import WithServices
 from api.errors import documented
 from tazzz_assets.news.collecting.requests import request_crawl
 from tazzz_assets.news.collecting.sources import reset_sources
-from tazzz_assets.news.overview import Count, Overview, read_overview
+from tazzz_assets.news.reading import Count, Overview, read_overview
 
 if TYPE_CHECKING:
     from jinja2 import Template

@@ -19,7 +19,7 @@ from resources.cursors import BadCursor
 from resources.settings.rollout import Surface
 from tazzz_assets.audience.changes import alerts
 from tazzz_assets.audience.changes.alerts import Alert, Match
-from tazzz_assets.audience.changes.selections import cards_by_id, select_active
+from tazzz_assets.audience.selections import cards_by_id, select_active
 from tazzz_assets.catalog.parameters import BadParameter
 from tazzz_assets.catalog.query import CarFilter, PageQuery
 

@@ -15,8 +15,8 @@ from api.schemas import CarInFull, CarPage, CatalogPage, described, json_reply
 from api.services import Services
 from resources.settings.rollout import Surface
 from tazzz_assets.audience.market.rankings import Feed, select_ranked_live, select_similar, select_snapshot
+from tazzz_assets.audience.selections import select_car_for
 from tazzz_assets.audience.visitors.favorites import CarView
-from tazzz_assets.audience.visitors.selections import select_car_for
 from tazzz_assets.cards.read.overlays import Reader
 from tazzz_assets.cards.read.reading import Form
 from tazzz_assets.cards.read.selection import Selection, select_car

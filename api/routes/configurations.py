@@ -14,8 +14,8 @@ from api.parameters import Id, stored_id
 from api.schemas import described, json_reply
 from api.services import Services
 from resources.logs import get_logger
-from tazzz_assets.audience.visitors.selections import select_car_for
-from tazzz_assets.configurations.parsing.schema import BadSheet, Source, SpecSheet
+from tazzz_assets.audience.selections import select_car_for
+from tazzz_assets.configurations.parsing.schema import BadSheet, SheetSource, SpecSheet
 from tazzz_assets.configurations.serving import serve_sheet, sheet_by_id, sheet_of_car
 from tazzz_assets.configurations.storage.rows import SheetRead
 
@@ -44,9 +44,9 @@ class ConfigurationsController(Controller):
         responses=_SHEET | READ_FAULTS,
     )
     async def get_by_id(
-        self, services: WithServices, config_car_id: Id, source: Annotated[Source | None, _SOURCE] = None
+        self, services: WithServices, config_car_id: Id, source: Annotated[SheetSource | None, _SOURCE] = None
     ) -> Response[bytes]:
-        read = sheet_by_id(stored_id(config_car_id, "trim"), [source] if source else list(Source))
+        read = sheet_by_id(stored_id(config_car_id, "trim"), [source] if source else list(SheetSource))
         return await _reply(services, read, f"trim {config_car_id}")
 
 

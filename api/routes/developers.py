@@ -14,9 +14,8 @@ from api.routes.cars import full_card
 from api.schemas import CarInFull, described, json_reply
 from resources.cursors import MAX_CURSOR_CHARS, Bigint
 from resources.settings.rollout import Surface
-from tazzz_assets.audience.changes.cursors import decode_feed_cursor
-from tazzz_assets.audience.changes.feed import ChangePage, read_feed
-from tazzz_assets.audience.changes.selections import MAX_URL_CHARS, cards_by_id, select_active, select_advert
+from tazzz_assets.audience.changes.feed import ChangePage, decode_feed_cursor, read_feed
+from tazzz_assets.audience.selections import MAX_URL_CHARS, cards_by_id, select_active, select_advert
 from tazzz_assets.cards.read.reading import Form
 
 MAX_IDS = 100

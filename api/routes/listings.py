@@ -12,9 +12,9 @@ from api.routes.visitors import PAGE_RESPONSES, VISITOR_FAULTS, VisitorControlle
 from api.schemas import CarInFull, described
 from api.services import Services
 from resources.files.disk import KB
+from tazzz_assets.audience.selections import select_own_listing, select_own_listings
 from tazzz_assets.audience.visitors import own_listings
 from tazzz_assets.audience.visitors.form import ListingChanges, WholeListing, changes_in
-from tazzz_assets.audience.visitors.selections import select_own_listing, select_own_listings
 from tazzz_assets.cards.read.overlays import Reader
 
 MAX_BODY_BYTES = 512 * KB

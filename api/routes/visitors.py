@@ -17,8 +17,8 @@ from api.schemas import CarPage, described, json_reply
 from api.services import Services
 from resources.cursors import encode_cursor
 from resources.settings.rollout import Surface
+from tazzz_assets.audience.selections import select_favorites, select_history
 from tazzz_assets.audience.visitors import favorites
-from tazzz_assets.audience.visitors.selections import select_favorites, select_history
 from tazzz_assets.cards.read.overlays import Reader
 from tazzz_assets.cards.read.selection import Selection
 from tazzz_assets.catalog.sorts import Position, Sort

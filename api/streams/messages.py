@@ -17,7 +17,7 @@ from api.services import Services, services_of
 from api.streams.watcher import RETRY_SECONDS
 from resources.db.pool import DatabaseUnavailable
 from resources.settings.rollout import Surface
-from tazzz_assets.audience.changes.selections import cards_by_id
+from tazzz_assets.audience.selections import cards_by_id
 from tazzz_assets.cards.read.overlays import Reader
 from tazzz_assets.cards.read.reading import Form
 from tazzz_assets.catalog.parameters import BadParameter

@@ -18,7 +18,7 @@ from resources.db.queries import fetch_rows, fetch_values, load_queries
 from resources.errors import OperatorError
 from resources.files.disk import DECIMAL_GB, DECIMAL_MB
 from tazzz_assets.cards.build.builder import BUILDER_VERSION
-from tazzz_assets.cards.store.ranges import IdRange
+from tazzz_assets.cards.store.planning import IdRange
 from tazzz_assets.cards.verify.reconcile import rebuild_cards
 from tazzz_assets.configurations.diet import training
 

@@ -10,9 +10,8 @@ from infra.benchmarks.workload import Figures, percentile
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows
 from tazzz_assets.enrichment.power.engines import KOREA, EngineFacts, engine_of
-from tazzz_assets.enrichment.power.enricher import POWER_ESTIMATES
+from tazzz_assets.enrichment.power.enricher import POWER_ESTIMATES, ModelKey, model_key, read_kinds
 from tazzz_assets.enrichment.power.estimator import CLIFF_HP, Evidence, estimate_power, likely_range_hp
-from tazzz_assets.enrichment.power.evidence import ModelKey, model_key, read_kinds
 from tazzz_assets.enrichment.power.ratings import ratings_of
 from tazzz_assets.listings.codes import Gearbox
 from tazzz_assets.listings.model import Car

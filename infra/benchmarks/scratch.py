@@ -293,7 +293,7 @@ class Scratch:
     def evict_cache(self) -> bool:
         """Restarts Postgres. Returns whether its files could also be dropped from the page cache."""
         can_evict = hasattr(os, "posix_fadvise")
-        with self.database.held_down():
+        with self.database.kept_stopped():
             for path in self._database_files() if can_evict else ():
                 with path.open("rb") as file:
                     os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)

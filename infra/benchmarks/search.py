@@ -17,8 +17,7 @@ from infra.benchmarks.scratch import Scratch, wait_until
 from infra.benchmarks.search_clients import Followed, reading_pages, search_at_once
 from infra.benchmarks.traffic import repeating
 from infra.benchmarks.workload import Figures, percentile
-from infra.demo.standins.bands import stock_price_bands
-from infra.demo.standins.client import StandIns
+from infra.demo.standins.client import StandIns, stock_price_bands
 from infra.demo.standins.server import in_process
 from resources.capacity import measure_capacity
 from resources.db.connections import Connection

@@ -22,8 +22,8 @@ from resources.settings import load_settings
 from resources.settings.visitors import MAX_REQUESTS_PER_MINUTE
 from tazzz_assets.audience.changes.keys import create_key, read_keys, revoke_key
 from tazzz_assets.audience.market.refresh import refresh_market
-from tazzz_assets.audience.visitors import moderation
-from tazzz_assets.audience.visitors.tokens import USER_RULE, is_user, issue_token
+from tazzz_assets.audience.visitors import own_listings
+from tazzz_assets.audience.visitors.access import USER_RULE, is_user, issue_token
 from tazzz_assets.cards.read.overlays import ListingState
 
 MAX_TOKEN_HOURS = 24 * 366
@@ -58,12 +58,12 @@ def pending(
     *,
     limit: Annotated[
         int, Parameter(validator=validators.Number(gte=1, lte=MAX_SHOWN_LISTINGS), help="How many to show.")
-    ] = moderation.SHOWN_LISTINGS,
+    ] = own_listings.SHOWN_LISTINGS,
     json: JsonFlag = False,
 ) -> None:
     """List the listings that wait for moderation, oldest first."""
     with open_database() as conn:
-        queue = commit_batch(conn, lambda: moderation.show_queue(conn, limit))
+        queue = commit_batch(conn, lambda: own_listings.show_queue(conn, limit))
     if json:
         print_json(queue)
         return
@@ -86,7 +86,7 @@ def approve(
         The version that you read, where several people moderate.
     """
     with open_database() as conn:
-        commit_batch(conn, lambda: moderation.approve(conn, car_id, seen_version))
+        commit_batch(conn, lambda: own_listings.approve(conn, car_id, seen_version))
     _print_decision(car_id, ListingState.PUBLISHED, json=json)
 
 
@@ -101,7 +101,7 @@ def reject(
         The reason, which the owner sees.
     """
     with open_database() as conn:
-        commit_batch(conn, lambda: moderation.reject(conn, car_id, reason))
+        commit_batch(conn, lambda: own_listings.reject(conn, car_id, reason))
     _print_decision(car_id, ListingState.REJECTED, json=json)
 
 

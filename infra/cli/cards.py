@@ -24,8 +24,8 @@ from resources.db.batches import UNTHROTTLED
 from resources.errors import UsageError
 from resources.files.disk import MB
 from resources.settings import load_settings
-from tazzz_assets.cards.store.disk import require_free_disk
-from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.outbox import drain_outbox
+from tazzz_assets.cards.store.planning import require_free_disk
 from tazzz_assets.cards.verify.gate import GateVerdict, ShadowEvidence, judge_shadow_reads
 from tazzz_assets.cards.verify.health import read_health
 from tazzz_assets.cards.verify.reconcile import rebuild_cards, retry_parked, verify_cards
@@ -33,10 +33,9 @@ from tazzz_assets.enrichment.photos.enricher import PHOTOS
 from tazzz_assets.enrichment.photos.usage import queue_lost_photos
 from tazzz_assets.enrichment.registry import ENRICHERS
 from tazzz_assets.enrichment.runner import run_enricher
-from tazzz_assets.operations.monitoring.alerts import open_alerts
-from tazzz_assets.operations.monitoring.faults import examine
+from tazzz_assets.operations.monitoring.faults import examine, open_alerts
 from tazzz_assets.operations.monitoring.metrics import read_metrics
-from tazzz_assets.operations.monitoring.sizes import stored_sizes
+from tazzz_assets.operations.monitoring.old_data import stored_sizes
 
 STATUS_METRICS = (
     "card_fallback_ratio",

@@ -21,9 +21,9 @@ from infra.cli.common import (
 )
 from resources.db.batches import commit_batch
 from resources.errors import UsageError
-from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.cards.verify.health import inspect_car
-from tazzz_assets.ingest.import_options import check_platform
+from tazzz_assets.ingest.importing.options import check_platform
 from tazzz_assets.ingest.journal import list_rejects
 from tazzz_assets.ingest.reparse import reparse_cars
 from tazzz_assets.ingest.saving.corrections import correct_car

@@ -25,6 +25,7 @@ from infra.cli.common import (
 from infra.database import build_runner
 from resources.db.connections import Connection
 from resources.errors import UsageError
+from resources.files.discovery import find_files
 from resources.files.disk import MB
 from resources.settings import load_settings
 from tazzz_assets.configurations.diet import archive as diet_archive
@@ -42,7 +43,6 @@ from tazzz_assets.configurations.diet.space import (
 from tazzz_assets.configurations.diet.training import packing_advice
 from tazzz_assets.configurations.importer import import_sheet_files
 from tazzz_assets.configurations.storage.keys import decide_key
-from tazzz_assets.ingest.files import find_files
 
 Legacy = Annotated[bool, Parameter(negative=(), help="Store the old form: four text columns.")]
 KeyPaths = Annotated[Sequence[str], Parameter(negative=(), show_default=False)]

@@ -22,7 +22,7 @@ from infra.cli.common import (
 )
 from infra.database import MIGRATIONS, activate_release, migrate_database, prepare_database
 from resources.db.connections import connect, database_url
-from resources.embedded import EmbeddedPostgres
+from resources.embedded.server import EmbeddedPostgres
 from resources.errors import OperatorError, UsageError
 from resources.files.disk import MB
 from resources.settings import Settings, load_settings

@@ -24,10 +24,10 @@ from resources.db.connections import connect
 from resources.db.leases import hold_lease
 from resources.settings import load_settings
 from tazzz_assets.cards.build import guard
-from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.configurations.missing_terms import missing_sheet_terms
-from tazzz_assets.enrichment.translation.missing import missing_terms
 from tazzz_assets.enrichment.translation.retranslation import GLOSSARY_KIND
+from tazzz_assets.enrichment.translation.untranslated import missing_terms
 from tazzz_assets.ingest.glossary.importer import import_glossary
 
 Sheets = Annotated[

@@ -22,7 +22,7 @@ from resources.db.connections import connect, database_url
 from resources.errors import OperatorError, UsageError
 from resources.files.disk import MB, require_free_space
 from resources.settings import Settings
-from tazzz_assets.cards.store.disk import database_volume
+from tazzz_assets.cards.store.planning import database_volume
 from tazzz_assets.operations.monitoring.capacity import NewDisk, measure_storage, size_new_disk
 
 TARGET_MS = 0.3

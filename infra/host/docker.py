@@ -168,6 +168,3 @@ def _read_container(inspected: dict[str, Any]) -> Container:
         ),
         networks=sorted(inspected["NetworkSettings"].get("Networks") or {}),
     )
-
-
-Project = ComposeProject  # FORWARD

@@ -22,7 +22,7 @@ from resources.errors import OperatorError, UsageError
 from resources.settings import Settings
 from resources.settings.rollout import Surface
 from tazzz_assets.audience.market.rankings import Feed, select_ranked_live, select_similar
-from tazzz_assets.audience.visitors.selections import select_car_for
+from tazzz_assets.audience.selections import select_car_for
 from tazzz_assets.cards.read.reading import CardRead, Form
 from tazzz_assets.cards.read.selection import Selection, Statement
 from tazzz_assets.catalog import pages

@@ -21,7 +21,7 @@ from infra.host.move.steps import FAULTS, recover_unfinished_move
 from infra.host.move.systems import EmbeddedSystem
 from infra.processes.children import Backoff, Children, print_notice
 from infra.processes.programs import API
-from resources.embedded import EmbeddedPostgres
+from resources.embedded.server import EmbeddedPostgres
 from resources.errors import OperatorError
 from resources.files.home import opened_folder, try_lock, write_private
 from resources.settings import Settings

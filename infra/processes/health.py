@@ -10,7 +10,7 @@ from infra.processes import programs
 from infra.processes.children import Program
 from resources.db.connections import connect
 from resources.db.queries import fetch_value, load_queries
-from resources.embedded import EmbeddedPostgres
+from resources.embedded.server import EmbeddedPostgres
 from resources.errors import OperatorError
 from resources.settings import Settings
 

@@ -13,11 +13,11 @@ from psycopg.conninfo import make_conninfo
 from infra.processes.connection_budget import connection_budget
 from resources.db.connections import Connection, connect, database_url
 from resources.errors import OperatorError
-from resources.http import HttpClient, HttpFailure
+from resources.http.client import HttpClient
+from resources.http.replies import HttpFailure
 from resources.logs import get_logger
 from resources.settings import Settings, load_settings
-from tazzz_assets.operations.monitoring.alerts import deliver_alerts, settle_alerts
-from tazzz_assets.operations.monitoring.faults import find_faults
+from tazzz_assets.operations.monitoring.faults import deliver_alerts, find_faults, settle_alerts
 from tazzz_assets.operations.monitoring.metrics import CARD_COUNT_SECONDS, record_metrics
 
 ROUND_SECONDS = 5

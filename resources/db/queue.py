@@ -204,6 +204,3 @@ def hold_claims(url: str, queue: Queue) -> Iterator[ClaimHolder]:
 @cache
 def _row_type(names: tuple[str, ...]) -> Any:
     return namedtuple("QueueRow", names, rename=True)
-
-
-Holder = ClaimHolder  # FORWARD

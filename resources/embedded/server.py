@@ -90,7 +90,7 @@ class EmbeddedPostgres:
             return self._stop()
 
     @contextmanager
-    def held_down(self) -> Iterator[None]:
+    def kept_stopped(self) -> Iterator[None]:
         """Stops the server. Whoever wants to start it waits until the block ends."""
         with self._control_lock():
             self._stop()

@@ -92,7 +92,7 @@ class HttpClient:
                 return _follow(request, _Body(json, form), exchange)
             except HttpFailure as failure:
                 seconds = retry_seconds(failure, attempt)
-                if not failure.is_passing or attempt >= attempts or time.monotonic() + seconds >= deadline:
+                if not failure.is_transient or attempt >= attempts or time.monotonic() + seconds >= deadline:
                     raise
             if cancel is None:
                 self._sleep(seconds)

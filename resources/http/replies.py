@@ -38,7 +38,7 @@ class HttpFailure(OperatorError):
         self,
         message: str,
         *,
-        is_passing: bool = False,
+        is_transient: bool = False,
         is_unreachable: bool = False,
         status: int | None = None,
         retry_after_seconds: float | None = None,
@@ -46,7 +46,7 @@ class HttpFailure(OperatorError):
         reply: Reply | None = None,
     ) -> None:
         super().__init__(message)
-        self.is_passing = is_passing  # The same request may succeed later.
+        self.is_transient = is_transient  # The same request may succeed later.
         self.is_unreachable = is_unreachable  # No connection was made, so any other request would fail too.
         self.status = status
         self.retry_after_seconds = retry_after_seconds
@@ -67,7 +67,7 @@ def failure_of_status(url: httpx.URL, reply: Reply) -> HttpFailure:
     answer = f"{reply.status} {httpx.codes.get_reason_phrase(reply.status)}".strip()
     return HttpFailure(
         f"{host_of(url)} answered {answer}.",
-        is_passing=reply.status in (408, 425, 429) or (reply.status >= 500 and reply.status != 501),
+        is_transient=reply.status in (408, 425, 429) or (reply.status >= 500 and reply.status != 501),
         status=reply.status,
         retry_after_seconds=_retry_after_seconds(reply.headers.get("retry-after", "")),
         reply=reply,
@@ -105,7 +105,7 @@ async def read_body(url: httpx.URL, response: httpx.Response, max_bytes: int) ->
 
 def _inflate(url: httpx.URL, packed: bytes, max_bytes: int) -> bytes:
     """Decompresses at most `max_bytes`. In httpx's decoders, a chunk may grow a thousandfold unchecked."""
-    damaged = HttpFailure(f"The compressed reply of {host_of(url)} is damaged.", is_passing=True)
+    damaged = HttpFailure(f"The compressed reply of {host_of(url)} is damaged.", is_transient=True)
     inflater = zlib.decompressobj(_GZIP_OR_ZLIB)
     try:
         body = inflater.decompress(packed, max_bytes)
@@ -126,7 +126,7 @@ def failure_of_error(host: str, error: Exception, *, is_proxied: bool) -> HttpFa
     )
     return HttpFailure(
         f"The request to {host} failed: {_cause(error)}.",
-        is_passing=True,
+        is_transient=True,
         is_unreachable=is_unreachable,
         is_proxy_fault=is_proxied and is_unreachable and not is_beyond_proxy,
     )

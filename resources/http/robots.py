@@ -27,7 +27,7 @@ def fetch_rules(download: Callable[[], bytes]) -> str:
     try:
         body = download()
     except HttpFailure as failure:
-        if 400 <= (failure.status or 0) < 500 and not failure.is_passing:
+        if 400 <= (failure.status or 0) < 500 and not failure.is_transient:
             return ""
         raise
     if len(body) > MAX_PARSED_BYTES:  # Half a rule would be another rule.

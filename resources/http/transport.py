@@ -81,7 +81,7 @@ class ConnectionPool:
             return httpx.AsyncHTTPTransport(verify=_tls_context(), proxy=destination.proxy)
         except (ValueError, ImportError, httpx.InvalidURL):
             message = "HTTP_PROXY, HTTPS_PROXY and ALL_PROXY must be http:// or https:// addresses."
-            raise HttpFailure(message, is_passing=True) from None
+            raise HttpFailure(message, is_transient=True) from None
 
 
 @cache
@@ -152,7 +152,7 @@ class Transport:
                     destination = destination._replace(address=addresses[-1])
                 return await self._send(request, destination, max_bytes, options)
         except TimeoutError:
-            raise HttpFailure(f"{host} did not answer in time.", is_passing=True) from None
+            raise HttpFailure(f"{host} did not answer in time.", is_transient=True) from None
         except httpx.LocalProtocolError:
             raise HttpFailure(f"A header for {host} holds a character that HTTP does not allow.") from None
         except (httpx.TransportError, OSError) as error:

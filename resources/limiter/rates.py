@@ -116,9 +116,9 @@ class WaitQueue:
         finally:
             with self._waiters_lock:
                 self._waiters.remove(waiter)
-            self.nudge()
+            self.wake_first()
 
-    def nudge(self) -> None:
+    def wake_first(self) -> None:
         """Lets the first waiter try again at once."""
         for first in self._waiters[:1]:
             first.wake.set()
@@ -171,12 +171,3 @@ class PriorityRateLimiter:
         first = time.monotonic() + wait_seconds
         self._permits.extend(first + number / per_second for number in range(1, granted))
         return first
-
-
-rest = start_backoff  # FORWARD
-is_resting = is_in_backoff  # FORWARD
-reserve_turn = reserve_permit  # FORWARD
-wait_turn = wait_for_permit  # FORWARD
-Turns = PriorityRateLimiter  # FORWARD
-Line = WaitQueue  # FORWARD
-Later = RetryIn  # FORWARD

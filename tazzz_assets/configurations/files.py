@@ -14,7 +14,7 @@ from resources.files.text import UnreadableFile, detect_encoding
 from resources.parsing import PastLimit
 from resources.parsing.html_tree import select
 from resources.parsing.json_text import JsonText, count_values
-from tazzz_assets.configurations.parsing.schema import Source, mapping, objects
+from tazzz_assets.configurations.parsing.schema import SheetSource, mapping, objects
 from tazzz_assets.ingest.files.documents import MAX_DOCUMENT_BYTES
 from tazzz_assets.listings.errors import BadFile
 from tazzz_assets.platforms.adapter import Document
@@ -42,7 +42,7 @@ _CALLBACK = re.compile(r"[\w$.]{1,100}\((.*)\);?", re.DOTALL)
 
 
 class FoundSheet(NamedTuple):
-    source: Source
+    source: SheetSource
     config_car_id: int
     config: Any
     properties: Any
@@ -156,7 +156,7 @@ def _dongchedi(holder: dict[str, Any], tally: _SheetTally) -> Iterator[FoundShee
         elif lines_chars + _chars(car) > MAX_SHEET_CHARS:
             yield f"car {car_id}: a sheet may have {MAX_SHEET_CHARS:,} characters"
         else:
-            yield FoundSheet(Source.DONGCHEDI, int(car_id), car, holder["properties"])
+            yield FoundSheet(SheetSource.DONGCHEDI, int(car_id), car, holder["properties"])
 
 
 def _autohome(holder: dict[str, Any], tally: _SheetTally) -> Iterator[FoundSheet | str]:
@@ -173,7 +173,7 @@ def _autohome(holder: dict[str, Any], tally: _SheetTally) -> Iterator[FoundSheet
         if _chars(config) > MAX_SHEET_CHARS:
             yield f"car {spec_id}: a sheet may have {MAX_SHEET_CHARS:,} characters"
         else:
-            yield FoundSheet(Source.AUTOHOME, int(spec_id), config, [])
+            yield FoundSheet(SheetSource.AUTOHOME, int(spec_id), config, [])
 
 
 def _with_cells(groups: list[dict[str, Any]], cells: dict[int, list[Any]]) -> list[dict[str, Any]]:

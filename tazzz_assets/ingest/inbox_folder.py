@@ -186,6 +186,3 @@ def is_open_for_writing(path: Path) -> bool:
             except BlockingIOError:
                 return True
     return False
-
-
-Shelf = OutcomeFolder  # FORWARD

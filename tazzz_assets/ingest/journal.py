@@ -10,8 +10,7 @@ import psycopg
 from msgspec import Struct
 
 from resources.db.connections import Connection
-from resources.db.queries import fetch_rows, fetch_value, load_queries
-from resources.db.queries import storable as storable  # FORWARD
+from resources.db.queries import fetch_rows, fetch_value, load_queries, storable
 from tazzz_assets.listings.errors import BadListing
 
 QUERIES = load_queries(__file__)

@@ -13,7 +13,8 @@ from msgspec import Struct
 from resources.db.connections import Connection
 from resources.errors import OperatorError, UsageError
 from resources.files.text import RUSSIAN, decode_page
-from resources.http import HttpClient, HttpFailure
+from resources.http.client import HttpClient
+from resources.http.replies import HttpFailure
 from resources.parsing import PastLimit
 from resources.parsing.xml_tree import parse_xml
 from resources.settings.money import MoneySettings

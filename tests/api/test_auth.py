@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import jwt
 import pytest
 
-from tazzz_assets.audience.visitors.tokens import _generated_key
+from tazzz_assets.audience.visitors.access import _generated_key
 from tests.fixtures.api import serving
 from tests.fixtures.cars import listing, save
 from tests.fixtures.visitors import KEY, bearer, ids

@@ -10,7 +10,7 @@ from api.services import ViewRecorder
 from tazzz_assets.cards.read.reading import CardRead
 from tests.api.conftest import SECRET
 from tests.fixtures.operator import login_to
-from tests.fixtures.stored_sheets import new_sheet, store
+from tests.fixtures.sheets import new_sheet, store
 from tests.fixtures.visitors import ANNA, BORIS, VESTA
 
 pytestmark = pytest.mark.usefixtures("no_polling")

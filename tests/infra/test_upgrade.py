@@ -14,7 +14,7 @@ from infra.demo.generator.population import generate_cars
 from resources.compression import dictionary_id
 from resources.db.connections import connect
 from resources.db.migrations import migrate
-from resources.embedded import EmbeddedPostgres
+from resources.embedded.server import EmbeddedPostgres
 from tazzz_assets.cards.build.builder import BUILDER_VERSION, build_card
 from tazzz_assets.cards.verify.health import inspect_car
 from tazzz_assets.listings.payloads import MIN_SAMPLES

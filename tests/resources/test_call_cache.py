@@ -27,7 +27,7 @@ def test_a_transient_fault_is_retried_only_when_due_and_only_so_often(db):
 
     def call(given):
         calls.append(given)
-        raise InputFault("No.", is_passing=True)
+        raise InputFault("No.", is_transient=True)
 
     cache = CallCache(db, "test", "", threads=1, max_attempts=2)
     for _ in range(3):

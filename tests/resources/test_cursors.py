@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from resources.cursors import BadCursor, decode_cursor, encode_cursor
-from tazzz_assets.audience.changes.cursors import FeedCursor, Kind, LogState
+from tazzz_assets.audience.changes.feed import ChangeKind, FeedCursor, LogState
 from tazzz_assets.catalog.sorts import Position, Sort
 from tazzz_assets.news.reading import NewsPosition
 
@@ -17,7 +17,7 @@ NOON = datetime(2026, 1, 2, 12, tzinfo=UTC)
         ("WyJwcmljZV9hc2MiLG51bGwsN10", Position(Sort.PRICE_ASC, None, 7)),
         (
             "W1siaG9tZSIsOSwxLCIyIl0sNSwiYWRkZWQiLDdd",
-            FeedCursor(LogState("home", 9, 1, "2"), 5, Kind.ADDED, 7),
+            FeedCursor(LogState("home", 9, 1, "2"), 5, ChangeKind.ADDED, 7),
         ),
         ("WyIyMDI2LTAxLTAyVDEyOjAwOjAwWiIsN10", NewsPosition(NOON, 7)),
     ],

@@ -13,9 +13,8 @@ from tazzz_assets.cards.store.outbox import DRAIN_KIND, list_parked, park
 from tazzz_assets.cards.store.projections import activate_builder
 from tazzz_assets.cards.verify import health
 from tazzz_assets.cards.verify.health import read_health
-from tests.fixtures.cars import listing, save, save_many, stored_card, value
+from tests.fixtures.cars import fall_behind, install_builder, listing, save, save_many, stored_card, value
 from tests.fixtures.dagster import materialised
-from tests.fixtures.faults import fall_behind, install_builder
 
 pytestmark = pytest.mark.slow
 

@@ -8,12 +8,11 @@ from resources.db.leases import hold_lease
 from tazzz_assets.configurations.assets import SHEET_ID_RANGES
 from tazzz_assets.enrichment.glossary.store import store_entries
 from tazzz_assets.enrichment.glossary.vocabulary import Domain, GlossaryEntry
-from tazzz_assets.ingest.importer import import_paths
+from tazzz_assets.ingest.importing.importer import import_paths
 from tazzz_assets.platforms.registry import TazzzAdapter
 from tests.fixtures.cars import car, listing, queued, save, save_many, stored_card, value
 from tests.fixtures.dagster import materialised
-from tests.fixtures.sheets import advert, dongchedi_reply
-from tests.fixtures.stored_sheets import new_sheet, store, store_legacy, text_rows
+from tests.fixtures.sheets import advert, dongchedi_reply, new_sheet, store, store_legacy, text_rows
 
 pytestmark = pytest.mark.slow
 

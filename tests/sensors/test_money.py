@@ -9,11 +9,10 @@ import pytest
 from resources.errors import OperatorError
 from resources.settings import Settings
 from sensors import factory, ingest
-from tazzz_assets.money.rate_fetch import fetch_rates
+from tazzz_assets.money.rate_files import fetch_rates
 from tazzz_assets.money.rates import rates_in_force
-from tests.fixtures.cars import listing, save, stored_card, value
+from tests.fixtures.cars import listing, save, set_today, stored_card, value
 from tests.fixtures.dagster import materialised
-from tests.fixtures.money import set_today
 from tests.fixtures.servers import Answer
 
 DAILY = (

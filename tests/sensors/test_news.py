@@ -5,8 +5,7 @@ from resources.errors import UsageError
 from tazzz_assets.news.assets import news_posts
 from tazzz_assets.news.collecting.requests import latest_crawls, request_crawl
 from tests.fixtures.cars import value
-from tests.fixtures.news_posts import add_post, add_source, news_settings, read_posts
-from tests.fixtures.news_sources import rss
+from tests.fixtures.news import add_post, add_source, news_settings, read_posts, rss
 from tests.fixtures.servers import Answer, refusing_host
 
 pytestmark = pytest.mark.slow

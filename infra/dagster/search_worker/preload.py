@@ -17,7 +17,8 @@ from infra.dagster.search_worker.children import QUIET_CONFIG, open_instance, se
 from infra.dagster.search_worker.worker import SEARCH_ENDED
 from resources.db.connections import connect, database_url
 from resources.errors import OperatorError
-from resources.http import HttpClient, HttpFailure
+from resources.http.client import HttpClient
+from resources.http.replies import HttpFailure
 from resources.settings import load_settings
 from tazzz_assets.cards.build.builder import build_card
 from tazzz_assets.catalog.query import CarFilter

@@ -104,7 +104,7 @@ class ComposeSystem:
         _stop([self._database.id], DATABASE_GRACE_SECONDS)
 
     @contextmanager
-    def held_down(self) -> Iterator[None]:
+    def kept_stopped(self) -> Iterator[None]:
         """Stops every container, since a running one keeps the folder that it mounted."""
         _stop([each.id for each in self._containers if each.id != self._database.id])
         self.stop_database()

@@ -128,10 +128,3 @@ def _read_or_empty(path: Path) -> str:
         return path.read_text()
     except OSError:
         return ""
-
-
-Want = RunLevel  # FORWARD
-Request = MoveRequest  # FORWARD
-answer = acknowledge  # FORWARD
-open_move = find_unfinished_move  # FORWARD
-is_attended = is_move_running  # FORWARD

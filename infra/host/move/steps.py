@@ -22,7 +22,7 @@ from infra.host.move.journal import (
 )
 from infra.host.move.systems import MovableSystem
 from resources.errors import OperatorError
-from tazzz_assets.ingest.inbox_folder import WORK, Shelf, is_open_for_writing
+from tazzz_assets.ingest.inbox_folder import WORK, OutcomeFolder, is_open_for_writing
 from tazzz_assets.operations.backups.backup import new_dump_name
 from tazzz_assets.operations.backups.dumps import Show
 
@@ -122,7 +122,7 @@ def _cut_over(
     copier.copy()
     show("Stopping the database")
     reads.start()
-    with system.held_down():
+    with system.kept_stopped():
         show("Running the final rsync")
         copier.copy(is_final=True)
         show("Switching")
@@ -170,7 +170,7 @@ def _recover(system: MovableSystem, journal: MoveJournal) -> str:
     system.start_database()
     # A container that could not be stopped still runs on the other disk, and must not be promoted.
     if not (system.data_folder / PID_FILE).exists():
-        with system.held_down():
+        with system.kept_stopped():
             pass
         system.start_database()
     standby.open_to_writes(system)
@@ -186,7 +186,7 @@ def _switch_back(system: MovableSystem, journal: MoveJournal) -> None:
         if any(tree.is_switched for tree in journal.trees):
             # A dead disk must not bar the way back. What still runs on it is read-only.
             with suppress(*FAULTS):
-                stack.enter_context(system.held_down())
+                stack.enter_context(system.kept_stopped())
         for tree in journal.trees:
             was_switched = tree.is_switched
             tree.switch_back()
@@ -216,7 +216,7 @@ def _carry_over_inbox(left_home: Path, kept_home: Path) -> list[Path]:
     No step of a move can stop people from dropping files there around the switch.
     """
     inbox = left_home / "inbox"
-    return _copy_newer(inbox, kept_home / "inbox", (WORK, *Shelf)) if inbox.is_dir() else []
+    return _copy_newer(inbox, kept_home / "inbox", (WORK, *OutcomeFolder)) if inbox.is_dir() else []
 
 
 def _copy_newer(left: Path, kept: Path, skipped_names: Collection[str] = ()) -> list[Path]:
@@ -240,6 +240,3 @@ def _copy_newer(left: Path, kept: Path, skipped_names: Collection[str] = ()) -> 
             copy_owner(copy, path)
             flush(copy)
     return unfinished
-
-
-settle_open_move = recover_unfinished_move  # FORWARD

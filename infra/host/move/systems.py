@@ -48,7 +48,7 @@ class MovableSystem(Protocol):
 
     def stop_database(self) -> None: ...
 
-    def held_down(self) -> AbstractContextManager[None]:
+    def kept_stopped(self) -> AbstractContextManager[None]:
         """Stops the API and the database, and keeps the database from being started."""
 
     def start_database(self) -> None: ...
@@ -119,10 +119,10 @@ class EmbeddedSystem:
         self._server.stop()
 
     @contextmanager
-    def held_down(self) -> Iterator[None]:
+    def kept_stopped(self) -> Iterator[None]:
         # The API stops too, since its open log would stay on the disk that is left.
         self._supervise(RunLevel.NOTHING)
-        with self._server.held_down():
+        with self._server.kept_stopped():
             yield
 
     def start_database(self) -> None:
@@ -148,6 +148,3 @@ class EmbeddedSystem:
         folder = find_unfinished_move(self.root)
         homes = [self.root, *(folder.iterdir() if folder else ())]
         return next(filter(None, (find_running_up(home) for home in homes if home.is_dir())), None)
-
-
-EmbeddedSite = EmbeddedSystem  # FORWARD

@@ -167,6 +167,3 @@ def _delete_below(conn: Connection, query_name: str, position: int) -> int:
     ):
         total += deleted
     return total
-
-
-Kind = ChangeKind  # FORWARD

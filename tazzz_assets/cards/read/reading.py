@@ -15,11 +15,12 @@ from resources.compression import DamagedFrame
 from resources.db.queries import load_queries
 from resources.logs import get_logger
 from resources.settings.rollout import ProjectionMode
+from tazzz_assets.cards.build.builder import BUILDER_VERSION
 from tazzz_assets.cards.read import full_overlays, overlays
 from tazzz_assets.cards.read.overlays import Reader
 from tazzz_assets.cards.read.read_statistics import Tally
 from tazzz_assets.cards.read.selection import Selection, Statement
-from tazzz_assets.cards.store.projections import BUILDER_VERSION, build_cards, unpack_card
+from tazzz_assets.cards.store.projections import build_cards, unpack_card
 
 QUERIES = {name: query.as_string() for name, query in load_queries(__file__).items()}
 

@@ -16,8 +16,7 @@ from typing import NamedTuple, TypeVar
 from resources.compression import FAST_LEVEL, decompress, ship_dictionary
 from resources.db.connections import Connection
 from resources.db.queries import fetch_value, fetch_values, load_queries
-from tazzz_assets.cards.build.builder import BUILDER_VERSION as BUILDER_VERSION  # FORWARD
-from tazzz_assets.cards.build.builder import BuiltCard, build_card
+from tazzz_assets.cards.build.builder import BUILDER_VERSION, BuiltCard, build_card
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.storage import decode_car
 

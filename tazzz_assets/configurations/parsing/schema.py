@@ -106,6 +106,3 @@ class SpecSheet(Struct, kw_only=True):
     official_price: Annotated[SheetPrice | None, Meta(description="The list price of a new car in China.")]
     sections: list[SheetSection]
     masked_lines: Annotated[int, Meta(description="Lines left out because the site hid words of them.")] = 0
-
-
-Source = SheetSource  # FORWARD

@@ -10,7 +10,8 @@ from resources.call_cache import CallCache, InputFault
 from resources.db.connections import Connection
 from resources.files.disk import MB, require_free_space
 from resources.files.home import private_folder
-from resources.http import HttpClient, HttpFailure, host_of, parse_url
+from resources.http.client import HttpClient, parse_url
+from resources.http.replies import HttpFailure, host_of
 from resources.limiter.rates import is_in_backoff, start_backoff, wait_for_permit
 from resources.settings import Settings
 from tazzz_assets.enrichment.enricher import Enrich, Enricher
@@ -84,9 +85,9 @@ class _PhotoFetcher:
             ).body
         except HttpFailure as failure:
             is_host_failing = failure.is_unreachable or failure.status == 429
-            if failure.is_passing and (failure.retry_after_seconds or is_host_failing):
+            if failure.is_transient and (failure.retry_after_seconds or is_host_failing):
                 start_backoff(self.conn, limit_names[-1], failure.retry_after_seconds or BACKOFF_SECONDS)
-            raise InputFault(str(failure), is_passing=failure.is_passing) from None
+            raise InputFault(str(failure), is_transient=failure.is_transient) from None
 
     def _admit(self, url: httpx.URL) -> str:
         """Waits for a slot under the host's rate limit, and returns the name of that limit."""
@@ -99,7 +100,7 @@ class _PhotoFetcher:
             wait_for_permit(self.conn, limit_name, self.settings.photo_requests_per_second)
             if not is_in_backoff(self.conn, limit_name):  # A backoff may have begun during the wait.
                 return limit_name
-        raise HttpFailure(f"{host_of(url)} is in backoff after a failure.", is_passing=True)
+        raise HttpFailure(f"{host_of(url)} is in backoff after a failure.", is_transient=True)
 
 
 def _rules(conn: Connection, settings: Settings) -> str:

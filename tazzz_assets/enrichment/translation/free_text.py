@@ -9,7 +9,7 @@ from anyascii import anyascii
 
 from resources.call_cache import CallCache, CallOutcome, InputFault
 from resources.db.connections import Connection
-from resources.http import HttpClient
+from resources.http.client import HttpClient
 from resources.llm import LlmClient, is_llm_configured
 from resources.settings import Settings
 from tazzz_assets.enrichment.enricher import Enrich, Enricher

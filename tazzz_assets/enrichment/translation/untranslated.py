@@ -179,6 +179,3 @@ def _shown(glossary: Glossary, domain: Domain, term: str, car: Car | None) -> st
         return shown[0]
     from_source, typed = _fallback_texts(glossary, domain, term)
     return typed if typed in shown and from_source not in shown else from_source
-
-
-is_stand_in = is_fallback_text  # FORWARD

@@ -14,8 +14,7 @@ from tazzz_assets.ingest.files.records import Columns, FileContext, Outcome, fin
 from tazzz_assets.ingest.plain_table.headings import is_unit_of
 from tazzz_assets.listings.errors import BadFile, NoListings
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.platforms.registry import REGISTRY, UnknownPlatform
-from tazzz_assets.platforms.tazzz import TazzzAdapter
+from tazzz_assets.platforms.registry import REGISTRY, TazzzAdapter, UnknownPlatform
 
 
 class _ListingTable(TableKind[Listing]):

@@ -8,8 +8,7 @@ import msgspec
 
 from resources.db.queries import storable
 from resources.files.disk import MB
-from resources.files.rows import RejectedRow as RejectedRow  # FORWARD
-from resources.files.rows import rejected
+from resources.files.rows import RejectedRow, rejected
 from resources.parsing import PastLimit
 from tazzz_assets.ingest.plain_table.rows import recognise
 from tazzz_assets.listings.errors import BadListing

@@ -15,8 +15,8 @@ from tazzz_assets.enrichment.glossary.vocabulary import (
     GlossaryEntry,
     term_key,
 )
-from tazzz_assets.enrichment.translation.missing import is_stand_in
 from tazzz_assets.enrichment.translation.terms import clean
+from tazzz_assets.enrichment.translation.untranslated import is_fallback_text
 from tazzz_assets.listings.scripts import FOREIGN
 
 MAX_ROWS = 50_000
@@ -102,7 +102,7 @@ def _is_left_alone(row: TermRow, domain: Domain | None, glossaries: Sequence[Glo
     if row.translation in ("", row.term):
         return True
     return domain is not None and any(
-        is_stand_in(each, domain, row.term, row.translation) for each in glossaries
+        is_fallback_text(each, domain, row.term, row.translation) for each in glossaries
     )
 
 

@@ -27,10 +27,7 @@ from tazzz_assets.ingest.importing.reading import (
     read_small_file,
 )
 from tazzz_assets.ingest.importing.retirement import Complete, NotComplete, Retirement, start_retirement
-from tazzz_assets.ingest.journal import FAULTS_OF_ONE_CAR as FAULTS_OF_ONE_CAR  # FORWARD
-from tazzz_assets.ingest.journal import SHOWN_REJECTS as SHOWN_REJECTS  # FORWARD
-from tazzz_assets.ingest.journal import FileNote as FileNote  # FORWARD
-from tazzz_assets.ingest.journal import Reject, file_note
+from tazzz_assets.ingest.journal import SHOWN_REJECTS, FileNote, Reject, file_note
 from tazzz_assets.ingest.saving.row_keys import renew_row_keys
 from tazzz_assets.listings.storage import read_clock, refresh_statistics
 

@@ -21,9 +21,8 @@ from tazzz_assets.ingest.plain_table.rows import apply_defaults, is_russia_doubt
 from tazzz_assets.ingest.saving.merge import ATTACHED
 from tazzz_assets.listings.errors import BadFile, NoListings, Refusal
 from tazzz_assets.listings.model import Listing
-from tazzz_assets.listings.observations import read_observation
-from tazzz_assets.listings.times import NEVER, within_day
-from tazzz_assets.platforms.tazzz import TazzzAdapter
+from tazzz_assets.listings.times import NEVER, read_observation, within_day
+from tazzz_assets.platforms.registry import TazzzAdapter
 
 MAX_SMALL_FILE_BYTES = 4 * MB
 

@@ -19,8 +19,7 @@ from resources.db.connections import Connection
 from resources.db.queries import load_queries, storable
 from tazzz_assets.ingest.journal import FAULTS_OF_ONE_CAR
 from tazzz_assets.ingest.plain_table.rows import leave_country_unknown
-from tazzz_assets.ingest.saving.row_keys import priceless_id_of
-from tazzz_assets.ingest.saving.row_matching import Candidate, Row, match_rows
+from tazzz_assets.ingest.saving.row_keys import Candidate, PricedRow, match_rows, priceless_id_of
 from tazzz_assets.ingest.saving.save import save_records
 from tazzz_assets.ingest.saving.sightings import CarRecords, key_of
 from tazzz_assets.listings.model import Listing
@@ -193,10 +192,10 @@ def _matches(
     rows: list[list[Any]], cars: list[list[Any]] | None, file_times: Mapping[int, FileTimes]
 ) -> Iterator[tuple[int, str]]:
     """Yields the rows' positions with their new ids. Files that are equally old are one delivery."""
-    deliveries = defaultdict[datetime, list[tuple[int, Row]]](list)
+    deliveries = defaultdict[datetime, list[tuple[int, PricedRow]]](list)
     times = _equalise([file_times[file_number].observed_at for _, file_number, _, _ in rows])
     for (position, _, row_id, price), time in zip(rows, times, strict=True):
-        deliveries[time].append((position, Row(row_id, price)))
+        deliveries[time].append((position, PricedRow(row_id, price)))
     in_order = [deliveries[time] for time in sorted(deliveries)]
     distinct = (sorted({row.row_id: row for _, row in delivery}.values()) for delivery in in_order)
     dated = zip((time.timestamp() for time in sorted(deliveries)), distinct, strict=True)

@@ -15,8 +15,7 @@ from tazzz_assets.listings import codes, values
 from tazzz_assets.listings.codes import PriceKind, YearBasis
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.model import AccidentRecord, InspectionReport
-from tazzz_assets.listings.observations import read_last_sighting, read_time
-from tazzz_assets.listings.times import MONTHS, MOSCOW
+from tazzz_assets.listings.times import MONTHS, MOSCOW, read_last_sighting, read_time
 from tazzz_assets.listings.validation import BOUNDS, max_chars
 from tazzz_assets.platforms.registry import REGISTRY
 

@@ -21,7 +21,7 @@ from tazzz_assets.listings.model import Listing, TableDefaults
 from tazzz_assets.listings.validation import ONLY_HOME_OF
 from tazzz_assets.listings.values import stable_id
 from tazzz_assets.platforms.adapter import Row
-from tazzz_assets.platforms.tazzz import TazzzAdapter
+from tazzz_assets.platforms.registry import TazzzAdapter
 
 _MAKE_COLUMNS = frozenset({"make_original", "make_and_model"})
 # Without one of these, a table of makes and models is a catalogue.

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from tazzz_assets.ingest.plain_table.defaults import is_russia_doubtful
+from tazzz_assets.ingest.plain_table.rows import is_russia_doubtful
 from tazzz_assets.ingest.saving.prices import PRICE, settle_price, stated_prices
 from tazzz_assets.listings.codes import RecordKind, Status
 from tazzz_assets.listings.model import CarFacts, Listing

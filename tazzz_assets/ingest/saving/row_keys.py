@@ -170,6 +170,3 @@ def _free_id(row_id: str, used_ids: set[str]) -> str:
     """Returns the row's own id, or a derived one if a car that was repriced since holds it."""
     others = (stable_id(row_id, number) for number in count())
     return next(each for each in others if each not in used_ids) if row_id in used_ids else row_id
-
-
-Row = PricedRow  # FORWARD

@@ -14,8 +14,8 @@ import httpx
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, load_queries
 from resources.files.disk import MB
-from resources.http import HttpClient, HttpFailure, NotPublic, Reply, host_of, parse_url
-from resources.http.client import Guard
+from resources.http.client import Guard, HttpClient, parse_url
+from resources.http.replies import HttpFailure, NotPublic, Reply, host_of
 from resources.http.robots import fetch_rules, is_allowed, robots_url
 from resources.limiter.rates import is_in_backoff, start_backoff
 from resources.parsing import PastLimit

@@ -43,7 +43,7 @@ def ask_model(llm: LlmClient, rules: Rules, post: Post) -> Classification:
     try:
         answer = _ask(llm, rules, post.title, post.text)
     except InputFault as fault:
-        if fault.is_passing:
+        if fault.is_transient:
             _rule_out_outage(llm, rules)
         raise
     direction = answer.direction.strip().lower()
@@ -76,7 +76,7 @@ def _rule_out_outage(llm: LlmClient, rules: Rules) -> None:
     try:
         _ask(llm, rules, *_ORDINARY_POST)
     except InputFault as fault:
-        if fault.is_passing:
+        if fault.is_transient:
             advice = "Check its context size and memory, and TAZZZ_LLM_TIMEOUT_SECONDS."
             raise LlmOutage(f"The language model fails on an ordinary post. {fault} {advice}") from None
 

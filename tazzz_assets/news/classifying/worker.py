@@ -18,9 +18,9 @@ from psycopg.sql import SQL
 
 from resources.call_cache import InputFault
 from resources.db.connections import Connection, connect
-from resources.db.queue import Holder, QueueClaim, hold_claims
+from resources.db.queue import ClaimHolder, QueueClaim, hold_claims
 from resources.errors import OperatorError
-from resources.http import HttpClient
+from resources.http.client import HttpClient
 from resources.limiter.rates import start_backoff
 from resources.llm import LlmClient, LlmOutage, is_llm_configured
 from resources.logs import get_logger
@@ -58,7 +58,7 @@ class BatchReport:
 @dataclass(frozen=True)
 class PostWorker:
     conn: Connection
-    holder: Holder
+    holder: ClaimHolder
     rules: Rules
     settings: Settings
     fetcher: ArticleFetcher
@@ -113,7 +113,7 @@ class PostWorker:
         try:
             return ask_model(llm, self.rules, post)
         except InputFault as fault:
-            if fault.is_passing:
+            if fault.is_transient:
                 raise
             # At temperature 0 it would give the same answer again.
             return leave_unclassified(self.rules, post)._replace(remark=str(fault))

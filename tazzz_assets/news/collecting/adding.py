@@ -18,8 +18,9 @@ from resources.db.queries import fetch_value, load_queries
 from resources.errors import OperatorError, UsageError
 from resources.files.disk import MB
 from resources.files.text import RUSSIAN, UnreadableFile, decode_text
-from resources.http import HttpFailure, parse_url
 from resources.http.addresses import is_loopback
+from resources.http.client import parse_url
+from resources.http.replies import HttpFailure
 from resources.parsing import PastLimit
 from resources.parsing.xml_tree import local_name, parse_xml
 from resources.settings import Settings

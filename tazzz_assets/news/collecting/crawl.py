@@ -20,7 +20,8 @@ import psycopg
 from resources.cancelling import Cancelled
 from resources.db.connections import connect
 from resources.errors import OperatorError
-from resources.http import HttpClient, HttpFailure, Reply, host_of, parse_url
+from resources.http.client import HttpClient, parse_url
+from resources.http.replies import HttpFailure, Reply, host_of
 from resources.limiter.slots import release_slot, try_slot
 from resources.logs import get_logger
 from resources.settings import Settings

@@ -10,9 +10,10 @@ import httpx
 from resources.cancelling import pause
 from resources.db.connections import Connection
 from resources.files.disk import MB
-from resources.http import HttpClient, HttpFailure, Reply, host_of, parse_url
 from resources.http.addresses import is_loopback, is_public
-from resources.limiter.rates import is_resting, reserve_turn, rest
+from resources.http.client import HttpClient, parse_url
+from resources.http.replies import HttpFailure, Reply, host_of
+from resources.limiter.rates import is_in_backoff, reserve_permit, start_backoff
 from resources.limiter.slots import hold_slot
 from resources.settings import Settings
 from tazzz_assets.news.collecting.sources import NewsSource
@@ -64,7 +65,7 @@ class SourceFetcher:
 
     def get(self, source: NewsSource, address: str, headers: Mapping[str, str]) -> Reply:
         url = parse_url(address)
-        if is_resting(self.limits, _source_limit(source)):
+        if is_in_backoff(self.limits, _source_limit(source)):
             raise HostAskedToWait(f"{host_of(url)} has asked for a pause")
         hops: list[httpx.URL] = []
         per_second = self.settings.news_host_requests_per_second
@@ -97,26 +98,26 @@ class SourceFetcher:
 
     def _back_off(self, source: NewsSource, url: httpx.URL, seconds: float) -> None:
         """Pauses the source. A second feed of its host that asks, or Telegram, pauses the whole host."""
-        rest(self.limits, _source_limit(source), seconds)
+        start_backoff(self.limits, _source_limit(source), seconds)
         warning = f"warning to {limit_name(url)}"
-        if source.crawler == "telegram" or is_resting(self.limits, warning):
-            rest(self.limits, limit_name(url), seconds)
-        rest(self.limits, warning, seconds)
+        if source.crawler == "telegram" or is_in_backoff(self.limits, warning):
+            start_backoff(self.limits, limit_name(url), seconds)
+        start_backoff(self.limits, warning, seconds)
 
 
 def wait_for_host(conn: Connection, url: httpx.URL, per_second: float, cancel: Event | None = None) -> None:
     """Waits until the host's rate limit admits a request. Raises HostAskedToWait during its backoff."""
     name = limit_name(url)
-    if not is_resting(conn, name):
-        pause(reserve_turn(conn, name, per_second), cancel)
-        if not is_resting(conn, name):  # A backoff may have begun during the wait.
+    if not is_in_backoff(conn, name):
+        pause(reserve_permit(conn, name, per_second), cancel)
+        if not is_in_backoff(conn, name):  # A backoff may have begun during the wait.
             return
     raise HostAskedToWait(f"{host_of(url)} has asked for a pause")
 
 
 def pause_asked_for(failure: HttpFailure) -> float | None:
     """Returns the seconds for which a failed reply asks to be left alone, or None."""
-    if failure.is_passing and failure.retry_after_seconds:
+    if failure.is_transient and failure.retry_after_seconds:
         return failure.retry_after_seconds
     return DEFAULT_PAUSE_SECONDS if failure.status == 429 else None
 

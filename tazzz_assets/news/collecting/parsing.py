@@ -13,7 +13,8 @@ from ftfy import fix_encoding
 from lxml import etree  # type: ignore[import-untyped]
 
 from resources.files.text import decode_page
-from resources.http import HttpFailure, parse_url
+from resources.http.client import parse_url
+from resources.http.replies import HttpFailure
 from resources.parsing import PastLimit
 from resources.parsing.isolation import MAX_PROCESSOR_SECONDS, run_isolated
 from tazzz_assets.news.collecting.entries import UnreadableReply

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from resources.errors import UsageError
-from tazzz_assets.ingest.files import RejectedRow
+from resources.files.rows import RejectedRow
 from tazzz_assets.ingest.files.payloads import read_payload
-from tazzz_assets.ingest.plain_table.cells import Facts
-from tazzz_assets.ingest.plain_table.labels import ABSENT
+from tazzz_assets.ingest.plain_table.cells import ABSENT, Facts
 from tazzz_assets.ingest.plain_table.readers import CellReader
 from tazzz_assets.listings.codes import PriceKind, RecordKind, Status
 from tazzz_assets.listings.errors import BadListing

@@ -14,9 +14,8 @@ from resources.db.connections import Connection
 from resources.db.queries import fetch_value, fetch_values, load_queries, storable
 from resources.errors import OperatorError
 from tazzz_assets.ingest import journal
-from tazzz_assets.ingest.importer import SHOWN_REJECTS, FileNote
-from tazzz_assets.ingest.journal import Reject
-from tazzz_assets.ingest.retirement import NotComplete
+from tazzz_assets.ingest.importing.retirement import NotComplete
+from tazzz_assets.ingest.journal import SHOWN_REJECTS, FileNote, Reject
 from tazzz_assets.ingest.saving.save import set_status
 from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.storage import refresh_statistics

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct, field
 
-from tazzz_assets.ingest.importer import FileNote
+from tazzz_assets.ingest.journal import FileNote
 
 
 class ColumnPlan(Struct):

@@ -16,8 +16,7 @@ from resources.db.batches import BatchRunner, chunks
 from resources.db.queries import storable
 from resources.files.disk import MB
 from tazzz_assets.ingest import journal
-from tazzz_assets.ingest.importer import FAULTS_OF_ONE_CAR
-from tazzz_assets.ingest.journal import Reject
+from tazzz_assets.ingest.journal import FAULTS_OF_ONE_CAR, Reject
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.operations.site_copy.source import (
     FetchedRows,

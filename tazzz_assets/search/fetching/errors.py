@@ -28,7 +28,7 @@ class NoHealthyProxy(Unavailable):
 
 
 class PlatformFailure(OperatorError):
-    def __init__(self, message: str, *, is_passing: bool = False, status: int | None = None) -> None:
+    def __init__(self, message: str, *, is_transient: bool = False, status: int | None = None) -> None:
         super().__init__(message)
-        self.is_passing = is_passing  # It has been retried already, and may still succeed later.
+        self.is_transient = is_transient  # It has been retried already, and may still succeed later.
         self.status = status

@@ -15,8 +15,8 @@ from resources.cancelling import pause
 from resources.db.connections import Connection
 from resources.errors import OperatorError
 from resources.files.disk import MB
-from resources.http import HttpClient, HttpFailure
-from resources.http.client import retry_seconds
+from resources.http.client import HttpClient, retry_seconds
+from resources.http.replies import HttpFailure
 from resources.http.robots import ROBOTS_PATH
 from resources.limiter.rates import (
     HORIZON_SECONDS,
@@ -101,11 +101,11 @@ class Gateway:
             except PastLimit as error:
                 failure = HttpFailure(f"The reply of {platform} is past a limit: {error}.")
             except BadFile:
-                failure = HttpFailure(f"The reply of {platform} was cut short or damaged.", is_passing=True)
+                failure = HttpFailure(f"The reply of {platform} was cut short or damaged.", is_transient=True)
             except psycopg.OperationalError:
-                failure = HttpFailure("The database did not answer.", is_passing=True)
-            if not failure.is_passing or attempt >= ATTEMPTS:
-                raise PlatformFailure(str(failure), is_passing=failure.is_passing, status=failure.status)
+                failure = HttpFailure("The database did not answer.", is_transient=True)
+            if not failure.is_transient or attempt >= ATTEMPTS:
+                raise PlatformFailure(str(failure), is_transient=failure.is_transient, status=failure.status)
             pause(retry_seconds(failure, attempt), cancel)
             attempt += 1
 
@@ -129,7 +129,7 @@ class Gateway:
         except HttpFailure as failure:
             if reason := refusal_in(failure):
                 self._suspend(platform, reason, failure.retry_after_seconds)
-            if failure.is_passing and failure.retry_after_seconds:
+            if failure.is_transient and failure.retry_after_seconds:
                 name, seconds = _limit_name(platform), failure.retry_after_seconds
                 with self._connection() as conn:
                     postpone_permits(conn, name, seconds)

@@ -5,7 +5,8 @@ from functools import partial
 from threading import Event
 from typing import NamedTuple
 
-from tazzz_assets.ingest.files.records import Outcome, RejectedRow, parse_record
+from resources.files.rows import RejectedRow
+from tazzz_assets.ingest.files.records import Outcome, parse_record
 from tazzz_assets.listings.errors import AdvertClosed
 from tazzz_assets.listings.identity import mark_if_generated
 from tazzz_assets.listings.model import Listing

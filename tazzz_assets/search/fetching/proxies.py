@@ -17,8 +17,9 @@ from psycopg.rows import class_row
 
 from resources.db.connections import Connection
 from resources.db.queries import fetch_value, load_queries
-from resources.http import HttpClient, HttpFailure, parse_url
 from resources.http.addresses import is_loopback
+from resources.http.client import HttpClient, parse_url
+from resources.http.replies import HttpFailure
 from resources.limiter.rates import RetryIn, WaitQueue
 from resources.settings import Settings
 from tazzz_assets.search.fetching.errors import NoHealthyProxy
@@ -86,7 +87,7 @@ class ProxyPool:
             if _is_proxy_fault(failure):
                 with self._borrow() as conn:
                     _record_failure(conn, slot.proxy, str(failure))
-                raise HttpFailure("A proxy failed.", is_passing=True, is_proxy_fault=True) from None
+                raise HttpFailure("A proxy failed.", is_transient=True, is_proxy_fault=True) from None
             if failure.status:
                 self._note_success(slot)
             raise
@@ -94,7 +95,7 @@ class ProxyPool:
             # If the database is down, the slot ends with its connection or its time.
             with suppress(psycopg.OperationalError), self._borrow() as conn:
                 conn.execute(QUERIES["release_slot"], {"proxy": slot.proxy.name, "token": slot.token})
-            self._waiters.nudge()
+            self._waiters.wake_first()
 
     def _take(self, proxies: list[Proxy], *, is_urgent: bool) -> _Slot | RetryIn:
         terms = {

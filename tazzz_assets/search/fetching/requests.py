@@ -6,7 +6,8 @@ from urllib.parse import quote, unquote
 
 import httpx
 
-from resources.http import HttpFailure, host_of, parse_url
+from resources.http.client import parse_url
+from resources.http.replies import HttpFailure, host_of
 from resources.http.robots import ROBOTS_PATH, robots_url
 from resources.settings import Settings
 from resources.settings.platforms import PlatformAccess
@@ -119,6 +120,6 @@ def refusal_in(failure: HttpFailure) -> str | None:
     page = reply.body[:65_536].decode(errors="replace")
     if reply.headers.get("cf-mitigated") == "challenge" or has_challenge_title(page):
         return f"it answered {reply.status} with a challenge page"
-    if failure.is_passing and (failure.retry_after_seconds or 0) > LONGEST_PAUSE_SECONDS:
+    if failure.is_transient and (failure.retry_after_seconds or 0) > LONGEST_PAUSE_SECONDS:
         return f"it answered {reply.status} and asked us to wait"
     return None

@@ -9,7 +9,7 @@ import httpx
 from msgspec import Struct
 
 from resources.cancelling import Cancelled
-from resources.http import HttpFailure, host_of
+from resources.http.replies import HttpFailure, host_of
 from resources.http.robots import PRODUCT_TOKEN, fetch_rules, is_allowed, token_of
 from resources.settings import Settings
 from tazzz_assets.listings.errors import Refusal

@@ -9,8 +9,9 @@ from psycopg.rows import class_row
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from resources.errors import UsageError
-from resources.http import host_of, parse_url
 from resources.http.addresses import is_loopback
+from resources.http.client import parse_url
+from resources.http.replies import host_of
 from resources.settings import Settings
 from resources.settings.platforms import MAX_RATE, MIN_RATE, check_base_url
 from tazzz_assets.platforms.adapter import PlatformProtocol

@@ -137,6 +137,3 @@ class Session(Struct):
     @property
     def needs_legacy_slot(self) -> bool:
         return any(each.dispatch_mode == "legacy" for each in self.progress.values())
-
-
-Status = SearchStatus  # FORWARD

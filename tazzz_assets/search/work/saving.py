@@ -42,7 +42,7 @@ class FetchFailure(NamedTuple):
         if isinstance(error, Unavailable):
             return cls(str(error))
         if isinstance(error, PlatformFailure):
-            return cls(str(error), is_final=not error.is_passing)
+            return cls(str(error), is_final=not error.is_transient)
         if isinstance(error, (Cancelled, *OUTAGE)):
             raise error
         get_logger().exception("search_step_failed")

@@ -15,15 +15,14 @@ import pytest
 
 from infra.database import migrate_database
 from resources.db.connections import connect
-from resources.embedded import EmbeddedPostgres
+from resources.embedded.server import EmbeddedPostgres
 from resources.errors import OperatorError
 from tazzz_assets.catalog import changes, follower
 from tests.fixtures.api import serving
 from tests.fixtures.cars import value
 from tests.fixtures.catalog import assert_counts_are_exact, assert_page_is_exact, insert, random_car
-from tests.fixtures.database import END_SESSIONS
+from tests.fixtures.database import END_SESSIONS, fastest_folder
 from tests.fixtures.market import add_car
-from tests.fixtures.postgres import fastest_folder
 from tests.fixtures.processes import eventually
 
 REVS = "ALTER TABLE parsed_cars {} TRIGGER give_new_rev"
@@ -134,7 +133,7 @@ def test_a_crash_and_a_failover_to_an_older_copy_reload_the_index():
             with connect(server.url) as conn:
                 migrate_database(conn)
             add("Audi")
-            with server.held_down():
+            with server.kept_stopped():
                 shutil.copytree(server.data, copy)
             server.start()
             with serving(server.url) as api:
@@ -150,7 +149,7 @@ def test_a_crash_and_a_failover_to_an_older_copy_reload_the_index():
                 eventually(lambda: execute("SELECT catalog_epoch()") != epoch, timeout_seconds=20)
                 assert (server.pid, makes()) == (postmaster, ["Audi", "BMW"])
 
-                with server.held_down():
+                with server.kept_stopped():
                     owner = server.data.stat()
                     shutil.rmtree(server.data)
                     copy.rename(server.data)

@@ -11,7 +11,7 @@ from tazzz_assets.news.collecting.requests import finish_crawl
 from tests.fixtures import servers
 from tests.fixtures.api import serving
 from tests.fixtures.cars import value
-from tests.fixtures.news_posts import add_post, add_source
+from tests.fixtures.news import add_post, add_source
 from tests.fixtures.operator import PASSWORD, begin_run
 from tests.fixtures.processes import eventually, free_ports
 

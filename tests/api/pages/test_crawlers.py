@@ -5,7 +5,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from tazzz_assets.news.collecting.requests import finish_crawl, record_results
 from tests.fixtures.cars import value
-from tests.fixtures.news_posts import add_source
+from tests.fixtures.news import add_source
 from tests.fixtures.operator import begin_run, kill_run, login_to
 
 

@@ -6,9 +6,9 @@ import pytest
 
 from infra.demo.generator.population import generate_cars
 from tazzz_assets.audience.changes import alerts as matching
-from tazzz_assets.audience.changes import log
-from tazzz_assets.audience.changes.log import prune_changes
-from tazzz_assets.cards.store.drain import drain_outbox
+from tazzz_assets.audience.changes import feed as log
+from tazzz_assets.audience.changes.feed import prune_changes
+from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.catalog.filters import FILTERS, RANGES
 from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.catalog.words import WORDS_SQL

@@ -10,7 +10,7 @@ from resources.settings.rollout import ProjectionMode
 from tazzz_assets.audience.market.refresh import refresh_market
 from tests.fixtures.api import serving
 from tests.fixtures.cars import RECORD, REPORT, listing, save, save_many
-from tests.fixtures.market import add_car, add_marks, set_status
+from tests.fixtures.market import add_car, add_visitor_rows, set_status
 from tests.fixtures.visitors import bearer, ids
 
 PROMISED = {
@@ -122,7 +122,7 @@ def test_neighbours_are_cards_with_overlays_and_an_unseen_car_has_none(api, db):
     car_id, twin, analog = add_car(db), add_car(db), add_car(db, make="Lada")
     lonely, draft = add_car(db, make="Audi", body_class="suv"), add_car(db, status="draft")
     for route, neighbour in (("similar", twin), ("analogs", analog)):
-        add_marks(db, "visitor_favorites", neighbour, visitors=1)
+        add_visitor_rows(db, "visitor_favorites", neighbour, visitors=1)
         (card,) = api.get(f"/cars/{car_id}/{route}", headers=bearer("1")).json()["items"]
         assert (card["id"], card["is_favorite"]) == (neighbour, True)
         assert api.get(f"/cars/{lonely}/{route}").json() == {"items": [], "next_cursor": None}

@@ -1,7 +1,6 @@
-from tazzz_assets.ingest.glossary_import import import_glossary
+from tazzz_assets.ingest.glossary.importer import import_glossary
 from tests.fixtures.cars import listing, save, unthrottled
-from tests.fixtures.sheets import autohome_reply, dongchedi_reply, import_replies
-from tests.fixtures.stored_sheets import new_sheet, store
+from tests.fixtures.sheets import autohome_reply, dongchedi_reply, import_replies, new_sheet, store
 
 
 def test_a_sheet_is_served_by_its_car_and_by_its_id_alike_in_both_forms(api, db, tmp_path):

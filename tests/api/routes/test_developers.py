@@ -6,9 +6,10 @@ from urllib.parse import urlsplit
 import pytest
 
 from resources.db.connections import connect
-from tazzz_assets.audience.changes import feed, log
+from tazzz_assets.audience.changes import feed
+from tazzz_assets.audience.changes import feed as log
+from tazzz_assets.audience.changes.feed import prune_changes
 from tazzz_assets.audience.changes.keys import create_key
-from tazzz_assets.audience.changes.log import prune_changes
 from tazzz_assets.cards.read import reading
 from tests.fixtures.api import serving
 from tests.fixtures.cars import listing, save, save_many, value

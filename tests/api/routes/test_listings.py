@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from api.schemas import CarInFull
-from tazzz_assets.audience.visitors.moderation import approve, reject
+from tazzz_assets.audience.visitors.own_listings import approve, reject
 from tazzz_assets.ingest.saving.corrections import correct_car
 from tazzz_assets.listings.codes import BodyClass
 from tests.fixtures.api import serving

@@ -1,8 +1,8 @@
 from datetime import UTC, datetime
 
 from tazzz_assets.news.reading import NewsPosition, select_page
-from tests.fixtures.news_posts import add_post, add_source, drain
-from tests.fixtures.plans import scans
+from tests.fixtures.database import scans
+from tests.fixtures.news import add_post, add_source, drain
 
 
 def test_pages_hold_each_classified_post_once_newest_first(api, db, database_url):

@@ -12,8 +12,7 @@ from tazzz_assets.operations.monitoring.metrics import (
     record_metrics,
 )
 from tests.fixtures.api import serving
-from tests.fixtures.cars import save_many, value
-from tests.fixtures.faults import fall_behind
+from tests.fixtures.cars import fall_behind, save_many, value
 from tests.fixtures.processes import eventually
 
 

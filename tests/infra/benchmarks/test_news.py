@@ -6,7 +6,7 @@ from infra.benchmarks import news
 from infra.benchmarks.scratch import Scratch
 from infra.benchmarks.workload import Workload
 from resources.errors import UsageError
-from tests.fixtures.news_posts import add_post, add_source
+from tests.fixtures.news import add_post, add_source
 
 
 @pytest.mark.slow

@@ -8,11 +8,11 @@ import pytest
 from infra.processes.connection_budget import connection_budget
 from infra.processes.monitor import Monitor
 from resources.db.connections import connect
-from resources.http import HttpClient
+from resources.http.client import HttpClient
 from resources.settings import Settings
 from tazzz_assets.cards.store import outbox
-from tazzz_assets.cards.store.drain import drain_outbox
-from tazzz_assets.operations.monitoring.alerts import open_alerts
+from tazzz_assets.cards.store.outbox import drain_outbox
+from tazzz_assets.operations.monitoring.faults import open_alerts
 from tests.fixtures.cars import fall_behind, save_many, value
 from tests.fixtures.servers import Answer
 

@@ -8,7 +8,7 @@ from psycopg.sql import SQL
 
 from resources.db.connections import connect
 from resources.db.queue import LAPSE_ERROR, Queue, hold_claims
-from tests.fixtures.plans import scans
+from tests.fixtures.database import scans
 
 TABLE = """
 CREATE TABLE items (

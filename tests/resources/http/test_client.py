@@ -71,7 +71,7 @@ def test_a_failure_tells_its_status_and_whether_it_may_pass(http, server, status
     server.answer_in_turn(Answer(status=status))
     with pytest.raises(HttpFailure, match=f"{server.host} answered {status}") as caught:
         http.request("GET", server.url)
-    assert (caught.value.status, caught.value.is_passing) == (status, requests > 1)
+    assert (caught.value.status, caught.value.is_transient) == (status, requests > 1)
     assert len(server.received) == requests
 
 
@@ -96,7 +96,7 @@ def test_the_deadline_ends_dripping_headers_and_bodies(http, server, start):
     server.answer = lambda _: Answer(dripping(start), status=None)
     with pytest.raises(HttpFailure, match="did not answer in time") as caught:
         http.request("GET", server.url, deadline_seconds=0.3)
-    assert caught.value.is_passing
+    assert caught.value.is_transient
 
 
 @pytest.mark.parametrize(

@@ -151,7 +151,7 @@ def test_a_loopback_server_is_reached_only_as_a_trusted_host(server):
     with HttpClient(resolve=lambda host: ["127.0.0.1"]) as http:
         with pytest.raises(NotPublic) as raised:
             http.request("GET", server.url, public_only=True, trusted_hosts={"127.0.0.1"})
-        assert not raised.value.is_passing
+        assert not raised.value.is_transient
         assert server.received == []
         assert http.request("GET", server.url, public_only=True, trusted_hosts={server.host}).status == 200
 

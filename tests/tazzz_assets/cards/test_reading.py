@@ -26,10 +26,11 @@ from tests.fixtures.cars import (
     save,
     save_many,
     scanned_cards,
+    set_rate,
+    set_today,
     stored_card,
     value,
 )
-from tests.fixtures.money import set_rate, set_today
 
 FILL = """
 INSERT INTO parsed_cars (platform, source_id, first_seen_at, price_rub, landed_price_rub, year, mileage_km)

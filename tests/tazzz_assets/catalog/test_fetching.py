@@ -6,14 +6,14 @@ from tazzz_assets.cards.read.overlays import Reader
 from tazzz_assets.catalog.changes import read_version
 from tazzz_assets.catalog.serving import PageFetcher
 from tests.fixtures.cars import save_many
-from tests.fixtures.market import add_marks
+from tests.fixtures.market import add_visitor_rows
 
 IS_FAVORITE = 7
 
 
 def test_pages_picked_together_share_a_statement_but_never_another_visitors_overlays(db, database_url):
     save_many(db, 4)
-    add_marks(db, "visitor_favorites", 2, visitors=1)
+    add_visitor_rows(db, "visitor_favorites", 2, visitors=1)
     seen = read_version(db)
 
     async def fetch_together():

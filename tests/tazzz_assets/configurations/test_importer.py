@@ -5,8 +5,16 @@ import pytest
 from tazzz_assets.configurations.diet import training
 from tazzz_assets.configurations.files import read_sheets
 from tests.fixtures.cars import save, value
-from tests.fixtures.sheets import advert, autohome_reply, cell, dongchedi_reply, import_replies, real_sheets
-from tests.fixtures.stored_sheets import new_sheet, store
+from tests.fixtures.sheets import (
+    advert,
+    autohome_reply,
+    cell,
+    dongchedi_reply,
+    import_replies,
+    new_sheet,
+    real_sheets,
+    store,
+)
 
 REPLY = json.dumps(dongchedi_reply(), ensure_ascii=False)
 FORMS = {

@@ -5,8 +5,7 @@ from resources.compression import DamagedFrame, compress, dictionary_id
 from resources.db.connections import connect
 from tazzz_assets.cards.verify.health import inspect_car
 from tazzz_assets.listings.payloads import MIN_SAMPLES, Payload, pack_payloads, unpack_payload
-from tests.fixtures.cars import value
-from tests.fixtures.payloads import record, save_records, stored_frames, stored_records
+from tests.fixtures.cars import record, save_records, stored_frames, stored_records, value
 
 DICTIONARIES = "SELECT count(*) FROM payload_dictionaries"
 

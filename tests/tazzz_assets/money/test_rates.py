@@ -9,13 +9,22 @@ from resources.db.connections import connect
 from resources.db.migrations import migrate
 from tazzz_assets.cards.store.projections import activate_builder
 from tazzz_assets.cards.store.repricing import needs_repricing, reprice_all
-from tazzz_assets.ingest.rate_import import import_rates
+from tazzz_assets.ingest.rates import import_rates
 from tazzz_assets.listings.codes import PriceKind
 from tazzz_assets.money.rate_files import BadRatesFile, NoRates, parse_rates, read_rates_file
 from tazzz_assets.money.rates import rates_in_force
 from tazzz_assets.operations.backups.restore import require_empty
-from tests.fixtures.cars import car, listing, page, queued, save, stored_card, unthrottled
-from tests.fixtures.money import set_rate, set_today
+from tests.fixtures.cars import (
+    car,
+    listing,
+    page,
+    queued,
+    save,
+    set_rate,
+    set_today,
+    stored_card,
+    unthrottled,
+)
 
 
 def daily(day="01.05.2026", value="60,0000", nominal="1000", code="KRW"):

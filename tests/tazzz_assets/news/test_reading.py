@@ -1,7 +1,7 @@
 from tazzz_assets.news.collecting.requests import KEPT_CRAWLS, begin_crawl, latest_crawls
 from tazzz_assets.news.reading import QUERIES, Count, count_queue
-from tests.fixtures.news_posts import add_source
-from tests.fixtures.plans import scans
+from tests.fixtures.database import scans
+from tests.fixtures.news import add_source
 
 FILL = """
 INSERT INTO posts (source_id, identity, state, due_at)

@@ -19,7 +19,7 @@ from infra.dagster.instance import CODE_LOCATION_TAG, LOCATION_NAME, dagster_env
 from infra.database import prepare_database
 from infra.processes.connection_budget import SAVING_SLOTS, search_connections
 from resources.db.connections import connect
-from resources.embedded import EmbeddedPostgres
+from resources.embedded.server import EmbeddedPostgres
 from resources.settings import Settings
 from resources.system import is_alive
 from sensors.runs import fail_dead_runs

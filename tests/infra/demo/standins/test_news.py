@@ -8,7 +8,7 @@ from infra.demo.standins.news import FEED_LENGTH, STORY_INTERVAL, news_sites
 from infra.demo.standins.server import in_thread
 from infra.demo.standins.sites import Stock
 from resources.settings import Settings
-from tests.fixtures.news_sources import Newsroom
+from tests.fixtures.news import Newsroom
 
 
 @pytest.mark.slow

@@ -16,8 +16,8 @@ from tazzz_assets.cards.read.selection import select_car
 from tazzz_assets.catalog.follower import load_index
 from tazzz_assets.catalog.picking import anchor_statement, pick_analogs
 from tests.fixtures.cars import listing, save, value
-from tests.fixtures.market import add_car, add_marks, selected_ids
-from tests.fixtures.plans import TOAST_READS, scans
+from tests.fixtures.database import TOAST_READS, scans
+from tests.fixtures.market import add_car, add_visitor_rows, selected_ids
 
 
 @pytest.fixture(params=[select_snapshot, select_ranked_live])
@@ -56,11 +56,11 @@ def test_popular_cars_go_by_recent_activity_and_then_by_the_most_offered_model(d
     forgotten, viewed, loved = (add_car(db, model=model) for model in ("Soul", "Ceed", "K5"))
     rio, second_rio = add_car(db), add_car(db)
     assert ranked(Feed.POPULAR) == [rio, forgotten, viewed, loved, second_rio]
-    add_marks(db, "visitor_views", viewed, visitors=2)
-    add_marks(db, "visitor_favorites", loved, visitors=1)
+    add_visitor_rows(db, "visitor_views", viewed, visitors=2)
+    add_visitor_rows(db, "visitor_favorites", loved, visitors=1)
     for table in ("visitor_views", "visitor_favorites"):
-        add_marks(db, table, forgotten, visitors=9, days_ago=8)
-    add_marks(db, "visitor_views", add_car(db, status="draft"), visitors=9)
+        add_visitor_rows(db, table, forgotten, visitors=9, days_ago=8)
+    add_visitor_rows(db, "visitor_views", add_car(db, status="draft"), visitors=9)
     assert ranked(Feed.POPULAR) == [loved, viewed, rio, forgotten, second_rio]
 
 

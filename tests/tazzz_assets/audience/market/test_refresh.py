@@ -1,6 +1,6 @@
 from tazzz_assets.audience.market.refresh import due_assets, refresh_market
 from tests.fixtures.cars import listing, save
-from tests.fixtures.market import add_car, add_marks, full_card
+from tests.fixtures.market import add_car, add_visitor_rows, full_card
 
 ALL = ["showcase", "popular", "market_prices"]
 
@@ -45,7 +45,7 @@ def test_a_large_table_pauses_between_refreshes(db):
 def test_views_and_favorites_make_only_the_popular_cars_due(db):
     car_id = add_car(db)
     refresh_market(db)
-    add_marks(db, "visitor_views", car_id, visitors=1)
+    add_visitor_rows(db, "visitor_views", car_id, visitors=1)
     assert due_assets(db) == []
     let_pass(db, 300)
     assert due_assets(db) == ["popular"]

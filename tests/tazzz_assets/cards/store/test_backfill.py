@@ -6,7 +6,7 @@ import pytest
 
 from infra.database import build_runner
 from resources.db.batches import BatchRunner, Throttle
-from resources.embedded import EmbeddedPostgres
+from resources.embedded.server import EmbeddedPostgres
 from resources.errors import OperatorError
 from resources.settings import Settings
 from tazzz_assets.cards.store import outbox, planning
@@ -14,8 +14,16 @@ from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.cards.store.planning import IdRange
 from tazzz_assets.cards.store.projections import activate_builder
 from tazzz_assets.cards.verify.reconcile import rebuild_cards, verify_cards
-from tests.fixtures.cars import car, queued, save_many, stored_card, unthrottled, value
-from tests.fixtures.faults import fall_behind, install_builder
+from tests.fixtures.cars import (
+    car,
+    fall_behind,
+    install_builder,
+    queued,
+    save_many,
+    stored_card,
+    unthrottled,
+    value,
+)
 
 CARDS = "SELECT count(*) FROM card_projections"
 

@@ -21,8 +21,8 @@ from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.cards.store.repricing import reprice_all
 from tazzz_assets.enrichment.registry import ENRICHERS
 from tazzz_assets.enrichment.runner import run_enricher
-from tazzz_assets.ingest.glossary_import import import_glossary
-from tazzz_assets.ingest.importer import import_paths
+from tazzz_assets.ingest.glossary.importer import import_glossary
+from tazzz_assets.ingest.importing.importer import import_paths
 from tazzz_assets.ingest.reparse import reparse_cars
 from tazzz_assets.ingest.saving.corrections import correct_car
 from tazzz_assets.ingest.saving.save import set_status

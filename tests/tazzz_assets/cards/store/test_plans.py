@@ -12,7 +12,7 @@ from tazzz_assets.catalog.follower import request_check
 from tazzz_assets.catalog.pages import page_statement, select_by_ids
 from tazzz_assets.catalog.query import CarFilter, filter_conditions
 from tests.fixtures.cars import value
-from tests.fixtures.plans import TOAST_READS, scans
+from tests.fixtures.database import TOAST_READS, scans
 
 CARS = 20_000
 # Hashes do not compress, so long descriptions go to TOAST.

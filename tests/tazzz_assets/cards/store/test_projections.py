@@ -2,7 +2,7 @@ from hashlib import sha256
 
 import pytest
 
-from infra.demo.generator.card_dictionary import train_card_dictionary
+from infra.demo.generator.population import train_card_dictionary
 from resources.compression import DamagedFrame, Dictionary, compress, decompress
 from tazzz_assets.cards.build.builder import build_card
 from tazzz_assets.cards.store.projections import DICTIONARIES_FOLDER, pack_card, unpack_card

@@ -9,8 +9,17 @@ from tazzz_assets.cards.store.repricing import needs_repricing, reprice_all
 from tazzz_assets.cards.verify.reconcile import verify_cards
 from tazzz_assets.money import rates
 from tazzz_assets.money.tariffs import load_tariffs
-from tests.fixtures.cars import car, listing, page, queued, save, stored_card, unthrottled
-from tests.fixtures.money import set_rate, set_today
+from tests.fixtures.cars import (
+    car,
+    listing,
+    page,
+    queued,
+    save,
+    set_rate,
+    set_today,
+    stored_card,
+    unthrottled,
+)
 
 RUSSIAN = {"country": "RU", "price_currency": "RUB", "price_amount": Decimal(900_000)}
 LANDED_RUB = 1_530_339 + 66_315 + 661_325 + 13_541 + 3_501_600 + 75_000

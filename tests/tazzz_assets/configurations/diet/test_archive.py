@@ -10,7 +10,7 @@ from tazzz_assets.configurations.diet.restore import restore_sheets
 from tazzz_assets.configurations.diet.slim import slim_sheets
 from tazzz_assets.configurations.storage.forms import NewSheet
 from tests.fixtures.cars import value
-from tests.fixtures.stored_sheets import new_sheet, served, store, store_legacy, text_rows, work_on
+from tests.fixtures.sheets import new_sheet, served, store, store_legacy, text_rows, work_on
 
 ENTRIES = "SELECT count(*) FROM configuration_archive"
 

@@ -2,7 +2,7 @@ import pytest
 
 from tazzz_assets.configurations.diet import lz4
 from tests.fixtures.cars import value
-from tests.fixtures.stored_sheets import store_legacy, text_rows
+from tests.fixtures.sheets import store_legacy, text_rows
 
 METHODS = "SELECT array_agg(DISTINCT pg_column_compression(properties_json_ru)) FROM car_configurations"
 DEFAULTS = """SELECT array_agg(setconfig) FROM pg_db_role_setting

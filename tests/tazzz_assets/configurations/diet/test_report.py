@@ -1,7 +1,7 @@
 import pytest
 
 from tazzz_assets.configurations.storage.forms import NewSheet
-from tests.fixtures.stored_sheets import loaded, new_sheet, store
+from tests.fixtures.sheets import loaded, new_sheet, store
 
 ABSTRACT = "properties.wiki_info.abstract"
 

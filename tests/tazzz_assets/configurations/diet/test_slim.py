@@ -13,7 +13,7 @@ from tazzz_assets.configurations.storage import keys
 from tazzz_assets.configurations.storage.forms import NewSheet
 from tests.fixtures.cars import listing, save, stored_card, value
 from tests.fixtures.processes import eventually
-from tests.fixtures.stored_sheets import loaded, new_sheet, served, store, store_legacy, text_rows, work_on
+from tests.fixtures.sheets import loaded, new_sheet, served, store, store_legacy, text_rows, work_on
 
 SLIM_ROWS = "SELECT count(slim_zstd) FROM car_configurations"
 ON_DISK = "SELECT pg_total_relation_size('car_configurations')"

@@ -12,7 +12,7 @@ from tazzz_assets.configurations.storage.forms import NewSheet, SheetKey
 from tazzz_assets.configurations.storage.keys import Whitelist
 from tazzz_assets.configurations.storage.rows import SheetRead, load_sheets
 from tests.fixtures.cars import value
-from tests.fixtures.stored_sheets import loaded, new_sheet, served, store, store_legacy, text_rows, work_on
+from tests.fixtures.sheets import loaded, new_sheet, served, store, store_legacy, text_rows, work_on
 
 ENTRIES = "SELECT count(*) FROM configuration_archive"
 

@@ -3,7 +3,7 @@ import pytest
 from tazzz_assets.enrichment.glossary.store import current_glossary
 from tazzz_assets.ingest.importing.importer import import_paths
 from tazzz_assets.ingest.saving.corrections import correct_car
-from tazzz_assets.ingest.saving.vehicles import Vehicle, has_another_name
+from tazzz_assets.ingest.saving.matching import Vehicle, has_another_name
 from tests.fixtures.cars import listing, save
 from tests.fixtures.tables import cars, import_whole, prices_of, write_table
 

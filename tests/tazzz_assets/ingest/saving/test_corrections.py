@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from tazzz_assets.audience.visitors import own_listings
-from tazzz_assets.ingest.importer import import_paths
+from tazzz_assets.ingest.importing.importer import import_paths
 from tazzz_assets.ingest.reparse import reparse_cars
 from tazzz_assets.listings.codes import Fuel, HybridKind, PriceKind, RecordKind, Status
 from tests.fixtures.cars import bare, car, listing, queued, save, stored_card, unthrottled

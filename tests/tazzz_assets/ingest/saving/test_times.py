@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tazzz_assets.cards.verify.health import inspect_car
-from tazzz_assets.ingest.importer import import_paths
+from tazzz_assets.ingest.importing.importer import import_paths
 from tazzz_assets.ingest.reparse import reparse_cars
 from tazzz_assets.ingest.saving.save import set_status
 from tazzz_assets.ingest.saving.sightings import LatestLists, combine_records, group_by_car, merge_sighting

@@ -6,7 +6,7 @@ import pytest
 
 from resources.parsing import PastLimit
 from tazzz_assets.news.classifying.text import extract_article
-from tests.fixtures.news_posts import add_post, add_source, drain, news_settings, read_posts
+from tests.fixtures.news import add_post, add_source, drain, news_settings, read_posts
 from tests.fixtures.servers import Answer, redirect, refusing_host
 
 STORY = "Завод показал новый кроссовер. Продажи автомобиля начнутся весной, а цены пока не названы."

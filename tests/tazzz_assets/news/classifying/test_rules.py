@@ -4,7 +4,7 @@ from resources.errors import UsageError
 from tazzz_assets.news.classifying.posts import Post, PostSource
 from tazzz_assets.news.classifying.rules import decide_by_rules, load_rules
 from tazzz_assets.news.classifying.text import MAX_SUMMARY_CHARACTERS, extract_summary
-from tests.fixtures.news_posts import RULES
+from tests.fixtures.news import RULES
 
 BLOG = PostSource("blog", "https://blog.example/feed", None)
 OWN_RULES = """

@@ -11,8 +11,8 @@ from tazzz_assets.news.classifying.posts import (
     retry_posts,
     store_results,
 )
-from tests.fixtures.news_posts import add_post, add_source, drain, model_says, news_settings, read_posts
-from tests.fixtures.plans import scans
+from tests.fixtures.database import scans
+from tests.fixtures.news import add_post, add_source, drain, model_says, news_settings, read_posts
 from tests.fixtures.servers import Answer, completion, prompt_of
 
 pytestmark = pytest.mark.usefixtures("quick_retries")

@@ -4,13 +4,13 @@ from threading import Barrier, Event
 import pytest
 
 from resources.db.batches import UNTHROTTLED, BatchRunner
-from resources.limiter.rates import reserve_turn
+from resources.limiter.rates import reserve_permit
 from resources.limiter.slots import try_slot
 from tazzz_assets.news.collecting import crawl, fetching, parsing, store
 from tazzz_assets.news.collecting import crawl as crawl_module
 from tazzz_assets.news.collecting.sources import remove_source, reset_sources
 from tazzz_assets.news.collecting.store import prune_posts
-from tests.fixtures.news_sources import Newsroom, channel, rss
+from tests.fixtures.news import Newsroom, channel, rss
 from tests.fixtures.servers import Answer
 
 MONDAY, TUESDAY = "Mon, 01 Jun 2020 10:00:00 GMT", "Tue, 02 Jun 2020 10:00:00 GMT"
@@ -289,7 +289,7 @@ def test_a_request_holds_one_of_its_hosts_connections_against_other_processes(ro
 def test_a_request_waits_for_the_rate_limit_that_another_process_used(room, feed, monkeypatch):
     waits = []
     monkeypatch.setattr(fetching, "pause", lambda seconds, _: waits.append(seconds))
-    reserve_turn(room.conn, f"news at {feed.host}", per_second=1 / 3600)
+    reserve_permit(room.conn, f"news at {feed.host}", per_second=1 / 3600)
     room.crawl()
     assert waits == [pytest.approx(3600, abs=600)]
 

@@ -8,7 +8,7 @@ from tazzz_assets.news.collecting.entries import KnownPosts, UnreadableReply, ne
 from tazzz_assets.news.collecting.feeds import read_feed
 from tazzz_assets.news.collecting.parsing import parse_date, text_of_html
 from tazzz_assets.news.collecting.telegram import read_page
-from tests.fixtures.news_sources import rss
+from tests.fixtures.news import rss
 
 BASE = httpx.URL("http://user:secret@feeds.invalid/news/feed")
 # Entries, those with a date, those that are only a summary, and words of the first.

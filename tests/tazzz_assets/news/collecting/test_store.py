@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 from resources.db.batches import UNTHROTTLED, BatchRunner
 from tazzz_assets.news.collecting.sources import remove_source
 from tazzz_assets.news.collecting.store import count_old_posts, prune_posts
-from tests.fixtures.news_sources import Newsroom, channel, rss
+from tests.fixtures.news import Newsroom, channel, rss
 from tests.fixtures.servers import Answer
 
 

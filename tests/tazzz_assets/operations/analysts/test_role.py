@@ -7,7 +7,7 @@ from psycopg.errors import InsufficientPrivilege, QueryCanceled
 
 from infra.dagster.instance import create_schema
 from resources.db.connections import connect
-from resources.embedded import EmbeddedPostgres
+from resources.embedded.server import EmbeddedPostgres
 from tazzz_assets.operations.analysts.role import OPEN_COLUMNS, OPEN_TABLES, refresh_grants
 from tests.fixtures.cars import save_many, value
 from tests.fixtures.database import url_of

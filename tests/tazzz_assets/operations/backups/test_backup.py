@@ -28,10 +28,9 @@ from tazzz_assets.operations.backups.backup import (
 from tazzz_assets.operations.backups.dumps import PgTools
 from tazzz_assets.operations.backups.home_files import NEWS_RULES, put_back, read_home_files
 from tazzz_assets.operations.monitoring.metrics import read_metrics
-from tests.fixtures.cars import save_many
+from tests.fixtures.cars import mirror, photos_in, save_many
 from tests.fixtures.dagster import Orchestrator, temporary_instance
 from tests.fixtures.dumps import write_as_on_fat
-from tests.fixtures.photos import mirror, photos_in
 
 NO_FAULTS = {"backup_failed": None, "backup_overdue": None}
 

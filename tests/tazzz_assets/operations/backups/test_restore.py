@@ -10,7 +10,7 @@ from infra.dagster.instance import create_schema
 from infra.database import MIGRATIONS, prepare_database
 from resources.db.connections import connect
 from resources.db.migrations import migrate
-from resources.embedded import EmbeddedPostgres
+from resources.embedded.server import EmbeddedPostgres
 from resources.settings import Settings
 from tazzz_assets.audience.changes.keys import create_key
 from tazzz_assets.listings.payloads import MIN_SAMPLES, Payload, pack_payloads
@@ -18,14 +18,12 @@ from tazzz_assets.operations.backups import restore as restoring
 from tazzz_assets.operations.backups.backup import back_up, server_tools
 from tazzz_assets.operations.backups.dumps import checksum_file, write_dump
 from tests.fixtures.api import serving
-from tests.fixtures.cars import save_many
+from tests.fixtures.cars import mirror, record, save_many
 from tests.fixtures.database import url_of
 from tests.fixtures.dumps import everything_in
 from tests.fixtures.moves import light_clusters
-from tests.fixtures.payloads import record
-from tests.fixtures.photos import mirror
 from tests.fixtures.servers import jpeg
-from tests.fixtures.stored_sheets import new_sheet, served, store
+from tests.fixtures.sheets import new_sheet, served, store
 
 LEFT_BY_IDLE_WORK = """
 INSERT INTO recheck_scans VALUES ('drom'); INSERT INTO recheck_line VALUES ('drom', 1, 1);

@@ -3,8 +3,15 @@ from tazzz_assets.cards.store.projections import pack_card, unpack_card
 from tazzz_assets.listings.payloads import MAX_SAMPLES, MIN_SAMPLES
 from tazzz_assets.operations.monitoring import compaction
 from tazzz_assets.operations.monitoring.compaction import Compacted, compact_storage
-from tests.fixtures.cars import queued, unthrottled, value
-from tests.fixtures.payloads import record, save_records, stored_frames, stored_records
+from tests.fixtures.cars import (
+    queued,
+    record,
+    save_records,
+    stored_frames,
+    stored_records,
+    unthrottled,
+    value,
+)
 
 CARDS = "SELECT car_id, card_full FROM card_projections ORDER BY car_id"
 SET_CARD = "UPDATE card_projections SET card_full = %s WHERE car_id = %s"

@@ -2,13 +2,12 @@ import pytest
 
 from infra.processes.monitor import Monitor
 from resources.db.connections import connect
-from resources.http import HttpClient
+from resources.http.client import HttpClient
 from resources.settings import Settings
 from tazzz_assets.ingest import journal
 from tazzz_assets.operations.monitoring.metrics import read_metrics
 from tazzz_assets.search.fetching.state import enable_platform, resume_platform, suspend_platform
-from tests.fixtures.cars import save_many, value
-from tests.fixtures.money import set_rate, set_today
+from tests.fixtures.cars import save_many, set_rate, set_today, value
 from tests.fixtures.processes import eventually
 
 GOOD = "make,model,year,price,currency,platform,id\nKia,Rio,2020,900000,RUB,avito,1\n"

@@ -9,11 +9,10 @@ from tazzz_assets.ingest.inbox_folder import Claim, Inbox, OutcomeFolder
 from tazzz_assets.operations.monitoring import old_data
 from tazzz_assets.operations.monitoring.old_data import cutoff_of, prune_gone_cars
 from tazzz_assets.operations.monitoring.pruning import prune_history
-from tests.fixtures.cars import save_many, unthrottled, value
-from tests.fixtures.news_posts import add_post, add_source
-from tests.fixtures.photos import mirror, photos_in
+from tests.fixtures.cars import mirror, photos_in, save_many, unthrottled, value
+from tests.fixtures.news import add_post, add_source
 from tests.fixtures.processes import eventually
-from tests.fixtures.stored_sheets import new_sheet, store
+from tests.fixtures.sheets import new_sheet, store
 
 LONG_AGO = (1e9, 1e9)
 CAR_IDS = "SELECT array_agg(id ORDER BY id) FROM parsed_cars"

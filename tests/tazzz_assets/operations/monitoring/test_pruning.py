@@ -6,7 +6,7 @@ import pytest
 from infra.dagster.instance import SCHEMA, create_schema, dagster_environment, write_dagster_home
 from infra.dagster.serve_definitions import prepare_storage
 from resources.call_cache import CallCache
-from resources.limiter.rates import reserve_turn
+from resources.limiter.rates import reserve_permit
 from resources.settings import Settings
 from tazzz_assets.listings.codes import RecordKind
 from tazzz_assets.listings.model import InspectionReport
@@ -94,7 +94,7 @@ def test_waiting_attachments_idle_limits_and_spent_records_expire(db):
     for age in ("89", "91"):
         save(db, bare(RecordKind.INSPECTION, age, inspection=InspectionReport(comment="무사고")))
     db.execute("UPDATE waiting_attachments SET received_at = now() - (source_id || ' days')::interval")
-    reserve_turn(db, "busy", 1)
+    reserve_permit(db, "busy", 1)
     db.execute("""
         INSERT INTO rate_limits (name, next_turn_at) VALUES ('idle', now() - interval '31 days');
         INSERT INTO imports (source, started_at) VALUES ('without rejects', '2020-01-01');

@@ -12,16 +12,26 @@ from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.cards.verify.health import inspect_car
 from tazzz_assets.enrichment.runner import run_enricher
 from tazzz_assets.enrichment.translation.enrichers import GLOSSARY_ENRICHERS
-from tazzz_assets.ingest.glossary_import import import_glossary
+from tazzz_assets.ingest.glossary.importer import import_glossary
 from tazzz_assets.ingest.journal import list_rejects
 from tazzz_assets.ingest.reparse import reparse_cars
 from tazzz_assets.ingest.saving.corrections import correct_car
 from tazzz_assets.listings.codes import PriceKind, RecordKind
 from tazzz_assets.operations.site_copy import walk
-from tests.fixtures.cars import bare, car, listing, queued, save, stored_card, unthrottled, value
-from tests.fixtures.money import set_rate, set_today
+from tests.fixtures.cars import (
+    bare,
+    car,
+    listing,
+    queued,
+    save,
+    set_rate,
+    set_today,
+    stored_card,
+    unthrottled,
+    value,
+)
+from tests.fixtures.sheets import new_sheet, store, text_rows
 from tests.fixtures.site import car_row
-from tests.fixtures.stored_sheets import new_sheet, store, text_rows
 
 OWNERS = {
     "trim_ru": "Престиж от владельца",

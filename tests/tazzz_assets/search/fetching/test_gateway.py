@@ -127,7 +127,7 @@ def test_passing_failures_are_retried_and_suspend_nothing(gateway, server, db):
     assert gateway.get() == b"fine"
     with pytest.raises(PlatformFailure, match="500") as raised:
         gateway.get()
-    assert (raised.value.is_passing, len(server.received), suspended_platforms(db)) == (True, 6, [])
+    assert (raised.value.is_transient, len(server.received), suspended_platforms(db)) == (True, 6, [])
 
 
 @pytest.mark.slow

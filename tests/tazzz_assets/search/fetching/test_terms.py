@@ -3,7 +3,7 @@ import pytest
 from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.listings.codes import Fuel
 from tazzz_assets.search.fetching.terms import search_terms
-from tests.fixtures.money import set_rate
+from tests.fixtures.cars import set_rate
 
 ANYTHING = [(None, None, None)]
 

@@ -1,9 +1,0 @@
-# FORWARD infra.host.move.copying
-# ruff: noqa
-# fmt: off
-from infra.host.move.copying import *
-import importlib, sys
-if __name__ == '__main__':
-    import runpy; runpy.run_module('infra.host.move.copying', run_name='__main__')
-else:
-    sys.modules[__name__] = importlib.import_module('infra.host.move.copying')

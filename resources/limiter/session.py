@@ -1,9 +1,0 @@
-# FORWARD resources.limiter.slots
-# ruff: noqa
-# fmt: off
-from resources.limiter.slots import *
-import importlib, sys
-if __name__ == '__main__':
-    import runpy; runpy.run_module('resources.limiter.slots', run_name='__main__')
-else:
-    sys.modules[__name__] = importlib.import_module('resources.limiter.slots')

@@ -1,9 +1,0 @@
-# FORWARD tazzz_assets.audience.visitors.access
-# ruff: noqa
-# fmt: off
-from tazzz_assets.audience.visitors.access import *
-import importlib, sys
-if __name__ == '__main__':
-    import runpy; runpy.run_module('tazzz_assets.audience.visitors.access', run_name='__main__')
-else:
-    sys.modules[__name__] = importlib.import_module('tazzz_assets.audience.visitors.access')

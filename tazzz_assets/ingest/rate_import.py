@@ -1,9 +1,0 @@
-# FORWARD tazzz_assets.ingest.rates
-# ruff: noqa
-# fmt: off
-from tazzz_assets.ingest.rates import *
-import importlib, sys
-if __name__ == '__main__':
-    import runpy; runpy.run_module('tazzz_assets.ingest.rates', run_name='__main__')
-else:
-    sys.modules[__name__] = importlib.import_module('tazzz_assets.ingest.rates')
