@@ -22,7 +22,6 @@ from resources.settings import load_settings
 from resources.settings.visitors import MAX_REQUESTS_PER_MINUTE
 from tazzz_assets.audience.changes.keys import create_key, read_keys, revoke_key
 from tazzz_assets.audience.market.refresh import refresh_market
-from tazzz_assets.audience.visitors import own_listings as moderation
 from tazzz_assets.audience.visitors.access import USER_RULE, is_user, issue_token
 from tazzz_assets.cards.read.overlays import ListingState
 
