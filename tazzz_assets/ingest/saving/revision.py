@@ -21,6 +21,7 @@ Fact = tuple[str, ...]  # A field, or the fields that only make sense together.
 CHECKSUM_BYTES = 4
 # Only a sighting or an operator changes the status.
 _FACTS: tuple[Fact, ...] = (*GROUPS, *((name,) for name in SINGLE if name != "status"))
+_NET_PRICE = ("net_price_amount",)
 _encoder = msgspec.msgpack.Encoder(decimal_format="number")  # 1.5 and 1.50 are one price.
 
 
@@ -44,7 +45,13 @@ def revise(car: Car, readings: Sequence[Reading], unreadable_checksums: frozense
     by_rank = sorted(readings, key=lambda reading: rank_of(reading.listing), reverse=True)
     for fact in _FACTS:
         if (held := checksum_of(car, fact)) not in unreadable_checksums:
-            _revise_fact(car, fact, held, by_rank)
+            _revise_fact(car, fact, held, _of_same_price(car, by_rank) if fact == _NET_PRICE else by_rank)
+
+
+def _of_same_price(car: Car, readings: Sequence[Reading]) -> list[Reading]:
+    """Leaves out the records that are older than the car's price, since their net price is too."""
+    price = car.price_amount, car.price_currency
+    return [each for each in readings if (each.listing.price_amount, each.listing.price_currency) == price]
 
 
 def _revise_fact(car: Car, fact: Fact, held: bytes | None, readings: Sequence[Reading]) -> None:

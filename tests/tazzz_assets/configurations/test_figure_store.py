@@ -133,9 +133,10 @@ def test_taken_figures_follow_the_cars_config_car_id(db, tmp_path):
     follow_changes(db, tmp_path)
     assert [(*engine_of(car(db, each)), car(db, each).fuel) for each in (2, 3, 4)] == [
         (190, 140, 1499, False, Fuel.PETROL),
-        (None, None, 1500, True, None),
+        (None, None, 1500, True, Fuel.PETROL),
         (None, None, 1500, True, Fuel.DIESEL),
     ]
+    assert ["fuel" in (car(db, each).derived_facts or ()) for each in (2, 3)] == [False, True]
     assert (
         db.execute(f"SELECT id FROM parsed_cars WHERE id < 4 AND ({SHEET_FIGURES.needed_where})").rowcount
         == 0
