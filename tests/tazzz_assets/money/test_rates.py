@@ -14,8 +14,17 @@ from tazzz_assets.listings.codes import PriceKind
 from tazzz_assets.money.rate_files import BadRatesFile, NoRates, parse_rates, read_rates_file
 from tazzz_assets.money.rates import rates_in_force
 from tazzz_assets.operations.backups.restore import require_empty
-from tests.fixtures.cars import car, listing, page, queued, save, stored_card, unthrottled
-from tests.fixtures.money import set_rate, set_today
+from tests.fixtures.cars import (
+    car,
+    listing,
+    page,
+    queued,
+    save,
+    set_rate,
+    set_today,
+    stored_card,
+    unthrottled,
+)
 
 
 def daily(day="01.05.2026", value="60,0000", nominal="1000", code="KRW"):
@@ -81,7 +90,8 @@ def test_a_first_run_has_ruble_prices_and_shows_their_date(db):
 
 def test_new_rates_reprice_the_cars_with_their_cards(db, tmp_path):
     lease = listing(3, price_kind=PriceKind.LEASE, price_amount=None)
-    save(db, listing(1), listing(2, price_currency="RUB"), lease, listing(4, price_currency="EUR"))
+    others = listing(2, price_currency="RUB", country="RU"), listing(4, price_currency="EUR", country="DE")
+    save(db, listing(1), lease, *others)
     assert import_daily(db, tmp_path).repriced == 1
     assert (stored_card(db)["price_rub"], stored_card(db)["rate_date"]) == (1_800_000, "2026-05-01")
     assert queued(db) == []
