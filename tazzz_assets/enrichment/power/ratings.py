@@ -1,4 +1,0 @@
-"""Replaced by `vehicles`."""
-
-
-    return ()
