@@ -37,7 +37,19 @@ CREATE TYPE public.filtered_facts AS (
 	owners_count smallint,
 	has_photos boolean,
 	has_accidents boolean,
-	has_low_recycling_fee boolean
+	has_low_recycling_fee boolean,
+	is_reserved boolean,
+	month smallint,
+	price_kind text,
+	lease_monthly_amount numeric,
+	lease_months_left smallint,
+	hybrid_kind text,
+	hybrid_fuel text,
+	is_turbo boolean,
+	battery_kwh double precision,
+	doors_count smallint,
+	"trim" text,
+	trim_ru text
 );
 
 CREATE TYPE public.post_step AS ENUM (
@@ -271,6 +283,7 @@ BEGIN
         compared.mileage_seen_at := OLD.mileage_seen_at;
         compared.status_seen_at := OLD.status_seen_at;
         compared.facts_seen_at := OLD.facts_seen_at;
+        compared.stated_prices := OLD.stated_prices;
         compared.source_name := OLD.source_name;
         compared.source_rank := OLD.source_rank;
         compared.search_words := OLD.search_words;
@@ -418,6 +431,7 @@ CREATE TABLE public.parsed_cars (
     mileage_seen_at timestamp with time zone,
     status_seen_at timestamp with time zone,
     facts_seen_at timestamp with time zone,
+    stated_prices jsonb,
     taken_from_sheet jsonb,
     CONSTRAINT only_a_sale_has_rubles CHECK (((price_rub IS NULL) OR (COALESCE(price_kind, 'sale'::text) = 'sale'::text))),
     CONSTRAINT parsed_cars_accident_record_check CHECK ((jsonb_typeof(accident_record) = 'object'::text)),
@@ -542,6 +556,8 @@ COMMENT ON COLUMN public.parsed_cars.status_seen_at IS 'When a status was last s
 
 COMMENT ON COLUMN public.parsed_cars.facts_seen_at IS 'When the latest record of source_rank was observed. Null stands for last_seen_at.';
 
+COMMENT ON COLUMN public.parsed_cars.stated_prices IS 'The time, rank and figures of each price that a late record may bring back, then of the shown one. Null if only the fullest record''s matters.';
+
 COMMENT ON COLUMN public.parsed_cars.taken_from_sheet IS 'What the spec sheet said, and each column that it filled, with the value that it hides.';
 
 CREATE FUNCTION public.may_change_cars() RETURNS boolean
@@ -574,7 +590,9 @@ BEGIN
             OLD.model_year, OLD.generation, OLD.generation_ru, OLD.gearbox, OLD.drive,
             OLD.steering_side, OLD.country, OLD.city, OLD.city_ru, OLD.color, OLD.color_ru,
             OLD.seller_kind, OLD.customs_age, OLD.displacement_cc, OLD.seats_count,
-            OLD.owners_count, OLD.has_photos, OLD.has_accidents, OLD.has_low_recycling_fee
+            OLD.owners_count, OLD.has_photos, OLD.has_accidents, OLD.has_low_recycling_fee,
+            OLD.is_reserved, OLD.month, OLD.price_kind, OLD.lease_monthly_amount, OLD.lease_months_left,
+            OLD.hybrid_kind, OLD.hybrid_fuel, OLD.is_turbo, OLD.battery_kwh, OLD.doors_count, OLD.trim, OLD.trim_ru
         );
     END IF;
     IF NEW.status = 'active' THEN
@@ -587,7 +605,9 @@ BEGIN
             NEW.model_year, NEW.generation, NEW.generation_ru, NEW.gearbox, NEW.drive,
             NEW.steering_side, NEW.country, NEW.city, NEW.city_ru, NEW.color, NEW.color_ru,
             NEW.seller_kind, NEW.customs_age, NEW.displacement_cc, NEW.seats_count,
-            NEW.owners_count, NEW.has_photos, NEW.has_accidents, NEW.has_low_recycling_fee
+            NEW.owners_count, NEW.has_photos, NEW.has_accidents, NEW.has_low_recycling_fee,
+            NEW.is_reserved, NEW.month, NEW.price_kind, NEW.lease_monthly_amount, NEW.lease_months_left,
+            NEW.hybrid_kind, NEW.hybrid_fuel, NEW.is_turbo, NEW.battery_kwh, NEW.doors_count, NEW.trim, NEW.trim_ru
         );
     ELSIF NEW.status = 'draft' THEN
         -- An edited listing comes back from moderation, and alerts must then know it.
@@ -824,7 +844,19 @@ CREATE TABLE public.car_change_facts (
     owners_count smallint,
     has_photos boolean,
     has_accidents boolean,
-    has_low_recycling_fee boolean
+    has_low_recycling_fee boolean,
+    is_reserved boolean,
+    month smallint,
+    price_kind text,
+    lease_monthly_amount numeric,
+    lease_months_left smallint,
+    hybrid_kind text,
+    hybrid_fuel text,
+    is_turbo boolean,
+    battery_kwh double precision,
+    doors_count smallint,
+    "trim" text,
+    trim_ru text
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='5000');
 
@@ -922,6 +954,14 @@ CREATE TABLE public.card_census (
 );
 
 COMMENT ON TABLE public.card_census IS 'The last count of all cars and cards, which every API worker reports.';
+
+CREATE TABLE public.card_checks (
+    name text NOT NULL,
+    checked_state text NOT NULL,
+    checked_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+COMMENT ON TABLE public.card_checks IS 'The state of the cars and cards when each check of the stored cards last ran.';
 
 CREATE TABLE public.card_dead_letters (
     car_id bigint NOT NULL,
@@ -1487,6 +1527,19 @@ CREATE TABLE public.proxy_health (
 
 COMMENT ON TABLE public.proxy_health IS 'The proxies that failed when last used, by host and port. No credentials.';
 
+CREATE UNLOGGED TABLE public.proxy_slots (
+    proxy text NOT NULL,
+    number smallint NOT NULL,
+    token uuid NOT NULL,
+    expires_at timestamp with time zone NOT NULL,
+    backend_pid integer
+)
+WITH (fillfactor='50');
+
+COMMENT ON TABLE public.proxy_slots IS 'The requests under way through each proxy.';
+
+COMMENT ON COLUMN public.proxy_slots.backend_pid IS 'The holder''s connection, if it keeps one. The slot is free once that has ended.';
+
 CREATE TABLE public.pruned_posts (
     id bigint NOT NULL,
     source_id integer NOT NULL,
@@ -1621,35 +1674,6 @@ CREATE TABLE public.search_keys (
 
 COMMENT ON TABLE public.search_keys IS 'The hash of the id that the API gave out, and the client''s address while the search is open.';
 
-CREATE TABLE public.search_page_tasks (
-    id bigint NOT NULL,
-    session_id bigint NOT NULL,
-    platform text NOT NULL,
-    priority smallint NOT NULL,
-    pages_done smallint DEFAULT 0 NOT NULL,
-    line json NOT NULL,
-    state text DEFAULT 'pending'::text NOT NULL,
-    due_at timestamp with time zone,
-    claim_token uuid,
-    attempts smallint DEFAULT 0 NOT NULL,
-    is_suspect boolean DEFAULT false NOT NULL,
-    last_error text
-)
-WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='1000');
-
-COMMENT ON TABLE public.search_page_tasks IS 'Paging on one platform of a running search. "done" waits for its run to ask for more.';
-
-COMMENT ON COLUMN public.search_page_tasks.line IS 'The pages to ask for next: search terms and a page number each.';
-
-ALTER TABLE public.search_page_tasks ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
-    SEQUENCE NAME public.search_page_tasks_id_seq
-    START WITH 1
-    INCREMENT BY 1
-    NO MINVALUE
-    NO MAXVALUE
-    CACHE 1
-);
-
 CREATE TABLE public.search_platforms (
     session_id bigint NOT NULL,
     platform text NOT NULL,
@@ -1668,6 +1692,7 @@ CREATE TABLE public.search_platforms (
     first_live_card_ms integer,
     all_pages_ms integer,
     all_details_ms integer,
+    page_cursor json,
     CONSTRAINT search_platforms_dispatch_mode_check CHECK ((dispatch_mode = ANY (ARRAY['fanout'::text, 'legacy'::text]))),
     CONSTRAINT search_platforms_state_check CHECK ((state = ANY (ARRAY['waiting'::text, 'paging'::text, 'details'::text, 'done'::text, 'failed'::text, 'off'::text, 'suspended'::text, 'timed_out'::text, 'cancelled'::text])))
 )
@@ -1682,6 +1707,8 @@ COMMENT ON COLUMN public.search_platforms.total_count IS 'How many adverts the p
 COMMENT ON COLUMN public.search_platforms.found_count IS 'Live results. Each ends as full, withdrawn or failed (no details).';
 
 COMMENT ON COLUMN public.search_platforms.rejected_count IS 'Records of its pages that could not be read.';
+
+COMMENT ON COLUMN public.search_platforms.page_cursor IS 'The pages to ask for next: search terms and a page number each. Null before the first page.';
 
 CREATE TABLE public.search_results (
     session_id bigint NOT NULL,
@@ -1985,6 +2012,9 @@ ALTER TABLE ONLY public.card_builder
 ALTER TABLE ONLY public.card_census
     ADD CONSTRAINT card_census_pkey PRIMARY KEY (is_only_row);
 
+ALTER TABLE ONLY public.card_checks
+    ADD CONSTRAINT card_checks_pkey PRIMARY KEY (name);
+
 ALTER TABLE ONLY public.card_dead_letters
     ADD CONSTRAINT card_dead_letters_pkey PRIMARY KEY (car_id);
 
@@ -2099,6 +2129,9 @@ ALTER TABLE ONLY public.price_history
 ALTER TABLE ONLY public.proxy_health
     ADD CONSTRAINT proxy_health_pkey PRIMARY KEY (name);
 
+ALTER TABLE ONLY public.proxy_slots
+    ADD CONSTRAINT proxy_slots_pkey PRIMARY KEY (proxy, number);
+
 ALTER TABLE ONLY public.pruned_posts
     ADD CONSTRAINT pruned_posts_pkey PRIMARY KEY (source_id, identity);
 
@@ -2131,12 +2164,6 @@ ALTER TABLE ONLY public.search_keys
 
 ALTER TABLE ONLY public.search_keys
     ADD CONSTRAINT search_keys_pkey PRIMARY KEY (session_id);
-
-ALTER TABLE ONLY public.search_page_tasks
-    ADD CONSTRAINT search_page_tasks_pkey PRIMARY KEY (id);
-
-ALTER TABLE ONLY public.search_page_tasks
-    ADD CONSTRAINT search_page_tasks_session_id_platform_key UNIQUE (session_id, platform);
 
 ALTER TABLE ONLY public.search_platforms
     ADD CONSTRAINT search_platforms_pkey PRIMARY KEY (session_id, platform);
@@ -2250,10 +2277,6 @@ CREATE UNIQUE INDEX news_crawls_one_at_a_time ON public.news_crawls USING btree 
 CREATE UNIQUE INDEX one_open_alert ON public.admin_alerts USING btree (name) WHERE (recovered_at IS NULL);
 
 CREATE INDEX open_searches ON public.search_sessions USING btree (priority, id) WHERE (ended_at IS NULL);
-
-CREATE INDEX page_tasks_by_due ON public.search_page_tasks USING btree (due_at) WHERE (due_at IS NOT NULL);
-
-CREATE INDEX page_tasks_in_line ON public.search_page_tasks USING btree (platform, priority, pages_done, id) WHERE (state = 'pending'::text);
 
 CREATE INDEX posts_by_due ON public.posts USING btree (due_at) WHERE (due_at IS NOT NULL);
 
@@ -2400,9 +2423,6 @@ ALTER TABLE ONLY public.search_events
 
 ALTER TABLE ONLY public.search_keys
     ADD CONSTRAINT search_keys_session_id_fkey FOREIGN KEY (session_id) REFERENCES public.search_sessions(id) ON DELETE CASCADE;
-
-ALTER TABLE ONLY public.search_page_tasks
-    ADD CONSTRAINT search_page_tasks_session_id_fkey FOREIGN KEY (session_id) REFERENCES public.search_sessions(id) ON DELETE CASCADE;
 
 ALTER TABLE ONLY public.search_platforms
     ADD CONSTRAINT search_platforms_session_id_fkey FOREIGN KEY (session_id) REFERENCES public.search_sessions(id) ON DELETE CASCADE;
