@@ -14,7 +14,7 @@ from api.pages.crawlers import CrawlersController
 from api.pages.entry import index, sign_in
 from api.parameters import clean_query
 from api.routes.alerts import AlertsController
-from api.routes.cars import CarsController, DiscoveryController, get_filters
+from api.routes.cars import CarsController, DiscoveryController, get_filters, get_suggestions
 from api.routes.configurations import ConfigurationsController
 from api.routes.developers import DeveloperController
 from api.routes.landed import get_landed_price
@@ -33,6 +33,7 @@ ROUTES: list[ControllerRouterHandler] = [
     SearchesController,
     DiscoveryController,
     get_filters,
+    get_suggestions,
     get_landed_price,
     FavoritesController,
     HistoryController,

@@ -1,15 +1,16 @@
 """The replies that hold cards. Cards are sent as stored bytes, so these structs only describe them."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from litestar import MediaType, Response
 from litestar.openapi import ResponseSpec
-from msgspec import Meta, Struct, defstruct, structs
+from msgspec import UNSET, Meta, Struct, UnsetType, defstruct, structs
 
 from tazzz_assets.cards.build.schema import FeedCard, FullCard
 from tazzz_assets.cards.read.full_overlays import FullOverlays
 from tazzz_assets.cards.read.market_overlays import MarketOverlays
 from tazzz_assets.cards.read.overlays import Overlays
+from tazzz_assets.catalog.suggestions import Suggestion
 
 # A struct can inherit fields from only one base.
 _OVERLAYS = [
@@ -27,6 +28,17 @@ class CarPage(Struct):
 
 class CatalogPage(CarPage):
     total: Annotated[int, Meta(description="The cars that pass the filters, on all pages.")]
+    understood: Annotated[
+        dict[str, Any] | UnsetType, Meta(description="With q: the filters read from it, by their parameters.")
+    ] = UNSET
+    unmatched_words: Annotated[
+        list[str] | UnsetType,
+        Meta(description="With q: its words that are no filter and that no car has. They empty the page."),
+    ] = UNSET
+
+
+class Suggestions(Struct):
+    items: list[Suggestion]
 
 
 def json_reply(body: bytes) -> Response[bytes]:

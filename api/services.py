@@ -22,6 +22,7 @@ from tazzz_assets.cards.read.read_statistics import ReadRecorder
 from tazzz_assets.cards.read.reading import CardRead, Cards, DamagedCard, Form
 from tazzz_assets.cards.read.selection import Selection
 from tazzz_assets.catalog.serving import Catalog
+from tazzz_assets.vehicles.store import following_table
 
 MAX_VIEWED_CARS = 200  # A visitor's history keeps so many.
 MAX_WAITING_VIEWS = 1000
@@ -53,6 +54,7 @@ class Services(InitPlugin):
         try:
             async with (
                 self.read_recorder.flushing(),
+                following_table(self.pool),
                 self.catalog.follower.following(),
                 self.watcher.polling(),
             ):

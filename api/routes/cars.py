@@ -11,7 +11,7 @@ from api.auth import OPTIONAL_TOKEN
 from api.dependencies import WithQuery, WithReader, WithServices
 from api.errors import CARD_FAULTS, READ_FAULTS, documented
 from api.parameters import Id, Limit, stored_id
-from api.schemas import CarInFull, CarPage, CatalogPage, described, json_reply
+from api.schemas import CarInFull, CarPage, CatalogPage, Suggestions, described, json_reply
 from api.services import Services
 from resources.settings.rollout import Surface
 from tazzz_assets.audience.market.rankings import Feed, select_ranked_live, select_similar, select_snapshot
@@ -22,6 +22,7 @@ from tazzz_assets.cards.read.reading import Form
 from tazzz_assets.cards.read.selection import Selection, select_car
 from tazzz_assets.catalog.counts import FilterCounts
 from tazzz_assets.catalog.query import DEFAULT_LIMIT
+from tazzz_assets.catalog.suggestions import MAX_SUGGESTIONS
 
 _Ignored = Annotated[str | None, QueryParameter(include_in_schema=False)]
 _NO_CAR = documented(NOT_FOUND="There is no such car.")
@@ -126,6 +127,21 @@ async def get_filters(
     services: WithServices, car_filter: WithQuery, delivery_city: _Ignored = None
 ) -> Response[bytes]:
     return json_reply(msgspec.json.encode(await services.catalog.counts(car_filter)))
+
+
+@get(
+    "/suggest",
+    operation_id="getSuggestions",
+    summary="Makes, models and generations that complete what a visitor is typing",
+    description="It takes the parameters of GET /cars. Counts heed the filters, and limit may ask for fewer.",
+    tags=["Discovery"],
+    responses=described(Suggestions, "At most ten, the commonest first; each has cars.") | READ_FAULTS,
+)
+async def get_suggestions(
+    services: WithServices, car_filter: WithQuery, delivery_city: _Ignored = None
+) -> Response[bytes]:
+    items = await services.catalog.suggestions(car_filter, min(car_filter.limit, MAX_SUGGESTIONS))
+    return json_reply(msgspec.json.encode(Suggestions(items)))
 
 
 async def full_card(services: Services, reader: Reader, selection: Selection, name: str) -> Response[bytes]:

@@ -4,7 +4,7 @@ The first `sorted_size` rows are in the order of ids, and are covered by `orders
 car's row is marked dead, and its new one joins the unsorted tail. Folding makes a copy without either.
 """
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from itertools import product
 from typing import Any, TypeAlias
 
@@ -16,8 +16,9 @@ from tazzz_assets.catalog.columns import WIDE_NULL, Integers, Mask, Numbers, Val
 from tazzz_assets.catalog.filters import IS_SUSPICIOUS, LISTS, RANGES, ModelName, Option, Range, relatives_of
 from tazzz_assets.catalog.market import Market
 from tazzz_assets.catalog.query import CarFilter, active_filters
+from tazzz_assets.catalog.request.conditions import AllOf, Condition, HasWords, Passes
+from tazzz_assets.catalog.request.reading import read_request
 from tazzz_assets.catalog.sorts import DIFFERENCE, NUMBERS, ORDERS, PLAUSIBLE_DROP, PRICE_DROP, Sort
-from tazzz_assets.catalog.words import read_words
 
 # This extra column serves to count the models within each make.
 MODEL_OF_MAKE = "model_of_make"
@@ -119,9 +120,28 @@ class ColumnIndex:
                     codes = self.columns[MODEL_OF_MAKE].values
                     masks[each.name] |= self.dictionaries[MODEL_OF_MAKE].any_of(codes, pairs)
         if wanted.q:
-            found = self.words.matching(read_words(wanted.q), self.size)
+            request = read_request(wanted.q)
+            found = self._meeting(AllOf((request.wording, request.filters)))
             masks["q"] = np.zeros(self.size, np.bool_) if found is None else found
         return masks
+
+    def _meeting(self, condition: Condition) -> Mask | None:
+        """Returns the rows that meet a request's condition, or None if a missing word rules all out."""
+        if isinstance(condition, HasWords):
+            return self.words.matching(condition.pattern, self.size)
+        needs_all = isinstance(condition, (AllOf, Passes))
+        if isinstance(condition, Passes):
+            parts: Iterable[Mask | None] = self.masks(CarFilter(**condition.parameters)).values()
+        else:
+            parts = (self._meeting(part) for part in condition.parts)
+        mask = None
+        for own in parts:
+            if own is not None:
+                join = np.logical_and if needs_all else np.logical_or
+                mask = own if mask is None else join(mask, own, out=own)
+            elif needs_all:
+                return None
+        return np.ones(self.size, np.bool_) if mask is None and needs_all else mask
 
     def bins(self, name: str, rows: Integers | slice) -> Integers:
         """Returns each row's code, or its bar of the histogram counted from 1. The bin 0 means no value."""

@@ -1,6 +1,6 @@
 """What may be asked of a list of cars: `CarFilter` with its SQL, and `PageQuery`, which adds the paging."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct, structs
 
 from tazzz_assets.cards.read.selection import Statement
-from tazzz_assets.catalog.filters import FILTERS, RANGES, SEVERAL, Filter, Text
+from tazzz_assets.catalog.filters import FILTERS, MAX_NAMES, RANGES, SEVERAL, Filter, Text
 from tazzz_assets.catalog.parameters import (
     BadParameter,
     JsonSchema,
@@ -16,8 +16,10 @@ from tazzz_assets.catalog.parameters import (
     explain_error,
     field_schemas,
 )
+from tazzz_assets.catalog.request.conditions import AllOf, Condition, HasWords, Passes
+from tazzz_assets.catalog.request.reading import read_request
 from tazzz_assets.catalog.sorts import Sort
-from tazzz_assets.catalog.words import NOTHING, WORDS_SQL, read_words, to_tsquery
+from tazzz_assets.catalog.words import NOTHING, WORDS_SQL, to_tsquery
 
 DEFAULT_LIMIT = 30
 MAX_LIMIT = 100
@@ -33,8 +35,15 @@ class _FilterBase(Struct, kw_only=True, frozen=True):
 
     q: Annotated[
         Text | None,
-        Meta(description="Words of the make, model, trim, year, colour or city, in Latin or Cyrillic."),
+        Meta(
+            description="A request as a buyer types it: бмв х5 дизель до 5 млн. It is read as filters, which "
+            "hold beside the others, and as words of the trim, colour or city."
+        ),
     ] = None
+    vin: Annotated[
+        tuple[Annotated[str, Meta(pattern="^[A-Za-z0-9]{17}$", title="a VIN of 17 letters and digits")], ...],
+        Meta(max_length=MAX_NAMES, description=f"In any case. {SEVERAL}"),
+    ] = ()
     ids: Annotated[
         tuple[Annotated[int, Meta(ge=0, le=2**63 - 1)], ...],
         Meta(max_length=MAX_IDS, description=f"These cars alone, also if sold or removed. {SEVERAL}"),
@@ -107,6 +116,27 @@ def active_filters(wanted: CarFilter) -> Iterable[Filter]:
     return {each.name: each for each in found if each}.values()
 
 
+def with_understood(wanted: CarFilter) -> CarFilter:
+    """Returns the filter with those read from `q` in its place, for whoever cannot judge a car's words.
+
+    Where both give a bound, the narrower holds. Where both give a list, the explicit one does.
+    """
+    merged = dict(read_request(wanted.q).understood) if wanted.q else {}
+    for name in CarFilter.__struct_fields__:
+        if name != "q" and (given := getattr(wanted, name)) not in (None, ()):
+            narrower = {"min": max, "max": min}.get(name.rpartition("_")[2])
+            merged[name] = narrower(given, merged.get(name, given)) if narrower else given
+    return CarFilter(**merged)
+
+
+def named_cars(wanted: CarFilter) -> CarFilter | None:
+    """Returns the filter by ids and VINs, if any is given. A key finds such cars, and the index cannot."""
+    vins = read_request(wanted.q).understood.get("vin") if wanted.q else None
+    if not (wanted.ids or wanted.vin or vins):
+        return None
+    return CarFilter(ids=wanted.ids, vin=wanted.vin, q=" ".join(vins) if vins else None)
+
+
 def given_filters(wanted: CarFilter) -> dict[str, Any]:
     """Returns the filters that are set, as JSON's values. `msgspec.convert` reads them back."""
     values = {name: getattr(wanted, name) for name in CarFilter.__struct_fields__}
@@ -122,7 +152,8 @@ def page_of(wanted: CarFilter, **paging: Any) -> PageQuery:
 def filter_conditions(wanted: CarFilter, *, without: Collection[str] = ()) -> Statement:
     """Returns a filter as SQL over `parsed_cars`. Only constants are spliced; values are parameters.
 
-    `without` names filters to leave out, which does not change the parameters of the others.
+    `without` names filters to leave out, which does not change the parameters of the others. There "q" stands
+    for the part of a request that reads a car's words.
     """
     parameters: dict[str, Any] = {}
 
@@ -134,13 +165,28 @@ def filter_conditions(wanted: CarFilter, *, without: Collection[str] = ()) -> St
     conditions = {"status": "status = 'active'"}
     if wanted.ids:
         conditions["status"] = f"status <> 'draft' AND id = ANY({bind(list(wanted.ids))}::bigint[])"
+    conditions |= _own_conditions(wanted, bind)
+    if wanted.q:
+        request = read_request(wanted.q)
+        conditions["understood"] = _request_sql(request.filters, bind)
+        conditions["q"] = _request_sql(request.wording, bind)
+    return Statement(" AND ".join(sql for name, sql in conditions.items() if name not in without), parameters)
+
+
+def _own_conditions(wanted: CarFilter, bind: Callable[[object], str]) -> dict[str, str]:
+    conditions = {"vin": f"vin = ANY({bind([vin.upper() for vin in wanted.vin])})"} if wanted.vin else {}
     for each in active_filters(wanted):
         asked: Any = each.asked(wanted)
         if asked is not None:
             conditions[each.name] = each.condition(asked, bind)
-    if wanted.q:
-        words = read_words(wanted.q)
-        conditions["q"] = (
-            "false" if words == NOTHING else f"{WORDS_SQL} @@ {bind(to_tsquery(words))}::tsquery"
-        )
-    return Statement(" AND ".join(sql for name, sql in conditions.items() if name not in without), parameters)
+    return conditions
+
+
+def _request_sql(condition: Condition, bind: Callable[[object], str]) -> str:
+    if isinstance(condition, Passes):
+        return " AND ".join(_own_conditions(CarFilter(**condition.parameters), bind).values())
+    if isinstance(condition, HasWords):
+        is_void = condition.pattern == NOTHING
+        return "false" if is_void else f"{WORDS_SQL} @@ {bind(to_tsquery(condition.pattern))}::tsquery"
+    joint, if_empty = (" AND ", "true") if isinstance(condition, AllOf) else (" OR ", "false")
+    return f"({joint.join(_request_sql(part, bind) for part in condition.parts) or if_empty})"

@@ -1,11 +1,12 @@
 """Serves pages, analogs and counts from this process's column index, exact as of each request."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
+import msgspec
 from msgspec import Struct
 from psycopg.errors import QueryCanceled
 
@@ -22,8 +23,11 @@ from tazzz_assets.catalog.counts import count_filters
 from tazzz_assets.catalog.follower import IndexFollower, IndexUnavailable, is_whole, request_check
 from tazzz_assets.catalog.index import ColumnIndex, index_of
 from tazzz_assets.catalog.picking import Pick, anchor_statement, pick_analogs, pick_page
-from tazzz_assets.catalog.query import CarFilter, PageQuery, filter_conditions
+from tazzz_assets.catalog.query import CarFilter, PageQuery, filter_conditions, named_cars
+from tazzz_assets.catalog.request.reading import Request, prepare_reading, read_request
 from tazzz_assets.catalog.sorts import Position
+from tazzz_assets.catalog.suggestions import Suggestion, suggest
+from tazzz_assets.catalog.unmatched import unmatched_in_index, unmatched_statement
 
 # A batch is small, so that Postgres reads one while this process answers another.
 MAX_BATCH_PAGES = 6
@@ -84,10 +88,16 @@ class CarsPage(NamedTuple):
     cards: Cards
     total: int
     continues_after: Position | None
+    request: Request | None = None
+    unmatched_words: Sequence[str] = ()
 
     def as_json(self) -> bytes:
         cursor = encode_cursor(self.continues_after) if self.continues_after else None
-        return self.cards.as_page(cursor, self.total)
+        page = self.cards.as_page(cursor, self.total)
+        if self.request is None:
+            return page
+        reading = {"understood": self.request.understood, "unmatched_words": self.unmatched_words}
+        return b"%b,%b" % (page[:-1], msgspec.json.encode(reading)[1:])
 
 
 class Catalog:
@@ -99,13 +109,22 @@ class Catalog:
         self._fetchers = {surface: PageFetcher(pool, mode) for surface, mode in self._modes.items()}
         # However small the pool, scans leave a connection to the other routes.
         self._free_scans = min(MAX_SCANS, settings.api_connections - 1)
+        prepare_reading()
 
     async def page(self, query: PageQuery, reader: Reader) -> CarsPage:
         """Returns a page that reflects every commit made before the call."""
-        if query.ids:  # The index has no sold cars, and the primary key finds these at once.
+        if named_cars(query):
             return await self._scanned_page(query, reader)
         pick = partial(pick_page, query=query)
-        return await self._exact_page(pick, reader, Surface.LIST, partial(self._fallback_page, query, reader))
+        page = await self._exact_page(pick, reader, Surface.LIST, partial(self._fallback_page, query, reader))
+        if not query.q or page.request:
+            return page
+        request = read_request(query.q)
+        if page.total or not request.words:
+            return page._replace(request=request)
+        loaded = self.follower.loaded
+        index = loaded.index if loaded else await self.follower.current()
+        return page._replace(request=request, unmatched_words=unmatched_in_index(index, request))
 
     async def analogs(self, car_id: int, limit: int, reader: Reader) -> Cards | None:
         """Returns the analogs of a car, or None if there is no such car."""
@@ -115,16 +134,15 @@ class Catalog:
         return None
 
     async def car_ids(self, query: PageQuery) -> list[int]:
-        if query.ids:
+        if named_cars(query):
             return [row.id for row in await self._pool.fetch_rows(*pages.scan_ids_statement(query))]
         return pick_page(await self.follower.current(), query).car_ids
 
     async def counts(self, wanted: CarFilter) -> Struct:
-        if not wanted.ids:
-            return count_filters(await self.follower.current(), wanted)
-        named = filter_conditions(CarFilter(ids=wanted.ids))
-        cars = await self._pool.fetch(*facts_statement(named))
-        return count_filters(index_of(cars, (await self.follower.current()).market), wanted)
+        return count_filters(await self._index_for(wanted), wanted)
+
+    async def suggestions(self, wanted: CarFilter, limit: int) -> list[Suggestion]:
+        return suggest(await self._index_for(wanted), wanted, limit)
 
     def metrics(self) -> dict[str, float | None]:
         loaded = self.follower.loaded
@@ -137,6 +155,13 @@ class Catalog:
             "catalog_index_reloads": max(self.follower.loads_count - 1, 0),
             "catalog_index_fallbacks": self.fallbacks_count,
         }
+
+    async def _index_for(self, wanted: CarFilter) -> ColumnIndex:
+        """Returns the current index, or one of only the cars that ids or VINs name."""
+        if (named := named_cars(wanted)) is None:
+            return await self.follower.current()
+        cars = await self._pool.fetch(*facts_statement(filter_conditions(named)))
+        return index_of(cars, (await self.follower.current()).market)
 
     async def _exact_page(
         self,
@@ -190,7 +215,11 @@ class Catalog:
         cards = read.finish(rows)
         last = cards.continues_after and Position.from_number(query.sort, *cards.continues_after)
         self._recorder.add(Surface.LIST, cards.tally)
-        return CarsPage(cards, int(total), last)
+        request = read_request(query.q) if query.q else None
+        if not (request and request.words) or int(total):
+            return CarsPage(cards, int(total), last, request)
+        unmatched = await self._pool.fetch(*unmatched_statement(named_cars(query) or CarFilter(), request))
+        return CarsPage(cards, 0, last, request, [word for (word,) in unmatched])
 
     def _picked_page(self, pick: Pick, rows: list[CardRow], reader: Reader, surface: Surface) -> CarsPage:
         cards = CardRead(_NO_CARS, Form.FEED, self._modes[surface], reader).finish(rows, pick.verdicts)

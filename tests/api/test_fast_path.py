@@ -5,7 +5,15 @@ from tests.fixtures.cars import save_many
 from tests.fixtures.visitors import ANNA, bearer
 
 SHOP = "https://shop.example"
-QUERIES = ("", "make=Kia", "limit=2&sort=price_asc&_=1", "ids=1,2&delivery_city=Omsk", "cursor=x", "limit=0")
+QUERIES = (
+    "",
+    "make=Kia",
+    "limit=2&sort=price_asc&_=1",
+    "ids=1,2&delivery_city=Omsk",
+    "cursor=x",
+    "limit=0",
+    "q=kia+zzz",
+)
 
 
 def test_the_fast_path_and_the_handler_give_the_same_replies(db, database_url, monkeypatch):

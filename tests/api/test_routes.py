@@ -33,13 +33,14 @@ ROUTES = {
     "listShowcase": Route(1),
     "listPopularCars": Route(1),
     "getFilters": Route(1),
+    "getSuggestions": Route(1),
     "listFavorites": Route(1),
     "listHistory": Route(1),
     "listOwnListings": Route(1),
     "getOwnListing": Route(1, target="{draft_id}"),
     "listAlerts": Route(1),
     "getAlert": Route(1, target="{alert_id}"),
-    "listAlertMatches": Route(12, target="{alert_id}"),  # It first catches the alert up with the log.
+    "listAlertMatches": Route(13, target="{alert_id}"),  # It first catches the alert up with the log.
     "getCarsInBulk": Route(2, "ids=1,2,3,{draft_id}"),
     "lookUpAdvert": Route(2, "url=https://fem.encar.com/cars/detail/1"),
     "listChanges": Route(6),

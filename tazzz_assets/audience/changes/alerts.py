@@ -28,6 +28,7 @@ from tazzz_assets.audience.changes.feed import (
 )
 from tazzz_assets.cards.read.selection import Statement
 from tazzz_assets.catalog.query import CarFilter, filter_conditions, given_filters
+from tazzz_assets.vehicles.store import follow_table
 
 QUERIES = load_queries(__file__)
 
@@ -155,6 +156,7 @@ def _last_with_facts(conn: Connection) -> int:
 def _step(conn: Connection, alert_ids: Sequence[int], target: int) -> int:
     scope = {"ids": list(alert_ids), "target": target, "step": STEP_ENTRIES}
     collected = 0
+    follow_table(conn)
     for alert in fetch_rows(conn, QUERIES["advance"], scope):
         conditions, values = _conditions(alert.id, alert.filters)
         parameters = values | {

@@ -2,19 +2,22 @@
 
 import math
 from decimal import Decimal
-from functools import cache
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
 from resources.db.connections import Connection
-from tazzz_assets.catalog.query import CarFilter
-from tazzz_assets.enrichment.glossary.catalogue import name_key, shipped_catalogue
-from tazzz_assets.enrichment.glossary.matching import canonical_make, canonical_model
+from tazzz_assets.catalog.filters import RANGES
+from tazzz_assets.catalog.query import CarFilter, with_understood
 from tazzz_assets.listings.codes import Fuel
 from tazzz_assets.money.rates import MAX_RATE_DRIFT, rates_in_force
 from tazzz_assets.platforms.adapter import SearchTerms
 from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.search.fetching.state import protocol_of
+from tazzz_assets.vehicles.matching import canonical_make, canonical_model
+from tazzz_assets.vehicles.model import name_key
+from tazzz_assets.vehicles.store import follow_table
+from tazzz_assets.vehicles.table import VehicleTable, table_in_force
 
 # Each set costs a page. Past this, the fuel, then the model, then the make is left to the local filter.
 MAX_TERM_SETS = 6
@@ -28,8 +31,15 @@ class _Name(NamedTuple):
 
 
 def search_terms(conn: Connection, platform: str, wanted: CarFilter) -> list[SearchTerms]:
-    """Returns the sets of terms to page through. Sets that would send the same request come once."""
+    """Returns the sets of terms to page through. Sets that would send the same request come once.
+
+    The filters that were read from `q` count like the others. Its text is never sent.
+    """
+    follow_table(conn)
+    wanted = with_understood(wanted)
     if wanted.platform and platform not in wanted.platform:
+        return []
+    if any(_is_empty(*each.read_bounds(wanted)) for each in RANGES.values()):
         return []
     price_min, price_max = _price_bounds(conn, REGISTRY.get(platform).currency, wanted)
     names = _names(wanted)
@@ -40,7 +50,7 @@ def search_terms(conn: Connection, platform: str, wanted: CarFilter) -> list[Sea
         SearchTerms(
             make=make,
             model=model,
-            make_spellings=_other_spellings().get(make or "", ()),
+            make_spellings=_other_spellings(table_in_force()).get(make or "", ()),
             model_spellings=_model_spellings(make, model),
             fuel=fuel,
             year_min=wanted.year_min,
@@ -56,6 +66,10 @@ def search_terms(conn: Connection, platform: str, wanted: CarFilter) -> list[Sea
     ]
     protocol = protocol_of(platform)
     return list({repr(protocol.search_request(each, 1)): each for each in term_sets}.values())
+
+
+def _is_empty(low: int | None, high: int | None) -> bool:
+    return low is not None and high is not None and low > high
 
 
 def _price_bounds(conn: Connection, currency: str, wanted: CarFilter) -> tuple[int | None, int | None]:
@@ -87,7 +101,7 @@ def _models_named(text: str, makes: list[str | None]) -> list[_Name]:
     """Returns every make's model of that name, as typed or canonical, as the local filter reads it."""
     meant = {text.lower(), (canonical_model(text) or text).lower()}
     models = [
-        each.model for name in sorted(meant) for each in shipped_catalogue().models.get(name_key(name), ())
+        each.model for name in sorted(meant) for each in table_in_force().models.get(name_key(name), ())
     ]
     named = [_Name(model.make, model.name) for model in models if model.name.lower() in meant]
     return [name for name in named if not makes or name.make in makes]
@@ -97,15 +111,15 @@ def _model_spellings(make: str | None, model: str | None) -> tuple[str, ...]:
     """Returns a model's other spellings, without those of another make's model of the same name."""
     if not make or not model:
         return ()
-    own = shipped_catalogue().makes[name_key(make)].spellings
-    spelt = ((text, own.get(name_key(text))) for text in _other_spellings().get(model, ()))
+    own = table_in_force().makes[name_key(make)].spellings
+    spelt = ((text, own.get(name_key(text))) for text in _other_spellings(table_in_force()).get(model, ()))
     return tuple(text for text, known in spelt if known and known.model.name == model)
 
 
-@cache
-def _other_spellings() -> dict[str, tuple[str, ...]]:
+@lru_cache(maxsize=1)
+def _other_spellings(table: VehicleTable) -> dict[str, tuple[str, ...]]:
     by_name: dict[str, tuple[str, ...]] = {}
-    for spelling, name in dict.fromkeys(shipped_catalogue().aliases):
+    for spelling, name in dict.fromkeys(table.aliases):
         if spelling != name:
             by_name[name] = (*by_name.get(name, ()), spelling)
     return by_name

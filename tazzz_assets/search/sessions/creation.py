@@ -23,6 +23,7 @@ from tazzz_assets.search.sessions.model import (
     Stage,
 )
 from tazzz_assets.search.sessions.store import SessionChange, read_session, stored_reason
+from tazzz_assets.vehicles.store import follow_table
 
 QUERIES = load_queries(__file__)
 # A search that has waited this long in the queue fails.
@@ -72,6 +73,7 @@ def create_session(
     plans = sorted(plans, key=lambda plan: REGISTRY.codes.index(plan.platform))
     asked_count = sum(plan.state is PlatformState.WAITING for plan in plans)
     if stored_ids is None:
+        follow_table(conn)
         query = None if origin is Origin.BACKGROUND else stored_cars_query(settings, filters)
         stored_ids = fetch_values(conn, *scan_ids_statement(query)) if query else []
     stored = {

@@ -19,6 +19,7 @@ from tazzz_assets.search.sessions.model import (
     Withdrawal,
 )
 from tazzz_assets.search.sessions.store import SessionChange, lock_open, stored_reason
+from tazzz_assets.vehicles.store import follow_table
 
 QUERIES = load_queries(__file__)
 _MAX_COUNT = 2**31 - 1
@@ -187,6 +188,7 @@ def _note_live_card(session: Session, progress: PlatformProgress) -> None:
 def _judge(change: SessionChange, car_ids: Sequence[int]) -> tuple[dict[int, Withdrawal], set[int]]:
     """Returns the cars that do not belong, and the cars that lack what a filter asks about."""
     filters = change.session.filters
+    follow_table(change.conn)
     conditions, parameters = filter_conditions(filters)
     settled = filter_conditions(filters, without=_CHANGED_BY_DETAILS).sql
     statement = QUERIES["cars"].as_string().format(conditions=conditions, settled=settled)

@@ -32,6 +32,20 @@ def test_the_glossarys_spellings_go_along(db):
     assert (terms.year_min, terms.mileage_max_km) == (2020, 9000)
 
 
+def test_what_q_says_is_sent_as_its_filters_are_and_its_text_is_not(db):
+    def terms(**wanted):
+        return search_terms(db, "encar", CarFilter(**wanted))
+
+    explicit = {"make": ("Kia",), "model": ("Sorento",), "fuel": (Fuel.DIESEL,), "year_min": 2020}
+    assert terms(q="белый cjhtynj дизель 2020-2022") == terms(**explicit, year_max=2022)
+    assert terms(q="соренто дизель 2019-2022", year_min=2020, year_max=2023) == terms(
+        **explicit, year_max=2022
+    )
+    assert {each.model for each in terms(q="элантра")} >= {"Elantra", "Avante"}
+    assert terms(q="абракадабра") == terms()
+    assert terms(q="до 2015", year_min=2020) == []
+
+
 def test_terms_that_a_platform_cannot_tell_apart_are_asked_once(db):
     assert len(search_terms(db, "avito", CarFilter(fuel=(Fuel.CNG, Fuel.HYDROGEN)))) == 1
 
