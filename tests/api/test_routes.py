@@ -34,6 +34,7 @@ ROUTES = {
     "listPopularCars": Route(1),
     "getFilters": Route(1),
     "getSuggestions": Route(1),
+    "getLandedPrice": Route(3, "car_id=1"),
     "listFavorites": Route(1),
     "listHistory": Route(1),
     "listOwnListings": Route(1),

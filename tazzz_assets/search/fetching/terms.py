@@ -98,12 +98,12 @@ def _names(wanted: CarFilter) -> list[_Name]:
 
 
 def _models_named(text: str, makes: list[str | None]) -> list[_Name]:
-    """Returns every make's model of that name, as typed or canonical, as the local filter reads it."""
+    """Returns every make's model of that name, with its family, as the local filter reads it."""
+    table = table_in_force()
     meant = {text.lower(), (canonical_model(text) or text).lower()}
-    models = [
-        each.model for name in sorted(meant) for each in table_in_force().models.get(name_key(name), ())
-    ]
-    named = [_Name(model.make, model.name) for model in models if model.name.lower() in meant]
+    models = [each.model for name in sorted(meant) for each in table.models.get(name_key(name), ())]
+    families = (table.families[model.family] for model in models if model.name.lower() in meant)
+    named = [_Name(member.make, member.name) for family in families for member in family]
     return [name for name in named if not makes or name.make in makes]
 
 
