@@ -4,11 +4,11 @@ from decimal import Decimal
 
 import pytest
 
-from tazzz_assets.enrichment.glossary.catalogue import shipped_table
 from tazzz_assets.listings.codes import Fuel
 from tazzz_assets.platforms.adapter import Advert, SearchTerms
 from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.platforms.requests import span, wider_span
+from tazzz_assets.vehicles.table import shipped_table
 from tests.tazzz_assets.platforms.fetched import protocol, sent
 
 PLATFORMS = [adapter.code for adapter in REGISTRY if adapter.protocol]

@@ -6,7 +6,6 @@ from datetime import date
 
 import pytest
 
-from tazzz_assets.enrichment.glossary.catalogue import shipped_table
 from tazzz_assets.enrichment.glossary.vocabulary import Domain, shipped_glossary
 from tazzz_assets.enrichment.translation.names import resolve_names
 from tazzz_assets.enrichment.translation.terms import translate_term
@@ -18,6 +17,7 @@ from tazzz_assets.platforms.adapter import Advert, Document, PlatformReply, Sear
 from tazzz_assets.platforms.encar.adapter import FUEL_TYPES, MAKES, MODELS, EncarAdapter
 from tazzz_assets.platforms.encar.parsing import OPTION_NAMES
 from tazzz_assets.platforms.requests import make_code, model_code
+from tazzz_assets.vehicles.table import shipped_table
 from tests.tazzz_assets.platforms.fetched import listings, protocol, reply, sent
 
 ROW = {
