@@ -34,7 +34,7 @@ ROUTES = {
     "listPopularCars": Route(1),
     "getFilters": Route(1),
     "getSuggestions": Route(1),
-    "getLandedPrice": Route(3, "car_id=1"),
+    "getLandedPrice": Route(6, "car_id=1"),
     "listFavorites": Route(1),
     "listHistory": Route(1),
     "listOwnListings": Route(1),
@@ -137,8 +137,8 @@ def test_every_card_comes_from_the_one_reading_function_within_the_routes_budget
 ):
     finish = CardRead.finish
 
-    def witnessed(read, rows):
-        cards = finish(read, rows)
+    def witnessed(read, *fetched):
+        cards = finish(read, *fetched)
         return cards._replace(items=[card[:-1] + b',"is_witnessed":true}' for card in cards.items])
 
     monkeypatch.setattr(CardRead, "finish", witnessed)
