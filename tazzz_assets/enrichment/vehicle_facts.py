@@ -29,8 +29,7 @@ def derive_vehicle_facts(car: Car, glossary: Glossary) -> None:
     usual = implied_body(car, glossary)
     if car.body_class in (None, usual, earlier and earlier.value):
         car.body_class = None
-        is_own = generation and generation.body
-        imply(car, body_class=implied_body(car, glossary, generation.body) if is_own else usual)
+        imply(car, body_class=implied_body(car, glossary, generation.body) if generation else usual)
 
 
 def _enrich(conn: Connection, cars: Sequence[Car]) -> None:

@@ -52,7 +52,8 @@ def read_period(word: str) -> Period | None:
 
 
 def read_generation(code: str, facts: str, spellings: str) -> Generation:
-    periods, body = {}, None
+    periods: dict[str, Period] = {}
+    body = None
     for word in facts.split():
         markets, _, years = word.rpartition(":")
         if word in BODY_CODES:
