@@ -18,8 +18,9 @@ _LITRES_IN_GRADE = re.compile(r"\b(?:hg|vg|bh|g)(\d)(\d)0\b")
 _TURBO = re.compile(r"turbo|турбо|터보|涡轮|\d[.,]\d ?t(?![a-z])|tf?si|t-?gdi")
 _FUEL_WORDS = {
     Fuel.HYBRID: r"(?<!mild )hybrid|(?<!мягкий )гибрид|하이브리드|混动|双擎|插电|增程"
-    r"|(?<![a-z])(?:p?hev|dm)(?![a-z])|\d\d ?l?[eh](?![a-zа-я-])|tfsi ?e\b",
+    r"|(?<![a-z])(?:p?hev|dm)(?![a-z])|\d\d ?l?h(?![a-zа-я-])|e-power",
     Fuel.ELECTRIC: r"electric|электро|纯电|(?<![a-z])b?ev(?![a-z])",
+    Fuel.PETROL_LPG: r"바이퓨얼|bi-?fuel",
     Fuel.LPG: r"(?<![a-z])lp[gi]|\blpe\b",
     Fuel.DIESEL: r"diesel|дизель|디젤|柴油|(?<!g)[tch]di(?![a-z])|crdi|bluetec|\d ?l?d(?![a-z\d])"
     r"|\bvgt\b|\bd\d\.\d",
@@ -28,11 +29,12 @@ _FUEL_WORDS = {
 _FUELS = {fuel: re.compile(words) for fuel, words in _FUEL_WORDS.items()}
 _HYBRID_KINDS = {
     HybridKind.RANGE_EXTENDER: re.compile(r"增程|\b(?:erev|reev)\b"),
-    HybridKind.PLUG_IN: re.compile(
-        r"插电|插混|플러그인|plug.?in|phev|\d\d ?[ld]?e ?l?(?![a-zа-я-])|tfsi ?e\b"
-    ),
+    HybridKind.PLUG_IN: re.compile(r"插电|插混|플러그인|plug.?in|phev|tfsi ?e\b|\bgte\b|tsi iv\b"),
     HybridKind.MILD: re.compile(r"轻混|마일드|mhev|mild.?hybrid|\b48 ?v\b"),
 }
+# With other makes, such as Lexus and Xpeng, this `e` marks an electric car.
+_PLUG_IN_BADGE = re.compile(r"\d\d ?[ld]?e ?l?(?![a-zа-я-])")
+_PLUG_IN_BADGE_MAKES = ("BMW", "Mercedes-Benz", "Land Rover", "Jaguar")
 # The groups of a pattern, joined, name one engine within a model: `530Li` and `530i xDrive` are both `30`.
 _BADGES_BY_MAKE = {
     "BMW": re.compile(r"(?<![a-z\d])(?:[xs]drive ?)?(m?)\d?(\d\d)l?[ide](?![a-z])"),
@@ -118,9 +120,13 @@ def engine_of(car: Car) -> EngineFacts:
 @lru_cache(20_000)
 def _read_trim(names: str, make: str | None, country: str | None) -> _TrimFacts:
     words = unicodedata.normalize("NFKC", names).lower()
+    hybrid_kind = next((kind for kind, pattern in _HYBRID_KINDS.items() if pattern.search(words)), None)
+    if make in _PLUG_IN_BADGE_MAKES and _PLUG_IN_BADGE.search(words):
+        hybrid_kind = HybridKind.PLUG_IN
+    fuels = tuple(fuel for fuel, pattern in _FUELS.items() if pattern.search(words))
     return _TrimFacts(
-        fuels=tuple(fuel for fuel, pattern in _FUELS.items() if pattern.search(words)),
-        hybrid_kind=next((kind for kind, pattern in _HYBRID_KINDS.items() if pattern.search(words)), None),
+        fuels=fuels if hybrid_kind in (None, HybridKind.MILD) else (Fuel.HYBRID, *fuels),
+        hybrid_kind=hybrid_kind,
         decilitres=_decilitres(make, words),
         is_turbo=_is_turbo(country, words),
         badge=_badge(make, words),

@@ -122,6 +122,7 @@ def test_engines_fit_unless_the_car_speaks_against_them(facts, powers_hp):
             {"fuel": "hybrid", "hybrid_kind": "full", "hybrid_fuel": "petrol", "power_30min_hp": 20},
         ),
         ({"model": "Pony", "trim": "1.0 Hybrid", "fuel": Fuel.PETROL, "displacement_cc": 999}, {}),
+        ({"make": "Xpeng", "model": "P7", "trim": "625E"}, {}),
         (TESLA | {"trim": "2.0 75D"}, {"fuel": "electric"}),
         (TESLA | {"model": "Roadster", "fuel": Fuel.PETROL}, {"fuel": "electric"}),
         (TESLA | {"drive": Drive.REAR, "fuel": Fuel.ELECTRIC}, {"power_30min_hp": 120}),
