@@ -50,7 +50,7 @@ def ids(conn, **parameters):
 def test_paging_neither_skips_nor_repeats_on_ties_and_nulls(db, keys, limit):
     with db.transaction(force_rollback=True):
         cars = db.execute(FILL, [keys]).fetchall()
-        for sort in Sort:
+        for sort in set(Sort) - {Sort.DEAL, Sort.PRICE_DROP}:  # These read no column of FILL.
             sign = 1 if sort.endswith("asc") else -1
             expected = sorted(cars, key=lambda car, sign=sign: (car[1] is None, sign * (car[1] or 0), car[0]))
             pages = [page(db, sort=sort, limit=limit)]
@@ -74,7 +74,7 @@ def test_stored_and_live_cards_are_the_same_bytes_and_a_read_queues_nothing(db):
 def test_a_current_card_is_served_as_stored(db):
     save(db, listing())
     db.execute("""UPDATE card_projections SET card_feed = '{"b": 1,  "a": 2}'""")
-    assert b'{"b": 1,  "a": 2,"is_favorite":false,"is_new":true,' in page_bytes(db)
+    assert b'{"b": 1,  "a": 2,"market_difference_pct":null,' in page_bytes(db)
 
 
 def test_a_car_is_new_for_24_hours(db):
