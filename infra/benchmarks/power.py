@@ -1,4 +1,7 @@
-"""Measures how often the horsepower estimator answers and how wrong it is, on cars whose power is stated."""
+"""Measures how often the horsepower estimator answers and how wrong it is, on cars whose power is stated.
+
+The same run checks the table of vehicles, whose figures start with `table_`.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -6,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from infra.benchmarks.scratch import Scratch
+from infra.benchmarks.vehicles import measure_table
 from infra.benchmarks.workload import Figures, percentile
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows
@@ -46,7 +50,7 @@ def power_estimates(scratch: Scratch) -> Figures:
     scratch.load_cars()
     scratch.command("enrich", POWER_ESTIMATES.name)
     with scratch.connect() as conn:
-        return measure(conn)
+        return measure(conn) | measure_table(conn)
 
 
 def measure(conn: Connection) -> Figures:

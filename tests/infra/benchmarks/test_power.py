@@ -27,8 +27,7 @@ def test_errors_are_those_of_estimates_from_other_trims(db):
     assert measure(db).items() >= expected.items()
 
 
-def test_the_table_is_checked_apart_and_is_no_held_out_evidence(db):
+def test_the_table_of_vehicles_is_no_held_out_evidence(db):
     save(db, *pair(1, 198), *pair(2, 150, country="CN"))
     figures = measure(db)
     assert (figures["estimated"], figures["abroad_estimated"]) == (0, 0)
-    assert (figures["table_estimated"], figures["table_within_5_pct"]) == (4, 50)
