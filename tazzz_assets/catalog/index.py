@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from tazzz_assets.cards.read.market_overlays import NOT_COMPARED
 from tazzz_assets.catalog.changes import FACTS, Changed, Facts
 from tazzz_assets.catalog.columns import WIDE_NULL, Integers, Mask, Numbers, ValueCodes, Words
 from tazzz_assets.catalog.filters import IS_SUSPICIOUS, LISTS, RANGES, ModelName, Option, Range, relatives_of
@@ -22,9 +23,9 @@ from tazzz_assets.catalog.sorts import DIFFERENCE, NUMBERS, ORDERS, PLAUSIBLE_DR
 
 # This extra column serves to count the models within each make.
 MODEL_OF_MAKE = "model_of_make"
-DOUBTS = "doubts"
+VERDICT = "verdict"
 # These columns come from the others and the market prices.
-_JUDGED = (DIFFERENCE, PLAUSIBLE_DROP, DOUBTS, IS_SUSPICIOUS)
+_JUDGED = (DIFFERENCE, PLAUSIBLE_DROP, VERDICT, IS_SUSPICIOUS)
 # Up to here, counting with a bitmap for each value beats a pass over the rows.
 MAX_BITMAPS = 32
 
@@ -99,12 +100,6 @@ class ColumnIndex:
             self.columns |= {name: Numbers() for name in _JUDGED}
             self._judge(slice(None))
             self._sort(_JUDGED)
-
-    def verdicts(self, rows: Integers) -> list[tuple[int | None, int]]:
-        """Returns each row's difference from its market in permille, and its doubts."""
-        differences, null = self.columns[DIFFERENCE].values.take(rows).tolist(), self.columns[DIFFERENCE].null
-        doubts = self.columns[DOUBTS].values.take(rows).tolist()
-        return [(None if each == null else each, own) for each, own in zip(differences, doubts, strict=True)]
 
     def masks(self, wanted: CarFilter) -> dict[str, Mask]:
         """Returns the rows that pass each filter that is set, by its name. Dead rows may be among them."""
@@ -187,7 +182,8 @@ class ColumnIndex:
         )
         drops[(drops <= 0) | (doubts > 0)] = WIDE_NULL
         flags = np.where(doubts > 0, codes[True], codes[False])
-        for name, values in zip(_JUDGED, (differences, drops, doubts, flags), strict=True):
+        verdicts = np.where(differences == WIDE_NULL, NOT_COMPARED - doubts, differences)
+        for name, values in zip(_JUDGED, (differences, drops, verdicts, flags), strict=True):
             self.columns[name].extend(values)
 
     def _sort(self, names: Collection[str]) -> None:

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tazzz_assets.cards.read.market_overlays import NOT_COMPARED
 from tazzz_assets.cards.read.reading import Verdicts
 from tazzz_assets.cards.read.selection import Statement
 from tazzz_assets.catalog.changes import FACTS, Facts, facts_statement
 from tazzz_assets.catalog.columns import Integers, Mask
 from tazzz_assets.catalog.filters import LISTS, RangeBounds, filter_key
-from tazzz_assets.catalog.index import DOUBTS, ColumnIndex
+from tazzz_assets.catalog.index import VERDICT, ColumnIndex
 from tazzz_assets.catalog.query import PageQuery
 from tazzz_assets.catalog.sorts import ORDERS, Position, decode_position
 from tazzz_assets.vehicles.table import VehicleTable, table_in_force
@@ -34,7 +35,8 @@ class Pick(NamedTuple):
     @classmethod
     def of_rows(cls, index: ColumnIndex, rows: Integers, total: int, last: Position | None = None) -> "Pick":
         car_ids = index.columns["id"].values.take(rows).tolist()
-        return cls(car_ids, total, last, dict(zip(car_ids, index.verdicts(rows), strict=True)))
+        verdicts = index.columns[VERDICT].values.take(rows).tolist()
+        return cls(car_ids, total, last, dict(zip(car_ids, verdicts, strict=True)))
 
 
 def pick_page(index: ColumnIndex, query: PageQuery) -> Pick:
@@ -151,7 +153,7 @@ def pick_analogs(index: ColumnIndex, anchor: Facts, limit: int) -> Pick:
     makes, landed = index.columns["make"].values, index.columns["landed_price_rub"]
     others = index.is_live & same("body_class") & ~same("make") & (makes != 0)
     others &= index.columns["is_synthetic"].values == car["is_synthetic"]
-    others &= index.columns[DOUBTS].values == 0
+    others &= index.columns[VERDICT].values >= NOT_COMPARED
     make_keys = index.dictionaries["make"].keys_by_code
     premium = _premium_makes(table_in_force())
     is_premium = filter_key(car["make"] or "") in premium

@@ -4,7 +4,7 @@ A page takes its verdicts from the column index, and any other read from `VERDIC
 """
 
 from enum import IntFlag
-from functools import lru_cache
+from functools import cache
 from typing import Annotated
 
 import msgspec
@@ -18,8 +18,12 @@ MARKET_KEY_SQL = f"market_key_v1({FAMILY_KEY_SQL}, country, is_synthetic, {YEAR_
 ODD_MILEAGE_SQL = f"has_odd_mileage_v1(mileage_km, {YEAR_SQL}, first_seen_at)"
 VERDICT_SQL = f"market_verdict_v1({MARKET_KEY_SQL}, price_rub, mileage_km, {POWER_SQL}, {ODD_MILEAGE_SQL})"
 IS_SUSPICIOUS_SQL = f"(SELECT doubts > 0 FROM {VERDICT_SQL})"
+# A verdict is one integer, which is cheap to carry for each card of a page. It is the difference from the
+# market in permille, or else this number less the car's doubts.
+NOT_COMPARED = -2000
 VERDICT_INPUT = (
-    f"(SELECT ARRAY[difference_permille, doubts] FROM parsed_cars, {VERDICT_SQL} WHERE id = picked.id)"
+    f"(SELECT coalesce(difference_permille, {NOT_COMPARED} - doubts)"
+    f" FROM parsed_cars, {VERDICT_SQL} WHERE id = picked.id)"
 )
 
 
@@ -42,13 +46,12 @@ class MarketOverlays(Struct):
     is_suspicious: Annotated[bool, Meta(description="The price or the mileage is implausible.")]
 
 
-def with_verdict(card: bytes, difference_permille: int | None, doubts: int) -> bytes:
+def with_verdict(card: bytes, verdict: int) -> bytes:
     """Returns the card with its market overlays, and without its closing brace."""
-    return card[:-1] + _fields(difference_permille, doubts)
+    return card[:-1] + _fields(verdict)
 
 
-# The differences of plausible prices take 2,501 values.
-@lru_cache(maxsize=4096)
-def _fields(difference_permille: int | None, doubts: int) -> bytes:
-    difference_pct = None if difference_permille is None else difference_permille / 10
-    return b"," + msgspec.json.encode(MarketOverlays(difference_pct, bool(doubts)))[1:-1]
+@cache
+def _fields(verdict: int) -> bytes:
+    overlays = MarketOverlays(verdict / 10 if verdict > NOT_COMPARED else None, verdict < NOT_COMPARED)
+    return b"," + msgspec.json.encode(overlays)[1:-1]

@@ -31,8 +31,7 @@ CardRow: TypeAlias = tuple[Any, ...]
 _STORED_CARD = itemgetter(2)
 # The market's verdict follows the reader's inputs, and the full card's inputs follow it.
 _VERDICT = 4 + len(Reader().inputs)
-# Maps a car's id to the arguments of `with_verdict`.
-Verdicts: TypeAlias = Mapping[int, Sequence[Any]]
+Verdicts: TypeAlias = Mapping[int, int]  # The keys are the cars' ids.
 
 
 class Form(StrEnum):
@@ -107,7 +106,7 @@ class CardRead(NamedTuple):
             # The usual page takes this path, which is far cheaper than the loop.
             ending = overlays.ending if self.reader.visitor_id else overlays.shared_ending
             cards.items.extend(
-                [with_verdict(row[2], *verdicts[row[0]]) + ending(*row[4:_VERDICT]) for row in shown]
+                [with_verdict(row[2], verdicts[row[0]]) + ending(*row[4:_VERDICT]) for row in shown]
             )
             cards.tally.counts["served"] = len(shown)
             return cards
@@ -124,8 +123,8 @@ class CardRead(NamedTuple):
                 self._count(cards.tally, car_id, stored, card)
         return cards
 
-    def _with_overlays(self, card: bytes, row: CardRow, verdict: Sequence[Any]) -> bytes:
-        card = with_verdict(card, *verdict) + overlays.ending(*row[4:_VERDICT])
+    def _with_overlays(self, card: bytes, row: CardRow, verdict: int) -> bytes:
+        card = with_verdict(card, verdict) + overlays.ending(*row[4:_VERDICT])
         if self.form is Form.FEED:
             return card
         return full_overlays.with_full_overlays(card, *row[_VERDICT + 1 :])

@@ -89,7 +89,11 @@ def test_a_car_is_found_and_sorted_by_the_year_in_its_title(api, db):
 
 def test_a_car_abroad_has_a_customs_age_even_without_a_landed_price_and_it_expires(api, db):
     year = moscow_today(db).year - 1
-    save(db, listing(1, year=year, displacement_cc=None), listing(2, year=year, country="RU"))
+    save(
+        db,
+        listing(1, year=year, displacement_cc=None, model_original="Unlisted"),
+        listing(2, year=year, country="RU"),
+    )
     assert api.get("/cars/1").json()["landed_price_rub"] is None
     assert ids(api, "/cars", customs_age="under_3") == [1]
     assert (
