@@ -10,13 +10,15 @@ from typing import NamedTuple
 import msgspec
 
 from tazzz_assets.cards.build import facts, guard, history, prices
-from tazzz_assets.cards.build.schema import FeedCard, FullCard
+from tazzz_assets.cards.build.schema import FeedCard, FullCard, Money
+from tazzz_assets.cards.build.subtitles import subtitle_of
+from tazzz_assets.cards.build.warnings import badges, warnings_of
 from tazzz_assets.listings.codes import PriceKind, Status
 from tazzz_assets.listings.model import Car
 from tazzz_assets.platforms.adapter import USUAL_SHEET_SOURCE
 from tazzz_assets.platforms.registry import REGISTRY
 
-BUILDER_VERSION = 2
+BUILDER_VERSION = 3
 PREVIEW_PHOTOS = 4
 
 _feed_values = attrgetter(*FeedCard.__struct_fields__)
@@ -38,8 +40,9 @@ def build_card(car: Car) -> BuiltCard:
 
 def full_card(car: Car) -> FullCard:
     make, model = guard.term(car.make), guard.term(car.model)
-    generation = guard.translated(car.generation_ru, car.generation)
-    trim = guard.translated(car.trim_ru, car.trim)
+    subtitle = subtitle_of(car)
+    derived = facts.derived_fields(car, subtitle)
+    warnings = warnings_of(car)
     platform = guard.term(car.platform) or ""
     price = prices.sale_price(car)
     photos = guard.photo_urls(car.photos, car.images_local_json)
@@ -50,7 +53,7 @@ def full_card(car: Car) -> FullCard:
         platform_title=REGISTRY.get(platform).title if platform in REGISTRY else platform,
         status=car.status or Status.ACTIVE,
         title=_title(make, model, car.year or car.model_year),
-        subtitle=" · ".join(filter(None, (generation, trim))) or None,
+        subtitle=subtitle.text,
         summary=facts.summary(car),
         make=make,
         model=model,
@@ -66,6 +69,7 @@ def full_card(car: Car) -> FullCard:
         body_class=car.body_class,
         color=guard.translated(car.color_ru, car.color),
         price=price,
+        previous_price=_previous_price(car),
         price_kind=PriceKind.SALE if price else car.price_kind,
         price_text=prices.price_text(car),
         price_rub=car.price_rub,
@@ -79,10 +83,12 @@ def full_card(car: Car) -> FullCard:
         photo=photos[0] if photos else None,
         preview_photos=photos[1 : 1 + PREVIEW_PHOTOS],
         photo_count=len(photos),
-        badges=facts.badges(car),
+        warnings=warnings,
+        badges=badges(car, warnings),
+        derived_fields=derived,
         is_synthetic=car.is_synthetic,
-        generation=generation,
-        trim=trim,
+        generation=guard.term(car.generation_code),
+        trim=subtitle.trim,
         trim_canonical=guard.term(car.trim_canonical),
         # A client would take another source's id for DongCheDi's.
         config_car_id=car.config_car_id
@@ -97,6 +103,7 @@ def full_card(car: Car) -> FullCard:
         lease=prices.lease(car),
         is_displacement_nominal=car.is_displacement_nominal,
         hybrid_kind=car.hybrid_kind,
+        power_30min_hp=car.power_30min_hp,
         battery_kwh=car.battery_kwh,
         seats_count=car.seats_count,
         doors_count=car.doors_count,
@@ -104,7 +111,7 @@ def full_card(car: Car) -> FullCard:
         vin=facts.vin(car),
         owners_count=car.owners_count,
         seller_kind=car.seller_kind,
-        specs=facts.specs(car),
+        specs=facts.specs(car, subtitle, derived),
         photos=photos,
         options=list(filter(None, map(guard.term, options or ()))),
         description=guard.free_text(car.description_ru or car.description),
@@ -112,6 +119,11 @@ def full_card(car: Car) -> FullCard:
         inspection=history.report_section(car.inspection_ru or car.inspection, car.inspection_comment_ru),
         diagnosis=history.report_section(car.diagnosis_ru or car.diagnosis, car.diagnosis_comment_ru),
     )
+
+
+def _previous_price(car: Car) -> Money | None:
+    is_changed = car.sale_amount is not None and car.sale_amount != car.previous_price_amount
+    return prices.money(car.previous_price_amount, car.price_currency) if is_changed else None
 
 
 def _title(make: str | None, model: str | None, year: int | None) -> str:

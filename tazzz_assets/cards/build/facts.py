@@ -1,9 +1,20 @@
-"""A car's facts in Russian: the summary line, the badges and the table of specifications."""
+"""A car's facts in Russian: the summary line, the table of specifications, and which are derived."""
 
 from tazzz_assets.cards.build import guard, russian
 from tazzz_assets.cards.build.schema import Spec
-from tazzz_assets.listings.codes import Fuel, SteeringSide, YearBasis
+from tazzz_assets.cards.build.subtitles import Subtitle
+from tazzz_assets.listings.codes import Fuel, HybridKind, YearBasis
 from tazzz_assets.listings.model import Car
+
+# The fields that can be derived, each with the label of its line among the specifications.
+_DERIVABLE = {
+    "generation": "Поколение",
+    "fuel": "Двигатель",
+    "hybrid_kind": "Двигатель",
+    "displacement_cc": "Объём",
+    "power_30min_hp": "30-минутная мощность",
+    "body_class": "Кузов",
+}
 
 
 def summary(car: Car) -> str | None:
@@ -18,43 +29,21 @@ def summary(car: Car) -> str | None:
     return " · ".join(filter(None, parts)) or None
 
 
-def badges(car: Car) -> list[str]:
-    """Returns the badges, warnings first. A source that says nothing never earns a reassuring one."""
-    record = car.accident_record
-    reports = [report for report in (car.inspection, car.diagnosis) if report]
-    had_accident = any(report.has_accident for report in reports)
-    was_flooded = (record and record.flood_count) or any(report.has_flood_damage for report in reports)
-    has_clean_record = (
-        record
-        and record.damage_count == 0
-        and not (record.caused_damage_count or record.total_loss_count or record.has_insurance_gaps)
-        and not (had_accident or was_flooded)
-    )
-    earned = {
-        "Демо-данные": car.is_synthetic,
-        "Забронирован": car.is_reserved,
-        "Был признан тоталом": record and record.total_loss_count,
-        "Было затопление": was_flooded,
-        "Был в ДТП": had_accident,
-        "Есть страховые выплаты": record and record.damage_count,
-        "Был в прокате": record and record.was_rental,
-        "Правый руль": car.steering_side is SteeringSide.RIGHT,
-        "Без страховых выплат": has_clean_record,
-        "Один владелец": car.owners_count == 1,
-        "Есть отчёт об осмотре": reports,
-    }
-    ending = [russian.ENDINGS[car.status]] if car.status in russian.ENDINGS else []
-    return ending + [badge for badge, is_earned in earned.items() if is_earned]
+def derived_fields(car: Car, subtitle: Subtitle) -> list[str]:
+    """Returns the card's fields that the table of vehicles filled in. One changed since then is stated."""
+    marks = car.derived_facts or {}
+    implied = [name for name in _DERIVABLE if name in marks and getattr(car, name) == marks[name].value]
+    return ["generation", *implied] if car.generation_code and not subtitle.is_generation_stated else implied
 
 
-def specs(car: Car) -> list[Spec]:
+def specs(car: Car, subtitle: Subtitle, derived: list[str]) -> list[Spec]:
     is_registration = car.year_basis is YearBasis.REGISTRATION
     exact_cc = None if car.is_displacement_nominal else russian.quantity(car.displacement_cc, "см³")
     rows = {
         "Марка": guard.term(car.make),
         "Модель": guard.term(car.model),
-        "Поколение": guard.translated(car.generation_ru, car.generation),
-        "Комплектация": guard.translated(car.trim_ru, car.trim),
+        "Поколение": subtitle.generation,
+        "Комплектация": subtitle.trim,
         "Первая регистрация" if is_registration else "Год выпуска": _month_and_year(car),
         "Модельный год": car.model_year,
         "Пробег": russian.quantity(car.mileage_km, "км"),
@@ -62,6 +51,7 @@ def specs(car: Car) -> list[Spec]:
         "Объём": exact_cc or _litres(car),
         "Наддув": "есть" if car.is_turbo else None,
         "Мощность": _power(car),
+        "30-минутная мощность": russian.quantity(car.power_30min_hp, "л.с."),
         "Батарея": russian.quantity(car.battery_kwh, "кВт·ч"),
         "Коробка": car.gearbox and russian.GEARBOXES[car.gearbox],
         "Привод": car.drive and russian.DRIVES[car.drive],
@@ -76,7 +66,12 @@ def specs(car: Car) -> list[Spec]:
         "Страна": russian.COUNTRIES.get(car.country or "") or guard.term(car.country),
         "Город": guard.translated(car.city_ru, car.city),
     }
-    return [Spec(label, str(value)) for label, value in rows.items() if value]
+    marked = {_DERIVABLE[name] for name in derived}
+    return [
+        Spec(label, f"{value} (по модели)", True) if label in marked else Spec(label, str(value), False)
+        for label, value in rows.items()
+        if value
+    ]
 
 
 def vin(car: Car) -> str | None:
@@ -98,6 +93,8 @@ def _power(car: Car) -> str | None:
 
 
 def _fuel(car: Car) -> str | None:
+    if car.fuel in (Fuel.PETROL, Fuel.DIESEL) and car.hybrid_kind is HybridKind.MILD:
+        return f"{russian.FUELS[car.fuel]}, {russian.HYBRIDS[car.hybrid_kind]}"
     if car.fuel is not Fuel.HYBRID:
         return car.fuel and russian.FUELS[car.fuel]
     name = russian.HYBRIDS[car.hybrid_kind] if car.hybrid_kind else russian.FUELS[car.fuel]

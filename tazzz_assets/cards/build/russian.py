@@ -12,7 +12,6 @@ from tazzz_assets.listings.codes import (
     Gearbox,
     HybridKind,
     SellerKind,
-    Status,
     SteeringSide,
 )
 
@@ -62,7 +61,6 @@ CUSTOMS_AGES = {
     CustomsAge.FROM_3_TO_5: "от 3 до 5 лет",
     CustomsAge.OVER_5: "старше 5 лет",
 }
-ENDINGS = {Status.SOLD: "Продан", Status.REMOVED: "Снят с продажи"}
 CLAIMS = {
     None: "Страховой случай",
     ClaimKind.OWN_INSURER: "Ремонт по своей страховке",

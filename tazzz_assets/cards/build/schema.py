@@ -1,6 +1,7 @@
 """The fields of the two cards. Text meant for people is Russian; codes are English and stable."""
 
 from datetime import date
+from enum import StrEnum
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -25,6 +26,52 @@ class Money(Struct):
     currency: str
 
 
+class Severity(StrEnum):
+    CRITICAL = "critical"  # Most buyers would pass the car by.
+    MAJOR = "major"  # It lowers the car's worth, or may hold up the purchase.
+    MINOR = "minor"
+
+
+class WarningCode(StrEnum):
+    IMPLAUSIBLE_PRICE = "implausible_price"
+    IMPLAUSIBLE_MILEAGE = "implausible_mileage"
+    SOLD = "sold"
+    REMOVED = "removed"
+    NOT_RUNNING = "not_running"
+    DAMAGED = "damaged"
+    WANTED = "wanted"
+    LEGAL_RESTRICTION = "legal_restriction"
+    TOTAL_LOSS = "total_loss"
+    FLOOD = "flood"
+    FIRE = "fire"
+    EXPORT_RESTRICTED = "export_restricted"
+    ACCIDENT = "accident"
+    FRAME_REPAIR = "frame_repair"
+    INSURANCE_CLAIMS = "insurance_claims"
+    THEFT = "theft"
+    LIEN = "lien"
+    UNPAID_TAXES = "unpaid_taxes"
+    DOCUMENTS_MISMATCH = "documents_mismatch"
+    VIN_MARKING = "vin_marking"
+    ODOMETER_FAULT = "odometer_fault"
+    EXPORT_MAY_BE_RESTRICTED = "export_may_be_restricted"
+    RESERVED = "reserved"
+    RENTAL_USE = "rental_use"
+    COMMERCIAL_USE = "commercial_use"
+    BODY_REPAIR = "body_repair"
+    CAUSED_DAMAGE = "caused_damage"
+    OPEN_RECALL = "open_recall"
+    MODIFIED = "modified"
+    OTHER_DEFECTS = "other_defects"
+    RIGHT_HAND_DRIVE = "right_hand_drive"
+
+
+class CardWarning(Struct, frozen=True):
+    code: WarningCode
+    severity: Severity
+    text: str
+
+
 class FeedCard(Struct, kw_only=True):
     id: int
     platform: str
@@ -47,6 +94,7 @@ class FeedCard(Struct, kw_only=True):
     body_class: BodyClass | None
     color: str | None
     price: Annotated[Money | None, Meta(description="The seller's price; null unless it is a sale price.")]
+    previous_price: Annotated[Money | None, Meta(description="The seller's price before its last change.")]
     price_kind: PriceKind | None
     price_text: Annotated[str, Meta(description="The price in words, or why there is none.")]
     price_rub: int | None
@@ -65,13 +113,18 @@ class FeedCard(Struct, kw_only=True):
     photo: str | None
     preview_photos: Annotated[list[str], Meta(description="The few photos after the first.")]
     photo_count: int
-    badges: list[str]
+    warnings: Annotated[list[CardWarning], Meta(description="The gravest first.")]
+    badges: Annotated[list[str], Meta(description="The warnings' texts, then what speaks for the car.")]
+    derived_fields: Annotated[
+        list[str], Meta(description="The fields that the model or the trim implies, and no seller stated.")
+    ]
     is_synthetic: bool
 
 
 class Spec(Struct):
     label: str
     value: str
+    is_derived: Annotated[bool, Meta(description="True where the model or the trim implies it.")]
 
 
 class Lease(Struct):
@@ -159,8 +212,8 @@ class ReportSection(Struct, kw_only=True):
 
 
 class FullCard(FeedCard, kw_only=True):
-    generation: str | None
-    trim: str | None
+    generation: Annotated[str | None, Meta(description="Its code, as the filter takes it.")]
+    trim: Annotated[str | None, Meta(description="The version and the trim, as in the subtitle.")]
     trim_canonical: Annotated[str | None, Meta(description="The equipment grade, named one way everywhere.")]
     config_car_id: int | None
     month: int | None
@@ -172,6 +225,7 @@ class FullCard(FeedCard, kw_only=True):
     lease: Lease | None
     is_displacement_nominal: Annotated[bool | None, Meta(description="True where it is only litres x 1000.")]
     hybrid_kind: HybridKind | None
+    power_30min_hp: Annotated[float | None, Meta(description="Of the motors, as documented.")]
     battery_kwh: float | None
     seats_count: int | None
     doors_count: int | None

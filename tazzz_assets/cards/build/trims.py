@@ -1,0 +1,140 @@
+"""A trim in a dealer's words: its name first, the Russian notes after it, and nothing that the summary says."""
+
+import re
+from typing import NamedTuple
+
+from tazzz_assets.listings.codes import Drive, Fuel, Gearbox
+from tazzz_assets.listings.model import Car
+
+FACELIFT = "рестайлинг"
+
+
+class Summarised(NamedTuple):
+    """The facts that the summary line shows under the subtitle."""
+
+    fuel: Fuel | None
+    is_hybrid: bool
+    gearbox: Gearbox | None
+    drive: Drive | None
+    has_size: bool
+    has_power: bool
+
+    @classmethod
+    def of(cls, car: Car) -> "Summarised":
+        is_hybrid = car.fuel is Fuel.HYBRID or car.hybrid_kind is not None
+        return cls(car.fuel, is_hybrid, car.gearbox, car.drive, bool(car.displacement_cc), bool(car.power_hp))
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![^\s(])(?:{pattern})(?![^\s),])")
+
+
+# Drom spells AT with a Cyrillic letter.
+_GEARBOX = _words(
+    r"(?:\d-ступенчатая )?[АМ]КПП|\d?(?:[AА]?[MМ]|[AА])[TТ]|автомат|механика|робот|вариатор|Automatic"
+)
+# A maker's name for a gearbox tells more than "автомат", so it stays unless the summary contradicts it.
+_NAMED_GEARBOXES = (
+    (_words(r"DSG|W?DCT|EDC|PDK|S tronic"), (Gearbox.ROBOT, Gearbox.AUTOMATIC)),
+    (_words(r"(?:[ES]-)?CVT"), (Gearbox.CVT, Gearbox.AUTOMATIC)),
+    (_words(r"Steptronic|[Tt]iptronic|EAT\d"), (Gearbox.AUTOMATIC,)),
+)
+_FUEL = _words(r"бензин|дизель|электро|водород|Gasoline")
+_HYBRID = _words(r"(?:(?:подключаемый|мягкий|последовательный) )?гибрид")
+_DRIVE = _words(r"(?:(?:постоянный |подключаемый )?полный|передний|задний) привод|2WD")
+_ALL_WHEELS = _words(r"[4A]WD")
+_POWER = _words(r"\d{2,3}(?:PS|H[Pp]|kW)")
+_ENGINE_CODE = _words(r"GW\d[\w.]+|HFC\d[\w-]+|\dD\d(?:/\dD\d)?|D[KF]\d\d|QR25")
+_SIZE_ALONE = re.compile(r"\d\.\d")
+
+_RESPELLINGS = [
+    (_words(pattern), spelling)
+    for pattern, spelling in (
+        (r"[DGLRS]?(\d\.\d)L?", r"\1"),
+        (r"(\d\.\d) турбо", r"\1T"),
+        (r"турбо", "Turbo"),
+        (r"(\d{3})T(?:URBO|urbo)", r"\1 Turbo"),
+        (r"([sx]Drive) (\d\d[die])", r"\1\2"),
+        (r"\((e-VGT|HTRAC|\d\.\dT)\)", r"\1"),
+        (r"купе SUV", "купе"),
+    )
+]
+_SHOUTED = re.compile(r"(?<!\w)(?:[A-Z]{5,}|PRO|PLUS|MAX|COOL|PURE|LINE|JOHN|HIGH)(?!\w)")
+_MEASURES = [
+    (_words(pattern), note)
+    for pattern, note in (
+        (r"(\d{2,4})(?:km|KM)", "запас хода {} км"),
+        (r"(\d+(?:\.\d+)?)kWh", "{} кВт·ч"),
+        (r"(\d{2,3})kW", "{} кВт"),
+        (r"(\d{2,3})(?:PS|H[Pp])", "{} л.с."),
+    )
+]
+
+_WORD = r"[а-яё][а-яё·.-]*"
+_ADJECTIVE = r"(?:\d+-)?[а-яё]+(?:ая|яя|ый|ий|ой|ое|ые|ых)"
+# One of the glossary's Russian phrases, which are in lower case.
+_NOTE = re.compile(
+    r"(?<![^\s(])(?:"
+    r"\d[\d.]* (?:кВт·ч|кВт|км|л\. ?с\.|дюйм\.)"
+    r"|батарея \w+|для (?:[А-ЯЁ]\w+ ?)+|распознавание лица|такси и прокат"
+    rf"|(?:(?:с|для|из|один|два|три) )?(?:{_ADJECTIVE} (?=[а-яё]))*(?:запас хода|{_WORD})"
+    r")"
+)
+_COUNT = _words(r"\d\d?(?:[/+] ?\d\d?)*/? (?:мест|места|двери|дверей)|\d(?:\.\d+)? т")
+_FACELIFT = re.compile(rf"\(?{FACELIFT}\)?", re.IGNORECASE)
+_LEFTOVERS = re.compile(r"\(\s*\)|(?<!\S)[-·,/](?!\S)")
+
+
+def dealers_trim(trim: str, model: str, is_translated: bool, summarised: Summarised) -> str:
+    """Returns the trim as a subtitle shows it. Only a translated one is reordered: a seller's Russian stays."""
+    text, facelifts = _FACELIFT.subn("", trim)
+    text = " ".join(_without_summarised(text, summarised).split())
+    for pattern, spelling in _RESPELLINGS:
+        text = pattern.sub(spelling, text)
+    text = _SHOUTED.sub(lambda word: word[0].capitalize(), _ENGINE_CODE.sub("", text))
+
+    notes: list[str] = []
+    if is_translated:
+        for pattern in (_COUNT, _NOTE):
+            notes = pattern.findall(text) + notes
+            text = pattern.sub("", text)
+    for pattern, note in _MEASURES:
+        notes += [note.format(figure.replace(".", ",")) for figure in pattern.findall(text)]
+        text = pattern.sub("", text)
+    if "Coupe" in f"{model} {text}":
+        notes = [note for note in notes if "купе" not in note]
+
+    name = _without_repeats(_LEFTOVERS.sub("", text))
+    if summarised.has_size and _SIZE_ALONE.fullmatch(name):
+        name = ""
+    parts = (name, *map(str.strip, notes), FACELIFT if facelifts else "")
+    return ", ".join(dict.fromkeys(filter(None, parts)))
+
+
+def _without_summarised(text: str, summarised: Summarised) -> str:
+    """Drops the words that the summary repeats or contradicts."""
+    gearbox, drive = summarised.gearbox, summarised.drive
+    said = (
+        (_GEARBOX, gearbox),
+        *((pattern, gearbox and gearbox not in fitting) for pattern, fitting in _NAMED_GEARBOXES),
+        (_HYBRID, summarised.is_hybrid),
+        (_FUEL, summarised.fuel),
+        (_DRIVE, drive),
+        (_ALL_WHEELS, drive and drive is not Drive.ALL),
+        (_POWER, summarised.has_power),
+    )
+    for pattern, is_said in said:
+        if is_said:
+            text = pattern.sub("", text)
+    return text
+
+
+def _without_repeats(name: str) -> str:
+    """Drops a word that came before, as when two Chinese grades have one English name. Numbers may recur."""
+    words: list[str] = []
+    seen: set[str] = set()
+    for word in name.split():
+        if len(word) < 3 or word.isdigit() or word.lower() not in seen:
+            words.append(word)
+        seen.update((word.lower(), word.lower().rpartition("-")[2]))
+    return " ".join(words).replace("( ", "(").replace(" )", ")").replace(" ,", ",").strip(" ,")
