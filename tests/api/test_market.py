@@ -1,14 +1,17 @@
 """What lists and cards say of a car against its market, and that the index and SQL say the same."""
 
 import random
+import threading
 from decimal import Decimal
 
 import pytest
 
 from tazzz_assets.audience.market.refresh import refresh_market
+from tazzz_assets.catalog.index import ColumnIndex
 from tazzz_assets.listings.codes import Fuel, HybridKind
 from tests.fixtures.cars import listing, save, value
 from tests.fixtures.market import add_car, set_status
+from tests.fixtures.processes import eventually
 from tests.fixtures.visitors import ids
 
 
@@ -79,6 +82,27 @@ def test_new_market_prices_show_at_once_and_rewrite_no_car(api, db, rios):
     assert set(verdicts(api).values()) == {(None, False)}
     assert value(db, "SELECT sum(rev) FROM parsed_cars") == revs
     assert "tazzz_catalog_index_reloads 0\n" in api.get("/metrics").text
+
+
+def test_market_prices_that_change_during_a_fold_outlast_it(api, db, rios, monkeypatch):
+    started, may_end, prepare_fold = threading.Event(), threading.Event(), ColumnIndex.prepare_fold
+
+    def prepare_slow_fold(index):
+        fold = prepare_fold(index)
+        started.set()
+        return lambda: may_end.wait(20) and fold()
+
+    verdicts(api)
+    follower = api.services.catalog.follower
+    unfolded = follower.loaded.index
+    monkeypatch.setattr(ColumnIndex, "prepare_fold", prepare_slow_fold)
+    monkeypatch.setattr("tazzz_assets.catalog.follower.FOLD_FROM_ROWS", 1)
+    assert started.wait(20)
+    refresh_market(db)
+    assert verdicts(api)[1] == (0, False)
+    may_end.set()
+    eventually(lambda: follower.loaded and follower.loaded.index is not unfolded)
+    assert verdicts(api)[1] == (0, False)
 
 
 def test_a_changed_price_is_judged_before_the_next_refresh(api, db, rios):
