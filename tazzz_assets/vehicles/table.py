@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 from resources.errors import OperatorError
 from tazzz_assets.listings.codes import Fuel, SizeClass
+from tazzz_assets.listings.scripts import has_foreign
 from tazzz_assets.vehicles.lines import MARKETS, read_engines, read_generation, spellings_of
 from tazzz_assets.vehicles.model import BODY_CODES, Generation, Make, Model, ModelSpelling, name_key
 
 DATA_FOLDER = Path(__file__).with_name("data")
 MAX_LINE_CHARS = 1000
+MAX_NAME_CHARS = 60
 _ONLY_FUELS = {fuel.value: fuel for fuel in (Fuel.ELECTRIC, Fuel.HYDROGEN, Fuel.HYBRID)}
 _SIZE_CLASSES = {size.value: size for size in SizeClass}
 
@@ -95,6 +97,11 @@ class _Loader:
         if not is_engine and (kind not in ("make", "model", "gen") or not name_key(name)):
             raise ValueError(
                 f"expected `make NAME`, `model NAME`, `gen CODE` or an engine's markets, found {head[:40]!r}"
+            )
+        if not is_engine and (has_foreign(name) or len(name) > MAX_NAME_CHARS):
+            raise ValueError(
+                f"cards show this name, so it has at most {MAX_NAME_CHARS} characters, and none Chinese or "
+                "Korean; other spellings go after the second `|`"
             )
         if len(cells) > (1 if is_engine else 2):
             raise ValueError("the line has too many `|`")

@@ -22,6 +22,7 @@ def table(*texts):
         ("model Pride | | #", "the spelling '#' has no letter or digit"),
         ("model Pride | | a | b", "the line has too many"),
         ("model Pride | family=Ria", "the family 'Ria' is neither"),
+        ("gen 4세대 | 2017-", "cards show this name"),
         ("gen FB", "a generation needs its years"),
         ("gen FB | 2020-2017", "'2020-2017' ends before it begins"),
         ("gen FB | 2017.13-", "'2017.13-' is neither a body nor years"),
