@@ -23,6 +23,13 @@ _SERIES = re.compile(r"сери[яиюей]+|класс?[аеу]?|модел[ь�
 _LATIN_SERIES = {"с": "series", "к": "class", "м": "model"}
 _BADGE = re.compile(r"[a-z]{1,3}\d{3}")
 _GENERATION_CODE = re.compile(r"[a-z]{1,2}\d{2,3}|[a-z]{2}\d")
+# The glossary lacks most Russian cities, since they need no translation. These are the largest, and a few
+# other words, that a guess might take for a name.
+_OTHER_WORDS = """абакан анапа армавир архангельск астана астрахань балаково балашиха барнаул белгород бийск братск
+брянск владимир вологда воронеж грозный иваново ижевск иркутск казань калуга кемерово киров коломна королев
+кострома краснодар курган курск липецк магадан майкоп минск мурманск муром нальчик находка норильск омск орел
+пенза пермь питер псков ростов рязань салават самара саранск саратов смоленск сочи сургут таганрог тамбов тверь
+тольятти томск тула тюмень химки чита элиста якутск ялта камера кредит круиз работа ремонт"""
 
 
 class Match(NamedTuple):
@@ -84,6 +91,10 @@ class Lexicon:
         """Returns the model, and those of its make that have its name in theirs, as X5 M has X5."""
         return self._variants[model]
 
+    def is_version(self, model: Model) -> bool:
+        """Tells whether the model's name narrows another of its family, as GLC Coupe does."""
+        return any(model in self._variants[each] for each in self.table.families[model.family] if each is not model)
+
     def match(self, words: Sequence[str], is_wanted: Callable[[Name], bool]) -> Match | None:
         """Returns the longest name that the words start with, or else the nearest."""
         for length in range(len(words), 0, -1):
@@ -113,14 +124,13 @@ class Lexicon:
         members = (member for model in models for member in self.table.families[model.family])
         return [each for member in members for each in member.generations if not keys.isdisjoint(each.keys)]
 
-    def by_generation_code(self, word: str, make: Make | None) -> tuple[Model, Generation] | None:
-        """Returns the one family that has such a code as W222."""
+    def by_generation_code(self, word: str, make: Make | None) -> list[tuple[Model, Generation]]:
+        """Returns the models that have such a code as W222, if they are of one make."""
         keys = dict.fromkeys((_key(word), *latin_codes(word)))
         found = [pair for key in keys for pair in self._by_code.get(key, ())]
         found = [pair for pair in found if make is None or pair[0].make == make.name]
-        if len({model.family for model, _ in found}) != 1:
-            return None
-        return None if make is None and self.is_engine(word) else found[0]
+        is_of_one_make = len({model.make for model, _ in found}) == 1
+        return found if is_of_one_make and (make or not self.is_engine(word)) else []
 
     def is_engine(self, word: str) -> bool:
         """Tells whether some make names an engine so, as Mercedes-Benz does with E200."""
@@ -182,4 +192,4 @@ def _ordinary_stems() -> frozenset[str]:
     """Returns the words of colours, cities and trims, which are no misspelt names."""
     tables = map(shipped_glossary().table, (Domain.CITY, Domain.COLOR, Domain.TRIM, Domain.GRADE))
     texts = " ".join(text for table in tables for pair in table.items() for text in pair)
-    return frozenset(map(stem, set(search_words(texts))))
+    return frozenset(map(stem, set(search_words(f"{texts} {_OTHER_WORDS}"))))

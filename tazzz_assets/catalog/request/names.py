@@ -129,8 +129,9 @@ class NameReader:
         if token.meaning or not (found := self._lexicon.by_generation_code(token.text, last.make)):
             return False
         vehicle = last if last.make else self._begin(None)
-        vehicle.models, vehicle.generations, vehicle.generation_token = [found[0]], [found[1].code], token
-        token.is_read = True
+        vehicle.models = list(dict.fromkeys(model for model, _ in found))
+        vehicle.generations = list(dict.fromkeys(generation.code for _, generation in found))
+        vehicle.generation_token, token.is_read = token, True
         return True
 
     def _is_listed(self, word: str, last: WantedVehicle, match: Match, follows_or: bool) -> bool:
@@ -196,7 +197,8 @@ def _is_m_package(words: Sequence[str]) -> bool:
 
 def family_members(vehicle: WantedVehicle, lexicon: Lexicon) -> list[Model]:
     """Returns the named models, then their other names. A make that is named keeps to its group."""
-    members = (member for model in vehicle.models for member in lexicon.table.families[model.family])
+    general = (model for model in vehicle.models if not lexicon.is_version(model))
+    members = (member for model in general for member in lexicon.table.families[model.family])
     kept = (each for each in members if not vehicle.make or lexicon.make_of(each).group == vehicle.make.group)
     return list(dict.fromkeys((*vehicle.models, *kept)))
 
@@ -213,7 +215,10 @@ def vehicle_condition(vehicle: WantedVehicle, lexicon: Lexicon) -> Condition:
     by_make: dict[str, dict[str, None]] = {}
     for member in members:
         by_make.setdefault(member.make, {}).update((each.name, None) for each in lexicon.variants(member))
-    listed = [Passes({"make": (name,), "model": tuple(models)}) for name, models in by_make.items()]
+    listed = any_of(Passes({"make": (name,), "model": tuple(models)}) for name, models in by_make.items())
+    if all(map(lexicon.is_version, vehicle.models)):
+        # The filter takes a whole family, and whoever asks for a GLC Coupe wants no other GLC.
+        listed = all_of((listed, any_of(HasWords(exact_words(each.name)) for each in vehicle.models)))
     typed = " ".join(token.text for token in vehicle.model_tokens)
     names = dict.fromkeys((*(model.name for model in vehicle.models), typed) if typed else ())
     # A letter, or a number without its make, is in too many trims.
@@ -222,7 +227,7 @@ def vehicle_condition(vehicle: WantedVehicle, lexicon: Lexicon) -> Condition:
     in_words = list(map(HasWords, patterns))
     if guessed := _as_typed(vehicle.model_tokens):
         in_words.append(guessed)
-    model = any_of((*listed, all_of((make, any_of(in_words))) if in_words else None))
+    model = any_of((listed, all_of((make, any_of(in_words))) if in_words else None))
     if (token := vehicle.generation_token) is None:
         return model
     generation = Passes({"generation": tuple(vehicle.generations)})

@@ -90,7 +90,7 @@ def _read(typed: Sequence[str], lexicon: Lexicon, this_year: int) -> _Reading:
 
 
 def _other_layouts(typed: Sequence[str], unknown: Sequence[Token], lexicon: Lexicon) -> list[tuple[str, ...]]:
-    """Returns the request with its strange words in the other layout, and then with all its words so."""
+    """Returns the request with all its words in the other layout, and then with only the strange ones so."""
     # A Latin code such as B3 is likelier to be a trim than the keys of another code.
     strange = [
         word
@@ -100,7 +100,7 @@ def _other_layouts(typed: Sequence[str], unknown: Sequence[Token], lexicon: Lexi
     if not 0 < len(strange) <= MAX_WORDS:
         return []
     partly = tuple(in_other_layout(each) if any(word in each for word in strange) else each for each in typed)
-    return list(dict.fromkeys((partly, tuple(map(in_other_layout, typed)))))
+    return list(dict.fromkeys((tuple(map(in_other_layout, typed)), partly)))
 
 
 def _unknown(tokens: Sequence[Token]) -> Iterator[Token]:

@@ -92,6 +92,8 @@ def test_at_least_95_percent_of_the_labelled_requests_are_read_right():
         ("не робот и не вариатор", "gearbox=automatic,single_speed,manual"),
         ("санкт-петербург рязань выборг", "words=санкт,петербург,рязань,выборг"),
         ("камри 3.0", "make=Toyota; model=Camry; litres=3.0"),
+        ("cfynf at", "make=Hyundai; model=Santa Fe"),
+        ("bmw lbptkm", "make=BMW; fuel=diesel"),
         ("купить авто", ""),
     ],
 )
