@@ -25,11 +25,13 @@ _BADGE = re.compile(r"[a-z]{1,3}\d{3}")
 _GENERATION_CODE = re.compile(r"[a-z]{1,2}\d{2,3}|[a-z]{2}\d")
 # The glossary lacks most Russian cities, since they need no translation. These are the largest, and a few
 # other words, that a guess might take for a name.
-_OTHER_WORDS = """абакан анапа армавир архангельск астана астрахань балаково балашиха барнаул белгород бийск братск
-брянск владимир вологда воронеж грозный иваново ижевск иркутск казань калуга кемерово киров коломна королев
-кострома краснодар курган курск липецк магадан майкоп минск мурманск муром нальчик находка норильск омск орел
-пенза пермь питер псков ростов рязань салават самара саранск саратов смоленск сочи сургут таганрог тамбов тверь
-тольятти томск тула тюмень химки чита элиста якутск ялта камера кредит круиз работа ремонт"""
+_OTHER_WORDS = """
+абакан анапа армавир архангельск астана астрахань балаково балашиха барнаул белгород бийск братск брянск
+владимир вологда воронеж грозный иваново ижевск иркутск казань калуга кемерово киров коломна королев
+кострома краснодар курган курск липецк магадан майкоп минск мурманск муром нальчик находка норильск омск
+орел пенза пермь питер псков ростов рязань салават самара саранск саратов смоленск сочи сургут таганрог
+тамбов тверь тольятти томск тула тюмень химки чита элиста якутск ялта камера кредит круиз работа ремонт
+"""
 
 
 class Match(NamedTuple):
@@ -93,7 +95,9 @@ class Lexicon:
 
     def is_version(self, model: Model) -> bool:
         """Tells whether the model's name narrows another of its family, as GLC Coupe does."""
-        return any(model in self._variants[each] for each in self.table.families[model.family] if each is not model)
+        return any(
+            model in self._variants[each] for each in self.table.families[model.family] if each is not model
+        )
 
     def match(self, words: Sequence[str], is_wanted: Callable[[Name], bool]) -> Match | None:
         """Returns the longest name that the words start with, or else the nearest."""

@@ -1,6 +1,7 @@
 """Translates a visitor's filter into a platform's terms, which may match more cars but never fewer."""
 
 import math
+from dataclasses import replace
 from decimal import Decimal
 from functools import lru_cache
 from itertools import product
@@ -14,8 +15,9 @@ from tazzz_assets.money.rates import MAX_RATE_DRIFT, rates_in_force
 from tazzz_assets.platforms.adapter import SearchTerms
 from tazzz_assets.platforms.registry import REGISTRY
 from tazzz_assets.search.fetching.state import protocol_of
+from tazzz_assets.vehicles.engine_facts import market_of
 from tazzz_assets.vehicles.matching import canonical_make, canonical_model
-from tazzz_assets.vehicles.model import name_key
+from tazzz_assets.vehicles.model import ANY_MARKET, name_key
 from tazzz_assets.vehicles.store import follow_table
 from tazzz_assets.vehicles.table import VehicleTable, table_in_force
 
@@ -42,16 +44,13 @@ def search_terms(conn: Connection, platform: str, wanted: CarFilter) -> list[Sea
     if any(_is_empty(*each.read_bounds(wanted)) for each in RANGES.values()):
         return []
     price_min, price_max = _price_bounds(conn, REGISTRY.get(platform).currency, wanted)
-    names = _names(wanted)
+    names = _names(wanted, platform)
     fuels: list[Fuel | None] = list(dict.fromkeys(wanted.fuel))
     if not 0 < len(names) * len(fuels) <= MAX_TERM_SETS:
         fuels = [None]
     term_sets = [
-        SearchTerms(
-            make=make,
-            model=model,
-            make_spellings=_other_spellings(table_in_force()).get(make or "", ()),
-            model_spellings=_model_spellings(make, model),
+        replace(
+            _terms_of(name),
             fuel=fuel,
             year_min=wanted.year_min,
             year_max=wanted.year_max,
@@ -62,7 +61,7 @@ def search_terms(conn: Connection, platform: str, wanted: CarFilter) -> list[Sea
             price_min=price_min,
             price_max=price_max,
         )
-        for (make, model), fuel in product(names, fuels)
+        for name, fuel in product(names, fuels)
     ]
     protocol = protocol_of(platform)
     return list({repr(protocol.search_request(each, 1)): each for each in term_sets}.values())
@@ -86,15 +85,46 @@ def _price_bounds(conn: Connection, currency: str, wanted: CarFilter) -> tuple[i
     )
 
 
-def _names(wanted: CarFilter) -> list[_Name]:
+def _names(wanted: CarFilter, platform: str) -> list[_Name]:
     """Returns the makes and models to ask for. A part with an unknown name is left out."""
     makes = list(dict.fromkeys(map(canonical_make, wanted.make)))
     if None in makes:
         return [_Name()]
     owners = [_models_named(text, makes) for text in wanted.model]
     by_model = list(dict.fromkeys(name for names in owners for name in names)) if all(owners) else []
+    by_model = _sold_on(platform, by_model)
     by_make = [_Name(make) for make in makes or dict.fromkeys(name.make for name in by_model)]
     return next((names for names in (by_model, by_make) if 0 < len(names) <= MAX_TERM_SETS), [_Name()])
+
+
+def _terms_of(name: _Name) -> SearchTerms:
+    return SearchTerms(
+        make=name.make,
+        model=name.model,
+        make_spellings=_other_spellings(table_in_force()).get(name.make or "", ()),
+        model_spellings=_model_spellings(*name),
+    )
+
+
+def _sold_on(platform: str, names: list[_Name]) -> list[_Name]:
+    """Leaves out the names that a family has only in other markets, as Azera is a Grandeur abroad.
+
+    The platform has no code for such a name, so asking for it would page through the whole make.
+    """
+    protocol, market = protocol_of(platform), market_of(REGISTRY.get(platform).country)
+
+    def has_code(name: _Name) -> bool:
+        of_model, of_make = (protocol.search_request(_terms_of(each), 1) for each in (name, _Name(name.make)))
+        return repr(of_model) != repr(of_make)
+
+    models = {name: model for name in names if (model := table_in_force().model_named(*name))}
+    sold = {
+        name
+        for name, model in models.items()
+        if has_code(name) or any(not row.markets.isdisjoint((market, ANY_MARKET)) for row in model.engines)
+    }
+    families = {models[name].family for name in sold}
+    return [name for name, model in models.items() if name in sold or model.family not in families]
 
 
 def _models_named(text: str, makes: list[str | None]) -> list[_Name]:

@@ -41,7 +41,7 @@ def test_what_q_says_is_sent_as_its_filters_are_and_its_text_is_not(db):
     assert terms(q="соренто дизель 2019-2022", year_min=2020, year_max=2023) == terms(
         **explicit, year_max=2022
     )
-    assert {each.model for each in terms(q="элантра")} >= {"Elantra", "Avante"}
+    assert "Avante" in [each.model for each in terms(q="элантра")]
     assert terms(model=("Avante",)) == terms(q="элантра")
     assert terms(q="абракадабра") == terms()
     assert terms(q="до 2015", year_min=2020) == []
