@@ -82,12 +82,14 @@ BEGIN
         NEW.make, NEW.model, NEW.model_original, NEW.generation, NEW.generation_ru, NEW.trim, NEW.trim_ru,
         NEW.engine_code, NEW.country, NEW.year, NEW.month, NEW.model_year, NEW.fuel, NEW.hybrid_kind,
         NEW.hybrid_fuel, NEW.displacement_cc, NEW.is_displacement_nominal, NEW.is_turbo, NEW.power_hp,
-        NEW.power_30min_hp, NEW.battery_kwh, NEW.drive, NEW.body_type, NEW.body_class
+        NEW.power_30min_hp, NEW.battery_kwh, NEW.drive, NEW.body_type, NEW.body_class,
+        CASE WHEN NEW.year IS NULL THEN NEW.mileage_km END
     ) IS DISTINCT FROM (
         OLD.make, OLD.model, OLD.model_original, OLD.generation, OLD.generation_ru, OLD.trim, OLD.trim_ru,
         OLD.engine_code, OLD.country, OLD.year, OLD.month, OLD.model_year, OLD.fuel, OLD.hybrid_kind,
         OLD.hybrid_fuel, OLD.displacement_cc, OLD.is_displacement_nominal, OLD.is_turbo, OLD.power_hp,
-        OLD.power_30min_hp, OLD.battery_kwh, OLD.drive, OLD.body_type, OLD.body_class
+        OLD.power_30min_hp, OLD.battery_kwh, OLD.drive, OLD.body_type, OLD.body_class,
+        CASE WHEN OLD.year IS NULL THEN OLD.mileage_km END
     ) THEN
         NEW.model_family := NULL;
         NEW.generation_code := nullif(NEW.generation_code, OLD.generation_code);

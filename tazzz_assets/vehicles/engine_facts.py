@@ -29,12 +29,16 @@ _FUEL_WORDS = {
 _FUELS = {fuel: re.compile(words) for fuel, words in _FUEL_WORDS.items()}
 _HYBRID_KINDS = {
     HybridKind.RANGE_EXTENDER: re.compile(r"增程|\b(?:erev|reev)\b"),
-    HybridKind.PLUG_IN: re.compile(r"插电|插混|플러그인|plug.?in|phev|tfsi ?e\b|\bgte\b|tsi iv\b"),
+    HybridKind.PLUG_IN: re.compile(r"插电|插混|플러그인|plug.?in|phev|tfsi ?e\b|tsi iv\b"),
     HybridKind.MILD: re.compile(r"轻混|마일드|mhev|mild.?hybrid|\b48 ?v\b"),
 }
-# With other makes, such as Lexus and Xpeng, this `e` marks an electric car.
-_PLUG_IN_BADGE = re.compile(r"\d\d ?[ld]?e ?l?(?![a-zа-я-])")
-_PLUG_IN_BADGE_MAKES = ("BMW", "Mercedes-Benz", "Land Rover", "Jaguar")
+# Elsewhere these mean other things: Lexus's 450e is electric, and Renault's GTe burns only petrol.
+_PLUG_IN_BADGES = {
+    **dict.fromkeys(
+        ("BMW", "Mercedes-Benz", "Land Rover", "Jaguar"), re.compile(r"\d\d ?[ld]?e ?l?(?![a-zа-я-])")
+    ),
+    "Volkswagen": re.compile(r"\bgte\b"),
+}
 # The groups of a pattern, joined, name one engine within a model: `530Li` and `530i xDrive` are both `30`.
 _BADGES_BY_MAKE = {
     "BMW": re.compile(r"(?<![a-z\d])(?:[xs]drive ?)?(m?)\d?(\d\d)l?[ide](?![a-z])"),
@@ -121,7 +125,7 @@ def engine_of(car: Car) -> EngineFacts:
 def _read_trim(names: str, make: str | None, country: str | None) -> _TrimFacts:
     words = unicodedata.normalize("NFKC", names).lower()
     hybrid_kind = next((kind for kind, pattern in _HYBRID_KINDS.items() if pattern.search(words)), None)
-    if make in _PLUG_IN_BADGE_MAKES and _PLUG_IN_BADGE.search(words):
+    if (plug_in := _PLUG_IN_BADGES.get(make or "")) and plug_in.search(words):
         hybrid_kind = HybridKind.PLUG_IN
     fuels = tuple(fuel for fuel, pattern in _FUELS.items() if pattern.search(words))
     return _TrimFacts(

@@ -8,6 +8,7 @@ from tazzz_assets.listings.codes import Fuel, HybridKind
 from tazzz_assets.listings.model import Car, Engine
 from tazzz_assets.listings.scripts import has_foreign
 from tazzz_assets.vehicles.engine_facts import MAX_NAME_CHARS, EngineFacts, engine_of
+from tazzz_assets.vehicles.lines import STILL_SOLD
 from tazzz_assets.vehicles.matching import spans
 from tazzz_assets.vehicles.model import ANY_MARKET, EngineRow, Generation, Model, name_key
 from tazzz_assets.vehicles.table import VehicleTable
@@ -21,6 +22,12 @@ BATTERY_TOLERANCE_KWH = 3
 # A car may be registered well after its generation has ended.
 NAMED_SLACK_YEARS = 2
 MAX_FAMILY_CHARS = 200  # It shares an index row with the make and the model.
+MAX_DELIVERY_MILEAGE_KM = 300
+_CONVERTED_FROM = {
+    Fuel.LPG: (Fuel.PETROL_LPG, Fuel.PETROL),
+    Fuel.CNG: (Fuel.PETROL,),
+    Fuel.PETROL_LPG: (Fuel.LPG, Fuel.PETROL),
+}
 _CACHED_CARS = 20_000
 
 
@@ -39,6 +46,7 @@ class Vehicle(NamedTuple):
 class _Clues(NamedTuple):
     facts: EngineFacts
     month: int | None  # It is set only where it is a month of `facts.year`.
+    is_new: bool
     versions: tuple[str, ...]  # The texts that say which model it is.
     trims: tuple[str, ...]
     hybrid_fuel: Fuel | None
@@ -55,6 +63,7 @@ def identify(table: VehicleTable, car: Car, facts: EngineFacts | None = None) ->
     clues = _Clues(
         facts,
         car.month if car.year == facts.year else None,
+        facts.year is None and is_unregistered(car),
         _texts(car.model_original, car.generation, car.generation_ru),
         _texts(car.trim, car.trim_ru, car.engine_code),
         car.hybrid_fuel,
@@ -63,6 +72,15 @@ def identify(table: VehicleTable, car: Car, facts: EngineFacts | None = None) ->
         car.battery_kwh,
     )
     return _identify(table, model, clues)
+
+
+def is_unregistered(car: Car) -> bool:
+    """Tells whether a car is new stock. mobile.de states neither a year nor a mileage for those."""
+    if car.year is not None:
+        return False
+    if car.mileage_km is None:
+        return car.platform == "mobile_de"
+    return 0 <= car.mileage_km <= MAX_DELIVERY_MILEAGE_KM
 
 
 def family_of(table: VehicleTable, make: str | None, model: str | None) -> str | None:
@@ -145,7 +163,7 @@ def _by_date(generations: Sequence[Generation], clues: _Clues) -> list[Generatio
     year = clues.facts.year
     periods = {each: period for each in generations if (period := each.period_in(clues.facts.market))}
     if year is None:
-        return []
+        return _preferred(list(periods), lambda each: clues.is_new and periods[each].last == STILL_SOLD)
     sold = [each for each, period in periods.items() if period.has_year(year)]
     if month := clues.month:
         sold = _preferred(sold, lambda each: periods[each].first <= (year, month) <= periods[each].last)
@@ -162,7 +180,9 @@ def _fitting_rows(
     def is_sold(row: EngineRow, slack_years: int) -> bool:
         if row.generation and row.generation.code not in codes and (is_named or not row.period):
             return False
-        return not row.period or facts.year is None or row.period.has_year(facts.year, slack_years)
+        if row.period and facts.year:
+            return row.period.has_year(facts.year, slack_years)
+        return not (row.period and clues.is_new and not slack_years) or row.period.last == STILL_SOLD
 
     abroad = _of_family(table, model) if clues.power_hp else []
     for rows in (_at_home(table, model, facts.market), abroad):
@@ -175,7 +195,7 @@ def _fitting_rows(
 def _narrowed(rows: Sequence[EngineRow], model: Model, clues: _Clues) -> list[EngineRow]:
     """Drops the rows that the car contradicts, then those that its words speak against."""
     facts = clues.facts
-    rows = [row for row in _of_fuel(rows, model, clues) if not _is_contradicted(row, clues)]
+    rows = _of_fuel([row for row in rows if not _is_contradicted(row, clues)], model, clues)
     named = {row: _named_places(row, clues) for row in rows}
     rows = [
         row
@@ -214,9 +234,11 @@ def _of_fuel(rows: Sequence[EngineRow], model: Model, clues: _Clues) -> list[Eng
         if clues.facts.hybrid_kind not in (None, mild):
             return [row for row in hybrids if row.engine.hybrid_kind is not mild]
         return hybrids
+    plain = [row for row in rows if row.engine.hybrid_kind in (None, mild)]
+    own = [row for row in plain if row.engine.fuel == fuel]
     # An engine converted to gas keeps its rating.
-    burnt = (fuel, Fuel.PETROL, Fuel.LPG) if fuel is Fuel.PETROL_LPG else (fuel,)
-    return [row for row in rows if row.engine.fuel in burnt and row.engine.hybrid_kind in (None, mild)]
+    converted = [row for row in plain if row.engine.fuel in _CONVERTED_FROM.get(fuel, ())]
+    return own or converted
 
 
 def _is_contradicted(row: EngineRow, clues: _Clues) -> bool:

@@ -74,6 +74,8 @@ def test_a_model_has_its_family_and_an_unknown_one_is_its_own():
         ({"year": 2026, "generation": "AD"}, "CN7"),
         ({"year": 2021, "country": "CN"}, None),
         ({"year": 2010}, None),
+        ({"year": None, "mileage_km": 10}, "CN7"),
+        ({"year": None, "mileage_km": 90_000}, None),
         ({"year": None, "generation": "7세대"}, "CN7"),
     ],
 )
@@ -91,6 +93,7 @@ def test_the_generation_is_named_or_the_only_one_that_fits(facts, code):
         ({"trim": "1.6 터보"}, [204]),
         ({"trim": "2.0 N"}, [280]),
         ({"trim": "2.0"}, []),
+        ({"trim": "1.6 GTe", "fuel": Fuel.LPG, "displacement_cc": 1598}, [123]),
         ({"power_hp": 280}, [280]),
         ({"power_hp": 141}, [105]),
         ({"power_hp": 170}, []),

@@ -3,6 +3,7 @@ from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.enrichment.runner import run_enricher
 from tazzz_assets.enrichment.translation.enrichers import GLOSSARY_ENRICHERS
 from tazzz_assets.enrichment.translation.untranslated import missing_terms
+from tazzz_assets.enrichment.vehicle_facts import VEHICLE_FACTS
 from tests.fixtures.cars import REPORT, car, listing, save, stored_card, unthrottled
 
 SETTINGS = Settings(_env_file=None)
@@ -36,6 +37,8 @@ def test_emptied_columns_come_back_as_saving_wrote_them(db):
     columns += " diagnosis_ru body_class untranslated_terms"
     db.execute(f"UPDATE parsed_cars SET {', '.join(f'{each} = NULL' for each in columns.split())}")
     assert enrich(db) == 4
+    run_enricher(unthrottled(db), VEHICLE_FACTS, SETTINGS)
+    drain_outbox(db)
     assert (stored_card(db), car(db).untranslated_terms) == saved
 
 
