@@ -1,19 +1,20 @@
-"""A trim in a dealer's words: its name first, the Russian notes after it, and nothing that the summary says."""
+"""A trim in a dealer's words: its name, then the Russian notes, and nothing that the summary says."""
 
 import re
 from typing import NamedTuple
 
-from tazzz_assets.listings.codes import Drive, Fuel, Gearbox
+from tazzz_assets.listings.codes import Drive, Fuel, Gearbox, HybridKind
 from tazzz_assets.listings.model import Car
 
 FACELIFT = "рестайлинг"
+FACELIFT_WORD = re.compile(rf"(?:\d-й )?(?<!\w){FACELIFT}(?!\w)", re.IGNORECASE)
 
 
 class Summarised(NamedTuple):
     """The facts that the summary line shows under the subtitle."""
 
     fuel: Fuel | None
-    is_hybrid: bool
+    hybrid_kind: HybridKind | None
     gearbox: Gearbox | None
     drive: Drive | None
     has_size: bool
@@ -21,8 +22,8 @@ class Summarised(NamedTuple):
 
     @classmethod
     def of(cls, car: Car) -> "Summarised":
-        is_hybrid = car.fuel is Fuel.HYBRID or car.hybrid_kind is not None
-        return cls(car.fuel, is_hybrid, car.gearbox, car.drive, bool(car.displacement_cc), bool(car.power_hp))
+        has_size, has_power = bool(car.displacement_cc), bool(car.power_hp)
+        return cls(car.fuel, car.hybrid_kind, car.gearbox, car.drive, has_size, has_power)
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -40,7 +41,8 @@ _NAMED_GEARBOXES = (
     (_words(r"Steptronic|[Tt]iptronic|EAT\d"), (Gearbox.AUTOMATIC,)),
 )
 _FUEL = _words(r"бензин|дизель|электро|водород|Gasoline")
-_HYBRID = _words(r"(?:(?:подключаемый|мягкий|последовательный) )?гибрид")
+_HYBRID_KIND = _words(r"(?:подключаемый|мягкий|последовательный) гибрид|PHEV|Plug-in Hybrid|Mild Hybrid")
+_HYBRID = _words(r"(?<!ый )(?<!ий )гибрид|HEV")
 _DRIVE = _words(r"(?:(?:постоянный |подключаемый )?полный|передний|задний) привод|2WD")
 _ALL_WHEELS = _words(r"[4A]WD")
 _POWER = _words(r"\d{2,3}(?:PS|H[Pp]|kW)")
@@ -55,6 +57,9 @@ _RESPELLINGS = [
         (r"турбо", "Turbo"),
         (r"(\d{3})T(?:URBO|urbo)", r"\1 Turbo"),
         (r"([sx]Drive) (\d\d[die])", r"\1\2"),
+        (r"\(e-VGT\) (\d\.\d)", r"\1 e-VGT"),
+        (r"M16", "1.6"),
+        (r"R- Line", "R-Line"),
         (r"\((e-VGT|HTRAC|\d\.\dT)\)", r"\1"),
         (r"купе SUV", "купе"),
     )
@@ -81,13 +86,12 @@ _NOTE = re.compile(
     r")"
 )
 _COUNT = _words(r"\d\d?(?:[/+] ?\d\d?)*/? (?:мест|места|двери|дверей)|\d(?:\.\d+)? т")
-_FACELIFT = re.compile(rf"\(?{FACELIFT}\)?", re.IGNORECASE)
-_LEFTOVERS = re.compile(r"\(\s*\)|(?<!\S)[-·,/](?!\S)")
+_LEFTOVERS = re.compile(r"\(\s*\)|(?<!\S)(?:[-,/](?!\S)|·)")
 
 
 def dealers_trim(trim: str, model: str, is_translated: bool, summarised: Summarised) -> str:
-    """Returns the trim as a subtitle shows it. Only a translated one is reordered: a seller's Russian stays."""
-    text, facelifts = _FACELIFT.subn("", trim)
+    """Returns the trim as a subtitle shows it. A seller's own Russian keeps its order."""
+    text, facelifts = FACELIFT_WORD.subn("", trim)
     text = " ".join(_without_summarised(text, summarised).split())
     for pattern, spelling in _RESPELLINGS:
         text = pattern.sub(spelling, text)
@@ -107,7 +111,7 @@ def dealers_trim(trim: str, model: str, is_translated: bool, summarised: Summari
     name = _without_repeats(_LEFTOVERS.sub("", text))
     if summarised.has_size and _SIZE_ALONE.fullmatch(name):
         name = ""
-    parts = (name, *map(str.strip, notes), FACELIFT if facelifts else "")
+    parts = (name, *(note.replace("/ ", "/") for note in notes), FACELIFT if facelifts else "")
     return ", ".join(dict.fromkeys(filter(None, parts)))
 
 
@@ -117,7 +121,8 @@ def _without_summarised(text: str, summarised: Summarised) -> str:
     said = (
         (_GEARBOX, gearbox),
         *((pattern, gearbox and gearbox not in fitting) for pattern, fitting in _NAMED_GEARBOXES),
-        (_HYBRID, summarised.is_hybrid),
+        (_HYBRID_KIND, summarised.hybrid_kind),
+        (_HYBRID, summarised.hybrid_kind or summarised.fuel is Fuel.HYBRID),
         (_FUEL, summarised.fuel),
         (_DRIVE, drive),
         (_ALL_WHEELS, drive and drive is not Drive.ALL),
@@ -130,11 +135,12 @@ def _without_summarised(text: str, summarised: Summarised) -> str:
 
 
 def _without_repeats(name: str) -> str:
-    """Drops a word that came before, as when two Chinese grades have one English name. Numbers may recur."""
+    """Drops a word that came before, as when two Chinese grades have one English name."""
     words: list[str] = []
     seen: set[str] = set()
     for word in name.split():
-        if len(word) < 3 or word.isdigit() or word.lower() not in seen:
+        may_recur = (len(word) < 3 or word.isdigit()) and [word] != words[-1:]
+        if may_recur or word.lower() not in seen:
             words.append(word)
         seen.update((word.lower(), word.lower().rpartition("-")[2]))
     return " ".join(words).replace("( ", "(").replace(" )", ")").replace(" ,", ",").strip(" ,")

@@ -53,7 +53,7 @@ WARNINGS = {
     for code, text in texts.items()
 }
 
-# What a defect means, by the adapters' own terms, which no glossary changes. The first table to know it decides.
+# What a defect means, by the adapters' own terms, which no glossary changes.
 _BY_RESULT = {
     "not roadworthy": Code.NOT_RUNNING,
     "damaged": Code.DAMAGED,

@@ -204,6 +204,7 @@ class EncarAdapter(PlatformAdapter):
     currency = "KRW"
     advert_urls = AdvertUrls("encar.com", r"/(?:cars/detail|readside/vehicle)/(\d+)[/?]|[?&]carid=(\d+)&")
     photo_hosts = ("ci.encar.com",)
+    version = 2
     json_parsers: ClassVar = {RecordKind.SEARCH: parse_search_row}
     protocol = EncarProtocol()
 

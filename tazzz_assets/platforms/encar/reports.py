@@ -29,6 +29,9 @@ _DIAGNOSED_PANELS = {
 }
 _FRAME_IS_SOUND = re.compile("'(?:무사고|외부패널 단순교환)")
 
+# Inspectors also type serial numbers and stray letters into that field.
+_ENGINE_CODE = re.compile("(?=.*[0-9])[A-Z0-9]{3,8}")
+
 _CLAIM_KINDS = {1: ClaimKind.OWN_INSURER, 2: ClaimKind.OTHER_INSURER, 3: ClaimKind.CAUSED}
 
 # Encar's ids have eight digits. Shorter and longer runs are page numbers and time stamps.
@@ -59,6 +62,7 @@ def parse_inspection(record: Any) -> Listing:
         source_id=str(inspection.vehicle_id),
         inspection=report,
         vin=full_vin(form.vin),
+        engine_code=_engine_code(form.motor_type),
     )
 
 
@@ -116,6 +120,11 @@ def parse_diagnosis(record: Any) -> Listing:
     return Listing(
         platform="encar", kind=RecordKind.DIAGNOSIS, source_id=str(diagnosis.vehicle_id), diagnosis=report
     )
+
+
+def _engine_code(motor_type: str | None) -> str | None:
+    code = (motor_type or "").strip().upper()
+    return code if _ENGINE_CODE.fullmatch(code) else None
 
 
 def _finding(section: str | None, item: str, result: str) -> Finding:

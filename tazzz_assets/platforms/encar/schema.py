@@ -145,6 +145,7 @@ class Panel(Struct, rename="camel"):
 class InspectionForm(Struct, rename="camel"):
     vin: Label | None = None
     mileage: Kilometres | None = None
+    motor_type: Label | None = None
     issue_date: Label | None = None
     waterlog: bool | None = None
     tuning: bool | None = None

@@ -22,7 +22,7 @@ from tazzz_assets.listings.landed import (
     Obstacle,
     PriceChange,
 )
-from tazzz_assets.listings.model import AccidentRecord, Car, Finding, InspectionReport
+from tazzz_assets.listings.model import AccidentRecord, Car, Correction, Finding, InspectionReport
 from tazzz_assets.listings.scripts import has_foreign
 from tests.fixtures.cars import RECORD, REPORT
 
@@ -126,6 +126,12 @@ def test_the_output_is_pinned_to_the_builder_version():
         ),
         *(changed(landing=each, landed_price_rub=9000) for each in LANDINGS),
         changed(platform="che168", config_car_id=37018),
+        changed(previous_price_amount=Decimal(31_000_000), is_export_restricted=True, power_30min_hp=49.5),
+        changed(
+            generation_code="II", generation_ru=None, derived_facts={"displacement_cc": Correction(2497)}
+        ),
+        changed(generation_ru="The New IG", trim_ru="бензин 2.5 турбо 7 мест АКПП PRESTIGE 400km"),
+        changed(inspection=InspectionReport(findings=[Finding("차량이력", "저당", "있음", True)])),
         *(changed(fuel=codes.Fuel.HYBRID, hybrid_kind=kind) for kind in codes.HybridKind),
         *(changed(**{name: code}) for name, enum in CODED.items() for code in enum),
     ]
@@ -150,6 +156,38 @@ def test_a_card_reads_as_russian():
     assert card["summary"] == "52 000 км · 2,5 л · 198 л.с. · бензин"
     assert card["price_text"] == "1 530 339 ₽ (30 000 000 ₩)"
     assert card["accident_record"]["summary"][0] == "Ремонт по страховке: 2 случая на 1 500 000 ₩"
+
+
+def test_a_feed_card_shows_the_previous_price_of_a_car_that_has_a_price():
+    def previous(**fields):
+        return json.loads(build_card(changed(**fields)).feed)["previous_price"]
+
+    assert previous(previous_price_amount=Decimal(31_000_000)) == {"amount": 31_000_000, "currency": "KRW"}
+    assert previous() is None
+    assert previous(previous_price_amount=FULL.price_amount) is None
+    assert previous(previous_price_amount=Decimal(31_000_000), price_kind=PriceKind.LEASE) is None
+
+
+def test_the_generation_is_the_tables_code_and_never_the_platforms_version():
+    assert full(generation_ru="AMG", generation_code="W463")["generation"] == "W463"
+    assert full(generation_ru="AMG")["generation"] is None
+
+
+def test_implied_facts_are_marked_until_somebody_states_them():
+    marks = {"displacement_cc": Correction(2497), "fuel": Correction("diesel")}
+    fields = {"derived_facts": marks, "fuel": codes.Fuel.PETROL, "generation_code": "GN7"}
+    card = full(**fields, generation_ru=None)
+    assert card["derived_fields"] == ["generation", "displacement_cc"]
+    assert [spec["value"] for spec in card["specs"] if spec["is_derived"]] == [
+        "GN7 (по модели)",
+        "2\u00a0497\u00a0см³ (по модели)",
+    ]
+    assert full(**fields)["derived_fields"] == ["displacement_cc"]
+
+
+def test_a_mild_hybrid_is_named_after_the_fuel_that_it_burns():
+    card = full(fuel=codes.Fuel.DIESEL, hybrid_kind=codes.HybridKind.MILD)
+    assert card["summary"].endswith("дизель, мягкий гибрид")
 
 
 def test_a_card_leads_to_neither_the_advert_nor_the_seller():

@@ -230,6 +230,14 @@ def test_an_inspection():
     ]
 
 
+@pytest.mark.parametrize(
+    ("typed", "code"), [("G4KR", "G4KR"), ("g4fj ", "G4FJ"), ("hjsadffsa", None), ("DCFG65SF321560", None)]
+)
+def test_an_inspection_gives_the_engines_code_only_where_it_looks_like_one(typed, code):
+    [listing] = read(INSPECTION | {"master": {"detail": {"motorType": typed}}})
+    assert listing.engine_code == code
+
+
 def test_an_insurance_record():
     [listing] = read(RECORD)
     record = listing.accident_record
