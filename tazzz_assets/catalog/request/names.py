@@ -1,6 +1,6 @@
 """Reads the makes, models and generations of a request, as the vehicles of which any one will do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from tazzz_assets.catalog.request.conditions import Condition, HasWords, Passes, all_of, any_of
@@ -211,14 +211,6 @@ def vehicle_condition(vehicle: WantedVehicle, lexicon: Lexicon) -> Condition:
         make = any_of((*named, _as_typed(vehicle.make_tokens)))
     if not vehicle.models:
         return all_of([make])
-    members = family_members(vehicle, lexicon)
-    by_make: dict[str, dict[str, None]] = {}
-    for member in members:
-        by_make.setdefault(member.make, {}).update((each.name, None) for each in lexicon.variants(member))
-    listed = any_of(Passes({"make": (name,), "model": tuple(models)}) for name, models in by_make.items())
-    if all(map(lexicon.is_version, vehicle.models)):
-        # The filter takes a whole family, and whoever asks for a GLC Coupe wants no other GLC.
-        listed = all_of((listed, any_of(HasWords(exact_words(each.name)) for each in vehicle.models)))
     typed = " ".join(token.text for token in vehicle.model_tokens)
     names = dict.fromkeys((*(model.name for model in vehicle.models), typed) if typed else ())
     # A letter, or a number without its make, is in too many trims.
@@ -227,7 +219,7 @@ def vehicle_condition(vehicle: WantedVehicle, lexicon: Lexicon) -> Condition:
     in_words = list(map(HasWords, patterns))
     if guessed := _as_typed(vehicle.model_tokens):
         in_words.append(guessed)
-    model = any_of((listed, all_of((make, any_of(in_words))) if in_words else None))
+    model = any_of((*_as_listed(vehicle, lexicon), all_of((make, any_of(in_words))) if in_words else None))
     if (token := vehicle.generation_token) is None:
         return model
     generation = Passes({"generation": tuple(vehicle.generations)})
@@ -235,6 +227,27 @@ def vehicle_condition(vehicle: WantedVehicle, lexicon: Lexicon) -> Condition:
     if not vehicle.model_tokens:
         return any_of((all_of((model, generation)), spelt and all_of((make, spelt))))
     return all_of((model, any_of((generation, spelt))))
+
+
+def _as_listed(vehicle: WantedVehicle, lexicon: Lexicon) -> Iterator[Condition]:
+    """Yields the filters for the named models' families, and for the models that have their names in theirs.
+
+    The model filter takes a whole family, so words keep a GLC from whoever asks for a GLC Coupe.
+    """
+    members = family_members(vehicle, lexicon)
+    for make in dict.fromkeys(member.make for member in members):
+        models = [each for each in members if each.make == make]
+        of_family = Passes({"make": (make,), "model": tuple(each.name for each in models)})
+        is_narrower = all(each in vehicle.models and lexicon.is_version(each) for each in models)
+        named = any_of(HasWords(exact_words(each.name)) for each in models) if is_narrower else None
+        yield all_of((of_family, named))
+    for model in vehicle.models:
+        # A CX-5 is no kind of Mazda 5.
+        others = tuple(each.name for each in lexicon.variants(model) if each not in members)
+        if others and not model.name.isdigit():
+            yield all_of(
+                (Passes({"make": (model.make,), "model": others}), HasWords(exact_words(model.name)))
+            )
 
 
 def _as_typed(tokens: Sequence[Token]) -> HasWords | None:

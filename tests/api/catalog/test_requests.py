@@ -21,6 +21,7 @@ FOUND = {
     "бмв m3": [7],
     "glc": [8, 9],
     "глц купе": [9],
+    "мазда 5": [],
     f"вин {VIN.lower()}": [2],
     f"{VIN} дизель": [],
     "бмв абракадабра": [],
@@ -44,6 +45,7 @@ def cars(db):
         car(7, "BMW", "3 Series", 2015, "M3 Competition", fuel=Fuel.DIESEL),
         car(8, "Mercedes-Benz", "GLC", 2021),
         car(9, "Mercedes-Benz", "GLC Coupe", 2021),
+        car(10, "Mazda", "CX-5", 2021),
     )
 
 
