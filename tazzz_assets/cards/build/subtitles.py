@@ -27,6 +27,8 @@ _KOREAN_MAKES = frozenset(
     {"Hyundai", "Kia", "Genesis", "Chevrolet", "SsangYong", "KGM", "Renault Samsung", "Renault Korea"}
 )
 _LETTERS_OF_A_NAME = re.compile(r"(?:[A-Z]|XL|e|ix)(?!\S)")
+# In a trim, a letter before a number of two digits or more is a class: `S 350`.
+_LETTER_LEADING_A_TRIM = re.compile(r"[L+] |[A-Z](?:$| \d\.\d)")
 _ENGINE_NUMBER = re.compile(r"(AMG )?(?=\d{2,3}[a-zL+]{0,2}(?![^\s,]))")
 _MAKES_WITH_NUMBERED_MODELS = frozenset({"Mercedes-Benz", "Lexus"})
 
