@@ -17,7 +17,7 @@ _LITRES = re.compile(r"(?<![\d.,])(\d)[.,](\d)(?![\d.,]| ?(?:톤|吨|тонн|kw
 _LITRES_IN_GRADE = re.compile(r"\b(?:hg|vg|bh|g)(\d)(\d)0\b")
 _TURBO = re.compile(r"turbo|турбо|터보|涡轮|\d[.,]\d ?t(?![a-z])|tf?si|t-?gdi")
 _FUEL_WORDS = {
-    Fuel.HYBRID: r"(?<!mild )hybrid|(?<!мягкий )гибрид|하이브리드|混动|双擎|插电|增程"
+    Fuel.HYBRID: r"(?<!mild )hybrid|(?<!мягкий )гибрид|하이브리드|混动|油混|双擎|插电|增程"
     r"|(?<![a-z])(?:p?hev|dm)(?![a-z])|\d\d ?l?h(?![a-zа-я-])|e-power",
     Fuel.ELECTRIC: r"electric|электро|纯电|(?<![a-z])b?ev(?![a-z])",
     Fuel.PETROL_LPG: r"바이퓨얼|bi-?fuel",
@@ -29,7 +29,7 @@ _FUEL_WORDS = {
 _FUELS = {fuel: re.compile(words) for fuel, words in _FUEL_WORDS.items()}
 _HYBRID_KINDS = {
     HybridKind.RANGE_EXTENDER: re.compile(r"增程|\b(?:erev|reev)\b"),
-    HybridKind.PLUG_IN: re.compile(r"插电|插混|플러그인|plug.?in|phev|tfsi ?e\b|tsi iv\b"),
+    HybridKind.PLUG_IN: re.compile(r"插电|插混|\bidd\b|플러그인|plug.?in|phev|tfsi ?e\b|tsi iv\b"),
     HybridKind.MILD: re.compile(r"轻混|마일드|mhev|mild.?hybrid|\b48 ?v\b"),
 }
 # Elsewhere these mean other things: Lexus's 450e is electric, and Renault's GTe burns only petrol.

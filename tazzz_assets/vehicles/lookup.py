@@ -96,7 +96,9 @@ def is_same_power(stated_hp: int, engine: Engine) -> bool:
         return True
     both = engine.power_hp and engine.motor_hp and engine.power_hp + engine.motor_hp
     motor = None if engine.hybrid_kind is HybridKind.MILD else engine.motor_hp
-    powers = (engine.power_hp, engine.system_hp, motor, both)
+    # German papers, and so adverts, give an electric car its 30-minute power.
+    registered = None if own else engine.power_30min_hp
+    powers = (engine.power_hp, engine.system_hp, motor, both, registered)
     return any(abs(stated_hp / power - 1) <= POWER_TOLERANCE for power in powers if power)
 
 
@@ -208,6 +210,8 @@ def _narrowed(rows: Sequence[EngineRow], model: Model, clues: _Clues) -> list[En
     rows = [row for row in rows if not any(named[row] < named[other] for other in rows)]
     rows = _preferred(rows, lambda row: not row.is_only_if_named or bool(named[row]))
     rows = _preferred(rows, lambda row: clues.facts.hybrid_kind in (None, row.engine.hybrid_kind))
+    if facts.badge and facts.fuel is None:  # A plug-in's badge would have said so.
+        rows = _preferred(rows, lambda row: row.engine.hybrid_kind is not HybridKind.PLUG_IN)
     if clues.exact_cc:
         rows = _preferred(
             rows, lambda row: row.engine.displacement_cc == clues.exact_cc or not _has_exact_size(row.engine)
@@ -221,8 +225,11 @@ def _narrowed(rows: Sequence[EngineRow], model: Model, clues: _Clues) -> list[En
 
 def _of_fuel(rows: Sequence[EngineRow], model: Model, clues: _Clues) -> list[EngineRow]:
     fuel = clues.facts.fuel
-    if fuel is None or model.only_fuel:
+    if model.only_fuel:
         return list(rows)
+    if fuel is None:
+        has_engine = clues.facts.decilitres or clues.facts.is_turbo
+        return [row for row in rows if not (has_engine and row.engine.fuel is Fuel.ELECTRIC)]
     mild = HybridKind.MILD
     if fuel is Fuel.HYBRID:
         kinds = (mild,) if clues.facts.hybrid_kind is mild else tuple(HybridKind)

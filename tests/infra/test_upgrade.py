@@ -44,6 +44,8 @@ TABLE = (
     "1;Тойота;Camry;;2020;{};RUB;RU\n"
     "2;Hyundai;Avante;1.6 하이브리드;2022;20 000 000;KRW;KR\n"
 )
+# Today's builder words these anew, and dates the customs age of a car that has no landed price.
+REWORDED_FIELDS = {"subtitle", "generation", "trim", "specs", "badges", "assumptions", "valid_until"}
 SHEET_TEXTS = """
 SELECT config_car_id, config_json, properties_json, config_json_ru, properties_json_ru
 FROM car_configurations ORDER BY config_car_id
@@ -68,18 +70,16 @@ def read_site(api, headers):
     return replies | {path: api.get(path).raise_for_status().json() for path in paths}
 
 
-def released_part(reply, released):
-    """Returns a reply without the fields that the release's lacks, and with only a cursor's presence."""
+def changed_fields(reply, released, name=None):
+    """Returns the names of the release's fields that differ. Of a cursor, only its presence counts."""
+    if name in REWORDED_FIELDS:
+        return set()
     if isinstance(reply, dict) and isinstance(released, dict):
-        return {
-            name: bool(each) if name == "next_cursor" else released_part(each, released[name])
-            for name, each in reply.items()
-            # A car with no landed price has gained the day on which its customs age changes.
-            if name in released and (name != "valid_until" or released[name])
-        }
+        return set().union(*(changed_fields(reply.get(each), released[each], each) for each in released))
     if isinstance(reply, list) and isinstance(released, list) and len(reply) == len(released):
-        return list(map(released_part, reply, released))
-    return reply
+        return set().union(*(changed_fields(*pair, name) for pair in zip(reply, released, strict=True)))
+    is_same = bool(reply) == bool(released) if name == "next_cursor" else reply == released
+    return set() if is_same else {name}
 
 
 def query(home, statement):
@@ -148,8 +148,7 @@ def check_home(home, released):
     assert (status["cars"], status["cards"]) == (CARS, CARS)
     with today.api() as api:
         for path, reply in read_site(api, released.headers).items():
-            before = released.replies[path]
-            assert released_part(reply, before) == released_part(before, before), path
+            assert changed_fields(reply, released.replies[path]) == set(), path
     raw = today.run("cars", "show", 1, "--raw")
     assert (raw["raw"], raw["site_url"]) == (released.raw["raw"], released.raw["site_url"])
     if BUILDER_VERSION != RELEASED_BUILDER_VERSION:  # A new builder outdates every card.

@@ -6,7 +6,9 @@ import pytest
 
 from resources.db.connections import connect
 from resources.settings import Settings
+from tazzz_assets.audience.changes.alerts import collect_all, create_alert
 from tazzz_assets.cards.store.outbox import drain_outbox
+from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.enrichment import vehicle_facts
 from tazzz_assets.enrichment.power.enricher import read_kinds
 from tazzz_assets.enrichment.queue import has_work
@@ -114,6 +116,16 @@ def test_new_rules_reach_the_stored_cars(db, monkeypatch):
     assert not has_work(db, VEHICLE_FACTS, SETTINGS)
     monkeypatch.setattr(vehicle_facts, "RULES_VERSION", 0)
     assert (settle(db), car(db).generation_code) == (1, "C2")
+
+
+@pytest.mark.parametrize(("ends_at", "matches"), [(None, 0), ("2020-01-01", 1)])
+def test_a_fact_that_a_car_gains_alerts_nobody_only_while_it_catches_up(db, ends_at, matches):
+    save(db, comet(model_original="Nova"))
+    db.execute("INSERT INTO catching_up VALUES (1, %s)", [ends_at])
+    with db.transaction():
+        create_alert(db, "anna", None, CarFilter(fuel=("diesel",)), max_alerts=1)
+    store_file(db, VehicleFile("nova.txt", "make Acme\nmodel Nova\nKR 2020- diesel 1995cc 150hp"))
+    assert (settle(db), car(db).fuel, collect_all(unthrottled(db))) == (1, "diesel", matches)
 
 
 def test_a_net_price_lasts_as_long_as_its_price(db):

@@ -30,6 +30,7 @@ model 5 Series | sedan E
     KR 2021- petrol mild 1998cc 252hp motor=11 badge=30
     KR 2021- petrol plug_in 1998cc 184hp motor=113 badge=30
     KR 2021- diesel mild 1995cc 190hp badge=20
+    KR 2021- electric motor=340 badge=40
 """
 TABLE = VehicleTable([VehicleFile("test.txt", TEXT)])
 FIVE = {"make": "BMW", "model": "5 Series"}
@@ -103,9 +104,11 @@ def test_the_generation_is_named_or_the_only_one_that_fits(facts, code):
         (FIVE | {"trim": "530i"}, [252]),
         (FIVE | {"trim": "530e"}, [184]),
         (FIVE | {"trim": "540i"}, []),
+        (FIVE | {"trim": "2.0"}, [252, 184, 190]),
         (FIVE | {"trim": "520d", "year": 2020}, [190]),
         (FIVE | {"trim": "520d", "year": 2019}, []),
         (TESLA | {"drive": Drive.REAR}, [264]),
+        (TESLA | {"power_hp": 120}, [264]),
         (TESLA | {"trim": "Long Range AWD"}, [450]),
         (TESLA | {"trim": "Long Range Performance"}, [490]),
     ],
