@@ -217,7 +217,7 @@ def vehicle_condition(vehicle: WantedVehicle, lexicon: Lexicon) -> Condition:
     telling = [name for name in names if min(map(len, search_words(name)), default=0) > 1]
     patterns = dict.fromkeys(exact_words(name) for name in telling if make or not name.isdigit())
     in_words = list(map(HasWords, patterns))
-    if guessed := _as_typed(vehicle.model_tokens):
+    if typed in telling and (guessed := _as_typed(vehicle.model_tokens)):
         in_words.append(guessed)
     model = any_of((*_as_listed(vehicle, lexicon), all_of((make, any_of(in_words))) if in_words else None))
     if (token := vehicle.generation_token) is None:
