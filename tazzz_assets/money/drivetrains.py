@@ -9,12 +9,15 @@ from typing import NamedTuple
 from tazzz_assets.listings.codes import Fuel, HybridKind
 from tazzz_assets.listings.landed import ESTIMATED_POWER_MARGIN, Assumption
 from tazzz_assets.listings.model import Car, Engine
+from tazzz_assets.vehicles.engine_facts import KOREA, market_of
 from tazzz_assets.vehicles.lookup import POWER_TOLERANCE, is_same_power
 
 KW_PER_HP = Decimal("0.73549875")
+PREFERENTIAL_MAX_HP = 160
+# Makers advertise an engine of this power as 160 hp, although the preferential fee ends at 117.68 kW.
+ROUNDED_KW = 118
 # No series engine this small is known to pass the first power boundary.
 SMALL_ENGINE_CC = 1000
-SMALL_ENGINE_MAX_HP = 160
 BY_MOTOR = (Fuel.ELECTRIC, Fuel.HYDROGEN)
 
 
@@ -84,7 +87,13 @@ def _drivetrain(car: Car, engine: Engine | None) -> Drivetrain:
     kind = kind or (engine.hybrid_kind if engine else None)
     fuel = car.fuel or (engine.fuel if engine else None)
     if fuel in BY_MOTOR or kind is HybridKind.RANGE_EXTENDER:
-        hp = _thirty_minute_hp(car, engine, _peak_hp(car, engine), assumed)
+        peak = _peak_hp(car, engine)
+        hp = _thirty_minute_hp(car, engine, peak, assumed)
+        is_by_rule = Assumption.POWER_FROM_PEAK in assumed
+        if hp and peak and is_by_rule and engine is None and market_of(car.country) == "EU":
+            # European papers give the 30-minute power, and some sellers copy that into the advert.
+            assumed.append(Assumption.POWER_MAY_BE_CONTINUOUS)
+            hp = hp._replace(high=peak.high)
         return Drivetrain(fuel if fuel in BY_MOTOR else Fuel.HYBRID, True, None, hp, None, assumed)
     if fuel is None:
         assumed.append(Assumption.FUEL_UNKNOWN)
@@ -92,7 +101,7 @@ def _drivetrain(car: Car, engine: Engine | None) -> Drivetrain:
     if kind is HybridKind.MILD or (kind is None and fuel is not Fuel.HYBRID):
         if hp is None and cc and cc <= SMALL_ENGINE_CC:
             assumed.append(Assumption.SMALL_ENGINE)
-            hp = Span.around(SMALL_ENGINE_MAX_HP)
+            hp = Span.around(PREFERENTIAL_MAX_HP)
         return Drivetrain(fuel, False, cc, hp, None, assumed)
     if hp is None:
         return Drivetrain(Fuel.HYBRID, False, cc, None, None, assumed)
@@ -143,7 +152,15 @@ def _engine_hp(car: Car, engine: Engine | None, assumed: list[Assumption]) -> Sp
     if estimate:
         assumed.append(Assumption.POWER_ESTIMATED)
         return Span.around(estimate, ESTIMATED_POWER_MARGIN)
+    if stated and engine and stated.high == PREFERENTIAL_MAX_HP and _is_rounded_from_kw(car):
+        assumed.append(Assumption.POWER_ROUNDED)
+        return stated._replace(high=ROUNDED_KW / KW_PER_HP)
     return stated
+
+
+def _is_rounded_from_kw(car: Car) -> bool:
+    """Tells whether the papers may have kilowatts that the advert lacks. Korea's have horsepower."""
+    return not car.power_kw and car.country != KOREA and not _is_corrected(car, "power_hp")
 
 
 def _states_more_than_engine(car: Car, engine: Engine) -> bool:

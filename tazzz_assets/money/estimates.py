@@ -12,10 +12,9 @@ from tazzz_assets.listings.landed import AgeBand, Assumption, Obstacle
 from tazzz_assets.listings.model import Car
 from tazzz_assets.money.drivetrains import Drivetrain, drivetrains_of
 from tazzz_assets.money.tariffs import DeclaredCar, age_band
-from tazzz_assets.platforms.mobile_de.adapter import MobileDeAdapter
+from tazzz_assets.vehicles.lookup import is_unregistered
 
 MAX_MONTHS_TO_REGISTRATION = 6
-MAX_DELIVERY_MILEAGE_KM = 300
 # The highest VAT in Europe is 27%, so a lower net price is a mistake.
 MIN_NET_SHARE = Decimal("0.75")
 # A row typed by hand may hold any number.
@@ -69,15 +68,6 @@ def net_amount(car: Car) -> Decimal | None:
     if net is None or gross is None or "price_amount" in (car.corrections or ()):
         return None
     return net if gross * MIN_NET_SHARE <= net < gross else None
-
-
-def is_unregistered(car: Car) -> bool:
-    """Tells a new car from one whose year is just not known. mobile.de demands both facts of a used car."""
-    if car.year is not None:
-        return False
-    if car.mileage_km is None:
-        return car.platform == MobileDeAdapter.code
-    return 0 <= car.mileage_km <= MAX_DELIVERY_MILEAGE_KM
 
 
 def registered_between(car: Car) -> tuple[date, date] | None:

@@ -16,9 +16,10 @@ from tazzz_assets.listings.codes import Fuel
 from tazzz_assets.listings.landed import Restriction, RestrictionCause
 from tazzz_assets.listings.model import Car
 from tazzz_assets.money.drivetrains import Drivetrain
-from tazzz_assets.money.estimates import is_unregistered, net_amount, registered_between
+from tazzz_assets.money.estimates import net_amount, registered_between
 from tazzz_assets.money.tariffs import DAY
 from tazzz_assets.vehicles.engine_facts import market_of
+from tazzz_assets.vehicles.lookup import is_unregistered
 
 RULES = Path(__file__).with_name("export_rules.toml")
 

@@ -49,7 +49,10 @@ def try_price(stored: Car | None, facts: TriedFacts, table: VehicleTable, rates:
         given.setdefault("fuel", Fuel.HYBRID)
     if facts.year and not car.year_basis:
         given.setdefault("year_basis", YearBasis.MANUFACTURE)
-    changed = {name: value for name, value in given.items() if value != getattr(car, name)}
+    # A power from the papers is exact, even where the advert's rounded one looks the same.
+    changed = {
+        name: value for name, value in given.items() if value != getattr(car, name) or name == "power_hp"
+    }
     for dependent in {each for name in changed for each in _DEPENDENTS.get(name, ())} - given.keys():
         setattr(car, dependent, None)
     engine_facts = {name: value for name, value in changed.items() if name in _ENGINE_FACTS}

@@ -56,6 +56,13 @@ def test_stated_figures_win_over_the_table_but_a_nominal_size_does_not():
     assert (exact.taxed_hp, exact.taxed_cc, nominal.taxed_cc) == (163, 1998, 1984)
 
 
+def test_an_advertised_160_hp_may_be_118_kw_unless_it_is_known_better():
+    engines = [petrol(1998, 160)]
+    assert priced(engines=engines).landing.range_rub == (stated(1998, 160), stated(1998, 161))
+    for facts in ({"power_kw": 117.6}, {"country": "KR"}, {"corrections": {"power_hp": Correction(160)}}):
+        assert priced(engines=engines, **facts).landing.range_rub is None
+
+
 @pytest.mark.parametrize("estimate", [190, 250])
 def test_like_cars_choose_the_likely_engine_and_narrow_no_range(estimate):
     car = priced(power_hp=None, estimated_power_hp=estimate, engines=[petrol(1998, 150), petrol(1998, 190)])
@@ -75,6 +82,14 @@ def test_like_cars_choose_the_likely_engine_and_narrow_no_range(estimate):
 def test_the_documented_30_minute_power_comes_before_the_45_percent_rule(facts, recycling_rub, doubts):
     landing = priced(**UNSTATED | facts, fuel=Fuel.ELECTRIC, year=2022).landing
     assert (landing.charges_rub[Charge.RECYCLING], landing.doubts) == (recycling_rub, doubts)
+
+
+def test_a_european_seller_may_have_stated_the_30_minute_power():
+    electric = {"country": "DE", "fuel": Fuel.ELECTRIC, "power_hp": 148}
+    assert (
+        priced(**electric).landing.range_rub[1] == priced(**electric, power_30min_hp=148.0).landed_price_rub
+    )
+    assert priced(**electric | {"country": "CN"}).landing.range_rub is None
 
 
 @pytest.mark.parametrize("stated_hp", [None, 152, 195, 52])
