@@ -103,9 +103,8 @@ def _joined(model: str, version: str, trim: str) -> str:
     """Joins the version and the trim. A lone letter is the end of the model's name: `A6L`, `Tayron X`."""
     version, trim = version.strip(" ,"), trim.strip()
     text = f"{version} {trim}".strip()
-    if not model or not (
-        _LETTERS_OF_A_NAME.match(version) or (not version and trim.startswith(("L ", "+ ")))
-    ):
+    has_letter = _LETTERS_OF_A_NAME.match(version) if version else _LETTER_LEADING_A_TRIM.match(trim)
+    if not model or not has_letter:
         return text
     return f"{model}{text}" if text[0] in "L+" and model[-1].isdigit() else f"{model} {text}"
 

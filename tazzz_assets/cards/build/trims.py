@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from tazzz_assets.listings.codes import Drive, Fuel, Gearbox, HybridKind
+from tazzz_assets.listings.codes import BodyClass, Drive, Fuel, Gearbox, HybridKind
 from tazzz_assets.listings.model import Car
 
 FACELIFT = "рестайлинг"
@@ -11,19 +11,20 @@ FACELIFT_WORD = re.compile(rf"(?:\d-й )?(?<!\w){FACELIFT}(?!\w)", re.IGNORECASE
 
 
 class Summarised(NamedTuple):
-    """The facts that the summary line shows under the subtitle."""
+    """The facts that a card shows beside its subtitle."""
 
     fuel: Fuel | None
     hybrid_kind: HybridKind | None
     gearbox: Gearbox | None
     drive: Drive | None
+    body_class: BodyClass | None
     has_size: bool
     has_power: bool
 
     @classmethod
     def of(cls, car: Car) -> "Summarised":
         has_size, has_power = bool(car.displacement_cc), bool(car.power_hp)
-        return cls(car.fuel, car.hybrid_kind, car.gearbox, car.drive, has_size, has_power)
+        return cls(car.fuel, car.hybrid_kind, car.gearbox, car.drive, car.body_class, has_size, has_power)
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -45,6 +46,8 @@ _HYBRID_KIND = _words(r"(?:подключаемый|мягкий|последо�
 _HYBRID = _words(r"(?<!ый )(?<!ий )гибрид|HEV")
 _DRIVE = _words(r"(?:(?:постоянный |подключаемый )?полный|передний|задний) привод|2WD")
 _ALL_WHEELS = _words(r"[4A]WD")
+# Chinese has one word for a liftback and a hatchback.
+_LIFTBACK = _words("лифтбек")
 _POWER = _words(r"\d{2,3}(?:PS|H[Pp]|kW)")
 _ENGINE_CODE = _words(r"GW\d[\w.]+|HFC\d[\w-]+|\dD\d(?:/\dD\d)?|D[KF]\d\d|QR25")
 _SIZE_ALONE = re.compile(r"\d\.\d")
@@ -58,20 +61,25 @@ _RESPELLINGS = [
         (r"(\d{3})T(?:URBO|urbo)", r"\1 Turbo"),
         (r"([sx]Drive) (\d\d[die])", r"\1\2"),
         (r"\(e-VGT\) (\d\.\d)", r"\1 e-VGT"),
+        (r"eDrive (\d\d)(?: (L))?", r"eDrive\1\2"),
+        (r"EV (EV\d+)", r"\1"),
+        (r"((?:\d+ Years|(?:\d )?Million) Edition) (.+)", r"\2 \1"),
         (r"M16", "1.6"),
         (r"R- Line", "R-Line"),
         (r"\((e-VGT|HTRAC|\d\.\dT)\)", r"\1"),
         (r"купе SUV", "купе"),
     )
 ]
-_SHOUTED = re.compile(r"(?<!\w)(?:[A-Z]{5,}|PRO|PLUS|MAX|COOL|PURE|LINE|JOHN|HIGH)(?!\w)")
-_MEASURES = [
+_SHOUTED = re.compile(r"(?<!\w)(?!HTRAC)(?:[A-Z]{5,}|ONE|PRO|PLUS|MAX|COOL|PURE|LINE|JOHN|HIGH)(?!\w)")
+_LATIN_NOTES = [
     (_words(pattern), note)
     for pattern, note in (
         (r"(\d{2,4})(?:km|KM)", "запас хода {} км"),
         (r"(\d+(?:\.\d+)?)kWh", "{} кВт·ч"),
         (r"(\d{2,3})kW", "{} кВт"),
         (r"(\d{2,3})(?:PS|H[Pp])", "{} л.с."),
+        (r"(Kasten)", "фургон"),
+        (r"(T-Modell|Turnier)", "универсал"),
     )
 ]
 
@@ -102,7 +110,7 @@ def dealers_trim(trim: str, model: str, is_translated: bool, summarised: Summari
         for pattern in (_COUNT, _NOTE):
             notes = pattern.findall(text) + notes
             text = pattern.sub("", text)
-    for pattern, note in _MEASURES:
+    for pattern, note in _LATIN_NOTES:
         notes += [note.format(figure.replace(".", ",")) for figure in pattern.findall(text)]
         text = pattern.sub("", text)
     if "Coupe" in f"{model} {text}":
@@ -126,6 +134,7 @@ def _without_summarised(text: str, summarised: Summarised) -> str:
         (_FUEL, summarised.fuel),
         (_DRIVE, drive),
         (_ALL_WHEELS, drive and drive is not Drive.ALL),
+        (_LIFTBACK, summarised.body_class is BodyClass.HATCHBACK),
         (_POWER, summarised.has_power),
     )
     for pattern, is_said in said:

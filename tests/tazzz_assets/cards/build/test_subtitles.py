@@ -5,7 +5,7 @@ import pytest
 from tazzz_assets.cards.build.builder import full_card
 from tazzz_assets.enrichment.glossary.vocabulary import shipped_glossary
 from tazzz_assets.enrichment.translation.cars import translate_car
-from tazzz_assets.listings.codes import Drive, Fuel, Gearbox, HybridKind
+from tazzz_assets.listings.codes import BodyClass, Drive, Fuel, Gearbox, HybridKind
 from tazzz_assets.listings.model import Car
 
 
@@ -51,6 +51,7 @@ def test_no_emission_class_is_shown(emission_class):
         ("디젤 2.2 노블레스", {"fuel": Fuel.DIESEL}, "2.2 Noblesse"),
         ("插电混动 T8", {"fuel": Fuel.HYBRID, "hybrid_kind": HybridKind.PLUG_IN}, "T8"),
         ("插电混动 T8", {"fuel": Fuel.HYBRID}, "T8, подключаемый гибрид"),
+        ("200 掀背", {"body_class": BodyClass.HATCHBACK}, "200"),
         ("249PS HSE", {"power_hp": 249}, "HSE"),
         ("1.5", {"displacement_cc": 1499}, None),
     ],
@@ -87,6 +88,8 @@ def test_the_generation_is_named_once(model, generation, code, expected):
         ("Lynk & Co", "03", "03+ 2.0TD", "03+ 2.0TD"),
         ("奔驰", "奔驰CLA", "改款 CLA 200", "CLA 200, рестайлинг"),
         ("奔驰", "奔驰GLC AMG", "AMG GLC 43", "AMG GLC 43"),
+        ("Porsche", "Boxster", "S 3.4", "Boxster S 3.4"),
+        ("Mercedes-Benz", "S-Class", "S 350", "S 350"),
         ("Lexus", "ES", "300h", "ES 300h"),
     ],
 )
@@ -105,6 +108,11 @@ def test_a_letter_or_a_number_is_not_torn_from_the_models_name(make, model, trim
         ("Престиж от владельца", "Престиж от владельца"),
         ("2.5 터보 프레스티지", "2.5T Prestige"),
         ("R2.0 EXCLUSIVE", "2.0 Exclusive"),
+        ("30周年纪念 35 TFSI 时尚型", "35 TFSI Fashion 30 Years Edition"),
+        ("Kasten 2.0 TDI", "2.0 TDI, фургон"),
+        ("EV EV360 智联创酷", "EV360 Connect Cool"),
+        ("eDrive 35 L", "eDrive35L"),
+        ("3.3 (HTRAC)", "3.3 HTRAC"),
         ("240TURBO", "240 Turbo"),
         ("xDrive 20d Bussiness", "xDrive20d Business"),
         ("2.0 TDI R-라인", "2.0 TDI R-Line"),

@@ -238,6 +238,7 @@ WRITERS = {
     "canonical_trims": enricher("canonical_trims", "trim_canonical = NULL"),
     "city_names": enricher("city_names", "city = '부산'"),
     "body_classes": enricher("body_classes", "body_class = NULL"),
+    "vehicle_facts": enricher("vehicle_facts", "year = 2024"),
     "sheet_figures": enricher(
         "sheet_figures",
         "config_car_id = 7; INSERT INTO car_configurations (config_car_id) VALUES (7);"
