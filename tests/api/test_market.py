@@ -55,6 +55,22 @@ def test_deals_come_first_and_junk_is_flagged_and_unranked(api, db, rios):
     assert api.get(f"/cars/{cheap}").json()["market_price"]["cars_count"] == 11
 
 
+def test_doubts_come_first_among_the_warnings_of_both_cards(api, db, rios):
+    both = add_car(db, 50_000, mileage_km=109, first_seen_at="2026-01-01", steering_side="right")
+    dear = add_car(db, 9_000_000, trim='"warnings":[')
+    refresh_market(db)
+    expected = {
+        both: ["implausible_price", "implausible_mileage", "right_hand_drive"],
+        dear: ["implausible_price"],
+    }
+    listed = api.get("/cars", params={"is_suspicious": True}).json()["items"]
+    assert len(listed) == len(expected)
+    for card in (*listed, *(api.get(f"/cars/{car_id}").json() for car_id in expected)):
+        assert [each["code"] for each in card["warnings"]] == expected[card["id"]]
+        assert card["badges"] == [each["text"] for each in card["warnings"]]
+    assert api.get("/cars/1").json()["warnings"] == []
+
+
 @pytest.mark.parametrize(
     ("year", "mileage_km", "is_odd"),
     [

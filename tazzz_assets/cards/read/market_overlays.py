@@ -3,12 +3,16 @@
 A page takes its verdicts from the column index, and any other read from `VERDICT_INPUT`.
 """
 
+from collections.abc import Sequence
 from enum import IntFlag
 from functools import cache
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
+
+from tazzz_assets.cards.build.schema import WarningCode
+from tazzz_assets.cards.build.warnings import WARNINGS
 
 # These expressions read the columns of parsed_cars, or of the type filtered_facts.
 FAMILY_KEY_SQL = "family_key_v1(model_family, make, model)"
@@ -35,6 +39,12 @@ class Doubt(IntFlag):
     MILEAGE = 4
 
 
+_WARNING_CODES = {
+    Doubt.LOW_PRICE | Doubt.HIGH_PRICE: WarningCode.IMPLAUSIBLE_PRICE,
+    Doubt.MILEAGE: WarningCode.IMPLAUSIBLE_MILEAGE,
+}
+
+
 class MarketOverlays(Struct):
     market_difference_pct: Annotated[
         float | None,
@@ -47,8 +57,23 @@ class MarketOverlays(Struct):
 
 
 def with_verdict(card: bytes, verdict: int) -> bytes:
-    """Returns the card with its market overlays, and without its closing brace."""
+    """Returns the card with its market overlays and warnings, and without its closing brace."""
+    if verdict < NOT_COMPARED:
+        doubts = Doubt(NOT_COMPARED - verdict)
+        warnings = [WARNINGS[code] for doubt, code in _WARNING_CODES.items() if doubt & doubts]
+        card = _prepended(card, b'"warnings":[', warnings)
+        card = _prepended(card, b'"badges":[', [each.text for each in warnings])
     return card[:-1] + _fields(verdict)
+
+
+def _prepended(card: bytes, opening: bytes, items: Sequence[object]) -> bytes:
+    """Puts items first in one of the card's lists. No text holds `opening`, as it has quotes."""
+    before, found, after = card.partition(opening)
+    if not found:
+        return card
+    return b"".join(
+        (before, opening, msgspec.json.encode(items)[1:-1], b"" if after[:1] == b"]" else b",", after)
+    )
 
 
 @cache
