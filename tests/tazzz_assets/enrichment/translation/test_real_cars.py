@@ -36,7 +36,7 @@ def cars(records):
 def is_catalogued(car):
     """Stricter than "has a name": what was romanised or passed through does not count."""
     spellings = shipped_glossary().catalogue.models.get(name_key(car.model or ""), [])
-    return any(spelling.model[:2] == (car.make, car.model) for spelling in spellings)
+    return any((spelling.model.make, spelling.model.name) == (car.make, car.model) for spelling in spellings)
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
