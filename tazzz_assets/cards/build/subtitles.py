@@ -106,6 +106,8 @@ def _joined(model: str, version: str, trim: str) -> str:
     has_letter = _LETTERS_OF_A_NAME.match(version) if version else _LETTER_LEADING_A_TRIM.match(trim)
     if not model or not has_letter:
         return text
+    if model.count(" ") > 1:
+        model = model.rpartition(" ")[2]  # The title has the whole of `Range Rover Evoque`.
     return f"{model}{text}" if text[0] in "L+" and model[-1].isdigit() else f"{model} {text}"
 
 

@@ -90,6 +90,7 @@ def test_the_generation_is_named_once(model, generation, code, expected):
         ("奔驰", "奔驰GLC AMG", "AMG GLC 43", "AMG GLC 43"),
         ("Porsche", "Boxster", "S 3.4", "Boxster S 3.4"),
         ("Mercedes-Benz", "S-Class", "S 350", "S 350"),
+        ("Land Rover", "Range Rover Velar", "S", "Velar S"),
         ("Lexus", "ES", "300h", "ES 300h"),
     ],
 )
@@ -118,7 +119,10 @@ def test_a_letter_or_a_number_is_not_torn_from_the_models_name(make, model, trim
         ("2.0 TDI R-라인", "2.0 TDI R-Line"),
         ("2.8T 进取型GW2.8TC", "2.8T Progressive"),
         ("R-Sport运动版", "R-Sport"),
-        ("寰海蓝天限量版", "Ocean Blue Sky Limited Edition"),
+        ("寰海蓝天限量版", "Ocean Blue Limited Edition"),
+        ("2.5L 蓝天运动版", "2.5 Skyactiv Sport"),
+        ("xDrive 30Li 豪华型 +", "xDrive30Li Luxury+"),
+        ("620Pro", "620 Pro"),
     ],
 )
 def test_a_trim_is_spelt_as_dealers_do_with_its_notes_last(trim, expected):
