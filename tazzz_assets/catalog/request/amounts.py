@@ -115,8 +115,9 @@ class AmountReader:
             elif second or may_be_bare:
                 quantity = guess
         if quantity is Quantity.FOREIGN_PRICE:
+            # The numbers become words, so that no later pass reads them as rubles.
             for token in self._tokens[place:end]:
-                token.meaning = None
+                token.meaning = token.meaning if token.number is None else None
         if quantity is None or quantity is Quantity.FOREIGN_PRICE or not self._fits(last, quantity):
             return None
         for token in self._tokens[start:end]:
