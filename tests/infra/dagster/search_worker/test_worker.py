@@ -8,14 +8,14 @@ import subprocess
 import sys
 from collections import Counter
 from contextlib import contextmanager
+from itertools import product
 
 import dagster as dg
 import psutil
 import pytest
-from dagster._daemon.run_coordinator.queued_run_coordinator_daemon import QueuedRunCoordinatorDaemon
 
 from infra.benchmarks.memory import pss_mb
-from infra.dagster.instance import CODE_LOCATION_TAG, LOCATION_NAME, dagster_environment, max_queued_runs
+from infra.dagster.instance import LOCATION_NAME, dagster_environment
 from infra.database import prepare_database
 from infra.processes.connection_budget import SAVING_SLOTS, search_connections
 from resources.db.connections import connect
@@ -239,18 +239,11 @@ def test_waiting_runs_hold_no_connection_stay_alive_and_leave_the_queue_its_plac
     eventually(lambda: value(worker.conn, renewed) == 6, 30)
     assert fail_dead_runs(instance, worker.conn) == []
 
-    queued = {CODE_LOCATION_TAG: LOCATION_NAME}
-    others = [
-        instance.add_run(dg.DagsterRun("other", tags=queued, remote_job_origin=runs[0].remote_job_origin))
-        for _ in range(max_queued_runs() + 1)
-    ]
-    for each in others:
-        instance.run_coordinator.submit_run(dg.SubmitRunContext(each, None))
-    daemon = QueuedRunCoordinatorDaemon(interval_seconds=1)
-    assert (
-        len(daemon._get_runs_to_dequeue(instance, instance.get_concurrency_config(), None))
-        == max_queued_runs()
-    )
+    # Dagster's queue counts the runs that have a limit's tag, and has no limit on all runs.
+    limits = instance.get_concurrency_config().run_queue_config
+    assert limits.max_concurrent_runs == -1
+    for limit, run in product(limits.tag_concurrency_limits, runs):
+        assert limit["key"] not in run.tags or limit.get("value") == LOCATION_NAME != run.tags[limit["key"]]
 
     worker.standins.behave("che168")
     assert [worker.run_of(each, instance, Status.SUCCESS).run_id for each in session_ids] == [
