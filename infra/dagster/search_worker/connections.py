@@ -24,6 +24,7 @@ class FileSlot:
 
     def __init__(self, path: Path, count: int) -> None:
         self._file, self._count = path.open("ab"), count
+        self._queue = path.with_suffix(".queue").open("ab")
         self._threads = Lock()
 
     def __enter__(self) -> None:
@@ -34,11 +35,12 @@ class FileSlot:
 
     def take(self) -> None:
         self._threads.acquire()
-        # The byte after the slots is the queue for them, of which only the head polls.
-        fcntl.lockf(self._file, fcntl.LOCK_EX, 1, self._count)
+        # Only the head of the queue polls. A wait by lockf could fail with EDEADLK, since the kernel takes
+        # a process's threads for one, and they queue for different kinds of slot.
+        fcntl.flock(self._queue, fcntl.LOCK_EX)
         while not any(map(self._try_lock, range(self._count))):
             time.sleep(POLL_SECONDS)
-        fcntl.lockf(self._file, fcntl.LOCK_UN, 1, self._count)
+        fcntl.flock(self._queue, fcntl.LOCK_UN)
 
     def release(self) -> None:
         fcntl.lockf(self._file, fcntl.LOCK_UN, self._count, 0)
@@ -54,7 +56,7 @@ class FileSlot:
 class PageSlot(FileSlot):
     """A slot for saving a whole page. It waits while any run is starting, since first cards come first.
 
-    A starting run holds a shared lock on a second file, from its fork until it calls `end_start`.
+    A starting run holds a shared lock on another file, from its fork until it calls `end_start`.
     """
 
     def __init__(self, path: Path, count: int) -> None:
