@@ -31,6 +31,7 @@ SHEET_ID_RANGES = "configuration_id_ranges"
 class SheetFiles(dg.Config):
     paths: list[str] = Field(default=[], description="Files or folders on the server.")
     legacy: bool = Field(default=False, description="Store the old form: four text columns.")
+    encoding: str | None = Field(default=None, description="Such as gb18030, where it cannot be told.")
 
 
 @dg.asset(group_name="configurations", kinds={"postgres"}, pool=Pool.IMPORT)
@@ -39,7 +40,7 @@ def car_configurations(
 ) -> dg.MaterializeResult[None]:
     """One spec sheet a trim, from DongCheDi or Autohome. Materialise it with paths to import them."""
     paths = [Path(path).expanduser() for path in config.paths]
-    report = import_sheet_files(runner, settings, paths, legacy=config.legacy)
+    report = import_sheet_files(runner, settings, paths, legacy=config.legacy, encoding=config.encoding)
     for note in report.first_rejects + report.first_left_as_text:
         context.log.warning(f"{note.file}: {note.cause}")
     counts = {name: value for name, value in msgspec.structs.asdict(report).items() if type(value) is int}

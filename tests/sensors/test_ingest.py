@@ -101,6 +101,15 @@ def test_dagster_imports_sheets_reads_those_of_sql_and_serves_a_later_car(dagste
     assert [stored_card(db, each)["displacement_cc"] for each in (1, 2)] == [1498, 1498]
 
 
+def test_the_job_reads_sheets_in_the_encoding_that_it_is_given(dagster, db, tmp_path):
+    reply = dongchedi_reply(7)
+    reply["car_info"][0]["car_name"] = "豪華型"
+    (tmp_path / "sheet.json").write_text(json.dumps(reply, ensure_ascii=False), "big5", "ignore")
+    given = {"paths": [str(tmp_path / "sheet.json")], "legacy": True, "encoding": "big5"}
+    dagster.run("import_configurations", car_configurations=given)
+    assert "豪華型" in db.execute("SELECT config_json FROM car_configurations").fetchone()[0]
+
+
 def test_the_job_corrects_a_car(db, dagster):
     save(db, listing())
     config = {"car_id": 1, "values": {"mileage_km": "152000"}, "reset": ["city"]}
