@@ -39,7 +39,7 @@ Decision: TypeAlias = str | dg.RunRequest | list[dg.RunRequest]
 
 @dataclass(frozen=True, kw_only=True)
 class LaunchPolicy:
-    """When a job that is due may not start yet. A job with an unfinished run never may."""
+    """Says when a job that is due may not start yet. A job with an unfinished run never may."""
 
     # One failure is retried at once. Each further one in a row doubles the wait, up to this.
     max_backoff_seconds: float = 0

@@ -154,7 +154,7 @@ class _Bench:
         admissions = fetch_rows(conn, QUERIES["admissions"], {"count": size})
         waits_ms, running = [each.wait_ms for each in admissions], [each.running for each in admissions]
         return {
-            "began_at_rest": is_settled,
+            "was_idle": is_settled,
             "queued": sum(wait_ms >= QUEUED_FROM_MS for wait_ms in waits_ms),
             "longest_wait_ms": round(max(waits_ms)),
             "most_running": max(running),

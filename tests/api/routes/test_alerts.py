@@ -5,8 +5,7 @@ import psycopg
 import pytest
 
 from infra.demo.generator.population import generate_cars
-from tazzz_assets.audience.changes import alerts as matching
-from tazzz_assets.audience.changes import feed as log
+from tazzz_assets.audience.changes import alerts, feed
 from tazzz_assets.audience.changes.feed import prune_changes
 from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.catalog.filters import FILTERS, RANGES
@@ -77,7 +76,7 @@ def test_new_matches_and_drops_are_collected_once_whenever_the_alert_reads(api, 
         if reads_each_step:
             assert matches(api, alert) == [each for each in expected if news is not None or each[0] != 2]
     assert matches(api, alert) == expected
-    assert matching.collect_all(unthrottled(db)) == 0
+    assert alerts.collect_all(unthrottled(db)) == 0
 
 
 def test_a_move_of_the_rate_is_no_drop_but_may_bring_a_car_into_range(api, db):
@@ -131,7 +130,7 @@ def test_the_log_of_changes_keeps_the_facts_that_every_filter_reads(db):
 
 
 def test_an_alert_starts_after_the_backlog_and_sees_a_late_commit(api, db, other_db, monkeypatch):
-    monkeypatch.setattr(log, "BATCH_CHANGES", 2)
+    monkeypatch.setattr(feed, "BATCH_CHANGES", 2)
     with other_db.transaction():
         other_db.execute("INSERT INTO parsed_cars (platform, source_id) VALUES ('drom', 'late')")
         save_many(db, 7)
@@ -141,10 +140,10 @@ def test_an_alert_starts_after_the_backlog_and_sees_a_late_commit(api, db, other
 
 
 def test_retention_takes_nothing_from_an_alert_that_is_behind(api, db, monkeypatch):
-    monkeypatch.setattr(matching, "STEP_ENTRIES", 2)
+    monkeypatch.setattr(alerts, "STEP_ENTRIES", 2)
     alert = create(api)
     save_many(db, 5)
-    log.number_backlog(db)
+    feed.number_backlog(db)
     db.execute("UPDATE car_changes SET numbered_at = now() - interval '1 year'")
     assert prune_changes(db, 14) == 5
     with ThreadPoolExecutor(3) as pool:
@@ -153,12 +152,12 @@ def test_retention_takes_nothing_from_an_alert_that_is_behind(api, db, monkeypat
 
 
 def test_the_newest_matches_are_kept_and_paged(api, db, monkeypatch):
-    monkeypatch.setattr(matching, "MAX_MATCHES", 3)
+    monkeypatch.setattr(alerts, "MAX_MATCHES", 3)
     alert = create(api)
     for source_ids in ((1, 2), (3, 4, 5, 6), (7,)):
         for source_id in source_ids:
             save(db, listing(source_id))
-        matching.collect_all(unthrottled(db))
+        alerts.collect_all(unthrottled(db))
     first = api.get(f"{alert}/matches?limit=2", headers=ANNA).json()
     last = api.get(f"{alert}/matches", params={"cursor": first["next_cursor"]}, headers=ANNA).json()
     assert ([card["id"] for card in first["items"] + last["items"]], last["next_cursor"]) == ([7, 6, 5], None)

@@ -3,7 +3,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from resources.db import connections as database
+from resources.db import connections
 from resources.db.connections import connect, database_url
 from resources.errors import OperatorError, UsageError
 from resources.settings import Settings
@@ -34,7 +34,7 @@ def test_a_closed_port_is_one_sentence():
 
 
 def test_a_silent_server_times_out(monkeypatch):
-    monkeypatch.setattr(database, "CONNECT_TIMEOUT_SECONDS", 2)
+    monkeypatch.setattr(connections, "CONNECT_TIMEOUT_SECONDS", 2)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         assert "timeout" in refusal(f"postgresql://u:s3cret@127.0.0.1:{silent.getsockname()[1]}/cars")
 
@@ -67,5 +67,5 @@ def test_another_encoding_is_refused(postgres_url):
 
 
 def test_too_old_a_server_is_refused(postgres_url, monkeypatch):
-    monkeypatch.setattr(database, "OLDEST_MAJOR_VERSION", 99)
+    monkeypatch.setattr(connections, "OLDEST_MAJOR_VERSION", 99)
     assert "needs 99 or later" in refusal(postgres_url)

@@ -8,7 +8,6 @@ import pytest
 
 from resources.errors import OperatorError
 from resources.settings import Settings
-from tazzz_assets.ingest import inbox as importing
 from tazzz_assets.ingest import inbox_folder
 from tazzz_assets.ingest.importing.importer import import_paths
 from tazzz_assets.ingest.inbox import MAX_ATTEMPTS, import_inbox
@@ -46,7 +45,7 @@ def break_on(monkeypatch, file_name, error):
             raise error
         return import_paths(conn, paths, **options)
 
-    monkeypatch.setattr(importing, "import_paths", import_or_break)
+    monkeypatch.setattr("tazzz_assets.ingest.inbox.import_paths", import_or_break)
 
 
 def test_each_file_is_imported_once_and_put_away_with_its_outcome(db, inbox):
@@ -123,7 +122,7 @@ def test_a_file_that_grows_during_its_import_is_imported_whole(db, inbox, monkey
         monkeypatch.undo()
         return report
 
-    monkeypatch.setattr(importing, "import_paths", import_and_grow)
+    monkeypatch.setattr("tazzz_assets.ingest.inbox.import_paths", import_and_grow)
     drop(inbox, "cars.csv")
     assert [outcomes(db, inbox) for _ in range(2)] == [{}, {"cars.csv": "done"}]
     assert value(db, "SELECT count(*) FROM parsed_cars") == 2
