@@ -121,7 +121,8 @@ def statements(monkeypatch):
     def counting(execute):
         def count(cursor, query, *arguments, **options):
             text = query if isinstance(query, str) else query.as_string()
-            if not any(mark in text[:200] for mark in NO_QUERY):
+            code = "\n".join(line for line in text.split("\n") if not line.startswith("--"))
+            if not any(mark in code[:200] for mark in NO_QUERY):
                 seen.append(text[:70])
             return execute(cursor, query, *arguments, **options)
 
