@@ -16,6 +16,8 @@ Value = TypeVar("Value")
 
 # Raise it when the rules here or in `lookup` change: every stored car is then derived again.
 RULES_VERSION = 1
+# From this year makers also write "Hybrid" on 48 V cars, so the word alone overrules no stated fuel.
+_MILD_HYBRIDS_SINCE = 2018
 _BY_MOTOR = (Fuel.ELECTRIC, Fuel.HYDROGEN)
 
 
@@ -74,8 +76,12 @@ def _drivetrain(
     if kind is HybridKind.MILD:
         return {"fuel": burnt or facts.named_fuel, "hybrid_kind": kind} if is_open else {}
     is_hybrid_by_table = only_fuel or (kinds and not kinds & {None, HybridKind.MILD})
-    # Makers also write "Hybrid" on a 48 V car, so that word alone overrules no stated fuel.
-    if (is_hybrid_by_table and car.fuel not in _BY_MOTOR) or (is_open and facts.fuel is Fuel.HYBRID):
+    is_hybrid_by_trim = facts.fuel is Fuel.HYBRID and (
+        is_open or facts.hybrid_kind or (not kinds and facts.year and facts.year < _MILD_HYBRIDS_SINCE)
+    )
+    if (is_hybrid_by_table and car.fuel not in _BY_MOTOR) or is_hybrid_by_trim:
+        if kind is HybridKind.FULL and kinds == {HybridKind.RANGE_EXTENDER}:
+            kind = HybridKind.RANGE_EXTENDER  # Platforms call it full if it has no plug.
         return {"fuel": Fuel.HYBRID, "hybrid_kind": kind, "hybrid_fuel": burnt}
     if car.fuel is None and kinds <= {None, HybridKind.MILD}:
         return {"fuel": burnt or facts.fuel}

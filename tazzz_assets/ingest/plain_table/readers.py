@@ -66,7 +66,7 @@ def read_owners(unit: Unit, cell: str) -> Facts:
 
 def read_fraction(field: str, unit: Unit, cell: str) -> Facts:
     number = _stored_quantity(field, unit, cell)
-    return {field: round(float(within_bounds(field, number)), 2)} if number else {}
+    return {field: float(within_bounds(field, number))} if number else {}
 
 
 def read_amount(field: str, unit: Unit, cell: str) -> Facts:

@@ -25,6 +25,9 @@ model Model 3 | sedan D
     * 2019- electric motor=264 30min=120 rwd
     * 2019- electric motor=450 awd | Long Range
     * 2019- electric motor=490 awd | Long Range Performance
+make Nissan
+model Note
+    * 2020- petrol range_extender 82hp motor=116
 make BMW
 model 5 Series | sedan E
     KR 2021- petrol mild 1998cc 252hp motor=11 badge=30
@@ -128,6 +131,15 @@ def test_engines_fit_unless_the_car_speaks_against_them(facts, powers_hp):
             {"fuel": "hybrid", "hybrid_kind": "full", "hybrid_fuel": "petrol", "power_30min_hp": 20},
         ),
         ({"model": "Pony", "trim": "1.0 Hybrid", "fuel": Fuel.PETROL, "displacement_cc": 999}, {}),
+        ({"model": "Pony", "trim": "Hybrid", "fuel": Fuel.PETROL, "year": 2014}, {"fuel": "hybrid"}),
+        (
+            {"model": "Pony", "trim": "PHEV", "fuel": Fuel.PETROL},
+            {"fuel": "hybrid", "hybrid_kind": "plug_in"},
+        ),
+        (
+            {"make": "Nissan", "model": "Note", "fuel": Fuel.HYBRID, "hybrid_kind": HybridKind.FULL},
+            {"hybrid_kind": "range_extender", "hybrid_fuel": "petrol"},
+        ),
         ({"make": "Xpeng", "model": "P7", "trim": "625E"}, {}),
         (TESLA | {"trim": "2.0 75D"}, {"fuel": "electric"}),
         (TESLA | {"model": "Roadster", "fuel": Fuel.PETROL}, {"fuel": "electric"}),

@@ -143,8 +143,9 @@ def test_a_spec_sheet_describes_one_trim_and_only_chinese_cars_have_one(cars):
 
 def test_cards_are_as_large_as_production_ones(generated):
     full_sizes = [len(card.full) for _, card in generated]
-    assert mean(len(card.feed) for _, card in generated) == pytest.approx(1_400, rel=0.1)
-    assert mean(full_sizes) == pytest.approx(9_000, rel=0.05)
+    # The site's cards have 1,400 and 9,000 bytes, without the warnings and the marks of derived facts.
+    assert 1_400 <= mean(len(card.feed) for _, card in generated) <= 1_800
+    assert 9_000 <= mean(full_sizes) <= 11_500
     assert min(full_sizes) >= 7_000
     assert 20_000 < max(full_sizes) <= 38_000
 

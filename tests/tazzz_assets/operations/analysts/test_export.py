@@ -145,8 +145,6 @@ def test_wrong_usage_names_its_cause(tazzz, arguments, cause):
 def test_an_export_imports_as_the_same_cars(tazzz, db, clone_database, monkeypatch, arguments):
     facts = {"battery_kwh": 1.498, "description": "- да", "accident_record": RECORD, "inspection": REPORT}
     save(db, listing("1234567890123456789", price_amount=Decimal("30000000.50"), **facts), listing("007"))
-    # A car without a body type would come back with its class for one.
-    db.execute("UPDATE parsed_cars SET body_type = body_class")
     tazzz("export", *arguments)
     copy_url = clone_database()
     monkeypatch.setenv("TAZZZ_DATABASE_URL", copy_url)
