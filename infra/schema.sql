@@ -49,7 +49,14 @@ CREATE TYPE public.filtered_facts AS (
 	battery_kwh double precision,
 	doors_count smallint,
 	"trim" text,
-	trim_ru text
+	trim_ru text,
+	model_family text,
+	generation_code text,
+	is_export_restricted boolean,
+	previous_price_amount numeric(14,2),
+	is_synthetic boolean,
+	first_seen_at timestamp with time zone,
+	vin text
 );
 
 CREATE TYPE public.post_step AS ENUM (
@@ -142,9 +149,34 @@ BEGIN
 END
 $$;
 
+CREATE FUNCTION public.end_catching_up() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    UPDATE catching_up SET ends_at = now() + interval '1 day' WHERE ends_at IS NULL;
+    RETURN NULL;
+END
+$$;
+
+CREATE FUNCTION public.family_key_v1(model_family text, make text, model text) RETURNS bigint
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN CASE WHEN (octet_length(COALESCE(model_family, ((make || ' '::text) || model))) <= 400) THEN hashtextextended(lower(COALESCE(model_family, ((make || ' '::text) || model))), (0)::bigint) ELSE NULL::bigint END;
+
 CREATE FUNCTION public.filter_key_v1(name text) RETURNS text
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN CASE WHEN (octet_length(name) = length(name)) THEN replace(lower((name COLLATE "C")), ','::text, ''::text) ELSE translate(lower((name COLLATE "C")), 'АБВГДЕЖЗИЙКЛМНОПРСТУФХЦЧШЩЪЫЬЭЮЯЁёÄäÖöÜüÉéËëŠš,'::text, 'абвгдежзийклмнопрстуфхцчшщъыьэюяееaaoouueeeess'::text) END;
+
+CREATE FUNCTION public.follow_price() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    SELECT price_amount, coalesce(replaced_at, clock_timestamp())
+    INTO NEW.previous_price_amount, NEW.price_changed_at
+    FROM price_before(NEW.id, NEW.price_amount, NEW.price_currency)
+    WHERE has_public_price(NEW.status, NEW.price_kind, NEW.price_amount, NEW.price_currency);
+    RETURN NEW;
+END
+$$;
 
 CREATE FUNCTION public.forget_outdated_large_values() RETURNS trigger
     LANGUAGE plpgsql
@@ -232,13 +264,17 @@ BEGIN
         NEW.price_amount, NEW.price_currency, NEW.price_kind, NEW.platform, NEW.country, NEW.body_class,
         NEW.year, NEW.month, NEW.year_basis, NEW.model_year, NEW.fuel, NEW.hybrid_kind,
         NEW.power_hp, NEW.estimated_power_hp, NEW.displacement_cc, NEW.is_displacement_nominal,
-        NEW.estimated_displacement_cc, NEW.power_kw
+        NEW.estimated_displacement_cc, NEW.power_kw,
+        NEW.engines, NEW.derived_facts, NEW.power_30min_hp, NEW.net_price_amount
     ) IS DISTINCT FROM (
         OLD.price_amount, OLD.price_currency, OLD.price_kind, OLD.platform, OLD.country, OLD.body_class,
         OLD.year, OLD.month, OLD.year_basis, OLD.model_year, OLD.fuel, OLD.hybrid_kind,
         OLD.power_hp, OLD.estimated_power_hp, OLD.displacement_cc, OLD.is_displacement_nominal,
-        OLD.estimated_displacement_cc, OLD.power_kw
+        OLD.estimated_displacement_cc, OLD.power_kw,
+        OLD.engines, OLD.derived_facts, OLD.power_30min_hp, OLD.net_price_amount
     )
+    -- The mileage tells only whether a car without a year is new.
+    OR NEW.year IS NULL AND NEW.mileage_km IS DISTINCT FROM OLD.mileage_km
     -- A figure that is changed apart from its lines, or the lines erased.
     OR NEW.landing IS NULL
     OR NEW.landing = OLD.landing AND NEW.price_basis = OLD.price_basis
@@ -248,8 +284,42 @@ BEGIN
         NEW.landing := NULL;
         NEW.customs_age := NULL;
         NEW.has_low_recycling_fee := NULL;
+        NEW.is_export_restricted := NULL;
         NEW.price_valid_until := NULL;
         NEW.price_basis := NULL;
+    END IF;
+    RETURN NEW;
+END
+$$;
+
+CREATE FUNCTION public.forget_vehicle_facts() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    IF NEW.derived_facts IS NOT DISTINCT FROM OLD.derived_facts AND (
+        NEW.make, NEW.model, NEW.model_original, NEW.generation, NEW.generation_ru, NEW.trim, NEW.trim_ru,
+        NEW.engine_code, NEW.country, NEW.year, NEW.month, NEW.model_year, NEW.fuel, NEW.hybrid_kind,
+        NEW.hybrid_fuel, NEW.displacement_cc, NEW.is_displacement_nominal, NEW.is_turbo, NEW.power_hp,
+        NEW.power_30min_hp, NEW.battery_kwh, NEW.drive, NEW.body_type, NEW.body_class,
+        CASE WHEN NEW.year IS NULL THEN NEW.mileage_km END
+    ) IS DISTINCT FROM (
+        OLD.make, OLD.model, OLD.model_original, OLD.generation, OLD.generation_ru, OLD.trim, OLD.trim_ru,
+        OLD.engine_code, OLD.country, OLD.year, OLD.month, OLD.model_year, OLD.fuel, OLD.hybrid_kind,
+        OLD.hybrid_fuel, OLD.displacement_cc, OLD.is_displacement_nominal, OLD.is_turbo, OLD.power_hp,
+        OLD.power_30min_hp, OLD.battery_kwh, OLD.drive, OLD.body_type, OLD.body_class,
+        CASE WHEN OLD.year IS NULL THEN OLD.mileage_km END
+    ) THEN
+        NEW.model_family := NULL;
+        NEW.generation_code := nullif(NEW.generation_code, OLD.generation_code);
+        NEW.size_class := nullif(NEW.size_class, OLD.size_class);
+        NEW.engines := nullif(NEW.engines, OLD.engines);
+    END IF;
+    IF NEW.engines IS DISTINCT FROM OLD.engines THEN
+        NEW.estimated_power_hp := nullif(NEW.estimated_power_hp, OLD.estimated_power_hp);
+        NEW.estimated_displacement_cc := nullif(NEW.estimated_displacement_cc, OLD.estimated_displacement_cc);
+    END IF;
+    IF (NEW.price_amount, NEW.price_currency) IS DISTINCT FROM (OLD.price_amount, OLD.price_currency) THEN
+        NEW.net_price_amount := nullif(NEW.net_price_amount, OLD.net_price_amount);
     END IF;
     RETURN NEW;
 END
@@ -301,6 +371,10 @@ CREATE FUNCTION public.has_accidents_v1(record jsonb, inspection jsonb, diagnosi
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN CASE WHEN ((record @? '$?(((@."damage_count" > 0 || @."caused_damage_count" > 0) || @."total_loss_count" > 0) || @."flood_count" > 0)'::jsonpath) OR (inspection @? '$?(@."has_accident" == true || @."has_flood_damage" == true)'::jsonpath) OR (diagnosis @? '$?(@."has_accident" == true || @."has_flood_damage" == true)'::jsonpath)) THEN true WHEN ((record @? '$?(@."damage_count" == 0 && !(@."has_insurance_gaps" == true))'::jsonpath) OR (inspection @? '$?(@."has_accident" == false)'::jsonpath) OR (diagnosis @? '$?(@."has_accident" == false)'::jsonpath)) THEN false ELSE NULL::boolean END;
 
+CREATE FUNCTION public.has_odd_mileage_v1(mileage_km integer, year integer, first_seen_at timestamp with time zone) RETURNS boolean
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN COALESCE((((mileage_km < 0) OR (mileage_km > 999998)) OR ((mileage_km < 3000) AND ((date_part('year'::text, (first_seen_at AT TIME ZONE 'UTC'::text)) - (year)::double precision) >= (CASE WHEN (mileage_km < 1000) THEN 4 ELSE 12 END)::double precision)) OR (((mileage_km)::double precision > ((150000)::double precision * GREATEST(((date_part('year'::text, (first_seen_at AT TIME ZONE 'UTC'::text)) - (year)::double precision) + (1)::double precision), (1)::double precision))) AND (year IS NOT NULL))), false);
+
 CREATE FUNCTION public.has_photos_v1(photos text[]) RETURNS boolean
     LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
     AS $$
@@ -320,6 +394,14 @@ CREATE FUNCTION public.has_public_price(status text, kind text, amount numeric, 
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN ((status <> 'draft'::text) AND (COALESCE(kind, 'sale'::text) = 'sale'::text) AND (amount > (0)::numeric) AND (currency <> ''::text));
 
+CREATE FUNCTION public.is_catching_up(car_id bigint) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+    AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM catching_up WHERE car_id <= last_car_id AND coalesce(now() < ends_at, true));
+END
+$$;
+
 CREATE FUNCTION public.is_platform_id(platform text, source_id text) RETURNS boolean
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN ((platform <> 'tazzz'::text) AND (NOT starts_with(source_id, 'row-'::text)));
@@ -336,6 +418,73 @@ BEGIN
     END IF;
     RETURN NULL;
 END
+$$;
+
+CREATE FUNCTION public.log_market_version() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    INSERT INTO catalog_changes (car_id) VALUES (NULL);
+    RETURN NULL;
+END
+$$;
+
+CREATE FUNCTION public.market_key_v1(family_key bigint, country text, is_synthetic boolean, year integer) RETURNS bigint
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN hashtextextended(COALESCE(country, ''::text), (family_key # (((2 * year) + (is_synthetic)::integer))::bigint));
+
+CREATE TABLE public.market_estimates (
+    market_key bigint GENERATED ALWAYS AS (public.market_key_v1(public.family_key_v1(model_family, NULL::text, NULL::text), country, is_synthetic, (year)::integer)) STORED NOT NULL,
+    model_family text NOT NULL,
+    country text,
+    is_synthetic boolean NOT NULL,
+    platforms text[] NOT NULL,
+    year smallint NOT NULL,
+    cars_count integer NOT NULL,
+    price_rub bigint NOT NULL,
+    mileage_km integer,
+    power_hp integer,
+    mileage_slope double precision NOT NULL,
+    power_slope double precision NOT NULL,
+    quartile_factor double precision NOT NULL,
+    CONSTRAINT market_estimates_mileage_km_check CHECK ((mileage_km >= 0)),
+    CONSTRAINT market_estimates_mileage_slope_check CHECK (((mileage_slope >= ('-1'::integer)::double precision) AND (mileage_slope <= (0)::double precision))),
+    CONSTRAINT market_estimates_platforms_check CHECK ((platforms[1] IS NOT NULL)),
+    CONSTRAINT market_estimates_power_hp_check CHECK ((power_hp > 0)),
+    CONSTRAINT market_estimates_power_slope_check CHECK (((power_slope >= (0)::double precision) AND (power_slope <= (2)::double precision))),
+    CONSTRAINT market_estimates_price_rub_check CHECK ((price_rub > 0)),
+    CONSTRAINT market_estimates_quartile_factor_check CHECK (((quartile_factor >= (1)::double precision) AND (quartile_factor < 'Infinity'::double precision)))
+);
+
+COMMENT ON TABLE public.market_estimates IS 'The fitted asking price of a typical car, by family of models, country and year.';
+
+COMMENT ON COLUMN public.market_estimates.platforms IS 'Those with enough of the cars, the largest first; else the largest alone.';
+
+COMMENT ON COLUMN public.market_estimates.cars_count IS 'The cars of all years, with a plausible price and mileage, behind the fit.';
+
+COMMENT ON COLUMN public.market_estimates.price_rub IS 'The seller''s price of a car with this mileage_km and power_hp.';
+
+COMMENT ON COLUMN public.market_estimates.mileage_slope IS 'The price goes with the mileage plus 50,000 km, raised to this power.';
+
+COMMENT ON COLUMN public.market_estimates.power_slope IS 'The price goes with the horsepower, raised to this power.';
+
+COMMENT ON COLUMN public.market_estimates.quartile_factor IS 'Half of the cars are within this factor of their fitted price.';
+
+CREATE FUNCTION public.market_price_v1(estimate public.market_estimates, mileage_km integer, power_hp integer) RETURNS double precision
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN GREATEST(round(((((estimate).price_rub)::double precision * CASE WHEN ((mileage_km IS NULL) OR ((estimate).mileage_km IS NULL)) THEN (1)::double precision ELSE power((((LEAST(GREATEST(mileage_km, 0), 1000000))::double precision + (50000)::double precision) / (((estimate).mileage_km)::double precision + (50000)::double precision)), (estimate).mileage_slope) END) * CASE WHEN ((power_hp IS NULL) OR ((estimate).power_hp IS NULL)) THEN (1)::double precision ELSE power(((LEAST(GREATEST(power_hp, 20), 2000))::double precision / ((estimate).power_hp)::double precision), (estimate).power_slope) END)), (1)::double precision);
+
+CREATE FUNCTION public.market_verdict_v1(key bigint, asked_rub bigint, driven_km integer, engine_hp integer, has_odd_mileage boolean) RETURNS TABLE(difference_permille integer, doubts integer)
+    LANGUAGE sql STABLE PARALLEL SAFE
+    AS $$
+    SELECT CASE WHEN share BETWEEN 0.5 AND 3 AND NOT has_odd_mileage THEN round(1000 * share)::integer - 1000 END,
+           CASE WHEN share < 0.5 THEN 1 WHEN share > 3 THEN 2 ELSE 0 END + 4 * has_odd_mileage::integer
+    FROM (
+        SELECT (
+            SELECT asked_rub / market_price_v1(estimate, driven_km, engine_hp)
+            FROM market_estimates AS estimate WHERE market_key = key AND asked_rub > 0
+        ) AS share OFFSET 0
+    ) AS compared
 $$;
 
 CREATE TABLE public.parsed_cars (
@@ -433,6 +582,17 @@ CREATE TABLE public.parsed_cars (
     facts_seen_at timestamp with time zone,
     stated_prices jsonb,
     taken_from_sheet jsonb,
+    model_family text,
+    generation_code text,
+    size_class text,
+    engines jsonb,
+    derived_facts jsonb,
+    engine_code text,
+    power_30min_hp double precision,
+    net_price_amount numeric(14,2),
+    is_export_restricted boolean,
+    previous_price_amount numeric(14,2),
+    price_changed_at timestamp with time zone,
     CONSTRAINT only_a_sale_has_rubles CHECK (((price_rub IS NULL) OR (COALESCE(price_kind, 'sale'::text) = 'sale'::text))),
     CONSTRAINT parsed_cars_accident_record_check CHECK ((jsonb_typeof(accident_record) = 'object'::text)),
     CONSTRAINT parsed_cars_advert_ids_check CHECK ((array_position(advert_ids, NULL::text) IS NULL)),
@@ -481,6 +641,8 @@ ALTER TABLE ONLY public.parsed_cars ALTER COLUMN city SET STORAGE MAIN;
 ALTER TABLE ONLY public.parsed_cars ALTER COLUMN city_ru SET STORAGE MAIN;
 ALTER TABLE ONLY public.parsed_cars ALTER COLUMN search_words SET STORAGE MAIN;
 ALTER TABLE ONLY public.parsed_cars ALTER COLUMN price_basis SET STORAGE MAIN;
+ALTER TABLE ONLY public.parsed_cars ALTER COLUMN model_family SET STORAGE MAIN;
+ALTER TABLE ONLY public.parsed_cars ALTER COLUMN generation_code SET STORAGE MAIN;
 
 COMMENT ON TABLE public.parsed_cars IS 'One row a car: what its platform says, and what saving derived from that.';
 
@@ -560,6 +722,18 @@ COMMENT ON COLUMN public.parsed_cars.stated_prices IS 'The time, rank and figure
 
 COMMENT ON COLUMN public.parsed_cars.taken_from_sheet IS 'What the spec sheet said, and each column that it filled, with the value that it hides.';
 
+COMMENT ON COLUMN public.parsed_cars.model_family IS 'One name for a car that markets call differently: an Avante has Hyundai Elantra.';
+
+COMMENT ON COLUMN public.parsed_cars.generation_code IS 'The generation in the table of vehicles, such as XV70.';
+
+COMMENT ON COLUMN public.parsed_cars.engines IS 'The engines in the table of vehicles that fit the car.';
+
+COMMENT ON COLUMN public.parsed_cars.derived_facts IS 'By column, the values that the model or the trim implies, and what the source stated.';
+
+COMMENT ON COLUMN public.parsed_cars.net_price_amount IS 'The price without VAT, in price_currency, where the seller states it.';
+
+COMMENT ON COLUMN public.parsed_cars.previous_price_amount IS 'The seller''s price before this one, if it was in the same currency.';
+
 CREATE FUNCTION public.may_change_cars() RETURNS boolean
     LANGUAGE sql STABLE PARALLEL SAFE
     RETURN has_table_privilege(('public.parsed_cars'::regclass)::oid, 'INSERT, UPDATE, DELETE'::text);
@@ -592,7 +766,9 @@ BEGIN
             OLD.seller_kind, OLD.customs_age, OLD.displacement_cc, OLD.seats_count,
             OLD.owners_count, OLD.has_photos, OLD.has_accidents, OLD.has_low_recycling_fee,
             OLD.is_reserved, OLD.month, OLD.price_kind, OLD.lease_monthly_amount, OLD.lease_months_left,
-            OLD.hybrid_kind, OLD.hybrid_fuel, OLD.is_turbo, OLD.battery_kwh, OLD.doors_count, OLD.trim, OLD.trim_ru
+            OLD.hybrid_kind, OLD.hybrid_fuel, OLD.is_turbo, OLD.battery_kwh, OLD.doors_count, OLD.trim, OLD.trim_ru,
+            OLD.model_family, OLD.generation_code, OLD.is_export_restricted, OLD.previous_price_amount,
+            OLD.is_synthetic, OLD.first_seen_at, OLD.vin
         );
     END IF;
     IF NEW.status = 'active' THEN
@@ -607,7 +783,9 @@ BEGIN
             NEW.seller_kind, NEW.customs_age, NEW.displacement_cc, NEW.seats_count,
             NEW.owners_count, NEW.has_photos, NEW.has_accidents, NEW.has_low_recycling_fee,
             NEW.is_reserved, NEW.month, NEW.price_kind, NEW.lease_monthly_amount, NEW.lease_months_left,
-            NEW.hybrid_kind, NEW.hybrid_fuel, NEW.is_turbo, NEW.battery_kwh, NEW.doors_count, NEW.trim, NEW.trim_ru
+            NEW.hybrid_kind, NEW.hybrid_fuel, NEW.is_turbo, NEW.battery_kwh, NEW.doors_count, NEW.trim, NEW.trim_ru,
+            NEW.model_family, NEW.generation_code, NEW.is_export_restricted, NEW.previous_price_amount,
+            NEW.is_synthetic, NEW.first_seen_at, NEW.vin
         );
     ELSIF NEW.status = 'draft' THEN
         -- An edited listing comes back from moderation, and alerts must then know it.
@@ -631,6 +809,15 @@ BEGIN
     END IF;
     INSERT INTO unnumbered_changes (car_id, kind, facts_before, facts_after)
     VALUES (CASE kind WHEN 'removed' THEN OLD.id ELSE NEW.id END, kind, was, is_now);
+    RETURN NULL;
+END
+$$;
+
+CREATE FUNCTION public.note_change_without_facts() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+BEGIN
+    INSERT INTO unnumbered_changes (car_id, kind) VALUES (NEW.id, 'changed');
     RETURN NULL;
 END
 $$;
@@ -682,6 +869,23 @@ BEGIN
     RETURN NULL;
 END
 $$;
+
+CREATE FUNCTION public.price_before(car bigint, amount numeric, currency text) RETURNS TABLE(price_amount numeric, replaced_at timestamp with time zone)
+    LANGUAGE sql STABLE
+    AS $$
+    SELECT earlier.price_amount,
+           (SELECT noted_at FROM price_history WHERE car_id = car AND id > earlier.id ORDER BY id LIMIT 1)
+    FROM (
+        SELECT * FROM price_history AS noted
+        WHERE noted.car_id = car AND (noted.price_amount, noted.price_currency) <> (amount, currency)
+        ORDER BY noted.id DESC LIMIT 1
+    ) AS earlier
+    WHERE earlier.price_currency = currency
+$$;
+
+CREATE FUNCTION public.price_drop_v1(amount numeric, previous_amount numeric) RETURNS integer
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN CASE WHEN ((amount > (0)::numeric) AND (amount < previous_amount)) THEN (ceil((((10000)::numeric * (previous_amount - amount)) / previous_amount)))::integer ELSE NULL::integer END;
 
 CREATE FUNCTION public.queue_card_rebuild() RETURNS trigger
     LANGUAGE plpgsql
@@ -856,7 +1060,14 @@ CREATE TABLE public.car_change_facts (
     battery_kwh double precision,
     doors_count smallint,
     "trim" text,
-    trim_ru text
+    trim_ru text,
+    model_family text,
+    generation_code text,
+    is_export_restricted boolean,
+    previous_price_amount numeric(14,2),
+    is_synthetic boolean,
+    first_seen_at timestamp with time zone,
+    vin text
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='5000');
 
@@ -1040,11 +1251,13 @@ COMMENT ON COLUMN public.card_rebuild_outbox.not_before IS 'Set on a retry after
 
 CREATE TABLE public.catalog_changes (
     xid xid8 DEFAULT pg_current_xact_id() NOT NULL,
-    car_id bigint NOT NULL
+    car_id bigint
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='10000', vacuum_truncate='false');
 
 COMMENT ON TABLE public.catalog_changes IS 'Each recent change to an active car, by its transaction. The API''s column indexes follow it.';
+
+COMMENT ON COLUMN public.catalog_changes.car_id IS 'Null for a new version of market_estimates.';
 
 CREATE TABLE public.catalog_pruning (
     is_only_row boolean DEFAULT true NOT NULL,
@@ -1062,6 +1275,13 @@ COMMENT ON COLUMN public.catalog_pruning.epoch IS 'The catalog_epoch() to which 
 COMMENT ON COLUMN public.catalog_pruning.pruned_through IS 'The changes that this snapshot saw are deleted.';
 
 COMMENT ON COLUMN public.catalog_pruning.next_through IS 'The snapshot at noted_at, through which the next pruning deletes.';
+
+CREATE TABLE public.catching_up (
+    last_car_id bigint NOT NULL,
+    ends_at timestamp with time zone
+);
+
+COMMENT ON TABLE public.catching_up IS 'Until ends_at, only a change of price, status or mileage shows the cars up to this id to alerts.';
 
 CREATE TABLE public.complete_imports (
     platform text NOT NULL,
@@ -1331,7 +1551,7 @@ CREATE TABLE public.market_prices (
     median_mileage_km integer
 );
 
-COMMENT ON TABLE public.market_prices IS 'Asking prices of active cars, by make, model, year and platform.';
+COMMENT ON TABLE public.market_prices IS 'Asking prices of active cars that are not suspicious, by make, model, year and platform.';
 
 COMMENT ON COLUMN public.market_prices.country IS 'Where the cars are. A platform with cars in several has a row for each.';
 
@@ -1876,6 +2096,27 @@ ALTER TABLE public.unnumbered_changes ALTER COLUMN id ADD GENERATED ALWAYS AS ID
     CACHE 1
 );
 
+CREATE TABLE public.vehicle_files (
+    id bigint NOT NULL,
+    version integer NOT NULL,
+    stamp uuid NOT NULL,
+    name text NOT NULL,
+    content text NOT NULL
+);
+
+COMMENT ON TABLE public.vehicle_files IS 'The operator''s additions to the table of vehicles. The latest file of a name wins.';
+
+COMMENT ON COLUMN public.vehicle_files.version IS 'The version of the glossary that the import made; stamp is its stamp.';
+
+ALTER TABLE public.vehicle_files ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME public.vehicle_files_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
 CREATE TABLE public.visitor_alert_matches (
     alert_id bigint NOT NULL,
     "position" bigint NOT NULL,
@@ -2033,6 +2274,9 @@ ALTER TABLE ONLY public.card_rebuild_outbox
 ALTER TABLE ONLY public.catalog_pruning
     ADD CONSTRAINT catalog_pruning_pkey PRIMARY KEY (is_only_row);
 
+ALTER TABLE ONLY public.catching_up
+    ADD CONSTRAINT catching_up_pkey PRIMARY KEY (last_car_id);
+
 ALTER TABLE ONLY public.complete_imports
     ADD CONSTRAINT complete_imports_platform_source_name_key UNIQUE NULLS NOT DISTINCT (platform, source_name);
 
@@ -2096,6 +2340,9 @@ ALTER TABLE ONLY public.imports
 ALTER TABLE ONLY public.market_costs
     ADD CONSTRAINT market_costs_pkey PRIMARY KEY (is_only_row);
 
+ALTER TABLE ONLY public.market_estimates
+    ADD CONSTRAINT market_estimates_pkey PRIMARY KEY (market_key);
+
 ALTER TABLE ONLY public.market_refreshes
     ADD CONSTRAINT market_refreshes_pkey PRIMARY KEY (asset);
 
@@ -2105,11 +2352,32 @@ ALTER TABLE ONLY public.missing_adverts
 ALTER TABLE ONLY public.news_crawls
     ADD CONSTRAINT news_crawls_pkey PRIMARY KEY (id);
 
+ALTER TABLE public.parsed_cars
+    ADD CONSTRAINT parsed_cars_derived_facts_check CHECK ((jsonb_typeof(derived_facts) = 'object'::text)) NOT VALID;
+
+ALTER TABLE public.parsed_cars
+    ADD CONSTRAINT parsed_cars_engines_check CHECK ((jsonb_typeof(engines) = 'array'::text)) NOT VALID;
+
+ALTER TABLE public.parsed_cars
+    ADD CONSTRAINT parsed_cars_net_price_amount_check CHECK ((net_price_amount <> 'NaN'::numeric)) NOT VALID;
+
 ALTER TABLE ONLY public.parsed_cars
     ADD CONSTRAINT parsed_cars_pkey PRIMARY KEY (id) INCLUDE (rev);
 
 ALTER TABLE ONLY public.parsed_cars
     ADD CONSTRAINT parsed_cars_platform_source_id_key UNIQUE NULLS NOT DISTINCT (platform, source_id, source_name);
+
+ALTER TABLE public.parsed_cars
+    ADD CONSTRAINT parsed_cars_power_30min_hp_check CHECK ((abs(power_30min_hp) < 'Infinity'::double precision)) NOT VALID;
+
+ALTER TABLE public.parsed_cars
+    ADD CONSTRAINT parsed_cars_previous_price_amount_check CHECK ((previous_price_amount <> 'NaN'::numeric)) NOT VALID;
+
+ALTER TABLE public.parsed_cars
+    ADD CONSTRAINT parsed_cars_price_changed_at_check CHECK (isfinite(price_changed_at)) NOT VALID;
+
+ALTER TABLE public.parsed_cars
+    ADD CONSTRAINT parsed_cars_size_class_check CHECK ((size_class = ANY (ARRAY['A'::text, 'B'::text, 'C'::text, 'D'::text, 'E'::text, 'F'::text]))) NOT VALID;
 
 ALTER TABLE ONLY public.payload_dictionaries
     ADD CONSTRAINT payload_dictionaries_pkey PRIMARY KEY (id);
@@ -2201,6 +2469,9 @@ ALTER TABLE ONLY public.tazzz_migrations
 ALTER TABLE ONLY public.unnumbered_changes
     ADD CONSTRAINT unnumbered_changes_pkey PRIMARY KEY (id);
 
+ALTER TABLE ONLY public.vehicle_files
+    ADD CONSTRAINT vehicle_files_pkey PRIMARY KEY (id);
+
 ALTER TABLE ONLY public.visitor_alert_matches
     ADD CONSTRAINT visitor_alert_matches_pkey PRIMARY KEY (alert_id, car_id, "position");
 
@@ -2230,7 +2501,7 @@ CREATE INDEX cars_by_advert_id ON public.parsed_cars USING gin (advert_ids) WITH
 
 CREATE INDEX cars_by_configuration ON public.parsed_cars USING btree (config_car_id) WHERE (config_car_id IS NOT NULL);
 
-CREATE INDEX cars_by_likeness ON public.parsed_cars USING btree (public.model_key_v1(make, model), is_synthetic, COALESCE(year, model_year), mileage_km, id) INCLUDE (make, model, year, model_year, platform, country, price_rub) WHERE (status = 'active'::text);
+CREATE INDEX cars_by_likeness ON public.parsed_cars USING btree (public.family_key_v1(model_family, make, model), is_synthetic, COALESCE(year, model_year), mileage_km, id) INCLUDE (model_family, make, model, year, model_year, platform, country, price_rub, power_hp, estimated_power_hp, first_seen_at) WHERE ((status = 'active'::text) AND (public.family_key_v1(model_family, make, model) IS NOT NULL));
 
 CREATE INDEX cars_by_mirrored_photo ON public.parsed_cars USING gin (jsonb_path_query_array(images_local_json, '$.*'::jsonpath) jsonb_path_ops) WITH (gin_pending_list_limit='256') WHERE (images_local_json IS NOT NULL);
 
@@ -2316,11 +2587,17 @@ CREATE TRIGGER derive_flags BEFORE INSERT OR UPDATE OF photos, accident_record, 
 
 ALTER TABLE public.parsed_cars ENABLE ALWAYS TRIGGER derive_flags;
 
+CREATE TRIGGER end_catching_up AFTER UPDATE OF finished_at ON public.enrichers FOR EACH ROW WHEN ((new.name = 'vehicle_facts'::text)) EXECUTE FUNCTION public.end_catching_up();
+
+CREATE TRIGGER follow_price BEFORE UPDATE ON public.parsed_cars FOR EACH ROW WHEN (((((new.status IS DISTINCT FROM old.status) OR (new.price_kind IS DISTINCT FROM old.price_kind)) OR (new.price_amount IS DISTINCT FROM old.price_amount)) OR (new.price_currency IS DISTINCT FROM old.price_currency))) EXECUTE FUNCTION public.follow_price();
+
 CREATE TRIGGER forget_outdated_large_values BEFORE UPDATE OF options, description, inspection, diagnosis, photos ON public.parsed_cars FOR EACH ROW WHEN ((NOT (new.saved_at IS DISTINCT FROM old.saved_at))) EXECUTE FUNCTION public.forget_outdated_large_values();
 
 CREATE TRIGGER forget_outdated_translations BEFORE UPDATE OF generation, "trim", color, city, options, inspection, diagnosis ON public.parsed_cars FOR EACH ROW WHEN (((NOT (new.saved_at IS DISTINCT FROM old.saved_at)) AND (jsonb_typeof(new.corrections) = 'object'::text))) EXECUTE FUNCTION public.forget_outdated_translations();
 
 CREATE TRIGGER forget_outdated_values BEFORE UPDATE ON public.parsed_cars FOR EACH ROW WHEN ((NOT (new.saved_at IS DISTINCT FROM old.saved_at))) EXECUTE FUNCTION public.forget_outdated_values();
+
+CREATE TRIGGER forget_outdated_vehicle_facts BEFORE UPDATE ON public.parsed_cars FOR EACH ROW WHEN ((NOT (new.saved_at IS DISTINCT FROM old.saved_at))) EXECUTE FUNCTION public.forget_vehicle_facts();
 
 CREATE TRIGGER forget_prices BEFORE UPDATE ON public.parsed_cars FOR EACH ROW WHEN ((NOT (new.saved_at IS DISTINCT FROM old.saved_at))) EXECUTE FUNCTION public.forget_prices();
 
@@ -2336,11 +2613,17 @@ CREATE TRIGGER log_catalog_update AFTER UPDATE ON public.parsed_cars FOR EACH RO
 
 ALTER TABLE public.parsed_cars ENABLE ALWAYS TRIGGER log_catalog_update;
 
+CREATE TRIGGER log_market_version AFTER INSERT OR DELETE OR UPDATE OR TRUNCATE ON public.market_estimates FOR EACH STATEMENT EXECUTE FUNCTION public.log_market_version();
+
+ALTER TABLE public.market_estimates ENABLE ALWAYS TRIGGER log_market_version;
+
 CREATE TRIGGER note_car_that_came_gone AFTER INSERT ON public.parsed_cars FOR EACH ROW WHEN ((new.status = ANY (ARRAY['sold'::text, 'removed'::text]))) EXECUTE FUNCTION public.note_gone_car();
+
+CREATE TRIGGER note_car_that_catches_up AFTER UPDATE ON public.parsed_cars FOR EACH ROW WHEN (((new.rev <> old.rev) AND (('active'::text = old.status) OR ('active'::text = new.status)) AND (NOT (((((((new.id IS DISTINCT FROM old.id) OR (new.status IS DISTINCT FROM old.status)) OR (new.price_kind IS DISTINCT FROM old.price_kind)) OR (new.price_amount IS DISTINCT FROM old.price_amount)) OR (new.price_currency IS DISTINCT FROM old.price_currency)) OR (new.mileage_km IS DISTINCT FROM old.mileage_km)) OR ((new.price_rub IS NULL) IS DISTINCT FROM (old.price_rub IS NULL)))) AND public.is_catching_up(new.id))) EXECUTE FUNCTION public.note_change_without_facts();
 
 CREATE TRIGGER note_car_that_went_or_returned AFTER UPDATE ON public.parsed_cars FOR EACH ROW WHEN (((new.status = ANY (ARRAY['sold'::text, 'removed'::text])) <> (old.status = ANY (ARRAY['sold'::text, 'removed'::text])))) EXECUTE FUNCTION public.note_gone_car();
 
-CREATE TRIGGER note_changed_car AFTER UPDATE ON public.parsed_cars FOR EACH ROW WHEN (((new.rev <> old.rev) AND (('active'::text = old.status) OR ('active'::text = new.status)))) EXECUTE FUNCTION public.note_change();
+CREATE TRIGGER note_changed_car AFTER UPDATE ON public.parsed_cars FOR EACH ROW WHEN (((new.rev <> old.rev) AND (('active'::text = old.status) OR ('active'::text = new.status)) AND (NOT ((NOT (((((((new.id IS DISTINCT FROM old.id) OR (new.status IS DISTINCT FROM old.status)) OR (new.price_kind IS DISTINCT FROM old.price_kind)) OR (new.price_amount IS DISTINCT FROM old.price_amount)) OR (new.price_currency IS DISTINCT FROM old.price_currency)) OR (new.mileage_km IS DISTINCT FROM old.mileage_km)) OR ((new.price_rub IS NULL) IS DISTINCT FROM (old.price_rub IS NULL)))) AND public.is_catching_up(new.id))))) EXECUTE FUNCTION public.note_change();
 
 CREATE TRIGGER note_deleted_car AFTER DELETE ON public.parsed_cars FOR EACH ROW WHEN ((old.status = 'active'::text)) EXECUTE FUNCTION public.note_change();
 
