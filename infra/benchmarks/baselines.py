@@ -5,7 +5,6 @@
 
 import bisect
 import io
-import re
 import shutil
 import subprocess
 import tarfile
@@ -22,10 +21,11 @@ from litestar import Litestar, MediaType, Response, get
 from psycopg.sql import SQL, Identifier
 
 from api.app import create_app
-from infra.benchmarks.scratch import LOOPBACK, RunningApi, Scratch, free_ports, wait_until
+from infra.benchmarks.scratch import LOOPBACK, UNTHROTTLED, RunningApi, Scratch, free_ports, wait_until
 from infra.benchmarks.workload import RELEASE_COMMIT
 from infra.processes import serve_api
-from resources.db.queries import fetch_rows, fetch_values, load_queries
+from resources.db.connections import connect
+from resources.db.queries import load_queries
 from resources.errors import OperatorError
 from resources.settings import Settings
 from tazzz_assets.cards.build.schema import FeedCard
@@ -44,11 +44,7 @@ BATCH_CARS = 35_000
 INDEXING_SECONDS = 3600
 # A histogram is a facet over each car's bar, which spares it a count for every distinct price.
 _FACETS = [*(f"by_{name}" for name in LISTS), *(f"bar_{name}" for name in RANGES)]
-_PREFIX = "released_"
-_INDEX = re.compile(r"^CREATE (?:INDEX \w+ ON|STATISTICS .* FROM) public\.parsed_cars\b.*;$", re.MULTILINE)
-_NAME = re.compile(r"^(CREATE \w+ (?:public\.)?)")
-# The index of words in 2fff607 calls this function.
-_FUNCTION = re.compile(r"^CREATE FUNCTION public\.tagged_words_v1\(.*?;$", re.MULTILINE | re.DOTALL)
+RELEASE_DATABASE = "released"
 
 
 def release_archive(commit: str) -> bytes | None:
@@ -61,42 +57,33 @@ def release_archive(commit: str) -> bytes | None:
 
 @contextmanager
 def serving_release(scratch: Scratch, archive: bytes) -> Iterator[RunningApi]:
-    """Runs a release's own code on the benchmark's database, with the release's indexes added."""
+    """Runs a release's own code on a database that it has filled itself, beside the benchmark's.
+
+    On the product's database it would find no card of its own builder, and build each one live.
+    """
     folder = scratch.folder / "release"
     shutil.rmtree(folder, ignore_errors=True)
     with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
         tar.extractall(folder, filter="data")
     # Earlier releases start their API through a launcher that tunes the interpreter.
     program = ["infra.launch", "infra.serve_api"] if (folder / "infra/launch.py").exists() else []
-    settings = {"PYTHONPATH": str(folder)}
+    url = urlsplit(scratch.database.url)._replace(path=f"/{RELEASE_DATABASE}").geturl()
+    settings = {"PYTHONPATH": str(folder), "TAZZZ_DATABASE_URL": url, **UNTHROTTLED}
     if scratch.workload.release == RELEASE_COMMIT:
         settings["TAZZZ_RATES_URL"] = ""  # It does not know `off`, and fetches nothing without an address.
-    _drop_release_indexes(scratch)  # A killed run may have left them.
+    drop = SQL("DROP DATABASE IF EXISTS {} (FORCE)").format(Identifier(RELEASE_DATABASE))
+    scratch.execute(drop)  # A killed run may have left it.
+    scratch.execute(SQL("CREATE DATABASE {}").format(Identifier(RELEASE_DATABASE)))
     try:
-        _add_release_indexes(scratch, next(folder.glob("**/infra/schema.sql")).read_text(encoding="utf-8"))
+        scratch.load_cars(settings=settings)
+        scratch.command("market", "refresh", settings=settings)
+        with connect(url) as conn:
+            conn.execute("VACUUM (ANALYZE)")
         with scratch.serving(*program, settings=settings) as api:
             yield api
     finally:
-        _drop_release_indexes(scratch)
+        scratch.execute(drop)
         shutil.rmtree(folder)
-
-
-def _add_release_indexes(scratch: Scratch, schema: str) -> None:
-    with scratch.connect() as conn:
-        for function in _FUNCTION.findall(schema):
-            conn.execute(function)
-        conn.execute("SET search_path = ''")
-        present = fetch_values(conn, QUERIES["definitions"])
-    lacking = [each for each in _INDEX.findall(schema) if each not in present]
-    scratch.execute_in_parallel(_NAME.sub(rf"\1{_PREFIX}", each) for each in lacking)
-    scratch.vacuum("parsed_cars")
-
-
-def _drop_release_indexes(scratch: Scratch) -> None:
-    with scratch.connect() as conn:
-        for added in fetch_rows(conn, QUERIES["added"], {"prefix": _PREFIX}):
-            conn.execute(SQL("DROP {} {}").format(SQL(added.kind), Identifier(added.name)))
-        conn.execute("DROP FUNCTION IF EXISTS tagged_words_v1")
 
 
 def meilisearch_version() -> str | None:

@@ -164,7 +164,7 @@ def _count_blocks(
 def _differences(scratch: Scratch, contenders: dict[str, Contender], paths: list[str]) -> Figures:
     """Counts the pages on which a baseline answers otherwise than the product.
 
-    The release leaves out cars that have only a model year, and Meilisearch has no cursors.
+    Meilisearch has no cursors. The release is left out, since its database has other ids.
     """
 
     def ids(cards: list[dict[str, Any]]) -> list[int]:
@@ -172,7 +172,6 @@ def _differences(scratch: Scratch, contenders: dict[str, Contender], paths: list
 
     agrees: dict[str, Callable[[str, Any, Any], bool]] = {
         "off": lambda _, ours, its: its == ours,
-        "release": lambda path, ours, its: "year" in path or ids(its["items"]) == ids(ours["items"]),
         "meilisearch": lambda path, ours, its: (
             "cursor" in path or (ids(its["hits"]), its["totalHits"]) == (ids(ours["items"]), ours["total"])
         ),

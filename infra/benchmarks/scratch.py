@@ -260,12 +260,12 @@ class Scratch:
         self.database.stop()
         self.command("db", "migrate")
 
-    def load_cars(self, at_most: int = sys.maxsize) -> None:
+    def load_cars(self, at_most: int = sys.maxsize, settings: Mapping[str, str] | None = None) -> None:
         """Imports the operator's files, or else generates the workload's cars."""
         if listings := self.workload.listings:
-            self.command("import", listings.absolute())
+            self.command("import", listings.absolute(), settings=settings)
         else:
-            self.command("generate", min(self.workload.cars, at_most), "--seed", SEED)
+            self.command("generate", min(self.workload.cars, at_most), "--seed", SEED, settings=settings)
 
     def count_cars(self) -> int:
         return int(self.value("SELECT count(*) FROM parsed_cars"))

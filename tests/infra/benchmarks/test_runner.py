@@ -26,7 +26,7 @@ def test_parts_share_a_kept_database_and_one_that_fails_loses_no_other(tazzz, db
     outcome = tazzz("bench", "size", "pages", "--cars", 100, "--rows", 2, *options)
     pages = outcome.json["pages"]
     assert (outcome.status, outcome.json["size"]["error"]) == (1, "OperatorError: It broke.")
-    assert (pages["cars"], pages["off_wrong_replies"], pages.get("release_wrong_replies", 0)) == (100, 0, 0)
+    assert (pages["cars"], pages["off_wrong_replies"], pages.get("release_misses", 0)) == (100, 0, 0)
     assert ("release_pages" in pages) == (baselines.release_archive(RELEASE_COMMIT) is not None)
     assert pages["product_cold_blocks_read"] > 0
     assert all(pages[f"{name}_pages"] for name in ("product", "off", "fixed"))
