@@ -219,7 +219,8 @@ def vehicle_condition(vehicle: WantedVehicle, lexicon: Lexicon) -> Condition:
     in_words = list(map(HasWords, patterns))
     if typed in telling and (guessed := _as_typed(vehicle.model_tokens)):
         in_words.append(guessed)
-    model = any_of((*_as_listed(vehicle, lexicon), all_of((make, any_of(in_words))) if in_words else None))
+    worded = all_of((make, _without_sport(vehicle.models), any_of(in_words))) if in_words else None
+    model = any_of((*_as_listed(vehicle, lexicon), worded))
     if (token := vehicle.generation_token) is None:
         return model
     generation = Passes({"generation": tuple(vehicle.generations)})
@@ -227,6 +228,13 @@ def vehicle_condition(vehicle: WantedVehicle, lexicon: Lexicon) -> Condition:
     if not vehicle.model_tokens:
         return any_of((all_of((model, generation)), spelt and all_of((make, spelt))))
     return all_of((model, any_of((generation, spelt))))
+
+
+def _without_sport(models: Sequence[Model]) -> Passes | None:
+    """Returns the models under which a Range Rover Sport may be filed. An Evoque's trim says Sport too."""
+    if not all(model.name.endswith(" Sport") for model in models):
+        return None
+    return Passes({"model": tuple(model.name.removesuffix(" Sport") for model in models)})
 
 
 def _as_listed(vehicle: WantedVehicle, lexicon: Lexicon) -> Iterator[Condition]:

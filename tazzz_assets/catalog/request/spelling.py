@@ -96,7 +96,9 @@ class Speller(Generic[Meant]):
         """Returns the meanings of the spellings that sound the same, with any Russian ending."""
         if not MIN_ALIKE_CHARS <= len(text) <= MAX_MISSPELT_CHARS:
             return []
-        if whole := self._meanings.get(sound(text)):
+        if len(key := sound(text)) == 1:  # A key that was held down names no Lincoln Z.
+            return []
+        if whole := self._meanings.get(key):
             return whole
         base = stem(text)
         return self._meanings.get(sound(base), []) if MIN_ALIKE_CHARS <= len(base) < len(text) else []

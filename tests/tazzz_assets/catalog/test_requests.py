@@ -95,6 +95,7 @@ def test_at_least_95_percent_of_the_labelled_requests_are_read_right():
         ("cfynf at", "make=Hyundai; model=Santa Fe"),
         ("bmw lbptkm", "make=BMW; fuel=diesel"),
         ("купить авто", ""),
+        ("zzzz", "words=zzzz"),
     ],
 )
 def test_a_word_is_not_taken_for_what_it_only_resembles(q, label):
