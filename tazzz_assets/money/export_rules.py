@@ -105,7 +105,9 @@ def _by_engine(rule: ExportRule, car: Car, drivetrains: Sequence[Drivetrain]) ->
         yield from _met(Restriction(RestrictionCause.DISPLACEMENT, limit), outcomes)
     if rule.fuels:
         # A 48 V car that its seller calls a hybrid is filed under what it burns.
-        fuels = (Fuel.HYBRID if car.hybrid_kind else each.fuel for each in drivetrains)
+        fuels = [Fuel.HYBRID if car.hybrid_kind else each.fuel for each in drivetrains]
+        if car.engines and all(each.hybrid_kind for each in car.engines):
+            fuels.append(Fuel.HYBRID)  # Only the table calls it one, so its papers may say either.
         yield from _met(Restriction(RestrictionCause.ELECTRIFIED), (fuel in rule.fuels for fuel in fuels))
 
 

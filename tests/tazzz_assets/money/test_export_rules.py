@@ -14,6 +14,7 @@ RATES = {"EUR": "90", "USD": "80", "KRW": "0.05", "CNY": "11"}
 EU = {"country": "IT", "price_currency": "EUR", "displacement_cc": 1900}
 KOREA = {"country": "KR", "price_currency": "KRW", "price_amount": Decimal(80_000_000)}
 REGISTERED = {"year_basis": YearBasis.REGISTRATION}
+MILD = Engine(fuel=Fuel.PETROL, hybrid_kind=HybridKind.MILD, power_hp=150)
 SIZES = [Engine(fuel=Fuel.PETROL, displacement_cc=cc, power_hp=150) for cc in (1999, 2497, 3470)]
 
 
@@ -26,6 +27,8 @@ SIZES = [Engine(fuel=Fuel.PETROL, displacement_cc=cc, power_hp=150) for cc in (1
         (EU | {"fuel": Fuel.ELECTRIC, "displacement_cc": None}, True, ["electrified"]),
         (EU | {"fuel": Fuel.HYBRID, "displacement_cc": None}, True, ["electrified"]),
         (EU | {"hybrid_kind": HybridKind.MILD}, True, ["electrified"]),
+        (EU | {"engines": [MILD]}, None, ["electrified"]),
+        (EU | {"engines": [MILD, Engine(fuel=Fuel.PETROL, power_hp=150)]}, False, []),
         (EU | {"displacement_cc": None}, None, ["displacement"]),
         (KOREA | {"displacement_cc": 2000, "is_displacement_nominal": True}, False, []),
         (KOREA | {"fuel": Fuel.ELECTRIC}, False, []),
