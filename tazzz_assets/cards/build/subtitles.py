@@ -9,6 +9,8 @@ from tazzz_assets.cards.build.trims import FACELIFT, FACELIFT_WORD, Summarised, 
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.scripts import has_foreign
 
+MAX_GENERATIONS = 20
+
 _ORDINAL = r"\d\d?-е поколение"
 _YEARS = r"\((?:19|20)\d\d[^)]*\)"
 _NUMERAL = r"(?:[IV]{1,4}|I?X|\d\d?)"
@@ -79,6 +81,8 @@ def _subtitle(
 
 def _in_words(code: str) -> str:
     """Says what a code is where it is only a number or a letter."""
+    if code.isdigit() and int(code) > MAX_GENERATIONS:
+        return code  # The R8's 42 is a factory's code.
     if re.fullmatch(_NUMERAL, code):
         return f"{code}-е поколение" if code.isdigit() else f"{code} поколение"
     return f"поколение {code}" if len(code) == 1 else code

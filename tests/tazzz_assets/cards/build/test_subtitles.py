@@ -73,6 +73,7 @@ def test_a_subtitle_neither_repeats_nor_contradicts_the_summary(trim, facts, exp
         ("Sorento", "Mini", "Mini", "Mini"),
         ("Sorento", None, "II", "II поколение"),
         ("Sorento", None, "F", "поколение F"),
+        ("Sorento", None, "42", "42"),
     ],
 )
 def test_the_generation_is_named_once(model, generation, code, expected):
