@@ -1,5 +1,6 @@
 """Reads the makes, models and generations of a request, as the vehicles of which any one will do."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -14,6 +15,8 @@ from tazzz_assets.vehicles.model import Make, Model
 MIN_TELLING_CHARS, MIN_LISTED_CHARS = 3, 6
 # Each one costs passes over the index.
 MAX_VEHICLES = 8
+
+_TWO_OF_A_SERIES = re.compile(r"([^\W\d]{1,3})\d+ \1\d+")
 
 
 @dataclass
@@ -43,10 +46,18 @@ class NameReader:
                 break
             # No filter excludes a name, and "кроме бмв" must not find BMWs.
             if not is_excluded:
-                self._read_at(place, follows_or)
+                self._read_at(place, follows_or or self._continues_series(place))
             follows_or = not token.is_read and (token.meaning is Mark.OR or token.text == "и")
             is_excluded = token.meaning is Mark.NOT
         return self._vehicles
+
+    def _continues_series(self, place: int) -> bool:
+        """Tells whether a word is like the model just before it, as in "х3 х5", which needs no "или"."""
+        if not (self._vehicles and self._vehicles[-1].model_tokens):
+            return False
+        before, token = self._vehicles[-1].model_tokens[-1], self._tokens[place]
+        is_next = before is self._tokens[place - 1]
+        return is_next and bool(_TWO_OF_A_SERIES.fullmatch(f"{before.text} {token.text}"))
 
     def _read_at(self, place: int, follows_or: bool) -> bool:
         last = self._vehicles[-1] if self._vehicles else WantedVehicle()

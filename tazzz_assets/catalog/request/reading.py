@@ -1,5 +1,6 @@
 """Reads `q` as a request. Pages, counts, alerts, export and live search all go by this one reading."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -18,6 +19,8 @@ from tazzz_assets.vehicles.table import VehicleTable, table_in_force
 
 MAX_WORDS = 10
 _TRIM_FILTERS = ("fuel", "gearbox", "drive", "body_class")
+# These Russian letters look like Latin ones, so е200 is an E 200, and not the keys of t200.
+_LOOK_ALIKE_BADGE = re.compile(r"[авекмнорстх]\d+")
 
 
 class Request(NamedTuple):
@@ -230,6 +233,7 @@ def _words(unknown: Sequence[Token], typed: Sequence[str]) -> Iterator[tuple[str
     """Yields each word as it was typed, with the pattern of its spellings in either layout."""
     for token in unknown[:MAX_WORDS]:
         other = in_other_layout(token.text)
-        spellings = (token.text, other) if len(other) >= MIN_ALIKE_CHARS else (token.text,)
+        may_be_other = len(other) >= MIN_ALIKE_CHARS and not _LOOK_ALIKE_BADGE.fullmatch(token.text)
+        spellings = (token.text, other) if may_be_other else (token.text,)
         shown = other if other in typed and token.text not in typed else token.text
         yield shown, any_spelling(*spellings)

@@ -15,3 +15,12 @@ def test_a_sport_model_is_not_another_model_with_a_sport_trim(api, db):
     )
     for q in ("рендж ровер спорт", "range rover sport"):
         assert sorted(ids(api, "/cars", q=q)) == [1, 2], q
+
+
+def test_a_badge_in_look_alike_letters_is_not_read_in_the_other_layout(api, db):
+    save(
+        db,
+        listing(1, make_original="Mercedes-Benz", model_original="E-Class", trim="E 200"),
+        listing(2, make_original="Mercedes-Benz", model_original="C-Class", trim="C 200 T-Modell"),
+    )
+    assert ids(api, "/cars", q="мерседес е200") == [1]

@@ -96,6 +96,9 @@ def test_at_least_95_percent_of_the_labelled_requests_are_read_right():
         ("bmw lbptkm", "make=BMW; fuel=diesel"),
         ("купить авто", ""),
         ("zzzz", "words=zzzz"),
+        ("бмв х3 х5 х6", "make=BMW; model=X3,X5,X6"),
+        ("q5 q7 дизель", "make=Audi; model=Q5,Q7; fuel=diesel"),
+        ("ауди а4 а6 с8", "make=Audi; model=A4,A6"),
     ],
 )
 def test_a_word_is_not_taken_for_what_it_only_resembles(q, label):
