@@ -180,6 +180,8 @@ def check_catching_up(home):
             with conn.transaction():
                 create_alert(conn, "boris", None, msgspec.convert(filters, CarFilter), max_alerts=3)
         before = conn.execute(prices).fetchall()
+        typed = "SELECT make, model, body_class FROM parsed_cars WHERE id = 1"
+        conn.execute("UPDATE parsed_cars SET make = 'My', model = 'Own', body_class = 'van' WHERE id = 1")
 
         retranslate_cars(unthrottled(conn))
         reparse_outdated(unthrottled(conn))
@@ -189,6 +191,7 @@ def check_catching_up(home):
         camry, avante = conn.execute(imported).fetchall()
         assert (camry[:2], camry[-1]) == (("Toyota Camry", "XV70"), 2_600_000)
         assert avante == ("Hyundai Elantra", "CN7", "hybrid", True, None)
+        assert conn.execute(typed).fetchone() == ("My", "Own", "van")
         assert value(conn, "SELECT count(model_family) FROM parsed_cars") == CARS
         assert (collect_all(unthrottled(conn)), conn.execute(prices).fetchall()) == (0, before)
         assert today.run("cards", "verify")["mismatched"] == 0

@@ -22,6 +22,7 @@ from tazzz_assets.enrichment.glossary.vocabulary import (
     Domain,
     Glossary,
     GlossaryEntry,
+    read_rows,
     read_terms,
     shipped_glossary,
     term_key,
@@ -66,10 +67,27 @@ def unpack_release(files_zstd: bytes) -> Glossary:
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text(text, encoding="utf-8")
         try:
-            vehicles = (VehicleFile(*each) for each in files.items() if each[0].startswith("vehicles/"))
-            return Glossary(VehicleTable(vehicles), read_terms(folder / "terms"))
+            vehicles = [VehicleFile(*each) for each in files.items() if each[0].startswith("vehicles/")]
+            table = VehicleTable(vehicles or [_names_as_vehicles(folder / "names")])
+            return Glossary(table, read_terms(folder / "terms"))
         except (BadGlossary, BadVehicleTable):  # Another release's format: every term then counts as changed.
             return Glossary(shipped_table())
+
+
+def _names_as_vehicles(folder: Path) -> VehicleFile:
+    """Returns the makes and models of a release that had no table of vehicles, as a file of that table.
+
+    Without them every name would count as changed, and one that an operator typed would be replaced.
+    """
+    lines = [
+        f"make {name} | group={group} | {spellings}"
+        for path in folder.glob("makes.tsv")
+        for _, (name, spellings, group) in read_rows(path, required=1, optional=2)
+    ]
+    for path in sorted(folder.glob("models.*.tsv")):
+        for _, (make, name, body, spellings) in read_rows(path, required=2, optional=2):
+            lines += f"make {make}", f"model {name} | {body} | {spellings}"
+    return VehicleFile("names", "\n".join(lines))
 
 
 def current_glossary(conn: Connection) -> Glossary:
