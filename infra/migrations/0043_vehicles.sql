@@ -126,10 +126,19 @@ $$;
 
 CREATE FUNCTION follow_price() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
+    -- A change of status alone leaves a public price what it was.
+    IF (NEW.price_amount, NEW.price_currency) = (OLD.price_amount, OLD.price_currency)
+        AND has_public_price(OLD.status, OLD.price_kind, OLD.price_amount, OLD.price_currency)
+        AND has_public_price(NEW.status, NEW.price_kind, NEW.price_amount, NEW.price_currency)
+    THEN
+        RETURN NEW;
+    END IF;
     SELECT price_amount, coalesce(replaced_at, clock_timestamp())
     INTO NEW.previous_price_amount, NEW.price_changed_at
     FROM price_before(NEW.id, NEW.price_amount, NEW.price_currency)
-    WHERE has_public_price(NEW.status, NEW.price_kind, NEW.price_amount, NEW.price_currency);
+    WHERE has_public_price(NEW.status, NEW.price_kind, NEW.price_amount, NEW.price_currency)
+      -- An operator's correction, or its reset, is not the seller's change.
+      AND (NEW.corrections ? 'price_amount' OR OLD.corrections ? 'price_amount') IS NOT TRUE;
     RETURN NEW;
 END
 $$;
@@ -147,6 +156,7 @@ FROM (
     FROM parsed_cars AS priced, price_before(priced.id, priced.price_amount, priced.price_currency) AS before
     WHERE priced.id IN (SELECT car_id FROM price_history GROUP BY car_id HAVING count(*) > 1)
       AND has_public_price(priced.status, priced.price_kind, priced.price_amount, priced.price_currency)
+      AND (priced.corrections ? 'price_amount') IS NOT TRUE
 ) AS earlier
 WHERE car.id = earlier.id;
 
@@ -158,7 +168,7 @@ CREATE TABLE catching_up (
 );
 INSERT INTO catching_up SELECT max(id) FROM parsed_cars HAVING count(*) > 0;
 
-COMMENT ON TABLE catching_up IS 'Until ends_at, only a change of price, status or mileage shows the cars up to this id to alerts.';
+COMMENT ON TABLE catching_up IS 'Until ends_at, alerts see the cars up to this id only when a fact changes that is never derived.';
 
 CREATE FUNCTION end_catching_up() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
@@ -188,9 +198,15 @@ DO $$
 DECLARE
     is_logged constant text := $sql$NEW.rev <> OLD.rev AND 'active' IN (OLD.status, NEW.status)$sql$;
     is_no_news constant text := $sql$
-        (NEW.id, NEW.status, NEW.price_kind, NEW.price_amount, NEW.price_currency, NEW.mileage_km, NEW.price_rub IS NULL)
-        IS NOT DISTINCT FROM
-        (OLD.id, OLD.status, OLD.price_kind, OLD.price_amount, OLD.price_currency, OLD.mileage_km, OLD.price_rub IS NULL)
+        (
+            NEW.id, NEW.status, NEW.price_kind, NEW.price_amount, NEW.price_currency, NEW.mileage_km,
+            NEW.price_rub IS NULL, NEW.year, NEW.gearbox, NEW.drive, NEW.color, NEW.city, NEW.owners_count,
+            NEW.has_photos
+        ) IS NOT DISTINCT FROM (
+            OLD.id, OLD.status, OLD.price_kind, OLD.price_amount, OLD.price_currency, OLD.mileage_km,
+            OLD.price_rub IS NULL, OLD.year, OLD.gearbox, OLD.drive, OLD.color, OLD.city, OLD.owners_count,
+            OLD.has_photos
+        )
         AND is_catching_up(NEW.id)
     $sql$;
     definition constant text := 'TRIGGER %I AFTER UPDATE ON parsed_cars FOR EACH ROW WHEN (%s) EXECUTE FUNCTION %I()';

@@ -9,25 +9,24 @@ from tazzz_assets.enrichment.enricher import Enricher
 from tazzz_assets.enrichment.glossary.store import current_glossary
 from tazzz_assets.enrichment.glossary.vocabulary import Glossary
 from tazzz_assets.enrichment.translation.cars import implied_body, stated_body
-from tazzz_assets.listings.derived import IMPLIED_COLUMNS
+from tazzz_assets.listings.derived import MARKED_COLUMNS
 from tazzz_assets.listings.model import Car
 from tazzz_assets.vehicles.facts import RULES_VERSION, derive_vehicle, imply
 from tazzz_assets.vehicles.store import stored_digest
 
-VEHICLE_COLUMNS = (
-    *("model_family", "generation_code", "size_class", "engines", "derived_facts", "body_class"),
-    *IMPLIED_COLUMNS,
-)
+VEHICLE_COLUMNS = ("model_family", "generation_code", "size_class", "engines", "derived_facts", *MARKED_COLUMNS)
 
 
 def derive_vehicle_facts(car: Car, glossary: Glossary) -> None:
     """Fills in what the table says of a car that the glossary has named. A typed body class stays."""
-    earlier = (car.derived_facts or {}).get("body_class")
     generation = derive_vehicle(car, glossary.catalogue).generation
-    if "body_class" in (car.corrections or ()) or stated_body(car, glossary):
+    if "body_class" in (car.corrections or ()):
+        return
+    if stated := stated_body(car, glossary):
+        car.body_class = car.body_class or stated
         return
     usual = implied_body(car, glossary)
-    if car.body_class in (None, usual, earlier and earlier.value):
+    if car.body_class in (None, usual):
         car.body_class = None
         imply(car, body_class=implied_body(car, glossary, generation.body) if generation else usual)
 

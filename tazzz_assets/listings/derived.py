@@ -18,6 +18,8 @@ COLUMN_TYPES = {field.name: field.type for field in msgspec.structs.fields(Car)}
 IMPLIED_COLUMNS = (
     *("fuel", "hybrid_kind", "hybrid_fuel", "displacement_cc", "is_displacement_nominal", "power_30min_hp"),
 )
+# The columns that `derived_facts` may mark.
+MARKED_COLUMNS = (*IMPLIED_COLUMNS, "body_class")
 _ENGINE_SOURCES = (
     "make",
     "model",
@@ -100,7 +102,7 @@ def lift_corrections(car: Car, columns: Collection[str] = COLUMN_TYPES) -> None:
 def lift_derived_facts(car: Car) -> None:
     """Puts the stated values in place of the implied ones. One that was changed since counts as stated."""
     for column, mark in (car.derived_facts or {}).items():
-        if column in IMPLIED_COLUMNS and getattr(car, column) == mark.value:
+        if column in MARKED_COLUMNS and getattr(car, column) == mark.value:
             setattr(car, column, msgspec.convert(mark.was, COLUMN_TYPES[column]))
     car.derived_facts = None
 
@@ -110,8 +112,8 @@ def restore_derived_facts(car: Car, stored: Car) -> None:
     if car.derived_facts is None and stored.derived_facts:
         lifted = copy(stored)
         lift_derived_facts(lifted)
-        if all(getattr(car, column) == getattr(lifted, column) for column in IMPLIED_COLUMNS):
-            for column in (*IMPLIED_COLUMNS, "derived_facts"):
+        if all(getattr(car, column) == getattr(lifted, column) for column in MARKED_COLUMNS):
+            for column in (*MARKED_COLUMNS, "derived_facts"):
                 setattr(car, column, getattr(stored, column))
 
 

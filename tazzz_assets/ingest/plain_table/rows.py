@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from tazzz_assets.ingest.plain_table.cells import ABSENT, Facts
@@ -14,7 +15,7 @@ from tazzz_assets.ingest.plain_table.headings import Heading, read_heading
 from tazzz_assets.ingest.plain_table.readers import CellReader, reader_for
 from tazzz_assets.ingest.plain_table.units import Unit
 from tazzz_assets.listings.codes import PriceKind, RecordKind
-from tazzz_assets.listings.derived import IMPLIED_COLUMNS
+from tazzz_assets.listings.derived import COLUMN_TYPES, MARKED_COLUMNS
 from tazzz_assets.listings.errors import BadFile, BadListing
 from tazzz_assets.listings.identity import row_ids
 from tazzz_assets.listings.landed import Obstacle
@@ -164,8 +165,11 @@ def _drop_derived(facts: Facts) -> None:
     """Takes out of an exported row the values that its model implied, unless they were edited since."""
     for column, mark in facts.pop("derived_facts", {}).items():
         field = "body_type" if column == "body_class" else column
-        if (column in IMPLIED_COLUMNS or column == "body_class") and facts.get(field) == mark.value:
-            facts[field] = mark.was
+        if column in MARKED_COLUMNS and facts.get(field) == mark.value:
+            try:
+                facts[field] = msgspec.convert(mark.was, COLUMN_TYPES[field])
+            except msgspec.ValidationError:
+                raise BadListing(f"its derived_facts hold no valid earlier {column}") from None
 
 
 def _add_to_known(facts: Facts, stated: Facts, column_field: str, is_twin: bool) -> None:

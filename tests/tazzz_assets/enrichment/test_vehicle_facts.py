@@ -15,7 +15,7 @@ from tazzz_assets.enrichment.queue import has_work
 from tazzz_assets.enrichment.runner import run_enricher
 from tazzz_assets.enrichment.vehicle_facts import VEHICLE_FACTS
 from tazzz_assets.ingest.saving.corrections import correct_car
-from tazzz_assets.listings.codes import Fuel, HybridKind, RecordKind
+from tazzz_assets.listings.codes import Drive, Fuel, HybridKind, RecordKind
 from tazzz_assets.vehicles.store import store_file
 from tazzz_assets.vehicles.table import VehicleFile
 from tests.fixtures.cars import car, listing, save, unthrottled
@@ -90,6 +90,16 @@ def test_a_correction_wins_and_its_reset_brings_back_what_is_implied(db):
     assert (car(db).fuel, car(db).derived_facts["fuel"].was) == ("petrol", "hybrid")
 
 
+def test_a_generations_body_stays_implied_through_a_correction_and_yields_to_a_stated_one(db):
+    save(db, comet(year=2015))
+    correct_car(db, 1, {"mileage_km": "5000"})
+    assert car(db).derived_facts["body_class"].value == "wagon"
+    correct_car(db, 1, {"year": "2021"})
+    assert car(db).body_class == "sedan"
+    save(db, comet(year=2015, body_type="sedan"))
+    assert (car(db).body_class, "body_class" in car(db).derived_facts) == ("sedan", False)
+
+
 def test_an_implied_fact_is_no_evidence(db):
     save(db, comet(power_hp=123))
     assert shown(db)[1:3] == ("petrol", 1598)
@@ -106,6 +116,14 @@ def test_an_export_does_not_come_back_with_implied_facts_as_stated(
     assert tazzz("import", str(tmp_path / name), "--json").json["created"] == 1
     with connect(url) as without_acme:
         assert shown(without_acme) == (None, None, None, None)
+
+
+def test_a_row_whose_mark_hides_no_valid_value_is_rejected(tazzz, db, tmp_path):
+    row = '''{0};Acme;Comet;2021;petrol;"{{""fuel"": {{""value"": ""petrol"", ""was"": ""{0}""}}}}"\n'''
+    path = tmp_path / "cars.csv"
+    path.write_text("id;make;model;year;fuel;derived_facts\n" + row.format("lpg") + row.format("coal"))
+    report = tazzz("import", str(path), "--json").json
+    assert (report["created"], report["rejected"], car(db).fuel) == (1, 1, "lpg")
 
 
 def test_new_rules_reach_the_stored_cars(db, monkeypatch):
@@ -126,6 +144,26 @@ def test_a_fact_that_a_car_gains_alerts_nobody_only_while_it_catches_up(db, ends
         create_alert(db, "anna", None, CarFilter(fuel=("diesel",)), max_alerts=1)
     store_file(db, VehicleFile("nova.txt", "make Acme\nmodel Nova\nKR 2020- diesel 1995cc 150hp"))
     assert (settle(db), car(db).fuel, collect_all(unthrottled(db))) == (1, "diesel", matches)
+
+
+def test_a_fact_that_a_seller_adds_is_news_also_while_the_car_catches_up(db):
+    save(db, comet(drive=None))
+    db.execute("INSERT INTO catching_up VALUES (1, NULL)")
+    with db.transaction():
+        create_alert(db, "anna", None, CarFilter(drive=(Drive.ALL,)), max_alerts=1)
+    save(db, comet(drive=Drive.ALL))
+    assert collect_all(unthrottled(db)) == 1
+
+
+def test_a_corrected_price_is_no_drop(db):
+    save(db, comet())
+    correct_car(db, 1, {"price_amount": "3000000"})
+    assert car(db).previous_price_amount is None
+    correct_car(db, 1, {}, ["price_amount"])
+    db.execute("UPDATE parsed_cars SET status = 'sold'")
+    assert car(db).previous_price_amount is None
+    save(db, comet(price_amount=Decimal(28_000_000)))
+    assert car(db).previous_price_amount == 30_000_000
 
 
 def test_a_net_price_lasts_as_long_as_its_price(db):
