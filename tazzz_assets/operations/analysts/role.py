@@ -38,6 +38,7 @@ OPEN_TABLES = (
     "exchange_rates",
     "glossary_entries",
     "market_costs",
+    "market_estimates",
     "market_prices",
     "parsed_cars",
     "posts",
