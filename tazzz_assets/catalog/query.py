@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct, structs
 
 from tazzz_assets.cards.read.selection import Statement
-from tazzz_assets.catalog.filters import FILTERS, MAX_NAMES, RANGES, SEVERAL, Filter, Text
+from tazzz_assets.catalog.filters import FILTERS, IS_SUSPICIOUS, MAX_NAMES, RANGES, SEVERAL, Filter, Text
 from tazzz_assets.catalog.parameters import (
     BadParameter,
     JsonSchema,
@@ -89,14 +89,23 @@ else:
 
 
 class PageQuery(CarFilter, kw_only=True, frozen=True):
-    sort: Annotated[Sort, Meta(description="Nulls come last and ties go by id. Prices sort in rubles.")] = (
-        Sort.NEWEST
-    )
+    sort: Annotated[
+        Sort,
+        Meta(
+            description="Nulls come last and ties go by id. Prices sort in rubles. "
+            "With deal, is_suspicious is false by default."
+        ),
+    ] = Sort.NEWEST
     limit: Annotated[int, Meta(ge=1, le=MAX_LIMIT)] = DEFAULT_LIMIT
     cursor: Annotated[Text | None, Meta(description="The next_cursor of the page before.")] = None
     offset: Annotated[
         int, Meta(ge=0, le=MAX_OFFSET, description="How many cars to skip, in place of a cursor.")
     ] = 0
+
+    def __post_init__(self) -> None:
+        # A suspicious car is no deal, so that sort lists one only on request.
+        if self.sort is Sort.DEAL and self.is_suspicious is None and not self.ids:
+            structs.force_setattr(self, IS_SUSPICIOUS, False)
 
     def checked(self) -> Self:
         if self.cursor and self.offset:

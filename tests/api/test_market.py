@@ -43,7 +43,8 @@ def test_deals_come_first_and_junk_is_flagged_and_unranked(api, db, rios):
     alone = add_car(db, model="Soul")
     refresh_market(db)
     found = verdicts(api, sort="deal")
-    assert list(found) == [cheap, *rios, dear, *junk, alone]
+    assert list(found) == [cheap, *rios, dear, alone]
+    found |= verdicts(api, sort="deal", is_suspicious=True)
     assert [found[each] for each in (cheap, dear, *junk, alone)] == [
         *((-40, False), (50, False)),
         *[(None, True)] * 3,
