@@ -36,7 +36,7 @@ CLOSED_TABLES = {
     *("configuration_archive", "configuration_dictionaries", "configuration_keys", "configuration_sizes"),
     *("car_checks", "recheck_line", "recheck_scans", "saved_searches", "platform_states", "proxy_health"),
     *("missing_adverts", "robots_files", "search_detail_tasks", "proxy_slots", "search_runs"),
-    *("catalog_changes", "catalog_pruning", "gone_cars"),
+    *("catalog_changes", "catalog_pruning", "catching_up", "gone_cars"),
     # A search's secret id and its client's address, and what only its visitor should see.
     *("search_events", "search_keys", "search_results"),
 }
