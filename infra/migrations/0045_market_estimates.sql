@@ -27,11 +27,15 @@ CREATE TABLE market_estimates (
     power_hp integer CHECK (power_hp > 0),
     mileage_slope double precision NOT NULL CHECK (mileage_slope BETWEEN -1 AND 0),
     power_slope double precision NOT NULL CHECK (power_slope BETWEEN 0 AND 2),
-    quartile_factor double precision NOT NULL CHECK (quartile_factor >= 1 AND quartile_factor < 'Infinity')
+    quartile_factor double precision NOT NULL CHECK (quartile_factor >= 1 AND quartile_factor < 'Infinity'),
+    platform_factors jsonb CHECK (
+        jsonb_typeof(platform_factors) = 'object'
+        AND NOT platform_factors @? 'strict $.* ? (@.type() != "number" || @ < 0.1 || @ > 10)'
+    )
 );
 
 -- An unknown mileage or power counts as typical.
-CREATE FUNCTION market_price_v1(estimate market_estimates, mileage_km integer, power_hp integer)
+CREATE FUNCTION market_price_v1(estimate market_estimates, mileage_km integer, power_hp integer, platform text)
 RETURNS double precision LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN greatest(round(
     (estimate).price_rub
@@ -42,6 +46,7 @@ RETURN greatest(round(
     * CASE WHEN power_hp IS NULL OR (estimate).power_hp IS NULL THEN 1 ELSE power(
         least(greatest(power_hp, 20), 2000)::float8 / (estimate).power_hp, (estimate).power_slope
     ) END
+    * coalesce(((estimate).platform_factors ->> platform)::float8, 1)
 ), 1);
 
 -- Sellers type thousands of kilometres as kilometres, or fill the field with nines. The age is that at the
@@ -58,13 +63,13 @@ RETURN coalesce(
 
 -- Always one row. `doubts` adds up 1 for too low a price, 2 for too high a one and 4 for an odd mileage.
 CREATE FUNCTION market_verdict_v1(
-    key bigint, asked_rub bigint, driven_km integer, engine_hp integer, has_odd_mileage boolean
+    key bigint, asked_rub bigint, driven_km integer, engine_hp integer, platform text, has_odd_mileage boolean
 ) RETURNS TABLE (difference_permille integer, doubts integer) LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT CASE WHEN share BETWEEN 0.5 AND 3 AND NOT has_odd_mileage THEN round(1000 * share)::integer - 1000 END,
            CASE WHEN share < 0.5 THEN 1 WHEN share > 3 THEN 2 ELSE 0 END + 4 * has_odd_mileage::integer
     FROM (
         SELECT (
-            SELECT asked_rub / market_price_v1(estimate, driven_km, engine_hp)
+            SELECT asked_rub / market_price_v1(estimate, driven_km, engine_hp, platform)
             FROM market_estimates AS estimate WHERE market_key = key AND asked_rub > 0
         ) AS share OFFSET 0
     ) AS compared
@@ -183,4 +188,5 @@ COMMENT ON COLUMN market_estimates.cars_count IS 'The cars of all years, with a 
 COMMENT ON COLUMN market_estimates.price_rub IS 'The seller''s price of a car with this mileage_km and power_hp.';
 COMMENT ON COLUMN market_estimates.mileage_slope IS 'The price goes with the mileage plus 50,000 km, raised to this power.';
 COMMENT ON COLUMN market_estimates.power_slope IS 'The price goes with the horsepower, raised to this power.';
+COMMENT ON COLUMN market_estimates.platform_factors IS 'What price_rub is multiplied by on a platform that asks much more or less throughout.';
 COMMENT ON COLUMN market_estimates.quartile_factor IS 'Half of the cars are within this factor of their fitted price.';

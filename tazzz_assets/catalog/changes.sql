@@ -22,7 +22,9 @@ SELECT catalog_epoch() AS epoch, pg_current_snapshot()::text AS snapshot
 SELECT {facts} FROM parsed_cars WHERE {conditions}
 
 -- name: estimates
-SELECT coalesce(json_agg(json_build_array(market_key, price_rub, mileage_km, power_hp, mileage_slope, power_slope)), '[]')
+SELECT coalesce(json_agg(json_build_array(
+    market_key, price_rub, mileage_km, power_hp, mileage_slope, power_slope, platform_factors
+)), '[]')
 FROM market_estimates
 
 -- name: has_changes

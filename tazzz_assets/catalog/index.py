@@ -175,7 +175,8 @@ class ColumnIndex:
 
     def _judge(self, rows: slice) -> None:
         """Appends the judged values of the last rows."""
-        differences, doubts = self.market.judge(self.columns, rows)
+        any_of, platforms = self.dictionaries["platform"].any_of, self.columns["platform"].values[rows]
+        differences, doubts = self.market.judge(self.columns, rows, lambda code: any_of(platforms, [code]))
         drops, codes = (
             self.columns[PRICE_DROP].values[rows].astype(np.int64),
             self.dictionaries[IS_SUSPICIOUS],

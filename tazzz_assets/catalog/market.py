@@ -3,17 +3,18 @@
 The SQL functions market_price_v1 and market_verdict_v1 do the same arithmetic for one car, in the same order.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tazzz_assets.cards.read.market_overlays import Doubt
-from tazzz_assets.catalog.columns import WIDE_NULL, Integers, Numbers
+from tazzz_assets.catalog.columns import WIDE_NULL, Integers, Mask, Numbers
 from tazzz_assets.catalog.sorts import MARKET_KEY, ODD_MILEAGE
 
 Floats: TypeAlias = NDArray[np.float64]
+OnPlatform: TypeAlias = Callable[[str], Mask]  # Tells which of the cars are on a platform.
 
 # A price outside these shares of its market's is implausible. A rare version may cost far more.
 MIN_PRICE_SHARE, MAX_PRICE_SHARE = 0.5, 3
@@ -32,6 +33,7 @@ class Estimate(NamedTuple):
     power_hp: int | None
     mileage_slope: float
     power_slope: float
+    platform_factors: dict[str, float] | None = None
 
 
 class Market:
@@ -40,13 +42,20 @@ class Market:
     def __init__(self, estimates: Sequence[Estimate] = ()) -> None:
         keys = np.array([each.market_key for each in estimates], np.int64)
         order = keys.argsort()
-        figures = np.array([each[1:] for each in estimates], np.float64).reshape(-1, 5)
+        figures = np.array([each[1:-1] for each in estimates], np.float64).reshape(-1, 5)
         # A last row of NaN serves every key that has none.
         self._keys = np.append(keys[order], np.iinfo(np.int64).max)
         self._figures = np.vstack([figures[order], np.full(5, np.nan)]).T.copy()
+        factors = [estimates[place].platform_factors or {} for place in order.tolist()]
+        self._platform_factors = {
+            platform: np.array([*(each.get(platform, 1) for each in factors), 1], np.float64)
+            for platform in set().union(*factors)
+        }
 
-    def prices_rub(self, keys: Integers, mileages_km: Floats, powers_hp: Floats) -> Floats:
-        """Returns each car's market price, or NaN. An unknown mileage or power counts as typical."""
+    def prices_rub(
+        self, keys: Integers, mileages_km: Floats, powers_hp: Floats, are_on: OnPlatform | None = None
+    ) -> Floats:
+        """Returns each car's market price, or NaN. An unknown mileage, power or platform is typical."""
         places = self._keys.searchsorted(keys)
         places[self._keys.take(places) != keys] = -1
         price_rub, mileage_km, power_hp, mileage_slope, power_slope = self._figures.take(places, axis=1)
@@ -54,10 +63,15 @@ class Market:
         strength = powers_hp.clip(*POWER_RANGE_HP) / power_hp
         for ratio, slope in ((wear, mileage_slope), (strength, power_slope)):
             price_rub = price_rub * np.where(np.isnan(ratio), 1, ratio) ** slope
+        if are_on:
+            for platform, factors in self._platform_factors.items():
+                price_rub = price_rub * np.where(are_on(platform), factors.take(places), 1)
         prices_rub: Floats = np.maximum(np.rint(price_rub), 1)
         return prices_rub
 
-    def judge(self, columns: Mapping[str, Numbers], rows: slice) -> tuple[Integers, Integers]:
+    def judge(
+        self, columns: Mapping[str, Numbers], rows: slice, are_on: OnPlatform
+    ) -> tuple[Integers, Integers]:
         """Returns the rows' differences from the market in permille, or `WIDE_NULL`, and their doubts."""
 
         def floats(name: str) -> Floats:
@@ -65,7 +79,7 @@ class Market:
             return np.where(values == columns[name].null, np.nan, values)
 
         market_rub = self.prices_rub(
-            columns[MARKET_KEY].values[rows], floats("mileage_km"), floats("power_hp")
+            columns[MARKET_KEY].values[rows], floats("mileage_km"), floats("power_hp"), are_on
         )
         asked_rub = floats("price_rub")
         shares = np.where(asked_rub > 0, asked_rub, np.nan) / market_rub

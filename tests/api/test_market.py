@@ -56,6 +56,17 @@ def test_deals_come_first_and_junk_is_flagged_and_unranked(api, db, rios):
     assert api.get(f"/cars/{cheap}").json()["market_price"]["cars_count"] == 11
 
 
+@pytest.mark.parametrize(("families", "verdict"), [(10, (0, False)), (9, (None, True))])
+def test_a_platform_that_is_cheaper_throughout_has_its_own_level(api, db, families, verdict):
+    for number in range(families):
+        usual = [add_car(db, model=f"M{number}", platform="avito") for _ in range(4)]
+        cheap = add_car(db, 400_000, model=f"M{number}", platform="drom")
+    refresh_market(db)
+    for found in (verdicts(api), verdicts(api, ids=f"{cheap},{usual[0]}")):
+        assert (found[cheap], found[usual[0]]) == (verdict, (0, False))
+    assert (api.get(f"/cars/{cheap}").json()["market_price"]["median_rub"] == 400_000) == (families == 10)
+
+
 def test_doubts_come_first_among_the_warnings_of_both_cards(api, db, rios):
     both = add_car(db, 50_000, mileage_km=109, first_seen_at="2026-01-01", steering_side="right")
     dear = add_car(db, 9_000_000, trim='"warnings":[')

@@ -1,6 +1,6 @@
 """Refreshing the feeds' snapshots and the table of market prices, and knowing when each is due."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from psycopg.rows import dict_row
 from psycopg.sql import SQL
+from psycopg.types.json import Jsonb
 
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, fetch_value, load_queries
 from tazzz_assets.audience.market.fitting import Offers, fit_market
+from tazzz_assets.audience.market.platform_levels import ListedOffers, platform_factors
 from tazzz_assets.audience.market.rankings import Feed, activity_state, store_snapshot
 from tazzz_assets.cards.read.full_overlays import MIN_COMPARABLE_CARS
 from tazzz_assets.cards.read.market_overlays import FAMILY_KEY_SQL, IS_SUSPICIOUS_SQL, ODD_MILEAGE_SQL
@@ -25,27 +27,41 @@ ACTIVITY_PAUSE_SECONDS = 300
 
 
 class MarketCars(NamedTuple):
-    """The active cars of one family in one country, except those with an implausible mileage."""
+    """The active cars of one family in one country, except those with an implausible mileage.
+
+    Their prices are divided by their platforms' factors.
+    """
 
     model_family: str
     country: str | None
     is_synthetic: bool
     platforms: Counter[str]
     offers: Offers
+    platform_factors: dict[str, float] | None = None
 
 
 def read_markets(conn: Connection) -> Iterator[MarketCars]:
     statement = QUERIES["markets"].format(
         family_key=SQL(FAMILY_KEY_SQL), has_odd_mileage=SQL(ODD_MILEAGE_SQL)
     )
+    countries: defaultdict[tuple[str | None, bool], dict[str, ListedOffers]] = defaultdict(dict)
     for family, country, is_synthetic, platforms, *figures in conn.execute(statement, binary=True):
-        yield MarketCars(family, country, is_synthetic, Counter(platforms), Offers(*np.array(figures, float)))
+        listed = ListedOffers(np.array(platforms), Offers(*np.array(figures, float)))
+        countries[country, is_synthetic][family] = listed
+    for (country, is_synthetic), markets in countries.items():
+        factors = platform_factors(markets.values())
+        for family, listed in markets.items():
+            counts = Counter(listed.platforms.tolist())
+            yield MarketCars(family, country, is_synthetic, counts, listed.levelled(factors), factors or None)
 
 
 def store_market_prices(conn: Connection) -> int:
     """Stores a new version of `market_estimates`, and then `market_prices`, whose rows it counts."""
     estimates = [
-        (market.model_family, market.country, market.is_synthetic, _main_platforms(market.platforms), *price)
+        (
+            *(market.model_family, market.country, market.is_synthetic, _main_platforms(market.platforms)),
+            *(*price, market.platform_factors and Jsonb(market.platform_factors)),
+        )
         for market in read_markets(conn)
         for price in fit_market(market.offers)
     ]

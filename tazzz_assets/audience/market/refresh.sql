@@ -17,7 +17,7 @@ GROUP BY family_key, is_synthetic, country
 -- name: store_estimates
 COPY market_estimates (
     model_family, country, is_synthetic, platforms, year, cars_count, price_rub, mileage_km, power_hp,
-    mileage_slope, power_slope, quartile_factor
+    mileage_slope, power_slope, quartile_factor, platform_factors
 ) FROM STDIN
 
 -- name: store_prices

@@ -20,7 +20,7 @@ SELECT to_json(found)::text FROM (
         FROM parsed_cars WHERE id = picked.id
     ) AS car
     JOIN market_estimates AS estimate ON market_key = key
-    CROSS JOIN market_price_v1(estimate, car.mileage_km, car.power_hp) AS median
+    CROSS JOIN market_price_v1(estimate, car.mileage_km, car.power_hp, car.platform) AS median
     WHERE car.price > 0
 ) AS found
 

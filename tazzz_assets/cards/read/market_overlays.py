@@ -20,7 +20,9 @@ YEAR_SQL = "coalesce(year, model_year)"
 POWER_SQL = "coalesce(power_hp, estimated_power_hp)"
 MARKET_KEY_SQL = f"market_key_v1({FAMILY_KEY_SQL}, country, is_synthetic, {YEAR_SQL})"
 ODD_MILEAGE_SQL = f"has_odd_mileage_v1(mileage_km, {YEAR_SQL}, first_seen_at)"
-VERDICT_SQL = f"market_verdict_v1({MARKET_KEY_SQL}, price_rub, mileage_km, {POWER_SQL}, {ODD_MILEAGE_SQL})"
+VERDICT_SQL = (
+    f"market_verdict_v1({MARKET_KEY_SQL}, price_rub, mileage_km, {POWER_SQL}, platform, {ODD_MILEAGE_SQL})"
+)
 IS_SUSPICIOUS_SQL = f"(SELECT doubts > 0 FROM {VERDICT_SQL})"
 # A verdict is one integer, which is cheap to carry for each card of a page. It is the difference from the
 # market in permille, or else this number less the car's doubts.
