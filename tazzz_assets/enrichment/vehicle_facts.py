@@ -14,7 +14,14 @@ from tazzz_assets.listings.model import Car
 from tazzz_assets.vehicles.facts import RULES_VERSION, derive_vehicle, imply
 from tazzz_assets.vehicles.store import stored_digest
 
-VEHICLE_COLUMNS = ("model_family", "generation_code", "size_class", "engines", "derived_facts", *MARKED_COLUMNS)
+VEHICLE_COLUMNS = (
+    "model_family",
+    "generation_code",
+    "size_class",
+    "engines",
+    "derived_facts",
+    *MARKED_COLUMNS,
+)
 
 
 def derive_vehicle_facts(car: Car, glossary: Glossary) -> None:

@@ -119,7 +119,7 @@ def test_an_export_does_not_come_back_with_implied_facts_as_stated(
 
 
 def test_a_row_whose_mark_hides_no_valid_value_is_rejected(tazzz, db, tmp_path):
-    row = '''{0};Acme;Comet;2021;petrol;"{{""fuel"": {{""value"": ""petrol"", ""was"": ""{0}""}}}}"\n'''
+    row = """{0};Acme;Comet;2021;petrol;"{{""fuel"": {{""value"": ""petrol"", ""was"": ""{0}""}}}}"\n"""
     path = tmp_path / "cars.csv"
     path.write_text("id;make;model;year;fuel;derived_facts\n" + row.format("lpg") + row.format("coal"))
     report = tazzz("import", str(path), "--json").json
