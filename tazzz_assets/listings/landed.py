@@ -4,7 +4,7 @@ from datetime import date
 from decimal import Decimal
 from enum import StrEnum
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 # A car's real power is likely to be within this share of `estimated_power_hp`. It holds 96% of the
 # measured errors. The rest took one engine for another, and twice as much would not help.
@@ -109,12 +109,8 @@ class Landing(Struct, kw_only=True, omit_defaults=True):
     obstacles: list[Obstacle] = []
     charges_rub: dict[Charge, int] = {}
     range_rub: tuple[int, int] | None = None
-    # The first release fails on a code that it does not know, but passes over an unknown key. So that it
-    # can still serve these rows, the two lists have new keys, and its own are only read.
-    doubts: list[Doubt] = field(default_factory=list, name="doubted")
-    assumptions: list[Assumption] = field(default_factory=list, name="assumed")
-    earlier_doubts: list[Doubt] = field(default_factory=list, name="doubts")
-    earlier_assumptions: list[Assumption] = field(default_factory=list, name="assumptions")
+    doubts: list[Doubt] = []
+    assumptions: list[Assumption] = []
     age_band: AgeBand | None = None
     taxed_hp: Decimal | None = None
     motor_hp: Decimal | None = None  # The part of `taxed_hp` that a parallel hybrid's motors add.
@@ -125,8 +121,3 @@ class Landing(Struct, kw_only=True, omit_defaults=True):
     tariffs_ended_on: date | None = None  # It is set only past the last known table.
     next_change: PriceChange | None = None
     restrictions: list[Restriction] = []  # A car without a landed price has them too.
-
-    def __post_init__(self) -> None:
-        if self.earlier_doubts or self.earlier_assumptions:
-            self.doubts, self.assumptions = self.earlier_doubts, self.earlier_assumptions
-            self.earlier_doubts, self.earlier_assumptions = [], []

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from resources.errors import OperatorError
 from tazzz_assets.listings.codes import BodyClass, Fuel, HybridKind, PriceKind, RecordKind, YearBasis
-from tazzz_assets.listings.landed import AgeBand, Charge, Landing
+from tazzz_assets.listings.landed import AgeBand, Charge
 from tazzz_assets.listings.model import Correction, Listing
 from tazzz_assets.money.rates import DEFAULT_COSTS
 from tazzz_assets.money.tariffs import (
@@ -125,12 +125,6 @@ def test_an_unregistered_car_without_mileage_is_new(facts, customs_age):
     assert (car.customs_age, bool(car.landed_price_rub)) == (customs_age, bool(customs_age))
     if customs_age == "under_3":
         assert (car.landed_price_rub, car.landing.range_rub) == (priced(**GERMAN).landed_price_rub, None)
-
-
-def test_the_first_releases_rows_are_read_and_its_keys_get_no_new_code():
-    earlier = msgspec.json.decode(b'{"doubts": ["age"], "assumptions": ["month_unknown"]}', type=Landing)
-    assert earlier == Landing(doubts=["age"], assumptions=["month_unknown"])
-    assert msgspec.to_builtins(earlier) == {"doubted": ["age"], "assumed": ["month_unknown"]}
 
 
 def test_the_anniversary_is_still_in_the_younger_band():
