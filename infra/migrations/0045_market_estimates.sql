@@ -95,11 +95,50 @@ CREATE TRIGGER log_market_version AFTER INSERT OR UPDATE OR DELETE OR TRUNCATE O
     FOR EACH STATEMENT EXECUTE FUNCTION log_market_version();
 ALTER TABLE market_estimates ENABLE ALWAYS TRIGGER log_market_version;
 
+-- A wreck's low price is no deal, and says nothing of its market. The findings are those that
+-- tazzz_assets/cards/build/warnings.py calls critical, and a test holds the two together.
+ALTER TABLE parsed_cars ADD is_unsound boolean;
+
+CREATE FUNCTION is_unsound_v1(record jsonb, inspection jsonb, diagnosis jsonb) RETURNS boolean
+LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE AS $$
+DECLARE
+    is_grave constant jsonpath := '$ ? (@.has_flood_damage == true || exists(@.findings[*] ? (
+        @.is_defect == true && (
+            @.result == "not roadworthy" || @.result == "damaged" || @.result == "битый"
+            || @.result == "침수" || @.result == "화재" || @.item == "전손이력" || @.item == "침수이력"
+            || @.item == "압류" || @.item == "Розыск" || @.item == "Ограничения"
+        )
+    )))';
+BEGIN
+    RETURN nullif(
+        record @? '$ ? (@.total_loss_count > 0 || @.flood_count > 0)' OR inspection @? is_grave OR diagnosis @? is_grave,
+        false
+    );
+END
+$$;
+
+CREATE OR REPLACE FUNCTION derive_flags() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    NEW.has_photos := has_photos_v1(NEW.photos);
+    NEW.has_accidents := has_accidents_v1(NEW.accident_record, NEW.inspection, NEW.diagnosis);
+    NEW.is_unsound := is_unsound_v1(NEW.accident_record, NEW.inspection, NEW.diagnosis);
+    RETURN NEW;
+END
+$$;
+
+CREATE OR REPLACE TRIGGER derive_flags
+    BEFORE INSERT OR UPDATE OF photos, accident_record, inspection, diagnosis, has_photos, has_accidents, is_unsound
+    ON parsed_cars FOR EACH ROW EXECUTE FUNCTION derive_flags();
+ALTER TABLE parsed_cars ENABLE ALWAYS TRIGGER derive_flags;
+
 -- Similar cars and market prices read this index and none of the wide rows.
 DROP INDEX cars_by_likeness;
 CREATE INDEX cars_by_likeness
     ON parsed_cars (family_key_v1(model_family, make, model), is_synthetic, coalesce(year, model_year), mileage_km, id)
-    INCLUDE (model_family, make, model, year, model_year, platform, country, price_rub, power_hp, estimated_power_hp, first_seen_at)
+    INCLUDE (
+        model_family, make, model, year, model_year, platform, country, price_rub, power_hp, estimated_power_hp,
+        first_seen_at, is_unsound
+    )
     WHERE status = 'active' AND family_key_v1(model_family, make, model) IS NOT NULL;
 
 -- The feeds and the prices are due again.
@@ -109,10 +148,11 @@ DELETE FROM market_refreshes;
 ALTER TYPE filtered_facts
     ADD ATTRIBUTE model_family text, ADD ATTRIBUTE generation_code text, ADD ATTRIBUTE is_export_restricted boolean,
     ADD ATTRIBUTE previous_price_amount numeric(14, 2), ADD ATTRIBUTE is_synthetic boolean,
-    ADD ATTRIBUTE first_seen_at timestamptz, ADD ATTRIBUTE vin text;
+    ADD ATTRIBUTE first_seen_at timestamptz, ADD ATTRIBUTE vin text, ADD ATTRIBUTE is_unsound boolean;
 ALTER TABLE car_change_facts
     ADD model_family text, ADD generation_code text, ADD is_export_restricted boolean,
-    ADD previous_price_amount numeric(14, 2), ADD is_synthetic boolean, ADD first_seen_at timestamptz, ADD vin text;
+    ADD previous_price_amount numeric(14, 2), ADD is_synthetic boolean, ADD first_seen_at timestamptz, ADD vin text,
+    ADD is_unsound boolean;
 
 -- The columns are spelt out twice because passing a whole row to a function would read its TOAST.
 CREATE OR REPLACE FUNCTION note_change() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -135,7 +175,7 @@ BEGIN
             OLD.is_reserved, OLD.month, OLD.price_kind, OLD.lease_monthly_amount, OLD.lease_months_left,
             OLD.hybrid_kind, OLD.hybrid_fuel, OLD.is_turbo, OLD.battery_kwh, OLD.doors_count, OLD.trim, OLD.trim_ru,
             OLD.model_family, OLD.generation_code, OLD.is_export_restricted, OLD.previous_price_amount,
-            OLD.is_synthetic, OLD.first_seen_at, OLD.vin
+            OLD.is_synthetic, OLD.first_seen_at, OLD.vin, OLD.is_unsound
         );
     END IF;
     IF NEW.status = 'active' THEN
@@ -152,7 +192,7 @@ BEGIN
             NEW.is_reserved, NEW.month, NEW.price_kind, NEW.lease_monthly_amount, NEW.lease_months_left,
             NEW.hybrid_kind, NEW.hybrid_fuel, NEW.is_turbo, NEW.battery_kwh, NEW.doors_count, NEW.trim, NEW.trim_ru,
             NEW.model_family, NEW.generation_code, NEW.is_export_restricted, NEW.previous_price_amount,
-            NEW.is_synthetic, NEW.first_seen_at, NEW.vin
+            NEW.is_synthetic, NEW.first_seen_at, NEW.vin, NEW.is_unsound
         );
     ELSIF NEW.status = 'draft' THEN
         -- An edited listing comes back from moderation, and alerts must then know it.
@@ -180,8 +220,11 @@ BEGIN
 END
 $$;
 
+UPDATE parsed_cars SET is_unsound = true WHERE is_unsound_v1(accident_record, inspection, diagnosis);
+
+COMMENT ON COLUMN parsed_cars.is_unsound IS 'True if it does not run, is damaged, written off, flooded, burnt, wanted or seized; else null. A trigger sets it.';
 COMMENT ON COLUMN catalog_changes.car_id IS 'Null for a new version of market_estimates.';
-COMMENT ON TABLE market_prices IS 'Asking prices of active cars that are not suspicious, by make, model, year and platform.';
+COMMENT ON TABLE market_prices IS 'Asking prices of active cars that are neither suspicious nor unsound, by make, model, year and platform.';
 COMMENT ON TABLE market_estimates IS 'The fitted asking price of a typical car, by family of models, country and year.';
 COMMENT ON COLUMN market_estimates.platforms IS 'Those with enough of the cars, the largest first; else the largest alone.';
 COMMENT ON COLUMN market_estimates.cars_count IS 'The cars of all years, with a plausible price and mileage, behind the fit.';

@@ -1,5 +1,6 @@
 """What lists and cards say of a car against its market, and that the index and SQL say the same."""
 
+import json
 import random
 import threading
 from decimal import Decimal
@@ -7,6 +8,7 @@ from decimal import Decimal
 import pytest
 
 from tazzz_assets.audience.market.refresh import refresh_market
+from tazzz_assets.cards.build import warnings
 from tazzz_assets.catalog.index import ColumnIndex
 from tazzz_assets.listings.codes import Fuel, HybridKind
 from tests.fixtures.cars import listing, save, value
@@ -65,6 +67,29 @@ def test_a_platform_that_is_cheaper_throughout_has_its_own_level(api, db, famili
     for found in (verdicts(api), verdicts(api, ids=f"{cheap},{usual[0]}")):
         assert (found[cheap], found[usual[0]]) == (verdict, (0, False))
     assert (api.get(f"/cars/{cheap}").json()["market_price"]["median_rub"] == 400_000) == (families == 10)
+
+
+def test_a_car_with_a_critical_warning_of_its_own_is_no_deal_and_in_no_figure(api, db, rios):
+    findings = [{"item": "state", "result": each} for each in warnings._BY_RESULT]
+    findings += [{"item": each, "result": "yes"} for each in warnings._BY_ITEM]
+    findings = [each | {"section": None, "is_defect": flag} for each in findings for flag in (True, False)]
+    reports = [{"findings": [each]} for each in findings]
+    reports += [{"has_flood_damage": True}, {"has_accident": True}]
+    given = [{column: report} for column in ("inspection", "diagnosis") for report in reports]
+    given += [{"accident_record": {name: 1}} for name in ("total_loss_count", "flood_count", "damage_count")]
+    for columns in given:
+        add_car(db, 900_000, **{column: json.dumps(each) for column, each in columns.items()})
+    refresh_market(db)
+    pages = [api.get("/cars", params={"sort": "deal", "limit": 100, "offset": at}).json() for at in (0, 100)]
+    cards = [card for page in pages for card in page["items"]]
+    unsound = [card for card in cards if any(each["severity"] == "critical" for each in card["warnings"])]
+    assert len(unsound) > 20
+    assert unsound == cards[-len(unsound) :] == [it for it in cards if it["market_difference_pct"] is None]
+    full = api.get(f"/cars/{unsound[0]['id']}").json()
+    assert (full["market_price"], full["market_difference_pct"]) == (None, None)
+    for table in ("market_prices", "market_estimates"):
+        assert value(db, f"SELECT max(cars_count) FROM {table}") == len(cards) - len(unsound)
+    assert {card["id"] for card in unsound}.isdisjoint(ids(api, "/feeds/showcase", limit=100))
 
 
 def test_doubts_come_first_among_the_warnings_of_both_cards(api, db, rios):

@@ -50,10 +50,9 @@ FROM (
     ORDER BY sort_key
 ) AS ordered
 WHERE (
-    SELECT accident_record @? '$ ? (@.total_loss_count > 0 || @.flood_count > 0)'
-        OR inspection @? '$ ? (@.has_accident == true || @.has_flood_damage == true)'
-        OR diagnosis @? '$ ? (@.has_accident == true || @.has_flood_damage == true)'
-        OR inspection @? '$.findings[*] ? (@.result == "not roadworthy" || @.result == "damaged" || @.result == "битый")'
+    SELECT is_unsound
+        OR inspection @? '$ ? (@.has_accident == true)'
+        OR diagnosis @? '$ ? (@.has_accident == true)'
         OR {is_suspicious}
     FROM parsed_cars WHERE id = ordered.id
 ) IS NOT TRUE

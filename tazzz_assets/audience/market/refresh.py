@@ -27,7 +27,7 @@ ACTIVITY_PAUSE_SECONDS = 300
 
 
 class MarketCars(NamedTuple):
-    """The active cars of one family in one country, except those with an implausible mileage.
+    """The active cars of one family in one country, except the unsound and those with an odd mileage.
 
     Their prices are divided by their platforms' factors.
     """

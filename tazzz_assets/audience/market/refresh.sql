@@ -12,6 +12,7 @@ SELECT min(coalesce(model_family, make || ' ' || model) COLLATE "C") AS model_fa
 FROM (SELECT *, {family_key} AS family_key FROM parsed_cars) AS car
 WHERE status = 'active' AND family_key IS NOT NULL AND price_rub BETWEEN 1 AND 1000000000000000
   AND coalesce(year, model_year) BETWEEN 1900 AND 2100 AND NOT {has_odd_mileage} AND country IS DISTINCT FROM ''
+  AND is_unsound IS NULL
 GROUP BY family_key, is_synthetic, country
 
 -- name: store_estimates
@@ -36,7 +37,7 @@ FROM (
     -- The upper bound keeps a figure typed by hand from overflowing the median.
     WHERE status = 'active' AND price_rub BETWEEN 1 AND 1000000000000000
       AND make IS NOT NULL AND model IS NOT NULL AND year IS NOT NULL
-      AND {family_key} IS NOT NULL AND NOT {is_suspicious}
+      AND {family_key} IS NOT NULL AND is_unsound IS NULL AND NOT {is_suspicious}
     GROUP BY model_key_v1(car.make, car.model), is_synthetic, year, platform, country
 ) AS groups
 

@@ -17,7 +17,7 @@ SELECT to_json(found)::text FROM (
     FROM (
         SELECT market_key_v1({family_key}, {country}, is_synthetic, {year}) AS key,
                {price} AS price, platform, mileage_km, {power} AS power_hp
-        FROM parsed_cars WHERE id = picked.id
+        FROM parsed_cars WHERE id = picked.id AND is_unsound IS NULL
     ) AS car
     JOIN market_estimates AS estimate ON market_key = key
     CROSS JOIN market_price_v1(estimate, car.mileage_km, car.power_hp, car.platform) AS median

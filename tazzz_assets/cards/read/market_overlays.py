@@ -18,7 +18,9 @@ from tazzz_assets.cards.build.warnings import WARNINGS
 FAMILY_KEY_SQL = "family_key_v1(model_family, make, model)"
 YEAR_SQL = "coalesce(year, model_year)"
 POWER_SQL = "coalesce(power_hp, estimated_power_hp)"
-MARKET_KEY_SQL = f"market_key_v1({FAMILY_KEY_SQL}, country, is_synthetic, {YEAR_SQL})"
+_OWN_MARKET_SQL = f"market_key_v1({FAMILY_KEY_SQL}, country, is_synthetic, {YEAR_SQL})"
+# An unsound car, such as a wreck, belongs to no market.
+MARKET_KEY_SQL = f"CASE WHEN is_unsound IS NULL THEN {_OWN_MARKET_SQL} END"
 ODD_MILEAGE_SQL = f"has_odd_mileage_v1(mileage_km, {YEAR_SQL}, first_seen_at)"
 VERDICT_SQL = (
     f"market_verdict_v1({MARKET_KEY_SQL}, price_rub, mileage_km, {POWER_SQL}, platform, {ODD_MILEAGE_SQL})"
@@ -52,7 +54,8 @@ class MarketOverlays(Struct):
         float | None,
         Meta(
             description="Of price_rub from the market price for this model, country, year, mileage and "
-            "power; negative is cheaper. Null without a market price, and for a suspicious car."
+            "power; negative is cheaper. Null without a market price, for a suspicious car, "
+            "and for one with a critical warning about its condition or title."
         ),
     ]
     is_suspicious: Annotated[bool, Meta(description="The price or the mileage is implausible.")]

@@ -40,7 +40,10 @@ def test_the_showcase_has_sound_cars_with_photos_and_prices_and_makes_alternate(
         {"status": "draft"},
         {"accident_record": '{"total_loss_count": 1}'},
         {"inspection": '{"has_accident": true}'},
-        {"inspection": '{"findings": [{"section": null, "item": "Condition", "result": "not roadworthy"}]}'},
+        {
+            "inspection": '{"findings": [{"section": null, "item": "Condition",'
+            ' "result": "not roadworthy", "is_defect": true}]}'
+        },
         {"mileage_km": 999_999},
         {"diagnosis": '{"has_flood_damage": true}'},
     ):

@@ -50,7 +50,7 @@ BOOKKEEPING = {
 }
 BOOKKEEPING |= {f"{fact}_seen_at" for fact in ("price", "mileage", "status", "facts")}
 # A trigger derives these, whatever a writer gives.
-DERIVED_FLAGS = {"has_photos", "has_accidents"}
+DERIVED_FLAGS = {"has_photos", "has_accidents", "is_unsound"}
 WRITING = re.compile(
     r"(?:INSERT\s+INTO|UPDATE|DELETE\s+FROM|MERGE\s+INTO|COPY)\s+parsed_cars"
     r"|(?<!def )\b(?:insert_cars|update_cars|write_cars)\(",
