@@ -106,7 +106,8 @@ def test_an_edit_clears_what_it_nulls_and_a_replacement_what_it_omits(api):
     assert [card[name] for name in ("color", "options", "price", "price_rub")] == [None, [], None, None]
     assert (card["city"], card["fuel"]) == ("Казань", "petrol")
     card = api.put(f"/me/listings/{car_id}", json=VESTA, headers=ANNA).json()
-    assert (card["city"], card["fuel"], card["price_rub"]) == (None, None, 1_100_000)
+    assert (card["city"], card["price_rub"]) == (None, 1_100_000)
+    assert "fuel" in card["derived_fields"], "the stated fuel is gone, and the model implies one"
     assert edit(api, car_id, price_amount=9000.5, price_currency="eur")["price"] == {
         "amount": 9000.5,
         "currency": "EUR",

@@ -62,7 +62,9 @@ def _candidates(db, platform, expected):
 
 
 def _matches(db, car_id, expected):
+    """Compares what the record stated, and not what its model implies."""
     card, saved = stored_card(db, car_id), car(db, car_id)
+    card |= {column: mark.was for column, mark in (saved.derived_facts or {}).items()}
     return (
         all(card[name] == expected[name] for name in COMPARED)
         and (saved.make_original, saved.model_original) == (expected["make"], expected["model"])
