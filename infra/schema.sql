@@ -56,7 +56,8 @@ CREATE TYPE public.filtered_facts AS (
 	previous_price_amount numeric(14,2),
 	is_synthetic boolean,
 	first_seen_at timestamp with time zone,
-	vin text
+	vin text,
+	is_unsound boolean
 );
 
 CREATE TYPE public.post_step AS ENUM (
@@ -145,16 +146,8 @@ CREATE FUNCTION public.derive_flags() RETURNS trigger
 BEGIN
     NEW.has_photos := has_photos_v1(NEW.photos);
     NEW.has_accidents := has_accidents_v1(NEW.accident_record, NEW.inspection, NEW.diagnosis);
+    NEW.is_unsound := is_unsound_v1(NEW.accident_record, NEW.inspection, NEW.diagnosis);
     RETURN NEW;
-END
-$$;
-
-CREATE FUNCTION public.end_catching_up() RETURNS trigger
-    LANGUAGE plpgsql
-    AS $$
-BEGIN
-    UPDATE catching_up SET ends_at = now() + interval '1 day' WHERE ends_at IS NULL;
-    RETURN NULL;
 END
 $$;
 
@@ -170,10 +163,19 @@ CREATE FUNCTION public.follow_price() RETURNS trigger
     LANGUAGE plpgsql
     AS $$
 BEGIN
+    -- A change of status alone leaves a public price what it was.
+    IF (NEW.price_amount, NEW.price_currency) = (OLD.price_amount, OLD.price_currency)
+        AND has_public_price(OLD.status, OLD.price_kind, OLD.price_amount, OLD.price_currency)
+        AND has_public_price(NEW.status, NEW.price_kind, NEW.price_amount, NEW.price_currency)
+    THEN
+        RETURN NEW;
+    END IF;
     SELECT price_amount, coalesce(replaced_at, clock_timestamp())
     INTO NEW.previous_price_amount, NEW.price_changed_at
     FROM price_before(NEW.id, NEW.price_amount, NEW.price_currency)
-    WHERE has_public_price(NEW.status, NEW.price_kind, NEW.price_amount, NEW.price_currency);
+    WHERE has_public_price(NEW.status, NEW.price_kind, NEW.price_amount, NEW.price_currency)
+      -- An operator's correction, or its reset, is not the seller's change.
+      AND (NEW.corrections ? 'price_amount' OR OLD.corrections ? 'price_amount') IS NOT TRUE;
     RETURN NEW;
 END
 $$;
@@ -398,13 +400,32 @@ CREATE FUNCTION public.is_catching_up(car_id bigint) RETURNS boolean
     LANGUAGE plpgsql STABLE
     AS $$
 BEGIN
-    RETURN EXISTS (SELECT FROM catching_up WHERE car_id <= last_car_id AND coalesce(now() < ends_at, true));
+    RETURN EXISTS (SELECT FROM catching_up WHERE car_id <= last_car_id);
 END
 $$;
 
 CREATE FUNCTION public.is_platform_id(platform text, source_id text) RETURNS boolean
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN ((platform <> 'tazzz'::text) AND (NOT starts_with(source_id, 'row-'::text)));
+
+CREATE FUNCTION public.is_unsound_v1(record jsonb, inspection jsonb, diagnosis jsonb) RETURNS boolean
+    LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE
+    AS $_$
+DECLARE
+    is_grave constant jsonpath := '$ ? (@.has_flood_damage == true || exists(@.findings[*] ? (
+        @.is_defect == true && (
+            @.result == "not roadworthy" || @.result == "damaged" || @.result == "битый"
+            || @.result == "침수" || @.result == "화재" || @.item == "전손이력" || @.item == "침수이력"
+            || @.item == "압류" || @.item == "Розыск" || @.item == "Ограничения"
+        )
+    )))';
+BEGIN
+    RETURN nullif(
+        record @? '$ ? (@.total_loss_count > 0 || @.flood_count > 0)' OR inspection @? is_grave OR diagnosis @? is_grave,
+        false
+    );
+END
+$_$;
 
 CREATE FUNCTION public.log_catalog_change() RETURNS trigger
     LANGUAGE plpgsql
@@ -447,8 +468,10 @@ CREATE TABLE public.market_estimates (
     mileage_slope double precision NOT NULL,
     power_slope double precision NOT NULL,
     quartile_factor double precision NOT NULL,
+    platform_factors jsonb,
     CONSTRAINT market_estimates_mileage_km_check CHECK ((mileage_km >= 0)),
     CONSTRAINT market_estimates_mileage_slope_check CHECK (((mileage_slope >= ('-1'::integer)::double precision) AND (mileage_slope <= (0)::double precision))),
+    CONSTRAINT market_estimates_platform_factors_check CHECK (((jsonb_typeof(platform_factors) = 'object'::text) AND (NOT (platform_factors @? 'strict $.*?((@.type() != "number" || @ < 0.1) || @ > 10)'::jsonpath)))),
     CONSTRAINT market_estimates_platforms_check CHECK ((platforms[1] IS NOT NULL)),
     CONSTRAINT market_estimates_power_hp_check CHECK ((power_hp > 0)),
     CONSTRAINT market_estimates_power_slope_check CHECK (((power_slope >= (0)::double precision) AND (power_slope <= (2)::double precision))),
@@ -470,18 +493,20 @@ COMMENT ON COLUMN public.market_estimates.power_slope IS 'The price goes with th
 
 COMMENT ON COLUMN public.market_estimates.quartile_factor IS 'Half of the cars are within this factor of their fitted price.';
 
-CREATE FUNCTION public.market_price_v1(estimate public.market_estimates, mileage_km integer, power_hp integer) RETURNS double precision
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE
-    RETURN GREATEST(round(((((estimate).price_rub)::double precision * CASE WHEN ((mileage_km IS NULL) OR ((estimate).mileage_km IS NULL)) THEN (1)::double precision ELSE power((((LEAST(GREATEST(mileage_km, 0), 1000000))::double precision + (50000)::double precision) / (((estimate).mileage_km)::double precision + (50000)::double precision)), (estimate).mileage_slope) END) * CASE WHEN ((power_hp IS NULL) OR ((estimate).power_hp IS NULL)) THEN (1)::double precision ELSE power(((LEAST(GREATEST(power_hp, 20), 2000))::double precision / ((estimate).power_hp)::double precision), (estimate).power_slope) END)), (1)::double precision);
+COMMENT ON COLUMN public.market_estimates.platform_factors IS 'What price_rub is multiplied by on a platform that asks much more or less throughout.';
 
-CREATE FUNCTION public.market_verdict_v1(key bigint, asked_rub bigint, driven_km integer, engine_hp integer, has_odd_mileage boolean) RETURNS TABLE(difference_permille integer, doubts integer)
+CREATE FUNCTION public.market_price_v1(estimate public.market_estimates, mileage_km integer, power_hp integer, platform text) RETURNS double precision
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    RETURN GREATEST(round((((((estimate).price_rub)::double precision * CASE WHEN ((mileage_km IS NULL) OR ((estimate).mileage_km IS NULL)) THEN (1)::double precision ELSE power((((LEAST(GREATEST(mileage_km, 0), 1000000))::double precision + (50000)::double precision) / (((estimate).mileage_km)::double precision + (50000)::double precision)), (estimate).mileage_slope) END) * CASE WHEN ((power_hp IS NULL) OR ((estimate).power_hp IS NULL)) THEN (1)::double precision ELSE power(((LEAST(GREATEST(power_hp, 20), 2000))::double precision / ((estimate).power_hp)::double precision), (estimate).power_slope) END) * COALESCE((((estimate).platform_factors ->> platform))::double precision, (1)::double precision))), (1)::double precision);
+
+CREATE FUNCTION public.market_verdict_v1(key bigint, asked_rub bigint, driven_km integer, engine_hp integer, platform text, has_odd_mileage boolean) RETURNS TABLE(difference_permille integer, doubts integer)
     LANGUAGE sql STABLE PARALLEL SAFE
     AS $$
     SELECT CASE WHEN share BETWEEN 0.5 AND 3 AND NOT has_odd_mileage THEN round(1000 * share)::integer - 1000 END,
            CASE WHEN share < 0.5 THEN 1 WHEN share > 3 THEN 2 ELSE 0 END + 4 * has_odd_mileage::integer
     FROM (
         SELECT (
-            SELECT asked_rub / market_price_v1(estimate, driven_km, engine_hp)
+            SELECT asked_rub / market_price_v1(estimate, driven_km, engine_hp, platform)
             FROM market_estimates AS estimate WHERE market_key = key AND asked_rub > 0
         ) AS share OFFSET 0
     ) AS compared
@@ -593,6 +618,7 @@ CREATE TABLE public.parsed_cars (
     is_export_restricted boolean,
     previous_price_amount numeric(14,2),
     price_changed_at timestamp with time zone,
+    is_unsound boolean,
     CONSTRAINT only_a_sale_has_rubles CHECK (((price_rub IS NULL) OR (COALESCE(price_kind, 'sale'::text) = 'sale'::text))),
     CONSTRAINT parsed_cars_accident_record_check CHECK ((jsonb_typeof(accident_record) = 'object'::text)),
     CONSTRAINT parsed_cars_advert_ids_check CHECK ((array_position(advert_ids, NULL::text) IS NULL)),
@@ -734,6 +760,8 @@ COMMENT ON COLUMN public.parsed_cars.net_price_amount IS 'The price without VAT,
 
 COMMENT ON COLUMN public.parsed_cars.previous_price_amount IS 'The seller''s price before this one, if it was in the same currency.';
 
+COMMENT ON COLUMN public.parsed_cars.is_unsound IS 'True if it does not run, is damaged, written off, flooded, burnt, wanted or seized; else null. A trigger sets it.';
+
 CREATE FUNCTION public.may_change_cars() RETURNS boolean
     LANGUAGE sql STABLE PARALLEL SAFE
     RETURN has_table_privilege(('public.parsed_cars'::regclass)::oid, 'INSERT, UPDATE, DELETE'::text);
@@ -768,7 +796,7 @@ BEGIN
             OLD.is_reserved, OLD.month, OLD.price_kind, OLD.lease_monthly_amount, OLD.lease_months_left,
             OLD.hybrid_kind, OLD.hybrid_fuel, OLD.is_turbo, OLD.battery_kwh, OLD.doors_count, OLD.trim, OLD.trim_ru,
             OLD.model_family, OLD.generation_code, OLD.is_export_restricted, OLD.previous_price_amount,
-            OLD.is_synthetic, OLD.first_seen_at, OLD.vin
+            OLD.is_synthetic, OLD.first_seen_at, OLD.vin, OLD.is_unsound
         );
     END IF;
     IF NEW.status = 'active' THEN
@@ -785,7 +813,7 @@ BEGIN
             NEW.is_reserved, NEW.month, NEW.price_kind, NEW.lease_monthly_amount, NEW.lease_months_left,
             NEW.hybrid_kind, NEW.hybrid_fuel, NEW.is_turbo, NEW.battery_kwh, NEW.doors_count, NEW.trim, NEW.trim_ru,
             NEW.model_family, NEW.generation_code, NEW.is_export_restricted, NEW.previous_price_amount,
-            NEW.is_synthetic, NEW.first_seen_at, NEW.vin
+            NEW.is_synthetic, NEW.first_seen_at, NEW.vin, NEW.is_unsound
         );
     ELSIF NEW.status = 'draft' THEN
         -- An edited listing comes back from moderation, and alerts must then know it.
@@ -1067,7 +1095,8 @@ CREATE TABLE public.car_change_facts (
     previous_price_amount numeric(14,2),
     is_synthetic boolean,
     first_seen_at timestamp with time zone,
-    vin text
+    vin text,
+    is_unsound boolean
 )
 WITH (autovacuum_vacuum_scale_factor='0', autovacuum_vacuum_threshold='5000');
 
@@ -1277,11 +1306,10 @@ COMMENT ON COLUMN public.catalog_pruning.pruned_through IS 'The changes that thi
 COMMENT ON COLUMN public.catalog_pruning.next_through IS 'The snapshot at noted_at, through which the next pruning deletes.';
 
 CREATE TABLE public.catching_up (
-    last_car_id bigint NOT NULL,
-    ends_at timestamp with time zone
+    last_car_id bigint NOT NULL
 );
 
-COMMENT ON TABLE public.catching_up IS 'Until ends_at, only a change of price, status or mileage shows the cars up to this id to alerts.';
+COMMENT ON TABLE public.catching_up IS 'Alerts see the cars up to this id only when a fact changes that is never derived.';
 
 CREATE TABLE public.complete_imports (
     platform text NOT NULL,
@@ -1551,7 +1579,7 @@ CREATE TABLE public.market_prices (
     median_mileage_km integer
 );
 
-COMMENT ON TABLE public.market_prices IS 'Asking prices of active cars that are not suspicious, by make, model, year and platform.';
+COMMENT ON TABLE public.market_prices IS 'Asking prices of active cars that are neither suspicious nor unsound, by make, model, year and platform.';
 
 COMMENT ON COLUMN public.market_prices.country IS 'Where the cars are. A platform with cars in several has a row for each.';
 
@@ -2501,7 +2529,7 @@ CREATE INDEX cars_by_advert_id ON public.parsed_cars USING gin (advert_ids) WITH
 
 CREATE INDEX cars_by_configuration ON public.parsed_cars USING btree (config_car_id) WHERE (config_car_id IS NOT NULL);
 
-CREATE INDEX cars_by_likeness ON public.parsed_cars USING btree (public.family_key_v1(model_family, make, model), is_synthetic, COALESCE(year, model_year), mileage_km, id) INCLUDE (model_family, make, model, year, model_year, platform, country, price_rub, power_hp, estimated_power_hp, first_seen_at) WHERE ((status = 'active'::text) AND (public.family_key_v1(model_family, make, model) IS NOT NULL));
+CREATE INDEX cars_by_likeness ON public.parsed_cars USING btree (public.family_key_v1(model_family, make, model), is_synthetic, COALESCE(year, model_year), mileage_km, id) INCLUDE (model_family, make, model, year, model_year, platform, country, price_rub, power_hp, estimated_power_hp, first_seen_at, is_unsound) WHERE ((status = 'active'::text) AND (public.family_key_v1(model_family, make, model) IS NOT NULL));
 
 CREATE INDEX cars_by_mirrored_photo ON public.parsed_cars USING gin (jsonb_path_query_array(images_local_json, '$.*'::jsonpath) jsonb_path_ops) WITH (gin_pending_list_limit='256') WHERE (images_local_json IS NOT NULL);
 
@@ -2583,11 +2611,9 @@ CREATE INDEX views_by_time ON public.visitor_views USING btree (viewed_at);
 
 CREATE INDEX waiting_attachments_by_time ON public.waiting_attachments USING btree (received_at);
 
-CREATE TRIGGER derive_flags BEFORE INSERT OR UPDATE OF photos, accident_record, inspection, diagnosis, has_photos, has_accidents ON public.parsed_cars FOR EACH ROW EXECUTE FUNCTION public.derive_flags();
+CREATE TRIGGER derive_flags BEFORE INSERT OR UPDATE OF photos, accident_record, inspection, diagnosis, has_photos, has_accidents, is_unsound ON public.parsed_cars FOR EACH ROW EXECUTE FUNCTION public.derive_flags();
 
 ALTER TABLE public.parsed_cars ENABLE ALWAYS TRIGGER derive_flags;
-
-CREATE TRIGGER end_catching_up AFTER UPDATE OF finished_at ON public.enrichers FOR EACH ROW WHEN ((new.name = 'vehicle_facts'::text)) EXECUTE FUNCTION public.end_catching_up();
 
 CREATE TRIGGER follow_price BEFORE UPDATE ON public.parsed_cars FOR EACH ROW WHEN (((((new.status IS DISTINCT FROM old.status) OR (new.price_kind IS DISTINCT FROM old.price_kind)) OR (new.price_amount IS DISTINCT FROM old.price_amount)) OR (new.price_currency IS DISTINCT FROM old.price_currency))) EXECUTE FUNCTION public.follow_price();
 
@@ -2619,11 +2645,11 @@ ALTER TABLE public.market_estimates ENABLE ALWAYS TRIGGER log_market_version;
 
 CREATE TRIGGER note_car_that_came_gone AFTER INSERT ON public.parsed_cars FOR EACH ROW WHEN ((new.status = ANY (ARRAY['sold'::text, 'removed'::text]))) EXECUTE FUNCTION public.note_gone_car();
 
-CREATE TRIGGER note_car_that_catches_up AFTER UPDATE ON public.parsed_cars FOR EACH ROW WHEN (((new.rev <> old.rev) AND (('active'::text = old.status) OR ('active'::text = new.status)) AND (NOT (((((((new.id IS DISTINCT FROM old.id) OR (new.status IS DISTINCT FROM old.status)) OR (new.price_kind IS DISTINCT FROM old.price_kind)) OR (new.price_amount IS DISTINCT FROM old.price_amount)) OR (new.price_currency IS DISTINCT FROM old.price_currency)) OR (new.mileage_km IS DISTINCT FROM old.mileage_km)) OR ((new.price_rub IS NULL) IS DISTINCT FROM (old.price_rub IS NULL)))) AND public.is_catching_up(new.id))) EXECUTE FUNCTION public.note_change_without_facts();
+CREATE TRIGGER note_car_that_catches_up AFTER UPDATE ON public.parsed_cars FOR EACH ROW WHEN (((new.rev <> old.rev) AND (('active'::text = old.status) OR ('active'::text = new.status)) AND (NOT ((((((((((((((new.id IS DISTINCT FROM old.id) OR (new.status IS DISTINCT FROM old.status)) OR (new.price_kind IS DISTINCT FROM old.price_kind)) OR (new.price_amount IS DISTINCT FROM old.price_amount)) OR (new.price_currency IS DISTINCT FROM old.price_currency)) OR (new.mileage_km IS DISTINCT FROM old.mileage_km)) OR ((new.price_rub IS NULL) IS DISTINCT FROM (old.price_rub IS NULL))) OR (new.year IS DISTINCT FROM old.year)) OR (new.gearbox IS DISTINCT FROM old.gearbox)) OR (new.drive IS DISTINCT FROM old.drive)) OR (new.color IS DISTINCT FROM old.color)) OR (new.city IS DISTINCT FROM old.city)) OR (new.owners_count IS DISTINCT FROM old.owners_count)) OR (new.has_photos IS DISTINCT FROM old.has_photos))) AND public.is_catching_up(new.id))) EXECUTE FUNCTION public.note_change_without_facts();
 
 CREATE TRIGGER note_car_that_went_or_returned AFTER UPDATE ON public.parsed_cars FOR EACH ROW WHEN (((new.status = ANY (ARRAY['sold'::text, 'removed'::text])) <> (old.status = ANY (ARRAY['sold'::text, 'removed'::text])))) EXECUTE FUNCTION public.note_gone_car();
 
-CREATE TRIGGER note_changed_car AFTER UPDATE ON public.parsed_cars FOR EACH ROW WHEN (((new.rev <> old.rev) AND (('active'::text = old.status) OR ('active'::text = new.status)) AND (NOT ((NOT (((((((new.id IS DISTINCT FROM old.id) OR (new.status IS DISTINCT FROM old.status)) OR (new.price_kind IS DISTINCT FROM old.price_kind)) OR (new.price_amount IS DISTINCT FROM old.price_amount)) OR (new.price_currency IS DISTINCT FROM old.price_currency)) OR (new.mileage_km IS DISTINCT FROM old.mileage_km)) OR ((new.price_rub IS NULL) IS DISTINCT FROM (old.price_rub IS NULL)))) AND public.is_catching_up(new.id))))) EXECUTE FUNCTION public.note_change();
+CREATE TRIGGER note_changed_car AFTER UPDATE ON public.parsed_cars FOR EACH ROW WHEN (((new.rev <> old.rev) AND (('active'::text = old.status) OR ('active'::text = new.status)) AND (NOT ((NOT ((((((((((((((new.id IS DISTINCT FROM old.id) OR (new.status IS DISTINCT FROM old.status)) OR (new.price_kind IS DISTINCT FROM old.price_kind)) OR (new.price_amount IS DISTINCT FROM old.price_amount)) OR (new.price_currency IS DISTINCT FROM old.price_currency)) OR (new.mileage_km IS DISTINCT FROM old.mileage_km)) OR ((new.price_rub IS NULL) IS DISTINCT FROM (old.price_rub IS NULL))) OR (new.year IS DISTINCT FROM old.year)) OR (new.gearbox IS DISTINCT FROM old.gearbox)) OR (new.drive IS DISTINCT FROM old.drive)) OR (new.color IS DISTINCT FROM old.color)) OR (new.city IS DISTINCT FROM old.city)) OR (new.owners_count IS DISTINCT FROM old.owners_count)) OR (new.has_photos IS DISTINCT FROM old.has_photos))) AND public.is_catching_up(new.id))))) EXECUTE FUNCTION public.note_change();
 
 CREATE TRIGGER note_deleted_car AFTER DELETE ON public.parsed_cars FOR EACH ROW WHEN ((old.status = 'active'::text)) EXECUTE FUNCTION public.note_change();
 

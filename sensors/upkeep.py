@@ -12,12 +12,14 @@ from tazzz_assets.enrichment.photos.usage import has_mirrored_photos
 from tazzz_assets.listings.storage import next_car_ids
 from tazzz_assets.operations.assets import (
     back_up_database,
+    end_catching_up,
     find_lost_photos,
     observe_host,
     prune_catalog_changes,
     prune_history,
 )
 from tazzz_assets.operations.backups.backup import is_backup_due
+from tazzz_assets.operations.catching_up import can_end_catching_up
 from tazzz_assets.operations.monitoring.pruning import has_old_history
 
 
@@ -36,6 +38,12 @@ def alerts_are_behind(tick: Tick) -> Decision:
     return run_if(
         has_unread_changes(tick.conn) or needs_numbering(tick.conn), "No alert has changes to read."
     )
+
+
+@work_sensor(end_catching_up, every_seconds=30, policy=LaunchPolicy(max_backoff_seconds=600))
+def cars_have_caught_up(tick: Tick) -> Decision:
+    """Starts a run once the cars stored before an upgrade have gained their facts and prices."""
+    return run_if(can_end_catching_up(tick.conn, tick.settings), "No catching up is ready to end.")
 
 
 @work_schedule(prune_change_log, "50 1 * * *")

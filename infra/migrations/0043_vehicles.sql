@@ -161,28 +161,15 @@ FROM (
 WHERE car.id = earlier.id;
 
 -- The cars that are stored now will gain facts and prices, in several steps. That is no news for an alert,
--- so until a day after the first pass such a change is logged without the facts that alerts judge.
-CREATE TABLE catching_up (
-    last_car_id bigint PRIMARY KEY,
-    ends_at timestamptz
-);
+-- so such a change is logged without the facts that alerts judge, until the job end_catching_up empties this.
+CREATE TABLE catching_up (last_car_id bigint PRIMARY KEY);
 INSERT INTO catching_up SELECT max(id) FROM parsed_cars HAVING count(*) > 0;
 
-COMMENT ON TABLE catching_up IS 'Until ends_at, alerts see the cars up to this id only when a fact changes that is never derived.';
-
-CREATE FUNCTION end_catching_up() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN
-    UPDATE catching_up SET ends_at = now() + interval '1 day' WHERE ends_at IS NULL;
-    RETURN NULL;
-END
-$$;
-
-CREATE TRIGGER end_catching_up AFTER UPDATE OF finished_at ON enrichers
-FOR EACH ROW WHEN (NEW.name = 'vehicle_facts') EXECUTE FUNCTION end_catching_up();
+COMMENT ON TABLE catching_up IS 'Alerts see the cars up to this id only when a fact changes that is never derived.';
 
 CREATE FUNCTION is_catching_up(car_id bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    RETURN EXISTS (SELECT FROM catching_up WHERE car_id <= last_car_id AND coalesce(now() < ends_at, true));
+    RETURN EXISTS (SELECT FROM catching_up WHERE car_id <= last_car_id);
 END
 $$;
 

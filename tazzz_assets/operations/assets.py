@@ -28,6 +28,7 @@ from tazzz_assets.catalog.changes import prune_changes
 from tazzz_assets.enrichment.photos.usage import queue_lost_photos
 from tazzz_assets.operations.analysts.options import FILTER_NAMES, Locale, parse_filters
 from tazzz_assets.operations.backups.backup import back_up_and_prune
+from tazzz_assets.operations.catching_up import end_if_caught_up
 from tazzz_assets.operations.monitoring import compaction, old_data, pruning
 from tazzz_assets.operations.monitoring.capacity import (
     advise_on_reserve,
@@ -226,6 +227,12 @@ def _read_url(url_file: str) -> str:
     except (OSError, ValueError):
         pass  # Dagster prints an error's context, and the name may be the URL, given by mistake.
     raise dg.Failure("url_file must name a readable UTF-8 file that holds the source's URL.")
+
+
+@one_op_job(Pool.UPKEEP)
+def end_catching_up(context: dg.OpExecutionContext, database: Database, settings: ProductSettings) -> None:
+    """Lets alerts see every change again, once the cars stored before an upgrade are derived and priced."""
+    context.add_output_metadata({"ended": end_if_caught_up(database, settings)})
 
 
 @one_op_job(Pool.UPKEEP)

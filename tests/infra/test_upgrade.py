@@ -16,15 +16,18 @@ from resources.compression import dictionary_id
 from resources.db.connections import connect
 from resources.db.migrations import migrate
 from resources.embedded.server import EmbeddedPostgres
+from resources.settings import Settings
 from tazzz_assets.audience.changes.alerts import collect_all, create_alert
 from tazzz_assets.cards.build.builder import BUILDER_VERSION, build_card
 from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.cards.verify.health import inspect_car
 from tazzz_assets.catalog.query import CarFilter
+from tazzz_assets.configurations.figure_store import read_figures
 from tazzz_assets.enrichment.translation.retranslation import retranslate_cars
 from tazzz_assets.ingest.reparse import reparse_outdated
 from tazzz_assets.listings.payloads import MIN_SAMPLES
 from tazzz_assets.listings.storage import decode_car
+from tazzz_assets.operations.catching_up import end_if_caught_up
 from tests.fixtures.cars import page, record, stored_frames, stored_records, unthrottled, value
 from tests.fixtures.database import fastest_folder
 from tests.fixtures.release import CHECKOUT, Installation, extract_release
@@ -186,6 +189,7 @@ def check_catching_up(home):
         retranslate_cars(unthrottled(conn))
         reparse_outdated(unthrottled(conn))
         today.run("enrich")
+        assert not end_if_caught_up(conn, Settings(_env_file=None))
         today.run("rates", "reprice")
 
         camry, avante = conn.execute(imported).fetchall()
@@ -203,7 +207,12 @@ def check_catching_up(home):
         assert query(home, "SELECT DISTINCT reason FROM visitor_alert_matches WHERE reason <> 'left'") == [
             ("price_drop",)
         ]
-        assert value(conn, "SELECT ends_at > now() FROM catching_up")
+
+        read_figures(unthrottled(conn))
+        today.run("enrich")
+        drain_outbox(conn)  # It queues the changed cars for the enrichers once more.
+        today.run("enrich")
+        assert end_if_caught_up(conn, Settings(_env_file=None))
 
 
 @pytest.mark.slow

@@ -3,11 +3,17 @@ import pytest
 
 from infra.dagster.definitions import defs
 from resources.compression import compress, decompress
+from resources.settings import Settings
 from tazzz_assets.audience.changes.alerts import create_alert
 from tazzz_assets.audience.changes.feed import number_backlog
 from tazzz_assets.audience.changes.keys import create_key, read_keys
+from tazzz_assets.cards.store.outbox import drain_outbox
+from tazzz_assets.cards.store.repricing import reprice_with
 from tazzz_assets.catalog.query import CarFilter
-from tests.fixtures.cars import listing, save, save_many, value
+from tazzz_assets.enrichment.registry import ENRICHERS
+from tazzz_assets.enrichment.runner import run_enricher
+from tazzz_assets.enrichment.translation.retranslation import retranslate_cars
+from tests.fixtures.cars import listing, save, save_many, unthrottled, value
 from tests.fixtures.dagster import materialised
 from tests.fixtures.market import add_car
 
@@ -86,6 +92,22 @@ def test_a_run_starts_only_for_changes_that_an_alert_has_to_read(dagster, db):
     dagster.run("collect_alert_matches")
     assert db.execute("SELECT alert_id, car_id FROM visitor_alert_matches").fetchall() == [(2, 3)]
     assert (requested(), value(db, "SELECT count(*) FROM car_change_facts")) == (0, 0)
+
+
+def test_catching_up_is_ended_by_one_run_once_nothing_is_left_to_do(dagster, db):
+    settings = Settings(_env_file=None)
+    save_many(db, 1)
+    db.execute("INSERT INTO catching_up VALUES (1)")
+    assert not dagster.tick("cars_have_caught_up").run_requests
+    retranslate_cars(unthrottled(db))
+    reprice_with(unthrottled(db), settings)
+    for enricher in 2 * [each for each in ENRICHERS if not each.is_slow]:
+        run_enricher(unthrottled(db), enricher, settings)
+        drain_outbox(db)
+    assert dagster.tick("cars_have_caught_up").run_requests
+    dagster.run("end_catching_up")
+    assert value(db, "SELECT count(*) FROM catching_up") == 0
+    assert not dagster.tick("cars_have_caught_up").run_requests
 
 
 def test_the_log_is_pruned_once_and_then_left_alone(dagster, db):

@@ -8,14 +8,18 @@ from resources.db.connections import connect
 from resources.settings import Settings
 from tazzz_assets.audience.changes.alerts import collect_all, create_alert
 from tazzz_assets.cards.store.outbox import drain_outbox
+from tazzz_assets.cards.store.repricing import reprice_with
 from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.enrichment import vehicle_facts
 from tazzz_assets.enrichment.power.enricher import read_kinds
 from tazzz_assets.enrichment.queue import has_work
+from tazzz_assets.enrichment.registry import ENRICHERS
 from tazzz_assets.enrichment.runner import run_enricher
+from tazzz_assets.enrichment.translation.retranslation import retranslate_cars
 from tazzz_assets.enrichment.vehicle_facts import VEHICLE_FACTS
 from tazzz_assets.ingest.saving.corrections import correct_car
 from tazzz_assets.listings.codes import Drive, Fuel, HybridKind, RecordKind
+from tazzz_assets.operations.catching_up import end_if_caught_up
 from tazzz_assets.vehicles.store import store_file
 from tazzz_assets.vehicles.table import VehicleFile
 from tests.fixtures.cars import car, listing, save, unthrottled
@@ -136,19 +140,47 @@ def test_new_rules_reach_the_stored_cars(db, monkeypatch):
     assert (settle(db), car(db).generation_code) == (1, "C2")
 
 
-@pytest.mark.parametrize(("ends_at", "matches"), [(None, 0), ("2020-01-01", 1)])
-def test_a_fact_that_a_car_gains_alerts_nobody_only_while_it_catches_up(db, ends_at, matches):
+@pytest.mark.parametrize(("last_car_id", "matches"), [(1, 0), (0, 1)])
+def test_a_fact_that_a_car_gains_alerts_nobody_only_while_it_catches_up(db, last_car_id, matches):
     save(db, comet(model_original="Nova"))
-    db.execute("INSERT INTO catching_up VALUES (1, %s)", [ends_at])
+    db.execute("INSERT INTO catching_up VALUES (%s)", [last_car_id])
     with db.transaction():
         create_alert(db, "anna", None, CarFilter(fuel=("diesel",)), max_alerts=1)
     store_file(db, VehicleFile("nova.txt", "make Acme\nmodel Nova\nKR 2020- diesel 1995cc 150hp"))
     assert (settle(db), car(db).fuel, collect_all(unthrottled(db))) == (1, "diesel", matches)
 
 
+def test_catching_up_lasts_until_the_cars_are_derived_and_priced(db):
+    def enrich():
+        for enricher in ENRICHERS:
+            if not enricher.is_slow:
+                run_enricher(unthrottled(db), enricher, SETTINGS)
+
+    save(db, comet(model_original="Nova"))
+    db.execute("INSERT INTO catching_up VALUES (1)")
+    retranslate_cars(unthrottled(db))
+    reprice_with(unthrottled(db), SETTINGS)
+    enrich()
+    drain_outbox(db)
+    with db.transaction():
+        create_alert(db, "anna", None, CarFilter(landed_price_rub_max=10**8), max_alerts=1)
+    store_file(db, VehicleFile("nova.txt", "make Acme\nmodel Nova\nKR 2020- diesel 1995cc 150hp"))
+    retranslate_cars(unthrottled(db))
+    assert not end_if_caught_up(db, SETTINGS)
+    enrich()
+    assert (car(db).landed_price_rub, end_if_caught_up(db, SETTINGS)) == (None, False)
+    for _ in range(2):
+        drain_outbox(db)
+        enrich()
+    drain_outbox(db)
+    assert car(db).landed_price_rub
+    assert (end_if_caught_up(db, SETTINGS), end_if_caught_up(db, SETTINGS)) == (True, False)
+    assert collect_all(unthrottled(db)) == 0
+
+
 def test_a_fact_that_a_seller_adds_is_news_also_while_the_car_catches_up(db):
     save(db, comet(drive=None))
-    db.execute("INSERT INTO catching_up VALUES (1, NULL)")
+    db.execute("INSERT INTO catching_up VALUES (1)")
     with db.transaction():
         create_alert(db, "anna", None, CarFilter(drive=(Drive.ALL,)), max_alerts=1)
     save(db, comet(drive=Drive.ALL))
