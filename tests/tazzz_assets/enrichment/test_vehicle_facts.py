@@ -11,7 +11,7 @@ from tazzz_assets.cards.store.outbox import drain_outbox
 from tazzz_assets.cards.store.repricing import reprice_with
 from tazzz_assets.catalog.query import CarFilter
 from tazzz_assets.enrichment import vehicle_facts
-from tazzz_assets.enrichment.power.enricher import read_kinds
+from tazzz_assets.enrichment.power.enricher import POWER_ESTIMATES, read_kinds
 from tazzz_assets.enrichment.queue import has_work
 from tazzz_assets.enrichment.registry import ENRICHERS
 from tazzz_assets.enrichment.runner import run_enricher
@@ -185,6 +185,30 @@ def test_a_fact_that_a_seller_adds_is_news_also_while_the_car_catches_up(db):
         create_alert(db, "anna", None, CarFilter(drive=(Drive.ALL,)), max_alerts=1)
     save(db, comet(drive=Drive.ALL))
     assert collect_all(unthrottled(db)) == 1
+
+
+@pytest.mark.parametrize("reads_between", [False, True])
+def test_figures_that_come_back_after_a_new_estimate_are_no_news(db, reads_between):
+    save(db, comet())
+    run_enricher(unthrottled(db), POWER_ESTIMATES, SETTINGS)
+    db.execute("UPDATE parsed_cars SET estimated_power_hp = 120")
+    drain_outbox(db)
+    for wanted in (
+        CarFilter(landed_price_rub_max=10**8),
+        CarFilter(has_low_recycling_fee=True),
+        CarFilter(is_export_restricted=False),
+    ):
+        with db.transaction():
+            create_alert(db, "anna", None, wanted, max_alerts=3)
+    db.execute("UPDATE enrichers SET swept_inputs = NULL")
+    run_enricher(unthrottled(db), POWER_ESTIMATES, SETTINGS)
+    assert car(db).landed_price_rub is None
+    if reads_between:
+        assert collect_all(unthrottled(db)) == 0
+    drain_outbox(db)
+    assert (car(db).has_low_recycling_fee, car(db).is_export_restricted) == (True, False)
+    assert collect_all(unthrottled(db)) == 0
+    assert db.execute("SELECT reason FROM visitor_alert_matches").fetchall() == [("left",)] * 3
 
 
 def test_a_corrected_price_is_no_drop(db):
