@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from copy import copy
 from datetime import datetime
+from decimal import Decimal
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -212,6 +213,7 @@ def _with_changed_facts(
     )
     lift_derived_facts(car)
     lift_corrections(car)
+    earlier_price, earlier_net = _price_of(car), car.net_price_amount
     for fact in _FACTS:
         stated = _fact_checksum(listing, fact)
         is_changed = stated not in checksums if stated else _fact_checksum(car, fact) in checksums
@@ -226,11 +228,20 @@ def _with_changed_facts(
         if is_changed and not (fact == ("country",) and listing.is_country_assumed and car.country):
             for name in fact:
                 setattr(car, name, getattr(listing, name))
+    # A net price belongs to the price that it was stated with.
+    if _price_of(car) != earlier_price:
+        car.net_price_amount = listing.net_price_amount
+    elif _price_of(car) != _price_of(listing):
+        car.net_price_amount = earlier_net
     if listing.advert_ids:
         car.advert_ids = sorted({*(car.advert_ids or ()), *listing.advert_ids})
     car.source_rank = max(car.source_rank, rank_of(listing))
     restore_corrections(car)
     return car, msgspec.structs.replace(seen, **times)
+
+
+def _price_of(facts: CarFacts) -> tuple[Decimal | None, str | None]:
+    return facts.price_amount, facts.price_currency
 
 
 def _set_translations(car: Car, copied: CopiedCar, packed_checksums: bytes) -> None:

@@ -211,6 +211,16 @@ def test_a_mileage_that_changed_there_yields_to_one_that_was_observed_later(db, 
     assert (car(db).mileage_km, car(db, 2).mileage_km) == (70_000, 60_000)
 
 
+def test_a_net_price_lasts_as_long_as_its_price(db, site):
+    site.add_cars(1, 2)
+    site.copy_to(db)
+    db.execute("UPDATE parsed_cars SET net_price_amount = 25e6")
+    site.conn.execute("UPDATE parsed_cars SET mileage = '60000', price = 2700 + 300 * (id - 1)")
+    site.copy_to(db)
+    assert (car(db).price_amount, car(db).net_price_amount) == (27_000_000, None)
+    assert (car(db, 2).mileage_km, car(db, 2).net_price_amount) == (60_000, 25_000_000)
+
+
 def test_a_car_deleted_there_is_removed_unless_too_many_are(db, site):
     site.add_cars(1, 2, 3)
     site.copy_to(db)
