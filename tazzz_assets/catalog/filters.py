@@ -24,6 +24,8 @@ from tazzz_assets.vehicles.table import VehicleTable, table_in_force
 
 MAX_TEXT_CHARS = 200
 MAX_NAMES = 20
+# A request such as "не из Китая" is understood as a list of all the other countries.
+MAX_COUNTRIES = 250
 IS_SUSPICIOUS = "is_suspicious"
 SEVERAL = "Repeat it, or separate values with commas, for any of several."
 
@@ -121,9 +123,10 @@ class Name:
     canonical: Callable[[str], str | None] = str
     label: Callable[[str], str | None] = str
     typed: Any = Text
+    max_names: int = MAX_NAMES
 
     def parameters(self) -> list[Parameter]:
-        meta = Meta(max_length=MAX_NAMES, description=f"{self.description} {SEVERAL}")
+        meta = Meta(max_length=self.max_names, description=f"{self.description} {SEVERAL}")
         return [(self.name, Annotated[tuple[self.typed, ...], meta], ())]  # type: ignore[name-defined]
 
     def asked(self, wanted: object) -> list[Key] | None:
@@ -243,6 +246,7 @@ _TABLE: list[Filter] = [
         "Where the car is, as an ISO code: KR, CN, DE, RU.",
         label=russian.COUNTRIES.get,
         typed=Annotated[str, Meta(pattern="^[A-Za-z]{2}$", title="a country's code of two letters")],
+        max_names=MAX_COUNTRIES,
     ),
     Name("city", "nullif(coalesce(city_ru, city), '')"),
     Name("color", "nullif(coalesce(color_ru, color), '')"),

@@ -79,6 +79,12 @@ def test_a_page_says_what_it_understood_and_which_word_matched_nothing(api, cars
     assert api.get("/cars", params=among).json().keys() == {"items", "next_cursor", "total"}
 
 
+def test_the_countries_that_a_negation_leaves_are_accepted_as_a_filter(api, cars):
+    understood = api.get("/cars", params={"q": "не из китая"}).json()["understood"]
+    assert "CN" not in understood["country"]
+    assert ids(api, "/cars", **understood) == ids(api, "/cars", q="не из китая") != []
+
+
 def test_suggestions_complete_makes_models_and_generations(api, cars):
     def suggested(q, **filters):
         items = api.get("/suggest", params={"q": q} | filters).json()["items"]
