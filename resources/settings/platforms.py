@@ -26,7 +26,7 @@ from resources.settings.part import SettingsPart
 MIN_RATE, MAX_RATE = 0.01, 100_000
 Rate = Annotated[float, Field(ge=MIN_RATE, le=MAX_RATE)]
 # Nearly all of a search's weight is its run's process, so it hardly depends on the platform.
-MEASURED_WEIGHT_MB = 30
+MEASURED_WEIGHT_MB = 35
 # The variable of each field of PlatformAccess.
 _TEMPLATES = {
     "base_url": "TAZZZ_<PLATFORM>_BASE_URL",
