@@ -101,6 +101,7 @@ def test_the_table_has_the_columns_of_the_model(db):
         "stated_prices",
         "has_photos",
         "has_accidents",
+        "is_unsound",
     }
     assert columns >= set(Car.__struct_fields__)
 
