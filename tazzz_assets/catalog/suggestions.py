@@ -71,7 +71,9 @@ class _Completer:
                         has_any = True
                         yield completion
         text = " ".join(words)
-        if not words or not read_request(text).words:
+        # The `с` of `киа с` begins a name here, though a finished request would drop it as small talk.
+        is_unfinished = has_any and len(words[-1]) == 1 and not words[-1].isascii()
+        if not words or not (is_unfinished or read_request(text).words):
             yield from self._following(text, limit, names_itself=not has_any)
 
     def _begun(self, head: str, typed: str, limit: int) -> Iterator[_Completion]:

@@ -96,6 +96,7 @@ def test_suggestions_complete_makes_models_and_generations(api, cars):
     assert suggested("той") == suggested("njq") == [("make", "Toyota", 1)]
     assert suggested("элан") == [("model", "Hyundai Elantra", 2)]
     assert suggested("бмв х") == [("model", "BMW X5", 3), ("model", "BMW X5 M", 1)]
+    assert suggested("бмв с") == []
     assert suggested("дизель бмв х", year_min=2019) == [("model", "BMW X5", 1)]
     assert suggested("кэмри") == [("model", "Toyota Camry", 1), ("generation", "Toyota Camry XV70", 1)]
     assert suggested("камри 7") == [("generation", "Toyota Camry XV70", 1)]
