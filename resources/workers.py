@@ -14,6 +14,7 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from contextlib import contextmanager, suppress
 from functools import cache
 from multiprocessing import resource_tracker
+from multiprocessing.context import SpawnContext
 from typing import Any, TypeVar
 
 from pebble import ProcessExpired, ProcessPool
@@ -100,6 +101,17 @@ class Workers:
         self._running -= done
 
 
+class _LockKeepingContext(SpawnContext):
+    """Keeps a pool's locks. pebble drops them before it ends its workers, and a starting one would fail."""
+
+    def __init__(self) -> None:
+        self._locks: list[Any] = []
+
+    def RLock(self) -> Any:
+        self._locks.append(super().RLock())
+        return self._locks[-1]
+
+
 @contextmanager
 def start_workers(conn: Connection, count: int) -> Iterator[Workers]:
     """Yields the workers; a single one is this process itself. No other process outlasts the block."""
@@ -108,7 +120,7 @@ def start_workers(conn: Connection, count: int) -> Iterator[Workers]:
         return
     resource_tracker.ensure_running()  # Its start unblocks SIGINT, so it must not come with a worker's.
     # A fork would copy this process's connection, and the locks of its threads.
-    context: Any = multiprocessing.get_context("spawn")
+    context: Any = _LockKeepingContext()
     pool = ProcessPool(count, initializer=_prepare_worker, context=context)
     workers = Workers(conn, count, pool)
     try:
