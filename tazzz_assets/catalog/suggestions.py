@@ -72,7 +72,7 @@ class _Completer:
                         yield completion
         text = " ".join(words)
         # The `с` of `киа с` begins a name here, though a finished request would drop it as small talk.
-        is_unfinished = has_any and len(words[-1]) == 1 and not words[-1].isascii()
+        is_unfinished = bool(words) and len(words[-1]) == 1 and not words[-1].isascii()
         if not words or not (is_unfinished or read_request(text).words):
             yield from self._following(text, limit, names_itself=not has_any)
 
