@@ -16,7 +16,7 @@ import msgspec
 from resources.files.disk import MB
 from resources.files.rows import TableRow, cell_text
 from resources.files.text import OtherKindOfFile, UnreadableFile
-from resources.parsing import PastLimit, xlsx
+from resources.parsing import PastLimit, error_cells, xlsx
 from resources.parsing.isolation import ParserCrashed, ParserProcess
 
 PARQUET, ZIP, OLD_OFFICE = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -184,8 +184,18 @@ def _whole_sheets(content: bytes) -> Iterator[tuple[str, _Rows]]:
     """Yields the sheets of XLS, XLSB and ODS, each of which is held whole."""
     import fastexcel  # It is large, so only the parser's process loads it.
 
-    workbook = fastexcel.read_excel(content)
-    for name in workbook.sheet_names:
+    is_zip = content.startswith(ZIP)
+    errors = {} if is_zip else error_cells.find_in_xls(content)
+    workbook = fastexcel.read_excel(error_cells.spell_out(content) if is_zip else content)
+    for number, name in enumerate(workbook.sheet_names):
         sheet = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
         if sheet.visible == "visible":
-            yield name, enumerate(sheet.to_polars().iter_rows(buffer_size=64), 1)
+            rows = enumerate(sheet.to_polars().iter_rows(buffer_size=64), 1)
+            columns = [each.absolute_index for each in sheet.selected_columns]
+            yield name, _with_errors(rows, columns, errors.get(number, {}))
+
+
+def _with_errors(rows: _Rows, columns: Sequence[int], errors: error_cells.SheetErrors) -> _Rows:
+    for number, cells in rows:
+        texts = errors.get(number - 1)
+        yield number, list(map(texts.get, columns, cells)) if texts else cells

@@ -1,4 +1,5 @@
 import io
+import struct
 import zipfile
 from datetime import date
 from decimal import Decimal
@@ -106,20 +107,121 @@ def test_an_error_cell_gives_what_it_gives_in_csv(read):
     assert [row.line for row in rejected if "spreadsheet's error" in row.cause] == [2, 3]
 
 
-def test_an_open_document_spreadsheet(read):
-    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
-    rows = [
-        f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>"
-        for row in [("make", "year"), ("Kia", 2019)]
-    ]
+ERROR_CODES = {"#DIV/0!": 0x07, "#REF!": 0x17, "#N/A": 0x2A}
+LIBREOFFICE_ERROR = 'office:value-type="string" office:string-value="" calcext:value-type="error"'
+EXCEL_ERROR = 'office:value-type="float" office:value="0"'
+
+
+def ods(rows, error=LIBREOFFICE_ERROR, errors=ERROR_CODES):
+    def cell(text):
+        attributes = error if text in errors else 'office:value-type="string"'
+        return f"<table:table-cell {attributes}><text:p>{text}</text:p></table:table-cell>"
+
+    xml = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
     members = {
         "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
         "META-INF/manifest.xml": "<manifest/>",
-        "content.xml": f'<document><table:table table:name="A">{"".join(rows)}</table:table></document>',
+        "content.xml": f'<document><table:table table:name="A">{xml}</table:table></document>',
     }
-    [car], _ = read(zipped(members))
+    return zipped(members)
+
+
+def xls(rows, is_formula):
+    """Returns a workbook whose table is on its second sheet, and starts in column C."""
+
+    def record(kind, data=b""):
+        return struct.pack("<HH", kind, len(data)) + data
+
+    def cell(row, column, text):
+        place, code = struct.pack("<HHH", row, column, 0), ERROR_CODES.get(text)
+        if code is None:
+            return record(0x204, place + struct.pack("<HB", len(text), 1) + text.encode("utf-16-le"))
+        if is_formula:
+            return record(0x06, place + bytes([2, 0, code, 0, 0, 0, 255, 255, *[0] * 6, 2, 0, 0x1C, code]))
+        return record(0x205, place + bytes([code, 1]))
+
+    def part(*records):
+        return record(0x809, b"\0\6" + bytes(14)) + b"".join(records) + record(0x0A)
+
+    def book(*offsets):
+        return part(*(record(0x85, struct.pack("<IHBBc", at, 0, 1, 0, name)) for at, name in offsets))
+
+    cells = (cell(y, x, text) for y, row in enumerate(rows) for x, text in enumerate(row, 2) if text)
+    first, start = part(cell(1, 4, "#REF!")), len(book((0, b"Z"), (0, b"A")))
+    stream = (book((start, b"Z"), (start + len(first), b"A")) + first + part(*cells)).ljust(4096, b"\0")
+
+    def entry(name, kind, child, sector, size):
+        name = f"{name}\0".encode("utf-16-le")
+        return struct.pack("<64sHBB3i36xiQ", name, len(name), kind, 1, -1, -1, child, sector, size)
+
+    # The container's sectors are its table of sectors, its directory, and eight for the stream.
+    header = unpacking.OLD_OFFICE + b"\xa1\xb1\x1a\xe1" + bytes(16)
+    header += struct.pack("<5H6x10i", 62, 3, 0xFFFE, 9, 6, 0, 1, 1, 0, 4096, -2, 0, -2, 0, 0)
+    sectors = struct.pack("<10i", -3, -2, *range(3, 10), -2)
+    directory = entry("Root Entry", 5, 1, -2, 0) + entry("Workbook", 2, -1, 2, 4096)
+    return header.ljust(512, b"\xff") + sectors.ljust(512, b"\xff") + directory.ljust(512, b"\0") + stream
+
+
+def xlsb(rows, is_formula):
+    def record(kind, data=b""):
+        return (
+            b"".join(bytes([n] if n < 128 else [n % 128 + 128, n // 128]) for n in (kind, len(data))) + data
+        )
+
+    def wide(text):
+        return struct.pack("<I", len(text)) + text.encode("utf-16-le")
+
+    def cell(column, text):
+        place, code = struct.pack("<II", column, 0), ERROR_CODES.get(text)
+        if code is None:
+            return record(0x06, place + wide(text))
+        return (
+            record(0x0B, place + bytes([code, *[0] * 10])) if is_formula else record(3, place + bytes([code]))
+        )
+
+    body = b"".join(
+        record(0, struct.pack("<I", number)) + b"".join(cell(*each) for each in enumerate(row) if each[1])
+        for number, row in enumerate(rows)
+    )
+    sheets = record(0x9C, bytes(8) + wide("1") + wide("A")) + record(0x90)
+    return zipped(
+        {
+            "xl/workbook.bin": sheets + record(0x84),
+            "xl/_rels/workbook.bin.rels": '<r><Relationship Id="1" Target="worksheets/sheet1.bin"/></r>',
+            "xl/worksheets/sheet1.bin": record(0x94, bytes(16)) + record(0x91) + body + record(0x92),
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    ("write", "form"),
+    [(xls, True), (xls, False), (xlsb, True), (xlsb, False), (ods, LIBREOFFICE_ERROR), (ods, EXCEL_ERROR)],
+    ids=["xls formula", "xls value", "xlsb formula", "xlsb value", "ods of LibreOffice", "ods of Excel"],
+)
+def test_an_error_cell_of_another_workbook_gives_what_it_gives_in_csv(read, write, form):
+    rows = [
+        ["make", "year", "mileage_km", "status", "description", "margin"],
+        ["Kia", "2018", "#DIV/0!", "", "Один хозяин. " * 20 + "Торг", ""],
+        ["Kia", "2019", "70000", "#REF!", "", ""],
+        ["Kia", "2020", "#N/A", "", "#Скидка!", "#DIV/0!"],
+    ]
+    cars, rejected = read(write(rows, form))
+
+    assert [(car.year, car.mileage_km, car.description) for car in cars] == [(2020, None, "#Скидка!")]
+    assert [(row.line, row.cause) for row in rejected] == [
+        (row.line, f"sheet 'A': {row.cause}") for row in read("".join(",".join(r) + "\n" for r in rows))[1]
+    ]
+
+
+@pytest.mark.parametrize("form", [LIBREOFFICE_ERROR, EXCEL_ERROR], ids=["LibreOffice", "Excel"])
+def test_an_open_document_names_its_errors_in_any_language(read, form):
+    errors = ["#ДЕЛ/0!", "#WERT!", "Ошибка:502", "#Н/Д"]
+    [car], rejected = read(
+        ods([["make", "year", "id"], *(["Kia", 2019, each] for each in errors)], form, errors)
+    )
 
     assert (car.make_original, car.year) == ("Kia", 2019)
+    assert [row.line for row in rejected if "spreadsheet's error" in row.cause] == [2, 3, 4]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,146 @@
+"""The error cells of XLS, XLSB and ODS, such as `#DIV/0!`, which fastexcel reads as empty or as 0.
+
+Its `to_arrow_with_errors` needs pyarrow, and cannot tell a number from the 0 that Excel writes into ODS.
+"""
+
+import io
+import re
+import struct
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import IO
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import olefile  # type: ignore[import-untyped]
+
+_MISSING, _ANY_ERROR = "#N/A", "#VALUE!"
+_TEXTS = {0: "#NULL!", 7: "#DIV/0!", 15: _ANY_ERROR, 23: "#REF!", 29: "#NAME?", 36: "#NUM!", 42: _MISSING}
+
+# These are the types of records.
+_XLS_SHEET, _XLS_FORMULA, _XLS_BOOLEAN_OR_ERROR = 0x85, 0x06, 0x205
+_XLSB_ERRORS, _XLSB_TEXT = (0x03, 0x0B), 0x06
+_read_two_numbers = struct.Struct("<HH").unpack_from
+
+_PIECE_BYTES = 2**20
+_ODS_CELL = b"<table:table-cell"
+# ODS has an error only as the text that is shown, in the author's language: `#ДЕЛ/0!`, `Err:502`.
+_ODS_SUSPECT = re.compile(
+    _ODS_CELL + rb"([^<>]*+)(?<!/)>(?=\s*+(?><office:annotation\b.*?</office:annotation>\s*)?"
+    rb"<text:p>(#[^<]{1,30}+|[^<:0-9]{1,20}+:[0-9]{3})</text:p>)",
+    re.DOTALL,
+)
+_ODS_MISSING = (_MISSING, "#Н/Д", "#NV")
+_ODS_REPEATS = re.compile(rb'\stable:number-columns-repeated="[0-9]+"')
+
+SheetErrors = dict[int, dict[int, str]]  # The texts go by row and then by column, both from 0.
+_Pieces = Iterator[tuple[bytes, bool]]  # Each piece of a part comes with whether it was changed.
+
+
+def find_in_xls(content: bytes) -> dict[int, SheetErrors]:
+    """Returns the errors by the number of their sheet, from 0."""
+    errors = defaultdict[int, SheetErrors](dict)
+    sheet_numbers: dict[int, int] = {}  # They go by the offset at which a sheet starts.
+    records, offset, sheet = b"", 0, -1
+    # Whether the file is damaged is for its reader to say.
+    with suppress(OSError, ValueError), olefile.OleFileIO(io.BytesIO(content)) as container:
+        records = container.openstream("Workbook" if container.exists("Workbook") else "Book").read()
+    with suppress(struct.error, IndexError):
+        while True:
+            sheet = sheet_numbers.get(offset, sheet)
+            kind, size = _read_two_numbers(records, offset)
+            start, offset, code = offset + 4, offset + 4 + size, None
+            if kind == _XLS_SHEET:
+                sheet_numbers[int.from_bytes(records[start : start + 4], "little")] = len(sheet_numbers)
+            elif kind == _XLS_BOOLEAN_OR_ERROR and records[start + 7]:
+                code = records[start + 6]
+            elif kind == _XLS_FORMULA and records[start + 6] == 2:
+                code = records[start + 8] if records.startswith(b"\xff\xff", start + 12) else None
+            if code is not None:
+                row, column = _read_two_numbers(records, start)
+                errors[sheet].setdefault(row, {})[column] = _TEXTS.get(code, _ANY_ERROR)
+    return errors
+
+
+def spell_out(content: bytes) -> bytes:
+    """Returns an XLSB or ODS file with a cell of text in place of each error."""
+    with ZipFile(io.BytesIO(content)) as source:
+        names = dict.fromkeys(source.namelist())
+        faulty = {name: mend for name in names if (mend := _mender_for(source, name))}
+        if not faulty:
+            return content
+        mended = io.BytesIO()
+        with ZipFile(mended, "w", ZIP_DEFLATED, compresslevel=1) as target:
+            for name in names:
+                with source.open(name) as old, target.open(name, "w") as new:
+                    for piece, _ in faulty.get(name, _unchanged)(old):
+                        new.write(piece)
+    return mended.getvalue()
+
+
+def _mender_for(archive: ZipFile, name: str) -> Callable[[IO[bytes]], _Pieces] | None:
+    """Returns the function that spells out the part's errors, if it has any."""
+    is_xlsb_sheet = re.fullmatch(r"xl/worksheets/(?!binaryIndex)[^/]+\.bin", name)
+    if not is_xlsb_sheet and name != "content.xml":
+        return None
+    mend = _mend_xlsb if is_xlsb_sheet else _mend_ods
+    with archive.open(name) as part:
+        return mend if any(is_changed for _, is_changed in mend(part)) else None
+
+
+def _unchanged(part: IO[bytes]) -> _Pieces:
+    while piece := part.read(_PIECE_BYTES):
+        yield piece, False
+
+
+def _mend_xlsb(part: IO[bytes]) -> _Pieces:
+    records, offset, done = part.read(), 0, 0
+    with suppress(IndexError):
+        while True:
+            kind, size, start = records[offset], records[offset + 1], offset + 2
+            if kind > 0x7F or size > 0x7F:
+                kind, start = _read_varint(records, offset)
+                size, start = _read_varint(records, start)
+            if kind in _XLSB_ERRORS:
+                text = _TEXTS.get(records[start + 8], _ANY_ERROR)
+                # Its column and style stay.
+                cell = records[start : start + 8] + struct.pack("<I", len(text)) + text.encode("utf-16-le")
+                yield records[done:offset] + bytes([_XLSB_TEXT, len(cell)]) + cell, True
+                done = start + size
+            offset = start + size
+    yield records[done:], False
+
+
+def _read_varint(records: bytes, offset: int) -> tuple[int, int]:
+    """Returns a number of up to four times seven bits, and the offset after it."""
+    number = 0
+    for place in range(4):
+        number |= (records[offset + place] & 0x7F) << 7 * place
+        if records[offset + place] <= 0x7F:
+            break
+    return number, offset + place + 1
+
+
+def _mend_ods(part: IO[bytes]) -> _Pieces:
+    rest = b""
+    while True:
+        more = part.read(_PIECE_BYTES)
+        text = rest + more
+        end = max(text.rfind(_ODS_CELL), 0) if more else len(text)
+        piece, rest = text[:end], text[end:]
+        mended = _ODS_SUSPECT.sub(_mend_ods_cell, piece)
+        yield mended, mended != piece
+        if not more:
+            return
+
+
+def _mend_ods_cell(cell: re.Match[bytes]) -> bytes:
+    """Returns the cell's tag. LibreOffice marks an error, and Excel gives it the value 0."""
+    attributes, shown = cell[1], cell[2].decode(errors="replace")
+    hides_text = b"office:value=" in attributes or b'office:string-value=""' in attributes
+    reads_as_error = shown in _ODS_MISSING or shown.endswith(("!", "?")) or not shown.startswith("#")
+    if b'value-type="error"' not in attributes and not (hides_text and reads_as_error):
+        return cell[0]
+    text = _MISSING if shown in _ODS_MISSING else shown if shown in _TEXTS.values() else _ANY_ERROR
+    repeats = b"".join(_ODS_REPEATS.findall(attributes))
+    return b'%s%s office:value-type="string" office:string-value="%s">' % (_ODS_CELL, repeats, text.encode())
