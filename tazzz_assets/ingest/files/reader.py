@@ -73,7 +73,7 @@ def read_file(
     except UnknownPlatform as error:
         raise UsageError(str(error)) from None
     context, log = FileContext(path.name, adapter.code, mapping), HeaderLog(on_columns)
-    rows = _RowsOfFile(whole_file or path, _stamp(whole_file), encoding, context)
+    rows = _RowsOfFile(whole_file or path, file_stamp(whole_file), encoding, context)
     context = context._replace(
         lookahead=FileLookahead(read_rows=rows), log=log, unwanted_lines=unwanted_lines
     )
@@ -99,7 +99,7 @@ class _RowsOfFile:
                 rows.clear()
 
 
-def _stamp(whole_file: Path | None) -> object:
+def file_stamp(whole_file: Path | None) -> object:
     """Returns a value that is the same only for the pieces of one state of a file."""
     with suppress(OSError):
         if status := whole_file and whole_file.stat():

@@ -17,7 +17,8 @@ from resources.files.rows import RejectedRow
 from resources.files.spool import Spool
 from resources.workers import Workers
 from tazzz_assets.ingest.feeds.formats.registry import format_of_file
-from tazzz_assets.ingest.files.reader import read_file
+from tazzz_assets.ingest.files.objects import OBJECT_START
+from tazzz_assets.ingest.files.reader import file_stamp, read_file
 from tazzz_assets.ingest.files.records import Outcome
 from tazzz_assets.ingest.importing.options import ImportOptions
 from tazzz_assets.ingest.importing.pieces import Piece, cut_file
@@ -73,17 +74,26 @@ def read_files(
     pool: Workers, spool: Spool, paths: Sequence[Path], options: ImportOptions
 ) -> Iterator[tuple[int, SpooledChunk]]:
     """Yields the chunks of each file in order, with its number. The workers read ahead."""
-    given_up = set[int]()
+    given_up, stamps = set[int](), dict[int, object]()
+
+    def cut(number: int, path: Path) -> Sequence[Piece | None]:
+        stamp, pieces = file_stamp(path), _pieces_of(path, options, pool.count)
+        if pieces[0]:  # Each piece opens the file anew, and may find another.
+            stamps[number] = stamp
+        return pieces
+
     parts = (
         (number, path, piece)
         for number, path in enumerate(paths)
-        for piece in _pieces_of(path, options, pool.count)
+        for piece in cut(number, path)
         if number not in given_up
     )
     for number, results in groupby(pool.map(partial(_read_ahead, spool, options), parts), itemgetter(0)):
         for chunk in _join(
             spool, paths[number], options, (held for _, held in results), partial(given_up.add, number)
         ):
+            if chunk.survey and number in stamps and stamps[number] != file_stamp(paths[number]):
+                chunk.survey.fault = "the file changed while it was read; import it again"
             yield number, chunk
 
 
@@ -164,6 +174,9 @@ def _read_piece(spool: Spool, path: Path, options: ImportOptions, piece: Piece, 
     records = _hold(own_records())
     # The limit on rejects and the cause of a fault are the whole file's.
     if not records or survey.fault or 2 * survey.records < len(records) or (piece.end_line and not following):
+        return None
+    # Only a record that names its headings shows that the next piece is read under the right ones.
+    if isinstance(following, RejectedRow) and not following.raw.startswith(OBJECT_START.encode()):
         return None
     return _Held(SpooledChunk.of(spool, ReadChunk.of(records)), survey, records[0], following)
 

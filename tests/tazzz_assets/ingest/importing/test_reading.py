@@ -72,3 +72,31 @@ def test_a_file_read_in_pieces_gives_what_it_gives_whole(name, tmp_path, monkeyp
         monkeypatch.delattr(reading, "read_chunks")
     assert len(pieces.cut_file(path, None)) > 1
     assert read(path, 2) == whole
+
+
+@pytest.fixture
+def small_pieces(monkeypatch):
+    monkeypatch.setattr(pieces, "PIECE_LINES", PIECE_LINES)
+    monkeypatch.setattr(reading, "MIN_CUT_FILE_BYTES", 0)
+
+
+def test_a_reject_at_a_cut_does_not_hide_that_the_headings_have_changed(tmp_path, small_pieces):
+    lines = ["id,make,year,price_rub,mileage_km", *(f"{n},Kia,2020,900000,50000" for n in range(230))]
+    lines += ["id,make,year,mileage_km,price_rub", *(f"{n},Kia,2020,50000,900000" for n in range(230, 420))]
+    path = tmp_path / "cars.csv"
+    path.write_text("\n".join(lines))
+    lines[pieces.cut_file(path, None)[1].start.line - 1] += ",a stray cell"
+    path.write_text("\n".join(lines))
+    assert read(path, 2)[:2] == read(path, 1)[:2]
+
+
+def test_a_file_that_is_replaced_between_its_pieces_is_faulty(tmp_path, small_pieces):
+    path, newer = tmp_path / "cars.csv", tmp_path / "newer.csv"
+    path.write_text("\n".join([HEADER, *ROWS]))
+    newer.write_text("\n".join([HEADER, *ROWS[5:]]))
+    with open_spool(tmp_path) as spool:
+        chunks = reading.read_files(Workers(None, 2), spool, [path], checked_options(*[None] * 5))
+        next(chunks)
+        newer.replace(path)
+        *_, (_, last) = chunks
+    assert "changed while it was read" in last.survey.fault
