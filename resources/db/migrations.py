@@ -10,7 +10,9 @@ from resources.db.queries import fetch_values, table_exists
 from resources.errors import OperatorError
 
 # A statement that waits for a lock makes every later query wait behind it, so it gives up and retries.
-LOCK_TIMEOUT_MS = 500
+# It must outlast deadlock_timeout, after which autovacuum gives way; one migration's UPDATE would else
+# block the next for as long as the table is vacuumed.
+LOCK_TIMEOUT_MS = 1500
 RETRY_PAUSE_SECONDS = 1.0
 # The tables that an existing site has too, and the migrations that create ours.
 SITE_TABLES = {"parsed_cars": "0001_cars", "car_configurations": "0020_configurations"}

@@ -45,6 +45,16 @@ def test_a_failed_migration_changes_nothing(empty_url, tmp_path):
         assert value(conn, "SELECT to_regclass('half')") is None
 
 
+def test_a_migration_waits_long_enough_for_autovacuum_to_give_way(empty_url, tmp_path):
+    (tmp_path / "0001_waits.sql").write_text(
+        "CREATE TABLE waits AS SELECT current_setting('lock_timeout')::interval"
+        " > current_setting('deadlock_timeout')::interval AS is_long_enough"
+    )
+    with connect(empty_url) as conn:
+        migrate(conn, tmp_path)
+        assert conn.execute("SELECT is_long_enough FROM waits").fetchall() == [(True,)]
+
+
 def test_a_migration_gives_way_to_a_long_transaction(empty_url, tmp_path, monkeypatch):
     monkeypatch.setattr(migrations, "RETRY_PAUSE_SECONDS", 0)
     (tmp_path / "0001_table.sql").write_text("CREATE TABLE busy ()")
