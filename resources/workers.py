@@ -66,8 +66,10 @@ class Workers:
         self._conn, self.count, self._pool = conn, count, pool
         self._running: set[Future[Any]] = set()
 
-    def map(self, work: Callable[[Connection, Task], Outcome], tasks: Iterable[Task]) -> Iterator[Outcome]:
-        """Yields the outcomes in the order of the tasks, which are drawn only a little ahead.
+    def map(
+        self, work: Callable[[Connection, Task], Outcome], tasks: Iterable[Task], *, tasks_ahead: int = 2
+    ) -> Iterator[Outcome]:
+        """Yields the outcomes in the order of the tasks, of which each worker has `tasks_ahead` at most.
 
         `work` is a module's function, or a partial of one. It gets an autocommit connection.
         """
@@ -84,7 +86,7 @@ class Workers:
                     self._running.add(pending[-1])
             except RuntimeError:  # The pool is broken, as when an idle worker has died.
                 raise WorkerKilled from None
-            while pending and (len(pending) >= 2 * self.count or pending[0].done()):
+            while pending and (len(pending) >= tasks_ahead * self.count or pending[0].done()):
                 yield self._result(pending.popleft())
         while pending:
             yield self._result(pending.popleft())

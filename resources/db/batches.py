@@ -11,6 +11,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 import psycopg
+from psycopg.abc import Params, QueryNoTemplate
 
 from resources.db.connections import Connection
 from resources.db.queries import fetch_value, load_queries
@@ -20,12 +21,17 @@ QUERIES = load_queries(__file__)
 MAX_BATCH_ROWS = 500
 MAX_BATCH_BYTES = 16 * 2**20
 ATTEMPTS_PER_BATCH = 5
+# They last a worker for the second or two in which the caller vacuums.
+BATCHES_AHEAD = 8
 PAUSE_STEP_SECONDS = 0.5
 # Postgres ends a transaction whose client is silent for this long. A writer waits 5 s for a lock.
 MAX_SILENCE_MS = 3000
 HEARTBEAT_SECONDS = 0.25
 # They stop after half a minute, so a live process that is stuck between statements loses its locks too.
 MAX_HEARTBEATS = 120
+# No timeout covers a client that freezes inside COPY, so a batch that cannot get a lock ends such a client.
+BATCH_COPY_MARK = "/* a batch of tazzz */"
+MAX_COPY_SECONDS = 10
 _CONTENTION = (psycopg.errors.LockNotAvailable, psycopg.errors.DeadlockDetected, psycopg.errors.QueryCanceled)
 
 Item = TypeVar("Item")
@@ -110,9 +116,18 @@ def commit_batch(conn: Connection, work: Callable[[], Result]) -> Result:
             with short_transaction(conn):
                 return work()
         except _CONTENTION:
+            conn.execute(QUERIES["end_frozen_copies"], {"mark": BATCH_COPY_MARK, "seconds": MAX_COPY_SECONDS})
             time.sleep(attempt * PAUSE_STEP_SECONDS)
     with short_transaction(conn):
         return work()
+
+
+def delete_in_batches(conn: Connection, statement: QueryNoTemplate, parameters: Params) -> int:
+    """Repeats a limited DELETE until it finds nothing, and returns the sum. `conn` is in autocommit mode."""
+    total = 0
+    while count := commit_batch(conn, lambda: conn.execute(statement, parameters, prepare=False).rowcount):
+        total += count
+    return total
 
 
 def _commit_ids(
@@ -174,9 +189,8 @@ class BatchRunner:
             return
         done_rows = 0
         with start_workers(self.conn, workers) as pool:
-            for ids, result in pool.map(
-                partial(_commit_ids, process), self._paced(next_ids, after_id, checkpoint)
-            ):
+            batches = self._paced(next_ids, after_id, checkpoint)
+            for ids, result in pool.map(partial(_commit_ids, process), batches, tasks_ahead=BATCHES_AHEAD):
                 self._save_checkpoint(checkpoint, ids[-1])
                 yield result
                 done_rows += len(ids)

@@ -15,3 +15,9 @@ ON CONFLICT (name) DO UPDATE SET last_id = excluded.last_id, reached_at = now()
 
 -- name: delete_checkpoint
 DELETE FROM batch_checkpoints WHERE name = %(name)s
+
+-- name: end_frozen_copies
+SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+WHERE datname = current_database() AND usename = current_user
+    AND state = 'active' AND wait_event = 'ClientRead'
+    AND starts_with(query, %(mark)s) AND query_start < now() - make_interval(secs => %(seconds)s)

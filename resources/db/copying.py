@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from psycopg.sql import SQL, Identifier
 
+from resources.db.batches import BATCH_COPY_MARK
 from resources.db.connections import Connection
 
 
@@ -18,7 +19,8 @@ def copy_columns(
     if not given:
         return
     names = SQL(", ").join(map(Identifier, given))
-    with conn.cursor().copy(SQL("COPY {} ({}) FROM STDIN").format(Identifier(table), names)) as copy:
+    statement = SQL("{} COPY {} ({}) FROM STDIN").format(SQL(BATCH_COPY_MARK), Identifier(table), names)
+    with conn.cursor().copy(statement) as copy:
         copy.set_types([types.get(name, "text") for name in given])
         for row in zip(*given.values(), strict=True):
             copy.write_row(row)

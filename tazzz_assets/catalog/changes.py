@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import msgspec
 from psycopg.rows import class_row
 
-from resources.db.batches import commit_batch
+from resources.db.batches import delete_in_batches
 from resources.db.connections import Connection
 from resources.db.queries import load_queries
 from tazzz_assets.cards.read.selection import Statement
@@ -105,9 +105,4 @@ def prune_changes(conn: Connection) -> int:
     The age of a row would not do: a transaction that commits late brings old rows that no index has seen.
     """
     conn.execute(QUERIES["advance_pruning"], {"kept": KEPT})
-    total = 0
-    while deleted := commit_batch(
-        conn, lambda: conn.execute(QUERIES["prune"], {"limit": PRUNED_ROWS}, prepare=False).rowcount
-    ):
-        total += deleted
-    return total
+    return delete_in_batches(conn, QUERIES["prune"], {"limit": PRUNED_ROWS})

@@ -11,7 +11,7 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta, Struct
 
 from resources.cursors import BadCursor, Bigint, decode_cursor, encode_cursor
-from resources.db.batches import commit_batch
+from resources.db.batches import delete_in_batches
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, fetch_value, fetch_values, load_queries
 from tazzz_assets.cards.build.builder import BUILDER_VERSION
@@ -139,10 +139,4 @@ def forget_read_facts(conn: Connection) -> None:
 
 
 def _delete_below(conn: Connection, query_name: str, position: int) -> int:
-    parameters = {"position": position, "limit": BATCH_CHANGES}
-    total = 0
-    while deleted := commit_batch(
-        conn, lambda: conn.execute(QUERIES[query_name], parameters, prepare=False).rowcount
-    ):
-        total += deleted
-    return total
+    return delete_in_batches(conn, QUERIES[query_name], {"position": position, "limit": BATCH_CHANGES})

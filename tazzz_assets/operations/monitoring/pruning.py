@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from psycopg.sql import SQL, Composable, Composed, Identifier
 
-from resources.db.batches import MAX_BATCH_ROWS, BatchRunner, commit_batch
+from resources.db.batches import MAX_BATCH_ROWS, BatchRunner, commit_batch, delete_in_batches
 from resources.db.connections import Connection
 from resources.db.queries import fetch_value, fetch_values, load_queries, table_exists
 from resources.settings import Settings
@@ -44,16 +44,8 @@ class _Expiry(NamedTuple):
         return bool(fetch_value(conn, self._statement("has_expired"), {"cutoff": self.cutoff}, prepare=False))
 
     def delete_old(self, conn: Connection) -> int:
-        statement, parameters = (
-            self._statement("delete_expired"),
-            {"cutoff": self.cutoff, "limit": MAX_BATCH_ROWS},
-        )
-        total = 0
-        while count := commit_batch(
-            conn, lambda: conn.execute(statement, parameters, prepare=False).rowcount
-        ):
-            total += count
-        return total
+        parameters = {"cutoff": self.cutoff, "limit": MAX_BATCH_ROWS}
+        return delete_in_batches(conn, self._statement("delete_expired"), parameters)
 
     def _statement(self, name: str) -> Composed:
         return QUERIES[name].format(table=Identifier(self.table), time=self.time)

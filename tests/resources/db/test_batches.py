@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 import psycopg
@@ -8,6 +9,7 @@ import pytest
 
 from resources.db import batches
 from resources.db.batches import BatchRunner, Throttle, chunks, commit_batch
+from resources.db.copying import copy_columns
 from tests.fixtures.cars import unthrottled, value
 from tests.fixtures.processes import eventually
 
@@ -109,6 +111,28 @@ def test_a_frozen_batch_loses_its_locks_before_a_writer_gives_up(db, database_ur
                 assert db.execute("SELECT pg_advisory_xact_lock(1)").rowcount == 1
         finally:
             frozen.kill()
+
+
+def test_a_batch_that_froze_inside_copy_is_ended_by_the_one_that_waits(db, other_db, monkeypatch):
+    monkeypatch.setattr(batches, "MAX_COPY_SECONDS", 0)
+    monkeypatch.setattr(batches, "PAUSE_STEP_SECONDS", 0.05)
+    db.execute("CREATE TEMPORARY TABLE copied (word text)")
+    locks = []
+
+    def lock():
+        other_db.execute("SET LOCAL lock_timeout = 50")
+        return other_db.execute("SELECT pg_advisory_xact_lock(1)").rowcount
+
+    class Freezing(list):
+        def __iter__(self):
+            yield "word"
+            if db.info.transaction_status.name == "ACTIVE":
+                locks.append(commit_batch(other_db, lock))
+
+    with suppress(psycopg.Error), db.transaction():
+        db.execute("SELECT pg_advisory_xact_lock(1)")
+        copy_columns(db, "copied", {"word": Freezing(["word"])}, {})
+    assert locks == [1]
 
 
 def test_a_slow_batch_keeps_its_transaction_and_a_stuck_one_does_not(db, other_db, monkeypatch):
