@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from weakref import WeakValueDictionary
 
 from litestar import Litestar
 from litestar.config.app import AppConfig
@@ -15,6 +16,7 @@ from resources.guesses import Guesses
 from resources.logs import get_logger
 from resources.settings import Settings
 from resources.settings.rollout import Surface
+from resources.write_behind import WriteBehind
 from tazzz_assets.audience.visitors.favorites import CarView, record_views
 from tazzz_assets.cards.read.overlays import Reader
 from tazzz_assets.cards.read.read_statistics import ReadRecorder
@@ -56,14 +58,14 @@ class Services(InitPlugin):
         self.write_pool.open()
         try:
             async with (
-                self.read_recorder.flushing(),
                 following_table(self.write_pool),
                 self.catalog.follower.following(),
                 self.watcher.polling(),
             ):
                 yield
         finally:
-            await self.empty_searches.flush()
+            for recorder in (self.read_recorder, self.view_recorder, self.empty_searches):
+                await recorder.close()
             await self.pool.close()
             await asyncio.to_thread(self.write_pool.close)
 
@@ -97,40 +99,29 @@ def services_of(app: Litestar) -> Services:
     return app.plugins.get(Services)
 
 
-class ViewRecorder:
-    """Writes views of full cards apart from their requests.
-
-    It writes one batch at a time, so that slow writes take one connection and bounded memory.
-    """
+class ViewRecorder(WriteBehind[list[CarView]]):
+    """Writes views of full cards at once, but apart from their requests."""
 
     def __init__(self, pool: WritePool) -> None:
+        super().__init__(list)
         self._pool = pool
-        self._waiting: list[CarView] = []
-        self._lock = asyncio.Lock()
-        self._writes: dict[str, asyncio.Task[None]] = {}  # Each holds a visitor's latest view.
-        self._next_write: asyncio.Task[None] | None = None
+        # Each holds a visitor's latest view, and drops out after it has ended.
+        self._writes = WeakValueDictionary[str, asyncio.Task[None]]()
 
     def add(self, view: CarView) -> None:
         if len(self._waiting) >= MAX_WAITING_VIEWS:
-            get_logger().warning("views_not_recorded", views=1, error="too many are waiting")
+            self._on_failure([view], "too many are waiting")
             return
         self._waiting.append(view)
-        self._next_write = self._next_write or asyncio.create_task(self._write())
-        self._writes[view.visitor_id] = self._next_write
+        self._writes[view.visitor_id] = self._write_within(0)
 
     async def wait_until_written(self, visitor_id: str) -> None:
         """Returns once the visitor's views so far are written, or given up."""
         if write := self._writes.get(visitor_id):
             await asyncio.shield(write)
 
-    async def _write(self) -> None:
-        async with self._lock:
-            views, this_write = self._waiting, self._next_write
-            self._waiting, self._next_write = [], None
-            try:
-                await self._pool.run(record_views, views, MAX_VIEWED_CARS)
-            except Exception as error:  # Whatever the cause, nobody is there to answer to.
-                get_logger().warning(
-                    "views_not_recorded", views=len(views), error=str(error.__cause__ or error)
-                )
-            self._writes = {visitor: each for visitor, each in self._writes.items() if each is not this_write}
+    async def _write(self, batch: list[CarView]) -> None:
+        await self._pool.run(record_views, batch, MAX_VIEWED_CARS)
+
+    def _on_failure(self, batch: list[CarView], cause: str) -> None:
+        get_logger().warning("views_not_recorded", views=len(batch), error=cause)

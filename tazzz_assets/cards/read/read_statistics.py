@@ -1,9 +1,7 @@
 """Counts what reads of cards found, and writes the counts to `card_reads` apart from the requests."""
 
-import asyncio
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +11,7 @@ from resources.db.pool import ReadPool
 from resources.db.queries import load_queries
 from resources.logs import get_logger
 from resources.settings.rollout import Surface
+from resources.write_behind import WriteBehind
 from tazzz_assets.cards.build.schema import FullCard
 from tazzz_assets.cards.read.selection import Statement
 
@@ -82,42 +81,22 @@ def record_statement(tallies: Mapping[Surface, Tally]) -> Statement:
     return Statement(QUERIES["record"].as_string(), parameters)
 
 
-class ReadRecorder:
+class ReadRecorder(WriteBehind[defaultdict[Surface, Tally]]):
     """A worker's unwritten counts. It holds one tally a surface, however long writing fails."""
 
     def __init__(self, pool: ReadPool) -> None:
+        super().__init__(lambda: defaultdict(Tally))
         self._pool = pool
-        self._pending: defaultdict[Surface, Tally] = defaultdict(Tally)
 
     def add(self, surface: Surface, tally: Tally) -> None:
         if tally.counts:
-            self._pending[surface].add(tally)
+            self._waiting[surface].add(tally)
+            self._write_within(FLUSH_SECONDS)
 
-    @asynccontextmanager
-    async def flushing(self) -> AsyncIterator[None]:
-        # A cancellation would leave it unknown whether a flush was committed, so an event stops the task.
-        stopping = asyncio.Event()
-        task = asyncio.create_task(self._flush_until(stopping))
-        try:
-            yield
-        finally:
-            stopping.set()
-            await task
+    async def _write(self, batch: Mapping[Surface, Tally]) -> None:
+        await self._pool.write(*record_statement(batch))
 
-    async def _flush_until(self, stopping: asyncio.Event) -> None:
-        is_last = False
-        while not is_last:
-            with suppress(TimeoutError):
-                is_last = await asyncio.wait_for(stopping.wait(), FLUSH_SECONDS)
-            await self._flush()
-
-    async def _flush(self) -> None:
-        taken, self._pending = self._pending, defaultdict(Tally)
-        if not taken:
-            return
-        try:
-            await self._pool.write(*record_statement(taken))
-        except Exception as error:  # Whatever the cause, the counts wait for the next flush.
-            get_logger().warning("card_reads_not_recorded", error=str(error.__cause__ or error))
-            for surface, tally in taken.items():
-                self.add(surface, tally)
+    def _on_failure(self, batch: Mapping[Surface, Tally], cause: str) -> None:
+        get_logger().warning("card_reads_not_recorded", error=cause)
+        for surface, tally in batch.items():
+            self.add(surface, tally)

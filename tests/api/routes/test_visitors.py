@@ -87,6 +87,19 @@ def test_a_card_does_not_wait_for_its_view_and_the_history_does(db, other_db, ap
         assert history.result() == [2, 1]
 
 
+def test_views_that_wait_behind_a_slow_write_are_written_at_shutdown(db, database_url):
+    save_many(db, 2)
+    db.execute("""
+        CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql
+            AS 'BEGIN PERFORM pg_sleep(0.5); RETURN NEW; END';
+        CREATE TRIGGER linger BEFORE INSERT ON visitor_views FOR EACH ROW EXECUTE FUNCTION linger()
+    """)
+    with serving(database_url) as api:
+        for car_id in (1, 2):
+            api.get(f"/cars/{car_id}", headers=ANNA)
+    assert value(db, "SELECT count(*) FROM visitor_views") == 2
+
+
 def test_a_view_that_cannot_be_written_fails_no_request(db, api):
     save_many(db, 2)
     db.execute("ALTER TABLE visitor_views ADD CHECK (car_id <> 1)")
