@@ -14,6 +14,7 @@ from msgspec import Struct
 from tazzz_assets.listings.codes import Fuel, HybridKind
 from tazzz_assets.listings.landed import ESTIMATED_POWER_MARGIN, Assumption
 from tazzz_assets.listings.model import Car, Engine
+from tazzz_assets.listings.validation import BOUNDS
 from tazzz_assets.vehicles.engine_facts import KOREA, market_of
 from tazzz_assets.vehicles.lookup import POWER_TOLERANCE, is_same_power
 
@@ -214,7 +215,8 @@ def _peak_hp(car: _Motor, engine: Engine | None) -> Span | None:
 def _thirty_minute_hp(
     car: _Motor, engine: Engine | None, peak: Span | None, assumed: list[Assumption]
 ) -> Span | None:
-    own = max(car.power_30min_hp or 0, 0)
+    # SQL may have set any number, and a fee of its size would fit no column.
+    own = min(max(car.power_30min_hp or 0, 0), BOUNDS["power_30min_hp"][1])
     if own and "power_30min_hp" not in car.derived:
         return Span.around(own)
     if documented := (engine and engine.power_30min_hp) or own:

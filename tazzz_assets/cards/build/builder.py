@@ -73,7 +73,7 @@ def full_card(car: Car) -> FullCard:
     return FullCard(
         id=car.id,
         platform=platform,
-        platform_title=REGISTRY.get(platform).title if platform in REGISTRY else platform,
+        platform_title=REGISTRY.title_of(platform),
         status=car.status or Status.ACTIVE,
         title=_title(make, model, car.year or car.model_year),
         subtitle=subtitle.text,

@@ -130,7 +130,7 @@ def _advert(row: _AdvertRow) -> OtherAdvert:
     return OtherAdvert(
         id=row.id,
         platform=platform,
-        platform_title=REGISTRY.get(platform).title if platform in REGISTRY else platform,
+        platform_title=REGISTRY.title_of(platform),
         price=prices.money(row.price_amount, row.price_currency),
         price_rub=row.price_rub,
         landed_price_rub=row.landed_price_rub,

@@ -39,13 +39,14 @@ class Form(StrEnum):
     FULL = "full"
 
 
+_FEED_BYTES = "convert_to(card_feed::text, 'UTF8')"
 _STORED_SQL = {
     # The column's type vouches for valid JSON, so these ends make it an object that overlays can extend.
     Form.FEED: {
-        "stored_bytes": "convert_to(card_feed::text, 'UTF8')",
+        "stored_bytes": _FEED_BYTES,
         "is_usable": """substr(card.bytes, 1, 2) = '{"' AND substr(card.bytes, length(card.bytes)) = '}'""",
     },
-    Form.FULL: {"stored_bytes": "card_full", "is_usable": "true"},
+    Form.FULL: {"stored_bytes": f"ARRAY[{_FEED_BYTES}, card_full]", "is_usable": "true"},
 }
 
 
@@ -113,7 +114,7 @@ class CardRead(NamedTuple):
         for row in shown:
             car_id, _, stored, row_json = row[:4]
             if stored is not None and self.form is Form.FULL:
-                stored = _unpack(car_id, stored, can_rebuild=row_json is not None)
+                stored = _unpack(car_id, stored[0], stored[1], can_rebuild=row_json is not None)
             card = stored if stored and self.mode is ProjectionMode.ON else self._build(car_id, row_json)
             if card is None:
                 cards.unbuildable_ids.append(car_id)
@@ -146,9 +147,9 @@ class CardRead(NamedTuple):
                 tally.counts.update(fallbacks=1, uncompared=int(is_shadow))
 
 
-def _unpack(car_id: int, frame: bytes, *, can_rebuild: bool) -> bytes | None:
+def _unpack(car_id: int, feed: bytes, frame: bytes, *, can_rebuild: bool) -> bytes | None:
     try:
-        card = unpack_card(frame)
+        card = unpack_card(feed, frame)
         msgspec.json.decode(card.decode(), type=msgspec.Raw)
         if card.startswith(b'{"') and card.endswith(b"}"):
             return card

@@ -2,10 +2,12 @@
 
 The database names one active builder; any other version only builds cards live.
 
-A full card is stored as a zstd frame that names one of the files in `dictionaries/`, so a file there is never
-changed or removed. To add a better one, save the output of the demo generator's `train_card_dictionary(N)` as
-`N.zdict` with the next N; the highest compresses. Raise `BUILDER_VERSION` with it, so that the earlier
-release rebuilds those cards after a downgrade.
+A full card begins with the fields of its feed card, so `card_full` holds only the rest. It is a zstd frame
+that names one of the files in `dictionaries/`, so a file there is never changed or removed.
+
+To add a better one, save the output of the demo generator's `train_card_dictionary(N)` as `N.zdict` with the
+next N; the highest compresses. Raise `BUILDER_VERSION` with it, so that the earlier release rebuilds those
+cards after a downgrade.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,7 +15,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from resources.compression import decompress, ship_dictionary
+from resources.compression import FAST_LEVEL, decompress, ship_dictionary
 from resources.db.connections import Connection
 from resources.db.queries import fetch_value, fetch_values, load_queries
 from tazzz_assets.cards.build.builder import BUILDER_VERSION, BuiltCard, build_card
@@ -23,8 +25,6 @@ from tazzz_assets.listings.storage import decode_car
 DICTIONARIES_FOLDER = Path(__file__).with_name("dictionaries")
 # It spans a dictionary and the largest card. A wider one has larger tables to copy for each card.
 _WINDOW_LOG = 18
-# A card is 14% smaller than at level 3, and takes twice as long to compress.
-_LEVEL = 5
 
 _SHIPPED = [ship_dictionary(path.read_bytes(), _WINDOW_LOG) for path in DICTIONARIES_FOLDER.glob("*.zdict")]
 CARD_DICTIONARY = max(_SHIPPED, key=attrgetter("id"))
@@ -56,13 +56,19 @@ def is_builder_active(conn: Connection) -> bool:
     return active_builder(conn) == BUILDER_VERSION
 
 
-def pack_card(card: bytes) -> bytes:
-    return CARD_DICTIONARY.compress(card, _LEVEL)
+def compress_card(text: bytes) -> bytes:
+    return CARD_DICTIONARY.compress(text, FAST_LEVEL)
 
 
-def unpack_card(frame: bytes) -> bytes:
-    """Decompresses a full card, made with or without a dictionary. Raises DamagedFrame."""
-    return decompress(frame)
+def pack_card(card: BuiltCard) -> bytes:
+    return compress_card(card.full[len(card.feed) - 1 :])
+
+
+def unpack_card(feed: bytes, frame: bytes) -> bytes:
+    """Returns the full card of a stored row. Raises DamagedFrame."""
+    text = decompress(frame)
+    # Builder 2 stored the whole card.
+    return feed[:-1] + text if text.startswith(b",") else text
 
 
 class Builds(NamedTuple):
@@ -90,7 +96,7 @@ def store_cards(conn: Connection, cards: Sequence[BuiltCard]) -> list[int]:
         "car_ids": [card.car_id for card in cards],
         "revs": [card.rev for card in cards],
         "feeds": [card.feed for card in cards],
-        "fulls": [pack_card(card.full) for card in cards],
+        "fulls": [pack_card(card) for card in cards],
     }
     return fetch_values(conn, QUERIES["store"], parameters)
 

@@ -97,9 +97,9 @@ def _reprice_stored_cards(
     parameters = {"ids": list(car_ids), "version": BUILDER_VERSION}
     # Each step takes the whole batch, so that its code and tables stay in the processor's cache.
     read = []
-    for row_json, frame in conn.execute(_READ_WITH_CARDS, parameters, binary=True).fetchall():
+    for row_json, feed, frame in conn.execute(_READ_WITH_CARDS, parameters, binary=True).fetchall():
         with suppress(DamagedFrame, msgspec.DecodeError):
-            read.append((decode_car(row_json), unpack_card(frame)))
+            read.append((decode_car(row_json), unpack_card(feed, frame)))
     priced = []
     for car, full_json in read:
         warning = export_warning(car)

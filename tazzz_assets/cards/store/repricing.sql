@@ -34,8 +34,8 @@ LIMIT %(limit)s
 SELECT id, price_basis, price_valid_until FROM parsed_cars WHERE id = ANY(%(ids)b::bigint[])
 
 -- name: read_with_cards
--- The cars whose card is current: the few columns that pricing reads, and the full card.
-SELECT to_json(priced)::text, card.card_full
+-- The cars whose card is current: the few columns that pricing reads, and the card.
+SELECT to_json(priced)::text, convert_to(card.card_feed::text, 'UTF8'), card.card_full
 FROM parsed_cars AS car
 CROSS JOIN LATERAL (SELECT {columns}) AS priced
 JOIN card_projections AS card ON card.car_id = ANY(%(ids)b::bigint[])

@@ -75,7 +75,7 @@ def inspect_car(conn: Connection, car_id: int, *, with_raw: bool = False) -> dic
     lead = {name: row[name] for name in ("id", "platform", "source_id", "site_url")}
     view = lead | {name: value for name, value in row.items() if value is not None}
     try:
-        card = msgspec.json.decode(unpack_card(full_zstd)) if full_zstd is not None else None
+        card = msgspec.json.decode(unpack_card(stored.feed, full_zstd)) if full_zstd is not None else None
     except (DamagedFrame, msgspec.DecodeError) as damage:
         card, error = None, f"the stored card is damaged ({damage}); `tazzz cards verify` repairs it"
     view |= {
@@ -152,4 +152,4 @@ def _differing(pairs: Sequence[CarAndCard]) -> list[int]:
 
 
 def _shows_foreign(pair: CarAndCard) -> bool:
-    return has_foreign(pair.feed or "") or has_foreign((pair.full() or b"").decode(errors="replace"))
+    return any(has_foreign(card.decode(errors="replace")) for card in (pair.feed, pair.full()) if card)

@@ -35,7 +35,7 @@ FROM card_builder
 -- name: car
 SELECT car_json(car)::json AS car, card.built_at,
        (card.rev, card.builder_version) IS NOT DISTINCT FROM (car.rev, (SELECT version FROM card_builder)) AS is_current,
-       card.card_full, parked.error
+       convert_to(card.card_feed::text, 'UTF8') AS feed, card.card_full, parked.error
 FROM parsed_cars AS car
 LEFT JOIN card_projections AS card ON card.car_id = car.id
 LEFT JOIN card_dead_letters AS parked ON parked.car_id = car.id

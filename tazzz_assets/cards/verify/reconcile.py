@@ -55,7 +55,7 @@ class CarAndCard(NamedTuple):
     is_parked: bool
     rev: int | None
     builder_version: int | None
-    feed: str | None
+    feed: bytes | None
     full_zstd: bytes | None
 
     @property
@@ -64,12 +64,12 @@ class CarAndCard(NamedTuple):
 
     def full(self) -> bytes | None:
         try:
-            return unpack_card(self.full_zstd) if self.full_zstd else None
+            return unpack_card(self.feed, self.full_zstd) if self.feed and self.full_zstd else None
         except DamagedFrame:
             return None
 
     def matches(self, card: BuiltCard) -> bool:
-        return self.is_current and self.full() == card.full and self.feed == card.feed.decode()
+        return self.is_current and self.full() == card.full and self.feed == card.feed
 
 
 def rebuild_cards(

@@ -11,7 +11,7 @@ SELECT car.id AS car_id, car.rev AS car_rev,
        car.id IN (SELECT car_id FROM card_rebuild_outbox WHERE car_id = ANY(%(ids)b::bigint[])) AS is_queued,
        car.id IN (SELECT car_id FROM card_dead_letters WHERE car_id = ANY(%(ids)b::bigint[])) AS is_parked,
        card.rev, card.builder_version,
-       CASE WHEN %(with_bytes)s THEN card.card_feed::text END AS feed,
+       CASE WHEN %(with_bytes)s THEN convert_to(card.card_feed::text, 'UTF8') END AS feed,
        CASE WHEN %(with_bytes)s THEN card.card_full END AS full_zstd
 FROM parsed_cars AS car
 LEFT JOIN card_projections AS card ON card.car_id = car.id AND card.car_id = ANY(%(ids)b::bigint[])

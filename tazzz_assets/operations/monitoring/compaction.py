@@ -6,14 +6,12 @@ from functools import partial
 from typing import Any
 
 from msgspec import Struct
-from psycopg.abc import Params
-from psycopg.rows import namedtuple_row
 
-from resources.compression import DamagedFrame, Dictionary, dictionary_id
+from resources.compression import DamagedFrame, Dictionary, decompress, dictionary_id
 from resources.db.batches import BatchRunner
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, fetch_values, load_queries
-from tazzz_assets.cards.store.projections import CARD_DICTIONARY, pack_card, unpack_card
+from tazzz_assets.cards.store.projections import CARD_DICTIONARY, compress_card
 from tazzz_assets.listings import payloads
 from tazzz_assets.listings.payloads import MAX_SAMPLES, MIN_SAMPLES, PayloadSource, pack_with
 from tazzz_assets.listings.storage import next_car_ids
@@ -47,7 +45,7 @@ def _retrain(conn: Connection, source: PayloadSource) -> bool:
     seen.
     """
     wanted = source._asdict() | {"limit": MAX_SAMPLES}
-    latest = _fetch_frames(conn, "latest_payloads", wanted)
+    latest = fetch_rows(conn, QUERIES["latest_payloads"], wanted, binary=True)
     samples = payloads.read_samples(conn, [row.frame for row in latest])
     unseen, seen = samples[::4], [sample for place, sample in enumerate(samples) if place % 4]
     candidate = payloads.train_on(conn, seen)
@@ -66,15 +64,15 @@ def _compact_cards(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
     counts = Counter[str]()
     smaller = [
         {"ids": row.car_id, "olds": row.frame, "news": new_frame}
-        for row in _fetch_frames(conn, "read_cards", {"ids": list(car_ids)})
-        if (new_frame := _repacked(row.frame, CARD_DICTIONARY, pack_card, unpack_card, counts))
+        for row in fetch_rows(conn, QUERIES["read_cards"], {"ids": list(car_ids)}, binary=True)
+        if (new_frame := _repacked(row.frame, CARD_DICTIONARY, compress_card, decompress, counts))
     ]
     return counts + _replace(conn, "cards", smaller)
 
 
 def _compact_payloads(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
     counts, unpack = Counter[str](), partial(payloads.unpack_payload, conn)
-    rows = _fetch_frames(conn, "read_payloads", {"ids": list(car_ids)})
+    rows = fetch_rows(conn, QUERIES["read_payloads"], {"ids": list(car_ids)}, binary=True)
     newest = payloads.newest_dictionaries(conn, {PayloadSource(row.platform, row.kind) for row in rows})
     smaller = [
         {"ids": row.car_id, "kinds": row.kind, "olds": row.frame, "news": new_frame}
@@ -83,14 +81,6 @@ def _compact_payloads(conn: Connection, car_ids: Sequence[int]) -> Counter[str]:
         and (new_frame := _repacked(row.frame, dictionary, partial(pack_with, dictionary), unpack, counts))
     ]
     return counts + _replace(conn, "payloads", smaller)
-
-
-def _fetch_frames(conn: Connection, query_name: str, parameters: Params) -> list[Any]:
-    return (
-        conn.cursor(row_factory=namedtuple_row, binary=True)
-        .execute(QUERIES[query_name], parameters)
-        .fetchall()
-    )
 
 
 def _repacked(

@@ -9,7 +9,6 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from resources.compression import decompress
 from resources.db.connections import connect
 from tazzz_assets.cards.build.builder import build_card
 from tazzz_assets.cards.store.outbox import drain_batch, drain_outbox
@@ -25,7 +24,7 @@ from tazzz_assets.ingest.saving.corrections import correct_car
 from tazzz_assets.ingest.saving.save import save_listings, set_status
 from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.storage import decode_cars, next_car_ids
-from tests.fixtures.cars import listing, page, unthrottled
+from tests.fixtures.cars import listing, page, stored_cards, unthrottled
 
 cars = st.sampled_from(["a", "b", "c"])
 actors = st.sampled_from([0, 1, 2])
@@ -178,11 +177,7 @@ class Interleavings(RuleBasedStateMachine):
         if any(coverage.neglected for coverage in coverage_by_range(self.reader).values()):
             assert self.is_backfill_owed, "only a change of builder may leave work for a backfill"
             rebuild_cards(unthrottled(self.reader))
-        rows = self.reader.execute(
-            "SELECT car_id, rev, card_feed::text, card_full FROM card_projections ORDER BY 1"
-        )
-        stored = [(car_id, rev, feed.encode(), decompress(full)) for car_id, rev, feed, full in rows]
-        assert stored == [build_card(car) for car in self.cars_now()]
+        assert stored_cards(self.reader) == [build_card(car) for car in self.cars_now()]
         assert all(car.price_rub for car in self.cars_now())
 
 

@@ -11,7 +11,6 @@ import pytest
 
 from infra.demo.generator.population import generate_cars, remove_generated
 from infra.demo.price_cuts import cut_demo_prices
-from resources.compression import decompress
 from resources.settings import Settings
 from resources.settings.rollout import ProjectionMode
 from tazzz_assets.audience.visitors import own_listings
@@ -33,7 +32,7 @@ from tazzz_assets.listings.derived import COLUMN_TYPES
 from tazzz_assets.listings.model import Car
 from tazzz_assets.listings.packing import PACKED_COLUMNS
 from tazzz_assets.operations.monitoring.old_data import cutoff_of, prune_gone_cars
-from tests.fixtures.cars import RECORD, REPORT, car, listing, queued, save, unthrottled
+from tests.fixtures.cars import RECORD, REPORT, car, listing, queued, save, stored_cards, unthrottled
 from tests.fixtures.servers import Answer, completion, jpeg
 from tests.fixtures.site import copy_without_a_site
 
@@ -61,11 +60,6 @@ WRITING = re.compile(
 # Packing changes no car, as its own tests show.
 NOT_WRITERS = ("tazzz_assets/operations/packing/", "infra/schema", "infra/migrations/", "infra/benchmarks/")
 NOT_WRITERS += ("tazzz_assets/ingest/sources/recognition",)  # It renames a source, which no card shows.
-
-
-def stored_cards(db):
-    rows = db.execute("SELECT car_id, rev, card_feed::text, card_full FROM card_projections ORDER BY car_id")
-    return [(car_id, rev, feed.encode(), decompress(full)) for car_id, rev, feed, full in rows]
 
 
 def live_cards(db):

@@ -289,3 +289,10 @@ def test_the_idle_check_reads_a_row_for_each_basis_and_not_for_each_car(db):
     for node in nodes:
         nodes += node.get("Plans", [])
     assert max(node["Actual Rows"] * node["Actual Loops"] for node in nodes) <= 4
+
+
+def test_an_absurd_power_set_by_sql_does_not_stop_the_drain(db):
+    save(db, listing(1), listing(2))
+    db.execute("UPDATE parsed_cars SET fuel = 'electric', power_30min_hp = 1e300")
+    drain_outbox(db)
+    assert queued(db) == []

@@ -1,5 +1,5 @@
-from resources.compression import compress
-from tazzz_assets.cards.store.projections import pack_card, unpack_card
+from resources.compression import compress, decompress
+from tazzz_assets.cards.store.projections import compress_card
 from tazzz_assets.listings.payloads import MAX_SAMPLES, MIN_SAMPLES
 from tazzz_assets.operations.monitoring import compaction
 from tazzz_assets.operations.monitoring.compaction import Compacted, compact_storage
@@ -23,7 +23,7 @@ def store_plain_frames(db, count):
     for first in range(1, count + 1, 50):
         save_records(db, range(first, min(first + 50, count + 1)))
     cards = db.execute(CARDS).fetchall()
-    db.cursor().executemany(SET_CARD, [(compress(unpack_card(frame)), car_id) for car_id, frame in cards])
+    db.cursor().executemany(SET_CARD, [(compress(decompress(frame)), car_id) for car_id, frame in cards])
     db.cursor().executemany(SET_PAYLOAD, [(compress(record(car_id)), car_id) for car_id, _ in cards])
     return cards
 
@@ -55,7 +55,7 @@ def test_a_site_that_changed_its_layout_gets_a_new_dictionary(db):
 
 def test_another_writers_rows_are_neither_overwritten_nor_waited_for(db, other_db, monkeypatch):
     store_plain_frames(db, MIN_SAMPLES)
-    card, payload, replace = pack_card(b"newer"), compress(b"newer"), compaction._replace
+    card, payload, replace = compress_card(b"newer"), compress(b"newer"), compaction._replace
 
     def replace_after_a_write(conn, subject, rows):
         other_db.execute(*((SET_CARD, [card, 1]) if subject == "cards" else (SET_PAYLOAD, [payload, 1])))
