@@ -283,7 +283,9 @@ def load_index(
             while batch := list(islice(cars, LOAD_BATCH_ROWS)):
                 raise_if_stopped()
                 index.append(batch)
-    return index.prepare_fold()(), version
+    fold = index.prepare_fold()
+    del index
+    return fold(), version
 
 
 def _restore_triggers(conn: Connection) -> None:

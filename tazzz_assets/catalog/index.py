@@ -36,6 +36,8 @@ MODEL_OF_MAKE = "model_of_make"
 VERDICT = "verdict"
 # These columns come from the others and the market prices.
 _JUDGED = (DIFFERENCE, PLAUSIBLE_DROP, VERDICT, IS_SUSPICIOUS)
+# Judging takes over 100 bytes a row while it lasts.
+_JUDGED_ROWS_AT_ONCE = 50_000
 # Up to here, counting with a bitmap for each value beats a pass over the rows.
 MAX_BITMAPS = 32
 
@@ -108,7 +110,8 @@ class ColumnIndex:
             self.market = market
             # A fold may be reading the old arrays.
             self.columns |= {name: Numbers() for name in _JUDGED}
-            self._judge(slice(None))
+            for start in range(0, self.size, _JUDGED_ROWS_AT_ONCE):
+                self._judge(slice(start, start + _JUDGED_ROWS_AT_ONCE))
             self._sort(_JUDGED)
 
     def masks(self, wanted: CarFilter) -> dict[str, Mask]:
@@ -162,19 +165,25 @@ class ColumnIndex:
         return len(RANGES[name].edges) + 2 if name in RANGES else len(self.dictionaries[name])
 
     def prepare_fold(self) -> Callable[[], "ColumnIndex"]:
-        """Returns a function that folds the index as it is now. That may run in a thread beside `replace`."""
-        is_live, market = self.is_live.copy(), self.market
-        values = {name: column.values for name, column in self.columns.items()}
+        """Returns a function that folds the index as it is now. That may run in a thread beside `replace`.
+
+        It lets go of each part that it has copied, so folding an index that nobody else holds takes little
+        more memory than the index.
+        """
+        is_live, market, dictionaries = self.is_live.copy(), self.market, self.dictionaries
+        values, words = {name: column.values for name, column in self.columns.items()}, self.words
 
         def fold() -> ColumnIndex:
+            nonlocal words
             rows = np.flatnonzero(is_live)
             rows = rows[values["id"].take(rows).argsort(kind="stable")]
             new_rows = np.full(len(is_live), -1, np.int32)
             new_rows[rows] = np.arange(len(rows))
-            folded = ColumnIndex(market, self.dictionaries)
-            folded.columns = {name: Numbers(each.take(rows)) for name, each in values.items()}
-            folded.words = self.words.renumbered(new_rows)
-            folded.is_live = np.ones(len(rows), np.bool_)
+            folded = ColumnIndex(market, dictionaries)
+            folded.columns = {name: Numbers(values.pop(name).take(rows)) for name in list(values)}
+            folded.words = words = words.renumbered(new_rows)
+            del rows, new_rows
+            folded.is_live = np.ones(len(folded.columns["id"].values), np.bool_)
             folded.sorted_size = folded.size
             folded._sort(folded.columns)
             return folded
@@ -186,7 +195,7 @@ class ColumnIndex:
         self.is_live[rows] = False
 
     def _judge(self, rows: slice) -> None:
-        """Appends the judged values of the last rows."""
+        """Appends the judged values of the first rows that have none."""
         any_of, platforms = self.dictionaries["platform"].any_of, self.columns["platform"].values[rows]
         differences, doubts = self.market.judge(self.columns, rows, lambda code: any_of(platforms, [code]))
         drops, codes = (

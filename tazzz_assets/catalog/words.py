@@ -4,16 +4,13 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
+from tazzz_assets.listings.flags import folded_words
 from tazzz_assets.vehicles.matching import canonical_make, canonical_model, latin_spellings
 
 # These are a car's words. The stored ones lack the year of a car whose title shows its model year.
 WORDS_SQL = """CASE WHEN year IS NULL AND model_year IS NOT NULL
 THEN search_words || array_to_tsvector(ARRAY[model_year::text]) ELSE search_words END"""
 MIN_PREFIX_CHARS = 3
-
-# Words are folded and split as the SQL function search_words_v1 does.
-_FOLDING = str.maketrans("ёäöüéëš", "еaouees")
-_SEPARATOR = re.compile(r"[^0-9a-zа-я.]+|(?<![0-9])\.|\.(?![0-9])")
 
 _ADJECTIVE = re.compile(r"([а-я]{3,})(?:ая|яя|ое|ее|ые|ие|ого|его|ую|юю)")
 _NOUN = re.compile(r"([а-я]{4,})[аеиуы]")
@@ -36,7 +33,7 @@ NOTHING = Group(needs_all=False, parts=())
 
 
 def search_words(text: str) -> list[str]:
-    return list(filter(None, _SEPARATOR.split(text.lower().translate(_FOLDING))))
+    return folded_words(text.lower()).split()
 
 
 def exact_words(text: str) -> Pattern:
@@ -79,7 +76,7 @@ def _spellings(typed: str) -> list[str | None]:
 
 def _base_forms(word: str) -> list[str]:
     """Returns what the stored word would be: чёрный for чёрная, москв… for москве, q7 for ку7."""
-    plain = word.translate(_FOLDING)
+    plain = word.replace("ё", "е")
     if adjective := _ADJECTIVE.fullmatch(plain):
         return [adjective[1] + ending for ending in ("ый", "ий", "ой")]
     if noun := _NOUN.fullmatch(plain):

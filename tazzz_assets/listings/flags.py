@@ -68,5 +68,10 @@ def searched_words(car: Car) -> str:
         (car.generation or "") if car.generation_ru is None else car.generation_ru,
         (car.trim or "") if car.trim_ru is None else car.trim_ru,
     )
-    words = " ".join(_WORD.findall(" ".join(texts)[:_MAX_SEARCHED_CHARS])).lower()
+    return folded_words(" ".join(texts)[:_MAX_SEARCHED_CHARS])
+
+
+def folded_words(text: str) -> str:
+    """Returns the text's words between spaces, folded and split as the SQL function search_words_v1 does."""
+    words = " ".join(_WORD.findall(text)).lower()
     return _ACCENT.sub(lambda letter: _UNACCENTED[letter[0]], words)
