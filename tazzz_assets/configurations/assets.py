@@ -14,6 +14,7 @@ from resources.dagster import (
     Runner,
     in_step,
     one_op_job,
+    only_counted,
     report_table,
     table_metadata,
 )
@@ -46,7 +47,7 @@ def car_configurations(
     if not config.paths:
         if context.job_name == import_configurations.name:
             raise dg.Failure("Nothing was imported: give `paths` at least one file or folder on this server.")
-        return in_step(table_metadata(runner.conn, "car_configurations"))
+        return only_counted(context, runner.conn, "car_configurations")
     paths = [Path(path).expanduser() for path in config.paths]
     report = import_sheet_files(runner, settings, paths, legacy=config.legacy, encoding=config.encoding)
     for note in report.first_rejects + report.first_left_as_text:

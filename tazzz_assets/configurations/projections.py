@@ -3,7 +3,6 @@
 Like a card, a stored reply is a cache. The API builds one that is stale or missing, and gets the same bytes.
 """
 
-from collections.abc import Iterator, Sequence
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -15,17 +14,17 @@ from psycopg.rows import TupleRow
 from resources.compression import DamagedFrame, train_dictionary
 from resources.db.batches import BatchRunner
 from resources.db.connections import Connection
-from resources.db.queries import fetch_rows, fetch_values, load_queries
+from resources.db.queries import fetch_values, load_queries
 from resources.files.disk import KB
 from tazzz_assets.cards.build.builder import BUILDER_VERSION
 from tazzz_assets.configurations.diet.training import MAX_ROWS, has_full_sample, sample_ids
 from tazzz_assets.configurations.parsing.consumers import build_sheet
 from tazzz_assets.configurations.parsing.schema import BadSheet
 from tazzz_assets.configurations.storage.archive import add_dictionary, newest_dictionary
-from tazzz_assets.configurations.storage.rows import BATCH_SHEETS, SheetRead
+from tazzz_assets.configurations.storage.rows import SheetRead, read_by_row_ids, store_derived
 from tazzz_assets.enrichment.glossary import vocabulary
-from tazzz_assets.enrichment.glossary.store import claim_version, shipped_release, with_imports
-from tazzz_assets.enrichment.glossary.vocabulary import Glossary, shipped_glossary
+from tazzz_assets.enrichment.glossary.store import claim_version, glossary_at, shipped_release
+from tazzz_assets.enrichment.glossary.vocabulary import Glossary
 
 QUERIES = load_queries(__file__)
 # Raise it when the same sheet and glossary give other bytes. A test pins them.
@@ -67,28 +66,16 @@ def store_replies(runner: BatchRunner) -> int:
     if not has_stale_replies(conn):
         return 0
     version, stamp = claim_version(conn)
-    glossary = with_imports(conn, shipped_glossary(), version)
+    glossary = glossary_at(conn, version, stamp)
     _train_if_needed(conn, glossary)
     digest, dictionary, _ = newest_dictionary(conn, "served")
     inputs = {"stamp": stamp, "edition": edition(), "dictionary": digest}
-    rows: list[dict[str, Any]] = []
 
-    def compute(ids: Sequence[int]) -> None:
-        rows[:] = [
-            inputs
-            | {"config_car_id": row.config_car_id, "source": row.source, "rev": row.rev}
-            | {"body_zstd": body and dictionary.compress(body, LEVEL)}
-            for row, body in _replies(conn, ids, glossary)
-        ]
+    def derive(read: SheetRead, row: TupleRow) -> dict[str, Any]:
+        body = _reply_if_readable(read, row, glossary)
+        return inputs | {"body_zstd": body and dictionary.compress(body, LEVEL)}
 
-    def write(_: Sequence[int]) -> int:
-        conn.cursor().executemany(QUERIES["store"], rows)
-        return len(rows)
-
-    def next_ids(after_id: int, limit: int) -> list[int]:
-        return _next_stale_ids(conn, after_id, min(limit, BATCH_SHEETS))
-
-    return sum(runner.run(next_ids, write, prepare=compute))
+    return store_derived(runner, _next_stale_ids, derive, QUERIES["store"])
 
 
 def _next_stale_ids(conn: Connection, after_id: int, limit: int) -> list[int]:
@@ -96,20 +83,17 @@ def _next_stale_ids(conn: Connection, after_id: int, limit: int) -> list[int]:
     return fetch_values(conn, QUERIES["next_stale_ids"], parameters)
 
 
-def _replies(conn: Connection, ids: Sequence[int], glossary: Glossary) -> Iterator[tuple[Any, bytes | None]]:
-    """Yields each sheet's row with its reply, or with None if it cannot be read."""
-    for start in range(0, len(ids), BATCH_SHEETS):
-        read = SheetRead.of_row_ids(ids[start : start + BATCH_SHEETS])
-        for row in fetch_rows(conn, *read.statement(), binary=True):
-            try:
-                yield row, build_reply(read, row, glossary)
-            except BadSheet:
-                yield row, None
+def _reply_if_readable(read: SheetRead, row: TupleRow, glossary: Glossary) -> bytes | None:
+    try:
+        return build_reply(read, row, glossary)
+    except BadSheet:
+        return None
 
 
 def _train_if_needed(conn: Connection, glossary: Glossary) -> None:
     """Trains the dictionary once there is a full sample. Fewer replies take little room without one."""
     if newest_dictionary(conn, "served").digest is None and has_full_sample(conn):
-        samples = [body for _, body in _replies(conn, sample_ids(conn, MAX_ROWS), glossary) if body]
+        sheets = read_by_row_ids(conn, sample_ids(conn, MAX_ROWS))
+        samples = [body for read, row in sheets if (body := _reply_if_readable(read, row, glossary))]
         if content := train_dictionary(samples, DICTIONARY_BYTES):
             add_dictionary(conn, "served", content, len(samples))

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 from functools import cache
-from uuid import UUID
 
 from psycopg.sql import SQL
 
@@ -13,15 +12,13 @@ from resources.db.queries import load_queries
 from tazzz_assets.cards.read.selection import Selection, Statement
 from tazzz_assets.configurations.parsing.schema import SheetSource
 from tazzz_assets.configurations.projections import build_reply, edition
-from tazzz_assets.configurations.storage.rows import SheetRead
-from tazzz_assets.enrichment.glossary.store import with_imports
-from tazzz_assets.enrichment.glossary.vocabulary import Glossary, shipped_glossary
+from tazzz_assets.configurations.storage.rows import READ_SHEETS, SheetRead
+from tazzz_assets.enrichment.glossary.store import cached_glossary, glossary_at
+from tazzz_assets.enrichment.glossary.vocabulary import shipped_glossary
 from tazzz_assets.enrichment.sheet_figures import SOURCE_OF_CAR
 
 QUERIES = load_queries(__file__)
 _BY_ID, _OF_CAR = QUERIES["by_id"].as_string(), QUERIES["of_car"].as_string()
-
-_latest: dict[UUID, Glossary] = {}
 
 
 def sheet_by_id(config_car_id: int, sources: Sequence[SheetSource] = tuple(SheetSource)) -> Statement:
@@ -51,16 +48,13 @@ async def _serve(
         return read.dictionary(digest, dictionary_content).decompress(frame)
     if row[0] is None:
         return None
-    if (glossary := _latest.get(stamp)) is None:
-        glossary = await asyncio.to_thread(shipped_glossary)
-        if version:
-            glossary = await threads.run(with_imports, glossary, version)
-        _latest.clear()
-        _latest[stamp] = glossary
-    return await asyncio.to_thread(build_reply, read, tuple(row), glossary)
+    imported = None
+    if version:
+        imported = cached_glossary(stamp) or await threads.run(glossary_at, version, stamp)
+    return await asyncio.to_thread(lambda: build_reply(read, tuple(row), imported or shipped_glossary()))
 
 
 @cache
 def _statement(selection: str) -> str:
-    sheets, _ = SheetRead(QUERIES["without_reply"], {}).statement()
+    sheets = READ_SHEETS.format(selection=QUERIES["without_reply"])
     return QUERIES["reply_or_sheet"].format(selection=SQL(selection), sheets=sheets).as_string()

@@ -1,14 +1,15 @@
 """Reading and writing the rows of `car_configurations`, in the old form or the slim one."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from uuid import UUID
 
 import msgspec
 from psycopg.rows import TupleRow
-from psycopg.sql import Composable, Composed
+from psycopg.sql import SQL, Composable, Composed
 
 from resources.compression import DamagedFrame, Dictionary
+from resources.db.batches import BatchRunner
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, load_queries
 from tazzz_assets.configurations.storage import archive
@@ -28,6 +29,7 @@ from tazzz_assets.configurations.storage.forms import (
 )
 
 QUERIES = load_queries(__file__)
+READ_SHEETS = QUERIES["read_sheets"]
 _WHOLE = msgspec.json.Decoder(tuple[Any, Any, Any, Any])
 _WITH_RAW_COPIES = msgspec.json.Decoder(tuple[Any, Any, msgspec.Raw, msgspec.Raw])
 
@@ -49,12 +51,8 @@ class SheetRead:
     def of_keys(cls, keys: Iterable[SheetKey]) -> "SheetRead":
         return cls(QUERIES["by_keys"], key_arrays(keys))
 
-    @classmethod
-    def of_row_ids(cls, row_ids: Sequence[int]) -> "SheetRead":
-        return cls(QUERIES["by_row_ids"], {"ids": list(row_ids)})
-
     def statement(self) -> tuple[Composed, dict[str, Any]]:
-        return QUERIES["read_sheets"].format(selection=self._selection), self.parameters
+        return READ_SHEETS.format(selection=self._selection), self.parameters
 
     def dictionary(self, digest: bytes | None, content: bytes | None) -> Dictionary:
         """Returns the dictionary that a row names. The row has its content unless it was cached."""
@@ -75,6 +73,39 @@ def load_sheets(conn: Connection, keys: Iterable[SheetKey]) -> dict[SheetKey, Lo
     read = SheetRead.of_keys(set(keys))
     sheets = read.finish(conn.execute(*read.statement(), binary=True).fetchall())
     return {SheetKey(sheet.config_car_id, sheet.source): sheet for sheet in sheets}
+
+
+def read_by_row_ids(conn: Connection, row_ids: Sequence[int]) -> Iterator[tuple[SheetRead, Any]]:
+    """Yields each sheet's row with the read that can finish it, holding one batch at a time."""
+    for start in range(0, len(row_ids), BATCH_SHEETS):
+        read = SheetRead(QUERIES["by_row_ids"], {"ids": list(row_ids[start : start + BATCH_SHEETS])})
+        yield from ((read, row) for row in fetch_rows(conn, *read.statement(), binary=True))
+
+
+def store_derived(
+    runner: BatchRunner,
+    next_ids: Callable[[Connection, int, int], Sequence[int]],
+    derive: Callable[[SheetRead, TupleRow], dict[str, Any]],
+    store: SQL,
+) -> int:
+    """Runs `store` on each sheet's key, `rev` and derived values. Returns how many sheets there were."""
+    conn = runner.conn
+    rows: list[dict[str, Any]] = []
+
+    def compute(ids: Sequence[int]) -> None:
+        rows[:] = [
+            {"config_car_id": row.config_car_id, "source": row.source, "rev": row.rev} | derive(read, row)
+            for read, row in read_by_row_ids(conn, ids)
+        ]
+
+    def write(_: Sequence[int]) -> int:
+        conn.cursor().executemany(store, rows)
+        return len(rows)
+
+    def next_batch(after_id: int, limit: int) -> Sequence[int]:
+        return next_ids(conn, after_id, min(limit, BATCH_SHEETS))
+
+    return sum(runner.run(next_batch, write, prepare=compute))
 
 
 def decode_slim(frame: bytes | None, dictionary: Dictionary, *, defers_copies: bool = False) -> SheetValues:

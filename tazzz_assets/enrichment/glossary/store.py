@@ -95,7 +95,11 @@ def current_glossary(conn: Connection) -> Glossary:
 
     Call it in the transaction that writes the translations, so that a racing import corrects them.
     """
-    version, stamp = claim_version(conn)
+    return glossary_at(conn, *claim_version(conn))
+
+
+def glossary_at(conn: Connection, version: int, stamp: UUID) -> Glossary:
+    """Returns the shipped glossary with the imports of a version, and caches it by that version's stamp."""
     if not version:
         return shipped_glossary()
     glossary = _latest.get(stamp)
@@ -104,6 +108,10 @@ def current_glossary(conn: Connection) -> Glossary:
         _latest.clear()
         _latest[stamp] = glossary
     return glossary
+
+
+def cached_glossary(stamp: UUID) -> Glossary | None:
+    return _latest.get(stamp)
 
 
 def with_imports(conn: Connection, release: Glossary, version: int) -> Glossary:
