@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 import psycopg
 from psycopg.sql import SQL
 
+from resources.db.batches import short_transaction
 from resources.db.connections import Connection
 from resources.db.queries import fetch_value, fetch_values, load_queries
 from resources.settings import Settings
@@ -13,6 +14,7 @@ from tazzz_assets.enrichment.enricher import Enricher
 from tazzz_assets.enrichment.registry import ENRICHERS
 
 QUERIES = load_queries(__file__)
+MIN_BYTES_TO_SHRINK = 5_000_000
 
 
 def queue_enrichment(conn: Connection, car_ids: Sequence[int], *, is_saved: bool = False) -> None:
@@ -86,6 +88,15 @@ def swept_inputs(conn: Connection, enricher: Enricher) -> str | None:
 def next_due_ids(conn: Connection, enricher: Enricher, after_id: int, limit: int) -> list[int]:
     parameters = {"name": enricher.name, "after_id": after_id, "limit": limit}
     return fetch_values(conn, QUERIES["next_due_ids"], parameters, prepare=False)
+
+
+def shrink_if_empty(conn: Connection) -> None:
+    """Gives back the room that a sweep over all cars took, which no vacuum does for the indexes."""
+    if fetch_value(conn, QUERIES["is_large_and_empty"], {"bytes": MIN_BYTES_TO_SHRINK}):
+        with suppress(psycopg.errors.LockNotAvailable), short_transaction(conn):
+            conn.execute(QUERIES["lock_at_once"])
+            if fetch_value(conn, QUERIES["is_large_and_empty"], {"bytes": 0}):
+                conn.execute(QUERIES["truncate"])
 
 
 def has_work(conn: Connection, enricher: Enricher, settings: Settings) -> bool:

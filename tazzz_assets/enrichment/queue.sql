@@ -47,3 +47,12 @@ LIMIT %(limit)s
 
 -- name: in_backoff
 SELECT FROM enrichers WHERE name = %(name)s AND resting_until > now()
+
+-- name: is_large_and_empty
+SELECT pg_total_relation_size('enrichment_queue') > %(bytes)s AND NOT EXISTS (SELECT FROM enrichment_queue)
+
+-- name: lock_at_once
+LOCK enrichment_queue NOWAIT
+
+-- name: truncate
+TRUNCATE enrichment_queue

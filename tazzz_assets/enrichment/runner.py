@@ -44,6 +44,7 @@ def run_enricher(runner: BatchRunner, enricher: Enricher, settings: Settings) ->
             conn.execute(QUERIES["back_off"], {"name": enricher.name, "seconds": BACKOFF_SECONDS})
         raise
     conn.execute(QUERIES["finish"], {"name": enricher.name})
+    queue.shrink_if_empty(conn)
     return {name: counts[name] for name in ("checked", "changed", "postponed")}
 
 

@@ -70,7 +70,7 @@ def generate_cars(
     with start_workers(conn, workers or default_workers(conn, count)) as pool:
         for saved in pool.map(partial(_save_cars, seed), chunks(range(count))):
             counts += saved
-            tidy_after(conn, saved["created"])
+            tidy_after(conn, saved["updated"], new_rows=saved["created"])
             on_progress(f"{counts.total():,} of {count:,} cars")
     outcome = {name: counts[name] for name in ("created", "updated", "unchanged")} | {"seed": seed}
     journal.finish_import(conn, import_id, outcome)

@@ -189,7 +189,7 @@ class _Import:
             save_batch = partial(staging.save_batch, spool, self._list_times)
             for counts, unsaved, car_ids in pool.map(save_batch, batches):
                 self._cars += counts
-                tidy_after(self._conn, counts["created"] + counts["updated"])
+                tidy_after(self._conn, counts["updated"], new_rows=counts["created"])
                 if retirement:
                     retirement.note_listed(car_ids)
                 self._reject([Reject(self._name(each.file_number), *each[1:]) for each in unsaved])

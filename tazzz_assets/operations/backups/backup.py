@@ -1,7 +1,6 @@
 """Taking a backup, deleting old scheduled ones, and telling whether one is due, overdue or has failed."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -28,9 +27,11 @@ from tazzz_assets.operations.backups.dumps import (
     write_dump,
 )
 from tazzz_assets.operations.backups.home_files import write_home_archive
+from tazzz_assets.operations.locks import session_lock
 
 QUERIES = load_queries(__file__)
 INTERRUPTED = "It was interrupted."
+_UNDER_WAY = "Another backup of this database is under way; wait for it to end."
 # A fault that lasts, such as a folder too small for the photos, must not cost a dump every hour.
 MAX_DUMPS_PER_DAY = 3
 # A daily backup has six hours for its retries.
@@ -104,7 +105,7 @@ def back_up(
 
     A failure is recorded. Until the new dump is verified, whatever was at `path` stays.
     """
-    with _backup_lock(conn), mirror_lock(settings):
+    with session_lock(conn, QUERIES, _UNDER_WAY), mirror_lock(settings):
         for abandoned in fetch_values(conn, QUERIES["fail"], {"error": INTERRUPTED}):
             for file in (Path(abandoned), home_archive(Path(abandoned))):
                 with suppress(OSError):
@@ -139,7 +140,7 @@ def _keep_beside(conn: Connection, settings: Settings, dump: Dump, show: Show) -
 
 def back_up_and_prune(conn: Connection, settings: Settings, show: Show) -> tuple[Dump, list[str]]:
     """Takes a scheduled backup, then deletes the expired ones. Returns the dump and their paths."""
-    with _backup_lock(conn):
+    with session_lock(conn, QUERIES, _UNDER_WAY):
         own = _own_dumps(conn, settings)
         # An incomplete backup never got as far as deleting, and a run of them would fill the folder.
         deleted = _delete_old_dumps(conn, settings) if own and not own[0].is_whole else []
@@ -191,21 +192,9 @@ def _require_room(conn: Connection, settings: Settings, folder: Path) -> None:
     database_bytes = fetch_value(conn, QUERIES["database_bytes"])
     last = last_dump(conn)
     expected_bytes = last.size_bytes * 1.2 if last else database_bytes / 2
-    # Refuses a dump that would fill its disk, which the database may share.
-    require_free_space(private_folder(folder), "a dump needs", expected_bytes, settings.min_free_disk_mb)
+    require_dump_room(private_folder(folder), expected_bytes, settings.min_free_disk_mb)
 
 
 def require_dump_room(folder: Path, expected_bytes: float, spare_mb: int) -> None:
     """The folder may share its disk with the database, which a dump must not fill."""
     require_free_space(folder, "a dump needs", expected_bytes, spare_mb)
-
-
-@contextmanager
-def _backup_lock(conn: Connection) -> Iterator[None]:
-    if not fetch_value(conn, QUERIES["try_lock"]):
-        raise OperatorError("Another backup of this database is under way; wait for it to end.")
-    try:
-        yield
-    finally:
-        with suppress(psycopg.OperationalError):
-            conn.execute(QUERIES["unlock"])

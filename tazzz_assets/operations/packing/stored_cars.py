@@ -5,26 +5,28 @@ every car anew, into the space that the cars before it have freed.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
 from functools import partial
 
 import msgspec
-import psycopg
 from msgspec import Struct
 from psycopg.sql import SQL, Composable, Composed, Identifier
 
 from resources.db.batches import BatchRunner
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, fetch_value, fetch_values, load_queries, table_columns
-from resources.errors import OperatorError
 from resources.workers import default_workers
 from tazzz_assets.listings.packing import PACKED_COLUMNS, PROSE_COLUMN
 from tazzz_assets.listings.shared_texts import must_stay_plain, pack_values
 from tazzz_assets.listings.storage import next_car_ids
 from tazzz_assets.listings.upkeep import rows_between_tidyings, tidy, tidy_after
+from tazzz_assets.operations.locks import session_lock
 
 QUERIES = load_queries(__file__)
 CHECKPOINT = "pack cars"
+MAX_SHARES_MOVED_AGAIN = 8
+# A smaller cut may be only of pages that happened to be empty.
+_CUT_SHORT_SHARE = 0.9
+_UNDER_WAY = "The cars are being packed already, by another command or by `tazzz up`."
 _VARIABLE_TYPES = ("text", "text[]", "jsonb", "tsvector", "bytea")
 _PLAIN = [Identifier(f"plain_{name}") for name in PACKED_COLUMNS]
 
@@ -43,7 +45,7 @@ def is_packing_due(conn: Connection) -> bool:
 def pack_stored_cars(runner: BatchRunner, workers: int | None = None) -> Packed:
     """Packs every plain value but those of drafts and visitors' listings. An interrupted run resumes."""
     conn = runner.conn
-    with _alone(conn):
+    with session_lock(conn, QUERIES, _UNDER_WAY):
         bytes_before = fetch_value(conn, QUERIES["size"])
         if last_id := fetch_value(conn, QUERIES["last_released_id"]):
             workers = workers or default_workers(conn, last_id, runner.throttle.rows_per_second)
@@ -57,31 +59,39 @@ def pack_stored_cars(runner: BatchRunner, workers: int | None = None) -> Packed:
         return Packed(cars, bytes_before, fetch_value(conn, QUERIES["size"]))
 
 
-@contextmanager
-def _alone(conn: Connection) -> Iterator[None]:
-    if not fetch_value(conn, QUERIES["try_lock"]):
-        raise OperatorError("The cars are being packed already, by another command or by `tazzz up`.")
-    try:
-        yield
-    finally:
-        with suppress(psycopg.Error):  # A lost connection has released the lock already.
-            conn.execute(QUERIES["unlock"])
-
-
 def _pack_released(runner: BatchRunner, workers: int) -> int:
     conn = runner.conn
     tidy(conn)
     cars = _count_tidily(
         conn, runner.spread(partial(next_car_ids, conn), _pack, workers, checkpoint=CHECKPOINT)
     )
-    # The cars that were written before any space was free went to the end of the files, and move once more.
-    tidy(conn)
-    first_ids = next_car_ids(conn, -1, rows_between_tidyings(conn) + 4 * workers * runner.throttle.batch_rows)
-    next_ids = partial(next_car_ids, conn, last_id=max(first_ids, default=0))
-    cars += sum(packed for _, packed in runner.spread(next_ids, _pack, workers))
-    conn.execute(QUERIES["vacuum"], prepare=False)
+    cars += _vacate_end(runner, workers)
     _rebuild_indexes(conn)
     conn.execute(QUERIES["finish"])
+    return cars
+
+
+def _vacate_end(runner: BatchRunner, workers: int) -> int:
+    """Moves the first cars once more, a share at a time, until the TOAST file can be cut short.
+
+    Those that were written before a vacuum had freed any space went to its end. How many they are is
+    unknown, since a vacuum is skipped while autovacuum has the table. Returns how many it packed.
+    """
+    conn = runner.conn
+    tidy(conn)
+    share = rows_between_tidyings(conn)
+    toast_bytes, moved_to_id, cars = fetch_value(conn, QUERIES["toast_size"]), -1, 0
+    for _ in range(MAX_SHARES_MOVED_AGAIN):
+        last_id = max(next_car_ids(conn, moved_to_id, share), default=moved_to_id)
+        batches = runner.spread(
+            partial(next_car_ids, conn, last_id=last_id), _pack, workers, after_id=moved_to_id
+        )
+        cars += sum(packed for _, packed in batches)
+        conn.execute(QUERIES["vacuum"], prepare=False)
+        is_cut_short = fetch_value(conn, QUERIES["toast_size"]) < toast_bytes * _CUT_SHORT_SHARE
+        if is_cut_short or not next_car_ids(conn, last_id, 1):
+            break
+        moved_to_id = last_id
     return cars
 
 

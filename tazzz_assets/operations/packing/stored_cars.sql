@@ -34,6 +34,9 @@ WHERE car.id = ANY(%(ids)s::bigint[]) AND car.id = copied.id
 -- Cutting the files short takes a lock, which Postgres gives up as soon as somebody waits for it.
 VACUUM (ANALYZE, INDEX_CLEANUP on) parsed_cars
 
+-- name: toast_size
+SELECT pg_relation_size(reltoastrelid) FROM pg_class WHERE oid = 'parsed_cars'::regclass
+
 -- name: indexes
 SELECT relname AS name, NOT indisvalid AND relname ~ '_cc(new|old)[0-9]*$' AS is_left_over
 FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid WHERE indrelid = 'parsed_cars'::regclass

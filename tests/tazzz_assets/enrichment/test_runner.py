@@ -50,6 +50,18 @@ def test_only_needy_cars_are_written_through_the_outbox_and_a_second_run_does_no
     assert run(db)["checked"] == 0
 
 
+def test_an_emptied_queue_gives_its_room_back_but_not_under_a_writer(db, other_db, monkeypatch):
+    monkeypatch.setattr(queue, "MIN_BYTES_TO_SHRINK", 0)
+    save(db, listing(1))
+    run(db)
+    assert value(db, "SELECT pg_relation_size('enrichment_queue')") == 0
+    with other_db.transaction():
+        other_db.execute("INSERT INTO enrichment_queue (enricher, car_id) VALUES ('seats', 1)")
+        queue.shrink_if_empty(db)
+    queue.shrink_if_empty(db)
+    assert value(db, "SELECT count(*) FROM enrichment_queue") == 1
+
+
 def test_a_saved_car_and_one_changed_by_hand_are_queued(db):
     save(db, listing(1))
     run(db)

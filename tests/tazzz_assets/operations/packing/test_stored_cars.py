@@ -44,6 +44,20 @@ def test_the_files_shrink_and_writes_between_the_batches_stand(db, other_db, mon
     )
 
 
+def test_the_files_shrink_though_the_first_vacuums_were_skipped(db, monkeypatch):
+    monkeypatch.setattr(upkeep, "MIN_ROWS_BETWEEN_TIDYINGS", 10)
+    generate_cars(db, 120, seed=3)
+    fresh_bytes = value(db, TOAST_BYTES)
+    store_as_released(db)
+    db.execute("VACUUM FULL parsed_cars")
+    skips, tidy = [True] * 4, upkeep.tidy
+    monkeypatch.setattr(
+        upkeep, "tidy", lambda conn: upkeep._untidy_rows.clear() or (skips and skips.pop()) or tidy(conn)
+    )
+    pack_stored_cars(unthrottled(db, 2))
+    assert value(db, TOAST_BYTES) < 1.5 * fresh_bytes
+
+
 def test_later_runs_pack_what_sql_wrote_and_leave_a_draft(db):
     save(db, listing(1), listing(2), listing(3, status=Status.DRAFT))
     odd = '{"findings": 7, "mine": [1.50, "100%"]}'
@@ -88,6 +102,16 @@ def test_what_an_interrupted_rebuild_of_an_index_left_is_dropped(db, other_db):
     assert value(db, invalid) == 1
     pack_stored_cars(unthrottled(db))
     assert (value(db, invalid), is_packing_due(db)) == (0, False)
+
+
+def test_new_cars_cause_no_vacuum_of_the_large_tables(db, monkeypatch):
+    monkeypatch.setattr(upkeep, "MIN_ROWS_BETWEEN_TIDYINGS", 3)
+    save_many(db, 3)
+    vacuums = "SELECT pg_stat_get_vacuum_count('parsed_cars'::regclass)"
+    upkeep.tidy_after(db, 2, new_rows=1)
+    assert (value(db, "SELECT count(*) FROM unnumbered_changes"), value(db, vacuums)) == (0, 0)
+    upkeep.tidy_after(db, 1, new_rows=2)
+    assert value(db, vacuums) == 1
 
 
 def test_a_long_pass_numbers_the_log_as_it_goes(db, monkeypatch):
