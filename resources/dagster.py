@@ -30,6 +30,8 @@ ROW_COUNT = "dagster/row_count"
 DATA_TIME = "dagster/last_updated_timestamp"
 # Dagster gives this version to an asset that was never materialised, and to an event that names none.
 _UNCHANGING_VERSION = dg.DataVersion("INITIAL")
+# With this metadata an output is no materialisation. The key is private to Dagster, so a test holds it.
+_ONLY_OBSERVED = "__source_asset_observation__"
 _SOURCES = re.compile(r" From: ([\w., ]+)\.$")
 
 
@@ -111,6 +113,17 @@ def in_step(
     return dg.MaterializeResult(
         metadata=metadata, check_results=check_results, data_version=_UNCHANGING_VERSION
     )
+
+
+def only_counted(
+    context: dg.AssetExecutionContext, conn: Connection, table: str
+) -> dg.MaterializeResult[None]:
+    """Records an observation of a table that the step left alone. Returns a result that reports nothing.
+
+    Without a result, Dagster would skip the assets that follow in the same run.
+    """
+    context.log_event(dg.AssetObservation(context.asset_key, metadata=table_metadata(conn, table)))
+    return in_step({_ONLY_OBSERVED: True})
 
 
 def table_metadata(conn: Connection, table: str, asset: str | None = None) -> dict[str, Any]:

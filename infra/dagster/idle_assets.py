@@ -1,6 +1,7 @@
 """The assets that a backfill leaves out, since they would do no work in it."""
 
-from collections.abc import Set
+from collections.abc import Mapping, Set
+from typing import Any
 
 import dagster as dg
 
@@ -8,9 +9,14 @@ from resources.settings import Settings
 from tazzz_assets.enrichment.registry import ENRICHERS
 
 DIET = dg.AssetKey("slim_configurations")
+IMPORTERS = ("parsed_cars", "car_configurations")
 
 
-def working_assets(selected: Set[dg.AssetKey], settings: Settings) -> Set[dg.AssetKey]:
-    """Returns a selection without the enrichers that are off, and without the diet unless it is alone."""
-    off = {dg.AssetKey(each.name) for each in ENRICHERS if not each.is_enabled(settings)}
-    return selected - off - {DIET} or selected
+def working_assets(
+    selected: Set[dg.AssetKey], settings: Settings, run_config: Mapping[str, Any]
+) -> Set[dg.AssetKey]:
+    """Leaves out enrichers that are off, imports without paths, and the diet unless it is alone."""
+    ops = run_config.get("ops") or {}
+    idle = [name for name in IMPORTERS if not ((ops.get(name) or {}).get("config") or {}).get("paths")]
+    idle += [each.name for each in ENRICHERS if not each.is_enabled(settings)]
+    return selected - set(map(dg.AssetKey, idle)) - {DIET} or selected

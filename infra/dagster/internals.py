@@ -86,7 +86,8 @@ class RunStorage(PooledStorage, PostgresRunStorage):
         from infra.dagster.idle_assets import working_assets
 
         if data := partition_backfill.asset_backfill_data:
-            kept = working_assets(data.target_subset.asset_keys, load_settings())
+            run_config = partition_backfill.run_config or {}
+            kept = working_assets(data.target_subset.asset_keys, load_settings(), run_config)
             partition_backfill = partition_backfill._replace(
                 asset_selection=sorted(kept),
                 asset_backfill_data=data._replace(target_subset=data.target_subset.filter_asset_keys(kept)),

@@ -18,6 +18,7 @@ from resources.dagster import (
     freshness_window,
     in_step,
     one_op_job,
+    only_counted,
     report_table,
     table_metadata,
 )
@@ -116,9 +117,9 @@ def progress_log(context: dg.OpExecutionContext | dg.AssetExecutionContext) -> C
 def parsed_cars(
     context: dg.AssetExecutionContext, config: ListingImport, runner: Runner, settings: ProductSettings
 ) -> dg.MaterializeResult[None]:
-    """One row a car: merged, translated and priced on saving. Given `paths`, it imports them first."""
+    """One row a car: merged, translated and priced on saving. Materialise it with `paths` to import."""
     if not config.paths and context.job_name != import_listings.name:
-        return in_step(table_metadata(runner.conn, "parsed_cars"))
+        return only_counted(context, runner.conn, "parsed_cars")
     share = settings.max_retired_share if config.max_retired_share is None else config.max_retired_share
     with as_failures():
         report = import_paths(

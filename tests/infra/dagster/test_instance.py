@@ -96,9 +96,9 @@ def test_old_data_that_a_sensor_reports_looks_as_old_as_it_is(tenant):
 
 
 def test_a_backfill_leaves_out_the_assets_that_would_do_no_work(tenant):
-    def targets(instance, name, keys):
+    def targets(instance, name, keys, config=None):
         backfill = PartitionBackfill.from_asset_partitions(
-            name, graph, None, list(keys), 0.0, {}, instance, True, None, None, None
+            name, graph, None, list(keys), 0.0, {}, instance, True, None, None, config
         )
         instance.add_backfill(backfill)
         return instance.get_backfill(name).asset_backfill_data.target_subset.asset_keys
@@ -108,7 +108,10 @@ def test_a_backfill_leaves_out_the_assets_that_would_do_no_work(tenant):
     with DagsterInstance.get() as instance:
         instance.add_dynamic_partitions("configuration_id_ranges", ["0000000-0001999"])
         instance.add_dynamic_partitions("car_id_ranges", ["0000000-0019999"])
-        assert every - targets(instance, "all", every) == {diet, AssetKey("photos"), AssetKey("free_text")}
+        idle = {diet, *map(AssetKey, ["photos", "free_text", "car_configurations"])}
+        assert every - targets(instance, "all", every) == {*idle, AssetKey("parsed_cars")}
+        with_paths = {"ops": {"parsed_cars": {"config": {"paths": ["/data"]}}}}
+        assert every - targets(instance, "import", every, with_paths) == idle
         assert targets(instance, "diet", [diet]) == {diet}
 
 
