@@ -4,18 +4,14 @@ from sensors.factory import Decision, LaunchPolicy, Tick, run_if, work_schedule,
 from tazzz_assets.search.fetching.state import searchable_platforms
 from tazzz_assets.search.upkeep.jobs import check_proxy_health, recheck_cars, start_due_searches
 from tazzz_assets.search.upkeep.rechecks import platforms_with_work
-from tazzz_assets.search.upkeep.saved import MAX_OPEN, can_be_asked, list_saved
+from tazzz_assets.search.upkeep.saved import startable_searches
 from tazzz_assets.search.work.tasks import count_rechecks
 
 
 @work_sensor(start_due_searches, every_seconds=30, policy=LaunchPolicy(max_backoff_seconds=900))
 def saved_searches_are_due(tick: Tick) -> Decision:
     """Starts the saved searches that are due, at most two at once."""
-    saved = list_saved(tick.conn)
-    is_due = sum(each.is_open for each in saved) < MAX_OPEN and any(
-        each.is_due and not each.is_open and can_be_asked(tick.conn, tick.settings, each) for each in saved
-    )
-    return run_if(is_due, "None is due and can start.")
+    return run_if(startable_searches(tick.conn, tick.settings), "None is due and can start.")
 
 
 @work_sensor(check_proxy_health, every_seconds=60, policy=LaunchPolicy(max_backoff_seconds=300))

@@ -1,4 +1,4 @@
-"""What refreshes the feeds and visitors' alerts, prunes, backs up and observes the host. Times are UTC."""
+"""What serves the feeds, alerts and webhook, prunes, packs, backs up and observes the host. Times are UTC."""
 
 import dagster as dg
 
@@ -7,6 +7,8 @@ from tazzz_assets.audience.assets import collect_alert_matches, prune_change_log
 from tazzz_assets.audience.changes.alerts import has_unread_changes
 from tazzz_assets.audience.changes.feed import has_old_changes, needs_numbering
 from tazzz_assets.audience.market.refresh import due_assets
+from tazzz_assets.audience.webhook.deliveries import has_due_messages
+from tazzz_assets.audience.webhook.jobs import post_to_webhook
 from tazzz_assets.catalog.changes import has_changes
 from tazzz_assets.enrichment.photos.usage import has_mirrored_photos
 from tazzz_assets.listings.storage import next_car_ids
@@ -21,6 +23,8 @@ from tazzz_assets.operations.assets import (
 from tazzz_assets.operations.backups.backup import is_backup_due
 from tazzz_assets.operations.catching_up import can_end_catching_up
 from tazzz_assets.operations.monitoring.pruning import has_old_history
+from tazzz_assets.operations.packing.jobs import pack_cars
+from tazzz_assets.operations.packing.stored_cars import is_packing_due
 
 
 @work_schedule(refresh_market, "* * * * *", policy=LaunchPolicy(max_backoff_seconds=3600))
@@ -84,3 +88,17 @@ def daily_backup(tick: Tick) -> Decision:
 def host_observation(tick: Tick) -> Decision:
     """Observes the host once in the night and once among the day's visitors."""
     return run_if(next_car_ids(tick.conn, after_id=-1, limit=1), "There are no cars.")
+
+
+@work_sensor(pack_cars, every_seconds=60, policy=LaunchPolicy(max_backoff_seconds=3600))
+def cars_are_unpacked(tick: Tick) -> Decision:
+    """Starts a run after an upgrade, until every car that was stored before it is packed."""
+    return run_if(is_packing_due(tick.conn), "No car from before an upgrade waits to be packed.")
+
+
+@work_sensor(post_to_webhook, every_seconds=10, policy=LaunchPolicy(max_backoff_seconds=120))
+def webhook_has_messages(tick: Tick) -> Decision:
+    """Starts a run when a message is new, or its wait after a failure is over."""
+    if tick.settings.webhook_url is None:
+        return "TAZZZ_WEBHOOK_URL is not set."
+    return run_if(has_due_messages(tick.conn), "No message is due, or the receiver has asked for a pause.")

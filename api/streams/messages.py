@@ -17,12 +17,12 @@ from api.services import Services, services_of
 from api.streams.watcher import RETRY_SECONDS
 from resources.db.pool import DatabaseUnavailable
 from resources.settings.rollout import Surface
-from tazzz_assets.audience.selections import cards_by_id
+from tazzz_assets.audience.selections import cards_by_id, select_active
 from tazzz_assets.cards.read.overlays import Reader
 from tazzz_assets.cards.read.reading import Form
 from tazzz_assets.catalog.parameters import BadParameter
 from tazzz_assets.search.sessions.model import CardEvent, Stage, Withdrawal
-from tazzz_assets.search.sessions.watching import EVENTS_AFTER, SessionCursor, select_announced
+from tazzz_assets.search.sessions.watching import EVENTS_AFTER, SessionCursor
 
 HEARTBEAT_SECONDS = 10.0
 # A client that takes nothing for so long is dropped, and can resume.
@@ -101,7 +101,7 @@ class EventReader:
         for surface, form, stages in _READS:
             if not (wanting := [event for event in events if event["stage"] in stages]):
                 continue
-            selection = select_announced(event["id"] for event in wanting)
+            selection = select_active(event["id"] for event in wanting)
             cards = cards_by_id(await self.services.read_cards(self.reader, selection, surface, form))
             for event in wanting:
                 if card := cards.get(event["id"]):

@@ -3,12 +3,11 @@
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
-from cyclopts import Parameter, validators
-
 from infra.cli.common import (
     CarId,
     JsonFlag,
     NeedlessYes,
+    between,
     open_database,
     print_aside,
     print_json,
@@ -34,7 +33,7 @@ def token(
     user: str,
     /,
     *,
-    hours: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=MAX_TOKEN_HOURS))] = 24,
+    hours: Annotated[int, between(1, MAX_TOKEN_HOURS)] = 24,
     json: JsonFlag = False,
 ) -> None:
     """Issue a visitor's JWT.
@@ -57,7 +56,7 @@ def token(
 def pending(
     *,
     limit: Annotated[
-        int, Parameter(validator=validators.Number(gte=1, lte=MAX_SHOWN_LISTINGS), help="How many to show.")
+        int, between(1, MAX_SHOWN_LISTINGS, help="How many to show.")
     ] = own_listings.SHOWN_LISTINGS,
     json: JsonFlag = False,
 ) -> None:
@@ -116,9 +115,7 @@ def create_developer_key(
     name: str,
     /,
     *,
-    requests_per_minute: Annotated[
-        int | None, Parameter(validator=validators.Number(gte=1, lte=MAX_REQUESTS_PER_MINUTE))
-    ] = None,
+    requests_per_minute: Annotated[int | None, between(1, MAX_REQUESTS_PER_MINUTE)] = None,
     json: JsonFlag = False,
 ) -> None:
     """Create a developer key, and show it this once.

@@ -15,8 +15,14 @@ from resources.errors import UsageError
 from resources.settings import load_settings
 from resources.workers import MAX_WORKERS
 
+
+def between(low: float, high: float | None = None, **options: Any) -> Parameter:
+    """Returns the parameter of a number within inclusive bounds. `options` are those of `Parameter`."""
+    return Parameter(validator=validators.Number(gte=low, lte=high), **options)
+
+
 Switch = Annotated[bool, Parameter(negative=())]
-Limit = Annotated[int, Parameter(validator=validators.Number(gte=1, lte=10**9), help="How many to show.")]
+Limit = Annotated[int, between(1, 10**9, help="How many to show.")]
 CarId = Annotated[int, Parameter(name="ID")]
 JsonFlag = Annotated[bool, Parameter(name="--json", negative=(), help="Print one JSON document.")]
 YesFlag = Annotated[bool, Parameter(name=["--yes", "-y"], negative=(), help="Go ahead without asking.")]
@@ -31,9 +37,10 @@ EncodingFlag = Annotated[
 ]
 WorkersFlag = Annotated[
     int | None,
-    Parameter(
+    between(
+        1,
+        MAX_WORKERS,
         name="--workers",
-        validator=validators.Number(gte=1, lte=MAX_WORKERS),
         help="Processes to work in. By default one a core, less one core while a server is running.",
     ),
 ]

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
-from cyclopts import Parameter, validators
+from cyclopts import Parameter
 from msgspec.structs import asdict
 
 from infra.cli.common import (
@@ -15,6 +15,7 @@ from infra.cli.common import (
     Switch,
     YesFlag,
     batch_runner,
+    between,
     confirm,
     open_database,
     print_aside,
@@ -94,7 +95,7 @@ def inventory(
     *,
     keep: KeyPaths = (),
     leave_out: KeyPaths = (),
-    sample: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=10**9))] = None,
+    sample: Annotated[int | None, between(1, 10**9)] = None,
     json: JsonFlag = False,
 ) -> None:
     """List each key's share of the sheets' bytes, who reads it, and the new keys.

@@ -15,7 +15,7 @@ from infra.cli.common import (
     print_result,
     progress_line,
 )
-from tazzz_assets.catalog.query import FILTER_SCHEMAS
+from tazzz_assets.catalog.query import FILTER_SCHEMAS, CarFilter
 from tazzz_assets.operations.analysts.export import export_cars, would_replace
 from tazzz_assets.operations.analysts.options import FILTER_NAMES, Locale, parse_filters
 from tazzz_assets.vehicles.store import follow_table
@@ -40,6 +40,11 @@ else:
     Filters.__module__ = __name__
 
 
+def given_filter(filters: Filters | None) -> CarFilter:
+    given = asdict(filters) if filters else {}
+    return parse_filters((name, text) for name, texts in given.items() for text in texts or ())
+
+
 def export(
     path: Path,
     /,
@@ -58,9 +63,7 @@ def export(
     locale
         The Excel locale of a CSV: en (the default) has commas and 1.5, ru has semicolons and 1,5.
     """
-    given = asdict(filters) if filters else {}
-    typed = [(name, text) for name, texts in given.items() for text in texts or ()]
-    parse_filters(typed)  # Wrong usage is told before a database is started.
+    wanted = given_filter(filters)  # Wrong usage is told before a database is started.
     if is_taken := would_replace(path):
         confirm(f"Replace {path}?", yes=yes)
     with open_database() as conn, progress_line() as show:
@@ -68,7 +71,7 @@ def export(
         written = export_cars(
             conn,
             path,
-            parse_filters(typed),
+            wanted,
             locale=locale or Locale.EN,
             replace=is_taken or yes,
             on_rows=lambda rows: show(f"{rows:,} cars"),

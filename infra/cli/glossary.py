@@ -1,11 +1,11 @@
-"""`tazzz glossary`."""
+"""`tazzz glossary` and `tazzz vehicles`."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 from uuid import uuid4
-
-from cyclopts import Parameter, validators
 
 from infra.cli.common import (
     EncodingFlag,
@@ -13,6 +13,7 @@ from infra.cli.common import (
     Limit,
     NeedlessYes,
     batch_runner,
+    between,
     open_database,
     print_aside,
     print_json,
@@ -20,6 +21,7 @@ from infra.cli.common import (
     print_result,
 )
 from infra.database import prepare_database
+from resources.db.batches import BatchRunner
 from resources.db.connections import connect
 from resources.db.leases import hold_lease
 from resources.settings import load_settings
@@ -29,13 +31,9 @@ from tazzz_assets.configurations.missing_terms import missing_sheet_terms
 from tazzz_assets.enrichment.translation.retranslation import GLOSSARY_KIND
 from tazzz_assets.enrichment.translation.untranslated import missing_terms
 from tazzz_assets.ingest.glossary.importer import import_glossary
+from tazzz_assets.ingest.vehicle_import import import_vehicles
 
-Sheets = Annotated[
-    int,
-    Parameter(
-        validator=validators.Number(gte=0, lte=10**9), help="Read this many spec sheets, those of most cars."
-    ),
-]
+Sheets = Annotated[int, between(0, 10**9, help="Read this many spec sheets, those of most cars.")]
 
 
 def import_entries(
@@ -48,15 +46,29 @@ def import_entries(
     path
         The file of translations.
     """
-    url = prepare_database(load_settings())
-    # The lease keeps the sensor from starting the same work beside this command.
-    with hold_lease(url, str(uuid4()), GLOSSARY_KIND), connect(url) as conn, batch_runner(conn) as runner:
+    with _retranslating() as runner:
         report = import_glossary(runner, path, encoding)
-        drain_outbox(conn, max_seconds=math.inf)
     for note in report.first_rejects:
         print_aside(f"Rejected{f' line {note.line}' if note.line else ''}: {note.cause}")
     print_result(report, json=json)
     return int(report.rejected > 0)
+
+
+def import_vehicle_file(path: Path, /, *, yes: NeedlessYes = False, json: JsonFlag = False) -> None:
+    """Add makes, models, generations and engines from a file, and update the cars and their prices."""
+    with _retranslating() as runner:
+        report = import_vehicles(runner, path, load_settings())
+    print_result(report, json=json)
+
+
+@contextmanager
+def _retranslating() -> Iterator[BatchRunner]:
+    """Yields the runner of an import that changes the glossary, and then stores the changed cards."""
+    url = prepare_database(load_settings())
+    # The lease keeps the sensor from starting the same work beside this command.
+    with hold_lease(url, str(uuid4()), GLOSSARY_KIND), connect(url) as conn, batch_runner(conn) as runner:
+        yield runner
+        drain_outbox(conn, max_seconds=math.inf)
 
 
 def missing(*, limit: Limit = 200, sheets: Sheets = 300, json: JsonFlag = False) -> None:

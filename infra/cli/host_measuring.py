@@ -5,9 +5,17 @@ from typing import Annotated
 
 import msgspec
 import psycopg
-from cyclopts import Parameter, validators
+from cyclopts import Parameter
 
-from infra.cli.common import JsonFlag, Switch, open_database, print_json, print_line, progress_line
+from infra.cli.common import (
+    JsonFlag,
+    Switch,
+    between,
+    open_database,
+    print_json,
+    print_line,
+    progress_line,
+)
 from infra.host.disk import describe_verdict, measure_disk, recommend_disk
 from infra.host.plans import (
     MIN_RUNS,
@@ -36,16 +44,12 @@ from tazzz_assets.operations.monitoring.capacity import (
 USUAL_COSTS = (1.1, 1.5, 2.0, 4.0)
 
 
-def _between(low: float, high: float) -> Parameter:
-    return Parameter(validator=validators.Number(gte=low, lte=high))
-
-
 def disk(
     path: Path | None = None,
     *,
-    size_mb: Annotated[int, _between(1, 1_000_000)] = 512,
-    seconds: Annotated[float, _between(0.01, 600)] = 5,
-    months: Annotated[int, _between(0, 240)] = 24,
+    size_mb: Annotated[int, between(1, 1_000_000)] = 512,
+    seconds: Annotated[float, between(0.01, 600)] = 5,
+    months: Annotated[int, between(0, 240)] = 24,
     strict: Switch = False,
     json: JsonFlag = False,
 ) -> int:
@@ -89,7 +93,7 @@ def plans(
     compare: Annotated[list[Path] | None, Parameter(consume_multiple=True, negative=())] = None,
     try_costs: Switch = False,
     cost: Annotated[list[float] | None, Parameter(consume_multiple=True, negative=())] = None,
-    runs: Annotated[int, _between(MIN_RUNS, 1000)] = 21,
+    runs: Annotated[int, between(MIN_RUNS, 1000)] = 21,
     json: JsonFlag = False,
 ) -> None:
     """Save the plans and timings of the eight hottest queries, or compare saves. Changes nothing.

@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-from cyclopts import Parameter, validators
+from cyclopts import Parameter
 
 from infra.cli.common import (
     JsonFlag,
     Switch,
     YesFlag,
+    between,
     confirm,
+    print_aside,
     print_json,
     print_line,
     print_result,
@@ -46,7 +48,7 @@ def move(
     compose: str | None = None,
     application: Path | None = None,
     allow_same_device: Switch = False,
-    max_write_stop_seconds: Annotated[int, Parameter(validator=validators.Number(gte=1))] = 900,
+    max_write_stop_seconds: Annotated[int, between(1)] = 900,
     yes: YesFlag = False,
     json: JsonFlag = False,
 ) -> None:
@@ -72,10 +74,10 @@ def move(
             confirm(
                 "A move is unfinished. Return to the old disk, unless the new one has taken writes?", yes=yes
             )
-            print_line(steps.recover_unfinished_move(system) or "", is_aside=True)
+            print_aside(steps.recover_unfinished_move(system) or "")
             system = ComposeSystem(compose, application) if compose else system
         if has_arrived(system, target):
-            print_line(f"{system.root} is on {target} already.", is_aside=True)
+            print_aside(f"{system.root} is on {target} already.")
             print_result({"is_moved": True}, json=json)
             return
         dump_folder = dump_to.resolve() if dump_to and not rehearse else None
@@ -88,12 +90,12 @@ def move(
             reserve_mb=settings.min_free_disk_mb,
         )
         for line in plan.lines:
-            print_line(line, is_aside=True)
+            print_aside(line)
         confirm("Go ahead?", yes=yes)
         result = _rehearse_and_move(system, plan, max_write_stop_seconds)
     print_result(result, json=json)
     for old_files in result.get("old_files", ()):
-        print_line(f"The old files are in {old_files}; delete them when you are sure.", is_aside=True)
+        print_aside(f"The old files are in {old_files}; delete them when you are sure.")
 
 
 def _rehearse_and_move(system: MovableSystem, plan: MovePlan, max_write_stop_seconds: int) -> dict[str, Any]:
@@ -274,5 +276,5 @@ def _start(manifest: EvictionManifest, to_do: list[str]) -> dict[str, Any]:
 
 def _confirm_plan(lines: list[str], *, yes: bool) -> None:
     for line in ("The plan:", *(f"  {line}" for line in lines)):
-        print_line(line, is_aside=True)
+        print_aside(line)
     confirm("Go ahead?", yes=yes)

@@ -5,15 +5,17 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter, validators
+from cyclopts import Parameter
 from msgspec.structs import asdict, replace
 
 from infra.cli.common import (
     EncodingFlag,
     JsonFlag,
+    Switch,
     WorkersFlag,
     YesFlag,
     batch_runner,
+    between,
     confirm,
     describe_progress,
     open_database,
@@ -65,14 +67,14 @@ def import_listings(
     *paths: Paths,
     from_db: str | None = None,
     map_file: Annotated[Path | None, Parameter(name="--map")] = None,
-    dry_run: Annotated[bool, Parameter(negative=())] = False,
+    dry_run: Switch = False,
     platform: str | None = None,
     source: str | None = None,
     currency: str | None = None,
     country: str | None = None,
     encoding: EncodingFlag = None,
     column: ColumnFlag = None,
-    complete: Annotated[bool, Parameter(negative=())] = False,
+    complete: Switch = False,
     max_retired_share: float | None = None,
     workers: WorkersFlag = None,
     yes: YesFlag = False,
@@ -172,14 +174,11 @@ def _print_notes(report: ImportReport, given: ColumnMapping) -> None:
 
 
 def generate(
-    count: Annotated[
-        int | None,
-        Parameter(name="N", help="How many cars to add.", validator=validators.Number(gte=0, lte=MAX_CARS)),
-    ] = None,
+    count: Annotated[int | None, between(0, MAX_CARS, name="N", help="How many cars to add.")] = None,
     /,
     *,
     seed: int | None = None,
-    remove: Annotated[bool, Parameter(negative=())] = False,
+    remove: Switch = False,
     workers: WorkersFlag = None,
     yes: YesFlag = False,
     json: JsonFlag = False,

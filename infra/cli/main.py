@@ -128,7 +128,7 @@ COMMANDS = {
     "status": "infra.cli.status:status",
     "token": "infra.cli.audience:token",
     "up": "infra.cli.up:up",
-    "vehicles import": "infra.cli.vehicles:import_file",
+    "vehicles import": "infra.cli.glossary:import_vehicle_file",
     "webhook retry": "infra.cli.enquiries:retry_webhook",
     "webhook secret": "infra.cli.enquiries:show_webhook_secret",
 }

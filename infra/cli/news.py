@@ -7,13 +7,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
-from cyclopts import Parameter, validators
+from cyclopts import Parameter
 
 from infra.cli.common import (
     JsonFlag,
     NeedlessYes,
     Switch,
     YesFlag,
+    between,
     confirm,
     open_database,
     print_aside,
@@ -217,8 +218,8 @@ def _notes(source: NewsSource, paused_until: datetime | None) -> Iterator[str]:
 
 def work(
     *,
-    workers: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=32))] = 8,
-    limit: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=10**9))] = 200,
+    workers: Annotated[int, between(1, 32)] = 8,
+    limit: Annotated[int, between(1, 10**9)] = 200,
     json: JsonFlag = False,
 ) -> int:
     """Classify the queued posts.

@@ -11,6 +11,7 @@ from infra.cli.common import (
     NeedlessYes,
     Switch,
     open_database,
+    print_aside,
     print_json,
     print_line,
     progress_line,
@@ -135,4 +136,4 @@ def _print_platforms(summaries: Sequence[PlatformSummary]) -> None:
 
 def _warn_of_strays() -> None:
     for variable in stray_settings(load_settings()):
-        print_line(f"{variable} names no platform, and is ignored.", is_aside=True)
+        print_aside(f"{variable} names no platform, and is ignored.")

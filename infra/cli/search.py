@@ -2,29 +2,29 @@
 
 import re
 import shlex
-from dataclasses import asdict
 from datetime import UTC
 from typing import Annotated
 
-from cyclopts import Parameter, validators
+from cyclopts import Parameter
 
 from infra.cli.common import (
     JsonFlag,
     NeedlessYes,
     YesFlag,
+    between,
     confirm,
     open_database,
+    print_aside,
     print_json,
     print_line,
     print_result,
     progress_line,
 )
-from infra.cli.export import Filters
+from infra.cli.export import Filters, given_filter
 from infra.dagster.search_worker.waiting import wait_for_search
 from infra.processes.preflight import MAX_SEARCHES, check_this_machine
 from resources.errors import UsageError
 from resources.settings import load_settings
-from tazzz_assets.operations.analysts.options import parse_filters
 from tazzz_assets.search.sessions.history import ReportRow, SearchReport, report_searches
 from tazzz_assets.search.sessions.model import Origin, PlatformState, SearchStatus
 from tazzz_assets.search.upkeep import saved
@@ -33,12 +33,7 @@ UNIT_MINUTES = {"d": 24 * 60, "h": 60, "m": 1}
 _ROW = "{:<12}{:<7}{:>9}{:>7}{:>15}{:>15}{:>15}{:>15}"
 
 SavedName = Annotated[str, Parameter(help="The name of a saved search.")]
-Searches = Annotated[
-    int,
-    Parameter(
-        name="N", help="How many searches at once.", validator=validators.Number(gte=1, lte=MAX_SEARCHES)
-    ),
-]
+Searches = Annotated[int, between(1, MAX_SEARCHES, name="N", help="How many searches at once.")]
 
 
 def save(
@@ -64,8 +59,7 @@ def save(
     max_results
         The most cars that a run takes, in place of TAZZZ_SEARCH_MAX_RESULTS.
     """
-    given = asdict(filters) if filters else {}
-    wanted = parse_filters((each, text) for each, texts in given.items() for text in texts or ())
+    wanted = given_filter(filters)
     every_minutes = _minutes(every)
     saved.check_search(name, wanted, every_minutes, max_results)
     with open_database() as conn:
@@ -73,9 +67,7 @@ def save(
             confirm(f"Replace the saved search {name!r}?", yes=yes)
         search = saved.save_search(conn, name, wanted, every_minutes, max_results)
         if not saved.can_be_asked(conn, load_settings(), search):
-            print_line(
-                "It waits until one of its platforms is on; see `tazzz platforms list`.", is_aside=True
-            )
+            print_aside("It waits until one of its platforms is on; see `tazzz platforms list`.")
     print_json(search) if json else _print_search(search)
 
 
@@ -111,7 +103,7 @@ def run(name: SavedName, /, *, yes: NeedlessYes = False, json: JsonFlag = False)
     print_result(result | {"platforms": platforms}, json=json)
     troubled = [each for each in platforms if each.state not in (PlatformState.DONE, PlatformState.OFF)]
     for each in troubled:
-        print_line(f"{each.platform}: {each.state}. {each.reason or ''}", is_aside=True)
+        print_aside(f"{each.platform}: {each.state}. {each.reason or ''}")
     return int(session.status is not SearchStatus.DONE or bool(troubled))
 
 
@@ -164,9 +156,7 @@ def preflight(searches: Searches, /, *, json: JsonFlag = False) -> int:
 
 def report(
     *,
-    hours: Annotated[
-        int, Parameter(validator=validators.Number(gte=1, lte=876_000), help="How far back to look.")
-    ] = 24 * 7,
+    hours: Annotated[int, between(1, 876_000, help="How far back to look.")] = 24 * 7,
     background: Annotated[
         bool, Parameter(negative=(), help="Report on scheduled searches, which wait behind all others.")
     ] = False,

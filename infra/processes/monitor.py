@@ -17,7 +17,7 @@ from resources.http.client import HttpClient
 from resources.http.replies import HttpFailure
 from resources.logs import get_logger
 from resources.settings import Settings, load_settings
-from tazzz_assets.operations.monitoring.faults import deliver_alerts, find_faults, settle_alerts
+from tazzz_assets.operations.monitoring.faults import deliver_alerts, examine, settle_alerts
 from tazzz_assets.operations.monitoring.metrics import CARD_COUNT_SECONDS, record_metrics
 
 ROUND_SECONDS = 5
@@ -47,7 +47,7 @@ class Monitor:
 
     def _alert(self, conn: Connection) -> None:
         has_webhook = self._settings.alert_webhook_url is not None
-        settle_alerts(conn, find_faults(conn, self._settings, self._budget), has_webhook=has_webhook)
+        settle_alerts(conn, examine(conn, self._settings, self._budget).faults, has_webhook=has_webhook)
         if has_webhook:
             deliver_alerts(conn, self._post)
 

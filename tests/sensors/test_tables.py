@@ -174,6 +174,22 @@ def test_materialising_everything_needs_no_config_starts_no_diet_and_leaves_noth
     assert [name for name in whole if statuses.get_status(dg.AssetKey(name)) is StaleStatus.STALE] == []
 
 
+def test_without_paths_cars_and_sheets_are_only_observed_and_their_dependents_run(dagster, db):
+    save_many(db, 2)
+    result = materialise(
+        dagster, "parsed_cars", "market_prices", "car_configurations", "configuration_figures"
+    )
+
+    materialised = {event.asset_key.path[0] for event in result.get_asset_materialization_events()}
+    assert materialised >= {"market_prices", "configuration_figures"}
+    assert not materialised & {"parsed_cars", "car_configurations"}
+    observed = [
+        event.asset_observation_data.asset_observation for event in result.get_asset_observation_events()
+    ]
+    counts = {each.asset_key.path[0]: each.metadata[ROW_COUNT].value for each in observed}
+    assert counts == {"parsed_cars": 2, "car_configurations": 0}
+
+
 def test_the_diet_alone_runs_and_leads_with_its_gain_and_next_step(dagster, db):
     generate_cars(db, 160, seed=1)
     store_demo_sheets(db)

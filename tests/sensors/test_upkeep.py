@@ -13,6 +13,7 @@ from tazzz_assets.enrichment.registry import ENRICHERS
 from tazzz_assets.enrichment.runner import run_enricher
 from tazzz_assets.enrichment.translation.retranslation import retranslate_cars
 from tazzz_assets.listings.change_log import number_backlog
+from tazzz_assets.vehicles import table
 from tests.fixtures.cars import listing, save, save_many, unthrottled, value
 from tests.fixtures.dagster import materialised
 from tests.fixtures.market import add_car
@@ -160,6 +161,15 @@ def test_the_job_exports_into_the_home(dagster, db, tmp_path):
     dagster.run("export_cars", write_export=request)
     lines = (tmp_path / "exports" / "old.csv").read_text("utf-8-sig").splitlines()
     assert [line.partition(";")[0] for line in lines] == ["id", "2"]
+
+
+def test_the_export_job_knows_an_operators_vehicles(dagster, db, tazzz, tmp_path, monkeypatch):
+    monkeypatch.setattr(table, "_in_force", ("", None))
+    save(db, listing(make_original="Acme", model_original="Comet"))
+    (tmp_path / "acme.txt").write_text("make Acme\nmodel Comet | sedan C | звезда\n")
+    assert tazzz("vehicles", "import", str(tmp_path / "acme.txt")).status == 0
+    dagster.run("export_cars", write_export={"path": "comets.csv", "filters": {"model": "звезда"}})
+    assert "Comet" in (tmp_path / "exports" / "comets.csv").read_text()
 
 
 def test_the_schedule_observes_three_assets_and_their_checks_warn(dagster, db, tmp_path):

@@ -19,8 +19,7 @@ from resources.files.disk import DECIMAL_GB, MB
 from resources.settings import Settings
 from resources.settings.search import LEGACY_SLOTS
 from tazzz_assets.cards.store.planning import CARD_BYTES, database_volume
-from tazzz_assets.platforms.registry import REGISTRY
-from tazzz_assets.search.fetching.state import searchable_platforms
+from tazzz_assets.search.fetching.state import live_platforms, searchable_platforms
 from tazzz_assets.search.work import admission
 
 QUERIES = load_queries(__file__)
@@ -177,12 +176,11 @@ class MemoryUse(Struct, frozen=True, kw_only=True):
 
 
 def measure_memory(conn: Connection, settings: Settings, capacity: Capacity) -> MemoryUse:
-    rows = conn.execute(admission.QUERIES["open_searches"], {"growing_seconds": admission.GROWING_SECONDS})
-    running = [search for search in map(admission.OpenSearch._make, rows) if search.is_running]
+    running = [search for search in admission.open_searches(conn) if search.is_running]
     searches_mb = sum(settings.search_weight_mb(search.platforms) for search in running)
     others_mb = max(0, capacity.used_mb - searches_mb)
     suggested_mb = math.ceil(others_mb * RESERVE_MARGIN / RESERVE_STEP_MB) * RESERVE_STEP_MB
-    platforms = searchable_platforms(conn) or [each.code for each in REGISTRY if each.protocol]
+    platforms = searchable_platforms(conn) or live_platforms()
     has_legacy = any(settings.dispatch_mode(platform) == "legacy" for platform in platforms)
     caps = (settings.max_concurrent_searches, LEGACY_SLOTS if has_legacy else 0)
 

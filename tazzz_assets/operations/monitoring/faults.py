@@ -107,10 +107,6 @@ class Findings(NamedTuple):
     warnings: dict[str, str]
 
 
-def find_faults(conn: Connection, settings: Settings, budget: Mapping[str, int]) -> dict[str, str | None]:
-    return examine(conn, settings, budget).faults
-
-
 def examine(
     conn: Connection, settings: Settings, budget: Mapping[str, int], metrics: Metrics | None = None
 ) -> Findings:

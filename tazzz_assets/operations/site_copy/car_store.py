@@ -7,7 +7,7 @@ left alone.
 
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from datetime import datetime
 from decimal import Decimal
@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 import msgspec
-from psycopg.rows import namedtuple_row
 
 from resources.db.connections import Connection
 from resources.db.queries import fetch_rows, load_queries
@@ -105,9 +104,7 @@ class CarStore:
         conn, found = self._conn, []
         # Reading the glossary notes its release, which is a write.
         basis = None if self._is_dry_run else (current_glossary(conn), rates_in_force(conn))
-        held: Iterable[Any] = conn.cursor(row_factory=namedtuple_row, binary=True).execute(
-            QUERIES["holders_of_ids"], {"ids": [row.key for row in rows]}
-        )
+        held = fetch_rows(conn, QUERIES["holders_of_ids"], {"ids": [row.key for row in rows]}, binary=True)
         by_id = {
             car.id: ((car.platform, car.source_id), car.checksums, car.row_json, _seen(car)) for car in held
         }

@@ -1,24 +1,24 @@
 """Copying an existing site: its spec sheets, then its cars, then retiring the cars that it has deleted."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import msgspec
-import psycopg
 
 from resources.db.batches import MAX_BATCH_ROWS, BatchRunner, chunks, commit_batch
 from resources.db.connections import Connection
-from resources.db.queries import fetch_value, fetch_values, load_queries, storable
-from resources.errors import OperatorError
+from resources.db.queries import fetch_values, load_queries, storable
+from tazzz_assets.configurations.storage.rows import BATCH_SHEETS
 from tazzz_assets.ingest import journal
 from tazzz_assets.ingest.importing.retirement import NotComplete
 from tazzz_assets.ingest.journal import SHOWN_REJECTS, FileNote, Reject
 from tazzz_assets.ingest.saving.save import set_status
 from tazzz_assets.listings.codes import Status
 from tazzz_assets.listings.storage import refresh_statistics
+from tazzz_assets.operations.locks import session_lock
 from tazzz_assets.operations.site_copy.car_store import CarStore
 from tazzz_assets.operations.site_copy.planning import MappedTable, move_sequence, plan_copy
 from tazzz_assets.operations.site_copy.report import CopyCounts, CopyPlan, CopyReport, UnreadableCells
@@ -29,8 +29,8 @@ from tazzz_assets.operations.site_copy.walk import RowStore, Walk
 
 QUERIES = load_queries(__file__)
 
-BATCH_SHEETS = 20
 SHOWN_EXAMPLES = 3
+_UNDER_WAY = "Another copy into this database is under way; wait for it to end."
 
 
 def _retire_deleted(runner: BatchRunner, table: KeyedTable, max_share: float, *, is_dry_run: bool) -> int:
@@ -71,7 +71,9 @@ def copy_site(
 ) -> CopyReport:
     """Copies the site. `on_plan` is called before the first write, and may raise to prevent it."""
     conn = runner.conn
-    with open_source(url, site_map.zone.key) as source, nullcontext() if is_dry_run else _copy_lock(conn):
+    # Another copy could write an older reading of a row over a newer one.
+    lock = nullcontext() if is_dry_run else session_lock(conn, QUERIES, _UNDER_WAY)
+    with open_source(url, site_map.zone.key) as source, lock:
         plan, cars, sheets = plan_copy(conn, source, site_map)
         on_plan(plan)
         if plan.new_ids_after and not is_dry_run:
@@ -97,18 +99,6 @@ def copy_site(
             journal.finish_import(conn, import_id, msgspec.structs.replace(report, plan=None))
             refresh_statistics(conn, report.created + report.updated + report.retired)
         return report
-
-
-@contextmanager
-def _copy_lock(conn: Connection) -> Iterator[None]:
-    """Locks out other copies, which could write an older reading of a row over a newer one."""
-    if not fetch_value(conn, QUERIES["try_lock"]):
-        raise OperatorError("Another copy into this database is under way; wait for it to end.")
-    try:
-        yield
-    finally:
-        with suppress(psycopg.Error):  # A lost connection has let go already.
-            conn.execute(QUERIES["unlock"])
 
 
 def _copy(

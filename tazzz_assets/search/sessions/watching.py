@@ -1,6 +1,5 @@
 """The statements and selections by which the API follows a search. The caller runs them."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from resources.db.queries import load_queries
@@ -28,9 +27,3 @@ def select_results(session_id: int) -> Selection:
         WHERE result.session_id = %(session_id)s AND result.stage IN ('stored', 'basic', 'full')
           AND car.status = 'active'"""
     return Selection(sql, {"session_id": session_id})
-
-
-def select_announced(car_ids: Iterable[int]) -> Selection:
-    """Selects the cars of some card events. As in any list, only cars on sale are shown."""
-    sql = f"{select_cars('car.id')} WHERE id = ANY(%(car_ids)s::bigint[]) AND status = 'active'"
-    return Selection(sql, {"car_ids": list(car_ids)})

@@ -8,11 +8,10 @@ from functools import partial
 from typing import TypeVar
 
 from msgspec import Struct
-from psycopg.rows import dict_row
 
 from resources.db.batches import commit_batch
 from resources.db.connections import Connection
-from resources.db.queries import fetch_value, fetch_values, load_queries
+from resources.db.queries import fetch_rows, fetch_value, fetch_values, load_queries
 from resources.settings import Settings
 from tazzz_assets.search.fetching.gateway import Gateway
 from tazzz_assets.search.fetching.state import (
@@ -68,13 +67,13 @@ def next_cars(conn: Connection, settings: Settings, state: PlatformAvailability,
     after_place = 0
     while len(car_ids) < limit:
         parameters = {**_terms(state, settings), "after_place": after_place, "limit": max(limit, 100)}
-        rows = conn.cursor(row_factory=dict_row).execute(HEAD, parameters, prepare=False).fetchall()
+        rows = fetch_rows(conn, HEAD, parameters, prepare=False)
         if not rows:
             break
-        if settled := [row["place"] for row in rows if not row["is_due"]]:
+        if settled := [row.place for row in rows if not row.is_due]:
             conn.execute(QUERIES["drop"], {"platform": state.platform, "places": settled})
-        car_ids += [row["car_id"] for row in rows if row["is_due"]]
-        after_place = rows[-1]["place"]
+        car_ids += [row.car_id for row in rows if row.is_due]
+        after_place = rows[-1].place
     return car_ids[:limit]
 
 

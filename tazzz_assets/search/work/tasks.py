@@ -3,11 +3,10 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
-from psycopg.rows import dict_row, scalar_row
 from psycopg.sql import SQL
 
 from resources.db.connections import Connection
-from resources.db.queries import fetch_rows, fetch_value, load_queries
+from resources.db.queries import fetch_rows, fetch_value, fetch_values, load_queries
 from resources.db.queue import Queue, QueueClaim
 from resources.settings import Settings
 from tazzz_assets.platforms.adapter import Advert
@@ -43,16 +42,13 @@ class DetailTask(NamedTuple):
 
 def waiting_priorities(conn: Connection) -> dict[str, int]:
     """Returns the most urgent priority that waits for each platform."""
-    rows = conn.cursor(row_factory=dict_row).execute(QUERIES["waiting_priorities"], prepare=False)
-    return {row["platform"]: row["priority"] for row in rows}
+    return dict(conn.execute(QUERIES["waiting_priorities"], prepare=False).fetchall())
 
 
 def lost_claims(conn: Connection, claims: Collection[QueueClaim]) -> list[QueueClaim]:
     """Returns the claims whose task nobody wants any longer, or another worker has taken over."""
     parameters = {"ids": [claim.id for claim in claims]}
-    tokens = set(
-        conn.cursor(row_factory=scalar_row).execute(QUERIES["still_held"], parameters, prepare=False)
-    )
+    tokens = set(fetch_values(conn, QUERIES["still_held"], parameters, prepare=False))
     return [claim for claim in claims if claim.token not in tokens]
 
 
