@@ -77,7 +77,8 @@ def _work_off_queue(runner: BatchRunner, enricher: Enricher, settings: Settings)
     counts = Counter[str]()
     for batch_counts in runner.run(next_ids, batch.write, prepare=batch.compute):
         counts += batch_counts
-        tidy_after(conn, batch_counts["checked"])
+        changed = batch_counts["changed"]
+        tidy_after(conn, changed, queued_rows=batch_counts["checked"] - changed)
     return counts
 
 

@@ -3,7 +3,7 @@
 Autovacuum wakes once a minute, which is too seldom, and without `tazzz up` nobody numbers the log of changes.
 """
 
-from collections import Counter
+from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from resources.db.connections import Connection
@@ -15,22 +15,32 @@ MIN_ROWS_BETWEEN_TIDYINGS = 20_000
 # A vacuum reads whole indexes, so a larger table gets no more of them.
 MAX_TIDYINGS_PER_PASS = 24
 
-_untidy_rows = WeakKeyDictionary[Connection, Counter[str]]()
+
+@dataclass
+class _RowsSinceVacuum:
+    of_cars: int = 0
+    of_queues: int = 0
 
 
-def tidy_after(conn: Connection, rewritten_rows: int = 0, *, new_rows: int = 0) -> None:
+_untidy_rows = WeakKeyDictionary[Connection, _RowsSinceVacuum]()
+
+
+def tidy_after(conn: Connection, rewritten_rows: int, *, queued_rows: int = 0) -> None:
     """Notes that cars or cards were written, and tidies once enough were. `conn` is in autocommit mode.
 
-    A new car leaves dead rows only in the queues, so it calls for no vacuum of the large tables.
+    `queued_rows` left dead rows only in the queues, as new cars do, and need no vacuum of the large tables.
     """
-    rows = _untidy_rows.setdefault(conn, Counter())
-    rows.update(rewritten=rewritten_rows, logged=rewritten_rows + new_rows)
-    if rows["logged"] >= MIN_ROWS_BETWEEN_TIDYINGS and rows["logged"] >= (due := rows_between_tidyings(conn)):
-        if rows["rewritten"] >= due:
-            tidy(conn)
-        else:
-            del rows["logged"]
-            _tidy_queues(conn)
+    rows = _untidy_rows.setdefault(conn, _RowsSinceVacuum())
+    rows.of_cars += rewritten_rows
+    rows.of_queues += rewritten_rows + queued_rows
+    if rows.of_queues < MIN_ROWS_BETWEEN_TIDYINGS:
+        return
+    due_rows = rows_between_tidyings(conn)
+    if rows.of_cars >= due_rows:
+        tidy(conn)
+    elif rows.of_queues >= due_rows:
+        rows.of_queues = 0
+        _tidy_queues(conn)
 
 
 def rows_between_tidyings(conn: Connection) -> int:

@@ -16,6 +16,7 @@ from resources.db.connections import Connection
 from resources.db.queries import fetch_values
 from resources.workers import default_workers, start_workers
 from tazzz_assets.cards.build.builder import build_card
+from tazzz_assets.cards.store.projections import part_after_feed
 from tazzz_assets.enrichment.glossary.vocabulary import shipped_glossary
 from tazzz_assets.ingest import journal
 from tazzz_assets.ingest.saving.merge import attach, merge_facts
@@ -70,7 +71,7 @@ def generate_cars(
     with start_workers(conn, workers or default_workers(conn, count)) as pool:
         for saved in pool.map(partial(_save_cars, seed), chunks(range(count))):
             counts += saved
-            tidy_after(conn, saved["updated"], new_rows=saved["created"])
+            tidy_after(conn, saved["updated"], queued_rows=saved["created"])
             on_progress(f"{counts.total():,} of {count:,} cars")
     outcome = {name: counts[name] for name in ("created", "updated", "unchanged")} | {"seed": seed}
     journal.finish_import(conn, import_id, outcome)
@@ -105,18 +106,18 @@ def train_card_dictionary(dictionary_id: int, cars_count: int = DICTIONARY_CARS)
     """Returns a dictionary for full cards, the same while the generator, the builder and zstd are."""
     exchange = {currency: Rate(Decimal(rub), TODAY) for currency, rub in _RUB_PER_UNIT.items()}
     rates = Rates(TODAY, exchange, load_tariffs(), DEFAULT_COSTS)
-    cards = (_full_card(number, rates) for number in range(cars_count))
+    cards = (_compressed_part(number, rates) for number in range(cars_count))
     content = train_dictionary(cards, DICTIONARY_BYTES, dictionary_id)
     if content is None:
         raise ValueError(f"{cars_count} cars are too few to train a dictionary on")
     return content
 
 
-def _full_card(number: int, rates: Rates) -> bytes:
+def _compressed_part(number: int, rates: Rates) -> bytes:
     detail, *attachments = synthetic_listings(DICTIONARY_SEED, number)
     car = Car(id=number + 1, platform=detail.platform, source_id=detail.source_id)
     merge_facts(car, detail, is_thinner=False)
     for attachment in attachments:
         attach(car, attachment)
     derive(car, None, shipped_glossary(), rates)
-    return build_card(car).full
+    return part_after_feed(build_card(car))

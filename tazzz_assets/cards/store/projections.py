@@ -15,7 +15,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from resources.compression import FAST_LEVEL, decompress, ship_dictionary
+from resources.compression import FAST_LEVEL, DamagedFrame, decompress, ship_dictionary
 from resources.db.connections import Connection
 from resources.db.queries import fetch_value, fetch_values, load_queries
 from tazzz_assets.cards.build.builder import BUILDER_VERSION, BuiltCard, build_card
@@ -60,15 +60,22 @@ def compress_card(text: bytes) -> bytes:
     return CARD_DICTIONARY.compress(text, FAST_LEVEL)
 
 
+def part_after_feed(card: BuiltCard) -> bytes:
+    return card.full[len(card.feed) - 1 :]
+
+
 def pack_card(card: BuiltCard) -> bytes:
-    return compress_card(card.full[len(card.feed) - 1 :])
+    return compress_card(part_after_feed(card))
 
 
 def unpack_card(feed: bytes, frame: bytes) -> bytes:
     """Returns the full card of a stored row. Raises DamagedFrame."""
     text = decompress(frame)
-    # Builder 2 stored the whole card.
-    return feed[:-1] + text if text.startswith(b",") else text
+    if not text.startswith(b","):  # Builder 2 stored the whole card.
+        return text
+    if not feed.endswith(b"}"):
+        raise DamagedFrame("the feed card that it continues is damaged")
+    return feed[:-1] + text
 
 
 class Builds(NamedTuple):

@@ -79,7 +79,7 @@ class ImportReport(Struct):
         if survey.skip_reason is not None:
             self.skipped_files += 1
             self.skipped.append(file_note(name, survey.skip_reason))
-        if survey.currency_fault:
+        if survey.whole_file_fault:
             self.records -= survey.records
         else:
             self.assumed += [FileNote(name, each) for each in survey.assumptions]
@@ -189,7 +189,7 @@ class _Import:
             save_batch = partial(staging.save_batch, spool, self._list_times)
             for counts, unsaved, car_ids in pool.map(save_batch, batches):
                 self._cars += counts
-                tidy_after(self._conn, counts["updated"], new_rows=counts["created"])
+                tidy_after(self._conn, counts["updated"], queued_rows=counts["created"])
                 if retirement:
                     retirement.note_listed(car_ids)
                 self._reject([Reject(self._name(each.file_number), *each[1:]) for each in unsaved])
@@ -236,11 +236,11 @@ class _Import:
         self._report.add_survey(name, survey, self._options.for_file(self._files[file_number]).mapping)
         if survey.is_refusal:
             self._unread = self._unread or f"{name} is a refusal page, which may stand for any cars"
-        for fault in (survey.fault, survey.currency_fault):
+        for fault in (survey.fault, survey.whole_file_fault):
             if fault is not None:
                 self._unread = self._unread or f"{name} was rejected, and may hold any cars"
                 self._reject([Reject(name, None, storable(fault))])
-        if not survey.currency_fault:
+        if not survey.whole_file_fault:
             self._surveys[file_number] = survey
 
     def _reject(self, rejects: Sequence[Reject]) -> None:

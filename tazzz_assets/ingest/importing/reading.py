@@ -93,7 +93,7 @@ def read_files(
             spool, paths[number], options, (held for _, held in results), partial(given_up.add, number)
         ):
             if chunk.survey and number in stamps and stamps[number] != file_stamp(paths[number]):
-                chunk.survey.fault = "the file changed while it was read; import it again"
+                chunk.survey.has_changed = True
             yield number, chunk
 
 

@@ -39,6 +39,7 @@ class FileSurvey:
     skip_reason: str | None = None  # It says why the file holds no listings.
     is_refusal: bool = False
     fault: str | None = None  # It says why the rest of the file could not be read.
+    has_changed: bool = False  # Its pieces may come from two states of it, and end inside a row.
     has_plain_rows: bool = False
     platforms: set[str] = field(default_factory=set)  # The file lists cars of these.
     notes: TableNotes = field(default_factory=TableNotes)
@@ -84,8 +85,10 @@ class FileSurvey:
         return FileTimes(min(self.written_at, now), min(self._stated_at or self.written_at, now))
 
     @property
-    def currency_fault(self) -> str | None:
-        """Returns why the file cannot be loaded, if it has prices in a currency that nothing tells."""
+    def whole_file_fault(self) -> str | None:
+        """Returns why not even the rows that were read may be loaded."""
+        if self.has_changed:
+            return "the file changed while it was read; import it again"
         if self._unnamed_line is None or self._russian_lead > 0:
             return None
         return (

@@ -103,7 +103,7 @@ def _reject(run: DryRun, name: str, cause: str, line: int | None = None) -> None
 
 def _conclude(run: DryRun, name: str, survey: FileSurvey, mapping: ColumnMapping) -> None:
     run.add_survey(name, survey, mapping)
-    for fault in filter(None, (survey.fault, survey.currency_fault)):
+    for fault in filter(None, (survey.fault, survey.whole_file_fault)):
         _reject(run, name, fault)
 
 
@@ -114,7 +114,7 @@ def _preview(
         ColumnPreview(storable(each.heading), each.column, each.how, each.unit, each.nearest)
         for each in survey.notes.columns
     ]
-    if survey.currency_fault:
+    if survey.whole_file_fault:
         return FilePreview(name, source_name, columns=columns)
     for car in cars if survey.is_country_unknown else ():
         leave_country_unknown(car)

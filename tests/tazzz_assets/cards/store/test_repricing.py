@@ -231,6 +231,10 @@ def test_the_dollar_can_take_a_korean_car_over_the_limit(db):
 def test_cards_whose_figures_were_changed_in_place_equal_fresh_builds(db, monkeypatch):
     save(db, *(record for number in range(100) for record in synthetic_listings(1, number)))
     db.execute("UPDATE card_projections SET card_full = 'damaged' WHERE car_id = 1")
+    db.execute(
+        "UPDATE card_projections SET card_feed = (card_feed::text || ' ')::json"
+        " WHERE car_id = (SELECT max(id) FROM parsed_cars WHERE price_currency = 'KRW' AND price_rub > 0)"
+    )
     db.execute("UPDATE parsed_cars SET color_ru = 'Синий' WHERE id = 2; DELETE FROM card_rebuild_outbox")
     for currency, rub_per_unit in {"EUR": "120", "KRW": "0.09", "CNY": "9", "USD": "30"}.items():
         set_rate(db, currency, rub_per_unit)

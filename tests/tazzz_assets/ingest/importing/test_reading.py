@@ -6,7 +6,9 @@ from resources.files.spool import open_spool
 from resources.files.tables import HEAD_LINES
 from resources.workers import Workers
 from tazzz_assets.ingest.importing import pieces, reading
+from tazzz_assets.ingest.importing.importer import import_paths
 from tazzz_assets.ingest.importing.options import checked_options
+from tests.fixtures.cars import value
 
 HEADER = "id,make,year,price,description"
 PIECE_LINES = 60
@@ -90,13 +92,11 @@ def test_a_reject_at_a_cut_does_not_hide_that_the_headings_have_changed(tmp_path
     assert read(path, 2)[:2] == read(path, 1)[:2]
 
 
-def test_a_file_that_is_replaced_between_its_pieces_is_faulty(tmp_path, small_pieces):
+def test_a_file_that_is_replaced_between_its_pieces_gives_no_car(db, tmp_path, small_pieces, monkeypatch):
     path, newer = tmp_path / "cars.csv", tmp_path / "newer.csv"
     path.write_text("\n".join([HEADER, *ROWS]))
-    newer.write_text("\n".join([HEADER, *ROWS[5:]]))
-    with open_spool(tmp_path) as spool:
-        chunks = reading.read_files(Workers(None, 2), spool, [path], checked_options(*[None] * 5))
-        next(chunks)
-        newer.replace(path)
-        *_, (_, last) = chunks
-    assert "changed while it was read" in last.survey.fault
+    newer.write_text("\n".join([HEADER, *ROWS[:-1], f"0{ROWS[-1]}"]))
+    monkeypatch.setattr(reading, "cut_file", lambda *given: (pieces.cut_file(*given), newer.replace(path))[0])
+    report = import_paths(db, [path], source="dealer", workers=2)
+    assert "changed while it was read" in report.first_rejects[-1].cause
+    assert value(db, "SELECT count(*) FROM parsed_cars") == report.records == 0

@@ -108,9 +108,9 @@ def test_new_cars_cause_no_vacuum_of_the_large_tables(db, monkeypatch):
     monkeypatch.setattr(upkeep, "MIN_ROWS_BETWEEN_TIDYINGS", 3)
     save_many(db, 3)
     vacuums = "SELECT pg_stat_get_vacuum_count('parsed_cars'::regclass)"
-    upkeep.tidy_after(db, 2, new_rows=1)
+    upkeep.tidy_after(db, 2, queued_rows=1)
     assert (value(db, "SELECT count(*) FROM unnumbered_changes"), value(db, vacuums)) == (0, 0)
-    upkeep.tidy_after(db, 1, new_rows=2)
+    upkeep.tidy_after(db, 1, queued_rows=2)
     assert value(db, vacuums) == 1
 
 
