@@ -91,12 +91,15 @@ def next_due_ids(conn: Connection, enricher: Enricher, after_id: int, limit: int
 
 
 def shrink_if_empty(conn: Connection) -> None:
-    """Gives back the room that a sweep over all cars took, which no vacuum does for the indexes."""
+    """Gives back the room that a sweep over all cars took, which no vacuum does for the indexes.
+
+    TRUNCATE would be quicker, but would also hide the entries from a backup that has begun.
+    """
     if fetch_value(conn, QUERIES["is_large_and_empty"], {"bytes": MIN_BYTES_TO_SHRINK}):
-        with suppress(psycopg.errors.LockNotAvailable), short_transaction(conn):
-            conn.execute(QUERIES["lock_at_once"])
-            if fetch_value(conn, QUERIES["is_large_and_empty"], {"bytes": 0}):
-                conn.execute(QUERIES["truncate"])
+        conn.execute(QUERIES["vacuum"], prepare=False)
+        if fetch_value(conn, QUERIES["is_cut_to_nothing"]):
+            with suppress(psycopg.errors.LockNotAvailable), short_transaction(conn):
+                conn.execute(QUERIES["reindex_at_once"], prepare=False)
 
 
 def has_work(conn: Connection, enricher: Enricher, settings: Settings) -> bool:

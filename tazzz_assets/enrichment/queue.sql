@@ -51,8 +51,12 @@ SELECT FROM enrichers WHERE name = %(name)s AND resting_until > now()
 -- name: is_large_and_empty
 SELECT pg_total_relation_size('enrichment_queue') > %(bytes)s AND NOT EXISTS (SELECT FROM enrichment_queue)
 
--- name: lock_at_once
-LOCK enrichment_queue NOWAIT
+-- name: vacuum
+VACUUM (SKIP_LOCKED, INDEX_CLEANUP on, TRUNCATE true) enrichment_queue
 
--- name: truncate
-TRUNCATE enrichment_queue
+-- name: is_cut_to_nothing
+SELECT pg_relation_size('enrichment_queue') = 0
+
+-- name: reindex_at_once
+LOCK enrichment_queue NOWAIT;
+REINDEX TABLE enrichment_queue

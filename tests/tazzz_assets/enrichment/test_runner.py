@@ -50,16 +50,20 @@ def test_only_needy_cars_are_written_through_the_outbox_and_a_second_run_does_no
     assert run(db)["checked"] == 0
 
 
-def test_an_emptied_queue_gives_its_room_back_but_not_under_a_writer(db, other_db, monkeypatch):
+def test_an_emptied_queue_gives_its_room_back_but_stays_whole_for_a_backup(db, other_db, monkeypatch):
+    size = "SELECT pg_relation_size('enrichment_queue') + pg_indexes_size('enrichment_queue')"
     monkeypatch.setattr(queue, "MIN_BYTES_TO_SHRINK", 0)
     save(db, listing(1))
     run(db)
-    assert value(db, "SELECT pg_relation_size('enrichment_queue')") == 0
+    save(db, listing(2))
     with other_db.transaction():
-        other_db.execute("INSERT INTO enrichment_queue (enricher, car_id) VALUES ('seats', 1)")
-        queue.shrink_if_empty(db)
+        other_db.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT")
+        run(db)
+        assert value(other_db, "SELECT count(*) FROM enrichment_queue") == 1
     queue.shrink_if_empty(db)
-    assert value(db, "SELECT count(*) FROM enrichment_queue") == 1
+    shrunk_bytes = value(db, size)
+    db.execute("TRUNCATE enrichment_queue")
+    assert shrunk_bytes == value(db, size)
 
 
 def test_a_saved_car_and_one_changed_by_hand_are_queued(db):
