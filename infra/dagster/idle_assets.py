@@ -19,4 +19,9 @@ def working_assets(
     ops = run_config.get("ops") or {}
     idle = [name for name in IMPORTERS if not ((ops.get(name) or {}).get("config") or {}).get("paths")]
     idle += [each.name for each in ENRICHERS if not each.is_enabled(settings)]
-    return selected - set(map(dg.AssetKey, idle)) - {DIET} or selected
+    if kept := selected if selected == {DIET} else selected - set(map(dg.AssetKey, idle)) - {DIET}:
+        return kept
+    raise dg.DagsterInvariantViolationError(
+        "None of these assets would do any work: an enricher must be turned on, an import needs `paths`, "
+        "and slim_configurations runs only when it is selected alone."
+    )

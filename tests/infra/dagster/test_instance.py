@@ -10,6 +10,7 @@ from dagster import (
     AssetMaterialization,
     DagsterEvent,
     DagsterInstance,
+    DagsterInvariantViolationError,
     DagsterRun,
     DagsterRunStatus,
     GraphDefinition,
@@ -113,6 +114,8 @@ def test_a_backfill_leaves_out_the_assets_that_would_do_no_work(tenant):
         with_paths = {"ops": {"parsed_cars": {"config": {"paths": ["/data"]}}}}
         assert every - targets(instance, "import", every, with_paths) == idle
         assert targets(instance, "diet", [diet]) == {diet}
+        with pytest.raises(DagsterInvariantViolationError, match="would do any work"):
+            targets(instance, "sheets", [diet, AssetKey("car_configurations")])
 
 
 def test_instances_share_a_kept_connection_and_replace_a_dead_one(tenant, db, monkeypatch):
