@@ -39,11 +39,12 @@ class WriteBehind(ABC, Generic[Batch]):
         await self.flush()
         if self._next_write:
             self._next_write.cancel()
+        self._next_write = self._last_write = None
 
     def _write_within(self, seconds: float) -> asyncio.Task[None]:
         """Returns the task that will write what is waiting."""
         if self._next_write is None:
-            self._flush_now.clear()
+            self._flush_now = asyncio.Event()  # An event serves only one event loop.
             self._next_write = asyncio.create_task(self._write_after(seconds, self._last_write))
             self._last_write = self._next_write
         return self._next_write

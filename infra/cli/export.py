@@ -18,7 +18,6 @@ from infra.cli.common import (
 from tazzz_assets.catalog.query import FILTER_SCHEMAS, CarFilter
 from tazzz_assets.operations.analysts.export import export_cars, would_replace
 from tazzz_assets.operations.analysts.options import FILTER_NAMES, Locale, parse_filters
-from tazzz_assets.vehicles.store import follow_table
 
 
 def _flag(name: str) -> tuple[str, Any, Any]:
@@ -67,7 +66,6 @@ def export(
     if is_taken := would_replace(path):
         confirm(f"Replace {path}?", yes=yes)
     with open_database() as conn, progress_line() as show:
-        follow_table(conn)
         written = export_cars(
             conn,
             path,

@@ -15,6 +15,9 @@ from resources.settings import Settings
 Connection: TypeAlias = psycopg.Connection[TupleRow]
 
 CONNECT_TIMEOUT_SECONDS = 5
+# Every later query waits behind a statement that wants a whole table, so it gives up soon and retries.
+# It must outlast deadlock_timeout, after which autovacuum gives way.
+TABLE_LOCK_TIMEOUT_MS = 1200
 
 
 def database_url(settings: Settings) -> str:

@@ -5,14 +5,10 @@ from pathlib import Path
 
 import psycopg
 
-from resources.db.connections import Connection
+from resources.db.connections import TABLE_LOCK_TIMEOUT_MS, Connection
 from resources.db.queries import fetch_values, table_exists
 from resources.errors import OperatorError
 
-# A statement that waits for a lock makes every later query wait behind it, so it gives up and retries.
-# It must outlast deadlock_timeout, after which autovacuum gives way; one migration's UPDATE would else
-# block the next for as long as the table is vacuumed.
-LOCK_TIMEOUT_MS = 1500
 RETRY_PAUSE_SECONDS = 1.0
 # The tables that an existing site has too, and the migrations that create ours.
 SITE_TABLES = {"parsed_cars": "0001_cars", "car_configurations": "0020_configurations"}
@@ -62,6 +58,6 @@ def _apply_unless_done(conn: Connection, path: Path) -> bool:
     )
     claim = conn.execute("INSERT INTO tazzz_migrations VALUES (%s) ON CONFLICT DO NOTHING", [path.stem])
     if claim.rowcount:
-        conn.execute("SELECT set_config('lock_timeout', %s, true)", [str(LOCK_TIMEOUT_MS)])
+        conn.execute("SELECT set_config('lock_timeout', %s, true)", [str(TABLE_LOCK_TIMEOUT_MS)])
         conn.execute(path.read_bytes())
     return bool(claim.rowcount)

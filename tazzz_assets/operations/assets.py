@@ -42,7 +42,6 @@ from tazzz_assets.operations.monitoring.capacity import (
 from tazzz_assets.operations.site_copy.copying import copy_site
 from tazzz_assets.operations.site_copy.report import fault_lines, plan_lines
 from tazzz_assets.operations.site_copy.site_map import read_map
-from tazzz_assets.vehicles.store import follow_table
 
 DISK, DATABASE, CAPACITY = (dg.AssetKey(["host", name]) for name in ("disk", "database_size", "capacity"))
 
@@ -173,7 +172,6 @@ def export_cars(
     from tazzz_assets.operations.analysts import export  # Polars would add 40 MB to every process of Dagster.
 
     path = private_folder(settings.home / "exports") / config.path
-    follow_table(database)
     wanted = parse_filters(config.filters.items())
     written = export.export_cars(database, path, wanted, locale=config.locale, replace=config.replace)
     context.add_output_metadata(msgspec.to_builtins(written))

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import psycopg
 from psycopg.sql import SQL, Composed, Identifier
 
-from resources.db.connections import Connection
+from resources.db.connections import TABLE_LOCK_TIMEOUT_MS, Connection
 from resources.db.queries import fetch_value, fetch_values, load_queries
 from resources.errors import OperatorError
 from resources.files.disk import KB, MB
@@ -20,8 +20,6 @@ from tazzz_assets.configurations.diet.context import DietContext
 QUERIES = load_queries(__file__)
 # A quarter of a slow disk's sequential speed: a rewrite reads the table, writes it and logs it.
 REWRITE_BYTES_PER_SECOND = 25 * MB
-# Just over deadlock_timeout, after which autovacuum gives way. Readers queue behind it for that long.
-LOCK_TIMEOUT_MS = 1200
 # A lock is given up after waiting this long for other transactions to end.
 LOCK_WAIT_SECONDS = 60
 POLL_SECONDS = 0.2
@@ -106,7 +104,7 @@ def run_locked(
 @contextmanager
 def _timeouts(conn: Connection, table: Table, limit_seconds: float) -> Iterator[None]:
     """Sets the timeouts for the session, since VACUUM runs in no transaction."""
-    conn.execute(QUERIES["set_timeouts"], [str(LOCK_TIMEOUT_MS), str(math.ceil(limit_seconds * 1000))])
+    conn.execute(QUERIES["set_timeouts"], [str(TABLE_LOCK_TIMEOUT_MS), str(math.ceil(limit_seconds * 1000))])
     try:
         yield
     except psycopg.errors.QueryCanceled:

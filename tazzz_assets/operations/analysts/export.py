@@ -21,6 +21,7 @@ from resources.errors import OperatorError, UsageError
 from tazzz_assets.catalog.query import CarFilter, filter_conditions
 from tazzz_assets.listings.packing import PACKED_COLUMNS, text_of
 from tazzz_assets.operations.analysts.options import Locale
+from tazzz_assets.vehicles.store import follow_table
 
 FRAME_ROWS = 2000
 BOOKKEEPING = frozenset(
@@ -127,6 +128,7 @@ def export_cars(
     replace: bool = False,
     on_rows: Callable[[int], None] = lambda rows: None,
 ) -> Export:
+    follow_table(conn)
     export = Export(str(path.absolute()), 0, [])
 
     def counted(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:

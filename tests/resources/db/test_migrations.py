@@ -72,7 +72,7 @@ def test_a_migration_gives_way_to_a_long_transaction(empty_url, tmp_path, monkey
 def test_a_migration_gives_way_to_a_writer_that_read_first(empty_url, tmp_path, monkeypatch):
     """The new index holds the writer up, and the writer's reading holds up the drop of the old one."""
     monkeypatch.setattr(migrations, "RETRY_PAUSE_SECONDS", 0)
-    monkeypatch.setattr(migrations, "LOCK_TIMEOUT_MS", 60_000)
+    monkeypatch.setattr(migrations, "TABLE_LOCK_TIMEOUT_MS", 60_000)
     (tmp_path / "0001_table.sql").write_text("CREATE TABLE busy (n integer); CREATE INDEX old ON busy (n)")
     locks = "SELECT count(*) FROM pg_locks WHERE relation = 'busy'::regclass AND mode = %s"
     with (

@@ -217,7 +217,7 @@ def test_the_rewrite_gives_way_to_an_old_snapshot_and_returns_the_space_later(db
 
 
 def test_the_lock_is_not_waited_for_nor_held_for_long(db, other_db, monkeypatch):
-    monkeypatch.setattr(space, "LOCK_TIMEOUT_MS", 20)
+    monkeypatch.setattr(space, "TABLE_LOCK_TIMEOUT_MS", 20)
     monkeypatch.setattr(space, "LOCK_WAIT_SECONDS", 0)
     work = work_on(db)
     other_db.execute("BEGIN; SELECT FROM car_configurations")
