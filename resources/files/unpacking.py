@@ -153,17 +153,24 @@ def _parquet_rows(path: Path) -> _Rows:
 
 def _workbook_sheets(path: Path) -> Iterator[tuple[str, _Rows]]:
     with path.open("rb") as file:
-        start = file.read(200)
-        if start.startswith(ZIP):
+        if is_zip := file.read(len(ZIP)) == ZIP:
             with zipfile.ZipFile(file) as archive:
                 if xlsx.WORKBOOK in archive.namelist():
                     yield from xlsx.read_sheets(archive)
                     return
-                if "xl/workbook.bin" not in archive.namelist() and _ODS_TYPE not in start:
+                if "xl/workbook.bin" not in archive.namelist() and not _is_ods(archive):
                     raise OtherKindOfFile(
                         "a ZIP archive or a document, not a workbook; unpack an archive first"
                     )
-    yield from _whole_sheets(path.read_bytes() if start.startswith(ZIP) else _read_old_workbook(path))
+    yield from _whole_sheets(path.read_bytes() if is_zip else _read_old_workbook(path))
+
+
+def _is_ods(archive: zipfile.ZipFile) -> bool:
+    """Reads the type by its name, since not every writer puts it first and leaves it uncompressed."""
+    if "mimetype" not in archive.namelist():
+        return False
+    with archive.open("mimetype") as part:
+        return part.read(len(_ODS_TYPE)) == _ODS_TYPE
 
 
 def _read_old_workbook(path: Path) -> bytes:

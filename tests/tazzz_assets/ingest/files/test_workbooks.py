@@ -112,7 +112,7 @@ LIBREOFFICE_ERROR = 'office:value-type="string" office:string-value="" calcext:v
 EXCEL_ERROR = 'office:value-type="float" office:value="0"'
 
 
-def ods(rows, error=LIBREOFFICE_ERROR, errors=ERROR_CODES):
+def ods(rows, error=LIBREOFFICE_ERROR, errors=ERROR_CODES, order=list):
     def cell(text):
         attributes = error if text in errors else 'office:value-type="string"'
         return f"<table:table-cell {attributes}><text:p>{text}</text:p></table:table-cell>"
@@ -123,7 +123,7 @@ def ods(rows, error=LIBREOFFICE_ERROR, errors=ERROR_CODES):
         "META-INF/manifest.xml": "<manifest/>",
         "content.xml": f'<document><table:table table:name="A">{xml}</table:table></document>',
     }
-    return zipped(members)
+    return zipped({name: members[name] for name in order(members)})
 
 
 def xls(rows, is_formula):
@@ -222,6 +222,12 @@ def test_an_open_document_names_its_errors_in_any_language(read, form):
 
     assert (car.make_original, car.year) == ("Kia", 2019)
     assert [row.line for row in rejected if "spreadsheet's error" in row.cause] == [2, 3, 4]
+
+
+def test_an_open_document_may_state_its_type_last(read):
+    [car], _ = read(ods([["make", "year"], ["Kia", 2019]], order=reversed))
+
+    assert car.year == 2019
 
 
 @pytest.mark.parametrize(
