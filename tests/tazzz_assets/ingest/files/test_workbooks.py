@@ -162,7 +162,7 @@ def xls(rows, is_formula):
     return header.ljust(512, b"\xff") + sectors.ljust(512, b"\xff") + directory.ljust(512, b"\0") + stream
 
 
-def xlsb(rows, is_formula):
+def xlsb(rows, is_formula=False, has_chart=False):
     def record(kind, data=b""):
         return (
             b"".join(bytes([n] if n < 128 else [n % 128 + 128, n // 128]) for n in (kind, len(data))) + data
@@ -183,12 +183,16 @@ def xlsb(rows, is_formula):
         record(0, struct.pack("<I", number)) + b"".join(cell(*each) for each in enumerate(row) if each[1])
         for number, row in enumerate(rows)
     )
-    sheets = record(0x9C, bytes(8) + wide("1") + wide("A")) + record(0x90)
+    parts = {"chartsheets/sheet1.bin": record(0x81) + record(0x82)} if has_chart else {}
+    parts["worksheets/sheet1.bin"] = record(0x94, bytes(16)) + record(0x91) + body + record(0x92)
+    names = {"chartsheets/sheet1.bin": "Chart", "worksheets/sheet1.bin": "A"}
+    sheets = b"".join(record(0x9C, bytes(8) + wide(part) + wide(names[part])) for part in parts)
+    links = "".join(f'<Relationship Id="{part}" Target="{part}"/>' for part in parts)
     return zipped(
         {
-            "xl/workbook.bin": sheets + record(0x84),
-            "xl/_rels/workbook.bin.rels": '<r><Relationship Id="1" Target="worksheets/sheet1.bin"/></r>',
-            "xl/worksheets/sheet1.bin": record(0x94, bytes(16)) + record(0x91) + body + record(0x92),
+            "xl/workbook.bin": sheets + record(0x90) + record(0x84),
+            "xl/_rels/workbook.bin.rels": f"<r>{links}</r>",
+            **{f"xl/{part}": content for part, content in parts.items()},
         }
     )
 
@@ -228,6 +232,12 @@ def test_an_open_document_may_state_its_type_last(read):
     [car], _ = read(ods([["make", "year"], ["Kia", 2019]], order=reversed))
 
     assert car.year == 2019
+
+
+def test_a_sheet_that_is_a_chart_is_passed_over(read):
+    [car], rejected = read(xlsb([["make", "year"], ["Kia", "2019"]], has_chart=True))
+
+    assert (car.year, rejected) == (2019, [])
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
-"""The error cells of XLS, XLSB and ODS, such as `#DIV/0!`, which fastexcel reads as empty or as 0.
+"""Repairs of what fastexcel would misread in XLS, XLSB and ODS.
 
-Its `to_arrow_with_errors` needs pyarrow, and cannot tell a number from the 0 that Excel writes into ODS.
+Above all it reads an error such as `#DIV/0!` as empty or as 0. Its `to_arrow_with_errors` needs pyarrow, and
+cannot tell a number from the 0 that Excel writes into ODS.
 """
 
 import io
@@ -21,6 +22,8 @@ _TEXTS = {0: "#NULL!", 7: "#DIV/0!", 15: _ANY_ERROR, 23: "#REF!", 29: "#NAME?", 
 _XLS_SHEET, _XLS_FORMULA, _XLS_BOOLEAN_OR_ERROR = 0x85, 0x06, 0x205
 _XLSB_ERRORS, _XLSB_TEXT = (0x03, 0x0B), 0x06
 _read_two_numbers = struct.Struct("<HH").unpack_from
+# These records give a sheet's size, and the start and the end of its cells.
+_XLSB_EMPTY_SHEET = b"\x94\x01\x10" + bytes(16) + b"\x91\x01\x00" + b"\x92\x01\x00"
 
 _PIECE_BYTES = 2**20
 _ODS_CELL = b"<table:table-cell"
@@ -62,8 +65,8 @@ def find_in_xls(content: bytes) -> dict[int, SheetErrors]:
     return errors
 
 
-def spell_out(content: bytes) -> bytes:
-    """Returns an XLSB or ODS file with a cell of text in place of each error."""
+def mend_zipped(content: bytes) -> bytes:
+    """Returns an XLSB or ODS file with text in place of each error, and without sheets that are charts."""
     with ZipFile(io.BytesIO(content)) as source:
         names = dict.fromkeys(source.namelist())
         faulty = {name: mend for name in names if (mend := _mender_for(source, name))}
@@ -79,7 +82,9 @@ def spell_out(content: bytes) -> bytes:
 
 
 def _mender_for(archive: ZipFile, name: str) -> Callable[[IO[bytes]], _Pieces] | None:
-    """Returns the function that spells out the part's errors, if it has any."""
+    """Returns the function that mends the part, if it needs one."""
+    if re.fullmatch(r"xl/chartsheets/[^/]+\.bin", name):
+        return _emptied
     is_xlsb_sheet = re.fullmatch(r"xl/worksheets/(?!binaryIndex)[^/]+\.bin", name)
     if not is_xlsb_sheet and name != "content.xml":
         return None
@@ -91,6 +96,11 @@ def _mender_for(archive: ZipFile, name: str) -> Callable[[IO[bytes]], _Pieces] |
 def _unchanged(part: IO[bytes]) -> _Pieces:
     while piece := part.read(_PIECE_BYTES):
         yield piece, False
+
+
+def _emptied(part: IO[bytes]) -> _Pieces:
+    """Gives an empty sheet, since fastexcel looks for cells in a chart and then refuses the whole file."""
+    yield _XLSB_EMPTY_SHEET, True
 
 
 def _mend_xlsb(part: IO[bytes]) -> _Pieces:
