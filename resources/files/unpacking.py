@@ -16,8 +16,9 @@ import msgspec
 from resources.files.disk import MB
 from resources.files.rows import TableRow, cell_text
 from resources.files.text import OtherKindOfFile, UnreadableFile
-from resources.parsing import PastLimit, workbook_repairs, xlsx
+from resources.parsing import PastLimit, xlsx
 from resources.parsing.isolation import ParserCrashed, ParserProcess
+from resources.parsing.workbook_repairs import SheetErrors, mend_xls, mend_zipped
 
 PARQUET, ZIP, OLD_OFFICE = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
@@ -192,8 +193,8 @@ def _whole_sheets(content: bytes) -> Iterator[tuple[str, _Rows]]:
     import fastexcel  # It is large, so only the parser's process loads it.
 
     is_zip = content.startswith(ZIP)
-    errors = {} if is_zip else workbook_repairs.find_in_xls(content)
-    workbook = fastexcel.read_excel(workbook_repairs.mend_zipped(content) if is_zip else content)
+    content, errors = (mend_zipped(content), {}) if is_zip else mend_xls(content)
+    workbook = fastexcel.read_excel(content)
     for number, name in enumerate(workbook.sheet_names):
         sheet = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
         if sheet.visible == "visible":
@@ -202,7 +203,7 @@ def _whole_sheets(content: bytes) -> Iterator[tuple[str, _Rows]]:
             yield name, _with_errors(rows, columns, errors.get(number, {}))
 
 
-def _with_errors(rows: _Rows, columns: Sequence[int], errors: workbook_repairs.SheetErrors) -> _Rows:
+def _with_errors(rows: _Rows, columns: Sequence[int], errors: SheetErrors) -> _Rows:
     for number, cells in rows:
         texts = errors.get(number - 1)
         yield number, list(map(texts.get, columns, cells)) if texts else cells

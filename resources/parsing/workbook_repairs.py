@@ -20,8 +20,11 @@ _TEXTS = {0: "#NULL!", 7: "#DIV/0!", 15: _ANY_ERROR, 23: "#REF!", 29: "#NAME?", 
 
 # These are the types of records.
 _XLS_SHEET, _XLS_FORMULA, _XLS_BOOLEAN_OR_ERROR = 0x85, 0x06, 0x205
+_XLS_CODE_PAGE = 0x42
 _XLSB_ERRORS, _XLSB_TEXT = (0x03, 0x0B), 0x06
 _read_two_numbers = struct.Struct("<HH").unpack_from
+_XLS_UNICODE_VERSION = b"\x00\x06"  # This is the format of Excel 97 and later.
+_UTF_16 = struct.pack("<H", 1200)
 # These records give a sheet's size, and the start and the end of its cells.
 _XLSB_EMPTY_SHEET = b"\x94\x01\x10" + bytes(16) + b"\x91\x01\x00" + b"\x92\x01\x00"
 
@@ -40,14 +43,35 @@ SheetErrors = dict[int, dict[int, str]]  # The texts go by row and then by colum
 _Pieces = Iterator[tuple[bytes, bool]]  # Each piece of a part comes with whether it was changed.
 
 
-def find_in_xls(content: bytes) -> dict[int, SheetErrors]:
-    """Returns the errors by the number of their sheet, from 0."""
+def mend_xls(content: bytes) -> tuple[bytes, dict[int, SheetErrors]]:
+    """Returns the file, and its errors by the number of their sheet, from 0."""
+    file, errors = io.BytesIO(content), dict[int, SheetErrors]()
+    # Whether the file is damaged is for its reader to say.
+    with suppress(OSError, ValueError, struct.error), olefile.OleFileIO(file) as container:
+        name = "Workbook" if container.exists("Workbook") else "Book"
+        records = container.openstream(name).read()
+        errors = _xls_errors(records)
+        # Excel ignores the code page of a workbook in Unicode, but fastexcel decodes its texts by it.
+        at = _xls_setting(records, _XLS_CODE_PAGE)
+        if at and records.startswith(_XLS_UNICODE_VERSION, 4) and not records.startswith(_UTF_16, at):
+            container.write_stream(name, records[:at] + _UTF_16 + records[at + len(_UTF_16) :])
+    return file.getvalue(), errors
+
+
+def _xls_setting(records: bytes, wanted: int) -> int | None:
+    """Returns the offset of a record's value, if the record stands before the list of sheets."""
+    offset = 0
+    while True:
+        kind, size = _read_two_numbers(records, offset)
+        if kind in (wanted, _XLS_SHEET):
+            return offset + 4 if kind == wanted else None
+        offset += 4 + size
+
+
+def _xls_errors(records: bytes) -> dict[int, SheetErrors]:
     errors = defaultdict[int, SheetErrors](dict)
     sheet_numbers: dict[int, int] = {}  # They go by the offset at which a sheet starts.
-    records, offset, sheet = b"", 0, -1
-    # Whether the file is damaged is for its reader to say.
-    with suppress(OSError, ValueError), olefile.OleFileIO(io.BytesIO(content)) as container:
-        records = container.openstream("Workbook" if container.exists("Workbook") else "Book").read()
+    offset, sheet = 0, -1
     with suppress(struct.error, IndexError):
         while True:
             sheet = sheet_numbers.get(offset, sheet)

@@ -126,11 +126,13 @@ def ods(rows, error=LIBREOFFICE_ERROR, errors=ERROR_CODES, order=list):
     return zipped({name: members[name] for name in order(members)})
 
 
-def xls(rows, is_formula):
-    """Returns a workbook whose table is on its second sheet, and starts in column C."""
+def xls_record(kind, data=b""):
+    return struct.pack("<HH", kind, len(data)) + data
 
-    def record(kind, data=b""):
-        return struct.pack("<HH", kind, len(data)) + data
+
+def xls(rows, is_formula=False, settings=b"", chart=(), stream_name="Workbook"):
+    """Returns a workbook whose table is on its second sheet, and starts in column C."""
+    record = xls_record
 
     def cell(row, column, text):
         place, code = struct.pack("<HHH", row, column, 0), ERROR_CODES.get(text)
@@ -144,9 +146,13 @@ def xls(rows, is_formula):
         return record(0x809, b"\0\6" + bytes(14)) + b"".join(records) + record(0x0A)
 
     def book(*offsets):
-        return part(*(record(0x85, struct.pack("<IHBBc", at, 0, 1, 0, name)) for at, name in offsets))
+        return part(
+            settings, *(record(0x85, struct.pack("<IHBBc", at, 0, 1, 0, name)) for at, name in offsets)
+        )
 
     cells = (cell(y, x, text) for y, row in enumerate(rows) for x, text in enumerate(row, 2) if text)
+    if chart:
+        cells = [*cells, part(*(cell(*each) for each in chart))]
     first, start = part(cell(1, 4, "#REF!")), len(book((0, b"Z"), (0, b"A")))
     stream = (book((start, b"Z"), (start + len(first), b"A")) + first + part(*cells)).ljust(4096, b"\0")
 
@@ -158,7 +164,7 @@ def xls(rows, is_formula):
     header = unpacking.OLD_OFFICE + b"\xa1\xb1\x1a\xe1" + bytes(16)
     header += struct.pack("<5H6x10i", 62, 3, 0xFFFE, 9, 6, 0, 1, 1, 0, 4096, -2, 0, -2, 0, 0)
     sectors = struct.pack("<10i", -3, -2, *range(3, 10), -2)
-    directory = entry("Root Entry", 5, 1, -2, 0) + entry("Workbook", 2, -1, 2, 4096)
+    directory = entry("Root Entry", 5, 1, -2, 0) + entry(stream_name, 2, -1, 2, 4096)
     return header.ljust(512, b"\xff") + sectors.ljust(512, b"\xff") + directory.ljust(512, b"\0") + stream
 
 
@@ -238,6 +244,14 @@ def test_a_sheet_that_is_a_chart_is_passed_over(read):
     [car], rejected = read(xlsb([["make", "year"], ["Kia", "2019"]], has_chart=True))
 
     assert (car.year, rejected) == (2019, [])
+
+
+@pytest.mark.parametrize("code_page", [1251, 1252])
+def test_the_code_page_of_a_workbook_in_unicode_is_ignored(read, code_page):
+    settings = xls_record(0x42, struct.pack("<H", code_page))
+    [car], _ = read(xls([["Марка", "Год"], ["Лада", "2019"]], settings=settings))
+
+    assert (car.make_original, car.year) == ("Лада", 2019)
 
 
 @pytest.mark.parametrize(
