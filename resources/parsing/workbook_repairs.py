@@ -20,7 +20,7 @@ _TEXTS = {0: "#NULL!", 7: "#DIV/0!", 15: _ANY_ERROR, 23: "#REF!", 29: "#NAME?", 
 
 # These are the types of records.
 _XLS_SHEET, _XLS_FORMULA, _XLS_BOOLEAN_OR_ERROR = 0x85, 0x06, 0x205
-_XLS_CODE_PAGE = 0x42
+_XLS_START, _XLS_END, _XLS_CODE_PAGE = 0x809, 0x0A, 0x42
 _XLSB_ERRORS, _XLSB_TEXT = (0x03, 0x0B), 0x06
 _read_two_numbers = struct.Struct("<HH").unpack_from
 _XLS_UNICODE_VERSION = b"\x00\x06"  # This is the format of Excel 97 and later.
@@ -71,13 +71,17 @@ def _xls_setting(records: bytes, wanted: int) -> int | None:
 def _xls_errors(records: bytes) -> dict[int, SheetErrors]:
     errors = defaultdict[int, SheetErrors](dict)
     sheet_numbers: dict[int, int] = {}  # They go by the offset at which a sheet starts.
-    offset, sheet = 0, -1
+    offset, sheet, depth = 0, -1, 0
     with suppress(struct.error, IndexError):
         while True:
             sheet = sheet_numbers.get(offset, sheet)
             kind, size = _read_two_numbers(records, offset)
             start, offset, code = offset + 4, offset + 4 + size, None
-            if kind == _XLS_SHEET:
+            if kind in (_XLS_START, _XLS_END):
+                depth += 1 if kind == _XLS_START else -1
+            elif depth > 1:  # A chart on a sheet keeps its points as if they were cells.
+                continue
+            elif kind == _XLS_SHEET:
                 sheet_numbers[int.from_bytes(records[start : start + 4], "little")] = len(sheet_numbers)
             elif kind == _XLS_BOOLEAN_OR_ERROR and records[start + 7]:
                 code = records[start + 6]

@@ -254,6 +254,12 @@ def test_the_code_page_of_a_workbook_in_unicode_is_ignored(read, code_page):
     assert (car.make_original, car.year) == ("Лада", 2019)
 
 
+def test_an_error_in_a_chart_is_not_the_cell_in_its_place(read):
+    [car], rejected = read(xls([["make", "year"], ["Kia", "2019"]], chart=[(1, 3, "#N/A")]))
+
+    assert (car.year, rejected) == (2019, [])
+
+
 @pytest.mark.parametrize(
     "content",
     [zipped({"word/document.xml": ""}), workbook({"A": [["a", "b"]]}), b"\xd0\xcf\x11\xe0" + bytes(600)],
