@@ -183,7 +183,7 @@ def _read_old_workbook(path: Path) -> bytes:
     content = path.read_bytes()
     if "EncryptedPackage".encode("utf-16-le") in content:
         raise UnreadableFile("the file is protected by a password; save it without one")
-    if not any(name.encode("utf-16-le") in content for name in ("Workbook\0", "Book\0")):
+    if not any(name.encode("utf-16-le") in content for name in ("Workbook\0", "Book\0", "BOOK\0")):
         raise OtherKindOfFile("an Office file that is not a workbook")
     return content
 

@@ -260,6 +260,13 @@ def test_an_error_in_a_chart_is_not_the_cell_in_its_place(read):
     assert (car.year, rejected) == (2019, [])
 
 
+@pytest.mark.parametrize("name", ["WORKBOOK", "BOOK"])
+def test_an_old_workbook_may_name_its_stream_in_capitals(read, name):
+    [car], _ = read(xls([["make", "year"], ["Kia", "2019"]], stream_name=name))
+
+    assert car.year == 2019
+
+
 @pytest.mark.parametrize(
     "content",
     [zipped({"word/document.xml": ""}), workbook({"A": [["a", "b"]]}), b"\xd0\xcf\x11\xe0" + bytes(600)],
