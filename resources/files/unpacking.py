@@ -18,7 +18,7 @@ from resources.files.rows import TableRow, cell_text
 from resources.files.text import OtherKindOfFile, UnreadableFile
 from resources.parsing import PastLimit, xlsx
 from resources.parsing.isolation import ParserCrashed, ParserProcess
-from resources.parsing.workbook_repairs import SheetErrors, mend_xls, mend_zipped
+from resources.parsing.workbook_repairs import HasPassword, SheetErrors, mend_xls, mend_zipped
 
 PARQUET, ZIP, OLD_OFFICE = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
@@ -109,6 +109,8 @@ def _read_batches(path: Path, kind: str) -> Generator[_Batch | UnreadableFile, i
                     break
     except UnreadableFile as error:
         yield error
+    except HasPassword:
+        yield UnreadableFile("the file is protected by a password; save it without one")
     except (PastLimit, MemoryError, GeneratorExit):
         raise
     except BaseException as error:  # A panic in Rust is no Exception.
@@ -182,7 +184,7 @@ def _read_old_workbook(path: Path) -> bytes:
         )
     content = path.read_bytes()
     if "EncryptedPackage".encode("utf-16-le") in content:
-        raise UnreadableFile("the file is protected by a password; save it without one")
+        raise HasPassword
     if not any(name.encode("utf-16-le") in content for name in ("Workbook\0", "Book\0", "BOOK\0")):
         raise OtherKindOfFile("an Office file that is not a workbook")
     return content

@@ -20,7 +20,7 @@ _TEXTS = {0: "#NULL!", 7: "#DIV/0!", 15: _ANY_ERROR, 23: "#REF!", 29: "#NAME?", 
 
 # These are the types of records.
 _XLS_SHEET, _XLS_FORMULA, _XLS_BOOLEAN_OR_ERROR = 0x85, 0x06, 0x205
-_XLS_START, _XLS_END, _XLS_CODE_PAGE = 0x809, 0x0A, 0x42
+_XLS_START, _XLS_END, _XLS_CODE_PAGE, _XLS_PASSWORD = 0x809, 0x0A, 0x42, 0x2F
 _XLSB_ERRORS, _XLSB_TEXT = (0x03, 0x0B), 0x06
 _read_two_numbers = struct.Struct("<HH").unpack_from
 _XLS_UNICODE_VERSION = b"\x00\x06"  # This is the format of Excel 97 and later.
@@ -29,6 +29,7 @@ _UTF_16 = struct.pack("<H", 1200)
 _XLSB_EMPTY_SHEET = b"\x94\x01\x10" + bytes(16) + b"\x91\x01\x00" + b"\x92\x01\x00"
 
 _PIECE_BYTES = 2**20
+_ODS_MANIFEST = "META-INF/manifest.xml"
 _ODS_CELL = b"<table:table-cell"
 # ODS has an error only as the text that is shown, in the author's language: `#ДЕЛ/0!`, `Err:502`.
 _ODS_SUSPECT = re.compile(
@@ -43,6 +44,10 @@ SheetErrors = dict[int, dict[int, str]]  # The texts go by row and then by colum
 _Pieces = Iterator[tuple[bytes, bool]]  # Each piece of a part comes with whether it was changed.
 
 
+class HasPassword(Exception):
+    """The workbook is encrypted, which fastexcel would report as an unknown format."""
+
+
 def mend_xls(content: bytes) -> tuple[bytes, dict[int, SheetErrors]]:
     """Returns the file, and its errors by the number of their sheet, from 0."""
     file, errors = io.BytesIO(content), dict[int, SheetErrors]()
@@ -50,6 +55,8 @@ def mend_xls(content: bytes) -> tuple[bytes, dict[int, SheetErrors]]:
     with suppress(OSError, ValueError, struct.error), olefile.OleFileIO(file) as container:
         name = "Workbook" if container.exists("Workbook") else "Book"
         records = container.openstream(name).read()
+        if _xls_setting(records, _XLS_PASSWORD):
+            raise HasPassword
         errors = _xls_errors(records)
         # Excel ignores the code page of a workbook in Unicode, but fastexcel decodes its texts by it.
         at = _xls_setting(records, _XLS_CODE_PAGE)
@@ -97,6 +104,8 @@ def mend_zipped(content: bytes) -> bytes:
     """Returns an XLSB or ODS file with text in place of each error, and without sheets that are charts."""
     with ZipFile(io.BytesIO(content)) as source:
         names = dict.fromkeys(source.namelist())
+        if _ODS_MANIFEST in names and b":encryption-data" in source.read(_ODS_MANIFEST):
+            raise HasPassword
         faulty = {name: mend for name in names if (mend := _mender_for(source, name))}
         if not faulty:
             return content

@@ -107,6 +107,7 @@ def test_an_error_cell_gives_what_it_gives_in_csv(read):
     assert [row.line for row in rejected if "spreadsheet's error" in row.cause] == [2, 3]
 
 
+ODS_TYPE = "application/vnd.oasis.opendocument.spreadsheet"
 ERROR_CODES = {"#DIV/0!": 0x07, "#REF!": 0x17, "#N/A": 0x2A}
 LIBREOFFICE_ERROR = 'office:value-type="string" office:string-value="" calcext:value-type="error"'
 EXCEL_ERROR = 'office:value-type="float" office:value="0"'
@@ -119,7 +120,7 @@ def ods(rows, error=LIBREOFFICE_ERROR, errors=ERROR_CODES, order=list):
 
     xml = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
     members = {
-        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "mimetype": ODS_TYPE,
         "META-INF/manifest.xml": "<manifest/>",
         "content.xml": f'<document><table:table table:name="A">{xml}</table:table></document>',
     }
@@ -284,8 +285,13 @@ def test_other_office_files_hold_no_listings(read, content):
         (workbook({"A": []})[:-200], "workbook file is damaged"),
         (zipped({"xl/workbook.xml": "<"}), "workbook file is damaged"),
         (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "password"),
+        (xls([], settings=xls_record(0x2F, bytes(54))), "password"),
+        (
+            zipped({"mimetype": ODS_TYPE, "META-INF/manifest.xml": "<m><manifest:encryption-data/></m>"}),
+            "password",
+        ),
     ],
-    ids=["cut parquet", "cut workbook", "broken workbook", "password"],
+    ids=["cut parquet", "cut workbook", "broken workbook", "password", "xls password", "ods password"],
 )
 def test_a_file_that_cannot_be_unpacked(read, content, cause):
     with pytest.raises(BadFile, match=cause):
@@ -337,7 +343,7 @@ def test_a_sheet_that_is_held_whole_cannot_exhaust_memory(read):
     cell = '<table:table-cell table:number-columns-repeated="90" office:value-type="float" office:value="1"/>'
     row = f'<table:table-row table:number-rows-repeated="1000000">{cell}</table:table-row>'
     members = {
-        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "mimetype": ODS_TYPE,
         "META-INF/manifest.xml": "<manifest/>",
         "content.xml": f'<document><table:table table:name="A">{row}</table:table></document>',
     }
