@@ -21,10 +21,12 @@ _TEXTS = {0: "#NULL!", 7: "#DIV/0!", 15: _ANY_ERROR, 23: "#REF!", 29: "#NAME?", 
 # These are the types of records.
 _XLS_SHEET, _XLS_FORMULA, _XLS_BOOLEAN_OR_ERROR = 0x85, 0x06, 0x205
 _XLS_START, _XLS_END, _XLS_CODE_PAGE, _XLS_PASSWORD = 0x809, 0x0A, 0x42, 0x2F
+_XLS_FORMAT, _XLS_STYLE = 0x41E, 0xE0
 _XLSB_ERRORS, _XLSB_TEXT = (0x03, 0x0B), 0x06
 _read_two_numbers = struct.Struct("<HH").unpack_from
-_XLS_UNICODE_VERSION = b"\x00\x06"  # This is the format of Excel 97 and later.
-_UTF_16 = struct.pack("<H", 1200)
+_XLS_UNICODE_VERSION = 0x600  # This is the format of Excel 97 and later.
+_UTF_16 = 1200
+_XLS_ASIAN_DATES, _XLS_OWN_FORMATS = range(50, 59), range(164, 383)
 # These records give a sheet's size, and the start and the end of its cells.
 _XLSB_EMPTY_SHEET = b"\x94\x01\x10" + bytes(16) + b"\x91\x01\x00" + b"\x92\x01\x00"
 
@@ -55,24 +57,44 @@ def mend_xls(content: bytes) -> tuple[bytes, dict[int, SheetErrors]]:
     with suppress(OSError, ValueError, struct.error), olefile.OleFileIO(file) as container:
         name = "Workbook" if container.exists("Workbook") else "Book"
         records = container.openstream(name).read()
-        if _xls_setting(records, _XLS_PASSWORD):
+        settings = _xls_settings(records)
+        if settings[_XLS_PASSWORD]:
             raise HasPassword
         errors = _xls_errors(records)
-        # Excel ignores the code page of a workbook in Unicode, but fastexcel decodes its texts by it.
-        at = _xls_setting(records, _XLS_CODE_PAGE)
-        if at and records.startswith(_XLS_UNICODE_VERSION, 4) and not records.startswith(_UTF_16, at):
-            container.write_stream(name, records[:at] + _UTF_16 + records[at + len(_UTF_16) :])
+        if changes := _xls_changes(records, settings):
+            mended = bytearray(records)
+            for offset, number in changes.items():
+                struct.pack_into("<H", mended, offset, number)
+            container.write_stream(name, bytes(mended))
     return file.getvalue(), errors
 
 
-def _xls_setting(records: bytes, wanted: int) -> int | None:
-    """Returns the offset of a record's value, if the record stands before the list of sheets."""
-    offset = 0
-    while True:
+def _xls_settings(records: bytes) -> defaultdict[int, list[int]]:
+    """Returns the offsets of the values that stand before the list of sheets, by their records' type."""
+    settings, offset, kind = defaultdict[int, list[int]](list), 0, None
+    while kind not in (_XLS_SHEET, _XLS_END):
         kind, size = _read_two_numbers(records, offset)
-        if kind in (wanted, _XLS_SHEET):
-            return offset + 4 if kind == wanted else None
+        settings[kind].append(offset + 4)
         offset += 4 + size
+    return settings
+
+
+def _xls_changes(records: bytes, settings: defaultdict[int, list[int]]) -> dict[int, int]:
+    """Returns the numbers of two bytes to write into the settings, by their offsets."""
+
+    def number_at(offset: int) -> int:
+        return int.from_bytes(records[offset : offset + 2], "little")
+
+    # Reporting tools give their own formats the ids of East Asian dates, and fastexcel goes by the id.
+    ids = {number_at(at) for at in settings[_XLS_FORMAT]}
+    free_ids = (each for each in _XLS_OWN_FORMATS if each not in ids)
+    new_ids = dict(zip(ids.intersection(_XLS_ASIAN_DATES), free_ids, strict=False))
+    uses = [*settings[_XLS_FORMAT], *(at + 2 for at in settings[_XLS_STYLE])]
+    changes = {at: new_ids[number_at(at)] for at in uses if number_at(at) in new_ids}
+    # Excel ignores the code page of a workbook in Unicode, but fastexcel decodes its texts by it.
+    if number_at(4) == _XLS_UNICODE_VERSION:
+        changes |= {at: _UTF_16 for at in settings[_XLS_CODE_PAGE] if number_at(at) != _UTF_16}
+    return changes
 
 
 def _xls_errors(records: bytes) -> dict[int, SheetErrors]:

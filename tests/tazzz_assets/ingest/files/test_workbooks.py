@@ -137,6 +137,8 @@ def xls(rows, is_formula=False, settings=b"", chart=(), stream_name="Workbook"):
 
     def cell(row, column, text):
         place, code = struct.pack("<HHH", row, column, 0), ERROR_CODES.get(text)
+        if isinstance(text, int):
+            return record(0x203, place + struct.pack("<d", text))
         if code is None:
             return record(0x204, place + struct.pack("<HB", len(text), 1) + text.encode("utf-16-le"))
         if is_formula:
@@ -266,6 +268,14 @@ def test_an_old_workbook_may_name_its_stream_in_capitals(read, name):
     [car], _ = read(xls([["make", "year"], ["Kia", "2019"]], stream_name=name))
 
     assert car.year == 2019
+
+
+def test_a_number_is_no_date_because_of_its_formats_id(read):
+    own_format = xls_record(0x41E, struct.pack("<HHB", 52, 1, 0) + b"0")
+    style = xls_record(0xE0, struct.pack("<HH16x", 0, 52))
+    [car], _ = read(xls([["make", "year"], ["Kia", 2019]], settings=own_format + style))
+
+    assert (car.year, car.month) == (2019, None)
 
 
 @pytest.mark.parametrize(
