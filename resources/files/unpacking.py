@@ -16,8 +16,9 @@ import msgspec
 from resources.files.disk import MB
 from resources.files.rows import TableRow, cell_text
 from resources.files.text import OtherKindOfFile, UnreadableFile
-from resources.parsing import PastLimit, error_cells, xlsx
+from resources.parsing import PastLimit, xlsx
 from resources.parsing.isolation import ParserCrashed, ParserProcess
+from resources.parsing.workbook_repairs import HasPassword, SheetErrors, mend_xls, mend_zipped
 
 PARQUET, ZIP, OLD_OFFICE = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
@@ -108,6 +109,8 @@ def _read_batches(path: Path, kind: str) -> Generator[_Batch | UnreadableFile, i
                     break
     except UnreadableFile as error:
         yield error
+    except HasPassword:
+        yield UnreadableFile("the file is protected by a password; save it without one")
     except (PastLimit, MemoryError, GeneratorExit):
         raise
     except BaseException as error:  # A panic in Rust is no Exception.
@@ -153,17 +156,24 @@ def _parquet_rows(path: Path) -> _Rows:
 
 def _workbook_sheets(path: Path) -> Iterator[tuple[str, _Rows]]:
     with path.open("rb") as file:
-        start = file.read(200)
-        if start.startswith(ZIP):
+        if is_zip := file.read(len(ZIP)) == ZIP:
             with zipfile.ZipFile(file) as archive:
                 if xlsx.WORKBOOK in archive.namelist():
                     yield from xlsx.read_sheets(archive)
                     return
-                if "xl/workbook.bin" not in archive.namelist() and _ODS_TYPE not in start:
+                if "xl/workbook.bin" not in archive.namelist() and not _is_ods(archive):
                     raise OtherKindOfFile(
                         "a ZIP archive or a document, not a workbook; unpack an archive first"
                     )
-    yield from _whole_sheets(path.read_bytes() if start.startswith(ZIP) else _read_old_workbook(path))
+    yield from _whole_sheets(path.read_bytes() if is_zip else _read_old_workbook(path))
+
+
+def _is_ods(archive: zipfile.ZipFile) -> bool:
+    """Reads the type by its name, since not every writer puts it first and leaves it uncompressed."""
+    if "mimetype" not in archive.namelist():
+        return False
+    with archive.open("mimetype") as part:
+        return part.read(len(_ODS_TYPE)) == _ODS_TYPE
 
 
 def _read_old_workbook(path: Path) -> bytes:
@@ -174,8 +184,8 @@ def _read_old_workbook(path: Path) -> bytes:
         )
     content = path.read_bytes()
     if "EncryptedPackage".encode("utf-16-le") in content:
-        raise UnreadableFile("the file is protected by a password; save it without one")
-    if not any(name.encode("utf-16-le") in content for name in ("Workbook\0", "Book\0")):
+        raise HasPassword
+    if not any(name.encode("utf-16-le") in content for name in ("Workbook\0", "Book\0", "BOOK\0")):
         raise OtherKindOfFile("an Office file that is not a workbook")
     return content
 
@@ -185,8 +195,8 @@ def _whole_sheets(content: bytes) -> Iterator[tuple[str, _Rows]]:
     import fastexcel  # It is large, so only the parser's process loads it.
 
     is_zip = content.startswith(ZIP)
-    errors = {} if is_zip else error_cells.find_in_xls(content)
-    workbook = fastexcel.read_excel(error_cells.spell_out(content) if is_zip else content)
+    content, errors = (mend_zipped(content), {}) if is_zip else mend_xls(content)
+    workbook = fastexcel.read_excel(content)
     for number, name in enumerate(workbook.sheet_names):
         sheet = workbook.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
         if sheet.visible == "visible":
@@ -195,7 +205,7 @@ def _whole_sheets(content: bytes) -> Iterator[tuple[str, _Rows]]:
             yield name, _with_errors(rows, columns, errors.get(number, {}))
 
 
-def _with_errors(rows: _Rows, columns: Sequence[int], errors: error_cells.SheetErrors) -> _Rows:
+def _with_errors(rows: _Rows, columns: Sequence[int], errors: SheetErrors) -> _Rows:
     for number, cells in rows:
         texts = errors.get(number - 1)
         yield number, list(map(texts.get, columns, cells)) if texts else cells

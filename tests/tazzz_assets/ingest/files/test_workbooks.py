@@ -107,33 +107,38 @@ def test_an_error_cell_gives_what_it_gives_in_csv(read):
     assert [row.line for row in rejected if "spreadsheet's error" in row.cause] == [2, 3]
 
 
+ODS_TYPE = "application/vnd.oasis.opendocument.spreadsheet"
 ERROR_CODES = {"#DIV/0!": 0x07, "#REF!": 0x17, "#N/A": 0x2A}
 LIBREOFFICE_ERROR = 'office:value-type="string" office:string-value="" calcext:value-type="error"'
 EXCEL_ERROR = 'office:value-type="float" office:value="0"'
 
 
-def ods(rows, error=LIBREOFFICE_ERROR, errors=ERROR_CODES):
+def ods(rows, error=LIBREOFFICE_ERROR, errors=ERROR_CODES, order=list):
     def cell(text):
         attributes = error if text in errors else 'office:value-type="string"'
         return f"<table:table-cell {attributes}><text:p>{text}</text:p></table:table-cell>"
 
     xml = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
     members = {
-        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "mimetype": ODS_TYPE,
         "META-INF/manifest.xml": "<manifest/>",
         "content.xml": f'<document><table:table table:name="A">{xml}</table:table></document>',
     }
-    return zipped(members)
+    return zipped({name: members[name] for name in order(members)})
 
 
-def xls(rows, is_formula):
+def xls_record(kind, data=b""):
+    return struct.pack("<HH", kind, len(data)) + data
+
+
+def xls(rows, is_formula=False, settings=b"", chart=(), stream_name="Workbook"):
     """Returns a workbook whose table is on its second sheet, and starts in column C."""
-
-    def record(kind, data=b""):
-        return struct.pack("<HH", kind, len(data)) + data
+    record = xls_record
 
     def cell(row, column, text):
         place, code = struct.pack("<HHH", row, column, 0), ERROR_CODES.get(text)
+        if isinstance(text, int):
+            return record(0x203, place + struct.pack("<d", text))
         if code is None:
             return record(0x204, place + struct.pack("<HB", len(text), 1) + text.encode("utf-16-le"))
         if is_formula:
@@ -144,9 +149,13 @@ def xls(rows, is_formula):
         return record(0x809, b"\0\6" + bytes(14)) + b"".join(records) + record(0x0A)
 
     def book(*offsets):
-        return part(*(record(0x85, struct.pack("<IHBBc", at, 0, 1, 0, name)) for at, name in offsets))
+        return part(
+            settings, *(record(0x85, struct.pack("<IHBBc", at, 0, 1, 0, name)) for at, name in offsets)
+        )
 
     cells = (cell(y, x, text) for y, row in enumerate(rows) for x, text in enumerate(row, 2) if text)
+    if chart:
+        cells = [*cells, part(*(cell(*each) for each in chart))]
     first, start = part(cell(1, 4, "#REF!")), len(book((0, b"Z"), (0, b"A")))
     stream = (book((start, b"Z"), (start + len(first), b"A")) + first + part(*cells)).ljust(4096, b"\0")
 
@@ -158,11 +167,11 @@ def xls(rows, is_formula):
     header = unpacking.OLD_OFFICE + b"\xa1\xb1\x1a\xe1" + bytes(16)
     header += struct.pack("<5H6x10i", 62, 3, 0xFFFE, 9, 6, 0, 1, 1, 0, 4096, -2, 0, -2, 0, 0)
     sectors = struct.pack("<10i", -3, -2, *range(3, 10), -2)
-    directory = entry("Root Entry", 5, 1, -2, 0) + entry("Workbook", 2, -1, 2, 4096)
+    directory = entry("Root Entry", 5, 1, -2, 0) + entry(stream_name, 2, -1, 2, 4096)
     return header.ljust(512, b"\xff") + sectors.ljust(512, b"\xff") + directory.ljust(512, b"\0") + stream
 
 
-def xlsb(rows, is_formula):
+def xlsb(rows, is_formula=False, has_chart=False):
     def record(kind, data=b""):
         return (
             b"".join(bytes([n] if n < 128 else [n % 128 + 128, n // 128]) for n in (kind, len(data))) + data
@@ -183,12 +192,16 @@ def xlsb(rows, is_formula):
         record(0, struct.pack("<I", number)) + b"".join(cell(*each) for each in enumerate(row) if each[1])
         for number, row in enumerate(rows)
     )
-    sheets = record(0x9C, bytes(8) + wide("1") + wide("A")) + record(0x90)
+    parts = {"chartsheets/sheet1.bin": record(0x81) + record(0x82)} if has_chart else {}
+    parts["worksheets/sheet1.bin"] = record(0x94, bytes(16)) + record(0x91) + body + record(0x92)
+    names = {"chartsheets/sheet1.bin": "Chart", "worksheets/sheet1.bin": "A"}
+    sheets = b"".join(record(0x9C, bytes(8) + wide(part) + wide(names[part])) for part in parts)
+    links = "".join(f'<Relationship Id="{part}" Target="{part}"/>' for part in parts)
     return zipped(
         {
-            "xl/workbook.bin": sheets + record(0x84),
-            "xl/_rels/workbook.bin.rels": '<r><Relationship Id="1" Target="worksheets/sheet1.bin"/></r>',
-            "xl/worksheets/sheet1.bin": record(0x94, bytes(16)) + record(0x91) + body + record(0x92),
+            "xl/workbook.bin": sheets + record(0x90) + record(0x84),
+            "xl/_rels/workbook.bin.rels": f"<r>{links}</r>",
+            **{f"xl/{part}": content for part, content in parts.items()},
         }
     )
 
@@ -224,6 +237,47 @@ def test_an_open_document_names_its_errors_in_any_language(read, form):
     assert [row.line for row in rejected if "spreadsheet's error" in row.cause] == [2, 3, 4]
 
 
+def test_an_open_document_may_state_its_type_last(read):
+    [car], _ = read(ods([["make", "year"], ["Kia", 2019]], order=reversed))
+
+    assert car.year == 2019
+
+
+def test_a_sheet_that_is_a_chart_is_passed_over(read):
+    [car], rejected = read(xlsb([["make", "year"], ["Kia", "2019"]], has_chart=True))
+
+    assert (car.year, rejected) == (2019, [])
+
+
+@pytest.mark.parametrize("code_page", [1251, 1252])
+def test_the_code_page_of_a_workbook_in_unicode_is_ignored(read, code_page):
+    settings = xls_record(0x42, struct.pack("<H", code_page))
+    [car], _ = read(xls([["Марка", "Год"], ["Лада", "2019"]], settings=settings))
+
+    assert (car.make_original, car.year) == ("Лада", 2019)
+
+
+def test_an_error_in_a_chart_is_not_the_cell_in_its_place(read):
+    [car], rejected = read(xls([["make", "year"], ["Kia", "2019"]], chart=[(1, 3, "#N/A")]))
+
+    assert (car.year, rejected) == (2019, [])
+
+
+@pytest.mark.parametrize("name", ["WORKBOOK", "BOOK"])
+def test_an_old_workbook_may_name_its_stream_in_capitals(read, name):
+    [car], _ = read(xls([["make", "year"], ["Kia", "2019"]], stream_name=name))
+
+    assert car.year == 2019
+
+
+def test_a_number_is_no_date_because_of_its_formats_id(read):
+    own_format = xls_record(0x41E, struct.pack("<HHB", 52, 1, 0) + b"0")
+    style = xls_record(0xE0, struct.pack("<HH16x", 0, 52))
+    [car], _ = read(xls([["make", "year"], ["Kia", 2019]], settings=own_format + style))
+
+    assert (car.year, car.month) == (2019, None)
+
+
 @pytest.mark.parametrize(
     "content",
     [zipped({"word/document.xml": ""}), workbook({"A": [["a", "b"]]}), b"\xd0\xcf\x11\xe0" + bytes(600)],
@@ -241,8 +295,13 @@ def test_other_office_files_hold_no_listings(read, content):
         (workbook({"A": []})[:-200], "workbook file is damaged"),
         (zipped({"xl/workbook.xml": "<"}), "workbook file is damaged"),
         (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "password"),
+        (xls([], settings=xls_record(0x2F, bytes(54))), "password"),
+        (
+            zipped({"mimetype": ODS_TYPE, "META-INF/manifest.xml": "<m><manifest:encryption-data/></m>"}),
+            "password",
+        ),
     ],
-    ids=["cut parquet", "cut workbook", "broken workbook", "password"],
+    ids=["cut parquet", "cut workbook", "broken workbook", "password", "xls password", "ods password"],
 )
 def test_a_file_that_cannot_be_unpacked(read, content, cause):
     with pytest.raises(BadFile, match=cause):
@@ -294,7 +353,7 @@ def test_a_sheet_that_is_held_whole_cannot_exhaust_memory(read):
     cell = '<table:table-cell table:number-columns-repeated="90" office:value-type="float" office:value="1"/>'
     row = f'<table:table-row table:number-rows-repeated="1000000">{cell}</table:table-row>'
     members = {
-        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+        "mimetype": ODS_TYPE,
         "META-INF/manifest.xml": "<manifest/>",
         "content.xml": f'<document><table:table table:name="A">{row}</table:table></document>',
     }
