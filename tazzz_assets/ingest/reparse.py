@@ -35,6 +35,7 @@ from tazzz_assets.listings.model import Listing, TableDefaults
 from tazzz_assets.listings.payloads import unpack_payload
 from tazzz_assets.listings.upkeep import tidy_after
 from tazzz_assets.platforms.registry import REGISTRY
+from tazzz_assets.vehicles.store import follow_table
 
 QUERIES = load_queries(__file__)
 
@@ -87,6 +88,7 @@ def outdated_platforms(conn: Connection) -> list[str]:
 
 
 def _reparse(runner: BatchRunner, source: str, next_ids: Callable[[int, int], list[int]]) -> ReparseReport:
+    follow_table(runner.conn)
     import_id = journal.start_import(runner.conn, source)
     batch, report = _Batch(runner.conn, import_id), ReparseReport()
     for cars, rejects in runner.run(next_ids, batch.save, prepare=batch.read):

@@ -32,6 +32,7 @@ from tazzz_assets.ingest.saving.row_keys import renew_row_keys
 from tazzz_assets.ingest.sources.settling import remember_options, settle_options, take_over_cars
 from tazzz_assets.listings.storage import read_clock, refresh_statistics
 from tazzz_assets.listings.upkeep import tidy_after
+from tazzz_assets.vehicles.store import follow_table
 
 USUAL_BYTES_PER_CAR = 500
 
@@ -108,6 +109,7 @@ def import_paths(
     """
     options = checked_options(platform, source, currency, country, encoding, mapping)
     files = find_files(paths)
+    follow_table(conn)
     options = settle_options(conn, files, options)
     take_over_cars(conn, options)
     import_id = journal.start_import(conn, ", ".join(str(name_of(path)) for path in paths))

@@ -32,6 +32,8 @@ from tazzz_assets.ingest.importing.survey import FileSurvey
 from tazzz_assets.ingest.plain_table.rows import apply_defaults
 from tazzz_assets.listings.errors import BadFile, NoListings, Refusal
 from tazzz_assets.listings.times import NEVER
+from tazzz_assets.vehicles.store import follow_table
+from tazzz_assets.vehicles.table import stamp_in_force
 
 MIN_CUT_FILE_BYTES = 1 * MB
 MAX_SMALL_FILE_BYTES = 4 * MB
@@ -88,7 +90,8 @@ def read_files(
         for piece in cut(number, path)
         if number not in given_up
     )
-    for number, results in groupby(pool.map(partial(_read_ahead, spool, options), parts), itemgetter(0)):
+    read_ahead = partial(_read_ahead, spool, options, stamp_in_force())
+    for number, results in groupby(pool.map(read_ahead, parts), itemgetter(0)):
         for chunk in _join(
             spool, paths[number], options, (held for _, held in results), partial(given_up.add, number)
         ):
@@ -133,9 +136,15 @@ def read_chunks(path: Path, options: ImportOptions, skipped_count: int = 0) -> I
 
 
 def _read_ahead(
-    spool: Spool, options: ImportOptions, conn: Connection, part: tuple[int, Path, Piece | None]
+    spool: Spool,
+    options: ImportOptions,
+    table_stamp: str,
+    conn: Connection,
+    part: tuple[int, Path, Piece | None],
 ) -> tuple[int, _Held | None]:
     """Returns the file's number, and None if the part is too large for a worker or cannot be trusted."""
+    if table_stamp != stamp_in_force():  # A new worker knows only the shipped vehicles.
+        follow_table(conn)
     number, path, piece = part
     options = options.for_file(path)
     if piece:

@@ -27,6 +27,7 @@ from tazzz_assets.ingest.saving.sightings import CarRecords, key_of
 from tazzz_assets.listings.model import Listing
 from tazzz_assets.listings.storage import CarKey
 from tazzz_assets.listings.times import EQUALLY_OLD, within_day
+from tazzz_assets.vehicles.store import follow_table
 
 QUERIES = load_queries(__file__)
 FETCH_ROWS = 1000
@@ -177,6 +178,7 @@ def save_batch(
     spool: Spool, complete_at: Mapping[str, datetime], conn: Connection, cars: Sequence[StagedCar]
 ) -> SavedBatch:
     """Saves the cars. One that the database refuses is found by halving, and costs only itself."""
+    follow_table(conn)  # The keys of rows without ids name the table that read them.
     records = [car.read(spool) for car in cars]
     try:
         saved = commit_batch(conn, lambda: save_records(conn, records, complete_at))

@@ -17,6 +17,7 @@ from tazzz_assets.ingest.plain_table.units import Unit, UnknownWord
 from tazzz_assets.listings.errors import BadListing
 from tazzz_assets.listings.scripts import has_foreign
 from tazzz_assets.platforms.adapter import Row
+from tazzz_assets.vehicles.table import stamp_in_force
 
 _LIST_FIELDS = frozenset({"photos", "options"})
 _DATE_FIELDS = frozenset({"year", "observed_at", "last_seen_at"})
@@ -153,7 +154,7 @@ def _with_described(facts: Facts, stated: Facts) -> Facts:
 def _add_named(facts: Facts) -> None:
     """Splits the names, and fills the gaps with what they and a trim such as `1.6 AT (123 л.с.)` say."""
     texts = facts.pop("make_and_model", None), facts.pop("title", None), facts.get("trim")
-    names, implied = _named(facts.get("make_original"), facts.get("model_original"), *texts)
+    names, implied = _named(stamp_in_force(), facts.get("make_original"), facts.get("model_original"), *texts)
     facts.update(names)
     if implied:
         _add_to_known(facts, implied, "", is_twin=False)
@@ -161,8 +162,14 @@ def _add_named(facts: Facts) -> None:
 
 @lru_cache(maxsize=_MAX_CACHED_CELLS)
 def _named(
-    make: str | None, model: str | None, name: str | None, title: str | None, trim: str | None
+    table_stamp: str,
+    make: str | None,
+    model: str | None,
+    name: str | None,
+    title: str | None,
+    trim: str | None,
 ) -> tuple[Facts, Facts]:
+    """The stamp only keys the cache."""
     parts = split_names(make, model, name, title)._asdict()
     names = {field: parts.pop(field) for field in _NAME_FIELDS}
     if modification := MODIFICATION.search(trim or parts["trim"] or ""):

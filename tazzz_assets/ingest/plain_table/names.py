@@ -1,6 +1,6 @@
 """Splitting a car's name with the table of vehicles, whichever columns it stands in.
 
-It is the shipped table: reading has no database, and a stored row must read as it did when it came.
+Reading has no database, so whoever starts it calls `follow_table` first.
 """
 
 import re
@@ -12,7 +12,7 @@ from tazzz_assets.ingest.plain_table.engines import MODIFICATION
 from tazzz_assets.listings.scripts import has_foreign
 from tazzz_assets.vehicles.matching import find_make, find_model, find_model_of_any_make, leading_spans
 from tazzz_assets.vehicles.model import Make, name_key
-from tazzz_assets.vehicles.table import shipped_table
+from tazzz_assets.vehicles.table import stamp_in_force, table_in_force
 
 _YEAR = r"(?P<year>19[3-9]\d|20\d\d)"
 _OFFER = re.compile(r"^(?:продажа|продам|прода[её]тся|новый|новая|used|new|certified) ", re.IGNORECASE)
@@ -43,12 +43,19 @@ class NameParts(NamedTuple):
     city: str | None = None
 
 
-@bounded_cache
 def split_names(make: str | None, model: str | None, name: str | None, title: str | None) -> NameParts:
     """Returns the parts of a row's names.
 
     `name` is a make and a model by its heading. A `title` may be anything, so the table must know its make.
     """
+    return _split_names(stamp_in_force(), make, model, name, title)
+
+
+@bounded_cache
+def _split_names(
+    table_stamp: str, make: str | None, model: str | None, name: str | None, title: str | None
+) -> NameParts:
+    """The stamp only keys the cache."""
     parts = _split_title(name or title or "")
     if not make and name and not parts.make_original:
         first, _, rest = (parts.model_original or "").partition(" ")
@@ -72,8 +79,10 @@ def names_known_make(title: str) -> bool:
 
 def _of_make(make: str, title: NameParts) -> NameParts:
     """Returns a title's parts if it names the row's make or one of its models, and else nothing."""
-    known, model = find_make(shipped_table(), make), title.model_original or ""
-    if known and (find_make(shipped_table(), title.make_original or "") is known or find_model(known, model)):
+    known, model = find_make(table_in_force(), make), title.model_original or ""
+    if known and (
+        find_make(table_in_force(), title.make_original or "") is known or find_model(known, model)
+    ):
         return title
     if model.casefold().startswith(f"{make.casefold()} "):  # The table lacks the make.
         return title._replace(model_original=model[len(make) :].strip())
@@ -82,7 +91,7 @@ def _of_make(make: str, title: NameParts) -> NameParts:
 
 def _split_columns(make: str, model: str | None) -> NameParts:
     """Reads `Toyota Corolla` with no model, or `Land` with `Rover Discovery`."""
-    table = shipped_table()
+    table = table_in_force()
     known = table.makes.get(name_key(make))
     if not model:
         parts = NameParts() if known else _split_title(make)
@@ -103,7 +112,7 @@ def _split_columns(make: str, model: str | None) -> NameParts:
 
 
 def _known_model(parts: NameParts) -> bool:
-    make = find_make(shipped_table(), parts.make_original or "")
+    make = find_make(table_in_force(), parts.make_original or "")
     return bool(make and find_model(make, parts.model_original or ""))
 
 
@@ -113,7 +122,7 @@ def _split_title(title: str) -> NameParts:
     if leading_year := _LEADING_YEAR.match(text):
         text = text[leading_year.end() :]
     known, make, rest = _leading_make(text) or (None, None, text)
-    if not known and has_foreign(text) and (match := find_model_of_any_make(shipped_table(), text)):
+    if not known and has_foreign(text) and (match := find_model_of_any_make(table_in_force(), text)):
         make = match.model.make  # In China and Korea, `凯美瑞` and `그랜저` go without their make.
     parts = _split_model(known, rest, is_title=True)
     return parts._replace(make_original=make, year=leading_year["year"] if leading_year else parts.year)
@@ -121,7 +130,7 @@ def _split_title(title: str) -> NameParts:
 
 def _leading_make(text: str) -> tuple[Make, str, str] | None:
     """Returns the make that the text starts with, its spelling there, and the rest."""
-    table, spans = shipped_table(), leading_spans(text)
+    table, spans = table_in_force(), leading_spans(text)
     if span := next((span for span in spans if span.key in table.makes), None):
         end = span.end + text.startswith(")", span.end)
         return table.makes[span.key], text[:end], text[end:].lstrip(" -·/")

@@ -25,6 +25,7 @@ from tazzz_assets.ingest.saving.sightings import group_by_car
 from tazzz_assets.ingest.sources.settling import settle_options
 from tazzz_assets.listings.model import CarFacts, Listing
 from tazzz_assets.listings.storage import lock_rows
+from tazzz_assets.vehicles.store import follow_table
 
 SHOWN_CARS = 5  # Of each file.
 MAX_SHOWN_FILES = 20
@@ -64,6 +65,7 @@ def preview_files(
 ) -> DryRun:
     """Reads every file to its end. `conn` is in autocommit mode."""
     files = find_files(paths)
+    follow_table(conn)
     options = settle_options(conn, files, options)
     run = DryRun(files=len(files), assumed=options.source_notes(name_of))
     for number, path in enumerate(files, 1):

@@ -27,6 +27,7 @@ from tazzz_assets.listings.identity import is_row_id
 from tazzz_assets.listings.model import Listing, TableDefaults
 from tazzz_assets.listings.payloads import unpack_payload
 from tazzz_assets.listings.values import stable_id
+from tazzz_assets.vehicles.table import stamp_in_force
 
 QUERIES = load_queries(__file__)
 _DIGEST_BYTES = 7  # It fits a bigint.
@@ -39,10 +40,14 @@ class RowKeys(NamedTuple):
     reader_digest: int | None = None  # It is negated for keys that were made under a mapping.
 
 
-@cache
 def reader_digest() -> int:
     """Returns a digest of the code and the names that read rows. Unlike a version, it cannot be forgotten."""
-    digest = hashlib.sha256()
+    return _digest_with(stamp_in_force())
+
+
+@cache
+def _digest_with(table_stamp: str) -> int:
+    digest = hashlib.sha256(table_stamp.encode())
     for package in (files, listings, platforms, ingest, vehicles, enrichment):
         paths = Path(package.__path__[0]).rglob("*")
         for path in sorted(path for path in paths if path.suffix in _READER_FILES):
