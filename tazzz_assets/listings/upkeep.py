@@ -37,22 +37,14 @@ def tidy_after(conn: Connection, rewritten_rows: int, *, queued_rows: int = 0) -
         return
     due_rows = rows_between_tidyings(conn)
     if rows.of_cars >= due_rows:
-        tidy(conn)
-    elif rows.of_queues >= due_rows:
-        rows.of_queues = 0
-        _tidy_queues(conn)
+        rows.of_cars = 0
+        conn.execute(QUERIES["vacuum_cars"], prepare=False)
+    elif rows.of_queues < due_rows:
+        return
+    rows.of_queues = 0
+    number_backlog(conn)
+    conn.execute(QUERIES["vacuum_queues"], prepare=False)
 
 
 def rows_between_tidyings(conn: Connection) -> int:
     return max(MIN_ROWS_BETWEEN_TIDYINGS, int(fetch_value(conn, QUERIES["cars"])) // MAX_TIDYINGS_PER_PASS)
-
-
-def tidy(conn: Connection) -> None:
-    _untidy_rows.pop(conn, None)
-    conn.execute(QUERIES["vacuum_cars"], prepare=False)
-    _tidy_queues(conn)
-
-
-def _tidy_queues(conn: Connection) -> None:
-    number_backlog(conn)
-    conn.execute(QUERIES["vacuum_queues"], prepare=False)

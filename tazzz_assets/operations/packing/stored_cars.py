@@ -18,12 +18,11 @@ from resources.workers import default_workers
 from tazzz_assets.listings.packing import PACKED_COLUMNS, PROSE_COLUMN
 from tazzz_assets.listings.shared_texts import must_stay_plain, pack_values
 from tazzz_assets.listings.storage import next_car_ids
-from tazzz_assets.listings.upkeep import rows_between_tidyings, tidy, tidy_after
+from tazzz_assets.listings.upkeep import rows_between_tidyings
 from tazzz_assets.operations.locks import session_lock
 
 QUERIES = load_queries(__file__)
 CHECKPOINT = "pack cars"
-MAX_SHARES_MOVED_AGAIN = 8
 # A smaller cut may be only of pages that happened to be empty.
 _CUT_SHORT_SHARE = 0.9
 _UNDER_WAY = "The cars are being packed already, by another command or by `tazzz up`."
@@ -55,17 +54,18 @@ def pack_stored_cars(runner: BatchRunner, workers: int | None = None) -> Packed:
             batches = runner.run(
                 lambda after_id, limit: fetch_values(conn, statement, [after_id, limit]), partial(_pack, conn)
             )
-            cars = _count_tidily(conn, batches)
+            cars = _count_freeing_space(conn, batches)
         return Packed(cars, bytes_before, fetch_value(conn, QUERIES["size"]))
 
 
 def _pack_released(runner: BatchRunner, workers: int) -> int:
     conn = runner.conn
-    tidy(conn)
-    cars = _count_tidily(
+    conn.execute(QUERIES["free_space"], prepare=False)
+    cars = _count_freeing_space(
         conn, runner.spread(partial(next_car_ids, conn), _pack, workers, checkpoint=CHECKPOINT)
     )
     cars += _vacate_end(runner, workers)
+    conn.execute(QUERIES["analyze"])
     _rebuild_indexes(conn)
     conn.execute(QUERIES["finish"])
     return cars
@@ -75,31 +75,29 @@ def _vacate_end(runner: BatchRunner, workers: int) -> int:
     """Moves the first cars once more, a share at a time, until the TOAST file can be cut short.
 
     Those that were written before a vacuum had freed any space went to its end. How many they are is
-    unknown, since a vacuum is skipped while autovacuum has the table. Returns how many it packed.
+    unknown, since nothing is freed while a backup or a long query runs. Returns how many it packed.
     """
     conn = runner.conn
-    tidy(conn)
+    conn.execute(QUERIES["free_space"], prepare=False)
     share = rows_between_tidyings(conn)
-    toast_bytes, moved_to_id, cars = fetch_value(conn, QUERIES["toast_size"]), -1, 0
-    for _ in range(MAX_SHARES_MOVED_AGAIN):
-        last_id = max(next_car_ids(conn, moved_to_id, share), default=moved_to_id)
-        batches = runner.spread(
-            partial(next_car_ids, conn, last_id=last_id), _pack, workers, after_id=moved_to_id
-        )
-        cars += sum(packed for _, packed in batches)
-        conn.execute(QUERIES["vacuum"], prepare=False)
-        is_cut_short = fetch_value(conn, QUERIES["toast_size"]) < toast_bytes * _CUT_SHORT_SHARE
-        if is_cut_short or not next_car_ids(conn, last_id, 1):
+    cut_short_bytes, moved_to_id, cars = fetch_value(conn, QUERIES["toast_size"]) * _CUT_SHORT_SHARE, -1, 0
+    while car_ids := next_car_ids(conn, moved_to_id, share):
+        next_ids = partial(next_car_ids, conn, last_id=car_ids[-1])
+        cars += sum(packed for _, packed in runner.spread(next_ids, _pack, workers, after_id=moved_to_id))
+        conn.execute(QUERIES["cut_short"], prepare=False)
+        if fetch_value(conn, QUERIES["toast_size"]) < cut_short_bytes:
             break
-        moved_to_id = last_id
+        moved_to_id = car_ids[-1]
     return cars
 
 
-def _count_tidily(conn: Connection, batches: Iterator[tuple[int, int]]) -> int:
-    cars = 0
+def _count_freeing_space(conn: Connection, batches: Iterator[tuple[int, int]]) -> int:
+    share, dead_rows, cars = rows_between_tidyings(conn), 0, 0
     for written, packed in batches:
-        cars += packed
-        tidy_after(conn, written)
+        cars, dead_rows = cars + packed, dead_rows + written
+        if dead_rows >= share:
+            conn.execute(QUERIES["free_space"], prepare=False)
+            dead_rows = 0
     return cars
 
 

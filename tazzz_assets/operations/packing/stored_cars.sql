@@ -30,9 +30,16 @@ UPDATE parsed_cars AS car SET ({columns}) = ({values})
 FROM copied JOIN jsonb_to_recordset(%(cars)s) AS given (id bigint, {definitions}) USING (id)
 WHERE car.id = ANY(%(ids)s::bigint[]) AND car.id = copied.id
 
--- name: vacuum
+-- name: free_space
+-- It waits for the table, so autovacuum gives way. After a migration that would else hold it for minutes.
+VACUUM (INDEX_CLEANUP on, TRUNCATE false) parsed_cars
+
+-- name: cut_short
 -- Cutting the files short takes a lock, which Postgres gives up as soon as somebody waits for it.
-VACUUM (ANALYZE, INDEX_CLEANUP on) parsed_cars
+VACUUM (INDEX_CLEANUP on) parsed_cars
+
+-- name: analyze
+ANALYZE parsed_cars
 
 -- name: toast_size
 SELECT pg_relation_size(reltoastrelid) FROM pg_class WHERE oid = 'parsed_cars'::regclass

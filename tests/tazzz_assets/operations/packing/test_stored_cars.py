@@ -1,8 +1,10 @@
 """Packing stored cars changes no car, loses no write, and gives the space back."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import psycopg
+import pytest
 
 from infra.demo.generator.population import generate_cars
 from tazzz_assets.listings import upkeep
@@ -44,18 +46,27 @@ def test_the_files_shrink_and_writes_between_the_batches_stand(db, other_db, mon
     )
 
 
-def test_the_files_shrink_though_the_first_vacuums_were_skipped(db, monkeypatch):
-    monkeypatch.setattr(upkeep, "MIN_ROWS_BETWEEN_TIDYINGS", 10)
+def test_the_files_shrink_though_a_backup_ran_beside_most_of_the_packing(db, other_db, monkeypatch):
+    monkeypatch.setattr(upkeep, "MIN_ROWS_BETWEEN_TIDYINGS", 5)
     generate_cars(db, 120, seed=3)
     fresh_bytes = value(db, TOAST_BYTES)
     store_as_released(db)
     db.execute("VACUUM FULL parsed_cars")
-    skips, tidy = [True] * 4, upkeep.tidy
-    monkeypatch.setattr(
-        upkeep, "tidy", lambda conn: upkeep._untidy_rows.clear() or (skips and skips.pop()) or tidy(conn)
-    )
-    pack_stored_cars(unthrottled(db, 2))
+    other_db.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT")
+    runner = replace(unthrottled(db, 5), on_progress=lambda now: now.done_rows == 80 and other_db.rollback())
+    pack_stored_cars(runner)
     assert value(db, TOAST_BYTES) < 1.5 * fresh_bytes
+
+
+def test_packing_waits_for_a_table_that_another_vacuum_holds(db, other_db):
+    generate_cars(db, 3, seed=3)
+    store_as_released(db)
+    db.execute("SET lock_timeout = 50")
+    with other_db.transaction():
+        other_db.execute("LOCK parsed_cars IN SHARE UPDATE EXCLUSIVE MODE")
+        with pytest.raises(psycopg.errors.LockNotAvailable):
+            pack_stored_cars(unthrottled(db))
+    assert value(db, "SELECT count(packed_options) FROM parsed_cars") == 0
 
 
 def test_later_runs_pack_what_sql_wrote_and_leave_a_draft(db):
