@@ -101,6 +101,7 @@ def test_a_reading_that_takes_too_long_is_put_off_and_the_others_go_on(dagster, 
 
 def test_old_checks_are_due_only_if_a_car_was_written_since(dagster, db, monkeypatch):
     monkeypatch.setattr(tables, "MIN_CHECK_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(tables, "CARS_PER_CHECK_PAUSE_SECOND", float("inf"))
     monkeypatch.setattr(tables, "MAX_CHECK_AGE_SECONDS", 0)
     save_many(db, 1)
     follow(dagster, db)
@@ -121,6 +122,7 @@ def test_checks_are_due_at_start_and_after_a_materialisation_and_judge_the_data(
         }
 
     monkeypatch.setattr(tables, "MIN_CHECK_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(tables, "CARS_PER_CHECK_PAUSE_SECOND", float("inf"))
     assert due_jobs(dagster) == []
     save_many(db, 60, power_hp=198)
     follow(dagster, db)
