@@ -1,7 +1,6 @@
 """Packing stored cars changes no car, loses no write, and gives the space back."""
 
 from contextlib import suppress
-from dataclasses import replace
 
 import psycopg
 import pytest
@@ -24,12 +23,18 @@ def store_as_released(db):
     db.execute("INSERT INTO unpacked_cars SELECT max(id) FROM parsed_cars")
 
 
-def test_the_files_shrink_and_writes_between_the_batches_stand(db, other_db, monkeypatch):
-    monkeypatch.setattr(upkeep, "MIN_ROWS_BETWEEN_TIDYINGS", 10)
+@pytest.fixture
+def fresh_bytes(db):
+    """Stores 120 cars as the release did, and gives the size that their TOAST had while they were packed."""
     generate_cars(db, 120, seed=3)
-    fresh_bytes = value(db, TOAST_BYTES)
+    packed_bytes = value(db, TOAST_BYTES)
     store_as_released(db)
     db.execute("VACUUM FULL parsed_cars")
+    return packed_bytes
+
+
+def test_the_files_shrink_and_writes_between_the_batches_stand(db, other_db, fresh_bytes, monkeypatch):
+    monkeypatch.setattr(upkeep, "MIN_ROWS_BETWEEN_TIDYINGS", 10)
     assert value(db, TOAST_BYTES) > 2 * fresh_bytes
     before, edited = decode_cars(db, range(1, 121)), [1, 120]
 
@@ -46,15 +51,12 @@ def test_the_files_shrink_and_writes_between_the_batches_stand(db, other_db, mon
     )
 
 
-def test_the_files_shrink_though_a_backup_ran_beside_most_of_the_packing(db, other_db, monkeypatch):
+def test_the_files_shrink_though_a_backup_ran_beside_most_of_the_packing(
+    db, other_db, fresh_bytes, monkeypatch
+):
     monkeypatch.setattr(upkeep, "MIN_ROWS_BETWEEN_TIDYINGS", 5)
-    generate_cars(db, 120, seed=3)
-    fresh_bytes = value(db, TOAST_BYTES)
-    store_as_released(db)
-    db.execute("VACUUM FULL parsed_cars")
     other_db.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT")
-    runner = replace(unthrottled(db, 5), on_progress=lambda now: now.done_rows == 80 and other_db.rollback())
-    pack_stored_cars(runner)
+    pack_stored_cars(unthrottled(db, 5, on_progress=lambda now: now.done_rows == 80 and other_db.rollback()))
     assert value(db, TOAST_BYTES) < 1.5 * fresh_bytes
 
 
