@@ -31,6 +31,8 @@ QUERIES = load_queries(__file__)
 MAX_WORKERS = 8
 # What the connection budget allows a command beside a running server.
 MAX_WORKERS_BESIDE_OTHERS = 3
+# A worker has its next task at hand when it ends one.
+TASKS_AHEAD = 2
 # Less work than this is done before the processes would have started.
 MIN_ROWS_TO_SPREAD = 5_000
 # No machine reaches this rate, so such a limit is none.
@@ -67,7 +69,11 @@ class Workers:
         self._running: set[Future[Any]] = set()
 
     def map(
-        self, work: Callable[[Connection, Task], Outcome], tasks: Iterable[Task], *, tasks_ahead: int = 2
+        self,
+        work: Callable[[Connection, Task], Outcome],
+        tasks: Iterable[Task],
+        *,
+        tasks_ahead: int = TASKS_AHEAD,
     ) -> Iterator[Outcome]:
         """Yields the outcomes in the order of the tasks, of which each worker has `tasks_ahead` at most.
 

@@ -16,10 +16,12 @@ def working_assets(
     selected: Set[dg.AssetKey], settings: Settings, run_config: Mapping[str, Any]
 ) -> Set[dg.AssetKey]:
     """Leaves out enrichers that are off, imports without paths, and the diet unless it is alone."""
+    if selected == {DIET}:
+        return selected
     ops = run_config.get("ops") or {}
     idle = [name for name in IMPORTERS if not ((ops.get(name) or {}).get("config") or {}).get("paths")]
     idle += [each.name for each in ENRICHERS if not each.is_enabled(settings)]
-    if kept := selected if selected == {DIET} else selected - set(map(dg.AssetKey, idle)) - {DIET}:
+    if kept := selected - set(map(dg.AssetKey, idle)) - {DIET}:
         return kept
     raise dg.DagsterInvariantViolationError(
         "None of these assets would do any work: an enricher must be turned on, an import needs `paths`, "

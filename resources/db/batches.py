@@ -15,14 +15,14 @@ from psycopg.abc import Params, QueryNoTemplate
 
 from resources.db.connections import Connection
 from resources.db.queries import fetch_value, load_queries
-from resources.workers import UNTHROTTLED_ROWS_PER_SECOND, start_workers
+from resources.workers import TASKS_AHEAD, UNTHROTTLED_ROWS_PER_SECOND, start_workers
 
 QUERIES = load_queries(__file__)
 MAX_BATCH_ROWS = 500
 MAX_BATCH_BYTES = 16 * 2**20
 ATTEMPTS_PER_BATCH = 5
 # They last a worker for the second or two in which the caller vacuums. A pause or a stop waits for them too.
-UNTHROTTLED_BATCHES_AHEAD, THROTTLED_BATCHES_AHEAD = 8, 2
+UNTHROTTLED_BATCHES_AHEAD = 8
 PAUSE_STEP_SECONDS = 0.5
 # Postgres ends a transaction whose client is silent for this long. A writer waits 5 s for a lock.
 MAX_SILENCE_MS = 3000
@@ -50,7 +50,7 @@ class Throttle:
     @property
     def batches_ahead(self) -> int:
         is_unthrottled = self.rows_per_second >= UNTHROTTLED_ROWS_PER_SECOND
-        return UNTHROTTLED_BATCHES_AHEAD if is_unthrottled else THROTTLED_BATCHES_AHEAD
+        return UNTHROTTLED_BATCHES_AHEAD if is_unthrottled else TASKS_AHEAD
 
 
 UNTHROTTLED = Throttle(rows_per_second=math.inf, max_pause_seconds=0)

@@ -36,14 +36,13 @@ def tidy_after(conn: Connection, rewritten_rows: int, *, queued_rows: int = 0) -
     if rows.of_queues < MIN_ROWS_BETWEEN_TIDYINGS:
         return
     due_rows = rows_between_tidyings(conn)
-    if rows.of_cars >= due_rows:
+    if are_cars_due := rows.of_cars >= due_rows:
         rows.of_cars = 0
         conn.execute(QUERIES["vacuum_cars"], prepare=False)
-    elif rows.of_queues < due_rows:
-        return
-    rows.of_queues = 0
-    number_backlog(conn)
-    conn.execute(QUERIES["vacuum_queues"], prepare=False)
+    if are_cars_due or rows.of_queues >= due_rows:
+        rows.of_queues = 0
+        number_backlog(conn)
+        conn.execute(QUERIES["vacuum_queues"], prepare=False)
 
 
 def rows_between_tidyings(conn: Connection) -> int:
